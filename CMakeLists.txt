@@ -1,0 +1,93 @@
+cmake_minimum_required(VERSION 3.18)
+project(mpiverse VERSION 0.1.0 LANGUAGES C CXX)
+
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  message(FATAL_ERROR "mpiverse runs on x86-64 Linux with glibc")
+endif()
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+option(MPIVERSE_WERROR "Treat compiler warnings as errors" OFF)
+option(BUILD_TESTING "Build the tests" ON)
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# The build tree is laid out as an installation is, and everything finds the rest by relative paths.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/mpiverse)
+set(PUBLIC_HEADERS ${PROJECT_BINARY_DIR}/include/mpiverse)
+set(GENERATED ${PROJECT_BINARY_DIR}/generated)
+add_compile_definitions(_GNU_SOURCE MV_VERSION="${PROJECT_VERSION}" MV_LIB_FROM_BIN="../lib/mpiverse"
+                        MV_BIN_FROM_LIB="../../bin" MV_INCLUDE_FROM_BIN="../include/mpiverse")
+add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${MPIVERSE_WERROR}>:-Werror>)
+include_directories(src . include ${GENERATED} ${GENERATED}/include)
+
+find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=2.68)
+pkg_check_modules(LAUNCHER REQUIRED IMPORTED_TARGET libdw libelf libxml-2.0 jansson)
+pkg_check_modules(SIMGRID REQUIRED IMPORTED_TARGET simgrid>=3.32)
+
+function(sources_in variable)
+  list(TRANSFORM ARGN APPEND /*.c)
+  file(GLOB found CONFIGURE_DEPENDS ${ARGN})
+  set(${variable} ${found} PARENT_SCOPE)
+endfunction()
+
+sources_in(API_SOURCES src/api)
+set(GENERATED_FILES functions.c functions.h entries.c bodies.h include/mpi_calls.h)
+list(TRANSFORM GENERATED_FILES PREPEND ${GENERATED}/)
+add_custom_command(
+  OUTPUT ${GENERATED}/stamp
+  BYPRODUCTS ${GENERATED_FILES}
+  COMMAND Python3::Interpreter src/api/generate.py src/api/calls.txt ${GENERATED} ${API_SOURCES}
+  COMMAND ${CMAKE_COMMAND} -E make_directory ${PUBLIC_HEADERS}
+  COMMAND ${CMAKE_COMMAND} -E copy_if_different include/mpi.h include/mpiverse.h ${GENERATED}/include/mpi_calls.h
+          ${PUBLIC_HEADERS}
+  COMMAND ${CMAKE_COMMAND} -E touch ${GENERATED}/stamp
+  DEPENDS src/api/generate.py src/api/calls.txt include/mpi.h include/mpiverse.h ${API_SOURCES}
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+  VERBATIM)
+add_custom_target(generated DEPENDS ${GENERATED}/stamp)
+
+sources_in(MODEL_SOURCES src/base src/mpi_model)
+add_library(model OBJECT ${MODEL_SOURCES} ${GENERATED}/functions.c)
+add_dependencies(model generated)
+add_library(wire OBJECT src/wire/wire.c)
+
+# The library that takes MPICH's place in the program.
+sources_in(LIBRARY_SOURCES src/requests src/coll src/host src/runtime src/boot sim)
+add_library(mpich SHARED ${LIBRARY_SOURCES} ${API_SOURCES} ${GENERATED}/entries.c)
+add_dependencies(mpich generated)
+set_target_properties(mpich PROPERTIES SOVERSION 12)
+set_source_files_properties(${GENERATED}/entries.c PROPERTIES COMPILE_OPTIONS -Wno-unused-parameter)
+# It defines functions of the C library, under their plain names, and jumps between stacks.
+target_compile_options(mpich PRIVATE -U_FORTIFY_SOURCE -fcf-protection=none)
+target_link_libraries(mpich PRIVATE model wire ${CMAKE_DL_LIBS})
+target_link_options(mpich PRIVATE LINKER:-z,initfirst LINKER:-z,now LINKER:-z,defs LINKER:-Bsymbolic-functions)
+
+add_library(mpiverse-simgrid MODULE sim/simgrid_network.cpp)
+target_link_libraries(mpiverse-simgrid PRIVATE PkgConfig::SIMGRID)
+
+add_library(cli_base OBJECT src/cli/diagnostics.c src/cli/files.c)
+target_link_libraries(cli_base PUBLIC PkgConfig::GLIB)
+sources_in(LAUNCHER_SOURCES src/cli)
+list(FILTER LAUNCHER_SOURCES EXCLUDE REGEX "/(compiler|diagnostics|files)\\.c$")
+add_executable(mpiverse ${LAUNCHER_SOURCES})
+target_link_libraries(mpiverse PRIVATE cli_base wire PkgConfig::LAUNCHER m)
+add_dependencies(mpiverse mpich mpiverse-simgrid)
+
+function(add_compiler_wrapper target name compiler variable)
+  add_executable(${target} src/cli/compiler.c)
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name})
+  target_compile_definitions(${target} PRIVATE MV_COMPILER="${compiler}" MV_COMPILER_VARIABLE="${variable}")
+  target_link_libraries(${target} PRIVATE cli_base)
+  add_dependencies(${target} mpich)
+endfunction()
+add_compiler_wrapper(mpiverse-cc mpiverse-cc cc MPIVERSE_CC)
+add_compiler_wrapper(mpiverse-cxx mpiverse-c++ c++ MPIVERSE_CXX)

@@ -1,0 +1,40 @@
+#include "sim/agenda.h"
+
+static bool is_earlier(const mv_alarm *a, const mv_alarm *b) {
+    return a->time != b->time ? a->time < b->time : a->order < b->order;
+}
+
+static void place(mv_agenda *agenda, int at, mv_alarm *alarm) {
+    agenda->heap.items[at] = alarm;
+    alarm->slot = at + 1;
+}
+
+/* Puts the alarm where it belongs, starting from the free place `at`. */
+static void sift(mv_agenda *agenda, int at, mv_alarm *alarm) {
+    mv_alarm **heap = agenda->heap.items;
+    for (; at > 0 && is_earlier(alarm, heap[(at - 1) / 2]); at = (at - 1) / 2)
+        place(agenda, at, heap[(at - 1) / 2]);
+    for (int child; (child = 2 * at + 1) < agenda->heap.count; at = child) {
+        child += child + 1 < agenda->heap.count && is_earlier(heap[child + 1], heap[child]);
+        if (!is_earlier(heap[child], alarm))
+            break;
+        place(agenda, at, heap[child]);
+    }
+    place(agenda, at, alarm);
+}
+
+void mv_agenda_set(mv_agenda *agenda, mv_alarm *alarm, double time) {
+    alarm->time = time;
+    alarm->order = agenda->alarms_set++;
+    MV_PUSH(agenda->heap, alarm);
+    sift(agenda, agenda->heap.count - 1, alarm);
+}
+
+void mv_agenda_cancel(mv_agenda *agenda, mv_alarm *alarm) {
+    if (!alarm->slot)
+        return;
+    mv_alarm *last = agenda->heap.items[--agenda->heap.count];
+    if (last != alarm)
+        sift(agenda, alarm->slot - 1, last);
+    alarm->slot = 0;
+}

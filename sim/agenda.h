@@ -1,0 +1,28 @@
+/* Alarms in simulated time. Those for the same time ring in the order in which they were set. */
+#ifndef MV_AGENDA_H
+#define MV_AGENDA_H
+
+#include "base/alloc.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct mv_alarm {
+    double time;
+    uint64_t order;
+    int slot; /* 1 + its place in the heap; 0 when it is not set */
+} mv_alarm;
+
+typedef struct mv_agenda {
+    MV_ARRAY(mv_alarm *) heap;
+    uint64_t alarms_set;
+} mv_agenda;
+
+void mv_agenda_set(mv_agenda *agenda, mv_alarm *alarm, double time);
+void mv_agenda_cancel(mv_agenda *agenda, mv_alarm *alarm);
+
+static inline mv_alarm *mv_agenda_first(const mv_agenda *agenda) {
+    return agenda->heap.count ? agenda->heap.items[0] : NULL;
+}
+
+#endif

@@ -1,0 +1,36 @@
+/* The simulated platform, as SimGrid computes it. This is the interface of a plug-in, because loading SimGrid takes
+ * longer than checking a small program does. A function that fails returns the reason; one that succeeds, NULL. */
+#ifndef MV_NETWORK_H
+#define MV_NETWORK_H
+
+#include <stdbool.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* A flow or a computation. */
+typedef struct mv_activity {
+    void (*finished)(struct mv_activity *activity);
+} mv_activity;
+
+typedef struct mv_network {
+    /* `options` are SimGrid's --log arguments, ending in NULL. */
+    const char *(*start)(const char *const *options);
+    const char *(*configure)(const char *key, const char *value);
+    /* Hosts are then known by their index in `names`, which ends in NULL. */
+    const char *(*load)(const char *platform, const char *const *names);
+    double (*speed)(int host);
+    const char *(*start_flow)(double now, int source, int destination, double bytes, mv_activity *activity);
+    const char *(*start_computation)(double now, int host, double flops, mv_activity *activity);
+    /* Moves *now to the next time at which activities finish, and tells them; or to `limit`, if that comes first. */
+    const char *(*advance)(double *now, double limit);
+} mv_network;
+
+#define MV_NETWORK_SYMBOL "mv_simgrid_network"
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,172 @@
+#include "sim/platform.h"
+
+#include "base/text.h"
+#include "host/host.h"
+#include "runtime/job.h"
+#include "runtime/reply.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static struct {
+    const mv_network *network;
+    const char *const *host_names;
+    int log; /* a file in memory that SimGrid's messages go to */
+    int kept_streams[2];
+    const char *option;      /* that is being set */
+    int source, destination; /* of a flow that is being started; otherwise -1 */
+    long activities;
+} platform = {.source = -1};
+
+/* SimGrid prints pages of help beside an error. */
+static void mute(void) {
+    int nowhere = open("/dev/null", O_WRONLY);
+    for (int i = 0; i < 2; i++) {
+        platform.kept_streams[i] = dup(STDOUT_FILENO + i);
+        dup2(nowhere, STDOUT_FILENO + i);
+    }
+    close(nowhere);
+}
+
+static void unmute(void) {
+    fflush(NULL);
+    for (int i = 0; i < 2; i++) {
+        dup2(platform.kept_streams[i], STDOUT_FILENO + i);
+        close(platform.kept_streams[i]);
+    }
+}
+
+static char *read_log(void) {
+    enum { MOST = 4096 };
+    char *text = mv_alloc_zeroed(MOST + 1);
+    fflush(NULL);
+    if (pread(platform.log, text, MOST, 0) < 0)
+        text[0] = '\0';
+    return text;
+}
+
+_Noreturn static void fail(const char *reason) {
+    int length = (int)strcspn(reason, "\n");
+    if (platform.option)
+        mv_reply_bad_input("--cfg=%s: %.*s", platform.option, length, reason);
+    if (platform.source >= 0)
+        mv_reply_bad_input("%s: cannot send from %s to %s: %.*s", mv_job_text("platform-name"),
+                           platform.host_names[platform.source], platform.host_names[platform.destination], length,
+                           reason);
+    const char *line = strstr(reason, mv_job_text("platform")); /* the name of the copy that SimGrid has read */
+    if (line) {
+        line += strlen(mv_job_text("platform"));
+        mv_reply_bad_input("%s%.*s", mv_job_text("platform-name"), (int)strcspn(line, "\n"), line);
+    }
+    mv_reply_bad_input("%s: %.*s", mv_job_text("platform-name"), length, reason);
+}
+
+static void require(const char *error) {
+    if (error)
+        fail(error);
+}
+
+void mv_platform_fault(int signal) {
+    char *log = read_log(), *critical = strstr(log, "CRITICAL ");
+    if (critical)
+        fail(critical + strlen("CRITICAL "));
+    if (platform.option || platform.source >= 0 || !platform.host_names)
+        fail(mv_format("SimGrid cannot work with it (%s)", sigdescr_np(signal)));
+    mv_die("the simulator has crashed (%s); the program may have written through a stray pointer", sigdescr_np(signal));
+}
+
+static void start_simgrid(void) {
+    void *plugin = dlopen(mv_job_text("simgrid-plugin"), RTLD_LAZY | RTLD_LOCAL);
+    platform.network = plugin ? dlsym(plugin, MV_NETWORK_SYMBOL) : NULL;
+    if (!platform.network)
+        mv_die("cannot load SimGrid: %s", dlerror());
+    platform.log = mv_keep_descriptor(memfd_create("simgrid-log", 0));
+    MV_ARRAY(const char *) options = {0};
+    for (mv_field field = {0}; mv_job_next("log", &field);)
+        MV_PUSH(options, field.value);
+    if (options.count == 0) {
+        MV_PUSH(options, mv_format("--log=root.app:file:/proc/self/fd/%d", platform.log));
+        MV_PUSH(options, "--log=root.fmt:%p%e%m%n");
+        MV_PUSH(options, "--log=root.thres:warning");
+        MV_PUSH(options, "--log=no_loc");
+    }
+    MV_PUSH(options, NULL);
+    require(platform.network->start(options.items));
+    signal(SIGINT, SIG_DFL);
+    mv_host_catch_faults();
+}
+
+/* The names in the default cluster. */
+static const char *const *numbered_hosts(void) {
+    int count = mv_job_host_count();
+    const char **names = MV_NEW_ARRAY(const char *, count + 1);
+    for (int i = 0; i < count; i++)
+        names[i] = mv_format("n%d", i);
+    return names;
+}
+
+void mv_platform_load(const char *const *host_names) {
+    start_simgrid();
+    mute();
+    for (mv_field field = {0}; mv_job_next("cfg", &field);) {
+        int key_length = (int)strcspn(field.value, ":");
+        platform.option = field.value;
+        require(platform.network->configure(mv_format("%.*s", key_length, field.value), field.value + key_length + 1));
+    }
+    platform.option = NULL;
+    require(
+        platform.network->load(mv_job_text("platform"), mv_job_text("numbered-hosts") ? numbered_hosts() : host_names));
+    platform.host_names = host_names;
+    unmute();
+    for (char *rest = read_log(), *line; (line = strsep(&rest, "\n"));)
+        if (strncmp(line, "WARNING ", strlen("WARNING ")) == 0)
+            mv_reply("warning", "SimGrid: %s", line + strlen("WARNING "));
+    mv_reply_send();
+}
+
+double mv_platform_speed(int host) {
+    return platform.network->speed(host);
+}
+
+static void require_modelled(const char *error) {
+    if (!error)
+        return;
+    if (!strstr(error, "not modelled"))
+        fail(error);
+    mv_reply_finding(mv_finding_new(MV_UNSUPPORTED, "%s", error));
+    mv_reply_finish();
+}
+
+void mv_platform_start_flow(double now, int source, int destination, double bytes, mv_activity *activity) {
+    platform.source = source;
+    platform.destination = destination;
+    require_modelled(platform.network->start_flow(now, source, destination, bytes, activity));
+    platform.source = -1;
+    platform.activities++;
+}
+
+void mv_platform_start_computation(double now, int host, double flops, mv_activity *activity) {
+    require_modelled(platform.network->start_computation(now, host, flops, activity));
+    platform.activities++;
+}
+
+/* With nothing under way, SimGrid's clock catches up when the next activity starts. */
+void mv_platform_advance(double *now, double limit) {
+    if (platform.activities > 0)
+        require_modelled(platform.network->advance(now, limit));
+    else
+        *now = limit;
+}
+
+void mv_platform_activity_ended(void) {
+    platform.activities--;
+}
+
+bool mv_platform_is_busy(void) {
+    return platform.activities > 0;
+}

@@ -1,0 +1,151 @@
+// The only code that sees SimGrid, in C++ because SimGrid throws.
+//
+// SimGrid's own actors are not used: the ranks run on the host's stacks, and their flows and computations are started
+// from outside the simulation loop, as a scheduler of task graphs starts them.
+#include "sim/network.h"
+
+#include <simgrid/s4u.hpp>
+#include <simgrid/version.h>
+#include <xbt/config.hpp>
+
+#include <cmath>
+#include <set>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace {
+
+namespace s4u = simgrid::s4u;
+
+struct Platform {
+    s4u::Engine *engine = nullptr;
+    std::vector<s4u::Host *> hosts;
+    std::vector<s4u::Activity *> finished; // each holds a reference
+    // Engine::run_until returns as soon as this set has a member; nothing else makes it stop at a completion.
+    std::set<s4u::Activity *> interruption;
+    bool failed = false;
+    std::string error;
+};
+
+Platform &platform() {
+    static auto *state = new Platform;
+    return *state;
+}
+
+template <typename Action> const char *guarded(Action action) {
+    try {
+        action();
+        return nullptr;
+    } catch (const std::exception &error) {
+        platform().error = error.what();
+        return platform().error.c_str();
+    }
+}
+
+void on_completion(const s4u::Activity &activity) {
+    auto *finished = const_cast<s4u::Activity *>(&activity);
+    platform().failed |= activity.get_state() == s4u::Activity::State::FAILED;
+    platform().finished.push_back(finished);
+    if (platform().interruption.empty())
+        platform().interruption.insert(finished);
+}
+
+const char *start(const char *const *options) {
+    return guarded([options] {
+        static std::vector<char *> arguments = {const_cast<char *>("mpiverse")};
+        for (const char *const *option = options; *option != nullptr; option++)
+            arguments.push_back(strdup(*option));
+        int count = static_cast<int>(arguments.size());
+        arguments.push_back(nullptr);
+        platform().engine = new s4u::Engine(&count, arguments.data());
+#if SIMGRID_VERSION < 33300
+        s4u::Activity::on_completion_cb(on_completion);
+#else
+        s4u::Comm::on_completion_cb(on_completion);
+        s4u::Exec::on_completion_cb(on_completion);
+#endif
+    });
+}
+
+const char *configure(const char *key, const char *value) {
+    return guarded([key, value] { simgrid::config::set_as_string(key, value); });
+}
+
+const char *load(const char *path, const char *const *names) {
+    return guarded([path, names] {
+        platform().engine->load_platform(path);
+        platform().engine->seal_platform();
+        for (const char *const *name = names; *name != nullptr; name++)
+            platform().hosts.push_back(platform().engine->host_by_name(*name));
+    });
+}
+
+double speed(int host) {
+    return platform().hosts[host]->get_speed();
+}
+
+// Runs until something finishes or the clock reaches `limit`, which may be infinite. run_until gives up 10
+// microseconds short of its limit, hence the loop.
+void run_until(double limit) {
+    Platform &state = platform();
+    state.engine->track_vetoed_activities(&state.interruption);
+    if (std::isinf(limit))
+        state.engine->run();
+    while (!std::isinf(limit) && state.finished.empty() && s4u::Engine::get_clock() < limit * (1 - 1e-15))
+        state.engine->run_until(limit);
+    state.engine->track_vetoed_activities(nullptr);
+    state.interruption.clear();
+}
+
+void require_on(const s4u::Host *host) {
+    if (!host->is_on())
+        throw std::runtime_error("the platform turns " + host->get_name() + " off, and failures are not modelled");
+}
+
+void follow(s4u::Activity *started, mv_activity *activity) {
+    started->set_data(activity);
+    intrusive_ptr_add_ref(started);
+}
+
+const char *start_flow(double now, int source, int destination, double bytes, mv_activity *activity) {
+    return guarded([=] {
+        s4u::Host *from = platform().hosts[source], *to = platform().hosts[destination];
+        run_until(now);
+        require_on(from);
+        require_on(to);
+        follow(s4u::Comm::sendto_async(from, to, static_cast<uint64_t>(bytes)).get(), activity);
+    });
+}
+
+const char *start_computation(double now, int host, double flops, mv_activity *activity) {
+    return guarded([=] {
+        run_until(now);
+        require_on(platform().hosts[host]);
+        s4u::ExecPtr execution = s4u::Exec::init()->set_flops_amount(flops)->set_host(platform().hosts[host]);
+        if (execution->get_state() != s4u::Activity::State::STARTED)
+            execution->start();
+        follow(execution.get(), activity);
+    });
+}
+
+const char *advance(double *now, double limit) {
+    return guarded([=] {
+        Platform &state = platform();
+        run_until(limit);
+        if (state.failed || (state.finished.empty() && std::isinf(limit)))
+            throw std::runtime_error("the platform turns off a host or a link in use, and failures are not modelled");
+        *now = state.finished.empty() ? limit : std::max(*now, s4u::Engine::get_clock());
+        for (s4u::Activity *finished : state.finished) {
+            auto *activity = finished->get_data<mv_activity>();
+            intrusive_ptr_release(finished);
+            activity->finished(activity);
+        }
+        state.finished.clear();
+    });
+}
+
+} // namespace
+
+extern "C" __attribute__((visibility("default")))
+const mv_network mv_simgrid_network = {start, configure, load, speed, start_flow, start_computation, advance};

@@ -1,0 +1,18 @@
+/* How messages cross the platform.
+ *
+ * A message below the eager limit leaves at once, and frees its sender. A larger or a synchronous one announces
+ * itself, and its data leaves when a receive has matched. As in SMPI, the network model's latency factors stand for
+ * that handshake, so the announcement itself takes no time. */
+#ifndef MV_TRANSPORT_H
+#define MV_TRANSPORT_H
+
+#include "mpi_model/message.h"
+
+void mv_transport_set_eager_limit(MPI_Count bytes);
+/* For mv_engine. */
+void mv_transport_send(mv_message *message);
+void mv_transport_matched(mv_message *message);
+/* Starts the flows for everything that has been sent up to now. */
+void mv_transport_flush(double now);
+
+#endif

@@ -1,0 +1,77 @@
+/* What the bodies of the MPI calls share. A body is named mv_api_ and the call's name; its shell is generated.
+ *
+ * Each check resolves one argument, or records in `call` an error that names it and returns false. The communicator is
+ * checked first, because it selects the error handler. */
+#ifndef MV_API_H
+#define MV_API_H
+
+#include "mpi_model/counts.h"
+#include "mpi_model/group.h"
+#include "mpi_model/op.h"
+#include "requests/request.h"
+
+/* A result that is an int, or 64 bits wide in the large-count form of the call. */
+typedef struct mv_count_out {
+    void *target;
+    bool wide;
+} mv_count_out;
+
+#include "bodies.h"
+
+enum { MV_TAG_UB = (1 << 28) - 1 };
+
+static inline MPI_Count mv_count_load(mv_count_out out) {
+    return mv_count_at((mv_counts){out.target, out.wide}, 0);
+}
+
+/* A value that does not fit becomes MPI_UNDEFINED. */
+void mv_count_store(mv_count_out out, MPI_Count value);
+
+bool mv_check_pointer(mv_call *call, const char *name, const void *pointer);
+/* An array may be NULL if it is empty. */
+bool mv_check_array(mv_call *call, const char *name, const void *array, MPI_Count length);
+bool mv_check_count(mv_call *call, const char *name, MPI_Count count);
+/* For a number that is not a count of elements: the class is MPI_ERR_ARG. */
+bool mv_check_not_negative(mv_call *call, const char *name, MPI_Count value);
+bool mv_check_counts(mv_call *call, const char *name, mv_counts counts, MPI_Count length);
+
+/* Finds an object that the program has created. */
+void *mv_check_handle(mv_call *call, const char *name, mv_kind kind, int handle, int error_class);
+bool mv_check_comm(mv_call *call, const char *name, MPI_Comm handle, mv_comm **comm);
+bool mv_check_intracomm(mv_call *call, const char *name, MPI_Comm handle, mv_comm **comm);
+bool mv_check_intercomm(mv_call *call, const char *name, MPI_Comm handle, mv_comm **comm);
+bool mv_check_group(mv_call *call, const char *name, MPI_Group handle, mv_group **group);
+bool mv_check_type(mv_call *call, const char *name, MPI_Datatype handle, mv_datatype **type);
+bool mv_check_committed(mv_call *call, const char *name, MPI_Datatype handle, mv_datatype **type);
+bool mv_check_op(mv_call *call, MPI_Op handle, mv_op **op);
+bool mv_check_reduction(mv_call *call, MPI_Op handle, const mv_datatype *type, mv_op **op);
+bool mv_check_info(mv_call *call, MPI_Info info);
+bool mv_check_launch(mv_call *call, mv_launch launch);
+
+/* `class` is MPI_ERR_RANK or MPI_ERR_ROOT. */
+bool mv_check_rank(mv_call *call, const char *name, int rank, int size, int error_class);
+bool mv_check_tag(mv_call *call, const char *name, int tag);
+
+/* What a call names the three arguments that describe a buffer. */
+typedef struct mv_data_names {
+    const char *address, *count, *type;
+} mv_data_names;
+
+extern const mv_data_names mv_buf_names, mv_sendbuf_names, mv_recvbuf_names;
+
+bool mv_check_address(mv_call *call, const char *name, const mv_data *data);
+bool mv_check_data(mv_call *call, const mv_data_names *names, const void *address, MPI_Count count, MPI_Datatype type,
+                   mv_data *data);
+
+/* Gives a new object its handle. */
+int mv_publish(mv_call *call, mv_kind kind, mv_object *object);
+/* Takes over a reference. */
+MPI_Group mv_publish_group(mv_call *call, mv_group *group);
+
+/* A group as a rank holds it. */
+typedef struct mv_held_group {
+    mv_object object;
+    mv_group *group;
+} mv_held_group;
+
+#endif

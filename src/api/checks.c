@@ -1,0 +1,170 @@
+#include "api/api.h"
+#include "mpi_model/describe.h"
+
+#include <limits.h>
+
+const mv_data_names mv_buf_names = {"buf", "count", "datatype"};
+const mv_data_names mv_sendbuf_names = {"sendbuf", "sendcount", "sendtype"};
+const mv_data_names mv_recvbuf_names = {"recvbuf", "recvcount", "recvtype"};
+
+void mv_count_store(mv_count_out out, MPI_Count value) {
+    if (out.wide)
+        *(MPI_Count *)out.target = value;
+    else
+        *(int *)out.target = value > INT_MAX ? MPI_UNDEFINED : (int)value;
+}
+
+bool mv_check_pointer(mv_call *call, const char *name, const void *pointer) {
+    return pointer || MV_REJECT(call, MPI_ERR_ARG, "%s is NULL", name);
+}
+
+bool mv_check_array(mv_call *call, const char *name, const void *array, MPI_Count length) {
+    return length == 0 || mv_check_pointer(call, name, array);
+}
+
+bool mv_check_count(mv_call *call, const char *name, MPI_Count count) {
+    return count >= 0 || MV_REJECT(call, MPI_ERR_COUNT, "%s is %ld, and must not be negative", name, count);
+}
+
+bool mv_check_not_negative(mv_call *call, const char *name, MPI_Count value) {
+    return value >= 0 || MV_REJECT(call, MPI_ERR_ARG, "%s is %ld, and must not be negative", name, value);
+}
+
+bool mv_check_counts(mv_call *call, const char *name, mv_counts counts, MPI_Count length) {
+    if (!mv_check_array(call, name, counts.items, length))
+        return false;
+    for (MPI_Count i = 0; i < length; i++)
+        if (mv_count_at(counts, i) < 0)
+            return MV_REJECT(call, MPI_ERR_COUNT, "%s[%ld] is %ld, and must not be negative", name, i,
+                             mv_count_at(counts, i));
+    return true;
+}
+
+void *mv_check_handle(mv_call *call, const char *name, mv_kind kind, int handle, int error_class) {
+    void *object = mv_handles_find(&call->rank->handles, kind, handle);
+    if (object)
+        return object;
+    if (mv_handle_kind(handle) == kind && mv_handle_is_created(handle))
+        mv_fail(call, error_class, "%s is %s, which has been freed", name, mv_describe_handle(handle));
+    else
+        mv_fail(call, error_class, "%s is %s, which is no %s that this call can use", name, mv_describe_handle(handle),
+                mv_kind_name(kind));
+    return NULL;
+}
+
+bool mv_check_comm(mv_call *call, const char *name, MPI_Comm handle, mv_comm **comm) {
+    *comm = mv_comm_builtin(call->rank, handle);
+    if (!*comm)
+        *comm = mv_check_handle(call, name, MV_KIND_COMM, handle, MPI_ERR_COMM);
+    if (*comm && call->handler.comm == MPI_COMM_NULL)
+        mv_call_use_handler_of(call, *comm);
+    return *comm != NULL;
+}
+
+bool mv_check_intracomm(mv_call *call, const char *name, MPI_Comm handle, mv_comm **comm) {
+    return mv_check_comm(call, name, handle, comm) &&
+           (!mv_comm_is_inter(*comm) || MV_REJECT(call, MPI_ERR_COMM, "%s must not be an intercommunicator", name));
+}
+
+bool mv_check_intercomm(mv_call *call, const char *name, MPI_Comm handle, mv_comm **comm) {
+    return mv_check_comm(call, name, handle, comm) &&
+           (mv_comm_is_inter(*comm) || MV_REJECT(call, MPI_ERR_COMM, "%s must be an intercommunicator", name));
+}
+
+bool mv_check_group(mv_call *call, const char *name, MPI_Group handle, mv_group **group) {
+    static mv_group empty = {.references = 1, .step = 1};
+    const mv_held_group *held = handle == MPI_GROUP_EMPTY
+                                    ? &(mv_held_group){.group = &empty}
+                                    : mv_check_handle(call, name, MV_KIND_GROUP, handle, MPI_ERR_GROUP);
+    *group = held ? held->group : NULL;
+    return held != NULL;
+}
+
+bool mv_check_type(mv_call *call, const char *name, MPI_Datatype handle, mv_datatype **type) {
+    *type = mv_datatype_builtin(handle);
+    if (!*type)
+        *type = mv_check_handle(call, name, MV_KIND_DATATYPE, handle, MPI_ERR_TYPE);
+    return *type != NULL;
+}
+
+bool mv_check_committed(mv_call *call, const char *name, MPI_Datatype handle, mv_datatype **type) {
+    return mv_check_type(call, name, handle, type) &&
+           ((*type)->committed || MV_REJECT(call, MPI_ERR_TYPE, "%s has not been given to MPI_Type_commit", name));
+}
+
+bool mv_check_op(mv_call *call, MPI_Op handle, mv_op **op) {
+    *op = mv_op_builtin(handle);
+    if (!*op)
+        *op = mv_check_handle(call, "op", MV_KIND_OP, handle, MPI_ERR_OP);
+    return *op != NULL;
+}
+
+bool mv_check_reduction(mv_call *call, MPI_Op handle, const mv_datatype *type, mv_op **op) {
+    if (!mv_check_op(call, handle, op))
+        return false;
+    if (!(*op)->name)
+        return true;
+    if (!(*op)->families)
+        return MV_REJECT(call, MPI_ERR_OP, "op is %s, which only one-sided calls take", (*op)->name);
+    if (!((*op)->families & type->family))
+        return MV_REJECT(call, MPI_ERR_OP, "op is %s, which is not defined for %s", (*op)->name,
+                         type->name ? type->name : "a derived datatype");
+    if (type->number == MV_NOT_A_NUMBER)
+        mv_unsupported(call, "arithmetic on half-precision numbers");
+    return true;
+}
+
+bool mv_check_info(mv_call *call, MPI_Info info) {
+    return info == MPI_INFO_NULL || info == MPI_INFO_ENV ||
+           mv_check_handle(call, "info", MV_KIND_INFO, info, MPI_ERR_INFO);
+}
+
+bool mv_check_launch(mv_call *call, mv_launch launch) {
+    return launch.form == MV_BLOCKING ||
+           (mv_check_pointer(call, "request", launch.request) && mv_check_info(call, launch.info));
+}
+
+bool mv_check_rank(mv_call *call, const char *name, int rank, int size, int error_class) {
+    return (rank >= 0 && rank < size) || MV_REJECT(call, error_class, "%s is %s, and the ranks go from 0 to %d", name,
+                                                   mv_describe_rank(rank), size - 1);
+}
+
+bool mv_check_tag(mv_call *call, const char *name, int tag) {
+    return (tag >= 0 && tag <= MV_TAG_UB) ||
+           MV_REJECT(call, MPI_ERR_TAG, "%s is %d, and tags go from 0 to %d", name, tag, MV_TAG_UB);
+}
+
+bool mv_check_address(mv_call *call, const char *name, const mv_data *data) {
+    MPI_Count bytes;
+    if (__builtin_mul_overflow(data->count, data->type->size, &bytes))
+        return MV_REJECT(call, MPI_ERR_COUNT, "%s would hold more than 2^63 bytes", name);
+    if (bytes > 0 && data->address == MPI_IN_PLACE)
+        return MV_REJECT(call, MPI_ERR_BUFFER, "%s is MPI_IN_PLACE, which this rank may not pass there", name);
+    /* NULL is MPI_BOTTOM, and right with a type that holds absolute addresses. */
+    if (bytes > 0 && !data->address && data->type->true_lb == 0)
+        return MV_REJECT(call, MPI_ERR_BUFFER, "%s is NULL", name);
+    return true;
+}
+
+bool mv_check_data(mv_call *call, const mv_data_names *names, const void *address, MPI_Count count, MPI_Datatype type,
+                   mv_data *data) {
+    data->address = (void *)address;
+    data->count = count;
+    return mv_check_count(call, names->count, count) && mv_check_committed(call, names->type, type, &data->type) &&
+           mv_check_address(call, names->address, data);
+}
+
+int mv_publish(mv_call *call, mv_kind kind, mv_object *object) {
+    object->origin = call->origin;
+    return mv_handles_add(&call->rank->handles, kind, object);
+}
+
+MPI_Group mv_publish_group(mv_call *call, mv_group *group) {
+    if (group->size == 0) {
+        mv_group_release(group);
+        return MPI_GROUP_EMPTY;
+    }
+    mv_held_group *held = MV_NEW(mv_held_group);
+    held->group = group;
+    return mv_publish(call, MV_KIND_GROUP, &held->object);
+}

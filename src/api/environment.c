@@ -1,0 +1,112 @@
+/* Starting and ending, clocks, and what a rank can ask about its surroundings. */
+#include "api/api.h"
+#include "mpi_model/engine.h"
+#include "mpi_model/finding.h"
+
+#include <stdio.h>
+
+static int initialize(mv_call *call, int thread_level) {
+    if (call->rank->phase != MV_BEFORE_INIT)
+        return mv_fail(call, MPI_ERR_OTHER, "MPI has been initialized before");
+    call->rank->phase = MV_INITIALIZED;
+    call->rank->thread_level = thread_level;
+    mv_comm_builtin(call->rank, MPI_COMM_WORLD);
+    return MPI_SUCCESS;
+}
+
+int mv_api_init(mv_call *call, int *argc, char ***argv) {
+    (void)argc, (void)argv;
+    return initialize(call, MPI_THREAD_SINGLE);
+}
+
+int mv_api_init_thread(mv_call *call, int *argc, char ***argv, int required, int *provided) {
+    (void)argc, (void)argv;
+    if (required < MPI_THREAD_SINGLE || required > MPI_THREAD_MULTIPLE)
+        return mv_fail(call, MPI_ERR_ARG, "required is %d, which is no MPI_THREAD_ level", required);
+    if (provided)
+        *provided = MV_MIN(required, MPI_THREAD_SERIALIZED);
+    return initialize(call, MV_MIN(required, MPI_THREAD_SERIALIZED));
+}
+
+/* No rank can tell whether MPI_Finalize has waited for the others, so it does not. */
+int mv_api_finalize(mv_call *call) {
+    call->rank->phase = MV_FINALIZED;
+    return MPI_SUCCESS;
+}
+
+int mv_api_abort(mv_call *call, MPI_Comm comm, int errorcode) {
+    (void)comm;
+    mv_finding *finding = mv_finding_new(MV_EXIT, "rank %d aborts the job with code %d", call->rank->id, errorcode);
+    finding->exit_status = errorcode;
+    mv_finding_at(finding, call->rank->id, "calls", &call->origin);
+    mv_finding_halt(finding);
+}
+
+static int answer(mv_call *call, const char *name, int *target, int value) {
+    if (!mv_check_pointer(call, name, target))
+        return call->error;
+    *target = value;
+    return MPI_SUCCESS;
+}
+
+int mv_api_initialized(mv_call *call, int *flag) {
+    return answer(call, "flag", flag, call->rank->phase != MV_BEFORE_INIT);
+}
+
+int mv_api_finalized(mv_call *call, int *flag) {
+    return answer(call, "flag", flag, call->rank->phase == MV_FINALIZED);
+}
+
+int mv_api_query_thread(mv_call *call, int *provided) {
+    return answer(call, "provided", provided, call->rank->thread_level);
+}
+
+int mv_api_is_thread_main(mv_call *call, int *flag) {
+    return answer(call, "flag", flag, true);
+}
+
+int mv_api_get_version(mv_call *call, int *version, int *subversion) {
+    int error = answer(call, "version", version, MPI_VERSION);
+    return error ? error : answer(call, "subversion", subversion, MPI_SUBVERSION);
+}
+
+static int answer_text(mv_call *call, const char *name, char *target, int room, int *resultlen, const char *text) {
+    if (!mv_check_pointer(call, name, target))
+        return call->error;
+    int length = snprintf(target, (size_t)room, "%s", text);
+    return answer(call, "resultlen", resultlen, MV_MIN(length, room - 1));
+}
+
+int mv_api_get_library_version(mv_call *call, char *version, int *resultlen) {
+    return answer_text(call, "version", version, MPI_MAX_LIBRARY_VERSION_STRING, resultlen,
+                       "mpiverse " MV_VERSION ", with the binary interface of MPICH 4.0");
+}
+
+int mv_api_get_processor_name(mv_call *call, char *name, int *resultlen) {
+    const mv_setup *setup = &mv_world.setup;
+    return answer_text(call, "name", name, MPI_MAX_PROCESSOR_NAME, resultlen,
+                       setup->host_names[setup->host_of[call->rank->id]]);
+}
+
+double mv_api_wtime(mv_call *call) {
+    (void)call;
+    return mv_the_engine()->read_clock();
+}
+
+double mv_api_wtick(mv_call *call) {
+    (void)call;
+    return 1e-9;
+}
+
+/* The standard defines it to do nothing, unless a profiling library takes its place. */
+int mv_api_pcontrol(mv_call *call, int level) {
+    (void)call, (void)level;
+    return MPI_SUCCESS;
+}
+
+MV_EXPORT void mpiverse_compute(double flops);
+
+void mpiverse_compute(double flops) {
+    if (mv_self && flops > 0)
+        mv_the_engine()->compute(flops);
+}

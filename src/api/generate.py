@@ -1,0 +1,200 @@
+#!/usr/bin/env python3
+"""Write the parts of the library that never vary, from the table of calls.
+
+usage: generate.py CALLS_TXT OUTPUT_FOLDER API_SOURCE...
+
+  include/mpi_calls.h   the public prototypes
+  functions.h, .c       an enum of the calls, and how to print their arguments
+  bodies.h              the prototypes of the hand-written mv_api_* bodies
+  entries.c             each PMPI_ function and its weak MPI_ alias
+
+A call whose body no API_SOURCE defines reports `unsupported`.
+"""
+from __future__ import annotations
+
+import re
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+WIDTHS = {"COUNT": ("int", "MPI_Count"), "DISP": ("int", "MPI_Aint"), "BYTES": ("MPI_Aint", "MPI_Count")}
+HANDLES = {"MPI_Comm", "MPI_Datatype", "MPI_Errhandler", "MPI_Group", "MPI_Info", "MPI_Op", "MPI_Request", "MPI_Win"}
+NUMBERS = {"int", "MPI_Aint", "MPI_Count", "MPI_Offset", *WIDTHS}
+RANK_NAMES = {"source", "dest", "root", "target_rank"}
+TAG_NAMES = {"tag", "sendtag", "recvtag"}
+NOTICE = "/* Generated from src/api/calls.txt. */\n"
+
+
+@dataclass(frozen=True)
+class Parameter:
+    text: str
+
+    @property
+    def name(self) -> str:
+        return re.findall(r"\w+", self.text.partition("[")[0])[-1]
+
+    @property
+    def type(self) -> str:
+        return self.text.removeprefix("const ").split()[0]
+
+    @property
+    def indirect(self) -> bool:
+        return "*" in self.text or "[" in self.text
+
+    def declared(self, large: bool) -> str:
+        return self.text.replace(self.type, WIDTHS[self.type][large], 1) if self.type in WIDTHS else self.text
+
+    def in_body(self) -> str:
+        if self.type not in WIDTHS:
+            return self.text
+        view = "mv_counts" if "[" in self.text else "mv_count_out" if "*" in self.text else "MPI_Count"
+        return f"{view} {self.name}"
+
+    def passed(self, large: bool) -> str:
+        if self.type not in WIDTHS or not self.indirect:
+            return self.name
+        wide = WIDTHS[self.type][large] != "int"
+        return f"({self.in_body().split()[0]}){{{self.name}, {str(wide).lower()}}}"
+
+    def shown_as(self) -> str | None:
+        """How a report prints the argument. Pointers say nothing to a reader, and are left out."""
+        if self.indirect or self.type not in HANDLES | NUMBERS:
+            return None
+        if self.type in HANDLES:
+            return "MV_SHOW_HANDLE"
+        return "MV_SHOW_RANK" if self.name in RANK_NAMES else "MV_SHOW_TAG" if self.name in TAG_NAMES else "MV_SHOW_NUMBER"
+
+
+@dataclass(frozen=True)
+class Call:
+    """One line of the table: one body."""
+
+    result: str
+    name: str
+    parameters: tuple[Parameter, ...]
+    variadic: bool
+    words: frozenset[str]
+
+    @property
+    def body(self) -> str:
+        return "mv_api_" + self.name.partition("_")[2].lower() + ("_x" if self.name.startswith("MPIX_") else "")
+
+    def entries(self) -> list[Entry]:
+        forms: list[tuple[str, tuple[str, ...], str]] = [(self.name, (), "")]
+        if "collective" in self.words:
+            request = "MPI_Request *request"
+            forms = [
+                (self.name, (), "MV_BLOCKING, NULL, MPI_INFO_NULL"),
+                ("MPI_I" + self.name[4:].lower(), (request,), "MV_NONBLOCKING, request, MPI_INFO_NULL"),
+                (self.name + "_init", ("MPI_Info info", request), "MV_PERSISTENT, request, info"),
+            ]
+        widths = (False, True) if any(p.type in WIDTHS for p in self.parameters) else (False,)
+        return [
+            Entry(self, name + "_c" * large, large, self.parameters + tuple(map(Parameter, extra)), launch)
+            for name, extra, launch in forms
+            for large in widths
+        ]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One exported function."""
+
+    call: Call
+    name: str
+    large: bool
+    parameters: tuple[Parameter, ...]
+    launch: str
+
+    @property
+    def constant(self) -> str:
+        return "MV_FN_" + self.name.removeprefix("MPI_").upper()
+
+    def prototype(self, name: str) -> str:
+        listed = [p.declared(self.large) for p in self.parameters] + ["..."] * self.call.variadic
+        return f"{self.call.result} {name}({', '.join(listed) or 'void'})"
+
+    def shown(self) -> list[Parameter]:
+        return [p for p in self.parameters if p.shown_as()]
+
+    def table_row(self) -> str:
+        arguments = ", ".join(f'{{"{p.name}", {p.shown_as()}}}' for p in self.shown()) or "{0}"
+        flags = ", ".join(str(word in self.call.words).lower() for word in ("anytime", "query", "poll"))
+        return f'    [{self.constant}] = {{"{self.name}", {flags}, {len(self.shown())}, {{{arguments}}}}},\n'
+
+    def definition(self, modelled: bool) -> str:
+        lines = ["mv_call call;", f"call.origin.function = {self.constant};"]
+        lines += ["call.origin.site = __builtin_return_address(0);"]
+        lines += [f"call.origin.arguments[{i}] = {p.name};" for i, p in enumerate(self.shown())]
+        if modelled:
+            passed = ["&call"] + [p.passed(self.large) for p in self.call.parameters]
+            passed += [f"(mv_launch){{{self.launch}}}"] if self.launch else []
+            lines += ["mv_call_enter(&call);", f"{self.call.result} returned = {self.call.body}({', '.join(passed)});"]
+            if self.call.result == "int":
+                lines += ["return mv_call_leave(&call, returned);"]
+            else:
+                lines += ["mv_call_leave(&call, MPI_SUCCESS);", "return returned;"]
+        else:
+            lines += ["mv_call_unsupported(&call);"]
+        block = " {\n" + "".join(f"    {line}\n" for line in lines) + "}\n"
+        if "poll" in self.call.words:
+            inner = f"polling_{self.name}"
+            return f"__attribute__((used)) {self.prototype(inner)}{block}MV_POLLING_ENTRY({self.name}, {inner})\n\n"
+        return f"#pragma weak {self.name} = P{self.name}\n{self.prototype('P' + self.name)}{block}\n"
+
+
+def read_calls(table: Path) -> list[Call]:
+    calls = []
+    for number, line in enumerate(table.read_text().splitlines(), 1):
+        if not line or line.startswith("#"):
+            continue
+        found = re.fullmatch(r"(?:(\w+) )?(\w+)\((.*)\)([ \w]*)", line)
+        if not found:
+            sys.exit(f"{table}:{number}: not a signature")
+        result, name, listed, words = found.groups()
+        texts = listed.split(", ")
+        parameters = tuple(Parameter(text) for text in texts if text not in ("void", "..."))
+        calls.append(Call(result or "int", name, parameters, "..." in texts, frozenset(words.split())))
+    return calls
+
+
+def body_prototype(call: Call) -> str:
+    listed = ["mv_call *call"] + [p.in_body() for p in call.parameters]
+    listed += ["mv_launch launch"] if "collective" in call.words else []
+    return f"{call.result} {call.body}({', '.join(listed)});\n"
+
+
+def guarded(guard: str, text: str) -> str:
+    return f"#ifndef {guard}\n#define {guard}\n{text}#endif\n"
+
+
+def main(table: str, folder: str, *sources: str) -> None:
+    calls = read_calls(Path(table))
+    entries = [entry for call in calls for entry in call.entries()]
+    code = "".join(Path(source).read_text() for source in sources)
+    bodies = set(re.findall(r"^\w+ (mv_api_\w+)\(", code, re.M))
+    files = {
+        "include/mpi_calls.h": "".join(f"{e.prototype(e.name)};\n{e.prototype('P' + e.name)};\n" for e in entries),
+        "functions.h": guarded(
+            "MV_FUNCTIONS_H",
+            f"enum {{ MV_MOST_SHOWN = {max(len(e.shown()) for e in entries)} }};\n"
+            + "typedef enum mv_function {\n    MV_FN_NONE,\n"
+            + "".join(f"    {e.constant},\n" for e in entries)
+            + "} mv_function;\n",
+        ),
+        "functions.c": '#include "mpi_model/origin.h"\nconst mv_signature_of_call mv_functions[] = {\n'
+        + "".join(e.table_row() for e in entries)
+        + "};\n",
+        "bodies.h": guarded("MV_BODIES_H", "".join(body_prototype(call) for call in calls if call.body in bodies)),
+        "entries.c": '#include "api/api.h"\n#include "host/registers.h"\n\n'
+        + "".join(e.definition(e.call.body in bodies) for e in entries),
+    }
+    for name, text in files.items():
+        path = Path(folder, name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if not path.exists() or path.read_text() != NOTICE + text:  # an unchanged file causes no rebuild
+            path.write_text(NOTICE + text)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,151 @@
+/* Starting, completing, cancelling and freeing requests. */
+#include "api/api.h"
+#include "mpi_model/message.h"
+#include "requests/completion.h"
+#include "requests/generalized.h"
+
+static bool check_request(mv_call *call, const char *name, MPI_Request handle, int index, mv_request **request) {
+    *request = mv_find_request(call, handle, name, index);
+    if (*request && (*request)->comm)
+        mv_call_use_handler_of(call, (*request)->comm);
+    return *request != NULL;
+}
+
+static int complete_single(mv_call *call, MPI_Request *request, bool polls, int *flag, MPI_Status *status) {
+    if (!request)
+        return mv_fail(call, MPI_ERR_REQUEST, "request is NULL");
+    if (!mv_check_pointer(call, "status", status) || (polls && !mv_check_pointer(call, "flag", flag)))
+        return call->error;
+    return mv_complete(call, &(mv_completion){MV_ONE, polls, 1, request, .flag = flag, .statuses = status});
+}
+
+int mv_api_wait(mv_call *call, MPI_Request *request, MPI_Status *status) {
+    return complete_single(call, request, false, NULL, status);
+}
+
+int mv_api_test(mv_call *call, MPI_Request *request, int *flag, MPI_Status *status) {
+    return complete_single(call, request, true, flag, status);
+}
+
+static int complete_array(mv_call *call, const mv_completion *asked) {
+    bool one = asked->rule == MV_ONE, some = asked->rule == MV_SOME;
+    if (!mv_check_count(call, some ? "incount" : "count", asked->count) ||
+        !mv_check_array(call, "array_of_requests", asked->handles, asked->count) ||
+        !mv_check_array(call, one ? "status" : "array_of_statuses", asked->statuses, one ? 1 : asked->count) ||
+        (asked->polls && !some && !mv_check_pointer(call, "flag", asked->flag)) ||
+        (one && !mv_check_pointer(call, "index", asked->indices)) ||
+        (some && !mv_check_pointer(call, "outcount", asked->completed)) ||
+        (some && !mv_check_array(call, "array_of_indices", asked->indices, asked->count)))
+        return call->error;
+    return mv_complete(call, asked);
+}
+
+int mv_api_waitall(mv_call *call, int count, MPI_Request requests[], MPI_Status statuses[]) {
+    return complete_array(call, &(mv_completion){MV_ALL, false, count, requests, .statuses = statuses});
+}
+
+int mv_api_testall(mv_call *call, int count, MPI_Request requests[], int *flag, MPI_Status statuses[]) {
+    return complete_array(call, &(mv_completion){MV_ALL, true, count, requests, .flag = flag, .statuses = statuses});
+}
+
+int mv_api_waitany(mv_call *call, int count, MPI_Request requests[], int *index, MPI_Status *status) {
+    return complete_array(call, &(mv_completion){MV_ONE, false, count, requests, .indices = index, .statuses = status});
+}
+
+int mv_api_testany(mv_call *call, int count, MPI_Request requests[], int *index, int *flag, MPI_Status *status) {
+    return complete_array(
+        call, &(mv_completion){MV_ONE, true, count, requests, .flag = flag, .indices = index, .statuses = status});
+}
+
+int mv_api_waitsome(mv_call *call, int incount, MPI_Request requests[], int *outcount, int indices[],
+                    MPI_Status statuses[]) {
+    return complete_array(call, &(mv_completion){MV_SOME, false, incount, requests, NULL, outcount, indices, statuses});
+}
+
+int mv_api_testsome(mv_call *call, int incount, MPI_Request requests[], int *outcount, int indices[],
+                    MPI_Status statuses[]) {
+    return complete_array(call, &(mv_completion){MV_SOME, true, incount, requests, NULL, outcount, indices, statuses});
+}
+
+int mv_api_request_get_status(mv_call *call, MPI_Request request, int *flag, MPI_Status *status) {
+    mv_request *found = NULL;
+    if ((request != MPI_REQUEST_NULL && !check_request(call, "request", request, -1, &found)) ||
+        !mv_check_pointer(call, "flag", flag) || !mv_check_pointer(call, "status", status))
+        return call->error;
+    return mv_peek(call, found, flag, status);
+}
+
+static int start(mv_call *call, const char *name, MPI_Request handle, int index) {
+    mv_request *request;
+    if (!check_request(call, name, handle, index, &request))
+        return call->error;
+    const char *fault = request->form != MV_PERSISTENT ? "is not persistent"
+                        : request->active              ? "is active already"
+                                                       : NULL;
+    if (fault)
+        return mv_fail(call, MPI_ERR_REQUEST, "%s %s", mv_name_entry(name, index), fault);
+    return mv_request_start(call, request);
+}
+
+int mv_api_start(mv_call *call, MPI_Request *request) {
+    return mv_check_pointer(call, "request", request) ? start(call, "request", *request, -1) : call->error;
+}
+
+int mv_api_startall(mv_call *call, int count, MPI_Request requests[]) {
+    if (!mv_check_count(call, "count", count) || !mv_check_array(call, "array_of_requests", requests, count))
+        return call->error;
+    int error = MPI_SUCCESS;
+    for (int i = 0; i < count && !error; i++)
+        error = start(call, "array_of_requests", requests[i], i);
+    return error;
+}
+
+/* A collective under way can be neither freed nor cancelled. */
+static bool check_withdrawable(mv_call *call, const MPI_Request *handle, mv_request **request) {
+    return mv_check_pointer(call, "request", handle) && check_request(call, "request", *handle, -1, request) &&
+           (!(*request)->active || (*request)->operation->kind != MV_COLLECTIVE ||
+            MV_REJECT(call, MPI_ERR_REQUEST, "request belongs to %s, and a collective must be completed",
+                      mv_origin_name(&(*request)->object.origin)));
+}
+
+int mv_api_request_free(mv_call *call, MPI_Request *request) {
+    mv_request *found;
+    if (!check_withdrawable(call, request, &found))
+        return call->error;
+    *request = MPI_REQUEST_NULL;
+    return mv_request_free(found);
+}
+
+int mv_api_cancel(mv_call *call, MPI_Request *request) {
+    mv_request *found;
+    if (!check_withdrawable(call, request, &found))
+        return call->error;
+    if (!found->active)
+        return mv_fail(call, MPI_ERR_REQUEST, "request is persistent and has not been started");
+    if (found->class->cancel)
+        return found->class->cancel(found);
+    mv_operation_cancel(found->operation);
+    return MPI_SUCCESS;
+}
+
+int mv_api_grequest_start(mv_call *call, MPI_Grequest_query_function *query_fn, MPI_Grequest_free_function *free_fn,
+                          MPI_Grequest_cancel_function *cancel_fn, void *extra_state, MPI_Request *request) {
+    const char *missing = !query_fn    ? "query_fn"
+                          : !free_fn   ? "free_fn"
+                          : !cancel_fn ? "cancel_fn"
+                          : !request   ? "request"
+                                       : NULL;
+    if (missing)
+        return mv_fail(call, MPI_ERR_ARG, "%s is NULL", missing);
+    mv_request *created = mv_generalized_request(call, &(mv_callbacks){query_fn, free_fn, cancel_fn, extra_state});
+    return mv_request_launch(call, created, (mv_launch){MV_NONBLOCKING, request, MPI_INFO_NULL}, MPI_STATUS_IGNORE);
+}
+
+int mv_api_grequest_complete(mv_call *call, MPI_Request request) {
+    mv_request *found = mv_check_handle(call, "request", MV_KIND_REQUEST, request, MPI_ERR_REQUEST);
+    if (!found)
+        return call->error;
+    if (!mv_request_is_generalized(found))
+        return mv_fail(call, MPI_ERR_REQUEST, "request does not come from MPI_Grequest_start");
+    return mv_generalized_complete(call, found);
+}

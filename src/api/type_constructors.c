@@ -1,0 +1,300 @@
+/* The calls that make datatypes. */
+#include "api/api.h"
+
+/* Hands out what a constructor of the model has returned. */
+static int publish(mv_call *call, mv_datatype *type, MPI_Datatype *newtype) {
+    if (!type)
+        return mv_fail(call, MPI_ERR_COUNT, "newtype would be larger than 2^63 bytes");
+    *newtype = mv_publish(call, MV_KIND_DATATYPE, &type->object);
+    return MPI_SUCCESS;
+}
+
+static bool check_old_and_new(mv_call *call, MPI_Datatype oldtype, const MPI_Datatype *newtype, mv_datatype **old) {
+    return mv_check_type(call, "oldtype", oldtype, old) && mv_check_pointer(call, "newtype", newtype);
+}
+
+static int vector(mv_call *call, MPI_Count count, MPI_Count blocklength, MPI_Count stride, bool in_bytes,
+                  MPI_Datatype oldtype, MPI_Datatype *newtype) {
+    mv_datatype *old;
+    if (!mv_check_count(call, "count", count) || !mv_check_not_negative(call, "blocklength", blocklength) ||
+        !check_old_and_new(call, oldtype, newtype, &old))
+        return call->error;
+    bool overflow = !in_bytes && __builtin_mul_overflow(stride, mv_extent(old), &stride);
+    return publish(call, overflow ? NULL : mv_datatype_new(count, stride, &(mv_block){blocklength, 0, old}, 1),
+                   newtype);
+}
+
+int mv_api_type_contiguous(mv_call *call, MPI_Count count, MPI_Datatype oldtype, MPI_Datatype *newtype) {
+    return mv_check_count(call, "count", count) ? vector(call, 1, count, 0, true, oldtype, newtype) : call->error;
+}
+
+int mv_api_type_vector(mv_call *call, MPI_Count count, MPI_Count blocklength, MPI_Count stride, MPI_Datatype oldtype,
+                       MPI_Datatype *newtype) {
+    return vector(call, count, blocklength, stride, false, oldtype, newtype);
+}
+
+int mv_api_type_create_hvector(mv_call *call, MPI_Count count, MPI_Count blocklength, MPI_Count stride,
+                               MPI_Datatype oldtype, MPI_Datatype *newtype) {
+    return vector(call, count, blocklength, stride, true, oldtype, newtype);
+}
+
+int mv_api_type_hvector(mv_call *call, int count, int blocklength, MPI_Aint stride, MPI_Datatype oldtype,
+                        MPI_Datatype *newtype) {
+    return vector(call, count, blocklength, stride, true, oldtype, newtype);
+}
+
+/* The arguments of the indexed family and of struct. */
+typedef struct listing {
+    MPI_Count count;
+    const mv_counts *lengths; /* or one length for all */
+    MPI_Count length;
+    mv_counts displacements;
+    bool in_bytes;
+    const MPI_Datatype *types;
+    bool is_struct; /* otherwise there is one type for all */
+} listing;
+
+static bool read_block(mv_call *call, const listing *list, MPI_Count i, mv_block *block) {
+    block->length = list->lengths ? mv_count_at(*list->lengths, i) : list->length;
+    block->displacement = mv_count_at(list->displacements, i);
+    if (block->length < 0)
+        return MV_REJECT(call, MPI_ERR_ARG, "array_of_blocklengths[%ld] is %ld, and must not be negative", i,
+                         block->length);
+    if (!mv_check_type(call, "an entry of array_of_types", list->types[list->is_struct ? i : 0], &block->type))
+        return false;
+    return list->in_bytes ||
+           !__builtin_mul_overflow(block->displacement, mv_extent(block->type), &block->displacement) ||
+           MV_REJECT(call, MPI_ERR_ARG, "array_of_displacements[%ld] is more than 2^63 bytes", i);
+}
+
+static int from_listing(mv_call *call, const listing *list, MPI_Datatype *newtype) {
+    mv_datatype *old;
+    if (!mv_check_count(call, "count", list->count) || !mv_check_not_negative(call, "blocklength", list->length) ||
+        (list->lengths && !mv_check_array(call, "array_of_blocklengths", list->lengths->items, list->count)) ||
+        !mv_check_array(call, "array_of_displacements", list->displacements.items, list->count) ||
+        !(list->is_struct ? mv_check_array(call, "array_of_types", list->types, list->count)
+                          : mv_check_type(call, "oldtype", *list->types, &old)) ||
+        !mv_check_pointer(call, "newtype", newtype))
+        return call->error;
+    mv_block *blocks = MV_NEW_ARRAY(mv_block, list->count);
+    bool valid = true;
+    for (MPI_Count i = 0; valid && i < list->count; i++)
+        valid = read_block(call, list, i, &blocks[i]);
+    if (valid)
+        publish(call,
+                list->is_struct ? mv_datatype_new_struct(blocks, list->count)
+                                : mv_datatype_new(1, 0, blocks, list->count),
+                newtype);
+    mv_free(blocks);
+    return call->error;
+}
+
+int mv_api_type_indexed(mv_call *call, MPI_Count count, mv_counts blocklengths, mv_counts displacements,
+                        MPI_Datatype oldtype, MPI_Datatype *newtype) {
+    return from_listing(call, &(listing){count, &blocklengths, 0, displacements, false, &oldtype, false}, newtype);
+}
+
+int mv_api_type_create_hindexed(mv_call *call, MPI_Count count, mv_counts blocklengths, mv_counts displacements,
+                                MPI_Datatype oldtype, MPI_Datatype *newtype) {
+    return from_listing(call, &(listing){count, &blocklengths, 0, displacements, true, &oldtype, false}, newtype);
+}
+
+int mv_api_type_create_indexed_block(mv_call *call, MPI_Count count, MPI_Count blocklength, mv_counts displacements,
+                                     MPI_Datatype oldtype, MPI_Datatype *newtype) {
+    return from_listing(call, &(listing){count, NULL, blocklength, displacements, false, &oldtype, false}, newtype);
+}
+
+int mv_api_type_create_hindexed_block(mv_call *call, MPI_Count count, MPI_Count blocklength, mv_counts displacements,
+                                      MPI_Datatype oldtype, MPI_Datatype *newtype) {
+    return from_listing(call, &(listing){count, NULL, blocklength, displacements, true, &oldtype, false}, newtype);
+}
+
+int mv_api_type_create_struct(mv_call *call, MPI_Count count, mv_counts blocklengths, mv_counts displacements,
+                              const MPI_Datatype types[], MPI_Datatype *newtype) {
+    return from_listing(call, &(listing){count, &blocklengths, 0, displacements, true, types, true}, newtype);
+}
+
+int mv_api_type_hindexed(mv_call *call, int count, int blocklengths[], MPI_Aint displacements[], MPI_Datatype oldtype,
+                         MPI_Datatype *newtype) {
+    return mv_api_type_create_hindexed(call, count, (mv_counts){blocklengths, false}, (mv_counts){displacements, true},
+                                       oldtype, newtype);
+}
+
+int mv_api_type_struct(mv_call *call, int count, int blocklengths[], MPI_Aint displacements[], MPI_Datatype types[],
+                       MPI_Datatype *newtype) {
+    return mv_api_type_create_struct(call, count, (mv_counts){blocklengths, false}, (mv_counts){displacements, true},
+                                     types, newtype);
+}
+
+int mv_api_type_create_resized(mv_call *call, MPI_Datatype oldtype, MPI_Count lb, MPI_Count extent,
+                               MPI_Datatype *newtype) {
+    mv_datatype *old;
+    if (!check_old_and_new(call, oldtype, newtype, &old))
+        return call->error;
+    return publish(call, mv_datatype_new_resized(old, lb, extent), newtype);
+}
+
+int mv_api_type_dup(mv_call *call, MPI_Datatype oldtype, MPI_Datatype *newtype) {
+    mv_datatype *old;
+    if (!check_old_and_new(call, oldtype, newtype, &old))
+        return call->error;
+    mv_datatype *type = mv_datatype_new(1, 0, &(mv_block){1, 0, old}, 1);
+    type->committed = old->committed;
+    type->family = old->family;
+    type->number = old->number;
+    return publish(call, type, newtype);
+}
+
+static bool check_shape(mv_call *call, int ndims, int order) {
+    if (ndims < 1)
+        return MV_REJECT(call, MPI_ERR_DIMS, "ndims is %d, and must be at least 1", ndims);
+    return order == MPI_ORDER_C || order == MPI_ORDER_FORTRAN ||
+           MV_REJECT(call, MPI_ERR_ARG, "order is %d, and must be MPI_ORDER_C or MPI_ORDER_FORTRAN", order);
+}
+
+/* Where dimension `i` stands when the fastest comes first. */
+static int by_speed(int i, int ndims, int order) {
+    return order == MPI_ORDER_C ? ndims - 1 - i : i;
+}
+
+static bool select_block(mv_call *call, int i, MPI_Count size, MPI_Count subsize, MPI_Count start,
+                         mv_selection *selection) {
+    if (size < 1)
+        return MV_REJECT(call, MPI_ERR_ARG, "array_of_sizes[%d] is %ld, and must be at least 1", i, size);
+    if (subsize < 0 || subsize > size)
+        return MV_REJECT(call, MPI_ERR_ARG, "array_of_subsizes[%d] is %ld, in a dimension of %ld", i, subsize, size);
+    if (start < 0 || start > size - subsize)
+        return MV_REJECT(call, MPI_ERR_ARG, "array_of_starts[%d] is %ld, and must be from 0 to %ld", i, start,
+                         size - subsize);
+    *selection = (mv_selection){size, start, subsize, size};
+    return true;
+}
+
+int mv_api_type_create_subarray(mv_call *call, int ndims, mv_counts sizes, mv_counts subsizes, mv_counts starts,
+                                int order, MPI_Datatype oldtype, MPI_Datatype *newtype) {
+    mv_datatype *old;
+    if (!check_shape(call, ndims, order) || !mv_check_pointer(call, "array_of_sizes", sizes.items) ||
+        !mv_check_pointer(call, "array_of_subsizes", subsizes.items) ||
+        !mv_check_pointer(call, "array_of_starts", starts.items) || !check_old_and_new(call, oldtype, newtype, &old))
+        return call->error;
+    mv_selection *dimensions = MV_NEW_ARRAY(mv_selection, ndims);
+    bool valid = true;
+    for (int i = 0; valid && i < ndims; i++)
+        valid = select_block(call, i, mv_count_at(sizes, i), mv_count_at(subsizes, i), mv_count_at(starts, i),
+                             &dimensions[by_speed(i, ndims, order)]);
+    if (valid)
+        publish(call, mv_datatype_new_array(old, dimensions, ndims), newtype);
+    mv_free(dimensions);
+    return call->error;
+}
+
+/* One dimension of a darray. */
+typedef struct distribution {
+    MPI_Count size;
+    int kind, argument, processes;
+} distribution;
+
+static bool select_share(mv_call *call, int i, distribution along, int coordinate, mv_selection *selection) {
+    bool by_default = along.argument == MPI_DISTRIBUTE_DFLT_DARG;
+    MPI_Count even_share = (along.size - 1) / along.processes + 1, run = along.argument;
+    if (along.size < 1)
+        return MV_REJECT(call, MPI_ERR_ARG, "array_of_gsizes[%d] is %ld, and must be at least 1", i, along.size);
+    if (along.kind == MPI_DISTRIBUTE_NONE && along.processes != 1)
+        return MV_REJECT(call, MPI_ERR_ARG, "array_of_psizes[%d] must be 1 for MPI_DISTRIBUTE_NONE", i);
+    if (along.kind == MPI_DISTRIBUTE_NONE || (along.kind == MPI_DISTRIBUTE_BLOCK && by_default))
+        run = even_share;
+    else if (along.kind != MPI_DISTRIBUTE_BLOCK && along.kind != MPI_DISTRIBUTE_CYCLIC)
+        return MV_REJECT(call, MPI_ERR_ARG, "array_of_distribs[%d] is %d, which is no distribution", i, along.kind);
+    else if (by_default)
+        run = 1;
+    if (run < (along.kind == MPI_DISTRIBUTE_BLOCK ? even_share : 1))
+        return MV_REJECT(call, MPI_ERR_ARG, "array_of_dargs[%d] is %ld, too small to cover the dimension", i, run);
+    *selection = (mv_selection){along.size, coordinate * run, run, along.processes * run};
+    return true;
+}
+
+static bool check_grid(mv_call *call, int size, int rank, int ndims, const int psizes[]) {
+    MPI_Count processes = 1;
+    for (int i = 0; i < ndims && processes <= size; i++) {
+        if (psizes[i] < 1)
+            return MV_REJECT(call, MPI_ERR_ARG, "array_of_psizes[%d] is %d, and must be at least 1", i, psizes[i]);
+        processes *= psizes[i];
+    }
+    if (processes != size)
+        return MV_REJECT(call, MPI_ERR_ARG, "size is %d, and must be the product of array_of_psizes", size);
+    return mv_check_rank(call, "rank", rank, size, MPI_ERR_RANK);
+}
+
+int mv_api_type_create_darray(mv_call *call, int size, int rank, int ndims, mv_counts gsizes, const int distribs[],
+                              const int dargs[], const int psizes[], int order, MPI_Datatype oldtype,
+                              MPI_Datatype *newtype) {
+    mv_datatype *old;
+    if (!check_shape(call, ndims, order) || !mv_check_pointer(call, "array_of_gsizes", gsizes.items) ||
+        !mv_check_pointer(call, "array_of_distribs", distribs) || !mv_check_pointer(call, "array_of_dargs", dargs) ||
+        !mv_check_pointer(call, "array_of_psizes", psizes) || !check_grid(call, size, rank, ndims, psizes) ||
+        !check_old_and_new(call, oldtype, newtype, &old))
+        return call->error;
+    mv_selection *dimensions = MV_NEW_ARRAY(mv_selection, ndims);
+    bool valid = true;
+    /* The grid of processes is in row-major order, whatever the array's is. */
+    for (int i = ndims - 1; valid && i >= 0; rank /= psizes[i--])
+        valid = select_share(call, i, (distribution){mv_count_at(gsizes, i), distribs[i], dargs[i], psizes[i]},
+                             rank % psizes[i], &dimensions[by_speed(i, ndims, order)]);
+    if (valid)
+        publish(call, mv_datatype_new_array(old, dimensions, ndims), newtype);
+    mv_free(dimensions);
+    return call->error;
+}
+
+/* A Fortran kind is a predefined type, so the program neither commits nor frees it. */
+typedef struct fortran_kind {
+    MPI_Datatype handle;
+    int precision, range;
+} fortran_kind;
+
+static int first_kind_with(mv_call *call, const fortran_kind *kinds, int p, int r, MPI_Datatype *newtype) {
+    if (!mv_check_pointer(call, "newtype", newtype))
+        return call->error;
+    for (; kinds->handle; kinds++) {
+        if (p <= kinds->precision && r <= kinds->range) {
+            *newtype = kinds->handle;
+            return MPI_SUCCESS;
+        }
+    }
+    return mv_fail(call, MPI_ERR_ARG, "no type has the precision p and the range r that were asked for");
+}
+
+int mv_api_type_create_f90_integer(mv_call *call, int r, MPI_Datatype *newtype) {
+    static const fortran_kind kinds[] = {
+        {MPI_INTEGER1, 0, 2}, {MPI_INTEGER2, 0, 4}, {MPI_INTEGER4, 0, 9}, {MPI_INTEGER8, 0, 18}, {0}};
+    return first_kind_with(call, kinds, 0, r, newtype);
+}
+
+int mv_api_type_create_f90_real(mv_call *call, int p, int r, MPI_Datatype *newtype) {
+    static const fortran_kind kinds[] = {{MPI_REAL, 6, 37}, {MPI_DOUBLE_PRECISION, 15, 307}, {0}};
+    return first_kind_with(call, kinds, p, r, newtype);
+}
+
+int mv_api_type_create_f90_complex(mv_call *call, int p, int r, MPI_Datatype *newtype) {
+    static const fortran_kind kinds[] = {{MPI_COMPLEX, 6, 37}, {MPI_DOUBLE_COMPLEX, 15, 307}, {0}};
+    return first_kind_with(call, kinds, p, r, newtype);
+}
+
+int mv_api_type_match_size(mv_call *call, int typeclass, int size, MPI_Datatype *datatype) {
+    static const MPI_Datatype sized[][4] = {
+        [MPI_TYPECLASS_REAL] = {MPI_REAL4, MPI_REAL8, MPI_REAL16},
+        [MPI_TYPECLASS_INTEGER] = {MPI_INTEGER1, MPI_INTEGER2, MPI_INTEGER4, MPI_INTEGER8},
+        [MPI_TYPECLASS_COMPLEX] = {MPI_COMPLEX8, MPI_COMPLEX16, MPI_COMPLEX32},
+    };
+    if (!mv_check_pointer(call, "datatype", datatype))
+        return call->error;
+    if (typeclass < MPI_TYPECLASS_REAL || typeclass > MPI_TYPECLASS_COMPLEX)
+        return mv_fail(call, MPI_ERR_ARG, "typeclass is %d, which is no MPI_TYPECLASS_ constant", typeclass);
+    for (size_t i = 0; i < MV_COUNT_OF(*sized) && sized[typeclass][i]; i++) {
+        if (mv_datatype_builtin(sized[typeclass][i])->size == size) {
+            *datatype = sized[typeclass][i];
+            return MPI_SUCCESS;
+        }
+    }
+    return mv_fail(call, MPI_ERR_ARG, "size is %d, and no type of that class has it", size);
+}

@@ -1,0 +1,70 @@
+#include "base/alloc.h"
+
+#include "base/heap.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { EXIT_NO_VERDICT = 3 };
+
+static mv_heap heap;
+
+void mv_die(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    dprintf(STDERR_FILENO, "mpiverse: ");
+    vdprintf(STDERR_FILENO, format, arguments);
+    dprintf(STDERR_FILENO, "\n");
+    va_end(arguments);
+    for (;;)
+        syscall(SYS_exit_group, EXIT_NO_VERDICT);
+}
+
+static void *alloc_with(void *(*allocate)(mv_heap *, size_t), size_t bytes) {
+    void *block = allocate(&heap, bytes);
+    if (!block && !heap.base) {
+        size_t range = (size_t)1 << 40;
+        void *base = mv_reserve(&range);
+        mv_heap_init(&heap, base, base ? range : 0);
+        block = allocate(&heap, bytes);
+    }
+    if (!block)
+        mv_die("out of memory: cannot allocate %zu bytes", bytes);
+    return block;
+}
+
+void *mv_alloc(size_t bytes) {
+    return alloc_with(mv_heap_alloc, bytes);
+}
+
+void *mv_alloc_zeroed(size_t bytes) {
+    return alloc_with(mv_heap_alloc_zeroed, bytes);
+}
+
+void *mv_copy(const void *source, size_t bytes) {
+    void *block = mv_alloc(bytes);
+    return bytes ? memcpy(block, source, bytes) : block;
+}
+
+void *mv_grow(void *block, size_t bytes) {
+    if (!block)
+        return mv_alloc(bytes);
+    size_t capacity = mv_heap_capacity(block);
+    if (bytes <= capacity)
+        return block;
+    void *larger = memcpy(mv_alloc(bytes), block, capacity);
+    mv_free(block);
+    return larger;
+}
+
+void mv_free(void *block) {
+    if (block && !mv_heap_free(&heap, block))
+        mv_die("its own memory is damaged; the program may have written through a stray pointer");
+}
+
+void mv_alloc_reset(void) {
+    mv_heap_reset(&heap);
+}

@@ -1,0 +1,46 @@
+/* The memory of one execution. The checker drops all of it between executions, which is why the code that runs
+ * inside the program's process keeps its containers here and not in GLib's. Allocation never returns NULL. */
+#ifndef MV_ALLOC_H
+#define MV_ALLOC_H
+
+#include <stddef.h>
+
+#define MV_COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#define MV_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MV_MAX(a, b) ((a) > (b) ? (a) : (b))
+#define MV_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+#define MV_EXPORT __attribute__((visibility("default")))
+
+__attribute__((returns_nonnull)) void *mv_alloc(size_t bytes);
+__attribute__((returns_nonnull)) void *mv_alloc_zeroed(size_t bytes);
+__attribute__((returns_nonnull)) void *mv_copy(const void *source, size_t bytes);
+__attribute__((returns_nonnull)) void *mv_grow(void *block, size_t bytes);
+void mv_free(void *block);
+void mv_alloc_reset(void);
+
+#define MV_NEW(type) ((type *)mv_alloc_zeroed(sizeof(type)))
+#define MV_NEW_ARRAY(type, count) ((type *)mv_alloc_zeroed(sizeof(type) * (size_t)(count)))
+
+/* A growing array; all zeroes is the empty one. */
+#define MV_ARRAY(type) \
+    struct {           \
+        type *items;   \
+        int count;     \
+        int capacity;  \
+    }
+
+/* Appends the value given after the array. Earlier items may move. */
+#define MV_PUSH(array, ...)                                                                                        \
+    do {                                                                                                           \
+        if ((array).count == (array).capacity) {                                                                   \
+            (array).capacity = (array).capacity ? 2 * (array).capacity : 4;                                        \
+            (array).items = mv_grow((array).items, (size_t)(array).capacity * sizeof(__typeof__(*(array).items))); \
+        }                                                                                                          \
+        (array).items[(array).count] = (__VA_ARGS__);                                                              \
+        (array).count++;                                                                                           \
+    } while (0)
+
+/* Ends the process over a fault of mpiverse or of the machine, as opposed to one of the program. */
+_Noreturn void mv_die(const char *format, ...) MV_PRINTF(1);
+
+#endif

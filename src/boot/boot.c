@@ -1,0 +1,67 @@
+/* Where the library takes the process over: it keeps the program's main, and starts an engine in its place. */
+#include "host/images.h"
+#include "host/process.h"
+#include "runtime/job.h"
+#include "runtime/reply.h"
+#include "sim/simulator.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef int main_function(int, char **, char **);
+
+MV_EXPORT int __libc_start_main(main_function *main, int argc, char **argv, void (*init)(void), void (*fini)(void),
+                                void (*linker_fini)(void), void *stack_end);
+
+static bool has_job;
+static main_function *program_main;
+
+/* The library is linked with -z initfirst, so this runs before any other constructor. */
+__attribute__((constructor)) static void look_for_job(int argc, char **argv, char **environment) {
+    (void)argc, (void)argv;
+    has_job = mv_job_open(environment);
+    if (has_job)
+        mv_images_survey();
+}
+
+static int start_engine(int argc, char **argv, char **environment) {
+    (void)environment;
+    mv_program program = {program_main, argc, argv};
+    mv_job_restore_environment();
+    mv_reply_open();
+    mv_reply("started", "1");
+    mv_reply_send();
+    if (mv_image_named("libmpi.so"))
+        mv_reply_bad_input("%s uses a library that was built with Open MPI; rebuild it with MPICH or mpiverse-cc",
+                           argv[0]);
+    mv_simulate(&program);
+}
+
+/* A program that is linked with this library and started by itself becomes a job of one rank, as with real MPI. */
+static void run_alone(int argc, char **argv) {
+    Dl_info library;
+    char launcher[PATH_MAX], program[PATH_MAX];
+    char **words = calloc((size_t)argc + 5, sizeof *words);
+    if (!words || !dladdr(&has_job, &library) || !strrchr(library.dli_fname, '/') ||
+        !realpath("/proc/self/exe", program))
+        mv_die("cannot find the launcher; start the program with `mpiverse run`");
+    snprintf(launcher, sizeof launcher, "%.*s/" MV_BIN_FROM_LIB "/mpiverse",
+             (int)(strrchr(library.dli_fname, '/') - library.dli_fname), library.dli_fname);
+    memcpy(words, (char *[]){launcher, "run", "-np", "1", program}, 5 * sizeof *words);
+    memcpy(words + 5, argv + 1, (size_t)(argc - 1) * sizeof *words);
+    execv(launcher, words);
+    mv_die("cannot run %s; start the program with `mpiverse run`", launcher);
+}
+
+int __libc_start_main(main_function *main, int argc, char **argv, void (*init)(void), void (*fini)(void),
+                      void (*linker_fini)(void), void *stack_end) {
+    if (!has_job && !getenv(MV_JOB_VARIABLE))
+        run_alone(argc, argv);
+    program_main = main;
+    /* `init` is the constructor loop of a program that was linked before glibc 2.34; each rank runs them itself. */
+    return MV_REAL(__libc_start_main)(has_job ? start_engine : main, argc, argv, has_job ? NULL : init, fini,
+                                      linker_fini, stack_end);
+}

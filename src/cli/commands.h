@@ -1,0 +1,7 @@
+/* The subcommands. Each takes the words after its name, and returns the exit status. */
+#ifndef MV_COMMANDS_H
+#define MV_COMMANDS_H
+
+int mv_command_run(char **words);
+
+#endif

@@ -1,0 +1,69 @@
+/* mpiverse-cc and mpiverse-c++: the system's compiler, with mpiverse's header and library. */
+#include "cli/diagnostics.h"
+#include "cli/files.h"
+
+#include <errno.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static bool is_one_of(const char *word, const char *const *list) {
+    return g_strv_contains(list, word);
+}
+
+static void add_compiler(GPtrArray *command) {
+    const char *chosen = g_getenv(MV_COMPILER_VARIABLE);
+    char **words = NULL;
+    if (!g_shell_parse_argv(chosen && *chosen ? chosen : MV_COMPILER, NULL, &words, NULL))
+        mv_refuse(MV_COMPILER_VARIABLE " is '%s', which is not a command", chosen);
+    for (char **word = words; *word; word++)
+        g_ptr_array_add(command, *word);
+    g_free(words);
+}
+
+/* Build tools split this at spaces, and understand double quotes after -I and -L. */
+static void show(const GPtrArray *command) {
+    for (guint i = 0; i < command->len; i++) {
+        const char *word = command->pdata[i];
+        int plain = word[0] == '-' && (word[1] == 'I' || word[1] == 'L') ? 2 : 0;
+        bool quoted = !*word || strpbrk(word, " \t\n\"'\\$`&|;<>()*?[#~");
+        printf("%s%.*s%s", i ? " " : "", plain, word, quoted ? "\"" : "");
+        for (const char *c = word + plain; *c; c++)
+            printf("%s%c", strchr("\"\\$`", *c) ? "\\" : "", *c);
+        fputs(quoted ? "\"" : "", stdout);
+    }
+    putchar('\n');
+}
+
+int main(int argc, char **argv) {
+    static const char *const showing[] = {"-show", "-compile-info", "-compile_info", "-link-info", "-link_info", NULL};
+    static const char *const not_linking[] = {
+        "-c", "-S", "-E", "-M", "-MM", "-fsyntax-only", "-compile-info", "-compile_info", NULL};
+    g_autofree char *include = mv_installed_path(MV_INCLUDE_FROM_BIN);
+    g_autofree char *library = mv_installed_path(MV_LIB_FROM_BIN);
+    g_autoptr(GPtrArray) command = g_ptr_array_new_with_free_func(g_free);
+    bool shows = false, links = true, has_input = false;
+    add_compiler(command);
+    g_ptr_array_add(command, g_strconcat("-I", include, NULL));
+    for (int i = 1; i < argc; i++) {
+        shows |= is_one_of(argv[i], showing);
+        links &= !is_one_of(argv[i], not_linking);
+        has_input |= argv[i][0] != '-' || !argv[i][1];
+        if (!is_one_of(argv[i], showing))
+            g_ptr_array_add(command, g_strdup(argv[i]));
+    }
+    /* No run path: under a real mpiexec, the program is to find the real MPICH. */
+    if (links && (shows || has_input)) {
+        g_ptr_array_add(command, g_strconcat("-L", library, NULL));
+        g_ptr_array_add(command, g_strdup("-lmpich"));
+    }
+    if (shows) {
+        show(command);
+        return MV_STATUS_FINE;
+    }
+    g_ptr_array_add(command, NULL);
+    execvp(command->pdata[0], (char **)command->pdata);
+    mv_refuse("cannot run the compiler %s: %s; " MV_COMPILER_VARIABLE " names another", (const char *)command->pdata[0],
+              g_strerror(errno));
+}

@@ -1,0 +1,103 @@
+#include "cli/configuration.h"
+
+#include "cli/diagnostics.h"
+#include "cli/launch.h"
+#include "cli/units.h"
+
+#include <string.h>
+
+static bool truth_of(const char *key, const char *value) {
+    static const char *const yes[] = {"yes", "on", "true", "1", NULL}, *const no[] = {"no", "off", "false", "0", NULL};
+    g_autofree char *lower = g_ascii_strdown(value, -1);
+    if (!g_strv_contains(yes, lower) && !g_strv_contains(no, lower))
+        mv_refuse("--cfg=%s takes yes or no, not '%s'", key, value);
+    return g_strv_contains(yes, lower);
+}
+
+static double quantity_of(const char *key, mv_dimension dimension, const char *value) {
+    mv_quantity quantity = mv_quantity_parse(dimension, value);
+    if (quantity.fault)
+        mv_refuse("--cfg=%s: '%s' %s", key, value, quantity.fault);
+    g_free(quantity.spelling);
+    return quantity.value;
+}
+
+static long integer_of(const char *key, const char *value, long least, long most) {
+    gint64 number = 0;
+    if (!g_ascii_string_to_signed(value, 10, least, most, &number, NULL))
+        mv_refuse("--cfg=%s takes a whole number from %ld to %ld, not '%s'", key, least, most, value);
+    return number;
+}
+
+static bool honour(GString *job, const char *key, const char *value) {
+    if (strcmp(key, "smpi/simulate-computation") == 0)
+        mv_job_add(job, "measure-computation", "%d", truth_of(key, value));
+    else if (strcmp(key, "smpi/host-speed") == 0)
+        mv_job_add(job, "machine-speed", "%a", strcmp(value, "auto") == 0 ? 0 : quantity_of(key, MV_SPEED, value));
+    else if (strcmp(key, "smpi/cpu-threshold") == 0) /* a negative one turns measuring off */
+        mv_job_add(job, "least-measured", "%a", value[0] == '-' ? G_MAXDOUBLE : quantity_of(key, MV_TIME, value));
+    else if (strcmp(key, "smpi/send-is-detached-thresh") == 0)
+        mv_job_add(job, "eager-limit", "%ld", integer_of(key, value, 0, G_MAXINT));
+    else if (strcmp(key, "contexts/stack-size") == 0)
+        mv_job_add(job, "stack-bytes", "%ld", 1024 * integer_of(key, value, 16, 1 << 30));
+    else
+        return false;
+    return true;
+}
+
+static bool is_for_simgrid(const char *key) {
+    static const char *const of_the_network[] = {"smpi/bw-factor", "smpi/lat-factor", "smpi/IB-penalty-factors", NULL};
+    static const char *const elsewhere[] = {"smpi/", "contexts/", "tracing", "model-check"};
+    for (size_t i = 0; i < G_N_ELEMENTS(elsewhere); i++)
+        if (g_str_has_prefix(key, elsewhere[i]))
+            return g_strv_contains(of_the_network, key);
+    return true;
+}
+
+/* SimGrid 3.32 knows only the old names of these, and later versions know both. */
+static const char *old_name_of(const char *key) {
+    static const char *const renamed[][2] = {{"precision/timing", "surf/precision"},
+                                             {"precision/work-amount", "maxmin/precision"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(renamed); i++)
+        if (strcmp(key, renamed[i][0]) == 0)
+            return renamed[i][1];
+    return key;
+}
+
+static void set(GTree *settings, const char *setting) {
+    const char *colon = strchr(setting, ':');
+    if (!colon || colon == setting)
+        mv_refuse("--cfg takes KEY:VALUE, not '%s'", setting);
+    g_autofree char *key = g_strndup(setting, (gsize)(colon - setting));
+    g_tree_replace(settings, g_strdup(old_name_of(key)), g_strdup(colon + 1));
+}
+
+static gboolean add_to_job(void *key, void *value, void *job) {
+    if (honour(job, key, value))
+        return FALSE;
+    if (is_for_simgrid(key))
+        mv_job_add(job, "cfg", "%s:%s", (const char *)key, (const char *)value);
+    else
+        mv_warn("the option %s is not supported, and has no effect", (const char *)key);
+    return FALSE;
+}
+
+static int by_key(const void *a, const void *b, void *unused) {
+    (void)unused;
+    return strcmp(a, b);
+}
+
+void mv_configure(GString *job, const GPtrArray *from_platform, const GPtrArray *from_command_line) {
+    g_autoptr(GTree) settings = g_tree_new_full(by_key, NULL, g_free, g_free);
+    set(settings, "network/model:SMPI"); /* smpirun's defaults, so that times compare */
+    set(settings, "surf/precision:1e-9");
+    for (guint i = 0; i < from_platform->len; i++)
+        set(settings, from_platform->pdata[i]);
+    for (guint i = 0; i < from_command_line->len; i++) {
+        g_auto(GStrv) words = g_strsplit(from_command_line->pdata[i], " ", -1);
+        for (char **word = words; *word; word++)
+            if (**word)
+                set(settings, *word);
+    }
+    g_tree_foreach(settings, add_to_job, job);
+}

@@ -1,0 +1,85 @@
+#include "cli/files.h"
+
+#include "cli/diagnostics.h"
+
+#include <errno.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { LARGEST_INPUT_MIB = 512 };
+
+GBytes *mv_read_file(const char *what, const char *path) {
+    FILE *file = fopen(path, "rb");
+    GString *contents = g_string_new(NULL);
+    char block[1 << 16];
+    for (size_t got; file && (got = fread(block, 1, sizeof block, file)) > 0;) {
+        g_string_append_len(contents, block, (gssize)got);
+        if (contents->len >> 20 >= LARGEST_INPUT_MIB)
+            mv_refuse("the %s %s is larger than %d MiB", what, path, LARGEST_INPUT_MIB);
+    }
+    if (!file || ferror(file))
+        mv_refuse("cannot read the %s %s: %s", what, path, g_strerror(errno));
+    fclose(file);
+    return g_string_free_to_bytes(contents);
+}
+
+char **mv_read_lines(const char *what, const char *path) {
+    g_autoptr(GBytes) contents = mv_read_file(what, path);
+    gsize length;
+    const char *bytes = g_bytes_get_data(contents, &length);
+    g_autofree char *converted = NULL;
+    if (g_str_has_prefix(bytes, "\xff\xfe") || g_str_has_prefix(bytes, "\xfe\xff"))
+        bytes = converted = g_convert(bytes, (gssize)length, "UTF-8", "UTF-16", NULL, &length, NULL);
+    if (!bytes || memchr(bytes, '\0', length))
+        mv_refuse("the %s %s is not text; save it as UTF-8", what, path);
+    g_autoptr(GString) text = g_string_new(g_str_has_prefix(bytes, "\xef\xbb\xbf") ? bytes + 3 : bytes);
+    g_string_replace(text, "\r\n", "\n", 0);
+    return g_strsplit_set(text->str, "\r\n", -1);
+}
+
+void mv_require_writable(const char *what, const char *path) {
+    g_autofree char *folder = g_path_get_dirname(path);
+    if (!*path || g_file_test(path, G_FILE_TEST_IS_DIR))
+        mv_refuse("cannot write the %s '%s': that is not the name of a file", what, path);
+    if (access(path, W_OK) != 0 && (errno != ENOENT || access(folder, W_OK) != 0))
+        mv_refuse("cannot write the %s %s: %s", what, path, g_strerror(errno));
+}
+
+void mv_write_file(const char *what, const char *path, const char *bytes, size_t length) {
+    struct stat existing;
+    g_autoptr(GError) error = NULL;
+    if (lstat(path, &existing) != 0 || S_ISREG(existing.st_mode)) {
+        if (!g_file_set_contents_full(path, bytes, (gssize)length,
+                                      G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0666, &error))
+            mv_refuse("cannot write the %s %s: %s", what, path, error->message);
+        return;
+    }
+    bool is_stream = g_str_has_prefix(path, "/dev/"); /* such as /dev/stdout, which may hold output already */
+    FILE *file = fopen(path, is_stream ? "a" : "w");
+    if (!file || fwrite(bytes, 1, length, file) != length || fclose(file) != 0)
+        mv_refuse("cannot write the %s %s: %s", what, path, g_strerror(errno));
+}
+
+int mv_memory_file(const char *bytes, size_t length) {
+    int descriptor = memfd_create("mpiverse", 0);
+    for (size_t done = 0; descriptor >= 0 && done < length;) {
+        ssize_t written = pwrite(descriptor, bytes + done, length - done, (off_t)done);
+        descriptor = written < 0 ? -1 : descriptor;
+        done += (size_t)written;
+    }
+    if (descriptor < 0)
+        mv_refuse("cannot create a file in memory: %s", g_strerror(errno));
+    return descriptor;
+}
+
+char *mv_installed_path(const char *relative) {
+    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+    if (!program)
+        mv_refuse("cannot find where mpiverse is installed, because /proc is not mounted");
+    g_autofree char *folder = g_path_get_dirname(program);
+    return g_canonicalize_filename(relative, folder);
+}

@@ -1,0 +1,19 @@
+/* Reading and writing the user's files. `what` names the file's role, as in "hostfile". Failures are refused. */
+#ifndef MV_FILES_H
+#define MV_FILES_H
+
+#include <glib.h>
+
+GBytes *mv_read_file(const char *what, const char *path);
+/* The lines of a text in UTF-8 or, with a byte order mark, UTF-16, whatever ends them. */
+char **mv_read_lines(const char *what, const char *path);
+/* Before the work starts, so that none is lost to a wrong path. */
+void mv_require_writable(const char *what, const char *path);
+/* A regular file is replaced in one step. */
+void mv_write_file(const char *what, const char *path, const char *bytes, size_t length);
+/* A file in memory that child processes inherit. */
+int mv_memory_file(const char *bytes, size_t length);
+/* A path relative to the folder of the running program. */
+char *mv_installed_path(const char *relative);
+
+#endif

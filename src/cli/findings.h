@@ -1,0 +1,39 @@
+/* Findings as the launcher holds them: put together from the library's replies, with their places in the source. */
+#ifndef MV_FINDINGS_H
+#define MV_FINDINGS_H
+
+#include "cli/source.h"
+#include "wire/wire.h"
+
+#include <glib.h>
+
+typedef struct mv_shown_location {
+    int rank;
+    char *state, *call, *call_text, *remark;
+    bool aside;
+    mv_source_place place;
+    GArray *callers; /* of mv_source_place */
+} mv_shown_location;
+
+typedef struct mv_shown_finding {
+    char *kind, *message;
+    bool is_error;
+    int exit_status;
+    GPtrArray *locations;
+    GPtrArray *notes; /* "note: ..." */
+} mv_shown_finding;
+
+typedef struct mv_findings {
+    GPtrArray *all;
+    mv_shown_location *location; /* that fields are being added to */
+    const char *module;
+} mv_findings;
+
+mv_findings mv_findings_new(void);
+mv_shown_finding *mv_findings_add(mv_findings *findings, const char *kind, const char *message);
+/* False if the field is no part of a finding. */
+bool mv_findings_hear(mv_findings *findings, const mv_field *field);
+/* Drops each finding that has the kind, the severity and the places of an earlier one, on whatever ranks. */
+void mv_findings_merge(mv_findings *findings);
+
+#endif

@@ -1,0 +1,16 @@
+/* Hostfiles as smpirun, MPICH and Open MPI take them: a host a line, with `:N` or `slots=N` for several ranks. */
+#ifndef MV_HOSTFILE_H
+#define MV_HOSTFILE_H
+
+#include <glib.h>
+
+typedef struct mv_host_entry {
+    char *name;
+    int slots;
+    int line;
+} mv_host_entry;
+
+/* An array of mv_host_entry, with at least one slot in all. */
+GArray *mv_hostfile_read(const char *path);
+
+#endif

@@ -1,0 +1,161 @@
+#include "cli/launch.h"
+
+#include "cli/diagnostics.h"
+#include "cli/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/personality.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static void append(void *job, const void *bytes, size_t length) {
+    g_string_append_len(job, bytes, (gssize)length);
+}
+
+void mv_job_add(GString *job, const char *key, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *value = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    mv_wire_put(append, job, key, value, strlen(value));
+}
+
+GString *mv_job_new(const mv_placement *placement, const char *profile) {
+    GString *job = g_string_new(NULL);
+    mv_job_add(job, "profile", "%s", profile);
+    mv_wire_put(append, job, "placement", placement->host_of->data, placement->host_of->len * sizeof(int));
+    for (guint i = 0; i < placement->hosts->len; i++)
+        mv_job_add(job, "host", "%s", (const char *)placement->hosts->pdata[i]);
+    return job;
+}
+
+/* Puts `value` in front of a list of the user's, for the dynamic linker's eyes only: the job says how to undo it. */
+static char **prepend_variable(char **environment, GString *job, const char *name, const char *value) {
+    const char *old = g_environ_getenv(environment, name);
+    g_autofree char *joined = g_strconcat(value, old && *old ? ":" : "", old, NULL);
+    mv_job_add(job, "restore", "%s%s%s", name, old ? "=" : "", old ? old : "");
+    return g_environ_setenv(environment, name, joined, TRUE);
+}
+
+static char **make_environment(GString *job) {
+    static const char *const thread_counts[] = {"OMP_NUM_THREADS", "OMP_THREAD_LIMIT", "OPENBLAS_NUM_THREADS",
+                                                "MKL_NUM_THREADS", "BLIS_NUM_THREADS"};
+    g_autofree char *folder = mv_installed_path(MV_LIB_FROM_BIN);
+    g_autofree char *library = g_build_filename(folder, "libmpich.so.12", NULL);
+    char **environment = g_get_environ();
+    if (access(library, R_OK) != 0)
+        mv_refuse("the installation is incomplete: cannot read %s", library);
+    bool has_spaces = strchr(library, ' '); /* at which LD_PRELOAD would split it */
+    if (has_spaces)
+        environment = prepend_variable(environment, job, "LD_LIBRARY_PATH", folder);
+    environment = prepend_variable(environment, job, "LD_PRELOAD", has_spaces ? "libmpich.so.12" : library);
+    environment = prepend_variable(environment, job, "ASAN_OPTIONS",
+                                   "verify_asan_link_order=0:detect_leaks=0:detect_odr_violation=0:abort_on_error=1");
+    for (size_t i = 0; i < G_N_ELEMENTS(thread_counts); i++)
+        environment = g_environ_setenv(environment, thread_counts[i], "1", TRUE);
+    return environment;
+}
+
+static GPtrArray *make_command(const mv_launch_order *order) {
+    GPtrArray *command = g_ptr_array_new_with_free_func(g_free);
+    g_auto(GStrv) wrapper = NULL;
+    g_autoptr(GError) error = NULL;
+    if (order->wrapper && !g_shell_parse_argv(order->wrapper, NULL, &wrapper, &error))
+        mv_refuse("cannot use the wrapper '%s': %s", order->wrapper, error->message);
+    g_ptr_array_add(command, g_strdup(wrapper ? wrapper[0] : order->path));
+    for (char **word = wrapper; word && *word; word++)
+        g_ptr_array_add(command, g_strdup(*word));
+    for (char **word = order->arguments; *word; word++)
+        g_ptr_array_add(command, g_strdup(wrapper && word == order->arguments ? order->path : *word));
+    g_ptr_array_add(command, NULL);
+    return command;
+}
+
+static void prepare_child(void *unused) {
+    (void)unused;
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    personality((unsigned long)personality(0xffffffff) | ADDR_NO_RANDOMIZE); /* addresses too are repeatable */
+    signal(SIGINT, SIG_DFL);
+}
+
+static GPid spawn(const mv_launch_order *order, int reply) {
+    g_autoptr(GString) job = g_string_new(NULL);
+    mv_job_add(job, "program", "%s", order->path);
+    mv_job_add(job, "reply", "%d", reply);
+    g_auto(GStrv) environment = make_environment(job);
+    g_string_append_len(job, order->job->str, (gssize)order->job->len);
+    int job_file = mv_memory_file(job->str, job->len);
+    g_autofree char *number = g_strdup_printf("%d", job_file);
+    environment = g_environ_setenv(environment, MV_JOB_VARIABLE, number, TRUE);
+
+    g_autoptr(GPtrArray) command = make_command(order);
+    g_autoptr(GError) error = NULL;
+    GPid child = 0;
+    GSpawnFlags flags = G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_LEAVE_DESCRIPTORS_OPEN | G_SPAWN_CHILD_INHERITS_STDIN |
+                        G_SPAWN_FILE_AND_ARGV_ZERO | G_SPAWN_SEARCH_PATH;
+    if (!g_spawn_async(NULL, (char **)command->pdata, environment, flags, prepare_child, NULL, &child, &error))
+        mv_refuse("cannot start %s: %s", (const char *)command->pdata[0], error->message);
+    close(job_file);
+    return child;
+}
+
+typedef struct conversation {
+    const mv_launch_order *order;
+    bool started, finished;
+    char *bad_input;
+} conversation;
+
+static void hear(conversation *talk, const mv_field *field) {
+    if (mv_field_is(field, "started"))
+        talk->started = true;
+    else if (mv_field_is(field, "finished"))
+        talk->finished = true;
+    else if (mv_field_is(field, "warning"))
+        mv_warn("%s", field->value);
+    else if (mv_field_is(field, "bad-input") && !talk->bad_input)
+        talk->bad_input = g_strdup(field->value);
+    else
+        talk->order->on_reply(talk->order->context, field);
+}
+
+/* A process that the program has forked may hold the pipe for longer, so the engine's last word ends this too. */
+static void follow(conversation *talk, int replies) {
+    g_autoptr(GString) unread = g_string_new(NULL);
+    char block[1 << 16];
+    while (!talk->finished || talk->order->wrapper) {
+        ssize_t got = read(replies, block, sizeof block);
+        if (got == 0 || (got < 0 && errno != EINTR))
+            return;
+        g_string_append_len(unread, block, MAX(got, 0));
+        const char *cursor = unread->str;
+        for (mv_field field; mv_wire_next(&cursor, unread->str + unread->len, &field);)
+            hear(talk, &field);
+        g_string_erase(unread, 0, cursor - unread->str);
+    }
+}
+
+mv_launch_result mv_launch(const mv_launch_order *order) {
+    int replies[2];
+    if (pipe(replies) != 0 || fcntl(replies[0], F_SETFD, FD_CLOEXEC) != 0)
+        mv_refuse("cannot create a pipe: %s", g_strerror(errno));
+    if (order->wrapper) /* an interrupt is meant for the debugger */
+        signal(SIGINT, SIG_IGN);
+    GPid child = spawn(order, replies[1]);
+    conversation talk = {.order = order};
+    mv_launch_result result = {0};
+    close(replies[1]);
+    follow(&talk, replies[0]);
+    close(replies[0]);
+    while (waitpid(child, &result.wait_status, 0) < 0 && errno == EINTR)
+        continue;
+    if (talk.bad_input)
+        mv_refuse("%s", talk.bad_input);
+    if (!talk.started && !order->wrapper)
+        mv_refuse("%s cannot be loaded; does `ldd` find every library that it needs?", order->arguments[0]);
+    result.finished = talk.finished;
+    return result;
+}

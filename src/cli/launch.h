@@ -1,0 +1,26 @@
+/* Starts the program with the library in it, hands it a job, and follows its replies. */
+#ifndef MV_LAUNCH_H
+#define MV_LAUNCH_H
+
+#include "cli/placement.h"
+#include "wire/wire.h"
+
+typedef struct mv_launch_order {
+    GString *job;
+    const char *path;    /* of the program */
+    char **arguments;    /* with the program's name as the user gave it */
+    const char *wrapper; /* a command line, or NULL */
+    void (*on_reply)(void *context, const mv_field *field);
+    void *context;
+} mv_launch_order;
+
+typedef struct mv_launch_result {
+    bool finished; /* the engine has said so */
+    int wait_status;
+} mv_launch_result;
+
+GString *mv_job_new(const mv_placement *placement, const char *profile);
+void mv_job_add(GString *job, const char *key, const char *format, ...) G_GNUC_PRINTF(3, 4);
+mv_launch_result mv_launch(const mv_launch_order *order);
+
+#endif

@@ -1,0 +1,38 @@
+#include "cli/commands.h"
+#include "cli/diagnostics.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const struct {
+    const char *name;
+    int (*run)(char **words);
+    const char *summary;
+} commands[] = {
+    {"run", mv_command_run, "one timed, repeatable execution on a simulated platform"},
+};
+
+static void print_usage(FILE *out) {
+    fputs("usage: mpiverse COMMAND [FLAGS] ...\n\n", out);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        fprintf(out, "  %-8s %s\n", commands[i].name, commands[i].summary);
+    fputs("\n`mpiverse COMMAND --help` lists a command's flags. Build programs with mpiverse-cc or with MPICH.\n", out);
+}
+
+int main(int argc, char **argv) {
+    if (argc < 2) {
+        print_usage(stderr);
+        return MV_STATUS_BAD_INPUT;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        if (strcmp(argv[1], commands[i].name) == 0)
+            return commands[i].run(argv + 2);
+    const char *word = argv[1] + strspn(argv[1], "-");
+    if (strcmp(word, "help") == 0 || strcmp(word, "h") == 0)
+        print_usage(stdout);
+    else if (strcmp(word, "version") == 0)
+        puts("mpiverse " MV_VERSION);
+    else
+        mv_refuse("there is no command '%s'; `mpiverse --help` lists them", argv[1]);
+    return MV_STATUS_FINE;
+}

@@ -1,0 +1,139 @@
+#include "cli/options.h"
+
+#include "cli/diagnostics.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef enum flag_kind {
+    SWITCH,
+    TEXT,
+    CHOICE, /* one of the words in `value` */
+    COUNT,  /* from 1 to `most` */
+    LIST,
+    HARMLESS,   /* a flag of smpirun that has nothing to do here */
+    UNHONOURED, /* a flag of smpirun whose effect is missing */
+    REFUSED,    /* a flag of smpirun without whose effect the run would be another one */
+} flag_kind;
+
+typedef struct flag {
+    const char *names; /* separated by spaces */
+    const char *value; /* what the help calls it; NULL if there is none */
+    flag_kind kind;
+    unsigned commands;
+    size_t field;
+    const char *help; /* NULL leaves it out */
+    long most;
+} flag;
+
+#define FIELD(name) offsetof(mv_options, name)
+
+static const flag flags[] = {
+    {"np n", "N", COUNT, MV_RUN, FIELD(ranks), "ranks (default: one for each host that is listed, or 1)",
+     MV_MOST_RANKS},
+    {"platform", "FILE", TEXT, MV_RUN, FIELD(platform),
+     "SimGrid platform (default: a cluster with a host for each rank)", 0},
+    {"hostfile machinefile", "FILE", TEXT, MV_RUN, FIELD(hostfile), "hosts to put the ranks on, in turn", 0},
+    {"profile", "standard|mpich|openmpi", CHOICE, MV_RUN, FIELD(profile), "the library to behave like", 0},
+    {"json", "FILE", TEXT, MV_RUN, FIELD(json), "write the report as JSON too", 0},
+    {"cfg", "KEY:VALUE", LIST, MV_RUN, FIELD(configuration), "an option of SimGrid or SMPI", 0},
+    {"log", "SETTING", LIST, MV_RUN, FIELD(logging), "a log setting of SimGrid", 0},
+    {"bandwidth", "RATE", TEXT, MV_RUN, FIELD(bandwidth), "of the default cluster's links (default: 10Gbps)", 0},
+    {"latency", "TIME", TEXT, MV_RUN, FIELD(latency), "of the default cluster's links (default: 2us)", 0},
+    {"map", NULL, SWITCH, MV_RUN, FIELD(map), "print each rank's host", 0},
+    {"quiet", NULL, SWITCH, MV_RUN, FIELD(quiet), "print nothing but findings and warnings", 0},
+    {"wrapper", "COMMAND", TEXT, MV_RUN, FIELD(wrapper), "run the program under a command, such as valgrind", 0},
+    {"gdb", NULL, SWITCH, MV_RUN, FIELD(gdb), "run the program under gdb", 0},
+    {"lldb", NULL, SWITCH, MV_RUN, FIELD(lldb), NULL, 0},
+    {"vgdb", NULL, SWITCH, MV_RUN, FIELD(vgdb), NULL, 0},
+    {"keep-temps foreground", NULL, HARMLESS, MV_RUN, 0, NULL, 0},
+    {"tmpdir", "FOLDER", HARMLESS, MV_RUN, 0, NULL, 0},
+    {"no-privatize analyze trace trace-ti trace-grouped trace-resource", NULL, UNHONOURED, MV_RUN, 0, NULL, 0},
+    {"trace-file trace-comment trace-comment-file", "TEXT", UNHONOURED, MV_RUN, 0, NULL, 0},
+    {"replay", "FILE", REFUSED, MV_RUN, 0, NULL, 0},
+};
+
+static bool is_listed(const char *word, const char *list, const char *separator) {
+    g_auto(GStrv) words = g_strsplit(list, separator, -1);
+    return g_strv_contains((const char *const *)words, word);
+}
+
+_Noreturn static void print_help(mv_command command, const char *usage) {
+    printf("%s\n\nFlags take one dash or two, and `=` or a space:\n", usage);
+    for (const flag *each = flags; each < flags + G_N_ELEMENTS(flags); each++) {
+        if (!each->help || !(each->commands & command))
+            continue;
+        g_autoptr(GString) names = g_string_new(each->names);
+        g_string_replace(names, " ", ", --", 0);
+        g_string_append_printf(names, " %s", each->value ? each->value : "");
+        printf("  --%-32s %s\n", names->str, each->help);
+    }
+    exit(MV_STATUS_FINE);
+}
+
+static void store(mv_options *options, const flag *found, const char *spelling, char *value) {
+    void *field = (char *)options + found->field;
+    gint64 number = 0;
+    switch (found->kind) {
+    case SWITCH:
+        *(bool *)field = true;
+        break;
+    case COUNT:
+        if (!g_ascii_string_to_signed(value, 10, 1, found->most, &number, NULL))
+            mv_refuse("%s takes a whole number from 1 to %ld, not '%s'", spelling, found->most, value);
+        *(long *)field = number;
+        break;
+    case CHOICE:
+        if (!is_listed(value, found->value, "|"))
+            mv_refuse("%s takes %s, not '%s'", spelling, found->value, value);
+        G_GNUC_FALLTHROUGH;
+    case TEXT:
+        *(const char **)field = value;
+        break;
+    case LIST:
+        g_ptr_array_add(*(GPtrArray **)field, value);
+        break;
+    case UNHONOURED:
+        mv_warn("%s is not supported, and has no effect", spelling);
+        break;
+    case REFUSED:
+        mv_refuse("smpirun's %s is not supported", spelling);
+    case HARMLESS:
+        break;
+    }
+}
+
+static const flag *find_flag(mv_command command, const char *name) {
+    for (const flag *each = flags; each < flags + G_N_ELEMENTS(flags); each++)
+        if (each->commands & command && is_listed(name, each->names, " "))
+            return each;
+    return NULL;
+}
+
+mv_options mv_options_parse(mv_command command, const char *name, const char *usage, char **words) {
+    mv_options options = {.configuration = g_ptr_array_new(), .logging = g_ptr_array_new()};
+    while (*words && (*words)[0] == '-') {
+        char *word = *words++, *equals = strchr(word, '=');
+        if (strcmp(word, "--") == 0)
+            break;
+        g_autofree char *spelling = equals ? g_strndup(word, (gsize)(equals - word)) : g_strdup(word);
+        const char *bare = spelling + (spelling[1] == '-' ? 2 : 1);
+        if (is_listed(bare, "help h", " "))
+            print_help(command, usage);
+        if (is_listed(bare, "version v", " ")) {
+            puts("mpiverse " MV_VERSION);
+            exit(MV_STATUS_FINE);
+        }
+        const flag *found = find_flag(command, bare);
+        if (!found)
+            mv_refuse("`mpiverse %s` has no flag %s; `mpiverse %s --help` lists them", name, spelling, name);
+        if (equals && !found->value)
+            mv_refuse("%s takes no value", spelling);
+        if (found->value && !equals && !*words)
+            mv_refuse("%s needs a value: %s %s", spelling, spelling, found->value);
+        store(&options, found, spelling, !found->value ? NULL : equals ? equals + 1 : *words++);
+    }
+    options.operands = words;
+    return options;
+}

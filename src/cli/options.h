@@ -1,0 +1,24 @@
+/* The command line. Long options take one dash or two, and `=` or a space. */
+#ifndef MV_OPTIONS_H
+#define MV_OPTIONS_H
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef enum mv_command { MV_RUN = 1 } mv_command;
+
+enum { MV_MOST_RANKS = 1000000 };
+
+typedef struct mv_options {
+    long ranks; /* 0 if not given */
+    const char *platform, *hostfile, *bandwidth, *latency;
+    const char *profile, *json, *wrapper;
+    GPtrArray *configuration, *logging;
+    bool map, quiet, gdb, lldb, vgdb;
+    char **operands; /* the program and its arguments */
+} mv_options;
+
+/* `words` follow the command's name. Prints the help and exits if they ask for it. */
+mv_options mv_options_parse(mv_command command, const char *name, const char *usage, char **words);
+
+#endif

@@ -1,0 +1,44 @@
+#include "cli/report_json.h"
+
+#include "cli/files.h"
+
+#include <string.h>
+
+json_t *mv_json_text(const char *text) {
+    g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
+    return valid ? json_string(valid) : json_null();
+}
+
+static json_t *location_json(const mv_shown_location *location) {
+    const mv_source_place *place = &location->place;
+    g_autofree char *text = g_strconcat(location->state, location->call_text ? " " : "", location->call_text, NULL);
+    return json_pack("{si so so so so so so}", "rank", location->rank, "call", mv_json_text(location->call), "file",
+                     mv_json_text(place->file), "line", place->file ? json_integer(place->line) : json_null(),
+                     "function", mv_json_text(place->function), "text", mv_json_text(text), "remark",
+                     mv_json_text(location->remark));
+}
+
+static json_t *finding_json(const mv_shown_finding *finding) {
+    json_t *locations = json_array(), *notes = json_array();
+    for (guint i = 0; i < finding->locations->len; i++)
+        json_array_append_new(locations, location_json(finding->locations->pdata[i]));
+    for (guint i = 0; i < finding->notes->len; i++)
+        json_array_append_new(notes, mv_json_text(finding->notes->pdata[i]));
+    return json_pack("{ss ss so so so}", "kind", finding->kind, "severity", finding->is_error ? "error" : "warning",
+                     "message", mv_json_text(finding->message), "locations", locations, "notes", notes);
+}
+
+json_t *mv_json_findings(const mv_findings *findings) {
+    json_t *list = json_array();
+    for (guint i = 0; i < findings->all->len; i++)
+        json_array_append_new(list, finding_json(findings->all->pdata[i]));
+    return list;
+}
+
+void mv_json_write(const char *path, json_t *report) {
+    char *dumped = json_dumps(report, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+    g_autofree char *text = g_strconcat(dumped, "\n", NULL);
+    mv_write_file("report", path, text, strlen(text));
+    free(dumped);
+    json_decref(report);
+}

@@ -1,0 +1,20 @@
+/* From an address in the program to a line of its source, through its debug information. */
+#ifndef MV_SOURCE_H
+#define MV_SOURCE_H
+
+#include <stdint.h>
+
+/* The strings last as long as the launcher does. */
+typedef struct mv_source_place {
+    const char *module;
+    const char *function; /* NULL in a stripped binary */
+    const char *file;     /* relative if it lies below the working directory; NULL without debug information */
+    const char *path;     /* absolute */
+    int line;
+} mv_source_place;
+
+mv_source_place mv_source_at(const char *module, uint64_t address);
+/* NULL if the file cannot be read, or is shorter. */
+const char *mv_source_line(const mv_source_place *place);
+
+#endif

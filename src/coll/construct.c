@@ -1,0 +1,160 @@
+#include "coll/construct.h"
+
+#include "coll/algorithms.h"
+
+#include <stdlib.h>
+
+typedef struct wish {
+    int color; /* members of one color share a new communicator */
+    int side;
+    int64_t order;
+    int member;
+    bool inter; /* the new communicator needs both sides */
+} wish;
+
+typedef struct seat {
+    mv_context *context;
+    int side, rank;
+} seat;
+
+typedef struct ledger {
+    bool seated;
+    struct {
+        wish wished;
+        seat given;
+    } members[];
+} ledger;
+
+typedef struct construction {
+    wish wished;
+    seat given;
+} construction;
+
+static int by_color_side_order(const void *a_pointer, const void *b_pointer) {
+    const wish *a = a_pointer, *b = b_pointer;
+    if (a->color != b->color)
+        return a->color < b->color ? -1 : 1;
+    if (a->side != b->side)
+        return a->side - b->side;
+    if (a->order != b->order)
+        return a->order < b->order ? -1 : 1;
+    return a->member - b->member;
+}
+
+static mv_group *group_of(const mv_context *parent, const wish *wishes, int count) {
+    int *processes = MV_NEW_ARRAY(int, count);
+    for (int i = 0; i < count; i++)
+        processes[i] = mv_context_process(parent, wishes[i].member);
+    return mv_group_new(processes, count);
+}
+
+static void seat_color(ledger *book, const mv_context *parent, const wish *wishes, int count) {
+    int first_side = 0;
+    while (first_side < count && wishes[first_side].side == 0)
+        first_side++;
+    if (wishes->color == MPI_UNDEFINED || (wishes->inter && (first_side == 0 || first_side == count)))
+        return;
+    mv_context *context =
+        mv_context_new(group_of(parent, wishes, first_side),
+                       wishes->inter ? group_of(parent, wishes + first_side, count - first_side) : NULL);
+    for (int i = 0; i < count; i++)
+        book->members[wishes[i].member].given = (seat){context, wishes[i].side, wishes[i].side ? i - first_side : i};
+}
+
+static void seat_everyone(ledger *book, const mv_context *parent) {
+    int count = parent->member_count;
+    wish *sorted = MV_NEW_ARRAY(wish, count);
+    for (int i = 0; i < count; i++)
+        sorted[i] = book->members[i].wished;
+    qsort(sorted, (size_t)count, sizeof *sorted, by_color_side_order);
+    for (int first = 0, end = 0; first < count; first = end) {
+        while (end < count && sorted[end].color == sorted[first].color)
+            end++;
+        seat_color(book, parent, sorted + first, end - first);
+    }
+    mv_free(sorted);
+    book->seated = true;
+}
+
+static void leave_wish(mv_plan *plan, void *argument) {
+    const construction *mine = argument;
+    mv_meeting *meeting = mv_plan_meeting(plan);
+    if (!meeting->shared)
+        meeting->shared = mv_alloc_zeroed(offsetof(ledger, members[meeting->context->member_count]));
+    ((ledger *)meeting->shared)->members[mine->wished.member].wished = mine->wished;
+}
+
+static void take_seat(mv_plan *plan, void *argument) {
+    construction *mine = argument;
+    ledger *book = mv_plan_meeting(plan)->shared;
+    if (!book->seated)
+        seat_everyone(book, mv_plan_meeting(plan)->context);
+    mine->given = book->members[mine->wished.member].given;
+}
+
+static mv_comm *construct(mv_call *call, mv_comm *parent, mv_function family, wish wished, MPI_Count bytes_each) {
+    construction mine = {.wished = wished};
+    mine.wished.member = mv_comm_member(parent);
+    mv_plan *plan = mv_plan_new(call, parent, family);
+    mv_plan_run(plan, leave_wish, &mine);
+    mv_add_exchange(plan, bytes_each);
+    mv_plan_run(plan, take_seat, &mine);
+    mv_plan_launch(call, plan, (mv_launch){.form = MV_BLOCKING});
+    const seat *given = &mine.given;
+    return given->context ? mv_comm_new(given->context, given->side, given->rank, parent->errhandler) : NULL;
+}
+
+mv_comm *mv_construct_dup(mv_call *call, mv_comm *parent) {
+    return construct(call, parent, MV_FN_COMM_DUP, (wish){.side = parent->side, .inter = mv_comm_is_inter(parent)}, 0);
+}
+
+mv_comm *mv_construct_split(mv_call *call, mv_comm *parent, mv_function family, int color, int key) {
+    wish wished = {.color = color, .side = parent->side, .order = key, .inter = mv_comm_is_inter(parent)};
+    return construct(call, parent, family, wished, family == MV_FN_COMM_CREATE ? 0 : 2 * sizeof(int));
+}
+
+mv_comm *mv_construct_merge(mv_call *call, mv_comm *parent, bool high) {
+    return construct(call, parent, MV_FN_INTERCOMM_MERGE, (wish){.order = high}, 0);
+}
+
+/* What the leaders tell each other, and then their groups. All ranks share an address space, so pointers travel. */
+typedef struct bridging {
+    mv_group *local, *remote;
+    seat agreed;
+} bridging;
+
+static void open_context(mv_plan *plan, void *argument) {
+    (void)plan;
+    bridging *state = argument;
+    state->agreed.context = mv_context_new(mv_group_retain(state->local), mv_group_retain(state->remote));
+}
+
+/* The leader that is the lower process makes the context, with its own group as the first side. */
+static void add_talk_of_leaders(mv_plan *plan, const mv_bridge *bridge, bridging *state) {
+    int other = mv_comm_peer_member(bridge->peer_comm, bridge->remote_leader);
+    mv_span context = {(char *)&state->agreed.context, sizeof(void *)};
+    state->agreed.side = mv_context_process(bridge->peer_comm->context, other) < mv_self->id;
+    mv_plan_detour(plan, bridge->peer_comm, bridge->tag);
+    if (state->agreed.side == 0) {
+        mv_plan_receive(plan, (mv_span){(char *)&state->remote, sizeof(void *)}, other);
+        mv_plan_fence(plan);
+        mv_plan_run(plan, open_context, state);
+        mv_plan_send(plan, context, other);
+    } else {
+        mv_plan_send(plan, (mv_span){(char *)&state->local, sizeof(void *)}, other);
+        mv_plan_receive(plan, context, other);
+    }
+    mv_plan_detour(plan, NULL, 0);
+    mv_plan_fence(plan);
+}
+
+mv_comm *mv_construct_intercomm(mv_call *call, mv_comm *local, const mv_bridge *bridge) {
+    bridging state = {.local = mv_comm_group(local)};
+    mv_plan *plan = mv_plan_new(call, local, MV_FN_INTERCOMM_CREATE);
+    mv_add_exchange(plan, 0);
+    if (local->rank == bridge->local_leader)
+        add_talk_of_leaders(plan, bridge, &state);
+    mv_add_bcast(plan, (mv_span){(char *)&state.agreed, sizeof state.agreed}, bridge->local_leader);
+    mv_plan_launch(call, plan, (mv_launch){.form = MV_BLOCKING});
+    return mv_comm_new(state.agreed.context, state.agreed.side, local->rank, local->errhandler);
+}

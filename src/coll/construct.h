@@ -1,0 +1,22 @@
+/* The collectives that make communicators. Members leave their wishes at the meeting, in shared memory, and exchange
+ * messages only for the time that takes; so a new communicator costs each member constant memory. Each function
+ * returns NULL to a rank that gets none. */
+#ifndef MV_CONSTRUCT_H
+#define MV_CONSTRUCT_H
+
+#include "coll/plan.h"
+
+mv_comm *mv_construct_dup(mv_call *call, mv_comm *parent);
+/* `family` is the call that is being made. `color` may be MPI_UNDEFINED. */
+mv_comm *mv_construct_split(mv_call *call, mv_comm *parent, mv_function family, int color, int key);
+mv_comm *mv_construct_merge(mv_call *call, mv_comm *parent, bool high);
+
+typedef struct mv_bridge {
+    int local_leader;
+    mv_comm *peer_comm; /* these count only at the leader */
+    int remote_leader, tag;
+} mv_bridge;
+
+mv_comm *mv_construct_intercomm(mv_call *call, mv_comm *local, const mv_bridge *bridge);
+
+#endif

@@ -1,0 +1,276 @@
+#include "coll/plan.h"
+
+#include "mpi_model/engine.h"
+#include "mpi_model/inbox.h"
+#include "mpi_model/packing.h"
+#include "mpi_model/status.h"
+
+#include <string.h>
+
+typedef enum step_kind { SEND, RECEIVE, FENCE, COPY, REDUCE, RUN } step_kind;
+
+typedef struct step {
+    step_kind kind;
+    int member;
+    mv_span span;
+    union {
+        mv_span target;
+        struct {
+            mv_comm *comm;
+            int tag;
+        } detour;
+        struct {
+            void (*function)(mv_plan *, void *);
+            void *argument;
+        } run;
+    };
+} step;
+
+/* A buffer of the program. */
+typedef struct port {
+    mv_data data;
+    mv_span span;
+    bool read, written;
+} port;
+
+struct mv_plan {
+    mv_request request;
+    mv_operation operation;
+    mv_function family;
+    MV_ARRAY(step) steps;
+    MV_ARRAY(port) ports;
+    MV_ARRAY(void *) scratch;
+    mv_op *op;
+    mv_datatype *op_type;
+    mv_comm *detour_comm;
+    int detour_tag;
+
+    int next_step, transfers;
+    bool queued;
+    mv_link in_queue;
+    MPI_Count excess_bytes, excess_room; /* of the first message that was too long */
+};
+
+/* A send or a receive under way. */
+typedef struct transfer {
+    mv_receive receive;
+    mv_span span;
+} transfer;
+
+static void advance(mv_plan *plan);
+
+/* A message may set off the next rank's plan at once, and that the next: a queue keeps the stack shallow. The plan at
+ * its head is the one that is advancing. */
+static void schedule(mv_plan *plan) {
+    if (plan->queued)
+        return;
+    mv_list *queue = &mv_world.advancing_plans;
+    bool idle = !queue->first;
+    plan->queued = true;
+    mv_list_append(queue, &plan->in_queue);
+    while (idle && queue->first) {
+        mv_plan *next = MV_CONTAINER(queue->first, mv_plan, in_queue);
+        advance(next);
+        mv_list_remove(queue, &next->in_queue);
+        next->queued = false;
+        if (next->transfers == 0)
+            mv_operation_release(&next->operation);
+    }
+}
+
+static void copy(mv_plan *plan, mv_span from, mv_span to) {
+    if (from.start && to.start)
+        memcpy(to.start, from.start, (size_t)MV_MIN(from.bytes, to.bytes));
+    if (from.bytes > to.bytes && !plan->operation.error) {
+        plan->operation.error = MPI_ERR_TRUNCATE;
+        plan->excess_bytes = from.bytes;
+        plan->excess_room = to.bytes;
+    }
+}
+
+static void transfer_done(mv_operation *operation) {
+    transfer *done = MV_CONTAINER(operation, transfer, receive.operation);
+    mv_plan *plan = MV_CONTAINER(operation->parent, mv_plan, operation);
+    mv_message *message = operation->kind == MV_RECEIVING ? done->receive.message : operation->message;
+    if (operation->kind == MV_RECEIVING)
+        copy(plan, (mv_span){message->payload, message->bytes}, done->span);
+    mv_message_unref(message);
+    mv_free(done);
+    if (--plan->transfers == 0)
+        schedule(plan);
+}
+
+/* Tags keep the collectives of a communicator apart; those of a detour lie below the wildcards. */
+static int tag_of(const mv_plan *plan, const step *next) {
+    enum { POSITIONS = 1 << 21, FAMILIES = 1 << 10 };
+    if (next->detour.comm)
+        return -2 - next->detour.tag;
+    return (int)(plan->operation.meeting->position % POSITIONS) * FAMILIES + (int)plan->family;
+}
+
+static void start_transfer(mv_plan *plan, const step *next) {
+    const mv_comm *comm = next->detour.comm ? next->detour.comm : plan->request.comm;
+    transfer *started = MV_NEW(transfer);
+    mv_operation *operation = &started->receive.operation;
+    operation->rank = plan->operation.rank;
+    operation->origin = plan->operation.origin;
+    operation->parent = &plan->operation;
+    operation->when_done = transfer_done;
+    started->span = next->span;
+    plan->transfers++;
+    if (next->kind == RECEIVE) {
+        started->receive.inbox = mv_context_inbox(comm->context, mv_comm_member(comm), MV_LANE_INNER);
+        started->receive.pattern = (mv_envelope){next->member, tag_of(plan, next)};
+        started->receive.capacity = next->span.bytes;
+        mv_receive_post(&started->receive);
+        return;
+    }
+    mv_message *message =
+        mv_message_new(mv_context_inbox(comm->context, next->member, MV_LANE_INNER),
+                       (mv_envelope){mv_comm_member(comm), tag_of(plan, next)}, next->span.bytes, !next->span.start);
+    if (next->span.start)
+        memcpy(message->payload, next->span.start, (size_t)next->span.bytes);
+    mv_message_send(message, operation);
+}
+
+static void advance(mv_plan *plan) {
+    for (; plan->next_step < plan->steps.count; plan->next_step++) {
+        const step *next = &plan->steps.items[plan->next_step];
+        if (next->kind == FENCE && plan->transfers > 0)
+            break;
+        if (next->kind == SEND || next->kind == RECEIVE)
+            start_transfer(plan, next);
+        else if (next->kind == COPY)
+            copy(plan, next->span, next->target);
+        else if (next->kind == RUN)
+            next->run.function(plan, next->run.argument);
+        else if (next->kind == REDUCE && next->span.start && next->span.bytes > 0)
+            mv_op_apply(plan->op, plan->operation.rank, plan->op_type, next->span.start, next->target.start,
+                        next->span.bytes / plan->op_type->size);
+    }
+}
+
+static int start(mv_call *call, mv_request *request) {
+    (void)call;
+    mv_plan *plan = (mv_plan *)request;
+    for (const port *buffer = plan->ports.items; buffer < plan->ports.items + plan->ports.count; buffer++)
+        if (buffer->read)
+            mv_pack(&buffer->data, buffer->span.start);
+    plan->operation.kind = MV_COLLECTIVE;
+    plan->operation.holds = 1;
+    plan->operation.meeting = mv_meeting_enter(request->comm, plan->operation.origin);
+    plan->next_step = 0;
+    if (mv_the_engine()->join)
+        mv_the_engine()->join(&plan->operation, plan->operation.meeting);
+    schedule(plan);
+    return MPI_SUCCESS;
+}
+
+static int report(mv_call *call, mv_request *request, MPI_Status *status) {
+    const mv_plan *plan = (mv_plan *)request;
+    for (const port *buffer = plan->ports.items; buffer < plan->ports.items + plan->ports.count; buffer++)
+        if (buffer->written && !request->reported)
+            mv_unpack(&buffer->data, buffer->span.start, buffer->span.bytes);
+    if (status != MPI_STATUS_IGNORE)
+        mv_status_set_hidden(status, 0, false);
+    if (!plan->operation.error)
+        return MPI_SUCCESS;
+    return mv_fail(call, plan->operation.error, "%s was sent %ld bytes where its counts leave room for %ld",
+                   mv_origin_name(plan->operation.origin), plan->excess_bytes, plan->excess_room);
+}
+
+static int retire(mv_request *request) {
+    mv_meeting_leave(request->operation->meeting);
+    return MPI_SUCCESS;
+}
+
+static void destroy(mv_request *request) {
+    mv_plan *plan = (mv_plan *)request;
+    for (int i = 0; i < plan->ports.count; i++)
+        mv_datatype_release(plan->ports.items[i].data.type);
+    for (int i = 0; i < plan->scratch.count; i++)
+        mv_free(plan->scratch.items[i]);
+    if (plan->op) {
+        mv_op_release(plan->op);
+        mv_datatype_release(plan->op_type);
+    }
+    mv_free(plan->ports.items);
+    mv_free(plan->scratch.items);
+    mv_free(plan->steps.items);
+}
+
+mv_plan *mv_plan_new(mv_call *call, mv_comm *comm, mv_function family) {
+    static const mv_request_class class = {start, report, retire, destroy, NULL};
+    mv_plan *plan = mv_request_new(call, &class, sizeof *plan, offsetof(mv_plan, operation), comm);
+    plan->family = family;
+    return plan;
+}
+
+mv_comm *mv_plan_comm(const mv_plan *plan) {
+    return plan->request.comm;
+}
+
+mv_meeting *mv_plan_meeting(const mv_plan *plan) {
+    return plan->operation.meeting;
+}
+
+int mv_plan_launch(mv_call *call, mv_plan *plan, mv_launch launch) {
+    return mv_request_launch(call, &plan->request, launch, MPI_STATUS_IGNORE);
+}
+
+mv_span mv_plan_scratch(mv_plan *plan, MPI_Count bytes) {
+    mv_span span = {mv_alloc((size_t)bytes), bytes};
+    MV_PUSH(plan->scratch, span.start);
+    return span;
+}
+
+static void add_port(mv_plan *plan, port buffer) {
+    if (buffer.span.bytes == 0)
+        return;
+    mv_object_retain(&buffer.data.type->object);
+    MV_PUSH(plan->ports, buffer);
+}
+
+void mv_plan_input(mv_plan *plan, const mv_data *data, mv_span span) {
+    add_port(plan, (port){*data, span, .read = true});
+}
+
+void mv_plan_output(mv_plan *plan, const mv_data *data, mv_span span, bool also_input) {
+    add_port(plan, (port){*data, span, .read = also_input, .written = true});
+}
+
+void mv_plan_set_reduction(mv_plan *plan, mv_op *op, mv_datatype *type) {
+    plan->op = op;
+    plan->op_type = type;
+    mv_object_retain(&op->object);
+    mv_object_retain(&type->object);
+}
+
+void mv_plan_send(mv_plan *plan, mv_span span, int member) {
+    MV_PUSH(plan->steps, (step){SEND, member, span, .detour = {plan->detour_comm, plan->detour_tag}});
+}
+
+void mv_plan_receive(mv_plan *plan, mv_span span, int member) {
+    MV_PUSH(plan->steps, (step){RECEIVE, member, span, .detour = {plan->detour_comm, plan->detour_tag}});
+}
+
+void mv_plan_fence(mv_plan *plan) {
+    MV_PUSH(plan->steps, (step){.kind = FENCE});
+}
+
+void mv_plan_copy(mv_plan *plan, mv_span from, mv_span to) {
+    MV_PUSH(plan->steps, (step){.kind = COPY, .span = from, .target = to});
+}
+
+void mv_plan_reduce(mv_plan *plan, mv_span in, mv_span inout) {
+    MV_PUSH(plan->steps, (step){.kind = REDUCE, .span = in, .target = inout});
+}
+
+void mv_plan_run(mv_plan *plan, void (*function)(mv_plan *, void *), void *argument) {
+    MV_PUSH(plan->steps, (step){.kind = RUN, .run = {function, argument}});
+}
+
+void mv_plan_detour(mv_plan *plan, mv_comm *comm, int tag) {
+    plan->detour_comm = comm;
+    plan->detour_tag = tag;
+}

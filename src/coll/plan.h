@@ -1,0 +1,50 @@
+/* One rank's part in a collective, as a list of steps on packed data.
+ *
+ * A plan is a request: the blocking call builds, starts and waits for it, the nonblocking one stops before the wait,
+ * and the persistent one after building. The program's buffers are read at each start and written at each completion,
+ * and the steps in between touch only the plan's own memory, so they can go on while the rank does something else. */
+#ifndef MV_PLAN_H
+#define MV_PLAN_H
+
+#include "mpi_model/meeting.h"
+#include "mpi_model/op.h"
+#include "requests/request.h"
+
+typedef struct mv_plan mv_plan;
+
+/* Bytes of a plan. Without a start they take time to send, and no memory. */
+typedef struct mv_span {
+    char *start;
+    MPI_Count bytes;
+} mv_span;
+
+static inline mv_span mv_subspan(mv_span span, MPI_Count offset, MPI_Count bytes) {
+    return (mv_span){span.start ? span.start + offset : NULL, bytes};
+}
+
+/* `family` is the blocking form of the call. Plans of different families never exchange a message. */
+mv_plan *mv_plan_new(mv_call *call, mv_comm *comm, mv_function family);
+mv_comm *mv_plan_comm(const mv_plan *plan);
+mv_meeting *mv_plan_meeting(const mv_plan *plan);
+int mv_plan_launch(mv_call *call, mv_plan *plan, mv_launch launch);
+
+mv_span mv_plan_scratch(mv_plan *plan, MPI_Count bytes);
+/* At each start, `data` is packed into the span. */
+void mv_plan_input(mv_plan *plan, const mv_data *data, mv_span span);
+/* At each completion, the span is unpacked into `data`. With `also_input` it is packed at the start as well. */
+void mv_plan_output(mv_plan *plan, const mv_data *data, mv_span span, bool also_input);
+void mv_plan_set_reduction(mv_plan *plan, mv_op *op, mv_datatype *type);
+
+/* Steps. Peers are members of the context, which in an intracommunicator are its ranks. */
+void mv_plan_send(mv_plan *plan, mv_span span, int member);
+void mv_plan_receive(mv_plan *plan, mv_span span, int member);
+/* Later steps wait until the earlier sends and receives are done. */
+void mv_plan_fence(mv_plan *plan);
+void mv_plan_copy(mv_plan *plan, mv_span from, mv_span to);
+/* inout = in op inout */
+void mv_plan_reduce(mv_plan *plan, mv_span in, mv_span inout);
+void mv_plan_run(mv_plan *plan, void (*function)(mv_plan *, void *), void *argument);
+/* Sends and receives added after this go through another communicator, with a tag of the program's; NULL ends that. */
+void mv_plan_detour(mv_plan *plan, mv_comm *comm, int tag);
+
+#endif

@@ -1,0 +1,44 @@
+#include "host/context.h"
+
+#include <stdint.h>
+
+/* What mv_context_switch leaves on a stack, from the lowest address up. */
+typedef struct frame {
+    uint32_t mxcsr, x87_control;
+    void *r15, *r14, *r13, *r12;
+    void (*rbx)(void);
+    void *rbp;
+    void (*resume_at)(void);
+} frame;
+
+void mv_context_begin(void);
+
+__asm__(".pushsection .text\n"
+        ".globl mv_context_switch, mv_context_begin\n"
+        ".hidden mv_context_switch, mv_context_begin\n"
+        ".type mv_context_switch, @function\n"
+        "mv_context_switch:\n"
+        "    push %rbp; push %rbx; push %r12; push %r13; push %r14; push %r15\n"
+        "    sub $8, %rsp\n"
+        "    stmxcsr (%rsp); fnstcw 4(%rsp)\n"
+        "    mov %rsp, (%rdi)\n"
+        "    mov %rsi, %rsp\n"
+        "    ldmxcsr (%rsp); fldcw 4(%rsp)\n"
+        "    add $8, %rsp\n"
+        "    pop %r15; pop %r14; pop %r13; pop %r12; pop %rbx; pop %rbp\n"
+        "    ret\n"
+        ".type mv_context_begin, @function\n"
+        "    .cfi_startproc\n"
+        "    .cfi_undefined rip\n" /* unwinders stop here */
+        "    nop\n"
+        "mv_context_begin:\n"
+        "    call *%rbx\n"
+        "    ud2\n"
+        "    .cfi_endproc\n"
+        ".popsection\n");
+
+void *mv_context_new_stack(char *top, void (*entry)(void)) {
+    frame *first = (frame *)(top - (uintptr_t)top % 16) - 1;
+    *first = (frame){.mxcsr = 0x1f80, .x87_control = 0x37f, .rbx = entry, .resume_at = mv_context_begin};
+    return first;
+}

@@ -1,0 +1,9 @@
+/* Switching stacks on x86-64. swapcontext would do, at the price of two system calls a switch. */
+#ifndef MV_CONTEXT_H
+#define MV_CONTEXT_H
+
+/* Returns the stack pointer of a context that will call `entry`, which must not return. */
+void *mv_context_new_stack(char *top, void (*entry)(void));
+void mv_context_switch(void **suspended, void *next);
+
+#endif

@@ -1,0 +1,89 @@
+/* Fatal signals and failed assertions end one copy, with a trace of its calls. */
+#include "host/images.h"
+#include "host/process.h"
+#include "host/stacks.h"
+
+#include <errno.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <stdio.h>
+#include <ucontext.h>
+#include <unwind.h>
+
+static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP};
+
+/* Unwinding a damaged stack can fault in turn; the frames found until then are kept. */
+static jmp_buf *unwinding;
+
+static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *argument) {
+    mv_ending *ending = argument;
+    int is_exact = 0;
+    const char *address = (const char *)_Unwind_GetIPInfo(context, &is_exact);
+    if (mv_is_own_code(address))
+        ending->frames[ending->frame_count++] = address + is_exact;
+    return ending->frame_count < MV_MOST_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
+void mv_ending_trace(mv_ending *ending) {
+    jmp_buf way_out;
+    unwinding = &way_out;
+    if (_setjmp(way_out) == 0)
+        _Unwind_Backtrace(add_frame, ending);
+    unwinding = NULL;
+}
+
+static void on_fatal_signal(int number, siginfo_t *info, void *context) {
+    if (unwinding)
+        _longjmp(*unwinding, 1);
+    if (!mv_running)
+        mv_hooks->fault(number);
+    const greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
+    const char *stack_pointer = (const char *)registers[REG_RSP];
+    bool overflowed = number == SIGSEGV && mv_stack_overflowed(mv_running->id, info->si_addr, stack_pointer);
+    mv_ending ending = {.fate = overflowed ? MV_OVERFLOWED : MV_SIGNALLED, .code = number, .address = info->si_addr};
+    mv_ending_trace(&ending);
+    /* A call through a bad pointer leaves no frame, only its return address. */
+    if (ending.frame_count == 0 && number == SIGSEGV && info->si_addr == (void *)registers[REG_RIP])
+        ending.frames[ending.frame_count++] = *(const void *const *)stack_pointer;
+    mv_process_end(&ending);
+}
+
+void mv_host_catch_faults(void) {
+    static char stack[256 << 10];
+    struct sigaction action = {.sa_sigaction = on_fatal_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER};
+    sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
+    for (size_t i = 0; i < MV_COUNT_OF(fatal_signals); i++)
+        sigaction(fatal_signals[i], &action, NULL);
+}
+
+static bool is_reserved(int number) {
+    for (size_t i = 0; mv_running && i < MV_COUNT_OF(fatal_signals); i++)
+        if (fatal_signals[i] == number)
+            return true;
+    return false;
+}
+
+/* Runtimes install handlers for these signals to print a trace and die. Ours stay, and report more. */
+MV_EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *old) {
+    if (!is_reserved(number))
+        return MV_REAL(sigaction)(number, action, old);
+    if (old)
+        *old = (struct sigaction){.sa_handler = SIG_DFL};
+    return 0;
+}
+
+MV_EXPORT sighandler_t signal(int number, sighandler_t handler) {
+    return is_reserved(number) ? SIG_DFL : MV_REAL(signal)(number, handler);
+}
+
+MV_EXPORT _Noreturn void __assert_fail(const char *assertion, const char *file, unsigned line, const char *function);
+
+void __assert_fail(const char *assertion, const char *file, unsigned line, const char *function) {
+    if (!mv_running)
+        MV_REAL(__assert_fail)(assertion, file, line, function);
+    fprintf(stderr, "%s: %s:%u: %s: Assertion `%s' failed.\n", program_invocation_short_name, file, line,
+            function ? function : "?", assertion);
+    mv_ending ending = {.fate = MV_ASSERTED, .text = assertion, .file = file, .line = (int)line};
+    mv_ending_trace(&ending);
+    mv_process_end(&ending);
+}

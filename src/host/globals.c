@@ -1,0 +1,195 @@
+#include "host/globals.h"
+
+#include "base/hash.h"
+#include "host/images.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum {
+    PAGE = 4096,
+    TABLE_SPAN = 2 << 20,    /* pages move fastest when whole page tables can */
+    WORTH_MOVING = 128 << 10 /* copying this much twice takes as long as three system calls */
+};
+
+typedef struct moved_range {
+    mv_range live;
+    mv_range initial; /* its first contents, up to the last byte that is not zero */
+    char *parking;    /* a place for each copy's pages */
+    size_t stride;
+} moved_range;
+
+static struct {
+    mv_range *copied;
+    moved_range *moved;
+    int copied_count, moved_count, processes;
+    size_t copied_bytes;
+    char *initial;
+    mv_process *owner;
+    void *(*copy)(void *, const void *, size_t); /* the C library's own: a sanitizer's would object to red zones */
+} globals;
+
+static void *must(void *memory) {
+    if (!memory || memory == MAP_FAILED)
+        mv_die("no room for each rank's copy of the program's globals");
+    return memory;
+}
+
+static void add_copied(void *start, size_t bytes) {
+    for (int i = 0; i < globals.copied_count; i++)
+        if ((uintptr_t)start - (uintptr_t)globals.copied[i].start < globals.copied[i].bytes)
+            return;
+    if (!start || bytes == 0)
+        return;
+    globals.copied = must(realloc(globals.copied, ((size_t)globals.copied_count + 1) * sizeof *globals.copied));
+    globals.copied[globals.copied_count++] = (mv_range){start, bytes};
+    globals.copied_bytes += bytes;
+}
+
+static void *map_zeroes(void *at, size_t bytes) {
+    return must(mmap(at, bytes, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (at ? MAP_FIXED : 0), -1, 0));
+}
+
+/* Past the end of the file, only pages that have been touched can hold anything. */
+static size_t bytes_in_use(mv_range range, const char *file_end) {
+    size_t pages = range.bytes / PAGE;
+    unsigned char *resident = must(calloc(pages, 1));
+    if (mincore(range.start, range.bytes, resident) == 0)
+        while (pages > 0 && !(resident[pages - 1] & 1) && range.start + (pages - 1) * PAGE >= file_end)
+            pages--;
+    free(resident);
+    return pages * PAGE;
+}
+
+static void add_moved(mv_range live, const char *file_end) {
+    moved_range range = {.live = live, .initial.bytes = bytes_in_use(live, file_end)};
+    range.initial.start = must(malloc(range.initial.bytes + 1));
+    globals.copy(range.initial.start, live.start, range.initial.bytes);
+    range.stride = (live.bytes + TABLE_SPAN - 1) / TABLE_SPAN * TABLE_SPAN;
+    char *area = map_zeroes(NULL, (size_t)globals.processes * range.stride + TABLE_SPAN);
+    range.parking = area + ((uintptr_t)live.start - (uintptr_t)area) % TABLE_SPAN;
+    globals.moved = must(realloc(globals.moved, ((size_t)globals.moved_count + 1) * sizeof *globals.moved));
+    globals.moved[globals.moved_count++] = range;
+}
+
+static void add_data(mv_range data, const char *file_end) {
+    if (data.bytes < WORTH_MOVING) {
+        add_copied(data.start, data.bytes);
+        return;
+    }
+    size_t head = -(uintptr_t)data.start % PAGE, pages = (data.bytes - head + PAGE - 1) / PAGE * PAGE;
+    add_copied(data.start, head);
+    add_moved((mv_range){data.start + head, pages}, file_end);
+}
+
+/* A variable that the linker has copied into the executable is among the program's globals already. */
+static void add_variable(void *start, size_t bytes) {
+    if (!mv_is_own_code(start))
+        add_copied(start, bytes);
+}
+
+static void add_cxx_runtime(void) {
+    static const char *const streams[] = {"_ZSt3cin", "_ZSt4cout", "_ZSt4cerr", "_ZSt4clog"};
+    if (!mv_image_named("libstdc++.so") && !mv_image_named("libc++abi.so"))
+        return;
+    void (*construct_streams)(void *);
+    void *(*exceptions_in_flight)(void);
+    *(void **)&construct_streams = dlsym(RTLD_DEFAULT, "_ZNSt8ios_base4InitC1Ev");
+    *(void **)&exceptions_in_flight = dlsym(RTLD_DEFAULT, "__cxa_get_globals");
+    if (construct_streams) /* only the first std::ios_base::Init does, so no copy may be the first */
+        construct_streams(&(char){0});
+    if (exceptions_in_flight)
+        add_variable(exceptions_in_flight(), 2 * sizeof(void *));
+    for (size_t i = 0; i < MV_COUNT_OF(streams); i++) {
+        Dl_info info;
+        void *stream = dlsym(RTLD_DEFAULT, streams[i]), *symbol = NULL;
+        if (stream && dladdr1(stream, &info, &symbol, RTLD_DL_SYMENT) && symbol)
+            add_variable(stream, ((ElfW(Sym) *)symbol)->st_size);
+    }
+}
+
+static void save(char *to) {
+    for (const mv_range *range = globals.copied; range < globals.copied + globals.copied_count; to += range++->bytes)
+        globals.copy(to, range->start, range->bytes);
+}
+
+static void load(const char *from) {
+    for (const mv_range *range = globals.copied; range < globals.copied + globals.copied_count; from += range++->bytes)
+        globals.copy(range->start, from, range->bytes);
+}
+
+void mv_globals_prepare(int count) {
+    int image_count;
+    const mv_image *images = mv_images(&image_count);
+    globals.processes = count;
+    *(void **)&globals.copy = dlsym(dlopen("libc.so.6", RTLD_LAZY | RTLD_NOLOAD), "memcpy");
+    add_cxx_runtime();
+    for (const mv_image *image = images; image < images + image_count; image++) {
+        for (int i = 0; image->own && i < image->data_count; i++)
+            add_data(image->data[i], image->file_end);
+        if (image->own)
+            add_copied(image->tls.start, image->tls.bytes);
+    }
+    add_variable(&errno, sizeof errno);
+    add_variable(&environ, sizeof environ);
+    add_variable(&optind, sizeof optind);
+    add_variable(&opterr, sizeof opterr);
+    add_variable(&optopt, sizeof optopt);
+    add_variable(&optarg, sizeof optarg);
+    add_variable(stdin, offsetof(FILE, _lock));
+    globals.initial = must(malloc(globals.copied_bytes));
+    errno = 0;
+    save(globals.initial);
+}
+
+void mv_globals_spawn(void) {
+    for (const moved_range *range = globals.moved; range < globals.moved + globals.moved_count; range++)
+        map_zeroes(range->parking, (size_t)globals.processes * range->stride);
+    globals.owner = NULL;
+}
+
+mv_process *mv_globals_owner(void) {
+    return globals.owner;
+}
+
+static void move_pages(char *from, char *to, size_t bytes) {
+    must(mremap(from, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, to));
+}
+
+static void swap_pages(const moved_range *range, const mv_process *next) {
+    char *parked = range->parking + (size_t)next->id * range->stride;
+    if (globals.owner)
+        move_pages(range->live.start, range->parking + (size_t)globals.owner->id * range->stride, range->live.bytes);
+    if (next->globals) {
+        move_pages(parked, range->live.start, range->live.bytes);
+        map_zeroes(parked, range->live.bytes); /* nothing else may be mapped there meanwhile */
+    } else {
+        globals.copy(map_zeroes(range->live.start, range->live.bytes), range->initial.start, range->initial.bytes);
+    }
+}
+
+void mv_globals_install(mv_process *process) {
+    if (globals.owner == process)
+        return;
+    if (globals.owner)
+        save(globals.owner->globals);
+    for (const moved_range *range = globals.moved; range < globals.moved + globals.moved_count; range++)
+        swap_pages(range, process);
+    load(process->globals ? process->globals : globals.initial);
+    if (!process->globals)
+        process->globals = mv_alloc(globals.copied_bytes);
+    globals.owner = process;
+}
+
+uint64_t mv_globals_hash(uint64_t hash) {
+    for (const mv_range *range = globals.copied; range < globals.copied + globals.copied_count; range++)
+        if (range->start != (char *)&errno)
+            hash = mv_hash_bytes(hash, range->start, range->bytes);
+    for (const moved_range *range = globals.moved; range < globals.moved + globals.moved_count; range++)
+        hash = mv_hash_bytes(hash, range->live.start, range->live.bytes);
+    return hash;
+}

@@ -1,0 +1,17 @@
+/* The memory that each copy has for itself at the same addresses: the program's globals and thread-local storage, and
+ * a few variables of the runtimes. Small ranges are copied in and out; large ones have their pages moved. */
+#ifndef MV_GLOBALS_H
+#define MV_GLOBALS_H
+
+#include "host/process.h"
+
+/* Records the ranges and what they hold now, which is what each copy starts with. */
+void mv_globals_prepare(int count);
+/* Forgets whose memory is in place, and what any copy had written. */
+void mv_globals_spawn(void);
+/* The copy whose memory is in place, or NULL. */
+mv_process *mv_globals_owner(void);
+void mv_globals_install(mv_process *process);
+uint64_t mv_globals_hash(uint64_t hash);
+
+#endif

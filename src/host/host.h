@@ -1,0 +1,79 @@
+/* Runs many copies of one unmodified program in one process, one at a time, each as if it were a process of its own.
+ *
+ * A copy has its own stack, its own globals, which are swapped in at their usual addresses when it runs, and its own
+ * view of the C library's per-process state. The host knows nothing of MPI. */
+#ifndef MV_HOST_H
+#define MV_HOST_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef enum mv_fate {
+    MV_ALIVE,
+    MV_EXITED,
+    MV_SIGNALLED,
+    MV_OVERFLOWED,
+    MV_ASSERTED,
+    MV_REFUSED, /* it did something that the host cannot give each copy for itself */
+    MV_HALTED,  /* by mv_host_halt */
+} mv_fate;
+
+enum { MV_MOST_FRAMES = 24 };
+
+typedef struct mv_ending {
+    mv_fate fate;
+    int code;            /* the exit status or the signal */
+    const void *address; /* of a faulting access */
+    const char *text;    /* the assertion, what was refused, or what a sanitizer has found */
+    const char *file;
+    int line;
+    int frame_count;
+    const void *frames[MV_MOST_FRAMES]; /* return addresses in the program's own code, innermost first */
+} mv_ending;
+
+typedef struct mv_program {
+    int (*main)(int, char **, char **);
+    int argc;
+    char **argv;
+} mv_program;
+
+typedef struct mv_host_hooks {
+    /* For the running copy. The first two are optional: it is about to start, and to exit. */
+    void (*began)(void);
+    void (*exiting)(void);
+    double (*read_clock)(void);
+    void (*sleep)(double seconds);
+    const char *(*host_name)(int id);
+    /* A copy has ended. No copy is running, unless it ended during a visit. */
+    void (*ended)(int id, const mv_ending *ending);
+    /* A fatal signal has struck outside the copies. */
+    __attribute__((noreturn)) void (*fault)(int signal);
+} mv_host_hooks;
+
+/* Once in a process, before anything loads further libraries. A `stack_bytes` of 0 means as much as a process has. */
+void mv_host_prepare(const mv_program *program, int count, size_t stack_bytes, const mv_host_hooks *hooks);
+/* Takes over the fatal signals; after anything else that would. */
+void mv_host_catch_faults(void);
+/* Makes every copy ready to start. Their state lives in the execution's memory. */
+void mv_host_spawn(void);
+
+/* Runs a copy until it yields or ends. */
+void mv_host_resume(int id);
+void mv_host_yield(void);
+_Noreturn void mv_host_halt(void);
+bool mv_host_is_alive(int id);
+/* Runs `task` on the current stack, as that copy and with its memory in place. */
+void mv_host_visit(int id, void (*task)(void *), void *argument);
+size_t mv_host_stack_bytes(void);
+
+/* A hash of the running copy's registers, stack and globals, as they were when it entered a call that polls. */
+uint64_t mv_host_fingerprint(void);
+/* Reads a real clock, such as CLOCK_MONOTONIC, even while a copy runs. */
+double mv_host_real_seconds(int clock);
+/* Moves a descriptor out of the program's way, and out of its children's sight. */
+int mv_keep_descriptor(int descriptor);
+/* Leaves the process, without the exit handlers of the C library. */
+_Noreturn void mv_host_quit(int status);
+
+#endif

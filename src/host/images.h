@@ -1,0 +1,44 @@
+/* The executable and the libraries that were loaded with it.
+ *
+ * The C and C++ runtimes and mpiverse itself are shared by all copies. Everything else is the program's own: each copy
+ * has its writable data for itself, and runs its constructors and destructors. */
+#ifndef MV_IMAGES_H
+#define MV_IMAGES_H
+
+#include <link.h>
+#include <stdbool.h>
+
+typedef struct mv_range {
+    char *start;
+    size_t bytes;
+} mv_range;
+
+enum { MV_MOST_DATA_RANGES = 4 };
+
+typedef struct mv_image {
+    const char *path; /* empty for the executable */
+    uintptr_t bias, low, high;
+    bool own;
+    bool resettable; /* a runtime whose data can be put back to an earlier state */
+    ElfW(Dyn) * dynamic;
+    mv_range relro, tls;
+    mv_range data[MV_MOST_DATA_RANGES]; /* writable after relocation */
+    const char *file_end;               /* of the last of those; zeroes follow */
+    int data_count;
+    size_t init_bytes; /* DT_INIT_ARRAYSZ, which the dynamic linker has been kept from seeing */
+} mv_image;
+
+/* Before any constructor has run: keeps the dynamic linker from running those of the program's own libraries. */
+void mv_images_survey(void);
+const mv_image *mv_images(int *count);
+/* NULL if no image that was surveyed holds the address. */
+const mv_image *mv_image_at(const void *address);
+bool mv_is_own_code(const void *address);
+/* The first image whose file name starts so. */
+const mv_image *mv_image_named(const char *prefix);
+/* Counts the objects that the dynamic linker has ever loaded. */
+unsigned long long mv_images_ever_loaded(void);
+void mv_images_construct(int argc, char **argv, char **envp);
+void mv_images_destruct(void);
+
+#endif

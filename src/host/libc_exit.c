@@ -1,0 +1,95 @@
+/* exit and its handlers, for each copy. */
+#include "host/images.h"
+#include "host/process.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+MV_EXPORT int __cxa_atexit(void (*function)(void *), void *argument, void *image);
+MV_EXPORT int __cxa_thread_atexit_impl(void (*function)(void *), void *argument, void *image);
+
+/* Handlers of the shared runtimes belong to the process. An executable at a fixed address has no image handle. */
+static bool belongs_to_copy(const void *image) {
+    return mv_running && (!image || mv_is_own_code(image));
+}
+
+int __cxa_atexit(void (*function)(void *), void *argument, void *image) {
+    if (!belongs_to_copy(image))
+        return MV_REAL(__cxa_atexit)(function, argument, image);
+    MV_PUSH(mv_running->exit_handlers, (mv_exit_handler){function, argument});
+    return 0;
+}
+
+int __cxa_thread_atexit_impl(void (*function)(void *), void *argument, void *image) {
+    if (!belongs_to_copy(image))
+        return MV_REAL(__cxa_thread_atexit_impl)(function, argument, image);
+    MV_PUSH(mv_running->thread_exit_handlers, (mv_exit_handler){function, argument});
+    return 0;
+}
+
+typedef struct status_handler {
+    void (*function)(int, void *);
+    void *argument;
+} status_handler;
+
+static void call_with_status(void *argument) {
+    const status_handler *handler = argument;
+    handler->function(mv_running->exit_status, handler->argument);
+}
+
+MV_EXPORT int on_exit(void (*function)(int, void *), void *argument) {
+    if (!mv_running)
+        return MV_REAL(on_exit)(function, argument);
+    return __cxa_atexit(call_with_status, mv_copy(&(status_handler){function, argument}, sizeof(status_handler)), NULL);
+}
+
+static mv_ending exit_ending(int status, bool from_a_call) {
+    mv_ending ending = {.fate = MV_EXITED, .code = status & 0xff};
+    if (from_a_call)
+        mv_ending_trace(&ending);
+    return ending;
+}
+
+_Noreturn static void leave(const mv_ending *ending) {
+    mv_process *process = mv_running;
+    process->exit_status = ending->code;
+    while (process->thread_exit_handlers.count > 0 || process->exit_handlers.count > 0) {
+        mv_exit_handler last = process->thread_exit_handlers.count > 0
+                                   ? process->thread_exit_handlers.items[--process->thread_exit_handlers.count]
+                                   : process->exit_handlers.items[--process->exit_handlers.count];
+        last.function(last.argument);
+    }
+    if (!process->destructed) {
+        process->destructed = true;
+        mv_images_destruct();
+    }
+    if (mv_hooks->exiting)
+        mv_hooks->exiting();
+    mv_process_end(ending);
+}
+
+void mv_process_exit(int status) {
+    if (!mv_running) /* main has returned in the child of a fork */
+        mv_host_quit(status);
+    mv_ending ending = exit_ending(status, false);
+    leave(&ending);
+}
+
+MV_EXPORT void exit(int status) {
+    if (!mv_running)
+        MV_REAL(exit)(status);
+    mv_ending ending = exit_ending(status, true);
+    leave(&ending);
+}
+
+MV_EXPORT void _exit(int status) {
+    /* The child of a vfork shares the copy's memory, and must really exit. */
+    if (!mv_running || !mv_is_host_process())
+        MV_REAL(_exit)(status);
+    mv_ending ending = exit_ending(status, true);
+    mv_process_end(&ending);
+}
+
+MV_EXPORT void _Exit(int status) {
+    _exit(status);
+}

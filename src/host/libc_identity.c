@@ -1,0 +1,110 @@
+/* What makes a copy a process of its own: its id, host, environment and working directory, and strtok's place. */
+#include "host/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+/* Above any id that Linux gives out, so that a signal for a copy cannot reach a stranger. */
+enum { FIRST_PID = 5000000 };
+
+MV_EXPORT pid_t getpid(void) {
+    return mv_running ? FIRST_PID + mv_running->id : MV_REAL(getpid)();
+}
+
+MV_EXPORT int kill(pid_t pid, int number) {
+    if (!mv_running || pid < FIRST_PID)
+        return MV_REAL(kill)(pid, number);
+    if (pid != getpid())
+        mv_process_refuse("a signal from one rank to another");
+    return raise(number);
+}
+
+MV_EXPORT int gethostname(char *name, size_t room) {
+    if (!mv_running)
+        return MV_REAL(gethostname)(name, room);
+    if ((size_t)snprintf(name, room, "%s", mv_hooks->host_name(mv_running->id)) < room)
+        return 0;
+    errno = ENAMETOOLONG;
+    return -1;
+}
+
+MV_EXPORT int uname(struct utsname *names) {
+    int result = MV_REAL(uname)(names);
+    if (result == 0 && mv_running)
+        snprintf(names->nodename, sizeof names->nodename, "%s", mv_hooks->host_name(mv_running->id));
+    return result;
+}
+
+MV_EXPORT char *strtok(char *text, const char *separators) {
+    static char *outside_copies;
+    return strtok_r(text, separators, mv_running ? &mv_running->strtok_rest : &outside_copies);
+}
+
+/* `environ` is among a copy's globals, but the C library changes the array in place, or moves it to one that it
+ * keeps for itself. So a copy takes an array of its own before a change and again after it. */
+static int keep_environment(int result) {
+    if (!mv_running || !environ || environ == mv_running->environment)
+        return result;
+    size_t count = 0;
+    while (environ[count])
+        count++;
+    environ = mv_running->environment = mv_copy(environ, (count + 1) * sizeof *environ);
+    return result;
+}
+
+MV_EXPORT int setenv(const char *name, const char *value, int replace) {
+    keep_environment(0);
+    return keep_environment(MV_REAL(setenv)(name, value, replace));
+}
+
+MV_EXPORT int putenv(char *assignment) {
+    keep_environment(0);
+    return keep_environment(MV_REAL(putenv)(assignment));
+}
+
+MV_EXPORT int unsetenv(const char *name) {
+    keep_environment(0);
+    return MV_REAL(unsetenv)(name);
+}
+
+static int first_directory = -1;
+
+static int open_working_directory(void) {
+    return open(".", O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
+static void before_moving(void) {
+    if (mv_running && first_directory < 0)
+        first_directory = mv_keep_descriptor(open_working_directory());
+}
+
+static int after_moving(int result) {
+    if (result == 0 && mv_running) {
+        if (mv_running->directory)
+            close(mv_running->directory - 1);
+        mv_running->directory = open_working_directory() + 1;
+    }
+    return result;
+}
+
+MV_EXPORT int chdir(const char *path) {
+    before_moving();
+    return after_moving(MV_REAL(chdir)(path));
+}
+
+MV_EXPORT int fchdir(int descriptor) {
+    before_moving();
+    return after_moving(MV_REAL(fchdir)(descriptor));
+}
+
+void mv_directory_switch(const mv_process *from, const mv_process *to) {
+    if ((from && from->directory) || (to && to->directory))
+        if (MV_REAL(fchdir)(to && to->directory ? to->directory - 1 : first_directory) != 0)
+            mv_die("cannot return to a rank's working directory: %s", strerror(errno));
+}

@@ -1,0 +1,80 @@
+/* The generators whose state the C library keeps, for each copy. The sequences are the library's own. */
+#include "host/process.h"
+
+#include <stdlib.h>
+
+typedef struct mv_random_state {
+    struct random_data random;
+    int32_t table[32];
+    struct drand48_data drand;
+} mv_random_state;
+
+static mv_random_state *state(void) {
+    static mv_random_state outside_copies;
+    mv_random_state *found = mv_running ? mv_running->random : &outside_copies;
+    if (!found)
+        found = mv_running->random = MV_NEW(mv_random_state);
+    if (!found->random.state)
+        initstate_r(1, (char *)found->table, sizeof found->table, &found->random);
+    return found;
+}
+
+MV_EXPORT long random(void) {
+    int32_t result;
+    random_r(&state()->random, &result);
+    return result;
+}
+
+MV_EXPORT void srandom(unsigned seed) {
+    srandom_r(seed, &state()->random);
+}
+
+MV_EXPORT int rand(void) {
+    return (int)random();
+}
+
+MV_EXPORT void srand(unsigned seed) {
+    srandom(seed);
+}
+
+/* The word before the table says how long it is, and is where a table starts for these two. */
+MV_EXPORT char *initstate(unsigned seed, char *table, size_t bytes) {
+    char *old = (char *)(state()->random.state - 1);
+    return initstate_r(seed, table, bytes, &state()->random) == 0 ? old : NULL;
+}
+
+MV_EXPORT char *setstate(char *table) {
+    char *old = (char *)(state()->random.state - 1);
+    return setstate_r(table, &state()->random) == 0 ? old : NULL;
+}
+
+MV_EXPORT double drand48(void) {
+    double result;
+    drand48_r(&state()->drand, &result);
+    return result;
+}
+
+MV_EXPORT long lrand48(void) {
+    long result;
+    lrand48_r(&state()->drand, &result);
+    return result;
+}
+
+MV_EXPORT long mrand48(void) {
+    long result;
+    mrand48_r(&state()->drand, &result);
+    return result;
+}
+
+MV_EXPORT void srand48(long seed) {
+    srand48_r(seed, &state()->drand);
+}
+
+MV_EXPORT unsigned short *seed48(unsigned short seed[3]) {
+    seed48_r(seed, &state()->drand);
+    return state()->drand.__old_x;
+}
+
+MV_EXPORT void lcong48(unsigned short parameters[7]) {
+    lcong48_r(parameters, &state()->drand);
+}

@@ -1,0 +1,123 @@
+/* The standard streams. All copies write through the same stdout and stderr, which are flushed at every switch, so
+ * output appears in the order in which it was written. Only copy 0 has the real stdin. A copy that reopens or closes a
+ * stream gets a descriptor of its own, which is put in place while it runs. */
+#include "host/process.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdio_ext.h>
+#include <sys/resource.h>
+#include <sys/select.h>
+#include <unistd.h>
+
+enum { STREAMS = 3, KEPT_DESCRIPTORS = 16 };
+
+static int nowhere, originals[STREAMS];
+
+int mv_keep_descriptor(int descriptor) {
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    int kept = fcntl(descriptor, F_DUPFD_CLOEXEC, (int)MV_MIN(limit.rlim_cur, (rlim_t)FD_SETSIZE) - KEPT_DESCRIPTORS);
+    if (kept < 0)
+        return descriptor;
+    close(descriptor);
+    return kept;
+}
+
+void mv_streams_prepare(void) {
+    struct rlimit limit; /* all copies draw on one process's allowance of open files */
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+    nowhere = mv_keep_descriptor(open("/dev/null", O_RDWR));
+    for (int stream = 0; stream < STREAMS; stream++)
+        originals[stream] = mv_keep_descriptor(dup(stream));
+}
+
+/* The FILE of stdin is among a copy's globals. */
+void mv_streams_begin(const mv_process *process) {
+    if (process->id > 0)
+        stdin->_fileno = nowhere;
+}
+
+void mv_streams_flush(void) {
+    if (__fpending(stdout))
+        fflush(stdout);
+    if (__fpending(stderr))
+        fflush(stderr);
+}
+
+void mv_streams_switch(const mv_process *from, const mv_process *to) {
+    for (int stream = 0; stream < STREAMS; stream++) {
+        int wanted = to ? to->redirected[stream] : 0;
+        if (wanted || (from && from->redirected[stream]))
+            MV_REAL(dup2)(wanted ? wanted - 1 : originals[stream], stream);
+    }
+}
+
+static bool is_standard(int descriptor) {
+    return mv_running && descriptor >= 0 && descriptor < STREAMS && mv_is_host_process();
+}
+
+/* Makes what is now at a standard descriptor the running copy's own. */
+static void adopt(int stream) {
+    if (mv_running->redirected[stream])
+        MV_REAL(close)(mv_running->redirected[stream] - 1);
+    mv_running->redirected[stream] = fcntl(stream, F_DUPFD_CLOEXEC, STREAMS) + 1;
+    if (stream == STDIN_FILENO)
+        stdin->_fileno = stream;
+}
+
+MV_EXPORT int dup2(int source, int target) {
+    int result = MV_REAL(dup2)(source, target);
+    if (result >= 0 && is_standard(target))
+        adopt(target);
+    return result;
+}
+
+MV_EXPORT int close(int descriptor) {
+    if (is_standard(descriptor))
+        return dup2(nowhere, descriptor) < 0 ? -1 : 0;
+    return mv_running && descriptor == nowhere ? 0 : MV_REAL(close)(descriptor);
+}
+
+static int descriptor_of(const FILE *stream) {
+    return stream == stdin ? STDIN_FILENO : stream == stdout ? STDOUT_FILENO : stream == stderr ? STDERR_FILENO : -1;
+}
+
+MV_EXPORT int fclose(FILE *stream) {
+    if (!is_standard(descriptor_of(stream)))
+        return MV_REAL(fclose)(stream);
+    return fflush(stream) | close(descriptor_of(stream));
+}
+
+MV_EXPORT FILE *freopen(const char *path, const char *mode, FILE *stream) {
+    if (!is_standard(descriptor_of(stream)))
+        return MV_REAL(freopen)(path, mode, stream);
+    FILE *opened = path ? fopen(path, mode) : NULL;
+    if (!opened)
+        return path ? NULL : stream;
+    fflush(stream);
+    __fpurge(stream);
+    clearerr(stream);
+    dup2(fileno(opened), descriptor_of(stream));
+    fclose(opened);
+    return stream;
+}
+
+MV_EXPORT FILE *freopen64(const char *path, const char *mode, FILE *stream) {
+    return freopen(path, mode, stream);
+}
+
+MV_EXPORT ssize_t read(int descriptor, void *buffer, size_t bytes) {
+    if (descriptor == STDIN_FILENO && mv_running && mv_running->id > 0 && !mv_running->redirected[STDIN_FILENO])
+        return 0;
+    return MV_REAL(read)(descriptor, buffer, bytes);
+}
+
+/* std::ios_base::sync_with_stdio. The first copy to turn it off would destroy the buffers that the others use. */
+MV_EXPORT bool _ZNSt8ios_base15sync_with_stdioEb(bool synchronised);
+
+bool _ZNSt8ios_base15sync_with_stdioEb(bool synchronised) {
+    return mv_running ? true : MV_REAL(_ZNSt8ios_base15sync_with_stdioEb)(synchronised);
+}

@@ -1,0 +1,62 @@
+/* Threads and plug-ins, which a copy cannot have, and thread-specific data, which it can. */
+#include "host/images.h"
+#include "host/process.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <threads.h>
+
+/* Above the C library's keys, which the shared runtimes keep using. */
+enum { FIRST_KEY = 1 << 20 };
+
+MV_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*start)(void *),
+                             void *argument) {
+    if (mv_running)
+        mv_process_refuse("a rank that starts a thread");
+    return MV_REAL(pthread_create)(thread, attributes, start, argument);
+}
+
+MV_EXPORT int thrd_create(thrd_t *thread, thrd_start_t start, void *argument) {
+    if (mv_running)
+        mv_process_refuse("a rank that starts a thread");
+    return MV_REAL(thrd_create)(thread, start, argument);
+}
+
+/* A library that is loaded now would have one set of globals for all copies. */
+MV_EXPORT void *dlopen(const char *path, int flags) {
+    unsigned long long before = mv_images_ever_loaded();
+    void *handle = MV_REAL(dlopen)(path, flags);
+    if (mv_running && handle && mv_images_ever_loaded() != before)
+        mv_process_refuse("a library that is loaded with dlopen; link the program with it");
+    return handle;
+}
+
+static void **value_at(pthread_key_t key) {
+    bool is_own = mv_running && key - FIRST_KEY < (unsigned)mv_running->thread_keys.count;
+    return is_own ? &mv_running->thread_keys.items[key - FIRST_KEY] : NULL;
+}
+
+MV_EXPORT int pthread_key_create(pthread_key_t *key, void (*destructor)(void *)) {
+    if (!mv_running || !mv_is_own_code(__builtin_return_address(0)))
+        return MV_REAL(pthread_key_create)(key, destructor);
+    *key = FIRST_KEY + (unsigned)mv_running->thread_keys.count;
+    MV_PUSH(mv_running->thread_keys, NULL);
+    return 0;
+}
+
+MV_EXPORT int pthread_key_delete(pthread_key_t key) {
+    return value_at(key) ? 0 : MV_REAL(pthread_key_delete)(key);
+}
+
+MV_EXPORT void *pthread_getspecific(pthread_key_t key) {
+    void **value = value_at(key);
+    return value ? *value : MV_REAL(pthread_getspecific)(key);
+}
+
+MV_EXPORT int pthread_setspecific(pthread_key_t key, const void *value) {
+    void **slot = value_at(key);
+    if (!slot)
+        return MV_REAL(pthread_setspecific)(key, value);
+    *slot = (void *)value;
+    return 0;
+}

@@ -1,0 +1,199 @@
+/* Starting, switching between and ending the copies. */
+#include "host/process.h"
+
+#include "base/hash.h"
+#include "host/context.h"
+#include "host/globals.h"
+#include "host/images.h"
+#include "host/registers.h"
+#include "host/stacks.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <setjmp.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* Present when the program is built with AddressSanitizer. */
+__attribute__((weak, visibility("default"))) void __sanitizer_start_switch_fiber(void **fake_stack, const void *bottom,
+                                                                                 size_t bytes);
+__attribute__((weak, visibility("default"))) void
+__sanitizer_finish_switch_fiber(void *fake_stack, const void **old_bottom, size_t *old_bytes);
+
+mv_process *mv_running;
+const mv_host_hooks *mv_hooks;
+__attribute__((used)) mv_registers mv_entry_registers;
+
+static struct {
+    mv_program program;
+    int count;
+    long pid;
+    mv_process *processes;
+    void *engine_stack_pointer;
+    const void *engine_stack;
+    size_t engine_stack_bytes;
+    jmp_buf *visit; /* where to go if the running copy ends while on another's stack */
+    mv_ending ending;
+} host;
+
+/* The child of a copy is an ordinary process: it must not go on with the others. */
+static void forget_copies(void) {
+    mv_running = NULL;
+}
+
+void mv_host_prepare(const mv_program *program, int count, size_t stack_bytes, const mv_host_hooks *hooks) {
+    host.program = *program;
+    host.count = count;
+    mv_hooks = hooks;
+    mv_stacks_create(count, stack_bytes);
+    mv_streams_prepare();
+    mv_globals_prepare(count);
+    pthread_atfork(NULL, NULL, forget_copies);
+}
+
+bool mv_is_host_process(void) {
+    return syscall(SYS_getpid) == host.pid;
+}
+
+void mv_host_spawn(void) {
+    host.pid = syscall(SYS_getpid);
+    host.processes = MV_NEW_ARRAY(mv_process, host.count);
+    for (int id = 0; id < host.count; id++) {
+        host.processes[id].id = id;
+        host.processes[id].alive = true;
+    }
+    mv_globals_spawn();
+}
+
+static void install(mv_process *process) {
+    mv_process *owner = mv_globals_owner();
+    if (owner == process)
+        return;
+    mv_streams_switch(owner, process);
+    mv_directory_switch(owner, process);
+    mv_globals_install(process);
+}
+
+/* Programs reorder and edit their arguments. */
+static char **copy_arguments(void) {
+    char **argv = MV_NEW_ARRAY(char *, host.program.argc + 1);
+    for (int i = 0; i < host.program.argc; i++)
+        argv[i] = mv_copy(host.program.argv[i], strlen(host.program.argv[i]) + 1);
+    return argv;
+}
+
+static void arrive(void *fake_stack) {
+    if (__sanitizer_finish_switch_fiber)
+        __sanitizer_finish_switch_fiber(fake_stack, &host.engine_stack, &host.engine_stack_bytes);
+}
+
+static void run_program(void) {
+    arrive(NULL);
+    char **argv = copy_arguments();
+    mv_streams_begin(mv_running);
+    if (mv_hooks->began)
+        mv_hooks->began();
+    mv_images_construct(host.program.argc, argv, environ);
+    mv_process_exit(host.program.main(host.program.argc, argv, environ));
+}
+
+static void report_if_ended(mv_process *process) {
+    mv_streams_flush();
+    if (!process->alive)
+        mv_hooks->ended(process->id, &host.ending);
+}
+
+void mv_host_resume(int id) {
+    mv_process *process = &host.processes[id];
+    void *fake_stack = NULL;
+    if (!process->alive)
+        return;
+    install(process);
+    if (!process->stack_pointer)
+        process->stack_pointer = mv_context_new_stack(mv_stack_top(id), run_program);
+    mv_running = process;
+    if (__sanitizer_start_switch_fiber)
+        __sanitizer_start_switch_fiber(&fake_stack, mv_stack_top(id) - mv_stack_bytes(), mv_stack_bytes());
+    mv_context_switch(&host.engine_stack_pointer, process->stack_pointer);
+    if (__sanitizer_finish_switch_fiber)
+        __sanitizer_finish_switch_fiber(fake_stack, NULL, NULL);
+    mv_running = NULL;
+    report_if_ended(process);
+}
+
+void mv_host_yield(void) {
+    void *fake_stack = NULL;
+    int kept_errno = errno;
+    if (host.visit)
+        mv_process_refuse("a callback that waits while its rank is outside MPI");
+    if (__sanitizer_start_switch_fiber)
+        __sanitizer_start_switch_fiber(&fake_stack, host.engine_stack, host.engine_stack_bytes);
+    mv_context_switch(&mv_running->stack_pointer, host.engine_stack_pointer);
+    arrive(fake_stack);
+    errno = kept_errno;
+}
+
+void mv_host_visit(int id, void (*task)(void *), void *argument) {
+    mv_process *process = &host.processes[id], *visitor = mv_running;
+    jmp_buf way_back, *outer = host.visit;
+    if (process == visitor) {
+        task(argument);
+        return;
+    }
+    if (!process->alive)
+        return;
+    mv_streams_flush();
+    install(process);
+    mv_running = process;
+    host.visit = &way_back;
+    if (_setjmp(way_back) == 0)
+        task(argument);
+    host.visit = outer;
+    mv_running = visitor;
+    report_if_ended(process);
+    if (visitor)
+        install(visitor);
+}
+
+void mv_process_end(const mv_ending *ending) {
+    host.ending = *ending;
+    mv_running->alive = false;
+    if (host.visit)
+        _longjmp(*host.visit, 1);
+    for (;;)
+        mv_host_yield();
+}
+
+void mv_host_halt(void) {
+    mv_process_end(&(mv_ending){.fate = MV_HALTED});
+}
+
+void mv_process_refuse(const char *what) {
+    mv_ending ending = {.fate = MV_REFUSED, .text = what};
+    mv_ending_trace(&ending);
+    mv_process_end(&ending);
+}
+
+bool mv_host_is_alive(int id) {
+    return host.processes[id].alive;
+}
+
+size_t mv_host_stack_bytes(void) {
+    return mv_stack_bytes();
+}
+
+uint64_t mv_host_fingerprint(void) {
+    const char *stack = mv_entry_registers.stack_pointer, *top = mv_stack_top(mv_running->id);
+    uint64_t hash = mv_hash_bytes(0, &mv_entry_registers, sizeof mv_entry_registers);
+    if (stack < top && stack >= top - mv_stack_bytes())
+        hash = mv_hash_bytes(hash, stack, (size_t)(top - stack));
+    return mv_globals_hash(hash);
+}
+
+void mv_host_quit(int status) {
+    fflush(NULL);
+    for (;;)
+        syscall(SYS_exit_group, status);
+}

@@ -1,0 +1,64 @@
+/* One copy of the program, for the host's own use. */
+#ifndef MV_PROCESS_H
+#define MV_PROCESS_H
+
+#include "base/alloc.h"
+#include "host/host.h"
+
+#include <dlfcn.h>
+
+typedef struct mv_exit_handler {
+    void (*function)(void *);
+    void *argument;
+} mv_exit_handler;
+
+typedef struct mv_process {
+    int id;
+    bool alive;
+    void *stack_pointer; /* while it is suspended; NULL until it first runs */
+    char *globals;       /* the small ones, while they are swapped out */
+
+    MV_ARRAY(mv_exit_handler) exit_handlers, thread_exit_handlers;
+    MV_ARRAY(void *) thread_keys;
+    int exit_status;
+    bool destructed;
+    struct mv_random_state *random;
+    struct mv_getopt_state *getopt;
+    struct tm *calendar;
+    char **environment;
+    char *strtok_rest;
+    int redirected[3]; /* 1 + the descriptor that stands for stdin, stdout or stderr; 0 for the usual one */
+    int directory;     /* 1 + a descriptor of its working directory; 0 for the first one */
+} mv_process;
+
+/* The copy on whose behalf code is running; NULL in the engine. */
+extern mv_process *mv_running;
+extern const mv_host_hooks *mv_hooks;
+
+/* Ends the running copy. */
+_Noreturn void mv_process_end(const mv_ending *ending);
+_Noreturn void mv_process_refuse(const char *what);
+/* Runs the exit handlers and destructors of the running copy, and ends it. */
+_Noreturn void mv_process_exit(int status);
+/* False in the child of a vfork, which runs in a copy's memory. */
+bool mv_is_host_process(void);
+/* Fills in the frames of the current call stack. */
+void mv_ending_trace(mv_ending *ending);
+
+/* The parts of a switch that belong to the C library's state. Either side may be NULL, for the engine. */
+void mv_streams_prepare(void);
+void mv_streams_begin(const mv_process *process);
+void mv_streams_flush(void);
+void mv_streams_switch(const mv_process *from, const mv_process *to);
+void mv_directory_switch(const mv_process *from, const mv_process *to);
+
+/* The function that an interposed one stands in front of. */
+#define MV_REAL(name)                                           \
+    (__extension__({                                            \
+        static __typeof__(name) *real_function;                 \
+        if (!real_function)                                     \
+            *(void **)&real_function = dlsym(RTLD_NEXT, #name); \
+        real_function;                                          \
+    }))
+
+#endif

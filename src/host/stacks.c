@@ -1,0 +1,69 @@
+#include "host/stacks.h"
+
+#include "base/alloc.h"
+
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+enum {
+    PAGE = 4096,
+    USUAL_STACK = 8 << 20,
+    UNLIMITED_STACK = 1 << 30,
+    WIDEST_GAP = 248 << 20,
+    NARROWEST_GAP = 64 << 10,
+    /* Stacks start at different offsets, or they would all compete for the same cache sets. */
+    OFFSETS = 32,
+    OFFSET_STEP = 64,
+    /* A guarded stack takes two of a process's 65,530 mappings. */
+    MOST_SEPARATE = 24000,
+    GUARD_WITHOUT_MAPPING = 102, /* MADV_GUARD_INSTALL, from Linux 6.13 on */
+};
+
+static struct {
+    char *base;
+    size_t bytes, stride;
+} stacks;
+
+static size_t bytes_of_a_process(void) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_STACK, &limit) != 0)
+        return USUAL_STACK;
+    return MV_MIN(limit.rlim_cur, (rlim_t)UNLIMITED_STACK);
+}
+
+static char *bottom_of(int id) {
+    return stacks.base + ((size_t)id + 1) * stacks.stride - stacks.bytes;
+}
+
+void mv_stacks_create(int count, size_t bytes) {
+    bool separate = count <= MOST_SEPARATE;
+    stacks.bytes = ((bytes ? bytes : bytes_of_a_process()) + 2 * (size_t)PAGE - 1) / PAGE * PAGE;
+    stacks.base = MAP_FAILED;
+    for (size_t gap = separate ? WIDEST_GAP : USUAL_STACK; stacks.base == MAP_FAILED && gap >= NARROWEST_GAP;
+         gap /= 2) {
+        stacks.stride = stacks.bytes + gap / PAGE * PAGE;
+        stacks.base = mmap(NULL, (size_t)count * stacks.stride, separate ? PROT_NONE : PROT_READ | PROT_WRITE,
+                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+    }
+    if (stacks.base == MAP_FAILED)
+        mv_die("no room for %d stacks of %zu KiB; lower --cfg=contexts/stack-size", count, stacks.bytes >> 10);
+    madvise(stacks.base, (size_t)count * stacks.stride, MADV_NOHUGEPAGE);
+    for (int id = 0; id < count; id++) {
+        if (!separate)
+            madvise(bottom_of(id) - NARROWEST_GAP, NARROWEST_GAP, GUARD_WITHOUT_MAPPING);
+        else if (mprotect(bottom_of(id), stacks.bytes, PROT_READ | PROT_WRITE) != 0)
+            mv_die("cannot map the stack of rank %d; raise vm.max_map_count", id);
+    }
+}
+
+size_t mv_stack_bytes(void) {
+    return stacks.bytes - PAGE;
+}
+
+char *mv_stack_top(int id) {
+    return bottom_of(id) + stacks.bytes - (size_t)(id % OFFSETS) * OFFSET_STEP;
+}
+
+bool mv_stack_overflowed(int id, const char *address, const char *stack_pointer) {
+    return stack_pointer < bottom_of(id) + PAGE && address >= stack_pointer - PAGE && address < bottom_of(id);
+}

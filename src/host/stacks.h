@@ -1,0 +1,14 @@
+/* The copies' stacks, far apart in one range of addresses, so that even a huge frame lands in the gap below its own. */
+#ifndef MV_STACKS_H
+#define MV_STACKS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+void mv_stacks_create(int count, size_t bytes);
+size_t mv_stack_bytes(void);
+char *mv_stack_top(int id);
+/* Whether a fault at `address`, with that stack pointer, comes from running off the end of the stack. */
+bool mv_stack_overflowed(int id, const char *address, const char *stack_pointer);
+
+#endif

@@ -1,0 +1,113 @@
+#include "mpi_model/call.h"
+
+#include "base/text.h"
+#include "mpi_model/comm.h"
+#include "mpi_model/engine.h"
+#include "mpi_model/finding.h"
+#include "mpi_model/profile.h"
+
+static void attach(mv_call *call) {
+    if (!mv_self)
+        mv_die("%s was called outside the ranks; start the program with `mpiverse run`", mv_origin_name(&call->origin));
+    call->rank = mv_self;
+    call->outer = mv_self->call;
+    call->error = call->cause = MPI_SUCCESS;
+    call->handler.comm = MPI_COMM_NULL;
+    call->related.state = NULL;
+    mv_self->call = call;
+}
+
+_Noreturn static void halt_outside_mpi(const mv_call *call) {
+    const mv_rank *rank = call->rank;
+    mv_finding *finding = mv_finding_new(MV_MPI_ERROR, "rank %d calls %s %s", rank->id, mv_origin_name(&call->origin),
+                                         rank->phase == MV_FINALIZED ? "after MPI_Finalize" : "before MPI_Init");
+    mv_finding_at(finding, rank->id, "calls", &call->origin);
+    if (rank->phase == MV_FINALIZED)
+        mv_finding_at(finding, rank->id, "has called", &rank->last);
+    mv_finding_halt(finding);
+}
+
+void mv_call_enter(mv_call *call) {
+    attach(call);
+    const mv_signature_of_call *signature = &mv_functions[call->origin.function];
+    if (call->rank->phase != MV_INITIALIZED && !signature->anytime)
+        halt_outside_mpi(call);
+    if (signature->query)
+        return;
+    call->rank->last = call->origin;
+    call->rank->changes += !signature->poll;
+    if (!call->outer && mv_the_engine()->begin_call)
+        mv_the_engine()->begin_call();
+}
+
+void mv_call_use_handler_of(mv_call *call, const mv_comm *comm) {
+    call->handler.comm = comm->object.handle;
+    call->handler.fatal = comm->errhandler->fatal;
+    call->handler.function = comm->errhandler->function;
+}
+
+/* MPI 4.0 gives an error without a communicator to MPI_COMM_SELF; earlier versions, MPICH 4.0 and Open MPI 4.1 give it
+ * to MPI_COMM_WORLD. A program may have prepared either. */
+static void use_default_handler(mv_call *call) {
+    const mv_rank *rank = call->rank;
+    if (rank->phase != MV_INITIALIZED) {
+        call->handler.fatal = true;
+        return;
+    }
+    mv_call_use_handler_of(call, rank->self && !rank->self->errhandler->fatal ? rank->self : rank->world);
+}
+
+_Noreturn static void halt_on_error(const mv_call *call, int error) {
+    int code = call->cause ? call->cause : error, error_class = mv_error_class_of(code);
+    const char *reason = mv_error_reason(call->rank, code);
+    mv_finding *finding =
+        mv_finding_new(MV_MPI_ERROR, "%s fails on rank %d with %s%s: %s", mv_origin_name(&call->origin), call->rank->id,
+                       call->cause ? "MPI_ERR_IN_STATUS for " : "", mv_error_class_name(error_class),
+                       reason ? reason : mv_error_class_text(error_class));
+    mv_finding_at(finding, call->rank->id, "fails in", &call->origin);
+    if (call->related.state)
+        mv_finding_at(finding, call->related.rank, call->related.state, &call->related.origin);
+    mv_finding_halt(finding);
+}
+
+static int handle_error(mv_call *call, int error) {
+    if (call->handler.comm == MPI_COMM_NULL)
+        use_default_handler(call);
+    if (call->handler.fatal)
+        halt_on_error(call, error);
+    if (call->handler.function) {
+        MPI_Comm comm = call->handler.comm;
+        int code = call->cause && mv_world.setup.profile->handler_gets_cause ? call->cause : error;
+        call->handler.function(&comm, &code);
+    }
+    /* Here the error is the argument, and the call has succeeded in raising it. */
+    return call->origin.function == MV_FN_COMM_CALL_ERRHANDLER && !call->error ? MPI_SUCCESS : error;
+}
+
+int mv_call_leave(mv_call *call, int error) {
+    if (error != MPI_SUCCESS)
+        error = handle_error(call, error);
+    call->rank->call = call->outer;
+    if (!call->outer && mv_the_engine()->end_call && !mv_functions[call->origin.function].query)
+        mv_the_engine()->end_call();
+    return error;
+}
+
+void mv_unsupported(const mv_call *call, const char *what) {
+    mv_finding *finding = mv_finding_new(MV_UNSUPPORTED, "mpiverse does not model %s", what);
+    mv_finding_at(finding, call->rank->id, "calls", &call->origin);
+    mv_finding_halt(finding);
+}
+
+void mv_call_unsupported(mv_call *call) {
+    attach(call);
+    mv_unsupported(call, mv_origin_name(&call->origin));
+}
+
+int mv_fail(mv_call *call, int error_class, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    call->error = mv_error_code_new(call->rank, error_class, mv_format_list(format, arguments));
+    va_end(arguments);
+    return call->error;
+}

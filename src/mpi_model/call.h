@@ -1,0 +1,41 @@
+/* An MPI call in progress, and the one place where errors meet their handler. */
+#ifndef MV_CALL_H
+#define MV_CALL_H
+
+#include "base/alloc.h"
+#include "mpi_model/errors.h"
+
+typedef struct mv_call {
+    mv_origin origin;
+    mv_rank *rank;
+    struct mv_call *outer; /* a call made by a callback has one */
+    int error;
+    int cause; /* behind MPI_ERR_IN_STATUS, the code of the first request that failed */
+    /* Where an error goes. It is copied, because the call may drop the communicator's last reference. */
+    struct {
+        MPI_Comm comm; /* MPI_COMM_NULL until the call knows one */
+        bool fatal;
+        MPI_Comm_errhandler_function *function;
+    } handler;
+    /* The other side of an error, such as the send that was too long. */
+    struct {
+        int rank;
+        const char *state;
+        mv_origin origin;
+    } related;
+} mv_call;
+
+/* The caller has filled in call->origin. */
+void mv_call_enter(mv_call *call);
+int mv_call_leave(mv_call *call, int error);
+_Noreturn void mv_call_unsupported(mv_call *call);
+/* For a call that is modelled, but not with these arguments. `what` continues "mpiverse does not model". */
+_Noreturn void mv_unsupported(const mv_call *call, const char *what);
+
+void mv_call_use_handler_of(mv_call *call, const struct mv_comm *comm);
+/* Records why the call fails, and returns the error code. */
+int mv_fail(mv_call *call, int error_class, const char *format, ...) MV_PRINTF(3);
+/* The same, for a check that returns whether it passed. */
+#define MV_REJECT(call, ...) (mv_fail(call, __VA_ARGS__), false)
+
+#endif

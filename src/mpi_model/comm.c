@@ -1,0 +1,79 @@
+#include "mpi_model/comm.h"
+
+#include "base/alloc.h"
+#include "mpi_model/inbox.h"
+
+mv_context *mv_context_new(mv_group *first, mv_group *second) {
+    mv_context *context = MV_NEW(mv_context);
+    context->groups[0] = first;
+    context->groups[1] = second;
+    context->references = context->member_count = first->size + (second ? second->size : 0);
+    context->inboxes = MV_NEW_ARRAY(mv_inbox *, MV_LANES * context->member_count);
+    return context;
+}
+
+void mv_context_release(mv_context *context) {
+    if (--context->references > 0)
+        return;
+    for (int i = 0; i < MV_LANES * context->member_count; i++)
+        if (context->inboxes[i])
+            mv_inbox_free(context->inboxes[i]);
+    for (int side = 0; side < 2 && context->groups[side]; side++)
+        mv_group_release(context->groups[side]);
+    mv_map_clear(&context->meetings);
+    mv_free(context->inboxes);
+    mv_free(context);
+}
+
+int mv_context_process(const mv_context *context, int member) {
+    int first_size = context->groups[0]->size;
+    return member < first_size ? mv_group_process(context->groups[0], member)
+                               : mv_group_process(context->groups[1], member - first_size);
+}
+
+mv_inbox *mv_context_inbox(mv_context *context, int member, mv_lane lane) {
+    mv_inbox **inbox = &context->inboxes[MV_LANES * member + lane];
+    if (!*inbox) {
+        bool remote_is_second = context->groups[1] && member < context->groups[0]->size;
+        *inbox = MV_NEW(mv_inbox);
+        (*inbox)->context = context;
+        (*inbox)->lane = lane;
+        (*inbox)->owner = &mv_world.ranks[mv_context_process(context, member)];
+        (*inbox)->senders = context->groups[remote_is_second];
+    }
+    return *inbox;
+}
+
+mv_comm *mv_comm_new(mv_context *context, int side, int rank, mv_errhandler *errhandler) {
+    mv_comm *comm = MV_NEW(mv_comm);
+    comm->object.references = 1;
+    comm->context = context;
+    comm->side = side;
+    comm->rank = rank;
+    comm->errhandler = errhandler;
+    mv_object_retain(&errhandler->object);
+    return comm;
+}
+
+void mv_comm_release(mv_comm *comm) {
+    if (!mv_object_release(&comm->object))
+        return;
+    mv_errhandler_release(comm->errhandler);
+    mv_context_release(comm->context);
+    mv_free(comm);
+}
+
+static mv_comm *new_builtin(MPI_Comm handle, mv_context *context, int rank) {
+    mv_comm *comm = mv_comm_new(context, 0, rank, mv_errhandler_builtin(MPI_ERRORS_ARE_FATAL));
+    comm->object.handle = handle;
+    comm->object.references = 0;
+    return comm;
+}
+
+mv_comm *mv_comm_builtin(mv_rank *rank, MPI_Comm handle) {
+    if (handle == MPI_COMM_WORLD && !rank->world)
+        rank->world = new_builtin(handle, mv_world.context, rank->id);
+    if (handle == MPI_COMM_SELF && !rank->self)
+        rank->self = new_builtin(handle, mv_context_new(mv_group_new_range(rank->id, 1, 1), NULL), 0);
+    return handle == MPI_COMM_WORLD ? rank->world : handle == MPI_COMM_SELF ? rank->self : NULL;
+}

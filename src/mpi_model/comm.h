@@ -1,0 +1,69 @@
+/* Communicators. The members share one context; each sees it through an mv_comm of its own, of constant size. */
+#ifndef MV_COMM_H
+#define MV_COMM_H
+
+#include "mpi_model/errors.h"
+#include "mpi_model/group.h"
+
+/* The program's messages and those inside collectives never meet. */
+typedef enum mv_lane { MV_LANE_USER, MV_LANE_INNER, MV_LANES } mv_lane;
+
+/* Members are numbered through both sides: those of groups[0] first. */
+typedef struct mv_context {
+    int references;
+    int member_count;
+    mv_group *groups[2];       /* an intracommunicator has only the first */
+    struct mv_inbox **inboxes; /* for each member and lane, once used */
+    mv_map meetings;           /* the collectives under way, by their position in the order of calls */
+} mv_context;
+
+typedef struct mv_comm {
+    mv_object object;
+    mv_context *context;
+    int side, rank;
+    mv_errhandler *errhandler;
+    uint32_t collectives; /* how many this member has entered */
+} mv_comm;
+
+/* Takes over the groups. The context starts with one reference for each member. */
+mv_context *mv_context_new(mv_group *first, mv_group *second);
+void mv_context_release(mv_context *context);
+int mv_context_process(const mv_context *context, int member);
+struct mv_inbox *mv_context_inbox(mv_context *context, int member, mv_lane lane);
+
+/* Takes over that member's reference to the context. */
+mv_comm *mv_comm_new(mv_context *context, int side, int rank, mv_errhandler *errhandler);
+void mv_comm_release(mv_comm *comm);
+/* MPI_COMM_WORLD or MPI_COMM_SELF of a rank; NULL for any other handle. */
+mv_comm *mv_comm_builtin(mv_rank *rank, MPI_Comm handle);
+
+static inline bool mv_comm_is_inter(const mv_comm *comm) {
+    return comm->context->groups[1] != 0;
+}
+
+static inline mv_group *mv_comm_group(const mv_comm *comm) {
+    return comm->context->groups[comm->side];
+}
+
+/* The side that ranks in point-to-point calls refer to. */
+static inline int mv_comm_peer_side(const mv_comm *comm) {
+    return mv_comm_is_inter(comm) ? !comm->side : 0;
+}
+
+static inline mv_group *mv_comm_peers(const mv_comm *comm) {
+    return comm->context->groups[mv_comm_peer_side(comm)];
+}
+
+static inline int mv_context_member(const mv_context *context, int side, int rank) {
+    return side ? context->groups[0]->size + rank : rank;
+}
+
+static inline int mv_comm_member(const mv_comm *comm) {
+    return mv_context_member(comm->context, comm->side, comm->rank);
+}
+
+static inline int mv_comm_peer_member(const mv_comm *comm, int rank) {
+    return mv_context_member(comm->context, mv_comm_peer_side(comm), rank);
+}
+
+#endif

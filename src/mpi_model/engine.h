@@ -1,0 +1,58 @@
+/* What the model asks of whoever drives it.
+ *
+ * The model says what MPI allows and never picks among it. When a message moves, whether a send is buffered, which
+ * message a wildcard takes, when a wait returns and with what: an engine decides each, by simulated time or by search.
+ * Members marked optional may be NULL. */
+#ifndef MV_ENGINE_H
+#define MV_ENGINE_H
+
+#include "mpi_model/world.h"
+
+struct mv_finding;
+struct mv_meeting;
+struct mv_message;
+struct mv_operation;
+struct mv_receive;
+
+typedef struct mv_engine {
+    /* Carries a new message. In its own time the engine calls mv_message_arrive, mv_message_deliver and
+     * mv_message_release, once each; messages between two ranks arrive in the order in which they were sent. */
+    void (*send)(struct mv_message *message);
+    /* Optional. A receive is about to enter its inbox. */
+    void (*post)(struct mv_receive *receive);
+    /* Optional; the default is yes. MPI allows this pair to match: shall it, now? An engine that says no makes the
+     * match, or another, later with mv_inbox_match. */
+    bool (*may_match)(struct mv_receive *receive, struct mv_message *message);
+    void (*matched)(struct mv_message *message);
+    /* Optional. The running rank enters a collective. The engine may put a hold on the operation. */
+    void (*join)(struct mv_operation *operation, struct mv_meeting *meeting);
+    /* Optional. The running rank is about to cancel the operation, which succeeds unless it has been matched. The
+     * engine may block the rank first. */
+    void (*cancelling)(struct mv_operation *operation);
+    /* Optional; the default is whether it is done. Can the running rank rely on this send being over? */
+    bool (*surely_done)(const struct mv_operation *operation);
+
+    /* Blocks the running rank until the engine has picked one of the ways in which the wait may end, and has marked
+     * it. False is a miss. */
+    bool (*await)(struct mv_wait *wait);
+    /* The rank's wait may have gained a way to end. */
+    void (*wake)(mv_rank *rank);
+    /* Runs `task` with the rank's own memory in place, whichever rank is running. */
+    void (*visit)(mv_rank *rank, void (*task)(void *), void *argument);
+
+    /* Optional. The running rank leaves its own code for a call that is more than a query, and comes back. */
+    void (*begin_call)(void);
+    void (*end_call)(void);
+    double (*read_clock)(void);
+    void (*compute)(double flops);
+
+    void (*report)(const struct mv_finding *finding);
+    /* The running rank cannot go on; a finding has said why. */
+    __attribute__((noreturn)) void (*halt)(void);
+} mv_engine;
+
+static inline const mv_engine *mv_the_engine(void) {
+    return mv_world.setup.engine;
+}
+
+#endif

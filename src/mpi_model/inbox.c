@@ -1,0 +1,191 @@
+#include "mpi_model/inbox.h"
+
+#include "base/alloc.h"
+#include "mpi_model/engine.h"
+
+/* The class whose one pattern fits everything. Its messages are inbox->messages, which is always kept. */
+enum { EVERYTHING = MV_PATTERN_CLASSES - 1 };
+
+typedef struct queue {
+    mv_list messages, receives;
+} queue;
+
+static int class_of(mv_envelope pattern) {
+    return (pattern.source == MPI_ANY_SOURCE) | (pattern.tag == MPI_ANY_TAG) << 1;
+}
+
+static bool in_use(const mv_inbox *inbox, int pattern_class) {
+    return inbox->classes_in_use >> pattern_class & 1;
+}
+
+static mv_message *message_at(mv_link *link, int pattern_class) {
+    return link ? MV_CONTAINER(link - pattern_class, mv_message, links) : NULL;
+}
+
+static queue *find_queue(const mv_inbox *inbox, mv_envelope pattern) {
+    return mv_map_get(&inbox->queues, mv_pattern_key(pattern));
+}
+
+static queue *open_queue(mv_inbox *inbox, mv_envelope pattern) {
+    queue *found = find_queue(inbox, pattern);
+    if (!found) {
+        found = MV_NEW(queue);
+        mv_map_put(&inbox->queues, mv_pattern_key(pattern), found);
+    }
+    return found;
+}
+
+static void close_queue_if_empty(mv_inbox *inbox, mv_envelope pattern, queue *emptied) {
+    if (emptied->messages.first || emptied->receives.first)
+        return;
+    mv_map_remove(&inbox->queues, mv_pattern_key(pattern));
+    mv_free(emptied);
+}
+
+static void file_under(mv_inbox *inbox, mv_message *message, int pattern_class) {
+    queue *target = open_queue(inbox, mv_pattern_for(message->envelope, pattern_class));
+    mv_list_append(&target->messages, &message->links[pattern_class]);
+}
+
+static void use_class(mv_inbox *inbox, int pattern_class) {
+    if (in_use(inbox, pattern_class))
+        return;
+    inbox->classes_in_use |= 1U << pattern_class;
+    if (pattern_class != EVERYTHING)
+        MV_LIST_EACH (link, &inbox->messages)
+            file_under(inbox, message_at(link, EVERYTHING), pattern_class);
+}
+
+void mv_inbox_free(mv_inbox *inbox) {
+    mv_map_clear(&inbox->queues);
+    mv_free(inbox);
+}
+
+mv_message *mv_inbox_next_message(const mv_inbox *inbox, const mv_message *previous) {
+    return message_at(previous ? previous->links[EVERYTHING].next : inbox->messages.first, EVERYTHING);
+}
+
+mv_message *mv_inbox_oldest(mv_inbox *inbox, mv_envelope pattern) {
+    int pattern_class = class_of(pattern);
+    if (!inbox->messages.first || pattern_class == EVERYTHING)
+        return mv_inbox_next_message(inbox, NULL);
+    use_class(inbox, pattern_class);
+    queue *found = find_queue(inbox, pattern);
+    return found ? message_at(found->messages.first, pattern_class) : NULL;
+}
+
+static mv_receive *oldest_receive(const mv_inbox *inbox, mv_envelope envelope) {
+    mv_receive *oldest = NULL;
+    for (int pattern_class = 0; inbox->receives.first && pattern_class < MV_PATTERN_CLASSES; pattern_class++) {
+        queue *found = in_use(inbox, pattern_class) ? find_queue(inbox, mv_pattern_for(envelope, pattern_class)) : NULL;
+        if (found && found->receives.first) {
+            mv_receive *receive = MV_CONTAINER(found->receives.first, mv_receive, in_queue);
+            oldest = oldest && oldest->order < receive->order ? oldest : receive;
+        }
+    }
+    return oldest;
+}
+
+static void remove_message(mv_inbox *inbox, mv_message *message) {
+    mv_list_remove(&inbox->messages, &message->links[EVERYTHING]);
+    for (int pattern_class = 0; pattern_class < EVERYTHING; pattern_class++) {
+        if (!in_use(inbox, pattern_class))
+            continue;
+        mv_envelope pattern = mv_pattern_for(message->envelope, pattern_class);
+        queue *found = find_queue(inbox, pattern);
+        mv_list_remove(&found->messages, &message->links[pattern_class]);
+        close_queue_if_empty(inbox, pattern, found);
+    }
+}
+
+static void remove_receive(mv_inbox *inbox, mv_receive *receive) {
+    queue *found = find_queue(inbox, receive->pattern);
+    mv_list_remove(&inbox->receives, &receive->in_inbox);
+    mv_list_remove(&found->receives, &receive->in_queue);
+    close_queue_if_empty(inbox, receive->pattern, found);
+}
+
+static bool engine_agrees(mv_receive *receive, mv_message *message) {
+    return !mv_the_engine()->may_match || mv_the_engine()->may_match(receive, message);
+}
+
+static void pair(mv_receive *receive, mv_message *message) {
+    message->taken = true;
+    mv_receive_pair(receive, message);
+}
+
+static void wake_prober(mv_inbox *inbox) {
+    if (inbox->lane == MV_LANE_USER)
+        mv_the_engine()->wake(inbox->owner);
+}
+
+void mv_inbox_add_message(mv_inbox *inbox, mv_message *message) {
+    mv_receive *receive = oldest_receive(inbox, message->envelope);
+    if (receive && !mv_inbox_oldest(inbox, receive->pattern) && engine_agrees(receive, message)) {
+        remove_receive(inbox, receive);
+        pair(receive, message);
+        return;
+    }
+    mv_list_append(&inbox->messages, &message->links[EVERYTHING]);
+    for (int pattern_class = 0; pattern_class < EVERYTHING; pattern_class++)
+        if (in_use(inbox, pattern_class))
+            file_under(inbox, message, pattern_class);
+    wake_prober(inbox);
+}
+
+void mv_inbox_add_receive(mv_inbox *inbox, mv_receive *receive) {
+    receive->order = inbox->posted++;
+    mv_message *message = mv_inbox_oldest(inbox, receive->pattern);
+    if (message && !oldest_receive(inbox, message->envelope) && engine_agrees(receive, message)) {
+        remove_message(inbox, message);
+        pair(receive, message);
+        return;
+    }
+    use_class(inbox, class_of(receive->pattern));
+    mv_list_append(&inbox->receives, &receive->in_inbox);
+    mv_list_append(&open_queue(inbox, receive->pattern)->receives, &receive->in_queue);
+}
+
+/* Offers the engine every match that something just removed was in the way of. A match can only clear the way for
+ * later receives, so one pass finds them all. An engine that never puts a match off leaves none to find. */
+static void settle(mv_inbox *inbox) {
+    if (!mv_the_engine()->may_match)
+        return;
+    mv_link *next = NULL;
+    for (mv_link *link = inbox->receives.first; link && inbox->messages.first; link = next) {
+        next = link->next;
+        mv_receive *receive = MV_CONTAINER(link, mv_receive, in_inbox);
+        mv_message *message = mv_inbox_oldest(inbox, receive->pattern);
+        if (message && oldest_receive(inbox, message->envelope) == receive && engine_agrees(receive, message)) {
+            remove_receive(inbox, receive);
+            remove_message(inbox, message);
+            pair(receive, message);
+        }
+    }
+    wake_prober(inbox);
+}
+
+void mv_inbox_withdraw_message(mv_inbox *inbox, mv_message *message) {
+    remove_message(inbox, message);
+    settle(inbox);
+}
+
+void mv_inbox_withdraw_receive(mv_inbox *inbox, mv_receive *receive) {
+    remove_receive(inbox, receive);
+    settle(inbox);
+}
+
+mv_message *mv_inbox_offer(mv_inbox *inbox, mv_envelope pattern, const mv_receive *receive, int source) {
+    mv_message *message = mv_inbox_oldest(inbox, (mv_envelope){source, pattern.tag});
+    return message && oldest_receive(inbox, message->envelope) == receive ? message : NULL;
+}
+
+void mv_inbox_match(mv_receive *receive, mv_message *message) {
+    mv_inbox *inbox = receive->inbox;
+    inbox->context->references++; /* a receive that was freed while active may hold the last one */
+    remove_receive(inbox, receive);
+    remove_message(inbox, message);
+    pair(receive, message);
+    settle(inbox);
+    mv_context_release(inbox->context);
+}

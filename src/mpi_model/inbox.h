@@ -1,0 +1,52 @@
+/* Matching: the messages that have reached one member of a communicator, and the receives that it has posted.
+ *
+ * A receive and a message may match when it is the oldest receive that fits the message, and the message is the oldest
+ * from its sender that fits the receive. Both are queued by pattern, so each step takes constant time. */
+#ifndef MV_INBOX_H
+#define MV_INBOX_H
+
+#include "mpi_model/message.h"
+
+typedef struct mv_inbox {
+    mv_context *context;
+    mv_lane lane;
+    mv_rank *owner;
+    const mv_group *senders; /* whom the ranks in envelopes of the user lane refer to */
+    mv_map queues;           /* by pattern */
+    unsigned classes_in_use; /* messages are queued only under the classes of pattern that have been asked for */
+    mv_list messages, receives;
+    uint64_t posted;
+    void *note; /* the engine's */
+} mv_inbox;
+
+static inline bool mv_pattern_fits(mv_envelope pattern, mv_envelope envelope) {
+    return (pattern.source == MPI_ANY_SOURCE || pattern.source == envelope.source) &&
+           (pattern.tag == MPI_ANY_TAG || pattern.tag == envelope.tag);
+}
+
+/* The pattern of one class that fits an envelope. */
+static inline mv_envelope mv_pattern_for(mv_envelope envelope, int pattern_class) {
+    return (mv_envelope){pattern_class & 1 ? MPI_ANY_SOURCE : envelope.source,
+                         pattern_class & 2 ? MPI_ANY_TAG : envelope.tag};
+}
+
+static inline uint64_t mv_pattern_key(mv_envelope pattern) {
+    return mv_pair_key(pattern.source, pattern.tag);
+}
+
+void mv_inbox_free(mv_inbox *inbox);
+void mv_inbox_add_message(mv_inbox *inbox, mv_message *message);
+void mv_inbox_add_receive(mv_inbox *inbox, mv_receive *receive);
+void mv_inbox_withdraw_message(mv_inbox *inbox, mv_message *message);
+void mv_inbox_withdraw_receive(mv_inbox *inbox, mv_receive *receive);
+
+/* The fitting message that arrived first. */
+mv_message *mv_inbox_oldest(mv_inbox *inbox, mv_envelope pattern);
+/* The message from `source` that a posted receive may take now, or a probe if `receive` is NULL. */
+mv_message *mv_inbox_offer(mv_inbox *inbox, mv_envelope pattern, const mv_receive *receive, int source);
+/* Makes a match that the engine had put off, and those that were waiting behind it. */
+void mv_inbox_match(mv_receive *receive, mv_message *message);
+/* Visits the messages that nothing has taken, in the order of their arrival. */
+mv_message *mv_inbox_next_message(const mv_inbox *inbox, const mv_message *previous);
+
+#endif

@@ -1,0 +1,32 @@
+#include "mpi_model/meeting.h"
+
+#include "base/alloc.h"
+
+mv_meeting *mv_meeting_enter(mv_comm *comm, const mv_origin *call) {
+    mv_context *context = comm->context;
+    uint32_t position = comm->collectives++;
+    mv_meeting *meeting = mv_map_get(&context->meetings, position);
+    if (!meeting) {
+        meeting = mv_alloc_zeroed(sizeof *meeting + (size_t)context->member_count * sizeof(bool));
+        meeting->context = context;
+        meeting->position = position;
+        meeting->first_call = *call;
+        meeting->first_member = mv_comm_member(comm);
+        meeting->present = (bool *)(meeting + 1);
+        context->references++;
+        mv_map_put(&context->meetings, position, meeting);
+    }
+    meeting->present[mv_comm_member(comm)] = true;
+    meeting->entered++;
+    return meeting;
+}
+
+void mv_meeting_leave(mv_meeting *meeting) {
+    mv_context *context = meeting->context;
+    if (++meeting->left < context->member_count)
+        return;
+    mv_map_remove(&context->meetings, meeting->position);
+    mv_free(meeting->shared);
+    mv_free(meeting);
+    mv_context_release(context);
+}

@@ -1,0 +1,26 @@
+/* One collective operation as all of its members share it: the n-th that each of them calls on a communicator. */
+#ifndef MV_MEETING_H
+#define MV_MEETING_H
+
+#include "mpi_model/comm.h"
+
+typedef struct mv_meeting {
+    mv_context *context;
+    uint32_t position;
+    int entered, left;
+    mv_origin first_call; /* of the member that came first */
+    int first_member;
+    bool *present;          /* for each member */
+    void *shared;           /* what a constructor of communicators collects; one block, freed with the meeting */
+    struct mv_terms *terms; /* what the audit has seen of the arguments */
+    void *note;             /* the engine's */
+} mv_meeting;
+
+mv_meeting *mv_meeting_enter(mv_comm *comm, const mv_origin *call);
+void mv_meeting_leave(mv_meeting *meeting);
+
+static inline bool mv_meeting_is_full(const mv_meeting *meeting) {
+    return meeting->entered == meeting->context->member_count;
+}
+
+#endif

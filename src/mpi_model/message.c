@@ -1,0 +1,131 @@
+#include "mpi_model/message.h"
+
+#include "base/alloc.h"
+#include "mpi_model/audit.h"
+#include "mpi_model/engine.h"
+#include "mpi_model/inbox.h"
+
+#include <string.h>
+
+mv_message *mv_message_new(mv_inbox *inbox, mv_envelope envelope, MPI_Count bytes, bool empty) {
+    mv_message *message = mv_alloc(sizeof *message + (empty ? 0 : (size_t)bytes));
+    memset(message, 0, offsetof(mv_message, links));
+    message->references = 1;
+    message->envelope = envelope;
+    message->inbox = inbox;
+    message->bytes = bytes;
+    message->payload = empty ? NULL : (char *)(message + 1);
+    inbox->context->references++;
+    return message;
+}
+
+void mv_message_unref(mv_message *message) {
+    if (--message->references > 0)
+        return;
+    if (message->type)
+        mv_datatype_release(message->type);
+    mv_context_release(message->inbox->context);
+    mv_free(message);
+}
+
+void mv_message_send(mv_message *message, mv_operation *send) {
+    message->sender = send->rank;
+    message->send = send;
+    message->references += 3; /* one each for arrive, deliver and release; the first passes on to the receiver */
+    if (!send->parent)
+        message->origin = *send->origin;
+    send->kind = MV_SENDING;
+    send->message = message;
+    send->holds = 1;
+    mv_the_engine()->send(message);
+}
+
+static void finish_send(mv_message *message) {
+    mv_operation *send = message->send;
+    bool may_go_on = message->released && (message->mode != MV_SYNCHRONOUS || message->receive);
+    if (send && (may_go_on || message->cancelled)) {
+        message->send = NULL;
+        mv_operation_release(send);
+    }
+}
+
+void mv_message_arrive(mv_message *message) {
+    message->arrived = true;
+    if (message->cancelled)
+        mv_message_unref(message);
+    else
+        mv_inbox_add_message(message->inbox, message);
+}
+
+void mv_message_deliver(mv_message *message) {
+    message->delivered = true;
+    if (message->receive)
+        mv_operation_release(&message->receive->operation);
+    mv_message_unref(message);
+}
+
+void mv_message_release(mv_message *message) {
+    message->released = true;
+    finish_send(message);
+    mv_message_unref(message);
+}
+
+void mv_receive_post(mv_receive *receive) {
+    receive->operation.kind = MV_RECEIVING;
+    receive->operation.receive = receive;
+    receive->operation.holds = 1;
+    if (mv_the_engine()->post)
+        mv_the_engine()->post(receive);
+    if (receive->message)
+        mv_receive_pair(receive, receive->message);
+    else
+        mv_inbox_add_receive(receive->inbox, receive);
+}
+
+void mv_receive_pair(mv_receive *receive, mv_message *message) {
+    bool delivered = message->delivered;
+    receive->message = message;
+    message->receive = receive;
+    message->references++;
+    if (message->bytes > receive->capacity)
+        receive->operation.error = MPI_ERR_TRUNCATE;
+    if (mv_world.setup.audit && message->type)
+        mv_audit_match(message, receive);
+    mv_the_engine()->matched(message);
+    finish_send(message);
+    if (delivered)
+        mv_operation_release(&receive->operation);
+    mv_message_unref(message);
+}
+
+static void cancel_send(mv_operation *send) {
+    mv_message *message = send->message;
+    if (message->taken)
+        return;
+    send->cancelled = message->cancelled = true;
+    if (message->arrived) {
+        mv_inbox_withdraw_message(message->inbox, message);
+        mv_message_unref(message);
+    }
+    finish_send(message);
+}
+
+static void cancel_receive(mv_receive *receive) {
+    if (receive->message)
+        return;
+    receive->operation.cancelled = true;
+    mv_inbox_withdraw_receive(receive->inbox, receive);
+    mv_operation_release(&receive->operation);
+}
+
+void mv_operation_cancel(mv_operation *operation) {
+    if (operation->cancelled || (operation->kind != MV_SENDING && operation->kind != MV_RECEIVING))
+        return;
+    if (mv_the_engine()->cancelling)
+        mv_the_engine()->cancelling(operation);
+    if (operation->kind == MV_SENDING)
+        cancel_send(operation);
+    else
+        cancel_receive(operation->receive);
+    operation->certain |= operation->cancelled;
+}

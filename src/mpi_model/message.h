@@ -1,0 +1,61 @@
+/* Messages and receives, from their start until the data has changed hands. */
+#ifndef MV_MESSAGE_H
+#define MV_MESSAGE_H
+
+#include "base/list.h"
+#include "mpi_model/comm.h"
+#include "mpi_model/datatype.h"
+#include "mpi_model/operation.h"
+
+typedef enum mv_send_mode { MV_STANDARD, MV_SYNCHRONOUS, MV_READY, MV_BUFFERED } mv_send_mode;
+
+/* A pattern names the source and the tag, either, or neither. */
+enum { MV_PATTERN_CLASSES = 4 };
+
+typedef struct mv_message {
+    int references;
+    mv_send_mode mode;
+    mv_envelope envelope;
+    struct mv_inbox *inbox;
+    mv_rank *sender;
+    mv_operation *send; /* until the send is done */
+    struct mv_receive *receive;
+    bool arrived, delivered, released;
+    bool taken; /* by a receive or a matched probe */
+    bool cancelled;
+    MPI_Count bytes;
+    char *payload;     /* NULL in a message that only takes time */
+    mv_datatype *type; /* NULL inside a collective */
+    void *note;        /* the engine's */
+    mv_link links[MV_PATTERN_CLASSES];
+    mv_origin origin;
+} mv_message;
+
+typedef struct mv_receive {
+    mv_operation operation;
+    struct mv_inbox *inbox;
+    mv_envelope pattern;
+    MPI_Count capacity;
+    mv_datatype *type;   /* NULL inside a collective */
+    mv_message *message; /* once matched; the receive holds a reference */
+    uint64_t order;      /* of posting, within the inbox */
+    mv_link in_queue, in_inbox;
+} mv_receive;
+
+/* The caller holds one reference, and fills the payload, of `bytes` unless `empty`. */
+mv_message *mv_message_new(struct mv_inbox *inbox, mv_envelope envelope, MPI_Count bytes, bool empty);
+void mv_message_unref(mv_message *message);
+/* Hands the message to the engine. `send` is done when the sender may go on. */
+void mv_message_send(mv_message *message, mv_operation *send);
+void mv_receive_post(mv_receive *receive);
+/* Joins a receive with a message that is in no inbox any more. */
+void mv_receive_pair(mv_receive *receive, mv_message *message);
+/* Withdraws a send or a receive, unless it has been matched. */
+void mv_operation_cancel(mv_operation *operation);
+
+/* For engines. The envelope reaches the inbox; the payload reaches the receiver; the sender's buffer is free. */
+void mv_message_arrive(mv_message *message);
+void mv_message_deliver(mv_message *message);
+void mv_message_release(mv_message *message);
+
+#endif

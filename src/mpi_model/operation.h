@@ -1,0 +1,84 @@
+/* Operations under way, and the ways in which a wait for them may end. */
+#ifndef MV_OPERATION_H
+#define MV_OPERATION_H
+
+#include "mpi_model/world.h"
+
+#include <stddef.h>
+
+typedef struct mv_envelope {
+    int source, tag; /* as a pattern, either may be a wildcard */
+} mv_envelope;
+
+typedef enum mv_operation_kind { MV_SENDING, MV_RECEIVING, MV_COLLECTIVE, MV_LOCAL } mv_operation_kind;
+
+typedef struct mv_operation {
+    mv_operation_kind kind;
+    mv_rank *rank;
+    const mv_origin *origin;     /* the call that started it */
+    struct mv_operation *parent; /* the collective that it is a step of */
+    union {
+        struct mv_message *message; /* of a send */
+        struct mv_receive *receive;
+        struct mv_meeting *meeting;
+    };
+    int holds;     /* what must still happen; done at 0 */
+    int error;     /* the class that it has failed with */
+    bool blocking; /* the program has no request for it */
+    bool cancelled;
+    bool certain; /* its rank knows that it is done, so a poll cannot miss it */
+    bool chosen;  /* the wait that has just ended completes it */
+    struct mv_wait *wait;
+    void (*when_done)(struct mv_operation *operation);
+    void *note; /* the engine's */
+} mv_operation;
+
+static inline bool mv_operation_done(const mv_operation *operation) {
+    return operation->holds == 0;
+}
+
+/* Lifts one hold. */
+void mv_operation_release(mv_operation *operation);
+
+typedef enum mv_rule {
+    MV_ALL,
+    MV_ALL_OR_FAILURE, /* or any subset that holds a failure */
+    MV_ONE,
+    MV_SOME,
+    MV_PROBE,
+} mv_rule;
+
+typedef struct mv_output {
+    void *start;
+    size_t bytes;
+} mv_output;
+
+enum { MV_MOST_OUTPUTS = 3 };
+
+typedef struct mv_wait {
+    mv_rule rule;
+    bool may_miss;
+    bool failure_obliges; /* under MV_ALL_OR_FAILURE, the library does return early */
+    int count;
+    mv_operation **operations;
+    int done, failed; /* among the operations */
+
+    struct mv_inbox *inbox; /* a probe's */
+    mv_envelope pattern;
+    bool claims; /* the probe takes the message out of the inbox */
+    struct mv_message *found;
+
+    mv_output outputs[MV_MOST_OUTPUTS]; /* the program's variables that the call writes */
+} mv_wait;
+
+/* Blocks the running rank. Returns false for a miss; otherwise sets `chosen` in the operations, or `found`. */
+bool mv_await(mv_wait *wait);
+/* May a wait for `total` operations end by completing `count` of them, of which `failed` have failed? */
+bool mv_rule_allows(mv_rule rule, int total, int count, int failed);
+/* Given that so many are done, is there any way for it to end? */
+bool mv_rule_can_end(mv_rule rule, int total, int done, int failed);
+bool mv_wait_can_end(const mv_wait *wait);
+/* Ends it as a library does that reports all it has: the oldest message, the first operation, or every one. */
+void mv_wait_take_what_is_there(mv_wait *wait);
+
+#endif

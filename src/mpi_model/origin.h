@@ -1,0 +1,34 @@
+/* One MPI call as a report shows it: the function, its arguments, and the place in the program that made it. */
+#ifndef MV_ORIGIN_H
+#define MV_ORIGIN_H
+
+#include "functions.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum mv_show { MV_SHOW_NUMBER, MV_SHOW_RANK, MV_SHOW_TAG, MV_SHOW_HANDLE } mv_show;
+
+typedef struct mv_signature_of_call {
+    const char *name;
+    bool anytime, query, poll; /* see api/calls.txt */
+    int argument_count;
+    struct {
+        const char *name;
+        mv_show show;
+    } arguments[MV_MOST_SHOWN];
+} mv_signature_of_call;
+
+extern const mv_signature_of_call mv_functions[];
+
+typedef struct mv_origin {
+    mv_function function;
+    const void *site; /* the return address */
+    int64_t arguments[MV_MOST_SHOWN];
+} mv_origin;
+
+static inline const char *mv_origin_name(const mv_origin *origin) {
+    return mv_functions[origin->function].name;
+}
+
+#endif

@@ -1,0 +1,68 @@
+#include "mpi_model/packing.h"
+
+#include "base/alloc.h"
+
+#include <string.h>
+
+typedef struct walk {
+    MPI_Count left;
+    mv_run_visitor *visit;
+    void *context;
+} walk;
+
+static bool is_one_run(const mv_datatype *type, MPI_Count count) {
+    return type->dense && (count <= 1 || mv_extent(type) == type->size);
+}
+
+static void walk_array(walk *state, const char *base, MPI_Count count, const mv_datatype *type) {
+    if (is_one_run(type, count)) {
+        MPI_Count length = MV_MIN(count * type->size, state->left);
+        state->left -= length;
+        state->visit(state->context, mv_offset(base, type->true_lb), (size_t)length);
+        return;
+    }
+    for (MPI_Count i = 0; i < count && state->left > 0; i++) {
+        const char *element = mv_offset(base, i * mv_extent(type));
+        if (type->dense) {
+            walk_array(state, element, 1, type);
+            continue;
+        }
+        for (MPI_Count row = 0; row < type->repeat && state->left > 0; row++)
+            for (const mv_block *block = type->blocks; block < type->blocks + type->block_count && state->left > 0;
+                 block++)
+                walk_array(state, mv_offset(element, row * type->stride + block->displacement), block->length,
+                           block->type);
+    }
+}
+
+void mv_each_run(const mv_data *data, MPI_Count bytes, mv_run_visitor *visit, void *context) {
+    if (bytes > 0)
+        walk_array(&(walk){bytes, visit, context}, data->address, data->count, data->type);
+}
+
+static void pack_run(void *cursor, char *start, size_t length) {
+    *(char **)cursor = mempcpy(*(char **)cursor, start, length);
+}
+
+static void unpack_run(void *cursor, char *start, size_t length) {
+    memcpy(start, *(const char **)cursor, length);
+    *(const char **)cursor += length;
+}
+
+void mv_pack(const mv_data *data, void *packed) {
+    mv_each_run(data, mv_data_bytes(data), pack_run, &packed);
+}
+
+void mv_unpack(const mv_data *data, const void *packed, MPI_Count bytes) {
+    mv_each_run(data, bytes, unpack_run, &packed);
+}
+
+void mv_data_span(const mv_data *data, MPI_Aint *low, MPI_Aint *high) {
+    MPI_Aint last = (data->count - 1) * mv_extent(data->type);
+    *low = data->type->true_lb + MV_MIN(last, 0);
+    *high = data->type->true_ub + MV_MAX(last, 0);
+}
+
+bool mv_data_is_dense(const mv_data *data) {
+    return is_one_run(data->type, data->count);
+}

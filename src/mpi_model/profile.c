@@ -1,0 +1,25 @@
+#include "mpi_model/profile.h"
+
+#include <stddef.h>
+#include <string.h>
+
+static const mv_profile profiles[] = {
+    {.name = "standard", .waitall = MV_MAY_RETURN, .testall = MV_MAY_RETURN, .handler_gets_cause = true},
+    {.name = "mpich",
+     .waitall = MV_KEEPS_WAITING,
+     .testall = MV_RETURNS,
+     .waitall_batch = 64,
+     .waitall_writes_success = true},
+    {.name = "openmpi",
+     .waitall = MV_RETURNS,
+     .testall = MV_KEEPS_WAITING,
+     .waitall_writes_success = true,
+     .handler_gets_cause = true},
+};
+
+const mv_profile *mv_profile_named(const char *name) {
+    for (size_t i = 0; i < sizeof profiles / sizeof *profiles; i++)
+        if (strcmp(profiles[i].name, name) == 0)
+            return &profiles[i];
+    return NULL;
+}

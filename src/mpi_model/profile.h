@@ -1,0 +1,26 @@
+/* What one MPI library does where the standard allows several things. */
+#ifndef MV_PROFILE_H
+#define MV_PROFILE_H
+
+#include <stdbool.h>
+
+/* What a call that completes all of its requests does when one of them fails. */
+typedef enum mv_on_failure {
+    MV_MAY_RETURN,   /* it returns early or keeps waiting */
+    MV_RETURNS,      /* it returns with whatever is complete */
+    MV_KEEPS_WAITING /* it notices only when all are complete */
+} mv_on_failure;
+
+typedef struct mv_profile {
+    const char *name;
+    mv_on_failure waitall, testall;
+    /* If not 0, Waitall takes this many entries at a time, and leaves all that follow the first failure pending. */
+    int waitall_batch;
+    bool waitall_writes_success; /* MPI_ERROR is set even when nothing failed */
+    bool handler_gets_cause;     /* an error handler sees the failed request's code, not MPI_ERR_IN_STATUS */
+} mv_profile;
+
+/* NULL if there is none of that name. */
+const mv_profile *mv_profile_named(const char *name);
+
+#endif

@@ -1,0 +1,18 @@
+/* Generalized requests: operations that the program carries out itself. */
+#ifndef MV_GENERALIZED_H
+#define MV_GENERALIZED_H
+
+#include "requests/request.h"
+
+typedef struct mv_callbacks {
+    MPI_Grequest_query_function *query;
+    MPI_Grequest_free_function *free;
+    MPI_Grequest_cancel_function *cancel;
+    void *state;
+} mv_callbacks;
+
+mv_request *mv_generalized_request(mv_call *call, const mv_callbacks *callbacks);
+bool mv_request_is_generalized(const mv_request *request);
+int mv_generalized_complete(mv_call *call, mv_request *request);
+
+#endif

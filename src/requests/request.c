@@ -1,0 +1,105 @@
+#include "requests/request.h"
+
+#include "base/list.h"
+#include "mpi_model/engine.h"
+
+void *mv_request_new(mv_call *call, const mv_request_class *class, size_t bytes, size_t operation_at, mv_comm *comm) {
+    mv_request *request = mv_alloc_zeroed(bytes);
+    request->object.origin = call->origin;
+    request->class = class;
+    request->rank = call->rank;
+    request->comm = comm;
+    request->operation = (mv_operation *)((char *)request + operation_at);
+    if (comm)
+        mv_object_retain(&comm->object);
+    return request;
+}
+
+static void drop_handle(mv_request *request) {
+    if (request->object.handle)
+        mv_handles_remove(&request->rank->handles, &request->object);
+    request->object.handle = 0;
+}
+
+void mv_request_destroy(mv_request *request) {
+    drop_handle(request);
+    if (request->class->destroy)
+        request->class->destroy(request);
+    if (request->comm)
+        mv_comm_release(request->comm);
+    mv_free(request);
+}
+
+int mv_request_start(mv_call *call, mv_request *request) {
+    *request->operation = (mv_operation){.kind = MV_LOCAL,
+                                         .rank = request->rank,
+                                         .origin = &request->object.origin,
+                                         .blocking = request->form == MV_BLOCKING};
+    request->reported = false;
+    int error = request->class->start(call, request);
+    request->active = error == MPI_SUCCESS;
+    return error;
+}
+
+void mv_request_done_at_once(mv_request *request) {
+    request->operation->certain = true;
+}
+
+int mv_request_launch(mv_call *call, mv_request *request, mv_launch launch, MPI_Status *status) {
+    request->form = launch.form;
+    int error = launch.form == MV_PERSISTENT ? MPI_SUCCESS : mv_request_start(call, request);
+    if (error) {
+        mv_request_destroy(request);
+        return error;
+    }
+    if (launch.form != MV_BLOCKING) {
+        *launch.request = mv_handles_add(&call->rank->handles, MV_KIND_REQUEST, &request->object);
+        return MPI_SUCCESS;
+    }
+    mv_await(&(mv_wait){.rule = MV_ALL, .count = 1, .operations = &request->operation});
+    return mv_request_finish(call, request, NULL, status);
+}
+
+int mv_request_report(mv_call *call, mv_request *request, MPI_Status *status) {
+    int error = request->class->report(call, request, status);
+    request->reported = request->operation->certain = true;
+    return error;
+}
+
+int mv_request_finish(mv_call *call, mv_request *request, MPI_Request *handle, MPI_Status *status) {
+    int error = mv_request_report(call, request, status);
+    int retire_error = request->class->retire ? request->class->retire(request) : MPI_SUCCESS;
+    request->active = false;
+    if (request->form != MV_PERSISTENT) {
+        mv_request_destroy(request);
+        if (handle)
+            *handle = MPI_REQUEST_NULL;
+    }
+    return error ? error : retire_error;
+}
+
+static void finish_unseen(void *request) {
+    mv_request_finish(NULL, request, NULL, MPI_STATUS_IGNORE);
+}
+
+static void finish_orphan(mv_operation *operation) {
+    mv_request *request = MV_CONTAINER(operation->origin, mv_request, object.origin);
+    if (operation->kind == MV_SENDING)
+        finish_unseen(request);
+    else if (request->rank->phase == MV_INITIALIZED)
+        mv_the_engine()->visit(request->rank, finish_unseen, request);
+}
+
+int mv_request_free(mv_request *request) {
+    if (request->operation->kind != MV_LOCAL)
+        drop_handle(request);
+    request->freed = true;
+    request->form = MV_NONBLOCKING;
+    if (!request->active)
+        mv_request_destroy(request);
+    else if (mv_operation_done(request->operation))
+        return mv_request_finish(NULL, request, NULL, MPI_STATUS_IGNORE);
+    else
+        request->operation->when_done = finish_orphan;
+    return MPI_SUCCESS;
+}

@@ -1,0 +1,182 @@
+#include "requests/transfer.h"
+
+#include "mpi_model/inbox.h"
+#include "mpi_model/packing.h"
+#include "mpi_model/status.h"
+#include "requests/attached_buffer.h"
+
+typedef struct transfer_request {
+    mv_request request;
+    mv_transfer transfer;
+    mv_send_mode mode;
+    mv_receive receive; /* a send uses only its operation */
+} transfer_request;
+
+static void *new_request(mv_call *call, const mv_request_class *class, const mv_transfer *transfer) {
+    transfer_request *self =
+        mv_request_new(call, class, sizeof *self, offsetof(transfer_request, receive.operation), transfer->comm);
+    self->transfer = *transfer;
+    mv_object_retain(&transfer->data.type->object);
+    return self;
+}
+
+static void destroy(mv_request *request) {
+    mv_datatype_release(((transfer_request *)request)->transfer.data.type);
+}
+
+static mv_message *compose(const mv_transfer *transfer, mv_send_mode mode) {
+    const mv_comm *comm = transfer->comm;
+    mv_inbox *inbox = mv_context_inbox(comm->context, mv_comm_peer_member(comm, transfer->peer), MV_LANE_USER);
+    mv_message *message =
+        mv_message_new(inbox, (mv_envelope){comm->rank, transfer->tag}, mv_data_bytes(&transfer->data), false);
+    message->mode = mode;
+    message->type = transfer->data.type;
+    mv_object_retain(&message->type->object);
+    mv_pack(&transfer->data, message->payload);
+    return message;
+}
+
+static int start_send(mv_call *call, mv_request *request) {
+    transfer_request *self = (transfer_request *)request;
+    if (self->transfer.peer == MPI_PROC_NULL) {
+        mv_request_done_at_once(request);
+        return MPI_SUCCESS;
+    }
+    if (self->mode == MV_BUFFERED && !mv_attached_buffer_has_room(call, mv_data_bytes(&self->transfer.data)))
+        return call->error;
+    mv_message *message = compose(&self->transfer, self->mode);
+    if (self->mode == MV_BUFFERED)
+        mv_attached_buffer_send(message, request->operation);
+    else
+        mv_message_send(message, request->operation);
+    return MPI_SUCCESS;
+}
+
+/* The standard defines no field of a send's status but the cancelled bit. */
+static int report_send(mv_call *call, mv_request *request, MPI_Status *status) {
+    (void)call;
+    if (status != MPI_STATUS_IGNORE)
+        mv_status_set_hidden(status, 0, request->operation->cancelled);
+    return MPI_SUCCESS;
+}
+
+static int retire_send(mv_request *request) {
+    if (request->operation->kind == MV_SENDING)
+        mv_message_unref(request->operation->message);
+    return MPI_SUCCESS;
+}
+
+mv_request *mv_send_request(mv_call *call, const mv_transfer *transfer, mv_send_mode mode) {
+    static const mv_request_class class = {start_send, report_send, retire_send, destroy, NULL};
+    transfer_request *self = new_request(call, &class, transfer);
+    self->mode = mode;
+    return &self->request;
+}
+
+static int start_receive(mv_call *call, mv_request *request) {
+    (void)call;
+    transfer_request *self = (transfer_request *)request;
+    const mv_transfer *transfer = &self->transfer;
+    if (transfer->peer == MPI_PROC_NULL) {
+        mv_request_done_at_once(request);
+        return MPI_SUCCESS;
+    }
+    self->receive.inbox = mv_context_inbox(transfer->comm->context, mv_comm_member(transfer->comm), MV_LANE_USER);
+    self->receive.pattern = (mv_envelope){transfer->peer, transfer->tag};
+    self->receive.capacity = mv_data_bytes(&transfer->data);
+    self->receive.type = transfer->data.type;
+    mv_receive_post(&self->receive);
+    return MPI_SUCCESS;
+}
+
+static int fail_truncated(mv_call *call, const mv_receive *receive) {
+    const mv_message *message = receive->message;
+    if (!call->related.state) {
+        call->related.rank = message->sender->id;
+        call->related.state = "sent the message with";
+        call->related.origin = message->origin;
+    }
+    return mv_fail(call, MPI_ERR_TRUNCATE,
+                   "the message from rank %d with tag %d has %ld bytes, and %s has room for %ld",
+                   message->envelope.source, message->envelope.tag, message->bytes,
+                   mv_origin_name(receive->operation.origin), receive->capacity);
+}
+
+static int report_receive(mv_call *call, mv_request *request, MPI_Status *status) {
+    const transfer_request *self = (transfer_request *)request;
+    const mv_message *message = self->receive.message;
+    if (!message) {
+        bool cancelled = request->operation->cancelled;
+        mv_status_set(status, cancelled ? MPI_ANY_SOURCE : MPI_PROC_NULL, MPI_ANY_TAG, 0);
+        if (status != MPI_STATUS_IGNORE)
+            mv_status_set_hidden(status, 0, cancelled);
+        return MPI_SUCCESS;
+    }
+    MPI_Count bytes = MV_MIN(message->bytes, self->receive.capacity);
+    if (!request->reported)
+        mv_unpack(&self->transfer.data, message->payload, bytes);
+    mv_status_set(status, message->envelope.source, message->envelope.tag, bytes);
+    return request->operation->error && call ? fail_truncated(call, &self->receive) : MPI_SUCCESS;
+}
+
+static int retire_receive(mv_request *request) {
+    mv_receive *receive = &((transfer_request *)request)->receive;
+    if (receive->message)
+        mv_message_unref(receive->message);
+    receive->message = NULL;
+    return MPI_SUCCESS;
+}
+
+mv_request *mv_receive_request(mv_call *call, const mv_transfer *transfer) {
+    static const mv_request_class class = {start_receive, report_receive, retire_receive, destroy, NULL};
+    return new_request(call, &class, transfer);
+}
+
+mv_request *mv_claimed_receive_request(mv_call *call, const mv_data *data, mv_claim *claim) {
+    mv_envelope envelope = claim->message->envelope;
+    mv_request *request = mv_receive_request(call, &(mv_transfer){claim->comm, *data, envelope.source, envelope.tag});
+    ((transfer_request *)request)->receive.message = claim->message;
+    mv_handles_remove(&call->rank->handles, &claim->object);
+    mv_comm_release(claim->comm);
+    mv_free(claim);
+    return request;
+}
+
+int mv_send_and_receive(mv_call *call, const mv_transfer *out, const mv_transfer *in, MPI_Status *status) {
+    mv_request *send = mv_send_request(call, out, MV_STANDARD), *receive = mv_receive_request(call, in);
+    mv_request_start(call, send);
+    mv_request_start(call, receive);
+    mv_await(
+        &(mv_wait){.rule = MV_ALL, .count = 2, .operations = (mv_operation *[]){send->operation, receive->operation}});
+    mv_request_finish(call, send, NULL, MPI_STATUS_IGNORE);
+    return mv_request_finish(call, receive, NULL, status);
+}
+
+static MPI_Message claim_message(mv_call *call, mv_comm *comm, mv_message *message) {
+    mv_claim *claim = MV_NEW(mv_claim);
+    *claim = (mv_claim){.object.origin = call->origin, .comm = comm, .message = message};
+    mv_object_retain(&comm->object);
+    message->taken = true;
+    mv_inbox_withdraw_message(message->inbox, message);
+    return mv_handles_add(&call->rank->handles, MV_KIND_MESSAGE, &claim->object);
+}
+
+void mv_probe(mv_call *call, mv_comm *comm, mv_envelope pattern, int *flag, MPI_Message *claim, MPI_Status *status) {
+    mv_wait wait = {.rule = MV_PROBE,
+                    .may_miss = flag != NULL,
+                    .inbox = mv_context_inbox(comm->context, mv_comm_member(comm), MV_LANE_USER),
+                    .pattern = pattern,
+                    .claims = claim != NULL,
+                    .outputs = {{flag, sizeof *flag},
+                                {claim, sizeof *claim},
+                                {status == MPI_STATUS_IGNORE ? NULL : status, sizeof *status}}};
+    bool found = pattern.source == MPI_PROC_NULL || mv_await(&wait);
+    if (flag)
+        *flag = found;
+    if (wait.found)
+        mv_status_set(status, wait.found->envelope.source, wait.found->envelope.tag, wait.found->bytes);
+    else if (found)
+        mv_status_set(status, MPI_PROC_NULL, MPI_ANY_TAG, 0);
+    if (claim)
+        *claim = wait.found ? claim_message(call, comm, wait.found) : found ? MPI_MESSAGE_NO_PROC : MPI_MESSAGE_NULL;
+}

@@ -1,0 +1,87 @@
+#include "runtime/deadlock.h"
+
+#include "base/text.h"
+#include "mpi_model/inbox.h"
+#include "mpi_model/meeting.h"
+
+mv_finding *mv_deadlock_new(void) {
+    mv_finding *finding = MV_NEW(mv_finding);
+    finding->kind = MV_DEADLOCK;
+    return finding;
+}
+
+static const char *in_words(const mv_pending *pending) {
+    switch (pending->kind) {
+    case MV_SENDING:
+        return mv_format("for rank %d to receive its message", pending->peer);
+    case MV_RECEIVING:
+        return pending->peer == MPI_ANY_SOURCE ? "for a message that no rank sends"
+                                               : mv_format("for a message that rank %d does not send", pending->peer);
+    case MV_COLLECTIVE:
+        return pending->peer < 0 ? "in a collective that the ranks do not call alike"
+                                 : mv_format("in a collective that rank %d does not enter", pending->peer);
+    default:
+        return "for a generalized request that it does not complete";
+    }
+}
+
+static const char *remark_on(const mv_pending *pending) {
+    return mv_format("it waits %s%s%s", in_words(pending), pending->hint ? "; " : "",
+                     pending->hint ? pending->hint : "");
+}
+
+void mv_deadlock_add_blocked(mv_finding *finding, int rank, const mv_origin *call, const mv_pending *pending,
+                             int count) {
+    if (!finding->message && count > 0)
+        finding->message = mv_format("rank %d waits for ever %s", rank, in_words(pending));
+    int at = finding->locations.count, shown = MV_MIN(count, MV_PENDING_SHOWN);
+    mv_finding_at(finding, rank, mv_functions[call->function].poll ? "spins on" : "is blocked in", call);
+    for (int i = 0; i < shown; i++) {
+        if (pending[i].origin)
+            mv_finding_at(finding, rank, "started", pending[i].origin)->aside = true;
+        mv_location *place = &finding->locations.items[pending[i].origin ? finding->locations.count - 1 : at];
+        place->remark =
+            place->remark ? mv_format("%s, and %s", place->remark, in_words(&pending[i])) : remark_on(&pending[i]);
+    }
+    if (count > shown)
+        finding->locations.items[at].remark = mv_format("%d of its requests are incomplete", count);
+}
+
+void mv_deadlock_add_finished(mv_finding *finding, const mv_rank *rank) {
+    bool finalized = rank->phase == MV_FINALIZED;
+    mv_finding_at(finding, rank->id, finalized ? "can send nothing more after" : "has exited without MPI_Finalize",
+                  finalized ? &rank->last : NULL)
+        ->aside = true;
+}
+
+mv_pending mv_pending_of_probe(const mv_inbox *inbox, mv_envelope pattern) {
+    mv_pending pending = {.kind = MV_RECEIVING, .peer = pattern.source};
+    if (pattern.source != MPI_ANY_SOURCE)
+        pending.peer = mv_group_process(inbox->senders, pattern.source);
+    const mv_message *waiting = mv_inbox_next_message(inbox, NULL);
+    if (waiting && !mv_pattern_fits(pattern, waiting->envelope))
+        pending.hint =
+            mv_format("one with source %d and tag %d has arrived", waiting->envelope.source, waiting->envelope.tag);
+    return pending;
+}
+
+static int first_absent(const mv_meeting *meeting) {
+    for (int member = 0; member < meeting->context->member_count; member++)
+        if (!meeting->present[member])
+            return mv_context_process(meeting->context, member);
+    return -1;
+}
+
+mv_pending mv_pending_of(const mv_operation *operation) {
+    mv_pending pending = {.kind = operation->kind};
+    if (operation->kind == MV_RECEIVING) {
+        pending = mv_pending_of_probe(operation->receive->inbox, operation->receive->pattern);
+    } else if (operation->kind == MV_SENDING) {
+        pending.peer = operation->message->inbox->owner->id;
+        pending.mode = operation->message->mode;
+    } else if (operation->kind == MV_COLLECTIVE) {
+        pending.peer = first_absent(operation->meeting);
+    }
+    pending.origin = operation->blocking && pending.mode != MV_BUFFERED ? NULL : operation->origin;
+    return pending;
+}

@@ -1,0 +1,98 @@
+#include "runtime/job.h"
+
+#include "base/alloc.h"
+#include "mpi_model/profile.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static struct {
+    int descriptor;
+    const char *start, *end;
+} job;
+
+static const char *after_prefix(const char *text, const char *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
+}
+
+static bool is_this_program(const char *path) {
+    char own[4096] = "";
+    struct stat a, b; /* under valgrind only reading the link gives the program */
+    return path && readlink("/proc/self/exe", own, sizeof own - 1) > 0 && stat(own, &a) == 0 && stat(path, &b) == 0 &&
+           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+bool mv_job_open(char **environment) {
+    const char *digits = NULL;
+    struct stat file;
+    for (; *environment && !digits; environment++)
+        digits = after_prefix(*environment, MV_JOB_VARIABLE "=");
+    for (; digits && *digits; digits++)
+        job.descriptor = 10 * job.descriptor + *digits - '0';
+    if (!digits || fstat(job.descriptor, &file) != 0)
+        return false;
+    const char *start = mmap(NULL, (size_t)file.st_size, PROT_READ, MAP_PRIVATE, job.descriptor, 0);
+    if (start == MAP_FAILED)
+        return false;
+    job.start = start;
+    job.end = start + file.st_size;
+    return is_this_program(mv_job_text("program"));
+}
+
+void mv_job_restore_environment(void) {
+    close(job.descriptor);
+    unsetenv(MV_JOB_VARIABLE);
+    for (mv_field field = {0}; mv_job_next("restore", &field);) {
+        char **entry = environ;
+        size_t name_length = strcspn(field.value, "=");
+        while (*entry && (strncmp(*entry, field.value, name_length) != 0 || (*entry)[name_length] != '='))
+            entry++;
+        if (*entry && field.value[name_length])
+            *entry = (char *)field.value;
+        else if (*entry)
+            unsetenv(field.value);
+    }
+}
+
+bool mv_job_next(const char *key, mv_field *field) {
+    const char *cursor = field->key ? field->value + field->length + 1 : job.start;
+    while (mv_wire_next(&cursor, job.end, field))
+        if (mv_field_is(field, key))
+            return true;
+    return false;
+}
+
+const char *mv_job_text(const char *key) {
+    mv_field field = {0};
+    return mv_job_next(key, &field) ? field.value : NULL;
+}
+
+double mv_job_number(const char *key, double fallback) {
+    const char *text = mv_job_text(key);
+    return text ? strtod(text, NULL) : fallback;
+}
+
+int mv_job_host_count(void) {
+    int count = 0;
+    for (mv_field field = {0}; mv_job_next("host", &field);)
+        count++;
+    return count;
+}
+
+mv_setup mv_job_setup(void) {
+    mv_field placement = {0};
+    mv_job_next("placement", &placement);
+    const char **names = calloc((size_t)mv_job_host_count() + 1, sizeof *names), **next = names;
+    int *host_of = malloc(placement.length);
+    if (!names || !host_of)
+        mv_die("out of memory");
+    for (mv_field field = {0}; mv_job_next("host", &field);)
+        *next++ = field.value;
+    return (mv_setup){.size = (int)(placement.length / sizeof(int)),
+                      .profile = mv_profile_named(mv_job_text("profile")),
+                      .host_of = memcpy(host_of, placement.value, placement.length),
+                      .host_names = names};
+}

@@ -1,0 +1,110 @@
+#include "runtime/ranks.h"
+
+#include "base/hash.h"
+#include "base/text.h"
+#include "mpi_model/call.h"
+
+#include <signal.h>
+#include <string.h>
+
+void mv_rank_resume(mv_rank *rank) {
+    mv_self = rank;
+    mv_host_resume(rank->id);
+    mv_self = NULL;
+}
+
+void mv_rank_visit(mv_rank *rank, void (*task)(void *), void *argument) {
+    mv_rank *visitor = mv_self;
+    mv_self = rank;
+    mv_host_visit(rank->id, task, argument);
+    mv_self = visitor;
+}
+
+const char *mv_rank_host_name(int id) {
+    return mv_world.setup.host_names[mv_world.setup.host_of[id]];
+}
+
+static mv_finding *finding_of_exit(const mv_rank *rank, int status) {
+    if (status == 0 && rank->phase != MV_INITIALIZED)
+        return NULL;
+    mv_finding *finding = status ? mv_finding_new(MV_EXIT, "rank %d exits with status %d", rank->id, status)
+                                 : mv_finding_new(MV_EXIT, "rank %d exits without calling MPI_Finalize", rank->id);
+    finding->exit_status = status;
+    return finding;
+}
+
+static mv_finding *finding_of_signal(const mv_rank *rank, const mv_ending *ending) {
+    if (ending->text)
+        return mv_finding_new(MV_CRASH, "rank %d crashes: %s", rank->id, ending->text);
+    bool is_null = ending->code == SIGSEGV && (uintptr_t)ending->address < 4096;
+    return mv_finding_new(MV_CRASH, "rank %d crashes with SIG%s (%s)%s", rank->id, sigabbrev_np(ending->code),
+                          sigdescr_np(ending->code), is_null ? " on a null or invalid pointer" : "");
+}
+
+static mv_finding *finding_of_overflow(const mv_rank *rank) {
+    mv_finding *finding = mv_finding_new(MV_CRASH, "stack overflow in rank %d, whose stack has %zu KiB", rank->id,
+                                         mv_host_stack_bytes() >> 10);
+    mv_finding_help(finding, "if it needs more, raise `ulimit -s` or pass --cfg=contexts/stack-size:KIB");
+    return finding;
+}
+
+static mv_finding *describe_fate(const mv_rank *rank, const mv_ending *ending) {
+    switch (ending->fate) {
+    case MV_EXITED:
+        return finding_of_exit(rank, ending->code);
+    case MV_SIGNALLED:
+        return finding_of_signal(rank, ending);
+    case MV_OVERFLOWED:
+        return finding_of_overflow(rank);
+    case MV_ASSERTED:
+        return mv_finding_new(MV_ASSERTION, "`%s` is false on rank %d", ending->text, rank->id);
+    case MV_REFUSED:
+        return mv_finding_new(MV_UNSUPPORTED, "mpiverse does not model %s", ending->text);
+    default:
+        return NULL;
+    }
+}
+
+mv_finding *mv_finding_of_ending(const mv_rank *rank, const mv_ending *ending) {
+    static const char *const states[] = {[MV_EXITED] = "exits here",
+                                         [MV_SIGNALLED] = "crashes here",
+                                         [MV_OVERFLOWED] = "runs out of stack here",
+                                         [MV_ASSERTED] = "fails the assertion",
+                                         [MV_REFUSED] = "does it here"};
+    mv_finding *finding = describe_fate(rank, ending);
+    if (!finding)
+        return NULL;
+    bool has_place = ending->frame_count > 0 || ending->file;
+    if (rank->call && !rank->call->outer && ending->fate == MV_SIGNALLED) {
+        mv_finding_at(finding, rank->id, "crashes in", &rank->call->origin)->remark =
+            "is every buffer valid, and as large as its count says?";
+    } else if (has_place) {
+        mv_location *place = mv_finding_at(finding, rank->id, states[ending->fate], NULL);
+        place->frames = mv_copy(ending->frames, sizeof ending->frames);
+        place->frame_count = ending->frame_count;
+        place->file = ending->file;
+        place->line = ending->line;
+    }
+    if (!rank->call && rank->last.function != MV_FN_NONE && (!has_place || ending->fate == MV_SIGNALLED))
+        mv_finding_at(finding, rank->id, "last called", &rank->last)->aside = has_place;
+    return finding;
+}
+
+uint64_t mv_poll_fingerprint(const mv_wait *wait, uint64_t (*extend)(uint64_t hash)) {
+    void *kept[MV_MOST_OUTPUTS] = {NULL};
+    for (int i = 0; i < MV_MOST_OUTPUTS; i++) {
+        if (wait->outputs[i].start) {
+            kept[i] = mv_copy(wait->outputs[i].start, wait->outputs[i].bytes);
+            memset(wait->outputs[i].start, 0, wait->outputs[i].bytes);
+        }
+    }
+    uint64_t hash = mv_hash_word(mv_host_fingerprint(), mv_self->changes);
+    if (extend)
+        hash = extend(hash);
+    for (int i = MV_MOST_OUTPUTS - 1; i >= 0; i--) {
+        if (kept[i])
+            memcpy(wait->outputs[i].start, kept[i], wait->outputs[i].bytes);
+        mv_free(kept[i]);
+    }
+    return hash;
+}

@@ -1,0 +1,109 @@
+#include "runtime/reply.h"
+
+#include "base/text.h"
+#include "host/host.h"
+#include "host/images.h"
+#include "mpi_model/describe.h"
+#include "runtime/job.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+static int descriptor;
+static mv_text gathered;
+
+void mv_reply_open(void) {
+    descriptor = mv_keep_descriptor((int)mv_job_number("reply", -1));
+}
+
+static void gather(void *text, const void *bytes, size_t length) {
+    mv_text_add_bytes(text, bytes, length);
+}
+
+void mv_reply_bytes(const char *key, const void *value, size_t length) {
+    mv_wire_put(gather, &gathered, key, value, length);
+}
+
+static void reply_list(const char *key, const char *format, va_list arguments) {
+    char *value = mv_format_list(format, arguments);
+    mv_reply_bytes(key, value, strlen(value));
+    mv_free(value);
+}
+
+void mv_reply(const char *key, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    reply_list(key, format, arguments);
+    va_end(arguments);
+}
+
+void mv_reply_real(const char *key, double value) {
+    mv_reply_bytes(key, &value, sizeof value);
+}
+
+static void reply_frame(const void *return_address) {
+    const mv_image *image = mv_image_at(return_address);
+    if (!image)
+        return;
+    mv_reply("module", "%s", *image->path ? image->path : mv_job_text("program"));
+    mv_reply("frame", "%lu", (uintptr_t)return_address - 1 - image->bias);
+}
+
+void mv_reply_location(const char *key, const mv_location *location) {
+    mv_reply(key, "%d", location->rank);
+    mv_reply("state", "%s", location->state);
+    if (location->origin.function != MV_FN_NONE) {
+        mv_reply("call", "%s", mv_origin_name(&location->origin));
+        mv_reply("call-text", "%s", mv_describe_call(&location->origin));
+    }
+    if (location->remark)
+        mv_reply("remark", "%s", location->remark);
+    if (location->aside)
+        mv_reply("aside", "1");
+    if (location->file) {
+        mv_reply("file", "%s", location->file);
+        mv_reply("line", "%d", location->line);
+    }
+    if (location->frame_count == 0)
+        reply_frame(location->origin.site);
+    for (int i = 0; i < location->frame_count; i++)
+        reply_frame(location->frames[i]);
+}
+
+void mv_reply_finding(const mv_finding *finding) {
+    mv_reply("finding", "%s", mv_finding_kind_name(finding->kind));
+    mv_reply("severity", "%s", finding->warning ? "warning" : "error");
+    mv_reply("message", "%s", finding->message);
+    if (finding->kind == MV_EXIT)
+        mv_reply("exit-status", "%d", finding->exit_status);
+    for (int i = 0; i < finding->locations.count; i++)
+        mv_reply_location("location", &finding->locations.items[i]);
+    for (int i = 0; i < finding->notes.count; i++)
+        mv_reply(finding->notes.items[i].label, "%s", finding->notes.items[i].text);
+}
+
+void mv_reply_send(void) {
+    for (size_t sent = 0; sent < gathered.length;) {
+        ssize_t written = write(descriptor, gathered.bytes + sent, gathered.length - sent);
+        if (written < 0 && errno != EINTR)
+            mv_die("cannot reach the launcher: %s", strerror(errno));
+        sent += (size_t)MV_MAX(written, 0);
+    }
+    mv_free(gathered.bytes);
+    gathered = (mv_text){0};
+}
+
+void mv_reply_bad_input(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    reply_list("bad-input", format, arguments);
+    va_end(arguments);
+    mv_reply_finish();
+}
+
+void mv_reply_finish(void) {
+    mv_reply("finished", "1");
+    mv_reply_send();
+    mv_host_quit(0);
+}

@@ -1,0 +1,20 @@
+/* What the library tells the launcher. Fields gather until they are sent, so that each record arrives whole. */
+#ifndef MV_REPLY_H
+#define MV_REPLY_H
+
+#include "mpi_model/finding.h"
+
+void mv_reply_open(void);
+void mv_reply_bytes(const char *key, const void *value, size_t length);
+void mv_reply(const char *key, const char *format, ...) MV_PRINTF(2);
+/* A number with all its digits, whatever locale the program has chosen. */
+void mv_reply_real(const char *key, double value);
+void mv_reply_location(const char *key, const mv_location *location);
+void mv_reply_finding(const mv_finding *finding);
+void mv_reply_send(void);
+/* The job cannot be done as it was asked: the launcher prints the sentence and exits with 2. */
+_Noreturn void mv_reply_bad_input(const char *format, ...) MV_PRINTF(1);
+/* Sends what is left, says that the job is done, and leaves the process. */
+_Noreturn void mv_reply_finish(void);
+
+#endif
