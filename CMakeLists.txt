@@ -91,3 +91,22 @@ function(add_compiler_wrapper target name compiler variable)
 endfunction()
 add_compiler_wrapper(mpiverse-cc mpiverse-cc cc MPIVERSE_CC)
 add_compiler_wrapper(mpiverse-cxx mpiverse-c++ c++ MPIVERSE_CXX)
+
+# Programs for mpiverse to run. Without a run path, a real mpiexec gives them the real MPICH.
+function(add_mpi_programs)
+  foreach(source IN LISTS ARGN)
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} ${source})
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/programs SKIP_BUILD_RPATH ON)
+    target_compile_options(${name} PRIVATE -g -O1 -UNDEBUG)
+    target_link_libraries(${name} PRIVATE mpich m)
+  endforeach()
+endfunction()
+
+sources_in(EXAMPLES examples bench)
+add_mpi_programs(${EXAMPLES})
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

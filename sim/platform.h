@@ -6,7 +6,7 @@
 
 void mv_platform_load(const char *const *host_names);
 /* SimGrid has aborted or crashed. */
-_Noreturn void mv_platform_fault(int signal);
+__attribute__((noreturn)) void mv_platform_fault(int signal);
 
 double mv_platform_speed(int host);
 /* These three are for the engine alone, never for a rank. */

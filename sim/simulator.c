@@ -21,6 +21,8 @@
 #define POLL_STEP 1e-7
 #define POLLS_PER_STEP 16
 #define LONGEST_STEP 1e-4
+/* Switching ranks costs more than a poll does, so in a long spin many polls share one pause. */
+enum { SINGLE_POLLS = 4096, POLLS_PER_BATCH = 256 };
 
 typedef enum actor_state { RUNNABLE, WAITING, POLLING, BUSY, ENDED } actor_state;
 
@@ -169,7 +171,10 @@ static void miss(const mv_wait *wait) {
         mv_spin_progress();
     else if (mv_spin_missed(wait, poller->clock_reads, is_waiting))
         finish_in_deadlock(mv_spin_idle_polls());
-    suspend_for(POLLING, MV_MIN(POLL_STEP * (1 + (double)poller->misses++ / POLLS_PER_STEP), LONGEST_STEP));
+    double step = MV_MIN(POLL_STEP * (1 + (double)poller->misses / POLLS_PER_STEP), LONGEST_STEP);
+    int batch = poller->misses++ < SINGLE_POLLS ? 1 : POLLS_PER_BATCH;
+    if (poller->misses % batch == 0)
+        suspend_for(POLLING, batch * step);
 }
 
 static bool await(mv_wait *wait) {

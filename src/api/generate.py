@@ -31,7 +31,7 @@ class Parameter:
 
     @property
     def name(self) -> str:
-        return re.findall(r"\w+", self.text.partition("[")[0])[-1]
+        return self.text.partition("[")[0].replace("*", " ").split()[-1]
 
     @property
     def type(self) -> str:

@@ -32,8 +32,10 @@ char **mv_read_lines(const char *what, const char *path) {
     gsize length;
     const char *bytes = g_bytes_get_data(contents, &length);
     g_autofree char *converted = NULL;
-    if (g_str_has_prefix(bytes, "\xff\xfe") || g_str_has_prefix(bytes, "\xfe\xff"))
-        bytes = converted = g_convert(bytes, (gssize)length, "UTF-8", "UTF-16", NULL, &length, NULL);
+    if (g_str_has_prefix(bytes, "\xff\xfe") || g_str_has_prefix(bytes, "\xfe\xff")) {
+        converted = g_convert(bytes, (gssize)length, "UTF-8", "UTF-16", NULL, &length, NULL);
+        bytes = converted;
+    }
     if (!bytes || memchr(bytes, '\0', length))
         mv_refuse("the %s %s is not text; save it as UTF-8", what, path);
     g_autoptr(GString) text = g_string_new(g_str_has_prefix(bytes, "\xef\xbb\xbf") ? bytes + 3 : bytes);

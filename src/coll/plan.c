@@ -37,6 +37,7 @@ struct mv_plan {
     mv_request request;
     mv_operation operation;
     mv_function family;
+    uint32_t position, starts;
     MV_ARRAY(step) steps;
     MV_ARRAY(port) ports;
     MV_ARRAY(void *) scratch;
@@ -105,7 +106,7 @@ static int tag_of(const mv_plan *plan, const step *next) {
     enum { POSITIONS = 1 << 21, FAMILIES = 1 << 10 };
     if (next->detour.comm)
         return -2 - next->detour.tag;
-    return (int)(plan->operation.meeting->position % POSITIONS) * FAMILIES + (int)plan->family;
+    return (int)(plan->position % POSITIONS) * FAMILIES + (int)plan->family;
 }
 
 static void start_transfer(mv_plan *plan, const step *next) {
@@ -158,7 +159,7 @@ static int start(mv_call *call, mv_request *request) {
             mv_pack(&buffer->data, buffer->span.start);
     plan->operation.kind = MV_COLLECTIVE;
     plan->operation.holds = 1;
-    plan->operation.meeting = mv_meeting_enter(request->comm, plan->operation.origin);
+    plan->operation.meeting = mv_meeting_enter(request->comm, plan->position, plan->starts++, plan->operation.origin);
     plan->next_step = 0;
     if (mv_the_engine()->join)
         mv_the_engine()->join(&plan->operation, plan->operation.meeting);
@@ -203,6 +204,7 @@ mv_plan *mv_plan_new(mv_call *call, mv_comm *comm, mv_function family) {
     static const mv_request_class class = {start, report, retire, destroy, NULL};
     mv_plan *plan = mv_request_new(call, &class, sizeof *plan, offsetof(mv_plan, operation), comm);
     plan->family = family;
+    plan->position = comm->collectives++;
     return plan;
 }
 

@@ -61,7 +61,7 @@ void mv_host_spawn(void);
 /* Runs a copy until it yields or ends. */
 void mv_host_resume(int id);
 void mv_host_yield(void);
-_Noreturn void mv_host_halt(void);
+__attribute__((noreturn)) void mv_host_halt(void);
 bool mv_host_is_alive(int id);
 /* Runs `task` on the current stack, as that copy and with its memory in place. */
 void mv_host_visit(int id, void (*task)(void *), void *argument);

@@ -27,8 +27,8 @@ void mv_context_release(mv_context *context) {
 
 int mv_context_process(const mv_context *context, int member) {
     int first_size = context->groups[0]->size;
-    return member < first_size ? mv_group_process(context->groups[0], member)
-                               : mv_group_process(context->groups[1], member - first_size);
+    bool in_second = context->groups[1] && member >= first_size;
+    return mv_group_process(context->groups[in_second], in_second ? member - first_size : member);
 }
 
 mv_inbox *mv_context_inbox(mv_context *context, int member, mv_lane lane) {

@@ -22,7 +22,7 @@ typedef struct mv_comm {
     mv_context *context;
     int side, rank;
     mv_errhandler *errhandler;
-    uint32_t collectives; /* how many this member has entered */
+    uint32_t collectives; /* how many this member has called */
 } mv_comm;
 
 /* Takes over the groups. The context starts with one reference for each member. */

@@ -6,7 +6,7 @@
 
 typedef struct mv_meeting {
     mv_context *context;
-    uint32_t position;
+    uint32_t position, round;
     int entered, left;
     mv_origin first_call; /* of the member that came first */
     int first_member;
@@ -16,7 +16,8 @@ typedef struct mv_meeting {
     void *note;             /* the engine's */
 } mv_meeting;
 
-mv_meeting *mv_meeting_enter(mv_comm *comm, const mv_origin *call);
+/* `round` counts the starts of a persistent collective, which ranks may start in any order. */
+mv_meeting *mv_meeting_enter(mv_comm *comm, uint32_t position, uint32_t round, const mv_origin *call);
 void mv_meeting_leave(mv_meeting *meeting);
 
 static inline bool mv_meeting_is_full(const mv_meeting *meeting) {

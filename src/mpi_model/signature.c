@@ -48,7 +48,7 @@ typedef struct descent {
 
 /* Passes up to `most` whole copies of a part; true if the position lies inside one of them. */
 static bool pass(descent *walk, MPI_Count size, mv_signature signature, MPI_Count most) {
-    MPI_Count measure = walk->by_bytes ? size : signature.elements, copies = walk->left / measure;
+    MPI_Count measure = walk->by_bytes ? size : signature.elements, copies = measure ? walk->left / measure : 0;
     bool inside = copies < most;
     copies = inside ? copies : most;
     walk->left -= copies * measure;
@@ -81,8 +81,7 @@ static const mv_datatype *descend(descent *walk, const mv_datatype *type) {
 
 bool mv_signature_of_prefix(const mv_datatype *type, MPI_Count bytes, mv_signature *signature) {
     descent walk = {.by_bytes = true, .left = bytes, .signature = mv_signature_empty()};
-    if (type->size > 0)
-        descend(&walk, type);
+    descend(&walk, type);
     *signature = walk.signature;
     return walk.left == 0;
 }

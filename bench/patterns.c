@@ -1,0 +1,80 @@
+/* Communication patterns for bench/measure.py.
+ *
+ * usage: patterns NAME REPEATS. The last rank prints the time that the pattern has taken it. */
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define WORLD MPI_COMM_WORLD
+enum { KIB = 1024 };
+
+static int rank, size;
+
+static void ping_pong(void) {
+    long ball = 0;
+    if (rank == 0)
+        MPI_Send(&ball, 1, MPI_LONG, 1, 0, WORLD);
+    MPI_Recv(&ball, 1, MPI_LONG, 1 - rank, 0, WORLD, MPI_STATUS_IGNORE);
+    if (rank == 1)
+        MPI_Send(&ball, 1, MPI_LONG, 0, 0, WORLD);
+}
+
+static void halo(void) {
+    char edge[KIB] = {0}, left[KIB], right[KIB];
+    int before = (rank + size - 1) % size, after = (rank + 1) % size;
+    MPI_Request requests[4];
+    MPI_Status statuses[4];
+    MPI_Irecv(left, KIB, MPI_CHAR, before, 0, WORLD, &requests[0]);
+    MPI_Irecv(right, KIB, MPI_CHAR, after, 1, WORLD, &requests[1]);
+    MPI_Isend(edge, KIB, MPI_CHAR, after, 0, WORLD, &requests[2]);
+    MPI_Isend(edge, KIB, MPI_CHAR, before, 1, WORLD, &requests[3]);
+    MPI_Waitall(4, requests, statuses);
+}
+
+static void scatter(void) {
+    char *whole = rank == 0 ? calloc((size_t)size, KIB) : NULL, part[KIB];
+    MPI_Scatter(whole, KIB, MPI_CHAR, part, KIB, MPI_CHAR, 0, WORLD);
+    free(whole);
+}
+
+static void allreduce(void) {
+    double sum = rank;
+    MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_DOUBLE, MPI_SUM, WORLD);
+}
+
+static void alltoall(void) {
+    char *both = calloc(2 * (size_t)size, KIB);
+    MPI_Alltoall(both, KIB, MPI_CHAR, both + (size_t)size * KIB, KIB, MPI_CHAR, WORLD);
+    free(both);
+}
+
+/* Has (size - 1)! matchings. */
+static void fan_in(void) {
+    int value = rank;
+    for (int left = size - 1; rank == 0 && left > 0; left--)
+        MPI_Recv(&value, 1, MPI_INT, MPI_ANY_SOURCE, 0, WORLD, MPI_STATUS_IGNORE);
+    if (rank > 0)
+        MPI_Send(&value, 1, MPI_INT, 0, 0, WORLD);
+}
+
+int main(int argc, char **argv) {
+    static const char *const names[] = {"ping_pong", "halo", "scatter", "allreduce", "alltoall", "fan_in", NULL};
+    static void (*const patterns[])(void) = {ping_pong, halo, scatter, allreduce, alltoall, fan_in};
+    int chosen = 0;
+    while (argc == 3 && names[chosen] && strcmp(names[chosen], argv[1]) != 0)
+        chosen++;
+    if (argc != 3 || !names[chosen]) {
+        fputs("usage: patterns NAME REPEATS\n", stderr);
+        return 2;
+    }
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(WORLD, &rank);
+    MPI_Comm_size(WORLD, &size);
+    for (long repeats = strtol(argv[2], NULL, 10); repeats > 0; repeats--)
+        patterns[chosen]();
+    if (rank == size - 1)
+        printf("%.9f\n", MPI_Wtime());
+    MPI_Finalize();
+    return 0;
+}

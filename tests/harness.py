@@ -1,0 +1,72 @@
+"""What the end-to-end tests share. CTest sets MPIVERSE_BUILD to the build folder."""
+import json
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("MPIVERSE_BUILD", SOURCE / "build")).resolve()
+BIN = BUILD / "bin"
+
+
+def program(name):
+    return BUILD / "programs" / name
+
+
+def marked_lines(source, mark):
+    """The numbers of the lines of a test program that end in a comment holding `mark`."""
+    lines = (SOURCE / "tests/programs" / source).read_text().splitlines()
+    return [number for number, line in enumerate(lines, 1) if line.endswith(f"/* {mark} */")]
+
+
+def by_rank(output):
+    """The lines that each rank has printed with SAY, in order."""
+    ranks = {}
+    for line in output.splitlines():
+        rank, _, text = line.partition(": ")
+        if rank.isdigit():
+            ranks.setdefault(int(rank), []).append(text)
+    return ranks
+
+
+class Case(unittest.TestCase):
+    """A test with a working folder of its own."""
+
+    maxDiff = None
+
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name).resolve()
+
+    def write(self, name, contents):
+        path = self.folder / name
+        path.write_bytes(contents if isinstance(contents, bytes) else contents.encode())
+        return path
+
+    def call(self, *command, status=0, **options):
+        options.setdefault("cwd", self.folder)
+        if "input" not in options:
+            options.setdefault("stdin", subprocess.DEVNULL)
+        done = subprocess.run([str(word) for word in command], capture_output=True, text=True, errors="replace",
+                              timeout=240, **options)
+        if status is not None:
+            self.assertEqual(done.returncode, status, f"{command}\n{done.stdout[-2000:]}\n{done.stderr[-4000:]}")
+        return done
+
+    def mpiverse(self, *words, **options):
+        return self.call(BIN / "mpiverse", *words, **options)
+
+    def report(self, command, *words, **options):
+        """The JSON report of a command; what it has printed is in self.printed."""
+        path = self.folder / "report.json"
+        self.printed = self.mpiverse(command, "--json", path, *words, **options)
+        return json.loads(path.read_text())
+
+    def assert_refused(self, words, *phrases):
+        message = self.mpiverse(*words, status=2).stderr
+        self.assertEqual(len(message.splitlines()), 1, message)
+        for phrase in phrases:
+            self.assertIn(phrase, message)

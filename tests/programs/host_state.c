@@ -1,0 +1,121 @@
+/* State that a process has for itself. Barriers let the other ranks run in between. */
+#include "tests/programs/scenario.h"
+
+#include <errno.h>
+#include <fenv.h>
+#include <getopt.h>
+#include <pthread.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+int library_next(void);
+
+static void others_run(void) {
+    MPI_Barrier(WORLD);
+}
+
+static void globals(void) {
+    static int initialised[1 << 16] = {[40000] = 7}, zeroed[1 << 20];
+    static _Thread_local int local = 3;
+    MPI_Request request;
+    initialised[40000] += rank;
+    local += rank;
+    MPI_Irecv(&zeroed[500000], 1, MPI_INT, (rank + 1) % size, 0, WORLD, &request);
+    assert(library_next() == 101);
+    others_run();
+    MPI_Send(&initialised[40000], 1, MPI_INT, (rank + size - 1) % size, 0, WORLD);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    others_run();
+    assert(zeroed[500000] == 7 + (rank + 1) % size && local == 3 + rank && library_next() == 102);
+}
+
+static void libc(void) {
+    char words[] = "a b", own[16];
+    pthread_key_t key;
+    snprintf(own, sizeof own, "%d", rank);
+    assert(!getenv("OWN") && !getenv("MPIVERSE_JOB") && !getenv("LD_PRELOAD"));
+    setenv("OWN", own, 1);
+    words[2] = own[0];
+    assert(strtok(words, " "));
+    pthread_key_create(&key, NULL);
+    pthread_setspecific(key, own);
+    fesetround(rank % 2 ? FE_UPWARD : FE_TONEAREST);
+    srand48(rank);
+    assert(rand() == 1804289383); /* the first number of glibc's default sequence */
+    long first = lrand48();
+    srand48(rank);
+    errno = 100 + rank;
+    others_run();
+    assert(errno == 100 + rank && lrand48() == first && rand() == 846930886);
+    const char *variable = getenv("OWN");
+    assert(variable && strcmp(variable, own) == 0 && strtok(NULL, " ")[0] == own[0] && pthread_getspecific(key) == own);
+    assert(fegetround() == (rank % 2 ? FE_UPWARD : FE_TONEAREST));
+    fesetround(FE_TONEAREST);
+    int pid = getpid(), lowest;
+    MPI_Allreduce(&pid, &lowest, 1, MPI_INT, MPI_MIN, WORLD);
+    assert((pid == lowest) == (rank == 0));
+}
+
+static void options(void) {
+    char *words[] = {"name", "operand", "-abc", "--size", "5", "last", NULL}, seen[8] = "";
+    const struct option names[] = {{"size", required_argument, NULL, 's'}, {0}};
+    for (int option, count = 0; (option = getopt_long(6, words, "abc", names, NULL)) != -1; count++) {
+        others_run();
+        assert(count < 4);
+        seen[count] = (char)option;
+    }
+    assert(strcmp(seen, "abcs") == 0 && optind == 4 && strcmp(words[4], "operand") == 0);
+}
+
+static void goodbye(void) {
+    printf("goodbye from %d\n", rank);
+}
+
+static void streams(void) {
+    char folder[16], line[16] = "nothing\n";
+    snprintf(folder, sizeof folder, "rank%d", rank);
+    assert(mkdir(folder, 0700) == 0 && chdir(folder) == 0);
+    if (rank == 1)
+        assert(freopen("out", "w", stdout));
+    if (rank == 2)
+        fclose(stdout);
+    for (int turn = size - 1; turn >= 0; turn--) {
+        if (turn == rank && (fgets(line, sizeof line, stdin) || rank > 0))
+            printf("%d read %s", rank, line);
+        others_run();
+    }
+    fclose(fopen("mark", "w"));
+    atexit(goodbye);
+}
+
+static void children(void) {
+    int status;
+    pid_t child = fork();
+    if (child == 0)
+        exit(5 + rank);
+    assert(waitpid(child, &status, 0) == child && WEXITSTATUS(status) == 5 + rank);
+    assert(WEXITSTATUS(system("exit 9")) == 9);
+    others_run();
+}
+
+static void identity(void) {
+    char host[MPI_MAX_PROCESSOR_NAME], same[MPI_MAX_PROCESSOR_NAME];
+    int length;
+    MPI_Get_processor_name(host, &length);
+    assert(gethostname(same, sizeof same) == 0 && strcmp(host, same) == 0);
+    SAY("%s", host);
+    for (char **argument = arguments; rank == 0 && *argument; argument++)
+        printf("[%s]\n", *argument);
+}
+
+int main(int argc, char **argv) {
+    return run_scenario(argc, argv,
+                        (scenario[]){SCENARIO(globals),
+                                     SCENARIO(libc),
+                                     SCENARIO(options),
+                                     SCENARIO(streams),
+                                     SCENARIO(children),
+                                     SCENARIO(identity),
+                                     {0}});
+}

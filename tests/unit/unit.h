@@ -1,0 +1,9 @@
+/* The suites of the unit tests, and what they share. */
+#ifndef MV_UNIT_H
+#define MV_UNIT_H
+
+#include <CUnit/CUnit.h>
+
+extern CU_TestInfo mv_base_tests[], mv_object_tests[], mv_matching_tests[];
+
+#endif
