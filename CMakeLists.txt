@@ -61,7 +61,7 @@ add_dependencies(model generated)
 add_library(wire OBJECT src/wire/wire.c)
 
 # The library that takes MPICH's place in the program.
-sources_in(LIBRARY_SOURCES src/requests src/coll src/host src/runtime src/boot sim)
+sources_in(LIBRARY_SOURCES src/requests src/coll src/host src/runtime src/boot sim checker)
 add_library(mpich SHARED ${LIBRARY_SOURCES} ${API_SOURCES} ${GENERATED}/entries.c)
 add_dependencies(mpich generated)
 set_target_properties(mpich PROPERTIES SOVERSION 12)

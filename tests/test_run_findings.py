@@ -25,7 +25,7 @@ class Findings(Case):
             with self.subTest(scenario):
                 stack = "--cfg=contexts/stack-size:8192"
                 [finding] = self.report("run", "-n", 2, stack, program("faults"), scenario, status=status)["findings"]
-                self.assertEqual((finding["kind"], finding["severity"]), (kind, "error"))
+                self.assertEqual((finding["kind"], finding["severity"]), (kind, "warning" if status == 3 else "error"))
                 self.assertIn(words, finding["message"])
                 lines = {place["line"] for place in finding["locations"] if (place["file"] or "").endswith("faults.c")}
                 self.assertTrue(lines & set(marked_lines("faults.c", scenario)), finding)

@@ -107,6 +107,7 @@ int mv_api_bcast(mv_call *call, void *buffer, MPI_Count count, MPI_Datatype data
         (root != MPI_PROC_NULL && !mv_check_data(call, &names, buffer, count, datatype, &data)))
         return call->error;
     mv_plan *plan = mv_plan_new(call, group, MV_FN_BCAST);
+    mv_terms_set_root(mv_plan_terms(plan), root);
     if (root != MPI_PROC_NULL)
         mv_add_bcast(plan, mv_plan_buffer(plan, &data, part.root ? MV_SENT : MV_RECEIVED), root);
     return mv_plan_launch(call, plan, launch);
@@ -128,6 +129,7 @@ static int scatter_or_gather(mv_call *call, mv_function family, operand at_root,
         (part.root && part.piece && !check_distinct(call, data, mv_layout_piece(&layout, root))))
         return call->error;
     mv_plan *plan = mv_plan_new(call, group, family);
+    mv_terms_set_root(mv_plan_terms(plan), root);
     mv_pieces pieces = part.root ? mv_plan_pieces(plan, &layout, scatters ? MV_SENT : MV_RECEIVED) : (mv_pieces){0};
     mv_span mine = part.piece ? mv_plan_buffer(plan, &data, scatters ? MV_RECEIVED : MV_SENT) : (mv_span){0};
     if (scatters)
@@ -174,8 +176,12 @@ static int allgather(mv_call *call, mv_function family, operand out, operand in,
         return call->error;
     mv_plan *plan = mv_plan_new(call, group, family);
     mv_pieces pieces = mv_plan_pieces(plan, &layout, MV_RECEIVED);
-    if (!in_place)
+    if (in_place) {
+        data = mv_layout_piece(&layout, group->rank);
+        mv_terms_set_amount(mv_plan_terms(plan), MV_SENT, &data, NULL);
+    } else {
         mv_plan_copy(plan, mv_plan_buffer(plan, &data, MV_SENT), mv_piece(&pieces, group->rank));
+    }
     mv_add_allgather(plan, &pieces);
     return mv_plan_launch(call, plan, launch);
 }
@@ -246,6 +252,9 @@ static int reduce(mv_call *call, const reduction *asked, mv_comm *group, mv_laun
     mv_plan *plan = mv_plan_new(call, group, asked->family);
     mv_span data = mv_plan_buffer(plan, &in, MV_SENT);
     mv_plan_set_reduction(plan, op, in.type);
+    mv_terms_set_amount(mv_plan_terms(plan), MV_RECEIVED, &in, NULL);
+    if (asked->family == MV_FN_REDUCE)
+        mv_terms_set_root(mv_plan_terms(plan), asked->root);
     if (gets_result)
         mv_plan_output(plan, &out, data, false);
     if (asked->family == MV_FN_REDUCE)

@@ -2,6 +2,7 @@
 #include "api/api.h"
 #include "mpi_model/engine.h"
 #include "mpi_model/finding.h"
+#include "requests/leaks.h"
 
 #include <stdio.h>
 
@@ -30,6 +31,8 @@ int mv_api_init_thread(mv_call *call, int *argc, char ***argv, int required, int
 
 /* No rank can tell whether MPI_Finalize has waited for the others, so it does not. */
 int mv_api_finalize(mv_call *call) {
+    if (mv_world.setup.audit)
+        mv_report_leaks(call);
     call->rank->phase = MV_FINALIZED;
     return MPI_SUCCESS;
 }

@@ -2,6 +2,7 @@
 #include "api/api.h"
 #include "mpi_model/message.h"
 #include "requests/attached_buffer.h"
+#include "requests/guards.h"
 #include "requests/transfer.h"
 
 static const mv_launch blocking = {MV_BLOCKING, NULL, MPI_INFO_NULL};
@@ -137,6 +138,8 @@ int mv_api_sendrecv(mv_call *call, const void *sendbuf, MPI_Count sendcount, MPI
         !mv_check_data(call, &mv_sendbuf_names, sendbuf, sendcount, sendtype, &out.data) ||
         !mv_check_data(call, &mv_recvbuf_names, recvbuf, recvcount, recvtype, &in.data))
         return call->error;
+    if (dest != MPI_PROC_NULL && source != MPI_PROC_NULL)
+        mv_guard_apart(call, &out.data, &in.data);
     return send_and_receive(call, &out, &in, status);
 }
 

@@ -113,7 +113,7 @@ int mv_api_request_free(mv_call *call, MPI_Request *request) {
     if (!check_withdrawable(call, request, &found))
         return call->error;
     *request = MPI_REQUEST_NULL;
-    return mv_request_free(found);
+    return mv_request_free(call, found);
 }
 
 int mv_api_cancel(mv_call *call, MPI_Request *request) {

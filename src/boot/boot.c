@@ -1,4 +1,5 @@
 /* Where the library takes the process over: it keeps the program's main, and starts an engine in its place. */
+#include "checker/checker.h"
 #include "host/images.h"
 #include "host/process.h"
 #include "runtime/job.h"
@@ -37,6 +38,8 @@ static int start_engine(int argc, char **argv, char **environment) {
     if (mv_image_named("libmpi.so"))
         mv_reply_bad_input("%s uses a library that was built with Open MPI; rebuild it with MPICH or mpiverse-cc",
                            argv[0]);
+    if (mv_job_text("buffering"))
+        mv_check(&program);
     mv_simulate(&program);
 }
 

@@ -3,5 +3,7 @@
 #define MV_COMMANDS_H
 
 int mv_command_run(char **words);
+int mv_command_check(char **words);
+int mv_command_replay(char **words);
 
 #endif

@@ -12,8 +12,7 @@
 
 enum { LARGEST_INPUT_MIB = 512 };
 
-GBytes *mv_read_file(const char *what, const char *path) {
-    FILE *file = fopen(path, "rb");
+GBytes *mv_read_stream(const char *what, const char *path, FILE *file) {
     GString *contents = g_string_new(NULL);
     char block[1 << 16];
     for (size_t got; file && (got = fread(block, 1, sizeof block, file)) > 0;) {
@@ -23,8 +22,14 @@ GBytes *mv_read_file(const char *what, const char *path) {
     }
     if (!file || ferror(file))
         mv_refuse("cannot read the %s %s: %s", what, path, g_strerror(errno));
-    fclose(file);
     return g_string_free_to_bytes(contents);
+}
+
+GBytes *mv_read_file(const char *what, const char *path) {
+    FILE *file = fopen(path, "rb");
+    GBytes *contents = mv_read_stream(what, path, file);
+    fclose(file);
+    return contents;
 }
 
 char **mv_read_lines(const char *what, const char *path) {

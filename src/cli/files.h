@@ -3,8 +3,10 @@
 #define MV_FILES_H
 
 #include <glib.h>
+#include <stdio.h>
 
 GBytes *mv_read_file(const char *what, const char *path);
+GBytes *mv_read_stream(const char *what, const char *path, FILE *file);
 /* The lines of a text in UTF-8 or, with a byte order mark, UTF-16, whatever ends them. */
 char **mv_read_lines(const char *what, const char *path);
 /* Before the work starts, so that none is lost to a wrong path. */

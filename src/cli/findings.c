@@ -12,7 +12,9 @@ mv_shown_finding *mv_findings_add(mv_findings *findings, const char *kind, const
                                   .message = g_strdup(message),
                                   .is_error = true,
                                   .locations = g_ptr_array_new(),
-                                  .notes = g_ptr_array_new()};
+                                  .notes = g_ptr_array_new(),
+                                  .steps = g_ptr_array_new(),
+                                  .choices = g_ptr_array_new()};
     g_ptr_array_add(findings->all, finding);
     findings->location = NULL;
     return finding;
@@ -23,8 +25,9 @@ static void add_frame(mv_shown_location *location, mv_source_place frame) {
     mv_source_place *place = &location->place;
     if (!place->module && place->line) { /* the program has named the place itself */
         bool agrees = frame.file && frame.line == place->line;
-        *place = (mv_source_place){frame.module, frame.function, agrees ? frame.file : place->file,
-                                   agrees ? frame.path : place->path, place->line};
+        *place = (mv_source_place){
+            frame.module, frame.function, agrees ? frame.file : place->file, agrees ? frame.path : place->path,
+            place->line,  frame.address};
     } else if (!place->module || (!place->file && frame.file)) {
         *place = frame;
         g_array_set_size(location->callers, 0);
@@ -80,9 +83,21 @@ bool mv_findings_hear(mv_findings *findings, const mv_field *field) {
         g_ptr_array_add(finding->notes, g_strconcat(field->key, ": ", field->value, NULL));
     else if (mv_field_is(field, "location"))
         begin_location(findings, finding->locations, field);
+    else if (mv_field_is(field, "step"))
+        begin_location(findings, finding->steps, field);
+    else if (mv_field_is(field, "choice"))
+        g_ptr_array_add(finding->choices, g_strdup(field->value));
+    else if (mv_field_is(field, "identity"))
+        finding->identity = g_strdup(field->value);
+    else if (mv_field_is(field, "tentative"))
+        finding->tentative = true;
     else
         return findings->location && hear_location(findings, findings->location, field);
     return true;
+}
+
+bool mv_finding_voids_verdict(const mv_shown_finding *finding) {
+    return strcmp(finding->kind, "unsupported") == 0 || strcmp(finding->kind, "nondeterminism") == 0;
 }
 
 static char *identity_of(const mv_shown_finding *finding) {
@@ -92,7 +107,7 @@ static char *identity_of(const mv_shown_finding *finding) {
         const mv_shown_location *at = finding->locations->pdata[i];
         char *place = g_strdup_printf("%s:%d:%s:%s", at->place.file ? at->place.file : "", at->place.line,
                                       at->place.function ? at->place.function : "", at->call ? at->call : "");
-        guint hash = g_str_hash(place);
+        guint hash = g_str_hash(place) + (at->place.file ? 0 : (guint)at->place.address);
         if (at->aside)
             g_free(place);
         else if (g_hash_table_add(places, place))

@@ -21,6 +21,11 @@ typedef struct mv_shown_finding {
     int exit_status;
     GPtrArray *locations;
     GPtrArray *notes; /* "note: ..." */
+    /* From the checker. */
+    GPtrArray *steps;   /* locations that tell the choices behind it */
+    GPtrArray *choices; /* the lines of its schedule */
+    char *identity, *schedule;
+    bool tentative, is_replayed;
 } mv_shown_finding;
 
 typedef struct mv_findings {
@@ -33,6 +38,8 @@ mv_findings mv_findings_new(void);
 mv_shown_finding *mv_findings_add(mv_findings *findings, const char *kind, const char *message);
 /* False if the field is no part of a finding. */
 bool mv_findings_hear(mv_findings *findings, const mv_field *field);
+/* Whether it says that part of the program's behaviour is unknown. */
+bool mv_finding_voids_verdict(const mv_shown_finding *finding);
 /* Drops each finding that has the kind, the severity and the places of an earlier one, on whatever ranks. */
 void mv_findings_merge(mv_findings *findings);
 

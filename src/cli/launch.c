@@ -41,7 +41,7 @@ static char **prepend_variable(char **environment, GString *job, const char *nam
     return g_environ_setenv(environment, name, joined, TRUE);
 }
 
-static char **make_environment(GString *job) {
+static char **make_environment(GString *job, bool checks) {
     static const char *const thread_counts[] = {"OMP_NUM_THREADS", "OMP_THREAD_LIMIT", "OPENBLAS_NUM_THREADS",
                                                 "MKL_NUM_THREADS", "BLIS_NUM_THREADS"};
     g_autofree char *folder = mv_installed_path(MV_LIB_FROM_BIN);
@@ -54,7 +54,10 @@ static char **make_environment(GString *job) {
         environment = prepend_variable(environment, job, "LD_LIBRARY_PATH", folder);
     environment = prepend_variable(environment, job, "LD_PRELOAD", has_spaces ? "libmpich.so.12" : library);
     environment = prepend_variable(environment, job, "ASAN_OPTIONS",
-                                   "verify_asan_link_order=0:detect_leaks=0:detect_odr_violation=0:abort_on_error=1");
+                                   "verify_asan_link_order=0:detect_leaks=0:detect_odr_violation=0:abort_on_error=1:"
+                                   "detect_stack_use_after_return=0");
+    if (checks) /* or each execution would bind the symbols again, and its polls would see that as a change */
+        environment = prepend_variable(environment, job, "LD_BIND_NOW", "1");
     for (size_t i = 0; i < G_N_ELEMENTS(thread_counts); i++)
         environment = g_environ_setenv(environment, thread_counts[i], "1", TRUE);
     return environment;
@@ -75,8 +78,16 @@ static GPtrArray *make_command(const mv_launch_order *order) {
     return command;
 }
 
-static void prepare_child(void *unused) {
-    (void)unused;
+static volatile GPid running;
+
+static void pass_interrupt_on(int number) {
+    if (running)
+        kill(running, number);
+}
+
+static void prepare_child(void *order) {
+    if (((const mv_launch_order *)order)->input)
+        dup2(((const mv_launch_order *)order)->input, STDIN_FILENO);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     personality((unsigned long)personality(0xffffffff) | ADDR_NO_RANDOMIZE); /* addresses too are repeatable */
     signal(SIGINT, SIG_DFL);
@@ -86,7 +97,7 @@ static GPid spawn(const mv_launch_order *order, int reply) {
     g_autoptr(GString) job = g_string_new(NULL);
     mv_job_add(job, "program", "%s", order->path);
     mv_job_add(job, "reply", "%d", reply);
-    g_auto(GStrv) environment = make_environment(job);
+    g_auto(GStrv) environment = make_environment(job, order->checks);
     g_string_append_len(job, order->job->str, (gssize)order->job->len);
     int job_file = mv_memory_file(job->str, job->len);
     g_autofree char *number = g_strdup_printf("%d", job_file);
@@ -97,7 +108,8 @@ static GPid spawn(const mv_launch_order *order, int reply) {
     GPid child = 0;
     GSpawnFlags flags = G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_LEAVE_DESCRIPTORS_OPEN | G_SPAWN_CHILD_INHERITS_STDIN |
                         G_SPAWN_FILE_AND_ARGV_ZERO | G_SPAWN_SEARCH_PATH;
-    if (!g_spawn_async(NULL, (char **)command->pdata, environment, flags, prepare_child, NULL, &child, &error))
+    if (!g_spawn_async(order->directory, (char **)command->pdata, environment, flags, prepare_child, (void *)order,
+                       &child, &error))
         mv_refuse("cannot start %s: %s", (const char *)command->pdata[0], error->message);
     close(job_file);
     return child;
@@ -144,7 +156,9 @@ mv_launch_result mv_launch(const mv_launch_order *order) {
         mv_refuse("cannot create a pipe: %s", g_strerror(errno));
     if (order->wrapper) /* an interrupt is meant for the debugger */
         signal(SIGINT, SIG_IGN);
-    GPid child = spawn(order, replies[1]);
+    else if (order->checks)
+        signal(SIGINT, pass_interrupt_on);
+    GPid child = running = spawn(order, replies[1]);
     conversation talk = {.order = order};
     mv_launch_result result = {0};
     close(replies[1]);
@@ -152,6 +166,8 @@ mv_launch_result mv_launch(const mv_launch_order *order) {
     close(replies[0]);
     while (waitpid(child, &result.wait_status, 0) < 0 && errno == EINTR)
         continue;
+    running = 0;
+    signal(SIGINT, SIG_DFL);
     if (talk.bad_input)
         mv_refuse("%s", talk.bad_input);
     if (!talk.started && !order->wrapper)

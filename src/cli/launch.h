@@ -12,6 +12,9 @@ typedef struct mv_launch_order {
     const char *wrapper; /* a command line, or NULL */
     void (*on_reply)(void *context, const mv_field *field);
     void *context;
+    bool checks;
+    int input;             /* a descriptor to be its stdin; 0 for the launcher's own */
+    const char *directory; /* NULL for this one */
 } mv_launch_order;
 
 typedef struct mv_launch_result {

@@ -10,6 +10,8 @@ static const struct {
     const char *summary;
 } commands[] = {
     {"run", mv_command_run, "one timed, repeatable execution on a simulated platform"},
+    {"check", mv_command_check, "every execution that MPI allows"},
+    {"replay", mv_command_replay, "one execution that a check has recorded"},
 };
 
 static void print_usage(FILE *out) {

@@ -1,6 +1,7 @@
 #include "cli/options.h"
 
 #include "cli/diagnostics.h"
+#include "cli/units.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,6 +12,8 @@ typedef enum flag_kind {
     TEXT,
     CHOICE, /* one of the words in `value` */
     COUNT,  /* from 1 to `most` */
+    NUMBER, /* from 0 */
+    SECONDS,
     LIST,
     HARMLESS,   /* a flag of smpirun that has nothing to do here */
     UNHONOURED, /* a flag of smpirun whose effect is missing */
@@ -30,13 +33,24 @@ typedef struct flag {
 #define FIELD(name) offsetof(mv_options, name)
 
 static const flag flags[] = {
-    {"np n", "N", COUNT, MV_RUN, FIELD(ranks), "ranks (default: one for each host that is listed, or 1)",
+    {"np n", "N", COUNT, MV_RUN | MV_CHECK, FIELD(ranks), "ranks (default: one for each host that is listed, or 1)",
      MV_MOST_RANKS},
-    {"platform", "FILE", TEXT, MV_RUN, FIELD(platform),
+    {"platform", "FILE", TEXT, MV_RUN | MV_CHECK, FIELD(platform),
      "SimGrid platform (default: a cluster with a host for each rank)", 0},
-    {"hostfile machinefile", "FILE", TEXT, MV_RUN, FIELD(hostfile), "hosts to put the ranks on, in turn", 0},
-    {"profile", "standard|mpich|openmpi", CHOICE, MV_RUN, FIELD(profile), "the library to behave like", 0},
-    {"json", "FILE", TEXT, MV_RUN, FIELD(json), "write the report as JSON too", 0},
+    {"hostfile machinefile", "FILE", TEXT, MV_RUN | MV_CHECK, FIELD(hostfile), "hosts to put the ranks on, in turn", 0},
+    {"profile", "standard|mpich|openmpi", CHOICE, MV_RUN | MV_CHECK, FIELD(profile), "the library to behave like", 0},
+    {"json", "FILE", TEXT, MV_RUN | MV_CHECK | MV_REPLAY, FIELD(json), "write the report as JSON too", 0},
+    {"keep-going", NULL, SWITCH, MV_CHECK, FIELD(keep_going), "go on after the first error", 0},
+    {"outcomes", NULL, SWITCH, MV_CHECK, FIELD(outcomes), "tell whether the output depends on the schedule", 0},
+    {"buffering", "any|zero|infinite", CHOICE, MV_CHECK, FIELD(buffering),
+     "which sends and collectives may wait (default: any)", 0},
+    {"timeout", "SECONDS", SECONDS, MV_CHECK, FIELD(timeout), "stop searching after this long (default: 60)", 0},
+    {"max-executions", "N", COUNT, MV_CHECK, FIELD(most_executions), "stop searching after so many", 1L << 53},
+    {"seed", "N", NUMBER, MV_CHECK, FIELD(seed), "for the random schedules of a search that cannot finish", 1L << 53},
+    {"schedules", "FOLDER", TEXT, MV_CHECK, FIELD(schedules), "where to write each error's schedule (default: here)",
+     0},
+    {"stack-size", "KIB", COUNT, MV_CHECK, FIELD(stack_kib), "of each rank (default: ulimit -s)", 1 << 30},
+    {"program", "FILE", TEXT, MV_REPLAY, FIELD(program), "the program, if it is not where it was", 0},
     {"cfg", "KEY:VALUE", LIST, MV_RUN, FIELD(configuration), "an option of SimGrid or SMPI", 0},
     {"log", "SETTING", LIST, MV_RUN, FIELD(logging), "a log setting of SimGrid", 0},
     {"bandwidth", "RATE", TEXT, MV_RUN, FIELD(bandwidth), "of the default cluster's links (default: 10Gbps)", 0},
@@ -44,7 +58,7 @@ static const flag flags[] = {
     {"map", NULL, SWITCH, MV_RUN, FIELD(map), "print each rank's host", 0},
     {"quiet", NULL, SWITCH, MV_RUN, FIELD(quiet), "print nothing but findings and warnings", 0},
     {"wrapper", "COMMAND", TEXT, MV_RUN, FIELD(wrapper), "run the program under a command, such as valgrind", 0},
-    {"gdb", NULL, SWITCH, MV_RUN, FIELD(gdb), "run the program under gdb", 0},
+    {"gdb", NULL, SWITCH, MV_RUN | MV_REPLAY, FIELD(gdb), "run the program under gdb", 0},
     {"lldb", NULL, SWITCH, MV_RUN, FIELD(lldb), NULL, 0},
     {"vgdb", NULL, SWITCH, MV_RUN, FIELD(vgdb), NULL, 0},
     {"keep-temps foreground", NULL, HARMLESS, MV_RUN, 0, NULL, 0},
@@ -72,6 +86,14 @@ _Noreturn static void print_help(mv_command command, const char *usage) {
     exit(MV_STATUS_FINE);
 }
 
+static double seconds_in(const char *spelling, const char *text) {
+    mv_quantity time = mv_quantity_parse(MV_TIME, text);
+    if (time.fault || time.value == 0)
+        mv_refuse("%s takes a time above 0, like 30, 1.5 or 10m, not '%s'", spelling, text);
+    g_free(time.spelling);
+    return time.value;
+}
+
 static void store(mv_options *options, const flag *found, const char *spelling, char *value) {
     void *field = (char *)options + found->field;
     gint64 number = 0;
@@ -79,9 +101,14 @@ static void store(mv_options *options, const flag *found, const char *spelling, 
     case SWITCH:
         *(bool *)field = true;
         break;
+    case SECONDS:
+        *(double *)field = seconds_in(spelling, value);
+        break;
     case COUNT:
-        if (!g_ascii_string_to_signed(value, 10, 1, found->most, &number, NULL))
-            mv_refuse("%s takes a whole number from 1 to %ld, not '%s'", spelling, found->most, value);
+    case NUMBER:
+        if (!g_ascii_string_to_signed(value, 10, found->kind == COUNT, found->most, &number, NULL))
+            mv_refuse("%s takes a whole number from %d to %ld, not '%s'", spelling, found->kind == COUNT, found->most,
+                      value);
         *(long *)field = number;
         break;
     case CHOICE:

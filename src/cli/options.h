@@ -5,7 +5,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-typedef enum mv_command { MV_RUN = 1 } mv_command;
+typedef enum mv_command { MV_RUN = 1, MV_CHECK = 2, MV_REPLAY = 4 } mv_command;
 
 enum { MV_MOST_RANKS = 1000000 };
 
@@ -15,6 +15,10 @@ typedef struct mv_options {
     const char *profile, *json, *wrapper;
     GPtrArray *configuration, *logging;
     bool map, quiet, gdb, lldb, vgdb;
+    bool keep_going, outcomes;
+    const char *buffering, *schedules, *program;
+    double timeout;
+    long most_executions, seed, stack_kib;
     char **operands; /* the program and its arguments */
 } mv_options;
 

@@ -33,6 +33,25 @@ static bool needs(Elf *elf, const char *library_prefix) {
     return false;
 }
 
+bool mv_program_imports(const char *path, const char *const *symbols) {
+    int descriptor = open(path, O_RDONLY);
+    Elf *elf = elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
+    GElf_Shdr header;
+    GElf_Sym symbol;
+    bool found = false;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_DYNSYM)
+            continue;
+        for (int i = 0; !found && gelf_getsym(elf_getdata(section, NULL), i, &symbol); i++) {
+            const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
+            found = name && g_strv_contains(symbols, name);
+        }
+    }
+    elf_end(elf);
+    close(descriptor);
+    return found;
+}
+
 static const char *fault_of(Elf *elf) {
     GElf_Ehdr header;
     if (!elf || !gelf_getehdr(elf, &header))

@@ -2,7 +2,11 @@
 #ifndef MV_PROGRAM_H
 #define MV_PROGRAM_H
 
+#include <stdbool.h>
+
 /* Returns its absolute path. */
 char *mv_program_find(const char *name);
+/* Whether the executable uses any of these symbols of a library. The list ends in NULL. */
+bool mv_program_imports(const char *path, const char *const *symbols);
 
 #endif

@@ -18,14 +18,21 @@ static json_t *location_json(const mv_shown_location *location) {
                      mv_json_text(location->remark));
 }
 
+static json_t *locations_json(const GPtrArray *locations) {
+    json_t *list = json_array();
+    for (guint i = 0; i < locations->len; i++)
+        json_array_append_new(list, location_json(locations->pdata[i]));
+    return list;
+}
+
 static json_t *finding_json(const mv_shown_finding *finding) {
-    json_t *locations = json_array(), *notes = json_array();
-    for (guint i = 0; i < finding->locations->len; i++)
-        json_array_append_new(locations, location_json(finding->locations->pdata[i]));
+    json_t *notes = json_array();
     for (guint i = 0; i < finding->notes->len; i++)
         json_array_append_new(notes, mv_json_text(finding->notes->pdata[i]));
-    return json_pack("{ss ss so so so}", "kind", finding->kind, "severity", finding->is_error ? "error" : "warning",
-                     "message", mv_json_text(finding->message), "locations", locations, "notes", notes);
+    return json_pack("{ss ss so so so so so}", "kind", finding->kind, "severity",
+                     finding->is_error ? "error" : "warning", "message", mv_json_text(finding->message), "schedule",
+                     mv_json_text(finding->schedule), "locations", locations_json(finding->locations), "choices",
+                     locations_json(finding->steps), "notes", notes);
 }
 
 json_t *mv_json_findings(const mv_findings *findings) {

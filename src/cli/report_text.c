@@ -110,8 +110,18 @@ void mv_print_finding(FILE *out, const mv_shown_finding *finding) {
                                 : "\033[1;33m",
             finding->is_error ? "error" : "warning", finding->kind, in_colour ? "\033[0m" : "", finding->message);
     print_locations(&to, finding->locations);
+    if (finding->steps->len > 0)
+        fputs("   = the choices that led here:\n", out);
+    for (guint i = 0; i < finding->steps->len; i++)
+        print_location(&to, finding->steps->pdata[i]);
     for (guint i = 0; i < finding->notes->len; i++)
         fprintf(out, "   = %s\n", (const char *)finding->notes->pdata[i]);
     if (to.lacks_lines)
         fprintf(out, "   = help: build the program with -g to see source lines\n");
+    if (finding->schedule && !finding->is_replayed) {
+        g_autofree char *quoted_path = g_shell_quote(finding->schedule);
+        bool is_plain = g_regex_match_simple("^[\\w/.+,:@-]*$", finding->schedule, G_REGEX_RAW, 0);
+        fprintf(out, "   = replay: mpiverse replay %s%s\n", finding->schedule[0] == '-' ? "-- " : "",
+                is_plain ? finding->schedule : quoted_path);
+    }
 }

@@ -72,8 +72,8 @@ static int status_of(const mv_findings *findings) {
         const mv_shown_finding *finding = findings->all->pdata[i];
         if (finding->is_error && strcmp(finding->kind, "exit") == 0)
             return finding->exit_status & 0xff;
-        if (finding->is_error)
-            return strcmp(finding->kind, "unsupported") == 0 ? MV_STATUS_NO_VERDICT : MV_STATUS_FINDING;
+        if (finding->is_error || mv_finding_voids_verdict(finding))
+            return finding->is_error ? MV_STATUS_FINDING : MV_STATUS_NO_VERDICT;
     }
     return MV_STATUS_FINE;
 }
@@ -81,7 +81,7 @@ static int status_of(const mv_findings *findings) {
 /* The process has gone without the engine's knowing. */
 static void note_sudden_end(mv_findings *findings, int wait_status) {
     if (!WIFSIGNALED(wait_status)) {
-        mv_findings_add(findings, "unsupported", "the simulation has ended before the ranks did");
+        mv_findings_add(findings, "unsupported", "the simulation has ended before the ranks did")->is_error = false;
         return;
     }
     int number = WTERMSIG(wait_status);
@@ -112,7 +112,7 @@ int mv_command_run(char **words) {
     run result = {mv_findings_new(), 0, g_array_new(FALSE, FALSE, sizeof(double)),
                   g_array_new(FALSE, FALSE, sizeof(double))};
     mv_launch_result end =
-        mv_launch(&(mv_launch_order){job, path, options.operands, wrapper_of(&options), hear, &result});
+        mv_launch(&(mv_launch_order){job, path, options.operands, wrapper_of(&options), hear, &result, .checks = false});
     if (!end.finished)
         note_sudden_end(&result.findings, end.wait_status);
     mv_findings_merge(&result.findings);

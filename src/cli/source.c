@@ -69,7 +69,7 @@ static void find_line(Dwarf_Die *unit, Dwarf_Addr address, mv_source_place *plac
 }
 
 mv_source_place mv_source_at(const char *module, uint64_t address) {
-    mv_source_place place = {.module = g_intern_string(module)};
+    mv_source_place place = {.module = g_intern_string(module), .address = address};
     Dwfl_Module *opened = open_module(module);
     Dwarf_Addr bias = 0;
     if (!opened)

@@ -11,6 +11,7 @@ typedef struct mv_source_place {
     const char *file;     /* relative if it lies below the working directory; NULL without debug information */
     const char *path;     /* absolute */
     int line;
+    uint64_t address;
 } mv_source_place;
 
 mv_source_place mv_source_at(const char *module, uint64_t address);

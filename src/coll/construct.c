@@ -151,6 +151,7 @@ static void add_talk_of_leaders(mv_plan *plan, const mv_bridge *bridge, bridging
 mv_comm *mv_construct_intercomm(mv_call *call, mv_comm *local, const mv_bridge *bridge) {
     bridging state = {.local = mv_comm_group(local)};
     mv_plan *plan = mv_plan_new(call, local, MV_FN_INTERCOMM_CREATE);
+    mv_terms_set_root(mv_plan_terms(plan), bridge->local_leader);
     mv_add_exchange(plan, 0);
     if (local->rank == bridge->local_leader)
         add_talk_of_leaders(plan, bridge, &state);

@@ -19,13 +19,17 @@ static void connect(mv_plan *plan, const mv_data *data, mv_span span, mv_directi
 mv_span mv_plan_buffer(mv_plan *plan, const mv_data *data, mv_direction direction) {
     mv_span span = mv_plan_scratch(plan, mv_data_bytes(data));
     connect(plan, data, span, direction);
+    mv_terms_set_amount(mv_plan_terms(plan), direction, data, NULL);
     return span;
 }
 
 mv_pieces mv_plan_pieces(mv_plan *plan, const mv_layout *layout, mv_direction direction) {
+    mv_terms_set_amount(mv_plan_terms(plan), direction, &layout->data, layout->varies ? &layout->counts : NULL);
     if (!layout->varies) {
         mv_data whole = {layout->data.address, layout->data.count * layout->peers, layout->data.type};
-        return (mv_pieces){.all = mv_plan_buffer(plan, &whole, direction), .each = mv_data_bytes(&layout->data)};
+        mv_span all = mv_plan_scratch(plan, mv_data_bytes(&whole));
+        connect(plan, &whole, all, direction);
+        return (mv_pieces){.all = all, .each = mv_data_bytes(&layout->data)};
     }
     MPI_Count *offsets = (MPI_Count *)mv_plan_scratch(plan, (layout->peers + 1) * (MPI_Count)sizeof *offsets).start;
     offsets[0] = 0;

@@ -12,8 +12,6 @@ typedef struct mv_layout {
     int peers;
 } mv_layout;
 
-typedef enum mv_direction { MV_SENT, MV_RECEIVED } mv_direction;
-
 mv_data mv_layout_piece(const mv_layout *layout, int peer);
 /* What is received starts as the buffer's present contents: that serves MPI_IN_PLACE, and leaves alone whatever a
  * short message does not reach. */

@@ -4,6 +4,7 @@
 #include "mpi_model/inbox.h"
 #include "mpi_model/packing.h"
 #include "mpi_model/status.h"
+#include "requests/guards.h"
 
 #include <string.h>
 
@@ -41,6 +42,7 @@ struct mv_plan {
     MV_ARRAY(step) steps;
     MV_ARRAY(port) ports;
     MV_ARRAY(void *) scratch;
+    mv_terms *terms;
     mv_op *op;
     mv_datatype *op_type;
     mv_comm *detour_comm;
@@ -154,13 +156,17 @@ static void advance(mv_plan *plan) {
 static int start(mv_call *call, mv_request *request) {
     (void)call;
     mv_plan *plan = (mv_plan *)request;
-    for (const port *buffer = plan->ports.items; buffer < plan->ports.items + plan->ports.count; buffer++)
+    for (const port *buffer = plan->ports.items; buffer < plan->ports.items + plan->ports.count; buffer++) {
+        mv_guard(request, &buffer->data, buffer->written);
         if (buffer->read)
             mv_pack(&buffer->data, buffer->span.start);
+    }
     plan->operation.kind = MV_COLLECTIVE;
     plan->operation.holds = 1;
-    plan->operation.meeting = mv_meeting_enter(request->comm, plan->position, plan->starts++, plan->operation.origin);
+    plan->operation.meeting = mv_meeting_enter(request->comm, plan->position, plan->starts++);
     plan->next_step = 0;
+    if (plan->terms)
+        mv_terms_compare(plan->terms, plan->operation.meeting, request);
     if (mv_the_engine()->join)
         mv_the_engine()->join(&plan->operation, plan->operation.meeting);
     schedule(plan);
@@ -204,6 +210,7 @@ mv_plan *mv_plan_new(mv_call *call, mv_comm *comm, mv_function family) {
     static const mv_request_class class = {start, report, retire, destroy, NULL};
     mv_plan *plan = mv_request_new(call, &class, sizeof *plan, offsetof(mv_plan, operation), comm);
     plan->family = family;
+    plan->terms = mv_world.setup.audit ? mv_terms_new(family, comm) : NULL;
     plan->position = comm->collectives++;
     return plan;
 }
@@ -214,6 +221,10 @@ mv_comm *mv_plan_comm(const mv_plan *plan) {
 
 mv_meeting *mv_plan_meeting(const mv_plan *plan) {
     return plan->operation.meeting;
+}
+
+mv_terms *mv_plan_terms(const mv_plan *plan) {
+    return plan->terms;
 }
 
 int mv_plan_launch(mv_call *call, mv_plan *plan, mv_launch launch) {
@@ -242,6 +253,7 @@ void mv_plan_output(mv_plan *plan, const mv_data *data, mv_span span, bool also_
 }
 
 void mv_plan_set_reduction(mv_plan *plan, mv_op *op, mv_datatype *type) {
+    mv_terms_set_op(plan->terms, op);
     plan->op = op;
     plan->op_type = type;
     mv_object_retain(&op->object);

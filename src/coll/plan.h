@@ -6,6 +6,7 @@
 #ifndef MV_PLAN_H
 #define MV_PLAN_H
 
+#include "coll/terms.h"
 #include "mpi_model/meeting.h"
 #include "mpi_model/op.h"
 #include "requests/request.h"
@@ -26,6 +27,8 @@ static inline mv_span mv_subspan(mv_span span, MPI_Count offset, MPI_Count bytes
 mv_plan *mv_plan_new(mv_call *call, mv_comm *comm, mv_function family);
 mv_comm *mv_plan_comm(const mv_plan *plan);
 mv_meeting *mv_plan_meeting(const mv_plan *plan);
+/* NULL unless under audit. */
+mv_terms *mv_plan_terms(const mv_plan *plan);
 int mv_plan_launch(mv_call *call, mv_plan *plan, mv_launch launch);
 
 mv_span mv_plan_scratch(mv_plan *plan, MPI_Count bytes);

@@ -1,14 +1,22 @@
 /* Fatal signals and failed assertions end one copy, with a trace of its calls. */
 #include "host/images.h"
 #include "host/process.h"
+#include "host/reset.h"
 #include "host/stacks.h"
 
 #include <errno.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
+#include <time.h>
 #include <ucontext.h>
 #include <unwind.h>
+
+/* A signal that programs have no use for. */
+#define INTERRUPTION SIGSTKFLT
+
+__attribute__((weak, visibility("default"))) void __asan_set_error_report_callback(void (*callback)(const char *));
 
 static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP};
 
@@ -48,18 +56,72 @@ static void on_fatal_signal(int number, siginfo_t *info, void *context) {
     mv_process_end(&ending);
 }
 
+void mv_process_crash(const char *how) {
+    if (!mv_running)
+        mv_hooks->fault(SIGABRT);
+    mv_ending ending = {.fate = MV_SIGNALLED, .code = SIGABRT, .text = how};
+    mv_ending_trace(&ending);
+    mv_process_end(&ending);
+}
+
+/* The report has been printed. Its first line says what kind of error it is, and then gives addresses. */
+static void on_sanitizer_report(const char *report) {
+    static char summary[128];
+    const char *start = strstr(report, "AddressSanitizer: ");
+    start = start ? start + strlen("AddressSanitizer: ") : "a memory error";
+    const char *details = strstr(start, " on ");
+    size_t length = MV_MIN(strcspn(start, ":(\n"), details ? (size_t)(details - start) : SIZE_MAX);
+    snprintf(summary, sizeof summary, "AddressSanitizer finds %.*s", (int)length, start);
+    mv_process_crash(summary);
+}
+
+/* While the engine runs there is no copy to end; the signal comes again. */
+static void on_interruption(int number) {
+    (void)number;
+    if (!mv_running || unwinding)
+        return;
+    mv_ending ending = {.fate = MV_INTERRUPTED};
+    mv_ending_trace(&ending);
+    mv_process_end(&ending);
+}
+
+void mv_host_interrupt(pid_t process) {
+    kill(process, INTERRUPTION);
+}
+
+void mv_host_interrupt_after(double seconds) {
+    timer_t timer;
+    struct itimerspec times = {.it_interval.tv_nsec = 50000000, .it_value.tv_sec = (time_t)MV_MIN(seconds, 1e9) + 1};
+    if (timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = INTERRUPTION},
+                     &timer) == 0)
+        timer_settime(timer, 0, &times, NULL);
+}
+
+void mv_host_break(void) {
+    struct sigaction usual;
+    MV_REAL(sigaction)(SIGTRAP, &(struct sigaction){.sa_handler = SIG_IGN}, &usual);
+    raise(SIGTRAP);
+    MV_REAL(sigaction)(SIGTRAP, &usual, NULL);
+}
+
 void mv_host_catch_faults(void) {
     static char stack[256 << 10];
     struct sigaction action = {.sa_sigaction = on_fatal_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER};
     sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
     for (size_t i = 0; i < MV_COUNT_OF(fatal_signals); i++)
         sigaction(fatal_signals[i], &action, NULL);
+    sigaction(INTERRUPTION,
+              &(struct sigaction){.sa_handler = on_interruption, .sa_flags = SA_ONSTACK | SA_NODEFER | SA_RESTART},
+              NULL);
+    if (__asan_set_error_report_callback)
+        __asan_set_error_report_callback(on_sanitizer_report);
 }
 
 static bool is_reserved(int number) {
     for (size_t i = 0; mv_running && i < MV_COUNT_OF(fatal_signals); i++)
         if (fatal_signals[i] == number)
             return true;
+    mv_spoil_reset();
     return false;
 }
 

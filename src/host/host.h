@@ -15,8 +15,9 @@ typedef enum mv_fate {
     MV_SIGNALLED,
     MV_OVERFLOWED,
     MV_ASSERTED,
-    MV_REFUSED, /* it did something that the host cannot give each copy for itself */
-    MV_HALTED,  /* by mv_host_halt */
+    MV_REFUSED,     /* it did something that the host cannot give each copy for itself */
+    MV_INTERRUPTED, /* see host/reset.h */
+    MV_HALTED,      /* by mv_host_halt */
 } mv_fate;
 
 enum { MV_MOST_FRAMES = 24 };

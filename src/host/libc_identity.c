@@ -73,15 +73,14 @@ MV_EXPORT int unsetenv(const char *name) {
     return MV_REAL(unsetenv)(name);
 }
 
-static int first_directory = -1;
+static int first_directory;
 
 static int open_working_directory(void) {
     return open(".", O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
-static void before_moving(void) {
-    if (mv_running && first_directory < 0)
-        first_directory = mv_keep_descriptor(open_working_directory());
+void mv_directory_prepare(void) {
+    first_directory = mv_keep_descriptor(open_working_directory());
 }
 
 static int after_moving(int result) {
@@ -94,12 +93,10 @@ static int after_moving(int result) {
 }
 
 MV_EXPORT int chdir(const char *path) {
-    before_moving();
     return after_moving(MV_REAL(chdir)(path));
 }
 
 MV_EXPORT int fchdir(int descriptor) {
-    before_moving();
     return after_moving(MV_REAL(fchdir)(descriptor));
 }
 

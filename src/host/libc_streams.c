@@ -1,23 +1,22 @@
 /* The standard streams. All copies write through the same stdout and stderr, which are flushed at every switch, so
  * output appears in the order in which it was written. Only copy 0 has the real stdin. A copy that reopens or closes a
  * stream gets a descriptor of its own, which is put in place while it runs. */
-#include "host/process.h"
+#include "host/globals.h"
+#include "host/reset.h"
 
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdio_ext.h>
 #include <sys/resource.h>
-#include <sys/select.h>
 #include <unistd.h>
 
-enum { STREAMS = 3, KEPT_DESCRIPTORS = 16 };
+enum { STREAMS = 3, FIRST_KEPT = 32 };
 
 static int nowhere, originals[STREAMS];
+static bool drops_output;
 
 int mv_keep_descriptor(int descriptor) {
-    struct rlimit limit;
-    getrlimit(RLIMIT_NOFILE, &limit);
-    int kept = fcntl(descriptor, F_DUPFD_CLOEXEC, (int)MV_MIN(limit.rlim_cur, (rlim_t)FD_SETSIZE) - KEPT_DESCRIPTORS);
+    int kept = fcntl(descriptor, F_DUPFD_CLOEXEC, FIRST_KEPT);
     if (kept < 0)
         return descriptor;
     close(descriptor);
@@ -40,8 +39,15 @@ void mv_streams_begin(const mv_process *process) {
         stdin->_fileno = nowhere;
 }
 
+void mv_host_drop_output(void) {
+    drops_output = true;
+}
+
 void mv_streams_flush(void) {
-    if (__fpending(stdout))
+    const mv_process *writer = mv_globals_owner();
+    if (__fpending(stdout) && drops_output && !(writer && writer->redirected[STDOUT_FILENO]))
+        __fpurge(stdout);
+    else if (__fpending(stdout))
         fflush(stdout);
     if (__fpending(stderr))
         fflush(stderr);

@@ -41,6 +41,7 @@ static struct {
 /* The child of a copy is an ordinary process: it must not go on with the others. */
 static void forget_copies(void) {
     mv_running = NULL;
+    host.pid = 0;
 }
 
 void mv_host_prepare(const mv_program *program, int count, size_t stack_bytes, const mv_host_hooks *hooks) {
@@ -49,8 +50,9 @@ void mv_host_prepare(const mv_program *program, int count, size_t stack_bytes, c
     mv_hooks = hooks;
     mv_stacks_create(count, stack_bytes);
     mv_streams_prepare();
+    mv_directory_prepare();
     mv_globals_prepare(count);
-    pthread_atfork(NULL, NULL, forget_copies);
+    pthread_atfork(mv_spoil_reset, NULL, forget_copies);
 }
 
 bool mv_is_host_process(void) {
@@ -58,7 +60,7 @@ bool mv_is_host_process(void) {
 }
 
 void mv_host_spawn(void) {
-    host.pid = syscall(SYS_getpid);
+    host.pid = host.pid ? host.pid : syscall(SYS_getpid);
     host.processes = MV_NEW_ARRAY(mv_process, host.count);
     for (int id = 0; id < host.count; id++) {
         host.processes[id].id = id;
@@ -158,6 +160,8 @@ void mv_host_visit(int id, void (*task)(void *), void *argument) {
 }
 
 void mv_process_end(const mv_ending *ending) {
+    if (ending->fate == MV_SIGNALLED || ending->fate == MV_OVERFLOWED)
+        mv_spoil_reset();
     host.ending = *ending;
     mv_running->alive = false;
     if (host.visit)
@@ -174,6 +178,10 @@ void mv_process_refuse(const char *what) {
     mv_ending ending = {.fate = MV_REFUSED, .text = what};
     mv_ending_trace(&ending);
     mv_process_end(&ending);
+}
+
+int mv_process_count(void) {
+    return host.count;
 }
 
 bool mv_host_is_alive(int id) {

@@ -38,6 +38,11 @@ extern const mv_host_hooks *mv_hooks;
 /* Ends the running copy. */
 _Noreturn void mv_process_end(const mv_ending *ending);
 _Noreturn void mv_process_refuse(const char *what);
+/* `how` continues "rank 3 crashes: ". */
+_Noreturn void mv_process_crash(const char *how);
+int mv_process_count(void);
+/* The running copy, if any, has done what mv_host_reset cannot undo. */
+void mv_spoil_reset(void);
 /* Runs the exit handlers and destructors of the running copy, and ends it. */
 _Noreturn void mv_process_exit(int status);
 /* False in the child of a vfork, which runs in a copy's memory. */
@@ -50,6 +55,7 @@ void mv_streams_prepare(void);
 void mv_streams_begin(const mv_process *process);
 void mv_streams_flush(void);
 void mv_streams_switch(const mv_process *from, const mv_process *to);
+void mv_directory_prepare(void);
 void mv_directory_switch(const mv_process *from, const mv_process *to);
 
 /* The function that an interposed one stands in front of. */

@@ -1,7 +1,9 @@
 #include "host/stacks.h"
 
 #include "base/alloc.h"
+#include "base/heap.h"
 
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
@@ -22,6 +24,8 @@ enum {
 static struct {
     char *base;
     size_t bytes, stride;
+    size_t *used;
+    unsigned char *resident;
 } stacks;
 
 static size_t bytes_of_a_process(void) {
@@ -47,6 +51,10 @@ void mv_stacks_create(int count, size_t bytes) {
     }
     if (stacks.base == MAP_FAILED)
         mv_die("no room for %d stacks of %zu KiB; lower --cfg=contexts/stack-size", count, stacks.bytes >> 10);
+    stacks.used = calloc((size_t)count, sizeof *stacks.used);
+    stacks.resident = malloc(stacks.bytes / PAGE);
+    if (!stacks.used || !stacks.resident)
+        mv_die("out of memory");
     madvise(stacks.base, (size_t)count * stacks.stride, MADV_NOHUGEPAGE);
     for (int id = 0; id < count; id++) {
         if (!separate)
@@ -62,6 +70,23 @@ size_t mv_stack_bytes(void) {
 
 char *mv_stack_top(int id) {
     return bottom_of(id) + stacks.bytes - (size_t)(id % OFFSETS) * OFFSET_STEP;
+}
+
+static size_t bytes_touched(int id) {
+    size_t pages = stacks.bytes / PAGE, first = 0;
+    if (mincore(bottom_of(id), stacks.bytes, stacks.resident) != 0)
+        return stacks.bytes;
+    while (first < pages && !(stacks.resident[first] & 1))
+        first++;
+    return (pages - first) * PAGE;
+}
+
+void mv_stacks_clear(int count, bool measure) {
+    for (int id = 0; id < count; id++) {
+        if (measure)
+            stacks.used[id] = bytes_touched(id);
+        mv_wipe(bottom_of(id) + stacks.bytes - stacks.used[id], stacks.used[id]);
+    }
 }
 
 bool mv_stack_overflowed(int id, const char *address, const char *stack_pointer) {

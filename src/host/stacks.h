@@ -8,6 +8,8 @@
 void mv_stacks_create(int count, size_t bytes);
 size_t mv_stack_bytes(void);
 char *mv_stack_top(int id);
+/* Zeroes what has been used of each. With `measure` it first looks how far that goes. */
+void mv_stacks_clear(int count, bool measure);
 /* Whether a fault at `address`, with that stack pointer, comes from running off the end of the stack. */
 bool mv_stack_overflowed(int id, const char *address, const char *stack_pointer);
 

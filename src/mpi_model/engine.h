@@ -26,6 +26,8 @@ typedef struct mv_engine {
     void (*matched)(struct mv_message *message);
     /* Optional. The running rank enters a collective. The engine may put a hold on the operation. */
     void (*join)(struct mv_operation *operation, struct mv_meeting *meeting);
+    /* Optional. An operation other than a step of a collective is done. */
+    void (*completed)(struct mv_operation *operation);
     /* Optional. The running rank is about to cancel the operation, which succeeds unless it has been matched. The
      * engine may block the rank first. */
     void (*cancelling)(struct mv_operation *operation);

@@ -45,6 +45,11 @@ typedef struct mv_finding {
     MV_ARRAY(mv_note) notes;
 } mv_finding;
 
+/* What mpiverse cannot model, or cannot repeat, is no fault of the program's. */
+static inline bool mv_finding_is_error(const mv_finding *finding) {
+    return !finding->warning && finding->kind != MV_UNSUPPORTED && finding->kind != MV_NONDETERMINISM;
+}
+
 const char *mv_finding_kind_name(mv_finding_kind kind);
 mv_finding *mv_finding_new(mv_finding_kind kind, const char *format, ...) MV_PRINTF(2);
 /* `origin` may be NULL. The result is valid until the next location is added. */

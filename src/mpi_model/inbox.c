@@ -146,9 +146,8 @@ void mv_inbox_add_receive(mv_inbox *inbox, mv_receive *receive) {
     mv_list_append(&open_queue(inbox, receive->pattern)->receives, &receive->in_queue);
 }
 
-/* Offers the engine every match that something just removed was in the way of. A match can only clear the way for
- * later receives, so one pass finds them all. An engine that never puts a match off leaves none to find. */
-static void settle(mv_inbox *inbox) {
+/* A match can only clear the way for later receives, so one pass finds them all. */
+void mv_inbox_settle(mv_inbox *inbox) {
     if (!mv_the_engine()->may_match)
         return;
     mv_link *next = NULL;
@@ -167,12 +166,12 @@ static void settle(mv_inbox *inbox) {
 
 void mv_inbox_withdraw_message(mv_inbox *inbox, mv_message *message) {
     remove_message(inbox, message);
-    settle(inbox);
+    mv_inbox_settle(inbox);
 }
 
 void mv_inbox_withdraw_receive(mv_inbox *inbox, mv_receive *receive) {
     remove_receive(inbox, receive);
-    settle(inbox);
+    mv_inbox_settle(inbox);
 }
 
 mv_message *mv_inbox_offer(mv_inbox *inbox, mv_envelope pattern, const mv_receive *receive, int source) {
@@ -186,6 +185,6 @@ void mv_inbox_match(mv_receive *receive, mv_message *message) {
     remove_receive(inbox, receive);
     remove_message(inbox, message);
     pair(receive, message);
-    settle(inbox);
+    mv_inbox_settle(inbox);
     mv_context_release(inbox->context);
 }

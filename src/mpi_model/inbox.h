@@ -46,6 +46,8 @@ mv_message *mv_inbox_oldest(mv_inbox *inbox, mv_envelope pattern);
 mv_message *mv_inbox_offer(mv_inbox *inbox, mv_envelope pattern, const mv_receive *receive, int source);
 /* Makes a match that the engine had put off, and those that were waiting behind it. */
 void mv_inbox_match(mv_receive *receive, mv_message *message);
+/* Offers the engine every match that is allowed now. An engine that never puts one off leaves none to find. */
+void mv_inbox_settle(mv_inbox *inbox);
 /* Visits the messages that nothing has taken, in the order of their arrival. */
 mv_message *mv_inbox_next_message(const mv_inbox *inbox, const mv_message *previous);
 

@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 
-mv_meeting *mv_meeting_enter(mv_comm *comm, uint32_t position, uint32_t round, const mv_origin *call) {
+mv_meeting *mv_meeting_enter(mv_comm *comm, uint32_t position, uint32_t round) {
     mv_context *context = comm->context;
     mv_meeting *meeting = mv_map_get(&context->meetings, mv_pair_key((int)position, (int)round));
     if (!meeting) {
@@ -10,8 +10,6 @@ mv_meeting *mv_meeting_enter(mv_comm *comm, uint32_t position, uint32_t round, c
         meeting->context = context;
         meeting->position = position;
         meeting->round = round;
-        meeting->first_call = *call;
-        meeting->first_member = mv_comm_member(comm);
         meeting->present = (bool *)(meeting + 1);
         context->references++;
         mv_map_put(&context->meetings, mv_pair_key((int)position, (int)round), meeting);
@@ -26,6 +24,7 @@ void mv_meeting_leave(mv_meeting *meeting) {
     if (++meeting->left < context->member_count)
         return;
     mv_map_remove(&context->meetings, mv_pair_key((int)meeting->position, (int)meeting->round));
+    mv_free(meeting->agreement);
     mv_free(meeting->shared);
     mv_free(meeting);
     mv_context_release(context);

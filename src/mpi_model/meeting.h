@@ -8,16 +8,14 @@ typedef struct mv_meeting {
     mv_context *context;
     uint32_t position, round;
     int entered, left;
-    mv_origin first_call; /* of the member that came first */
-    int first_member;
-    bool *present;          /* for each member */
-    void *shared;           /* what a constructor of communicators collects; one block, freed with the meeting */
-    struct mv_terms *terms; /* what the audit has seen of the arguments */
-    void *note;             /* the engine's */
+    bool *present; /* for each member */
+    void *shared;  /* what a constructor of communicators collects; one block, freed with the meeting */
+    struct mv_agreement *agreement; /* what the audit has seen of the arguments */
+    void *note;                     /* the engine's */
 } mv_meeting;
 
 /* `round` counts the starts of a persistent collective, which ranks may start in any order. */
-mv_meeting *mv_meeting_enter(mv_comm *comm, uint32_t position, uint32_t round, const mv_origin *call);
+mv_meeting *mv_meeting_enter(mv_comm *comm, uint32_t position, uint32_t round);
 void mv_meeting_leave(mv_meeting *meeting);
 
 static inline bool mv_meeting_is_full(const mv_meeting *meeting) {

@@ -89,9 +89,9 @@ void mv_receive_pair(mv_receive *receive, mv_message *message) {
     message->references++;
     if (message->bytes > receive->capacity)
         receive->operation.error = MPI_ERR_TRUNCATE;
+    mv_the_engine()->matched(message);
     if (mv_world.setup.audit && message->type)
         mv_audit_match(message, receive);
-    mv_the_engine()->matched(message);
     finish_send(message);
     if (delivered)
         mv_operation_release(&receive->operation);

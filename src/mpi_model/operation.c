@@ -11,6 +11,8 @@ void mv_operation_release(mv_operation *operation) {
         wait->done++;
         wait->failed += operation->error != 0;
     }
+    if (!operation->parent && mv_the_engine()->completed)
+        mv_the_engine()->completed(operation);
     if (!operation->parent)
         mv_the_engine()->wake(operation->rank);
     if (operation->when_done)

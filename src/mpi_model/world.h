@@ -19,7 +19,8 @@ typedef struct mv_rank {
     uint64_t changes;     /* calls that may have changed the library's state: not queries, nor polls that missed */
     struct mv_error_texts *error_texts;
     struct mv_attached_buffer *attached_buffer;
-    struct mv_busy_buffer *busy_buffers;
+    struct mv_busy_buffer *busy_buffers[2];
+    uint64_t guards_made;
 } mv_rank;
 
 typedef struct mv_setup {

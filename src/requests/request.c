@@ -2,6 +2,7 @@
 
 #include "base/list.h"
 #include "mpi_model/engine.h"
+#include "requests/guards.h"
 
 void *mv_request_new(mv_call *call, const mv_request_class *class, size_t bytes, size_t operation_at, mv_comm *comm) {
     mv_request *request = mv_alloc_zeroed(bytes);
@@ -23,6 +24,7 @@ static void drop_handle(mv_request *request) {
 
 void mv_request_destroy(mv_request *request) {
     drop_handle(request);
+    mv_guards_lift(request, NULL);
     if (request->class->destroy)
         request->class->destroy(request);
     if (request->comm)
@@ -61,6 +63,7 @@ int mv_request_launch(mv_call *call, mv_request *request, mv_launch launch, MPI_
 }
 
 int mv_request_report(mv_call *call, mv_request *request, MPI_Status *status) {
+    mv_guards_lift(request, call);
     int error = request->class->report(call, request, status);
     request->reported = request->operation->certain = true;
     return error;
@@ -90,7 +93,8 @@ static void finish_orphan(mv_operation *operation) {
         mv_the_engine()->visit(request->rank, finish_unseen, request);
 }
 
-int mv_request_free(mv_request *request) {
+int mv_request_free(mv_call *call, mv_request *request) {
+    mv_guards_lift(request, call);
     if (request->operation->kind != MV_LOCAL)
         drop_handle(request);
     request->freed = true;

@@ -56,7 +56,7 @@ int mv_request_report(mv_call *call, mv_request *request, MPI_Status *status);
 /* Reports, and makes the request inactive. One that is not persistent is destroyed, and *handle, if given, nulled. */
 int mv_request_finish(mv_call *call, mv_request *request, MPI_Request *handle, MPI_Status *status);
 /* Takes the handle away. An active request goes on, and is destroyed when it is done. */
-int mv_request_free(mv_request *request);
+int mv_request_free(mv_call *call, mv_request *request);
 /* For an operation that has nothing to wait for. */
 void mv_request_done_at_once(mv_request *request);
 

@@ -4,6 +4,7 @@
 #include "mpi_model/packing.h"
 #include "mpi_model/status.h"
 #include "requests/attached_buffer.h"
+#include "requests/guards.h"
 
 typedef struct transfer_request {
     mv_request request;
@@ -44,6 +45,7 @@ static int start_send(mv_call *call, mv_request *request) {
     }
     if (self->mode == MV_BUFFERED && !mv_attached_buffer_has_room(call, mv_data_bytes(&self->transfer.data)))
         return call->error;
+    mv_guard(request, &self->transfer.data, false);
     mv_message *message = compose(&self->transfer, self->mode);
     if (self->mode == MV_BUFFERED)
         mv_attached_buffer_send(message, request->operation);
@@ -85,6 +87,7 @@ static int start_receive(mv_call *call, mv_request *request) {
     self->receive.pattern = (mv_envelope){transfer->peer, transfer->tag};
     self->receive.capacity = mv_data_bytes(&transfer->data);
     self->receive.type = transfer->data.type;
+    mv_guard(request, &transfer->data, true);
     mv_receive_post(&self->receive);
     return MPI_SUCCESS;
 }

@@ -44,7 +44,7 @@ static mv_finding *finding_of_signal(const mv_rank *rank, const mv_ending *endin
 static mv_finding *finding_of_overflow(const mv_rank *rank) {
     mv_finding *finding = mv_finding_new(MV_CRASH, "stack overflow in rank %d, whose stack has %zu KiB", rank->id,
                                          mv_host_stack_bytes() >> 10);
-    mv_finding_help(finding, "if it needs more, raise `ulimit -s` or pass --cfg=contexts/stack-size:KIB");
+    mv_finding_help(finding, "if it needs more, raise `ulimit -s`");
     return finding;
 }
 

@@ -73,7 +73,7 @@ void mv_reply_location(const char *key, const mv_location *location) {
 
 void mv_reply_finding(const mv_finding *finding) {
     mv_reply("finding", "%s", mv_finding_kind_name(finding->kind));
-    mv_reply("severity", "%s", finding->warning ? "warning" : "error");
+    mv_reply("severity", "%s", mv_finding_is_error(finding) ? "error" : "warning");
     mv_reply("message", "%s", finding->message);
     if (finding->kind == MV_EXIT)
         mv_reply("exit-status", "%d", finding->exit_status);
@@ -91,6 +91,10 @@ void mv_reply_send(void) {
         sent += (size_t)MV_MAX(written, 0);
     }
     mv_free(gathered.bytes);
+    gathered = (mv_text){0};
+}
+
+void mv_reply_forget(void) {
     gathered = (mv_text){0};
 }
 

@@ -12,6 +12,8 @@ void mv_reply_real(const char *key, double value);
 void mv_reply_location(const char *key, const mv_location *location);
 void mv_reply_finding(const mv_finding *finding);
 void mv_reply_send(void);
+/* Drops what has gathered, without touching the memory that it is in. */
+void mv_reply_forget(void);
 /* The job cannot be done as it was asked: the launcher prints the sentence and exits with 2. */
 _Noreturn void mv_reply_bad_input(const char *format, ...) MV_PRINTF(1);
 /* Sends what is left, says that the job is done, and leaves the process. */

@@ -1,0 +1,166 @@
+#include "checker/ending.h"
+
+#include "checker/choices.h"
+#include "checker/output.h"
+#include "checker/path.h"
+#include "checker/settings.h"
+#include "checker/verdict.h"
+#include "runtime/deadlock.h"
+
+/* What a deadlock's description has found that it depends on. */
+typedef struct blame {
+    bool sends, collectives, waitall, capped;
+} blame;
+
+static int first_absent(const mv_gathering *gathering, const mv_reach *reach) {
+    bool *present = MV_NEW_ARRAY(bool, mv_world.setup.size);
+    for (int i = 0; i < gathering->members.count; i++)
+        present[gathering->members.items[i]->rank] = reach->happened[gathering->members.items[i]->posted];
+    for (int member = 0; member < gathering->context->member_count; member++)
+        if (!present[mv_context_process(gathering->context, member)])
+            return mv_context_process(gathering->context, member);
+    return -1;
+}
+
+static mv_pending pending_message(const mv_mailbox *mailbox, mv_envelope pattern, const mv_reach *reach) {
+    mv_pending pending = mv_pending_of_probe(mailbox->inbox, pattern);
+    if (!reach->whole) /* the inbox is as the execution left it, not as it was then */
+        pending.hint = NULL;
+    return pending;
+}
+
+static mv_pending pending_of(const mv_act *act, const mv_reach *reach, blame *found) {
+    if (!act)
+        return (mv_pending){.kind = MV_LOCAL};
+    mv_pending pending = {.kind = act->kind, .mode = act->mode};
+    bool could_end = act->unbuffered || (act->done != MV_NEVER && reach->happened[act->done]);
+    if (act->kind == MV_RECEIVING) {
+        pending = pending_message(act->mailbox, act->envelope, reach);
+    } else if (act->kind == MV_SENDING) {
+        pending.peer = act->mailbox->inbox->owner->id;
+        pending.hint = could_end && act->mode != MV_SYNCHRONOUS ? "this send is not buffered" : NULL;
+        found->sends |= pending.hint != NULL;
+    } else {
+        pending.peer = first_absent(act->gathering, reach);
+        pending.hint = could_end ? "this collective holds its ranks until all have entered" : NULL;
+        found->collectives |= could_end;
+    }
+    pending.origin = act->blocking && act->mode != MV_BUFFERED ? NULL : &act->origin;
+    return pending;
+}
+
+static void add_blocked(mv_finding *finding, const mv_turn *turn, const mv_reach *reach, blame *found) {
+    found->capped |= turn->kind == MV_CAPPED;
+    for (int k = 0; k < turn->question_count; k++) {
+        const mv_question *question = turn->questions[k];
+        mv_pending pending[MV_PENDING_SHOWN];
+        int count = 0;
+        if (question->rule == MV_PROBE)
+            pending[count++] = pending_message(question->mailbox, question->pattern, reach);
+        for (const mv_entry *entry = question->entries; entry < question->entries + question->count; entry++) {
+            if (mv_reach_obliges(reach, entry)) {
+                found->waitall |= mv_entry_has_failed(entry);
+                continue;
+            }
+            mv_pending one = pending_of(entry->act, reach, found);
+            if (count++ < MV_PENDING_SHOWN)
+                pending[count - 1] = one;
+        }
+        mv_deadlock_add_blocked(finding, turn->rank, &question->origin, pending, count);
+    }
+}
+
+static void add_notes(mv_finding *finding, const mv_reach *reach, blame found) {
+    for (int i = 0; i < MV_MIN(reach->buffered.count, MV_PENDING_SHOWN); i++) {
+        const mv_act *act = reach->buffered.items[i];
+        mv_finding_at(finding, act->rank, act->kind == MV_SENDING ? "got past, by buffering," : "left early",
+                      &act->origin)
+            ->aside = true;
+    }
+    if (found.sends)
+        mv_finding_note(finding, "MPI lets any standard send wait for its receive. Real libraries usually buffer small "
+                                 "messages, which hides this deadlock until the messages grow");
+    if (found.collectives)
+        mv_finding_note(finding,
+                        "MPI lets any collective synchronise. Real libraries usually let some ranks leave early, "
+                        "which hides this deadlock");
+    if (found.waitall)
+        mv_finding_note(finding, "a request has failed, but a library may keep waiting for the others");
+    if (found.capped)
+        mv_finding_note(finding, "the polling loop changes its state, but has not given up after millions of polls");
+    if (found.sends)
+        mv_finding_help(finding, "post the receive first, or use MPI_Isend or MPI_Sendrecv");
+}
+
+static void report_if_stuck(const mv_reach *reach) {
+    bool stuck = false;
+    for (int rank = 0; rank < mv_world.setup.size; rank++) {
+        if (mv_run.threads[rank].failed && reach->next[rank] == MV_NEVER)
+            return; /* that ends the job */
+        stuck |= mv_reach_turn(reach, rank) != NULL;
+    }
+    if (!stuck)
+        return;
+    mv_finding *finding = mv_deadlock_new();
+    blame found = {0};
+    for (int rank = 0; rank < mv_world.setup.size; rank++) {
+        if (mv_reach_turn(reach, rank))
+            add_blocked(finding, mv_reach_turn(reach, rank), reach, &found);
+        else
+            mv_deadlock_add_finished(finding, &mv_world.ranks[rank]);
+    }
+    add_notes(finding, reach, found);
+    mv_verdict_report_deadlock(finding, reach, found.capped && !reach->whole);
+}
+
+static void report_unreceived_messages(void) {
+    for (int i = 0; i < mv_run.acts.count && !mv_search->stopped_by; i++) {
+        const mv_act *send = mv_run.acts.items[i];
+        if (send->kind != MV_SENDING || send->resolved != MV_NEVER)
+            continue;
+        int receiver = send->mailbox->inbox->owner->id;
+        mv_finding *finding =
+            mv_finding_new(MV_LEAK, "rank %d never receives a message from rank %d", receiver, send->rank);
+        mv_finding_at(finding, send->rank, "sent it with", &send->origin);
+        mv_deadlock_add_finished(finding, &mv_world.ranks[receiver]);
+        finding->locations.items[1].state = "has not received it before";
+        mv_verdict_report(finding);
+    }
+}
+
+static void report_unfilled_collectives(void) {
+    for (int i = 0; i < mv_run.gatherings.count && !mv_search->stopped_by; i++) {
+        const mv_gathering *gathering = mv_run.gatherings.items[i];
+        if (gathering->filled != MV_NEVER)
+            continue;
+        const mv_act *first = gathering->members.items[0];
+        mv_reach all = mv_reach_all();
+        int absent = first_absent(gathering, &all);
+        mv_finding *finding = mv_finding_new(MV_COLLECTIVE_MISMATCH, "rank %d calls %s, and rank %d never does",
+                                             first->rank, mv_origin_name(&first->origin), absent);
+        mv_finding_at(finding, first->rank, "calls", &first->origin);
+        mv_finding_at(finding, absent, "has not joined it before", &mv_world.ranks[absent].last)->aside = true;
+        mv_verdict_report(finding);
+    }
+}
+
+void mv_judge_ending(void) {
+    bool all_ended = true, any_failed = false;
+    if (mv_choices_starved())
+        return;
+    for (int rank = 0; rank < mv_world.setup.size; rank++) {
+        all_ended &= mv_run.threads[rank].ended;
+        any_failed |= mv_run.threads[rank].failed;
+    }
+    if (all_ended && !any_failed) {
+        mv_output_send(mv_world.setup.size);
+        report_unreceived_messages();
+        report_unfilled_collectives();
+    }
+    if (mv_search->stopped_by)
+        return;
+    /* A deadlock that no buffering would cure is the one to show. */
+    mv_reach reach =
+        all_ended || any_failed ? mv_reach_obliged(mv_settings.buffering == MV_BUFFER_INFINITE) : mv_reach_all();
+    report_if_stuck(&reach);
+}

@@ -1,0 +1,251 @@
+#include "checker/execution.h"
+
+#include "checker/choices.h"
+#include "checker/output.h"
+#include "checker/path.h"
+#include "checker/polls.h"
+#include "checker/script.h"
+#include "checker/verdict.h"
+#include "mpi_model/engine.h"
+#include "runtime/ranks.h"
+
+/* An execution takes about 300 bytes an event. */
+enum { MOST_EVENTS = 10000000 };
+
+/* The answer to a cycle may belong to a later poll in it, which the rank has to go round to. */
+typedef struct detour {
+    int misses_left;
+    const mv_question *answer;
+} detour;
+
+static struct {
+    detour *detours;
+    bool must_restart;
+} execution;
+
+static mv_thread *own_thread(void) {
+    return &mv_run.threads[mv_self->id];
+}
+
+static void stop_if_too_long(void) {
+    if (mv_events.events.count < MOST_EVENTS || !mv_self)
+        return;
+    mv_verdict_too_long();
+    mv_host_halt();
+}
+
+static bool waits_for_peers(const mv_act *act) {
+    return mv_settings.buffering == MV_BUFFER_ZERO || mv_script_says_unbuffered(act);
+}
+
+static void send(mv_message *message) {
+    const mv_operation *collective = message->send->parent;
+    bool unbuffered = false;
+    if (collective) {
+        message->note = (void *)(intptr_t)((mv_act *)collective->note)->cause;
+    } else {
+        stop_if_too_long();
+        mv_act *act = mv_trace_send(message);
+        unbuffered = act->unbuffered = waits_for_peers(act);
+    }
+    mv_message_deliver(message);
+    if (!unbuffered)
+        mv_message_release(message);
+    mv_message_arrive(message);
+}
+
+static void post(mv_receive *receive) {
+    if (!receive->operation.parent)
+        mv_trace_receive(receive);
+}
+
+static bool may_match(mv_receive *receive, mv_message *message) {
+    mv_act *act = receive->operation.note;
+    return !act || (!mv_script_decides_match(act, message->note) && mv_choose_to_match_now(act, message->note));
+}
+
+static void matched(mv_message *message) {
+    const mv_operation *receive = &message->receive->operation;
+    if (receive->parent) {
+        mv_act *collective = receive->parent->note;
+        collective->cause = mv_event_join(collective->cause, (int)(intptr_t)message->note);
+        return;
+    }
+    mv_act *sent = message->note;
+    mv_trace_match(receive->note, sent);
+    if (sent->mode == MV_READY && !mv_event_precedes(sent->partner->posted, sent->posted))
+        mv_verdict_early_ready_send(sent);
+    if (sent->unbuffered)
+        mv_message_release(message);
+}
+
+static void join(mv_operation *operation, mv_meeting *meeting) {
+    stop_if_too_long();
+    mv_act *act = mv_trace_join(operation, meeting);
+    act->unbuffered = waits_for_peers(act);
+    operation->holds += act->unbuffered;
+    for (int i = 0; act->gathering->filled != MV_NEVER && i < act->gathering->members.count; i++) {
+        mv_act *member = act->gathering->members.items[i];
+        if (member->unbuffered)
+            mv_operation_release(member->operation);
+    }
+}
+
+static void completed(mv_operation *operation) {
+    mv_act *act = operation->note;
+    if (!act)
+        return;
+    bool was_held = act->kind == MV_COLLECTIVE && act->unbuffered;
+    act->done = was_held ? mv_event_join(act->cause, act->gathering->filled) : act->cause;
+    act->failed = operation->error != 0;
+    act->operation = NULL;
+}
+
+static bool surely_done(const mv_operation *operation) {
+    const mv_act *act = operation->note;
+    return mv_settings.buffering == MV_BUFFER_INFINITE || mv_event_precedes(act->resolved, own_thread()->last);
+}
+
+static void cancelling(mv_operation *operation) {
+    if (!mv_search->cancels) {
+        execution.must_restart = true;
+        mv_host_halt();
+    }
+    mv_turn *turn = mv_trace_turn(MV_CANCELLING, own_thread()->turns);
+    turn->cancelled = operation->kind == MV_SENDING ? operation->message->note : operation->note;
+    bool is_first = turn->cancelled->cancel_asked == MV_NEVER;
+    if (is_first)
+        turn->cancelled->cancel_asked = turn->before;
+    if (is_first && (mv_script_is_followed() || !mv_choose_to_cancel_now(turn))) {
+        own_thread()->turn = turn;
+        mv_host_yield();
+    }
+    mv_trace_cancel(turn);
+}
+
+static bool is_certain(mv_turn *turn, const mv_wait *wait) {
+    return turn->kind != MV_CANCELLING && !mv_script_decides_call(turn->rank, turn->number) &&
+           mv_answer_if_certain(turn, wait);
+}
+
+/* The question that has been answered, or NULL for a miss. */
+static const mv_question *find_answer(mv_wait *wait) {
+    detour *ahead = &execution.detours[mv_self->id];
+    int number = own_thread()->turns++;
+    if (ahead->answer) {
+        const mv_question *answer = ahead->misses_left-- > 0 ? NULL : ahead->answer;
+        ahead->answer = answer ? NULL : ahead->answer;
+        return answer;
+    }
+    if (wait->may_miss && mv_script_says_miss(mv_self->id, number))
+        return NULL;
+    if (wait->rule == MV_ALL_OR_FAILURE && mv_script_says_whole(mv_self->id, number))
+        wait->rule = MV_ALL;
+    bool polls = wait->may_miss && !mv_script_decides_call(mv_self->id, number);
+    mv_turn *turn =
+        polls ? mv_poll_begin(wait, number) : mv_trace_wait(wait->may_miss ? MV_POLLING : MV_WAITING, wait, number);
+    if (turn && !is_certain(turn, wait)) {
+        own_thread()->turn = turn;
+        mv_host_yield();
+    }
+    if (!turn || turn->answered < 0)
+        return NULL;
+    if (turn->answered > 0)
+        *ahead = (detour){turn->answered - 1, turn->questions[turn->answered]};
+    return turn->answered == 0 ? turn->questions[0] : NULL;
+}
+
+static bool await(mv_wait *wait) {
+    stop_if_too_long();
+    const mv_question *answer = find_answer(wait);
+    if (wait->may_miss)
+        (answer ? mv_poll_succeeded : mv_poll_missed)(wait);
+    if (!answer)
+        return false;
+    for (int i = 0; i < wait->count; i++)
+        wait->operations[i]->chosen = answer->entries[i].chosen;
+    wait->found = answer->found ? answer->found->message : NULL;
+    return true;
+}
+
+static void wake(mv_rank *rank) {
+    mv_turn *turn = mv_run.threads[rank->id].turn;
+    if (turn && is_certain(turn, rank->wait))
+        mv_make_runnable(rank->id);
+}
+
+static void ignore_computation(double flops) {
+    (void)flops;
+}
+
+static void ended(int id, const mv_ending *ending) {
+    mv_thread *thread = &mv_run.threads[id];
+    thread->ended = true;
+    thread->turn = NULL;
+    thread->failed = ending->fate != MV_EXITED || mv_world.ranks[id].phase == MV_INITIALIZED ||
+                     (ending->code != 0 && mv_world.ranks[id].phase == MV_BEFORE_INIT);
+    mv_verdict_on_ending(&mv_world.ranks[id], ending);
+}
+
+static const mv_engine engine = {
+    .send = send,
+    .post = post,
+    .may_match = may_match,
+    .matched = matched,
+    .join = join,
+    .completed = completed,
+    .cancelling = cancelling,
+    .surely_done = surely_done,
+    .await = await,
+    .wake = wake,
+    .visit = mv_rank_visit,
+    .read_clock = mv_logical_clock,
+    .compute = ignore_computation,
+    .report = mv_verdict_report,
+    .halt = mv_host_halt,
+};
+
+const mv_host_hooks mv_checker_hooks = {
+    .read_clock = mv_logical_clock,
+    .sleep = mv_logical_sleep,
+    .host_name = mv_rank_host_name,
+    .ended = ended,
+    .fault = mv_verdict_on_own_fault,
+};
+
+/* A match that a schedule has put off for a cancel that never came. */
+static bool settle_inboxes(void) {
+    int before = mv_events.events.count;
+    for (mv_mailbox *mailbox = mv_run.mailboxes; mailbox && mv_script_was_given_up(); mailbox = mailbox->next)
+        mv_inbox_settle(mailbox->inbox);
+    for (int rank = 0; rank < mv_world.setup.size && mv_script_was_given_up(); rank++)
+        wake(&mv_world.ranks[rank]);
+    return mv_events.events.count > before;
+}
+
+mv_execution_end mv_execute(void) {
+    int size = mv_settings.setup.size;
+    mv_settings.setup.engine = &engine;
+    mv_world_create(&mv_settings.setup);
+    mv_host_spawn();
+    mv_trace_begin(size);
+    mv_choices_begin();
+    mv_output_begin(size);
+    execution.detours = MV_NEW_ARRAY(detour, size);
+    execution.must_restart = false;
+    for (int rank = 0; rank < size; rank++)
+        mv_make_runnable(rank);
+    while (!mv_search->stopped_by && !execution.must_restart && !mv_path_diverged(false)) {
+        if (!mv_choices.runnable.first) {
+            if (!mv_script_step() && !settle_inboxes() && !mv_choose_next() && !mv_poll_release_capped())
+                return MV_RAN_OUT;
+            continue;
+        }
+        mv_thread *next = MV_CONTAINER(mv_choices.runnable.first, mv_thread, in_queue);
+        mv_list_remove(&mv_choices.runnable, &next->in_queue);
+        next->runnable = false;
+        mv_rank_resume(&mv_world.ranks[next - mv_run.threads]);
+        mv_output_collect((int)(next - mv_run.threads));
+    }
+    return execution.must_restart ? MV_RESTART : MV_CUT_SHORT;
+}

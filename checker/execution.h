@@ -1,0 +1,19 @@
+/* One execution under the checker: the engine that the model sees. It allows the most that the flags do, since that
+ * includes every outcome of stricter rules. */
+#ifndef MV_EXECUTION_H
+#define MV_EXECUTION_H
+
+#include "checker/settings.h"
+#include "host/host.h"
+
+typedef enum mv_execution_end {
+    MV_RAN_OUT,   /* no rank can go on */
+    MV_CUT_SHORT, /* the search is to stop */
+    MV_RESTART,   /* the first cancel has turned up, and the search must start over with matches as choices */
+} mv_execution_end;
+
+extern const mv_host_hooks mv_checker_hooks;
+
+mv_execution_end mv_execute(void);
+
+#endif

@@ -1,0 +1,89 @@
+#include "checker/explain.h"
+
+#include "base/text.h"
+#include "runtime/reply.h"
+
+enum { MOST_SHOWN = 6, MOST_LISTED = 8 };
+
+typedef MV_ARRAY(mv_location) story;
+
+static const char *rivals_of(const mv_act *taken, mv_act *const *tried) {
+    int count = 0, first = -1;
+    for (int source = 0; tried && source < taken->mailbox->sender_count; source++)
+        if (tried[source] && tried[source] != taken && count++ == 0)
+            first = tried[source]->rank;
+    if (count > 1)
+        return mv_format("those of %d other ranks matched too", count);
+    return count ? mv_format("rank %d's matched too", first) : NULL;
+}
+
+static void tell(story *told, int rank, const mv_origin *origin, const char *state, const char *remark) {
+    MV_PUSH(*told, (mv_location){.rank = rank, .origin = *origin, .state = state, .remark = remark, .aside = true});
+}
+
+static const char *completed_in_words(const mv_question *question) {
+    mv_text text = {0};
+    int chosen = 0;
+    for (int i = 0; i < question->count; i++)
+        if (question->entries[i].chosen && chosen++ < MOST_LISTED)
+            mv_text_add(&text, "%s%d", chosen > 1 ? ", " : "", i);
+    if (chosen == question->count)
+        return chosen == 1 ? "completed its request in" : "completed all its requests in";
+    return mv_format("completed only %s%s of its %d active requests, counting from 0, in", text.bytes,
+                     chosen > MOST_LISTED ? "..." : "", question->count);
+}
+
+static void tell_turn(story *told, const mv_turn *turn) {
+    if (turn->kind == MV_CANCELLING) {
+        const mv_act *act = turn->cancelled;
+        tell(told, turn->rank, &act->origin, act->cancelled ? "cancelled in time its" : "was too late to cancel its",
+             NULL);
+        return;
+    }
+    const mv_question *question = turn->questions[MV_MAX(turn->answered, 0)];
+    const mv_location *last = told->count ? &told->items[told->count - 1] : NULL;
+    bool had_no_say = turn->certain && turn->kind != MV_INSISTING && turn->kind != MV_POLLING;
+    if (turn->in_cycle || had_no_say)
+        return;
+    if (turn->answered < 0) {
+        if (!last || last->rank != turn->rank || last->origin.site != question->origin.site)
+            tell(told, turn->rank, &question->origin, "found nothing yet in",
+                 "a poll may miss even what could be there");
+    } else if (question->rule == MV_PROBE) {
+        tell(told, turn->rank, &question->origin, mv_format("found rank %d's message in", question->found->rank),
+             rivals_of(question->found, question->tried));
+    } else {
+        bool left_pending = false;
+        for (int i = 0; question->rule == MV_ALL_OR_FAILURE && i < question->count; i++)
+            left_pending |= !question->entries[i].chosen;
+        tell(told, turn->rank, &question->origin, completed_in_words(question),
+             left_pending ? "after a failure the others may be left MPI_ERR_PENDING" : NULL);
+    }
+}
+
+void mv_explain(const mv_finding *finding, const mv_reach *reach) {
+    const mv_act **taken_at = mv_wildcard_matches();
+    story told = {0};
+    mv_past_begin();
+    for (const mv_location *at = finding->locations.items;
+         !reach && at < finding->locations.items + finding->locations.count; at++)
+        mv_past_add(mv_run.threads[at->rank].last, 0);
+    if (finding->kind == MV_TYPE_MISMATCH || finding->kind == MV_MPI_ERROR) /* these may be found at a match */
+        mv_past_add(mv_events.events.count - 1, 0);
+    for (int event = 0; event < mv_events.events.count; event++) {
+        const mv_act *receive = taken_at[event];
+        if (reach ? !reach->happened[event] : !mv_past_holds(event))
+            continue;
+        if (receive)
+            tell(&told, receive->rank, &receive->origin, mv_format("took rank %d's message in", receive->partner->rank),
+                 rivals_of(receive->partner, receive->tried));
+        if (mv_events.events.items[event].turn)
+            tell_turn(&told, mv_events.events.items[event].turn);
+    }
+    int left_out = MV_MAX(told.count - MOST_SHOWN, 0);
+    for (int i = 0; i < told.count; i++)
+        if (i < MOST_SHOWN / 2 || i >= MOST_SHOWN / 2 + left_out)
+            mv_reply_location("step", &told.items[i]);
+    if (left_out)
+        mv_reply("note", "%d more choices lie between the third and the fourth; the schedule has them all", left_out);
+}

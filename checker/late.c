@@ -1,0 +1,94 @@
+#include "checker/late.h"
+
+#include "checker/choices.h"
+#include "checker/offers.h"
+#include "checker/path.h"
+
+typedef struct without {
+    mv_futures *futures;
+    int root_index;
+} without;
+
+static bool remains(void *context, int event) {
+    const without *choice = context;
+    return !mv_futures_hold(choice->futures, choice->root_index, event);
+}
+
+static bool could_be_cancelled_first(const mv_part *rest, const mv_act *act) {
+    return act && mv_part_holds(rest, act->cancel_asked);
+}
+
+static bool has_late_message(const mv_part *rest, mv_asker asker) {
+    return mv_offer_in(rest, &asker) != NULL;
+}
+
+static bool receive_has_late(const mv_part *rest, const mv_act *receive) {
+    return could_be_cancelled_first(rest, receive) || could_be_cancelled_first(rest, receive->partner) ||
+           (receive->envelope.source == MPI_ANY_SOURCE && has_late_message(rest, mv_asker_of_receive(receive)));
+}
+
+static bool question_has_late(const mv_part *rest, const mv_question *question) {
+    if (question->rule == MV_PROBE)
+        return could_be_cancelled_first(rest, question->found) || has_late_message(rest, mv_asker_of_probe(question));
+    int ready = 0, failed = 0, fresh = 0;
+    for (const mv_entry *entry = question->entries; entry < question->entries + question->count; entry++) {
+        if (entry->act ? mv_part_holds(rest, entry->act->done) : entry->done_locally) {
+            ready++;
+            failed += mv_entry_has_failed(entry);
+            fresh += !entry->tried;
+        }
+    }
+    return fresh > 0 && mv_rule_can_end(question->rule, question->count, ready, failed);
+}
+
+/* Taking a message away can change what others do without being their cause, so this errs on the side of a branch:
+ * any receive or probe that fits, and that was not over when the message was cancelled, will do. */
+static bool send_could_be_taken_first(const mv_part *rest, const mv_act *send) {
+    for (const mv_act *receive = send->mailbox->last_receive; receive; receive = receive->previous_receive)
+        if (mv_pattern_fits(receive->envelope, send->envelope) && mv_part_holds(rest, receive->posted) &&
+            (receive->resolved == MV_NEVER || receive->resolved > send->resolved) &&
+            !(receive->tried && receive->tried[send->envelope.source] == send))
+            return true;
+    for (int i = 0; i < mv_run.probes.count; i++) {
+        const mv_turn *turn = mv_run.probes.items[i];
+        for (int k = 0; k < turn->question_count; k++)
+            if (turn->questions[k]->mailbox == send->mailbox &&
+                mv_pattern_fits(turn->questions[k]->pattern, send->envelope) && mv_part_holds(rest, turn->before) &&
+                (turn->returned == MV_NEVER || turn->returned > send->resolved))
+                return true;
+    }
+    return false;
+}
+
+static bool turn_has_late(const mv_part *rest, const mv_turn *turn) {
+    if (turn->kind == MV_CANCELLING && turn->cancelled->kind == MV_SENDING)
+        return send_could_be_taken_first(rest, turn->cancelled);
+    if (turn->kind == MV_CANCELLING)
+        return has_late_message(rest, mv_asker_of_receive(turn->cancelled));
+    for (int i = 0; i < turn->question_count && !turn->in_cycle; i++)
+        if (question_has_late(rest, turn->questions[i]))
+            return true;
+    return false;
+}
+
+static int event_of(const mv_choice *choice) {
+    return choice->receive ? choice->receive->resolved : choice->turn->returned;
+}
+
+void mv_find_late_alternatives(void) {
+    const mv_choice *choices = mv_choices.on_path.items;
+    mv_futures futures;
+    mv_offers_rewind();
+    for (int first = 0; first < mv_choices.on_path.count; first += futures.root_count) {
+        futures.root_count = MV_MIN((int)MV_COUNT_OF(futures.roots), mv_choices.on_path.count - first);
+        for (int i = 0; i < futures.root_count; i++)
+            futures.roots[i] = event_of(&choices[first + i]);
+        mv_futures_begin(&futures);
+        for (int i = 0; i < futures.root_count; i++) {
+            const mv_choice *choice = &choices[first + i];
+            mv_part rest = {remains, &(without){&futures, i}, futures.roots[i], true};
+            mv_search->nodes[choice->node].has_late =
+                choice->receive ? receive_has_late(&rest, choice->receive) : turn_has_late(&rest, choice->turn);
+        }
+    }
+}

@@ -1,0 +1,18 @@
+/* The program's standard streams during a search: its output is dropped, or kept for each rank, and its input is the
+ * same in every execution. */
+#ifndef MV_OUTPUT_H
+#define MV_OUTPUT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+void mv_output_prepare(bool keeps);
+void mv_output_begin(int ranks);
+/* After a rank has run. */
+void mv_output_collect(int rank);
+/* Tells the launcher what each rank has printed, if that is kept. */
+void mv_output_send(int ranks);
+/* Changes whenever the running rank prints. */
+uint64_t mv_output_position(void);
+
+#endif

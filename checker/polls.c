@@ -1,0 +1,176 @@
+#include "checker/polls.h"
+
+#include "base/hash.h"
+#include "checker/choices.h"
+#include "checker/output.h"
+#include "checker/path.h"
+#include "host/reset.h"
+#include "mpi_model/call.h"
+#include "runtime/ranks.h"
+
+enum {
+    CHOICES_A_RUN = 2,  /* without another MPI call between them */
+    CHOICES_A_SITE = 8, /* with others between them */
+    STATES_A_RUN = 8,
+    CAP = 1000,
+    HOPELESS = 1 << 22,
+};
+#define TICK 1e-6
+#define LONGEST_STEP 3600.0
+
+/* The polls that one place in the program makes for one thing, since it last got it. */
+typedef struct site {
+    int misses, misses_in_run;
+    int allowance; /* further misses, once it is capped */
+    uint64_t changes;
+    double step;
+} site;
+
+typedef struct mv_poller {
+    mv_map sites;
+    site *capped;
+    /* The latest misses, with nothing between them that changes the rank's state for certain. */
+    MV_ARRAY(mv_turn *) misses;
+    mv_map by_state; /* 1 + an index into those */
+    uint64_t changes, clock_reads, reads_at_miss, changes_at_read;
+    double read_step;
+} mv_poller;
+
+static mv_poller *own_poller(void) {
+    mv_thread *thread = &mv_run.threads[mv_self->id];
+    if (!thread->poller)
+        thread->poller = MV_NEW(mv_poller);
+    return thread->poller;
+}
+
+static uint64_t key_of(const mv_wait *wait) {
+    uint64_t key = mv_hash_word((uintptr_t)mv_self->call->origin.site, (uintptr_t)wait->inbox);
+    for (int i = 0; i < wait->count; i++)
+        key =
+            mv_hash_word(key, (uintptr_t)(wait->operations[i]->note ? wait->operations[i]->note : wait->operations[i]));
+    return mv_hash_word(key, mv_pattern_key(wait->pattern));
+}
+
+static site *site_of(const mv_wait *wait) {
+    uint64_t key = key_of(wait);
+    site *found = mv_map_get(&own_poller()->sites, key);
+    if (!found) {
+        found = mv_copy(&(site){.step = TICK}, sizeof *found);
+        mv_map_put(&own_poller()->sites, key, found);
+    }
+    if (found->changes != mv_self->changes)
+        found->misses_in_run = 0;
+    found->changes = mv_self->changes;
+    return found;
+}
+
+static void forget_misses(mv_poller *poller) {
+    poller->misses.count = 0;
+    mv_map_clear(&poller->by_state);
+}
+
+static void make_cycle(mv_turn *turn, mv_turn *const *misses, int count) {
+    turn->kind = MV_CYCLING;
+    turn->question_count = count;
+    turn->questions = MV_NEW_ARRAY(mv_question *, count);
+    for (int i = 0; i < count; i++) {
+        turn->questions[i] = misses[i]->only;
+        misses[i]->in_cycle = true;
+        if (i > 0 && turn->only->rule != MV_PROBE && misses[i]->only->rule == MV_PROBE)
+            MV_PUSH(mv_run.probes, turn);
+    }
+}
+
+static uint64_t hash_heap_and_output(uint64_t hash) {
+    return mv_hash_word(mv_host_hash_heap(hash), mv_output_position());
+}
+
+/* True if the turn closes a cycle. */
+static bool remember_state(mv_poller *poller, mv_turn *turn, const mv_wait *wait) {
+    if (poller->changes != mv_self->changes || poller->reads_at_miss != poller->clock_reads)
+        forget_misses(poller);
+    poller->changes = mv_self->changes;
+    poller->reads_at_miss = poller->clock_reads;
+    uint64_t state = mv_hash_word(mv_poll_fingerprint(wait, hash_heap_and_output), key_of(wait));
+    int first = (int)(uintptr_t)mv_map_get(&poller->by_state, state) - 1;
+    if (first >= 0) {
+        make_cycle(turn, poller->misses.items + first, poller->misses.count - first);
+        forget_misses(poller);
+        return true;
+    }
+    MV_PUSH(poller->misses, turn);
+    mv_map_put(&poller->by_state, state, (void *)(uintptr_t)poller->misses.count);
+    return false;
+}
+
+mv_turn *mv_poll_begin(const mv_wait *wait, int number) {
+    mv_poller *poller = own_poller();
+    site *place = site_of(wait);
+    mv_turn *turn = place->misses_in_run < STATES_A_RUN ? mv_trace_wait(MV_POLLING, wait, number) : NULL;
+    if (!turn)
+        forget_misses(poller);
+    else if (remember_state(poller, turn, wait))
+        return turn;
+    if (turn && place->misses_in_run < CHOICES_A_RUN && place->misses < CHOICES_A_SITE) {
+        if (!mv_choose_to_miss(turn)) {
+            turn->kind = MV_INSISTING;
+            forget_misses(poller);
+            return turn;
+        }
+    } else if (place->misses >= CAP && place->allowance == 0) {
+        turn = turn ? turn : mv_trace_wait(MV_CAPPED, wait, number);
+        turn->kind = MV_CAPPED;
+        turn->interrupted = place->misses_in_run < CAP;
+        poller->capped = place;
+        forget_misses(poller);
+        return turn;
+    } else {
+        mv_search->bounds |= MV_BOUND_POLLS;
+    }
+    if (turn)
+        mv_trace_answer(turn, -1);
+    return NULL;
+}
+
+void mv_poll_missed(const mv_wait *wait) {
+    site *place = site_of(wait);
+    place->misses++;
+    place->misses_in_run++;
+    place->allowance -= place->allowance > 0;
+    mv_run.threads[mv_self->id].clock += place->step;
+    place->step = MV_MIN(place->step * 1.05, LONGEST_STEP);
+}
+
+void mv_poll_succeeded(const mv_wait *wait) {
+    uint64_t key = key_of(wait);
+    mv_free(mv_map_get(&own_poller()->sites, key));
+    mv_map_remove(&own_poller()->sites, key);
+}
+
+/* The one that has missed least goes first, so that none keeps the others from giving up. */
+bool mv_poll_release_capped(void) {
+    mv_thread *best = NULL;
+    for (mv_thread *thread = mv_run.threads; thread < mv_run.threads + mv_world.setup.size; thread++)
+        if (thread->turn && thread->turn->kind == MV_CAPPED && !thread->turn->barred &&
+            thread->poller->capped->misses_in_run < HOPELESS &&
+            (!best || thread->poller->capped->misses < best->poller->capped->misses))
+            best = thread;
+    if (!best)
+        return false;
+    best->poller->capped->allowance = best->turn->interrupted ? 0 : best->poller->capped->misses_in_run;
+    mv_end_turn(best->turn, -1);
+    return true;
+}
+
+/* Steps grow while the rank only reads the clock, so that a spin on it ends. */
+double mv_logical_clock(void) {
+    mv_poller *poller = own_poller();
+    bool spins = poller->clock_reads++ > 0 && poller->changes_at_read == mv_self->changes;
+    poller->changes_at_read = mv_self->changes;
+    poller->read_step = spins ? MV_MIN(poller->read_step * 1.001, LONGEST_STEP) : TICK;
+    return mv_run.threads[mv_self->id].clock += poller->read_step;
+}
+
+void mv_logical_sleep(double seconds) {
+    mv_run.threads[mv_self->id].clock += seconds;
+}

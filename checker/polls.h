@@ -1,0 +1,22 @@
+/* Keeps polling loops finite, and keeps each rank's logical clock.
+ *
+ * A poll misses first. If the rank comes back to it in the same state, the polls in between are one blocking wait.
+ * Where the state keeps changing, only the first two polls of a run may also succeed; the rest miss, while the clock
+ * takes growing steps so that timeouts fire, until after a thousand the poll waits for the other ranks. */
+#ifndef MV_POLLS_H
+#define MV_POLLS_H
+
+#include "checker/trace.h"
+
+/* For a poll of the running rank: NULL if it misses, or else the turn in which it is to wait. */
+mv_turn *mv_poll_begin(const mv_wait *wait, int number);
+/* These two must follow every poll. */
+void mv_poll_missed(const mv_wait *wait);
+void mv_poll_succeeded(const mv_wait *wait);
+/* At a standstill, lets a poll that has been capped miss some more. False if none is left with any hope. */
+bool mv_poll_release_capped(void);
+
+double mv_logical_clock(void);
+void mv_logical_sleep(double seconds);
+
+#endif

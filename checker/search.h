@@ -1,0 +1,9 @@
+/* The loop over executions, as one worker process runs it. */
+#ifndef MV_SEARCH_H
+#define MV_SEARCH_H
+
+/* Returns when the search is over, or when this process is no longer fit for another execution. */
+void mv_search_run(void);
+double mv_search_seconds(void);
+
+#endif

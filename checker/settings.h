@@ -1,0 +1,20 @@
+/* What the launcher has asked of the checker. */
+#ifndef MV_SETTINGS_H
+#define MV_SETTINGS_H
+
+#include "mpi_model/world.h"
+
+typedef enum mv_buffering { MV_BUFFER_ANY, MV_BUFFER_ZERO, MV_BUFFER_INFINITE } mv_buffering;
+
+typedef struct mv_check_settings {
+    mv_setup setup;
+    mv_buffering buffering;
+    bool replays, keeps_going, debugged;
+    uint64_t sought; /* in a replay, the identity of the finding to stop at */
+    double timeout;
+    long most_executions;
+} mv_check_settings;
+
+extern mv_check_settings mv_settings;
+
+#endif

@@ -1,0 +1,170 @@
+/* What the checker records of one execution. The model frees its objects as the program finishes with them; these
+ * records last until the execution has been analysed. Every int that is named for a happening is an event. */
+#ifndef MV_TRACE_H
+#define MV_TRACE_H
+
+#include "checker/graph.h"
+#include "mpi_model/inbox.h"
+#include "mpi_model/meeting.h"
+
+typedef struct mv_act mv_act;
+
+/* What one rank has sent to one mailbox, in order. */
+typedef struct mv_stream {
+    mv_act *first, *last;
+    mv_act *cursor; /* an analysis has no more use for those before it */
+} mv_stream;
+
+/* The record of an inbox. */
+typedef struct mv_mailbox {
+    mv_inbox *inbox;
+    int sender_count;
+    mv_stream *streams;
+    mv_map last_of_pattern; /* the latest receive with each pattern */
+    mv_act *last_receive;
+    bool has_cancelled_sends;
+    struct mv_mailbox *next;
+} mv_mailbox;
+
+/* The record of a meeting. */
+typedef struct mv_gathering {
+    MV_ARRAY(mv_act *) members;
+    mv_context *context;
+    int filled; /* follows every member's entry */
+} mv_gathering;
+
+/* The record of a send, a receive, or one rank's part in a collective. */
+struct mv_act {
+    mv_operation_kind kind;
+    int rank, number; /* it is the rank's number-th */
+    mv_origin origin;
+    bool blocking;
+    mv_operation *operation; /* until it is done */
+
+    int posted;
+    int resolved; /* its match, its claim by a matched probe, or its cancellation */
+    int matched;
+    int cancel_asked; /* the rank's last event before it calls MPI_Cancel */
+    int cause;        /* what its completion follows, so far */
+    int done;         /* from here on a library may complete it */
+    bool failed, cancelled;
+    bool unbuffered; /* a send that waits for its match, or a collective that waits for all */
+
+    mv_mailbox *mailbox;
+    mv_envelope envelope; /* of a receive, the pattern */
+    mv_act *partner;
+    mv_act *previous, *next; /* in a send's stream; among receives, `previous` has the same pattern */
+
+    mv_send_mode mode;
+    mv_message *message; /* until it is resolved */
+    bool seen;           /* by a probe, since its cancellation was put off */
+    bool clears_stream;  /* every earlier message of the stream was resolved before it */
+
+    mv_act *previous_receive;
+    mv_act **tried; /* for each sender, the message that a choice has been offered */
+    mv_link undecided;
+
+    mv_gathering *gathering;
+};
+
+/* One request of a wait. */
+typedef struct mv_entry {
+    mv_act *act; /* NULL for one that depends on no other rank */
+    bool done_locally;
+    bool tried; /* it was ready when a choice was made */
+    bool chosen;
+} mv_entry;
+
+/* The record of a wait. */
+typedef struct mv_question {
+    mv_origin origin;
+    mv_rule rule;
+    bool failure_obliges;
+    int count;
+    mv_entry *entries;
+
+    mv_mailbox *mailbox;
+    mv_envelope pattern;
+    bool claims;
+    int receives_before; /* how many operations the rank had started */
+    mv_act **tried;
+    mv_act *found;
+} mv_question;
+
+typedef enum mv_turn_kind {
+    MV_WAITING,
+    MV_POLLING,   /* it may miss, or has */
+    MV_INSISTING, /* a poll whose miss has been explored */
+    MV_CYCLING,   /* polls that come round to the same state: a wait for any of them */
+    MV_CAPPED,    /* a poll that has missed very often, in changing states */
+    MV_CANCELLING,
+} mv_turn_kind;
+
+/* A stay of one rank in a call that waits, polls or cancels. */
+typedef struct mv_turn {
+    mv_turn_kind kind;
+    int rank, number;
+    int before, returned;
+    int question_count; /* more than one only in a cycle; none in a cancel */
+    mv_question **questions, *only;
+    int answered;     /* which question has ended it; -1 for a miss */
+    bool barred;      /* what it could do when it was last asked is explored elsewhere */
+    bool certain;     /* it had only one way to end */
+    bool in_cycle;    /* a miss that belongs to a cycle, whose turn explores its success */
+    bool interrupted; /* a capped poll with other MPI calls between its misses */
+    mv_act *cancelled;
+} mv_turn;
+
+/* The record of a rank. */
+typedef struct mv_thread {
+    int first, last;
+    int acts, turns;
+    mv_turn *turn; /* that it is blocked in */
+    bool ended, failed;
+    bool runnable;
+    mv_link in_queue;
+    double clock;
+    struct mv_poller *poller;
+} mv_thread;
+
+typedef struct mv_trace {
+    mv_thread *threads;
+    MV_ARRAY(mv_act *) acts;
+    MV_ARRAY(mv_turn *) probes;
+    MV_ARRAY(mv_gathering *) gatherings;
+    mv_mailbox *mailboxes;
+    mv_list undecided; /* receives from MPI_ANY_SOURCE that are not resolved */
+    uint64_t shape;    /* a hash of what the program has done, less its data */
+} mv_trace;
+
+extern mv_trace mv_run;
+
+void mv_trace_begin(int ranks);
+/* Appends an event to the rank's program order. It stays the newest, for further causes. */
+int mv_trace_step(int rank);
+
+mv_act *mv_trace_send(mv_message *message);
+mv_act *mv_trace_receive(mv_receive *receive);
+void mv_trace_match(mv_act *receive, mv_act *send);
+mv_act *mv_trace_join(mv_operation *operation, mv_meeting *meeting);
+void mv_trace_cancel(mv_turn *turn);
+
+mv_turn *mv_trace_turn(mv_turn_kind kind, int number);
+mv_turn *mv_trace_wait(mv_turn_kind kind, const mv_wait *wait, int number);
+/* The question's `chosen` entries or `found` message end the turn; an index of -1 is a miss. */
+void mv_trace_answer(mv_turn *turn, int question_index);
+
+/* For each event, the receive from MPI_ANY_SOURCE that is matched there, or NULL. */
+const mv_act **mv_wildcard_matches(void);
+/* The latest receive with that pattern among the first `count` operations of the mailbox's owner. */
+mv_act *mv_last_receive_before(const mv_mailbox *mailbox, mv_envelope pattern, int count);
+
+static inline bool mv_entry_is_ready(const mv_entry *entry) {
+    return entry->act ? entry->act->done != MV_NEVER : entry->done_locally;
+}
+
+static inline bool mv_entry_has_failed(const mv_entry *entry) {
+    return entry->act && entry->act->failed;
+}
+
+#endif

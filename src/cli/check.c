@@ -1,0 +1,162 @@
+/* mpiverse check */
+#include "cli/commands.h"
+#include "cli/diagnostics.h"
+#include "cli/files.h"
+#include "cli/program.h"
+#include "cli/report_check.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <string.h>
+#include <unistd.h>
+
+#define USUAL_TIMEOUT 60.0
+
+/* Every execution needs the input anew, so it is read to its end first. A pipe that nobody writes to would hold the
+ * check up for ever; so only a program that evidently reads stdin waits for it. */
+static GBytes *take_input(const char *program) {
+    static const char *const readers[] = {"stdin",    "scanf",     "__isoc99_scanf", "__isoc23_scanf",    "getchar",
+                                          "_ZSt3cin", "_ZSt4wcin", "vscanf",         "_gfortran_st_read", NULL};
+    static const char *const possible_readers[] = {"read", "__read_chk", "fdopen", NULL};
+    struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
+    bool is_there = poll(&input, 1, 0) == 1;
+    if (isatty(STDIN_FILENO) || input.revents & POLLNVAL ||
+        !(mv_program_imports(program, readers) || (is_there && mv_program_imports(program, possible_readers))))
+        return NULL;
+    if (!is_there && poll(&input, 1, 1000) == 0)
+        mv_say("the program reads stdin, so waiting for its end; `</dev/null` says that there is none");
+    return mv_read_stream("input", "stdin", stdin);
+}
+
+static mv_subject subject_of(const mv_options *options) {
+    mv_subject subject = {.path = mv_program_find(options->operands[0]),
+                          .arguments = options->operands,
+                          .directory = g_get_current_dir(),
+                          .placement = mv_place(options),
+                          .profile = options->profile ? options->profile : "standard",
+                          .buffering = options->buffering ? options->buffering : "any",
+                          .stack_kib = options->stack_kib};
+    subject.input = take_input(subject.path);
+    return subject;
+}
+
+static GString *search_job(const mv_options *options, const mv_subject *subject) {
+    GString *job = mv_job_for(subject);
+    mv_job_add(job, "timeout", "%a", options->timeout);
+    mv_job_add(job, "seed", "%ld", options->seed);
+    if (options->most_executions)
+        mv_job_add(job, "most-executions", "%ld", options->most_executions);
+    if (options->keep_going)
+        mv_job_add(job, "keep-going", "1");
+    if (options->outcomes)
+        mv_job_add(job, "outcomes", "1");
+    return job;
+}
+
+static mv_schedule schedule_of(const mv_subject *subject, const mv_shown_finding *finding) {
+    return (mv_schedule){*subject, finding->kind, finding->identity, finding->choices};
+}
+
+static bool recurs(const mv_subject *subject, const mv_shown_finding *finding, double timeout) {
+    mv_schedule schedule = schedule_of(subject, finding);
+    GString *job = mv_job_for_replay(&schedule);
+    mv_job_add(job, "timeout", "%a", timeout);
+    mv_exploration again = mv_explore(subject, job, NULL, false);
+    for (guint i = 0; i < again.findings.all->len; i++) {
+        const mv_shown_finding *found = again.findings.all->pdata[i];
+        /* A deadlock may show at another poll of the same loop. */
+        if (g_strcmp0(found->identity, finding->identity) == 0 ||
+            (strcmp(found->kind, "deadlock") == 0 && strcmp(finding->kind, "deadlock") == 0))
+            return true;
+    }
+    return false;
+}
+
+static void demote(mv_shown_finding *finding) {
+    char *message =
+        g_strdup_printf("an error of kind %s did not recur when its execution was repeated in a fresh process: %s",
+                        finding->kind, finding->message);
+    finding->kind = "nondeterminism";
+    finding->message = message;
+    finding->is_error = false;
+    g_ptr_array_add(
+        finding->notes,
+        "help: look for real randomness, uninitialised memory, or a file that one execution leaves for the next");
+}
+
+/* No error is reported that has not been seen twice. */
+static void confirm_errors(const mv_subject *subject, mv_exploration *result, double timeout) {
+    GPtrArray *all = result->findings.all;
+    for (guint i = 0; i < all->len; i++) {
+        mv_shown_finding *finding = all->pdata[i];
+        if (!finding->is_error || recurs(subject, finding, timeout))
+            continue;
+        if (finding->tentative)
+            g_ptr_array_remove_index(all, i--);
+        else
+            demote(finding);
+    }
+}
+
+static void write_schedules(mv_subject *subject, const mv_findings *findings, const char *folder) {
+    g_autofree char *program = g_path_get_basename(subject->path);
+    g_autoptr(GHashTable) counts = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < findings->all->len; i++) {
+        mv_shown_finding *finding = findings->all->pdata[i];
+        if (!finding->is_error)
+            continue;
+        int count = GPOINTER_TO_INT(g_hash_table_lookup(counts, finding->kind)) + 1;
+        g_hash_table_insert(counts, finding->kind, GINT_TO_POINTER(count));
+        g_autofree char *name = count == 1 ? g_strdup_printf("%s.%s.schedule", program, finding->kind)
+                                           : g_strdup_printf("%s.%s.%d.schedule", program, finding->kind, count);
+        subject->digest = subject->digest ? subject->digest : mv_digest_of(subject->path);
+        if (folder && g_mkdir_with_parents(folder, 0777) != 0)
+            mv_refuse("cannot create the folder %s: %s", folder, g_strerror(errno));
+        finding->schedule = g_build_filename(folder ? folder : name, folder ? name : NULL, NULL);
+        mv_schedule schedule = schedule_of(subject, finding);
+        if (!folder && access(".", W_OK) != 0) /* the findings matter more */
+            finding->schedule = NULL;
+        else
+            mv_schedule_write(finding->schedule, &schedule);
+    }
+}
+
+static void require_creatable(const char *folder) {
+    g_autofree char *existing = g_canonicalize_filename(folder, NULL);
+    while (!g_file_test(existing, G_FILE_TEST_EXISTS))
+        strrchr(existing, '/')[strrchr(existing, '/') == existing] = '\0';
+    if (!g_file_test(existing, G_FILE_TEST_IS_DIR) || access(existing, W_OK) != 0)
+        mv_refuse("cannot write schedules to %s: %s is not a folder that can be written", folder, existing);
+}
+
+int mv_command_check(char **words) {
+    mv_options options =
+        mv_options_parse(MV_CHECK, "check",
+                         "usage: mpiverse check [FLAGS] PROGRAM [ARG...]\n\n"
+                         "Runs an MPI program in every way that MPI allows, and reports what goes wrong.",
+                         words);
+    if (!options.operands[0])
+        mv_refuse("no program to check; usage: mpiverse check [FLAGS] PROGRAM [ARG...]");
+    options.timeout = options.timeout ? options.timeout : USUAL_TIMEOUT;
+    if (options.json)
+        mv_require_writable("report", options.json);
+    if (options.schedules)
+        require_creatable(options.schedules);
+    mv_subject subject = subject_of(&options);
+    if (!subject.input && !freopen("/dev/null", "r", stdin))
+        mv_refuse("cannot open /dev/null: %s", g_strerror(errno));
+
+    mv_exploration result = mv_explore(&subject, search_job(&options, &subject), NULL, isatty(STDERR_FILENO));
+    confirm_errors(&subject, &result, options.timeout);
+    mv_findings_merge(&result.findings);
+    write_schedules(&subject, &result.findings, options.schedules);
+    mv_print_findings(stdout, &result);
+    if (options.outcomes)
+        mv_print_outcomes(stdout, &result);
+    mv_print_verdict(stdout, &result, subject.placement.host_of->len);
+    if (fflush(stdout) != 0)
+        mv_refuse("cannot write the report: %s", g_strerror(errno));
+    if (options.json)
+        mv_write_check_json(options.json, &result, options.outcomes);
+    return mv_verdict_of(&result);
+}

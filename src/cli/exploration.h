@@ -1,0 +1,33 @@
+/* One launch of the checker, for a search or a replay, and what it has reported. */
+#ifndef MV_EXPLORATION_H
+#define MV_EXPLORATION_H
+
+#include "cli/findings.h"
+#include "cli/launch.h"
+#include "cli/schedule_file.h"
+
+typedef struct mv_outcome {
+    GPtrArray *printed; /* GBytes, for each rank */
+    long executions;
+} mv_outcome;
+
+typedef struct mv_exploration {
+    mv_findings findings;
+    long executions, sampled;
+    double fraction; /* of the search that is done, as estimated */
+    GPtrArray *bounds;
+    char *stopped_by;
+    bool exhausted, schedule_given_up;
+    GPtrArray *outcomes; /* in the order of their first appearance */
+
+    bool shows_progress;
+    GHashTable *outcome_of_digest;
+    GPtrArray *printed;
+} mv_exploration;
+
+GString *mv_job_for(const mv_subject *subject);
+/* Adds the schedule's choices, and which finding to stop at. */
+GString *mv_job_for_replay(const mv_schedule *schedule);
+mv_exploration mv_explore(const mv_subject *subject, GString *job, const char *wrapper, bool shows_progress);
+
+#endif

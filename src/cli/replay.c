@@ -1,0 +1,65 @@
+/* mpiverse replay */
+#include "cli/commands.h"
+#include "cli/diagnostics.h"
+#include "cli/files.h"
+#include "cli/program.h"
+#include "cli/report_check.h"
+
+#include <string.h>
+#include <unistd.h>
+
+/* A schedule may come from another machine, such as one in CI; then the name that was typed there is tried here. */
+static char *find_program(const mv_subject *subject, const char *chosen) {
+    if (chosen || access(subject->path, F_OK) == 0 || access(subject->arguments[0], F_OK) == 0)
+        return mv_program_find(chosen                             ? chosen
+                               : access(subject->path, F_OK) == 0 ? subject->path
+                                                                  : subject->arguments[0]);
+    mv_refuse("the schedule is for %s, which is not here; --program says where it is", subject->path);
+}
+
+static void print_conclusion(const mv_exploration *result, const mv_schedule *schedule) {
+    bool recurred = false;
+    for (guint i = 0; i < result->findings.all->len; i++)
+        recurred |= strcmp(((const mv_shown_finding *)result->findings.all->pdata[i])->kind, schedule->kind) == 0;
+    if (result->schedule_given_up)
+        mv_warn("the program has left the schedule; from there on each choice took its first alternative");
+    if (!recurred)
+        mv_say("the %s finding did not recur. That is one execution; `mpiverse check` tries them all", schedule->kind);
+}
+
+int mv_command_replay(char **words) {
+    mv_options options =
+        mv_options_parse(MV_REPLAY, "replay",
+                         "usage: mpiverse replay [FLAGS] SCHEDULE\n\n"
+                         "Repeats an execution that `mpiverse check` has recorded, with the program's output.",
+                         words);
+    if (!options.operands[0] || options.operands[1])
+        mv_refuse("replay takes one schedule, after any flags; usage: mpiverse replay [FLAGS] SCHEDULE");
+    mv_schedule schedule = mv_schedule_read(options.operands[0]);
+    mv_subject *subject = &schedule.subject;
+    subject->path = find_program(subject, options.program);
+    g_autofree char *digest = mv_digest_of(subject->path);
+    if (strcmp(digest, subject->digest) != 0)
+        mv_warn("%s has changed since the schedule was recorded", subject->path);
+    if (options.json)
+        mv_require_writable("report", options.json);
+    if (!g_file_test(subject->directory, G_FILE_TEST_IS_DIR))
+        subject->directory = NULL;
+
+    GString *job = mv_job_for_replay(&schedule);
+    mv_job_add(job, "shows-output", "1");
+    if (options.gdb)
+        mv_job_add(job, "debugged", "1");
+    mv_exploration result = mv_explore(subject, job, options.gdb ? "gdb -q -ex run --args" : NULL, false);
+    mv_findings_merge(&result.findings);
+    for (guint i = 0; i < result.findings.all->len; i++) {
+        mv_shown_finding *finding = result.findings.all->pdata[i];
+        finding->schedule = finding->is_error ? options.operands[0] : NULL;
+        finding->is_replayed = true;
+    }
+    mv_print_findings(stderr, &result);
+    print_conclusion(&result, &schedule);
+    if (options.json)
+        mv_write_check_json(options.json, &result, false);
+    return mv_verdict_of(&result);
+}

@@ -1,0 +1,170 @@
+#include "cli/report_check.h"
+
+#include "cli/diagnostics.h"
+#include "cli/report_json.h"
+#include "cli/report_text.h"
+
+#include <string.h>
+
+enum { OUTCOMES_SHOWN = 8, LINES_SHOWN = 5 };
+
+static const char *const verdicts[] = {
+    [MV_STATUS_FINE] = "verified", [MV_STATUS_FINDING] = "failed", [MV_STATUS_NO_VERDICT] = "incomplete"};
+
+static const char *plural(long count) {
+    return count == 1 ? "" : "s";
+}
+
+static long count_findings(const mv_exploration *result, bool errors) {
+    long count = 0;
+    for (guint i = 0; i < result->findings.all->len; i++)
+        count += ((const mv_shown_finding *)result->findings.all->pdata[i])->is_error == errors;
+    return count;
+}
+
+static bool is_beyond_model(const mv_exploration *result) {
+    for (guint i = 0; i < result->findings.all->len; i++)
+        if (mv_finding_voids_verdict(result->findings.all->pdata[i]))
+            return true;
+    return false;
+}
+
+int mv_verdict_of(const mv_exploration *result) {
+    if (count_findings(result, true) > 0)
+        return MV_STATUS_FINDING;
+    return result->exhausted && !is_beyond_model(result) ? MV_STATUS_FINE : MV_STATUS_NO_VERDICT;
+}
+
+void mv_print_findings(FILE *out, const mv_exploration *result) {
+    for (guint i = 0; i < result->findings.all->len; i++) {
+        mv_print_finding(out, result->findings.all->pdata[i]);
+        fputc('\n', out);
+    }
+}
+
+static char *text_of(GBytes *printed) {
+    gsize length;
+    const char *bytes = g_bytes_get_data(printed, &length);
+    return g_utf8_make_valid(length ? bytes : "", (gssize)length);
+}
+
+static bool differs_between_outcomes(const GPtrArray *outcomes, guint rank) {
+    for (guint i = 1; i < outcomes->len; i++)
+        if (!g_bytes_equal(((mv_outcome *)outcomes->pdata[0])->printed->pdata[rank],
+                           ((mv_outcome *)outcomes->pdata[i])->printed->pdata[rank]))
+            return true;
+    return false;
+}
+
+/* Shows the lines in which a rank's output differs from that in another outcome. */
+static void print_difference(FILE *out, guint rank, GBytes *printed, GBytes *other) {
+    g_autofree char *text = text_of(printed);
+    g_autofree char *other_text = text_of(other);
+    g_auto(GStrv) lines = g_strsplit(g_strchomp(text), "\n", -1);
+    g_auto(GStrv) other_lines = g_strsplit(g_strchomp(other_text), "\n", -1);
+    guint shown = 0, other_count = g_strv_length(other_lines);
+    for (guint i = 0; lines[i]; i++)
+        if ((i >= other_count || strcmp(lines[i], other_lines[i]) != 0) && shown++ < LINES_SHOWN)
+            fprintf(out, "    rank %u, line %u: %s\n", rank, i + 1, lines[i]);
+    if (shown > LINES_SHOWN)
+        fprintf(out, "    rank %u: %u more lines differ\n", rank, shown - LINES_SHOWN);
+}
+
+void mv_print_outcomes(FILE *out, const mv_exploration *result) {
+    const GPtrArray *outcomes = result->outcomes;
+    if (outcomes->len < 2) {
+        fputs(outcomes->len ? "The output is the same in every execution that was explored.\n"
+                            : "No execution has finished.\n",
+              out);
+        return;
+    }
+    fprintf(out, "The output depends on the schedule: there are %u outcomes.\n", outcomes->len);
+    for (guint i = 0; i < MIN(outcomes->len, OUTCOMES_SHOWN); i++) {
+        const mv_outcome *outcome = outcomes->pdata[i], *other = outcomes->pdata[i == 0];
+        fprintf(out, "  outcome %u, in %ld execution%s%s\n", i + 1, outcome->executions, plural(outcome->executions),
+                i == 0 ? ", where it differs from the second" : ", where it differs from the first");
+        for (guint rank = 0; rank < outcome->printed->len; rank++)
+            if (differs_between_outcomes(outcomes, rank))
+                print_difference(out, rank, outcome->printed->pdata[rank], other->printed->pdata[rank]);
+    }
+    if (outcomes->len > OUTCOMES_SHOWN)
+        fputs("  --json has them all.\n", out);
+}
+
+static const char *explanation_of(const char *bound) {
+    static const char *const explanations[][2] = {
+        {"polls", "a polling loop changes its state, so it was tried with no miss, one miss, and as many as it allows"},
+        {"subsets",
+         "a call could complete more than 10 requests at once, so a covering family of their subsets was tried"},
+        {"timeout", "the time ran out; --timeout gives more"},
+        {"max-executions", "--max-executions was reached"},
+        {"interrupt", "the search was interrupted"},
+        {"length", "an execution grew too long to record"},
+        {"nondeterminism", "the program does not repeat itself"},
+        {"findings", "there are too many distinct findings to go on"},
+        {"damage", "the process that held the ranks was lost"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(explanations); i++)
+        if (g_strcmp0(bound, explanations[i][0]) == 0)
+            return explanations[i][1];
+    return NULL;
+}
+
+static GPtrArray *bounds_of(const mv_exploration *result) {
+    GPtrArray *bounds = g_ptr_array_copy(result->bounds, NULL, NULL);
+    if (explanation_of(result->stopped_by))
+        g_ptr_array_add(bounds, result->stopped_by);
+    return bounds;
+}
+
+void mv_print_verdict(FILE *out, const mv_exploration *result, guint ranks) {
+    g_autoptr(GPtrArray) bounds = bounds_of(result);
+    long errors = count_findings(result, true), warnings = count_findings(result, false);
+    fprintf(out, "%s: ", verdicts[mv_verdict_of(result)]);
+    if (errors)
+        fprintf(out, "%ld error%s", errors, plural(errors));
+    else
+        fputs("no error", out);
+    if (warnings)
+        fprintf(out, " and %ld warning%s", warnings, plural(warnings));
+    fprintf(out, " in %ld execution%s on %u rank%s\n", result->executions, plural(result->executions), ranks,
+            plural(ranks));
+    for (guint i = 0; i < bounds->len; i++)
+        fprintf(out, "  bound %s: %s\n", (const char *)bounds->pdata[i], explanation_of(bounds->pdata[i]));
+    if (!errors && is_beyond_model(result))
+        fputs("  what lies past the unsupported or unrepeatable step above has not been checked\n", out);
+    if (explanation_of(result->stopped_by) && result->fraction > 0)
+        fprintf(out, "  about %.2g%% of the search is done\n", MIN(100 * result->fraction, 99));
+    if (result->sampled)
+        fprintf(out, "  %ld of the executions took random schedules\n", result->sampled);
+    if (g_strcmp0(result->stopped_by, "finding") == 0)
+        fputs("  the search stopped at the first error; --keep-going looks for more\n", out);
+}
+
+static json_t *outcomes_json(const GPtrArray *outcomes) {
+    json_t *list = json_array();
+    for (guint i = 0; i < outcomes->len; i++) {
+        const mv_outcome *outcome = outcomes->pdata[i];
+        json_t *printed = json_array();
+        for (guint rank = 0; rank < outcome->printed->len; rank++) {
+            g_autofree char *text = text_of(outcome->printed->pdata[rank]);
+            json_array_append_new(printed, json_string(text));
+        }
+        json_array_append_new(list,
+                              json_pack("{so sI}", "stdout", printed, "executions", (json_int_t)outcome->executions));
+    }
+    return list;
+}
+
+void mv_write_check_json(const char *path, const mv_exploration *result, bool with_outcomes) {
+    g_autoptr(GPtrArray) bounds = bounds_of(result);
+    json_t *names = json_array();
+    for (guint i = 0; i < bounds->len; i++)
+        json_array_append_new(names, json_string(bounds->pdata[i]));
+    json_t *report =
+        json_pack("{si ss sI so so}", "format", 1, "verdict", verdicts[mv_verdict_of(result)], "executions",
+                  (json_int_t)result->executions, "bounds", names, "findings", mv_json_findings(&result->findings));
+    if (with_outcomes)
+        json_object_set_new(report, "outcomes", outcomes_json(result->outcomes));
+    mv_json_write(path, report);
+}

@@ -1,0 +1,16 @@
+/* The verdict of a check or a replay, as text and as JSON. */
+#ifndef MV_REPORT_CHECK_H
+#define MV_REPORT_CHECK_H
+
+#include "cli/exploration.h"
+
+#include <stdio.h>
+
+/* The exit status: verified, failed, or no verdict. */
+int mv_verdict_of(const mv_exploration *result);
+void mv_print_findings(FILE *out, const mv_exploration *result);
+void mv_print_outcomes(FILE *out, const mv_exploration *result);
+void mv_print_verdict(FILE *out, const mv_exploration *result, guint ranks);
+void mv_write_check_json(const char *path, const mv_exploration *result, bool with_outcomes);
+
+#endif

@@ -1,0 +1,142 @@
+#include "host/reset.h"
+
+#include "base/heap.h"
+#include "host/globals.h"
+#include "host/heaps.h"
+#include "host/images.h"
+#include "host/process.h"
+#include "host/stacks.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+enum {
+    MOST_RANGES = 64,
+    DESCRIPTORS_SEARCHED = 256,
+    /* What leaks past a reset unnoticed, such as the C library's own mappings, lasts no longer than these allow. */
+    MOST_RESETS = 20000,
+    MOST_GROWTH_KIB = 1 << 20,
+};
+
+static struct {
+    mv_range ranges[MOST_RANGES];
+    int range_count;
+    char *saved;
+    int first_descriptor; /* that the program can open */
+    unsigned long long loads;
+    long page_faults, first_peak;
+    int resets;
+    bool spoilt;
+} checkpoint;
+
+void mv_spoil_reset(void) {
+    checkpoint.spoilt |= mv_running != NULL;
+}
+
+/* Fills the gaps below the highest open descriptor, so that all that the program opens lie above it. */
+static int first_free_descriptor(void) {
+    struct pollfd all[DESCRIPTORS_SEARCHED];
+    int highest = STDERR_FILENO, filler = -1;
+    for (int i = 0; i < DESCRIPTORS_SEARCHED; i++)
+        all[i] = (struct pollfd){.fd = i};
+    poll(all, DESCRIPTORS_SEARCHED, 0);
+    for (int i = 0; i < DESCRIPTORS_SEARCHED; i++)
+        highest = all[i].revents & POLLNVAL ? highest : i;
+    do
+        filler = fcntl(highest, F_DUPFD_CLOEXEC, 0);
+    while (filler >= 0 && filler < highest);
+    return highest + 1;
+}
+
+static size_t add_range(mv_range range) {
+    if (checkpoint.range_count == MOST_RANGES)
+        mv_die("the runtimes have more than %d segments", MOST_RANGES);
+    checkpoint.ranges[checkpoint.range_count] = range;
+    checkpoint.range_count += range.bytes > 0;
+    return range.bytes;
+}
+
+void mv_host_checkpoint(void) {
+    int count;
+    const mv_image *images = mv_images(&count);
+    size_t bytes = 0;
+    for (const mv_image *image = images; image < images + count; image++) {
+        for (int i = 0; image->resettable && i < image->data_count; i++)
+            bytes += add_range(image->data[i]);
+        bytes += image->resettable ? add_range(image->tls) : 0;
+    }
+    char *to = checkpoint.saved = mv_reserve(&bytes);
+    checkpoint.first_descriptor = first_free_descriptor();
+    checkpoint.loads = mv_images_ever_loaded();
+    mv_heaps_start(mv_process_count());
+    for (const mv_range *range = checkpoint.ranges; range < checkpoint.ranges + checkpoint.range_count;
+         to += range++->bytes)
+        mv_copy_unwatched(to, range->start, range->bytes);
+}
+
+bool mv_host_reset(void) {
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    checkpoint.first_peak = checkpoint.first_peak ? checkpoint.first_peak : usage.ru_maxrss;
+    if (checkpoint.spoilt || ++checkpoint.resets == MOST_RESETS ||
+        usage.ru_maxrss > checkpoint.first_peak + MOST_GROWTH_KIB || mv_images_ever_loaded() != checkpoint.loads ||
+        !mv_heaps_reset())
+        return false;
+    mv_streams_switch(mv_globals_owner(), NULL);
+    mv_directory_switch(mv_globals_owner(), NULL);
+    if (syscall(SYS_close_range, checkpoint.first_descriptor, ~0U, 0) != 0)
+        return false;
+    const char *from = checkpoint.saved;
+    for (const mv_range *range = checkpoint.ranges; range < checkpoint.ranges + checkpoint.range_count;
+         from += range++->bytes)
+        memcpy(range->start, from, range->bytes);
+    /* A stack can have grown only by a page fault. */
+    mv_stacks_clear(mv_process_count(), usage.ru_minflt != checkpoint.page_faults);
+    checkpoint.page_faults = usage.ru_minflt;
+    mv_alloc_reset();
+    return true;
+}
+
+/* These change the process in ways that a reset does not follow. */
+
+MV_EXPORT void *mmap(void *at, size_t bytes, int protection, int flags, int descriptor, off_t offset) {
+    if (mv_running && mv_is_own_code(__builtin_return_address(0)))
+        mv_spoil_reset();
+    return (void *)syscall(SYS_mmap, at, bytes, protection, flags, descriptor, offset);
+}
+
+MV_EXPORT void *mmap64(void *at, size_t bytes, int protection, int flags, int descriptor, off64_t offset)
+    __attribute__((alias("mmap")));
+
+MV_EXPORT int mprotect(void *at, size_t bytes, int protection) {
+    mv_spoil_reset();
+    return (int)syscall(SYS_mprotect, at, bytes, protection);
+}
+
+MV_EXPORT mode_t umask(mode_t mask) {
+    mv_spoil_reset();
+    return MV_REAL(umask)(mask);
+}
+
+MV_EXPORT unsigned alarm(unsigned seconds) {
+    mv_spoil_reset();
+    return MV_REAL(alarm)(seconds);
+}
+
+MV_EXPORT int setitimer(__itimer_which_t which, const struct itimerval *timer, struct itimerval *old) {
+    mv_spoil_reset();
+    return MV_REAL(setitimer)(which, timer, old);
+}
+
+MV_EXPORT int setrlimit(__rlimit_resource_t resource, const struct rlimit *limit) {
+    mv_spoil_reset();
+    return MV_REAL(setrlimit)(resource, limit);
+}

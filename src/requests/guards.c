@@ -1,0 +1,204 @@
+#include "requests/guards.h"
+
+#include "base/hash.h"
+#include "mpi_model/finding.h"
+#include "mpi_model/packing.h"
+
+#include <stdlib.h>
+
+typedef struct run {
+    uintptr_t low, high;
+} run;
+
+typedef MV_ARRAY(run) run_list;
+
+/* A node of a treap that is ordered by address, and knows how high each subtree reaches. A rank has one of these for
+ * what is read and one for what is written, since any number of sends may share a buffer. */
+typedef struct mv_busy_buffer {
+    mv_request *request;
+    mv_data data;
+    bool written;
+    uint64_t contents, serial;
+    run span;
+    uintptr_t reach;
+    run_list runs; /* in ascending order, once needed */
+    struct mv_busy_buffer *children[2], *next_of_request;
+} busy;
+
+static void hash_run(void *hash, char *start, size_t length) {
+    *(uint64_t *)hash = mv_hash_bytes(*(uint64_t *)hash, start, length);
+}
+
+static uint64_t contents_of(const mv_data *data) {
+    uint64_t hash = 0;
+    mv_each_run(data, mv_data_bytes(data), hash_run, &hash);
+    return hash;
+}
+
+static busy describe(const mv_data *data) {
+    MPI_Aint low, high;
+    mv_data_span(data, &low, &high);
+    return (busy){.data = *data,
+                  .span = {(uintptr_t)mv_offset(data->address, low), (uintptr_t)mv_offset(data->address, high)}};
+}
+
+static void add_run(void *list, char *start, size_t length) {
+    MV_PUSH(*(run_list *)list, (run){(uintptr_t)start, (uintptr_t)start + length});
+}
+
+static int by_address(const void *a, const void *b) {
+    return (((const run *)a)->low > ((const run *)b)->low) - (((const run *)a)->low < ((const run *)b)->low);
+}
+
+static const run_list *runs_of(busy *buffer) {
+    if (!buffer->runs.items) {
+        mv_each_run(&buffer->data, mv_data_bytes(&buffer->data), add_run, &buffer->runs);
+        if (buffer->runs.count > 1)
+            qsort(buffer->runs.items, (size_t)buffer->runs.count, sizeof(run), by_address);
+    }
+    return &buffer->runs;
+}
+
+static bool meet(run a, run b) {
+    return a.low < b.high && b.low < a.high;
+}
+
+static bool overlap(busy *a, busy *b) {
+    if (!meet(a->span, b->span))
+        return false;
+    const run_list *in_a = runs_of(a), *in_b = runs_of(b);
+    for (int i = 0, k = 0; i < in_a->count && k < in_b->count;
+         ++*(in_a->items[i].high <= in_b->items[k].high ? &i : &k))
+        if (meet(in_a->items[i], in_b->items[k]))
+            return true;
+    return false;
+}
+
+static busy *find_overlap(busy *tree, busy *buffer) {
+    if (!tree || tree->reach <= buffer->span.low)
+        return NULL;
+    busy *found = find_overlap(tree->children[0], buffer);
+    if (found || tree->span.low >= buffer->span.high)
+        return found;
+    return tree->request != buffer->request && overlap(tree, buffer) ? tree : find_overlap(tree->children[1], buffer);
+}
+
+static busy *updated(busy *node) {
+    node->reach = node->span.high;
+    for (int side = 0; side < 2; side++)
+        if (node->children[side])
+            node->reach = MV_MAX(node->reach, node->children[side]->reach);
+    return node;
+}
+
+static int side_for(const busy *node, const busy *buffer) {
+    return buffer->span.low != node->span.low ? buffer->span.low > node->span.low : buffer->serial > node->serial;
+}
+
+static busy *insert(busy *tree, busy *buffer) {
+    if (!tree)
+        return updated(buffer);
+    int side = side_for(tree, buffer);
+    busy *child = tree->children[side] = insert(tree->children[side], buffer);
+    if (mv_hash_word(0, child->serial) <= mv_hash_word(0, tree->serial))
+        return updated(tree);
+    tree->children[side] = child->children[!side];
+    child->children[!side] = updated(tree);
+    return updated(child);
+}
+
+static busy *merge(busy *low, busy *high) {
+    if (!low || !high)
+        return low ? low : high;
+    if (mv_hash_word(0, low->serial) > mv_hash_word(0, high->serial)) {
+        low->children[1] = merge(low->children[1], high);
+        return updated(low);
+    }
+    high->children[0] = merge(low, high->children[0]);
+    return updated(high);
+}
+
+static busy *without(busy *tree, const busy *buffer) {
+    if (tree == buffer)
+        return merge(tree->children[0], tree->children[1]);
+    int side = side_for(tree, buffer);
+    tree->children[side] = without(tree->children[side], buffer);
+    return updated(tree);
+}
+
+static const char *role_of(const busy *buffer) {
+    return buffer->written ? "receive" : "send";
+}
+
+static void report_overlap(const busy *buffer, const busy *pending) {
+    int rank = buffer->request->rank->id;
+    mv_finding *finding =
+        mv_finding_new(MV_BUFFER_RACE, "on rank %d a %s buffer overlaps that of a %s that is still in flight", rank,
+                       role_of(buffer), role_of(pending));
+    mv_finding_at(finding, rank, "uses the memory in", &buffer->request->object.origin);
+    mv_finding_at(finding, rank, "has not completed its", &pending->request->object.origin);
+    mv_finding_help(finding, "complete the earlier request first, or give the two separate buffers");
+    mv_finding_report(finding);
+}
+
+void mv_guard(mv_request *request, const mv_data *data, bool written) {
+    busy **trees = request->rank->busy_buffers;
+    bool outlasts_call = request->form != MV_BLOCKING;
+    if (!mv_world.setup.audit || mv_data_bytes(data) == 0 || (!outlasts_call && !trees[false] && !trees[true]))
+        return;
+    busy buffer = describe(data);
+    buffer.request = request;
+    buffer.written = written;
+    const busy *pending = find_overlap(trees[true], &buffer);
+    if (!pending && written)
+        pending = find_overlap(trees[false], &buffer);
+    if (pending)
+        report_overlap(&buffer, pending);
+    if (!outlasts_call) {
+        mv_free(buffer.runs.items);
+        return;
+    }
+    buffer.contents = contents_of(data);
+    buffer.serial = request->rank->guards_made++;
+    buffer.next_of_request = request->guards;
+    request->guards = mv_copy(&buffer, sizeof buffer);
+    trees[written] = insert(trees[written], request->guards);
+}
+
+static void report_change(const busy *buffer, const mv_call *call) {
+    int rank = call->rank->id;
+    mv_finding *finding =
+        mv_finding_new(MV_BUFFER_RACE, "rank %d changes a %s buffer while it is in flight", rank, role_of(buffer));
+    mv_finding_at(finding, rank, "hands the buffer over in", &buffer->request->object.origin);
+    mv_finding_at(finding, rank, "has changed it before", &call->origin);
+    mv_finding_note(finding,
+                    "the buffer belongs to MPI until a wait, or a test that sets its flag, completes the request");
+    mv_finding_report(finding);
+}
+
+void mv_guards_lift(mv_request *request, const mv_call *call) {
+    while (request->guards) {
+        busy *buffer = request->guards, **tree = &request->rank->busy_buffers[buffer->written];
+        request->guards = buffer->next_of_request;
+        *tree = without(*tree, buffer);
+        if (call && contents_of(&buffer->data) != buffer->contents)
+            report_change(buffer, call);
+        mv_free(buffer->runs.items);
+        mv_free(buffer);
+    }
+}
+
+void mv_guard_apart(const mv_call *call, const mv_data *read, const mv_data *written) {
+    if (!mv_world.setup.audit || mv_data_bytes(read) == 0 || mv_data_bytes(written) == 0)
+        return;
+    busy source = describe(read), target = describe(written);
+    if (overlap(&source, &target)) {
+        mv_finding *finding =
+            mv_finding_new(MV_BUFFER_RACE, "on rank %d the send buffer and the receive buffer overlap", call->rank->id);
+        mv_finding_at(finding, call->rank->id, "calls", &call->origin);
+        mv_finding_help(finding, "use MPI_Sendrecv_replace, or separate buffers");
+        mv_finding_report(finding);
+    }
+    mv_free(source.runs.items);
+    mv_free(target.runs.items);
+}

@@ -1,0 +1,36 @@
+#include "requests/leaks.h"
+
+#include "base/map.h"
+#include "mpi_model/finding.h"
+#include "requests/request.h"
+
+static mv_finding *finding_for(const mv_object *object, int rank) {
+    mv_kind kind = mv_handle_kind(object->handle);
+    const mv_request *request = kind == MV_KIND_REQUEST ? (const mv_request *)object : NULL;
+    if (request && request->active && !request->reported && !request->freed)
+        return mv_finding_new(MV_LEAK, "rank %d never completes a request", rank);
+    if (kind == MV_KIND_MESSAGE)
+        return mv_finding_new(MV_LEAK, "rank %d never receives a message that its matched probe has taken", rank);
+    mv_finding *finding = mv_finding_new(MV_LEAK, "rank %d never frees %s %s", rank,
+                                         kind == MV_KIND_ERRHANDLER ? "an" : "a", mv_kind_name(kind));
+    finding->warning = true;
+    return finding;
+}
+
+void mv_report_leaks(const mv_call *finalize) {
+    const mv_rank *rank = finalize->rank;
+    mv_map sites = {0};
+    for (uint32_t i = 0; rank->handles.count > 0 && i < rank->handles.capacity; i++) {
+        mv_object *object = rank->handles.slots[i];
+        bool is_active = object && mv_handle_kind(object->handle) == MV_KIND_REQUEST && ((mv_request *)object)->active;
+        uint64_t site = object ? 2 * (uintptr_t)object->origin.site + is_active : 0;
+        if (!object || mv_map_get(&sites, site))
+            continue;
+        mv_map_put(&sites, site, object);
+        mv_finding *finding = finding_for(object, rank->id);
+        mv_finding_at(finding, rank->id, "got it from", &object->origin);
+        mv_finding_at(finding, rank->id, "still holds it in", &finalize->origin)->aside = true;
+        mv_finding_report(finding);
+    }
+    mv_map_clear(&sites);
+}
