@@ -29,7 +29,7 @@ static const char *completed_in_words(const mv_question *question) {
             mv_text_add(&text, "%s%d", chosen > 1 ? ", " : "", i);
     if (chosen == question->count)
         return chosen == 1 ? "completed its request in" : "completed all its requests in";
-    return mv_format("completed only %s%s of its %d active requests, counting from 0, in", text.bytes,
+    return mv_format("completed only [%s%s] of its %d active requests in", text.bytes,
                      chosen > MOST_LISTED ? "..." : "", question->count);
 }
 

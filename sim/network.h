@@ -20,6 +20,8 @@ typedef struct mv_network {
     const char *(*configure)(const char *key, const char *value);
     /* Hosts are then known by their index in `names`, which ends in NULL. */
     const char *(*load)(const char *platform, const char *const *names);
+    /* Of its own copy of the C library's streams. */
+    void (*flush)(void);
     double (*speed)(int host);
     const char *(*start_flow)(double now, int source, int destination, double bytes, mv_activity *activity);
     const char *(*start_computation)(double now, int host, double flops, mv_activity *activity);

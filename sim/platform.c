@@ -21,6 +21,7 @@ static struct {
     const char *option;      /* that is being set */
     int source, destination; /* of a flow that is being started; otherwise -1 */
     long activities;
+    bool shows_log, is_advancing;
 } platform = {.source = -1};
 
 /* SimGrid prints pages of help beside an error. */
@@ -34,7 +35,7 @@ static void mute(void) {
 }
 
 static void unmute(void) {
-    fflush(NULL);
+    platform.network->flush();
     for (int i = 0; i < 2; i++) {
         dup2(platform.kept_streams[i], STDOUT_FILENO + i);
         close(platform.kept_streams[i]);
@@ -44,7 +45,7 @@ static void unmute(void) {
 static char *read_log(void) {
     enum { MOST = 4096 };
     char *text = mv_alloc_zeroed(MOST + 1);
-    fflush(NULL);
+    platform.network->flush();
     if (pread(platform.log, text, MOST, 0) < 0)
         text[0] = '\0';
     return text;
@@ -72,33 +73,44 @@ static void require(const char *error) {
 }
 
 void mv_platform_fault(int signal) {
+    if (platform.host_names && platform.source < 0 && !platform.is_advancing)
+        mv_die("the simulator has crashed (%s); the program may have written through a stray pointer",
+               sigdescr_np(signal));
     char *log = read_log(), *critical = strstr(log, "CRITICAL ");
-    if (critical)
-        fail(critical + strlen("CRITICAL "));
-    if (platform.option || platform.source >= 0 || !platform.host_names)
-        fail(mv_format("SimGrid cannot work with it (%s)", sigdescr_np(signal)));
-    mv_die("the simulator has crashed (%s); the program may have written through a stray pointer", sigdescr_np(signal));
+    bool has_reason = critical && !strstr(critical, "The Impossible Did Happen");
+    fail(has_reason ? critical + strlen("CRITICAL ")
+                    : mv_format("SimGrid cannot work with it and these options (%s)", sigdescr_np(signal)));
 }
 
 static void start_simgrid(void) {
-    void *plugin = dlopen(mv_job_text("simgrid-plugin"), RTLD_LAZY | RTLD_LOCAL);
+    /* In a namespace of its own, SimGrid shares neither runtime with the program, which may have replaced operator new.
+     */
+    void *plugin = dlmopen(LM_ID_NEWLM, mv_job_text("simgrid-plugin"), RTLD_LAZY);
     platform.network = plugin ? dlsym(plugin, MV_NETWORK_SYMBOL) : NULL;
     if (!platform.network)
         mv_die("cannot load SimGrid: %s", dlerror());
     platform.log = mv_keep_descriptor(memfd_create("simgrid-log", 0));
     MV_ARRAY(const char *) options = {0};
+    platform.shows_log = mv_job_text("log") != NULL;
+    MV_PUSH(options, mv_format("--log=root.app:file:/proc/self/fd/%d", platform.log));
+    MV_PUSH(options, "--log=root.fmt:%p%e%m%n");
+    MV_PUSH(options, "--log=root.thres:warning");
+    MV_PUSH(options, "--log=no_loc");
     for (mv_field field = {0}; mv_job_next("log", &field);)
         MV_PUSH(options, field.value);
-    if (options.count == 0) {
-        MV_PUSH(options, mv_format("--log=root.app:file:/proc/self/fd/%d", platform.log));
-        MV_PUSH(options, "--log=root.fmt:%p%e%m%n");
-        MV_PUSH(options, "--log=root.thres:warning");
-        MV_PUSH(options, "--log=no_loc");
-    }
     MV_PUSH(options, NULL);
+    mv_host_catch_faults();
+    mute();
     require(platform.network->start(options.items));
     signal(SIGINT, SIG_DFL);
     mv_host_catch_faults();
+}
+
+void mv_platform_show_log(void) {
+    char block[4096];
+    platform.network->flush();
+    for (ssize_t got; platform.shows_log && (got = read(platform.log, block, sizeof block)) > 0;)
+        fwrite(block, 1, (size_t)got, stderr);
 }
 
 /* The names in the default cluster. */
@@ -112,7 +124,6 @@ static const char *const *numbered_hosts(void) {
 
 void mv_platform_load(const char *const *host_names) {
     start_simgrid();
-    mute();
     for (mv_field field = {0}; mv_job_next("cfg", &field);) {
         int key_length = (int)strcspn(field.value, ":");
         platform.option = field.value;
@@ -157,10 +168,12 @@ void mv_platform_start_computation(double now, int host, double flops, mv_activi
 
 /* With nothing under way, SimGrid's clock catches up when the next activity starts. */
 void mv_platform_advance(double *now, double limit) {
-    if (platform.activities > 0)
+    platform.is_advancing = platform.activities > 0;
+    if (platform.is_advancing)
         require_modelled(platform.network->advance(now, limit));
     else
         *now = limit;
+    platform.is_advancing = false;
 }
 
 void mv_platform_activity_ended(void) {

@@ -8,6 +8,9 @@ void mv_platform_load(const char *const *host_names);
 /* SimGrid has aborted or crashed. */
 __attribute__((noreturn)) void mv_platform_fault(int signal);
 
+/* Prints SimGrid's messages, if the user has asked for some. */
+void mv_platform_show_log(void);
+
 double mv_platform_speed(int host);
 /* These three are for the engine alone, never for a rank. */
 void mv_platform_start_flow(double now, int source, int destination, double bytes, mv_activity *activity);

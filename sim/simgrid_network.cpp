@@ -81,6 +81,10 @@ const char *load(const char *path, const char *const *names) {
     });
 }
 
+void flush() {
+    fflush(nullptr);
+}
+
 double speed(int host) {
     return platform().hosts[host]->get_speed();
 }
@@ -148,4 +152,4 @@ const char *advance(double *now, double limit) {
 } // namespace
 
 extern "C" __attribute__((visibility("default")))
-const mv_network mv_simgrid_network = {start, configure, load, speed, start_flow, start_computation, advance};
+const mv_network mv_simgrid_network = {start, configure, load, flush, speed, start_flow, start_computation, advance};

@@ -14,17 +14,14 @@
 #include <math.h>
 #include <time.h>
 
-/* Reading the clock and missing a poll take time, or a loop around either would never end. The steps grow while the
- * rank does nothing else, so that a long spin is cheap to simulate. */
+/* Reading the clock takes time, or a loop around it would never end. The step grows while the rank does nothing else,
+ * so that a long spin is cheap to simulate; the other ranks get their turn in between. */
 #define CLOCK_STEP 1e-8
-#define CLOCK_GROWTH 1e-5
-#define POLL_STEP 1e-7
-#define POLLS_PER_STEP 16
-#define LONGEST_STEP 1e-4
-/* Switching ranks costs more than a poll does, so in a long spin many polls share one pause. */
-enum { SINGLE_POLLS = 4096, POLLS_PER_BATCH = 256 };
+#define CLOCK_GROWTH 1e-6
+#define LONGEST_CLOCK_STEP 1e-4
+#define FURTHEST_AHEAD 1e-2
 
-typedef enum actor_state { RUNNABLE, WAITING, POLLING, BUSY, ENDED } actor_state;
+typedef enum actor_state { RUNNABLE, WAITING, POLLING, BUSY, FINALIZING, ENDED } actor_state;
 
 /* A rank in simulated time. */
 typedef struct actor {
@@ -36,14 +33,14 @@ typedef struct actor {
     double flops;        /* of the computation that it is about to start */
     double ahead;        /* time that it has spent reading the clock, and has yet to wait out */
     double left_call_at; /* in real processor time, when computation is measured */
-    uint64_t clock_reads, changes_at_miss;
-    long misses; /* since it last did anything else */
-    double seconds, mpi_seconds;
+    double spun;         /* on the clock, since it last did anything else */
+    uint64_t clock_reads;
+    double seconds, mpi_seconds, finalizing_seconds;
 } actor;
 
 static struct {
     actor *actors;
-    int alive;
+    int alive, finalized;
     double now;
     mv_list runnable, computing;
     mv_agenda agenda;
@@ -56,6 +53,7 @@ static actor *self(void) {
 }
 
 _Noreturn static void finish(void) {
+    mv_platform_show_log();
     mv_reply_real("simulated-seconds", sim.now);
     for (const actor *each = sim.actors; each < sim.actors + mv_world.setup.size; each++) {
         mv_reply_real("rank-seconds", each->state == ENDED ? each->seconds : sim.now);
@@ -77,7 +75,12 @@ static void suspend(actor_state state) {
     mv_host_yield();
 }
 
+/* A user's op that runs while its rank is away cannot wait; the rank makes up for it later. */
 static void suspend_for(actor_state state, double seconds) {
+    if (mv_host_is_visiting()) {
+        self()->ahead += seconds;
+        return;
+    }
     mv_agenda_set(&sim.agenda, &self()->alarm, sim.now + seconds);
     suspend(state);
 }
@@ -88,6 +91,10 @@ static void computation_finished(mv_activity *activity) {
 }
 
 static void run_on_host(double flops) {
+    if (mv_host_is_visiting()) {
+        self()->ahead += flops / mv_platform_speed(mv_world.setup.host_of[mv_self->id]);
+        return;
+    }
     self()->flops = flops;
     mv_list_append(&sim.computing, &self()->in_queue);
     suspend(BUSY);
@@ -113,7 +120,7 @@ static void charge_measured_time(void) {
     if (spent > sim.least_measured) {
         double speed = sim.machine_speed ? sim.machine_speed : mv_platform_speed(mv_world.setup.host_of[mv_self->id]);
         run_on_host(spent * speed);
-        self()->misses = 0;
+        mv_spin_pause();
         begin_measuring();
     }
 }
@@ -122,7 +129,7 @@ static void charge_measured_time(void) {
 static void catch_up(void) {
     double ahead = self()->ahead;
     charge_measured_time();
-    self()->ahead = 0;
+    self()->ahead = self()->spun = 0;
     if (ahead > 0)
         suspend_for(BUSY, ahead);
 }
@@ -132,26 +139,31 @@ static double read_clock(void) {
     charge_measured_time();
     double time = sim.now + reader->ahead;
     reader->clock_reads++;
-    reader->ahead += MV_MIN(MV_MAX(CLOCK_STEP, reader->ahead * CLOCK_GROWTH), LONGEST_STEP);
+    double step = MV_MIN(MV_MAX(CLOCK_STEP, reader->spun * CLOCK_GROWTH), LONGEST_CLOCK_STEP),
+           spun = reader->spun + step;
+    reader->ahead += step;
+    if (reader->ahead > FURTHEST_AHEAD)
+        catch_up();
+    reader->spun = spun;
     return time;
 }
 
 static void sleep_for(double seconds) {
     catch_up();
     suspend_for(BUSY, seconds);
-    self()->misses = 0;
+    mv_spin_pause();
     begin_measuring();
 }
 
 static void compute(double flops) {
     catch_up();
     run_on_host(flops);
-    self()->misses = 0;
+    mv_spin_pause();
     begin_measuring();
 }
 
 static bool is_waiting(int rank) {
-    return sim.actors[rank].state == WAITING || sim.actors[rank].state == ENDED;
+    return sim.actors[rank].state == WAITING || sim.actors[rank].state == FINALIZING || sim.actors[rank].state == ENDED;
 }
 
 _Noreturn static void finish_in_deadlock(long idle_polls) {
@@ -163,18 +175,30 @@ _Noreturn static void finish_in_deadlock(long idle_polls) {
 }
 
 static void miss(const mv_wait *wait) {
-    actor *poller = self();
-    if (poller->changes_at_miss != mv_self->changes)
-        poller->misses = 0;
-    poller->changes_at_miss = mv_self->changes;
     if (mv_platform_is_busy())
         mv_spin_progress();
-    else if (mv_spin_missed(wait, poller->clock_reads, is_waiting))
+    else if (mv_spin_is_stuck(wait, self()->clock_reads, is_waiting))
         finish_in_deadlock(mv_spin_idle_polls());
-    double step = MV_MIN(POLL_STEP * (1 + (double)poller->misses / POLLS_PER_STEP), LONGEST_STEP);
-    int batch = poller->misses++ < SINGLE_POLLS ? 1 : POLLS_PER_BATCH;
-    if (poller->misses % batch == 0)
-        suspend_for(POLLING, batch * step);
+    double pause = mv_spin_time_of_miss(wait);
+    if (pause > 0)
+        suspend_for(POLLING, pause);
+}
+
+/* Real libraries hold every rank in MPI_Finalize until all are there, and programs rely on that for their files. */
+static void count_finalized(void) {
+    if (++sim.finalized < mv_world.setup.size)
+        return;
+    for (actor *each = sim.actors; each < sim.actors + mv_world.setup.size; each++)
+        if (each->state == FINALIZING)
+            make_runnable(each);
+}
+
+static void finalizing(void) {
+    double start = sim.now;
+    count_finalized();
+    if (sim.finalized < mv_world.setup.size)
+        suspend(FINALIZING);
+    self()->finalizing_seconds = sim.now - start;
 }
 
 static bool await(mv_wait *wait) {
@@ -212,7 +236,9 @@ static void ended(int id, const mv_ending *ending) {
     mv_finding *finding = mv_finding_of_ending(gone->rank, ending);
     sim.alive--;
     gone->state = ENDED;
-    gone->seconds = sim.now;
+    gone->seconds = sim.now - gone->finalizing_seconds;
+    if (gone->rank->phase != MV_FINALIZED)
+        count_finalized();
     mv_spin_progress();
     if (!finding)
         return;
@@ -230,6 +256,7 @@ static const mv_engine engine = {
     .visit = mv_rank_visit,
     .begin_call = catch_up,
     .end_call = begin_measuring,
+    .finalizing = finalizing,
     .read_clock = read_clock,
     .compute = compute,
     .report = report,

@@ -2,27 +2,77 @@
 
 #include "base/alloc.h"
 #include "base/hash.h"
+#include "host/reset.h"
 #include "runtime/ranks.h"
 
-enum { POLLS_A_ROUND = 1 << 20, POLLS_A_RANK = 256, SAMPLES = 64, ROUNDS_IF_REPEATING = 4, ROUNDS_AT_MOST = 100 };
+#define POLL_STEP 1e-7
+#define LONGEST_STEP 1e-4
 
-typedef struct watch {
-    long round; /* in which the rank last polled */
+enum {
+    SINGLE_POLLS = 64,
+    POLLS_A_BATCH = 128,
+    STEADY_IF_IDLE = 4096, /* misses before the step grows */
+    STEADY_IF_WORKING = 1 << 22,
+    POLLS_A_STEP = 16,
+    SAMPLES = 8,
+    POLLS_A_ROUND = 1 << 15,
+    POLLS_A_RANK = 4 * POLLS_A_BATCH,
+    HOPELESS_POLLS = 100000000,
+};
+
+/* Whether a rank's next few polls bring it back to the state of the first. */
+typedef struct sampling {
     int samples;
     uint64_t first_state;
     bool repeats;
-} watch;
+} sampling;
+
+typedef struct poller {
+    long misses; /* in a row */
+    uint64_t changes;
+    sampling in_run, in_round;
+    long round; /* in which it last polled */
+} poller;
 
 static struct {
-    watch *ranks;
+    poller *ranks;
     int count;
     long round_length, round, idle_polls;
 } spin;
 
 void mv_spin_start(int ranks) {
-    spin.ranks = MV_NEW_ARRAY(watch, ranks);
+    spin.ranks = MV_NEW_ARRAY(poller, ranks);
     spin.count = ranks;
     spin.round_length = MV_MAX((long)POLLS_A_ROUND, (long)ranks * POLLS_A_RANK);
+}
+
+static void sample(sampling *so_far, const mv_wait *wait, uint64_t clock_reads) {
+    if (so_far->repeats || so_far->samples == SAMPLES)
+        return;
+    uint64_t state = mv_hash_word(mv_poll_fingerprint(wait, mv_host_hash_heap), clock_reads);
+    if (so_far->samples++ == 0)
+        so_far->first_state = state;
+    else
+        so_far->repeats = state == so_far->first_state;
+}
+
+void mv_spin_pause(void) {
+    spin.ranks[mv_self->id].misses = 0;
+    spin.ranks[mv_self->id].in_run = (sampling){0};
+}
+
+double mv_spin_time_of_miss(const mv_wait *wait) {
+    poller *rank = &spin.ranks[mv_self->id];
+    if (rank->changes != mv_self->changes)
+        mv_spin_pause();
+    rank->changes = mv_self->changes;
+    if (++rank->misses <= SINGLE_POLLS)
+        return POLL_STEP;
+    if (rank->misses > STEADY_IF_IDLE + 1 && rank->misses < STEADY_IF_IDLE + POLLS_A_BATCH)
+        sample(&rank->in_run, wait, 0);
+    long growth = MV_MAX(rank->misses - (rank->in_run.repeats ? STEADY_IF_IDLE : STEADY_IF_WORKING), 0);
+    double step = MV_MIN(POLL_STEP * (1 + (double)growth / POLLS_A_STEP), LONGEST_STEP);
+    return rank->misses % POLLS_A_BATCH == 0 ? POLLS_A_BATCH * step : 0;
 }
 
 void mv_spin_progress(void) {
@@ -33,34 +83,27 @@ long mv_spin_idle_polls(void) {
     return spin.idle_polls;
 }
 
-static void sample(watch *rank, const mv_wait *wait, uint64_t clock_reads) {
-    if (rank->round != spin.round)
-        *rank = (watch){.round = spin.round};
-    if (rank->repeats || rank->samples == SAMPLES)
-        return;
-    uint64_t state = mv_hash_word(mv_poll_fingerprint(wait, NULL), clock_reads);
-    if (rank->samples++ == 0)
-        rank->first_state = state;
-    else
-        rank->repeats = state == rank->first_state;
-}
-
-static bool is_stuck(long rounds, bool (*is_waiting)(int rank)) {
+static bool all_go_round(bool (*is_waiting)(int rank)) {
     for (int id = 0; id < spin.count; id++) {
-        const watch *rank = &spin.ranks[id];
-        if (!is_waiting(id) && (rank->round != spin.round || (!rank->repeats && rounds < ROUNDS_AT_MOST)))
+        const poller *rank = &spin.ranks[id];
+        if (!is_waiting(id) &&
+            (rank->round != spin.round || (!rank->in_round.repeats && spin.idle_polls < HOPELESS_POLLS)))
             return false;
     }
     return true;
 }
 
-bool mv_spin_missed(const mv_wait *wait, uint64_t clock_reads, bool (*is_waiting)(int rank)) {
-    long rounds = ++spin.idle_polls / spin.round_length;
-    if (rounds >= ROUNDS_IF_REPEATING - 1)
-        sample(&spin.ranks[mv_self->id], wait, clock_reads);
+bool mv_spin_is_stuck(const mv_wait *wait, uint64_t clock_reads, bool (*is_waiting)(int rank)) {
+    poller *rank = &spin.ranks[mv_self->id];
+    long rounds = spin.idle_polls++ / spin.round_length;
+    if (rank->round != spin.round)
+        rank->in_round = (sampling){0};
+    rank->round = spin.round;
+    if (rounds > 0 && (rounds & (rounds - 1)) == 0)
+        sample(&rank->in_round, wait, clock_reads);
     if (spin.idle_polls % spin.round_length != 0)
         return false;
-    bool stuck = rounds >= ROUNDS_IF_REPEATING && is_stuck(rounds, is_waiting);
+    bool stuck = rounds > 0 && all_go_round(is_waiting);
     spin.round++;
     return stuck;
 }

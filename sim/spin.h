@@ -1,20 +1,25 @@
-/* Tells when a run has come down to polls that can never succeed.
- *
- * A poll that misses proves nothing: the program may be about to give up, or to send. So polls are counted while no
- * message moves, in rounds of about a million, and each rank's state is sampled at the start of a round. The run is
- * stuck once all that poll have come back to a state that they were in, or, whatever their states, after many rounds.
- */
+/* Ranks that poll: what a miss costs, and when a run has come down to polls that can never succeed. */
 #ifndef MV_SPIN_H
 #define MV_SPIN_H
 
 #include "mpi_model/operation.h"
 
 void mv_spin_start(int ranks);
+
+/* How long the running rank is to pause for a miss. Switching ranks costs more than a poll does, so in a long run of
+ * misses many share one pause, and the others have none. A rank that does nothing between its polls takes growing
+ * steps, since it cannot tell. */
+double mv_spin_time_of_miss(const mv_wait *wait);
+/* The running rank sleeps or computes, which ends its run of misses. */
+void mv_spin_pause(void);
+
+/* A miss proves nothing: the program may be about to give up, or to send. So misses are counted while no message
+ * moves, and now and then each rank's state is sampled. The run is stuck once all that poll have come back to a state
+ * that they were in, or, whatever their states, after very many. `is_waiting` says whether a rank has ended or is
+ * blocked in a call that does not poll. */
+bool mv_spin_is_stuck(const mv_wait *wait, uint64_t clock_reads, bool (*is_waiting)(int rank));
 /* A message has moved, or a rank has ended. */
 void mv_spin_progress(void);
-/* The running rank misses a poll, having read the clock so often in all. True if the run is stuck; `is_waiting` says
- * whether a rank has ended or is blocked in a call that does not poll. */
-bool mv_spin_missed(const mv_wait *wait, uint64_t clock_reads, bool (*is_waiting)(int rank));
 long mv_spin_idle_polls(void);
 
 #endif

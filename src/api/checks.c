@@ -1,5 +1,6 @@
 #include "api/api.h"
 #include "mpi_model/describe.h"
+#include "mpi_model/profile.h"
 
 #include <limits.h>
 
@@ -150,6 +151,8 @@ bool mv_check_data(mv_call *call, const mv_data_names *names, const void *addres
                    mv_data *data) {
     data->address = (void *)address;
     data->count = count;
+    if (count == 0 && type == MPI_DATATYPE_NULL && mv_world.setup.profile->ignores_unused_type)
+        type = MPI_BYTE;
     return mv_check_count(call, names->count, count) && mv_check_committed(call, names->type, type, &data->type) &&
            mv_check_address(call, names->address, data);
 }

@@ -4,6 +4,7 @@
 #include "mpi_model/finding.h"
 #include "requests/leaks.h"
 
+#include <math.h>
 #include <stdio.h>
 
 static int initialize(mv_call *call, int thread_level) {
@@ -29,11 +30,12 @@ int mv_api_init_thread(mv_call *call, int *argc, char ***argv, int required, int
     return initialize(call, MV_MIN(required, MPI_THREAD_SERIALIZED));
 }
 
-/* No rank can tell whether MPI_Finalize has waited for the others, so it does not. */
 int mv_api_finalize(mv_call *call) {
     if (mv_world.setup.audit)
         mv_report_leaks(call);
     call->rank->phase = MV_FINALIZED;
+    if (mv_the_engine()->finalizing)
+        mv_the_engine()->finalizing();
     return MPI_SUCCESS;
 }
 
@@ -110,6 +112,6 @@ int mv_api_pcontrol(mv_call *call, int level) {
 MV_EXPORT void mpiverse_compute(double flops);
 
 void mpiverse_compute(double flops) {
-    if (mv_self && flops > 0)
+    if (mv_self && flops > 0 && isfinite(flops))
         mv_the_engine()->compute(flops);
 }

@@ -6,7 +6,7 @@ usage: generate.py CALLS_TXT OUTPUT_FOLDER API_SOURCE...
   include/mpi_calls.h   the public prototypes
   functions.h, .c       an enum of the calls, and how to print their arguments
   bodies.h              the prototypes of the hand-written mv_api_* bodies
-  entries.c             each PMPI_ function and its weak MPI_ alias
+  entries.c             each PMPI_ function and the MPI_ name that leads to it
 
 A call whose body no API_SOURCE defines reports `unsupported`.
 """
@@ -137,10 +137,11 @@ class Entry:
         else:
             lines += ["mv_call_unsupported(&call);"]
         block = " {\n" + "".join(f"    {line}\n" for line in lines) + "}\n"
+        route = f"MV_ROUTED_ENTRY({self.name})\n\n"
         if "poll" in self.call.words:
             inner = f"polling_{self.name}"
-            return f"__attribute__((used)) {self.prototype(inner)}{block}MV_POLLING_ENTRY({self.name}, {inner})\n\n"
-        return f"#pragma weak {self.name} = P{self.name}\n{self.prototype('P' + self.name)}{block}\n"
+            return f"__attribute__((used)) {self.prototype(inner)}{block}MV_POLLING_ENTRY(P{self.name}, {inner})\n{route}"
+        return f"{self.prototype('P' + self.name)}{block}{route}"
 
 
 def read_calls(table: Path) -> list[Call]:
@@ -186,8 +187,11 @@ def main(table: str, folder: str, *sources: str) -> None:
         + "".join(e.table_row() for e in entries)
         + "};\n",
         "bodies.h": guarded("MV_BODIES_H", "".join(body_prototype(call) for call in calls if call.body in bodies)),
-        "entries.c": '#include "api/api.h"\n#include "host/registers.h"\n\n'
-        + "".join(e.definition(e.call.body in bodies) for e in entries),
+        "entries.c": '#include "api/api.h"\n#include "api/routes.h"\n#include "host/registers.h"\n\n'
+        + "".join(e.definition(e.call.body in bodies) for e in entries)
+        + "const mv_route mv_routes[] = {\n"
+        + "".join(f'    {{"{e.name}", &route_{e.name}}},\n' for e in entries)
+        + "    {0},\n};\n",
     }
     for name, text in files.items():
         path = Path(folder, name)

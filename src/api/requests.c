@@ -40,11 +40,11 @@ static int complete_array(mv_call *call, const mv_completion *asked) {
     return mv_complete(call, asked);
 }
 
-int mv_api_waitall(mv_call *call, int count, MPI_Request requests[], MPI_Status statuses[]) {
+int mv_api_waitall(mv_call *call, int count, MPI_Request requests[], MPI_Status *statuses) {
     return complete_array(call, &(mv_completion){MV_ALL, false, count, requests, .statuses = statuses});
 }
 
-int mv_api_testall(mv_call *call, int count, MPI_Request requests[], int *flag, MPI_Status statuses[]) {
+int mv_api_testall(mv_call *call, int count, MPI_Request requests[], int *flag, MPI_Status *statuses) {
     return complete_array(call, &(mv_completion){MV_ALL, true, count, requests, .flag = flag, .statuses = statuses});
 }
 
@@ -58,12 +58,12 @@ int mv_api_testany(mv_call *call, int count, MPI_Request requests[], int *index,
 }
 
 int mv_api_waitsome(mv_call *call, int incount, MPI_Request requests[], int *outcount, int indices[],
-                    MPI_Status statuses[]) {
+                    MPI_Status *statuses) {
     return complete_array(call, &(mv_completion){MV_SOME, false, incount, requests, NULL, outcount, indices, statuses});
 }
 
 int mv_api_testsome(mv_call *call, int incount, MPI_Request requests[], int *outcount, int indices[],
-                    MPI_Status statuses[]) {
+                    MPI_Status *statuses) {
     return complete_array(call, &(mv_completion){MV_SOME, true, incount, requests, NULL, outcount, indices, statuses});
 }
 

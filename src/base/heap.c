@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { GRAIN = 16, SMALL_LIMIT = 128, IN_USE = 0x6d767573, WIPE_BY_HAND = 16 << 20 };
+enum { GRAIN = 16, SMALL_LIMIT = 128, IN_USE = 0x6d767573, WIPE_BY_HAND = 16 << 20, OPENED_AT_ONCE = 8 << 20 };
 #define LARGEST_BLOCK ((size_t)1 << 46)
 
 typedef struct header {
@@ -44,7 +44,18 @@ static size_t size_of(unsigned size_class) {
 }
 
 void mv_heap_init(mv_heap *heap, void *base, size_t bytes) {
-    *heap = (mv_heap){.base = base, .top = base, .end = (char *)base + bytes};
+    *heap = (mv_heap){.base = base, .top = base, .end = (char *)base + bytes, .accessible = base};
+    mprotect(base, bytes, PROT_NONE);
+}
+
+static bool make_room(mv_heap *heap, size_t needed) {
+    size_t left = (size_t)(heap->end - heap->accessible),
+           more = (needed + OPENED_AT_ONCE - 1) / OPENED_AT_ONCE * OPENED_AT_ONCE;
+    more = more < left ? more : left;
+    if (needed > (size_t)(heap->end - heap->top) || mprotect(heap->accessible, more, PROT_READ | PROT_WRITE) != 0)
+        return false;
+    heap->accessible += more;
+    return true;
 }
 
 void *mv_heap_alloc(mv_heap *heap, size_t bytes) {
@@ -56,7 +67,7 @@ void *mv_heap_alloc(mv_heap *heap, size_t bytes) {
         heap->free_blocks[size_class] = *block;
     } else {
         size_t needed = sizeof(header) + size_of(size_class);
-        if (needed > (size_t)(heap->end - heap->top))
+        if (needed > (size_t)(heap->accessible - heap->top) && !make_room(heap, needed))
             return NULL;
         block = (void **)(heap->top + sizeof(header));
         heap->top += needed;
@@ -107,5 +118,6 @@ void mv_heap_reset(mv_heap *heap) {
     if (heap->top == heap->base)
         return;
     mv_wipe(heap->base, (size_t)(heap->top - heap->base));
-    mv_heap_init(heap, heap->base, (size_t)(heap->end - heap->base));
+    heap->top = heap->base;
+    memset(heap->free_blocks, 0, sizeof heap->free_blocks);
 }

@@ -12,6 +12,7 @@ enum { MV_HEAP_CLASSES = 168 };
 
 typedef struct mv_heap {
     char *base, *top, *end;
+    char *accessible; /* addresses open up as they are needed, or valgrind would search them all */
     void *free_blocks[MV_HEAP_CLASSES];
 } mv_heap;
 

@@ -1,4 +1,5 @@
 /* Where the library takes the process over: it keeps the program's main, and starts an engine in its place. */
+#include "api/routes.h"
 #include "checker/checker.h"
 #include "host/images.h"
 #include "host/process.h"
@@ -38,6 +39,9 @@ static int start_engine(int argc, char **argv, char **environment) {
     if (mv_image_named("libmpi.so"))
         mv_reply_bad_input("%s uses a library that was built with Open MPI; rebuild it with MPICH or mpiverse-cc",
                            argv[0]);
+    if (mv_is_own_code(dlsym(RTLD_DEFAULT, "__asan_init")))
+        mv_reply_bad_input("%s has AddressSanitizer linked in statically; link it with -shared-libasan", argv[0]);
+    mv_route_to_profilers();
     if (mv_job_text("buffering"))
         mv_check(&program);
     mv_simulate(&program);

@@ -46,6 +46,10 @@ int main(int argc, char **argv) {
     bool shows = false, links = true, has_input = false;
     add_compiler(command);
     g_ptr_array_add(command, g_strconcat("-I", include, NULL));
+    /* An optimiser may drop an access that can only be valid if a pointer is not null, and the crash with it. In C++
+     * the flag would break constant expressions that compare addresses. */
+    if (strcmp(MV_COMPILER, "cc") == 0)
+        g_ptr_array_add(command, g_strdup("-fno-delete-null-pointer-checks"));
     for (int i = 1; i < argc; i++) {
         shows |= is_one_of(argv[i], showing);
         links &= !is_one_of(argv[i], not_linking);

@@ -75,6 +75,10 @@ static void set(GTree *settings, const char *setting) {
 static gboolean add_to_job(void *key, void *value, void *job) {
     if (honour(job, key, value))
         return FALSE;
+    if (strcmp(value, "help") == 0)
+        mv_refuse("--cfg=%s: SimGrid's manual lists its values", (const char *)key);
+    if (g_str_has_suffix(key, "/precision") && !(g_ascii_strtod(value, NULL) > 0))
+        mv_refuse("--cfg=%s takes a number above 0, not '%s'", (const char *)key, (const char *)value);
     if (is_for_simgrid(key))
         mv_job_add(job, "cfg", "%s:%s", (const char *)key, (const char *)value);
     else
@@ -94,7 +98,7 @@ void mv_configure(GString *job, const GPtrArray *from_platform, const GPtrArray 
     for (guint i = 0; i < from_platform->len; i++)
         set(settings, from_platform->pdata[i]);
     for (guint i = 0; i < from_command_line->len; i++) {
-        g_auto(GStrv) words = g_strsplit(from_command_line->pdata[i], " ", -1);
+        g_auto(GStrv) words = g_regex_split_simple("\\s+|,(?=[\\w/-]+:)", from_command_line->pdata[i], G_REGEX_RAW, 0);
         for (char **word = words; *word; word++)
             if (**word)
                 set(settings, *word);

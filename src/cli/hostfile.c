@@ -41,12 +41,27 @@ static mv_host_entry read_entry(const char *path, int line, char **words) {
     return entry;
 }
 
-GArray *mv_hostfile_read(const char *path) {
+static int compare_with_entry(const void *name, const void *entry) {
+    return strcmp(name, *(char *const *)entry);
+}
+
+static bool is_host(const char *name, const GPtrArray *hosts) {
+    return hosts && bsearch(name, hosts->pdata, hosts->len, sizeof(char *), compare_with_entry);
+}
+
+GArray *mv_hostfile_read(const char *path, const char *platform, const GPtrArray *hosts) {
     g_auto(GStrv) lines = mv_read_lines("hostfile", path);
     GArray *entries = g_array_new(FALSE, FALSE, sizeof(mv_host_entry));
     for (int i = 0; lines[i]; i++) {
         g_auto(GStrv) words = words_of(lines[i]);
-        mv_host_entry entry = words[0] ? read_entry(path, i + 1, words) : (mv_host_entry){0};
+        mv_host_entry entry = {0};
+        if (is_host(g_strstrip(lines[i]), hosts)) /* a platform's names may hold spaces and colons */
+            entry = (mv_host_entry){g_strdup(lines[i]), 1, i + 1};
+        else if (words[0])
+            entry = read_entry(path, i + 1, words);
+        if (entry.slots > 0 && hosts && !is_host(entry.name, hosts))
+            mv_refuse("%s:%d: %s has no host '%s'; its hosts have names like '%s'", path, entry.line, platform,
+                      entry.name, (const char *)hosts->pdata[0]);
         if (entry.slots > 0)
             g_array_append_val(entries, entry);
         else

@@ -10,7 +10,7 @@ typedef struct mv_host_entry {
     int line;
 } mv_host_entry;
 
-/* An array of mv_host_entry, with at least one slot in all. */
-GArray *mv_hostfile_read(const char *path);
+/* An array of mv_host_entry, with at least one slot in all. `hosts` are those of the platform, sorted, or NULL. */
+GArray *mv_hostfile_read(const char *path, const char *platform, const GPtrArray *hosts);
 
 #endif

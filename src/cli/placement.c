@@ -4,8 +4,6 @@
 #include "cli/hostfile.h"
 #include "cli/units.h"
 
-#include <string.h>
-
 static char *link_property(const char *flag, mv_dimension dimension, const char *given, const char *usual) {
     mv_quantity quantity = mv_quantity_parse(dimension, given ? given : usual);
     if (quantity.fault)
@@ -34,20 +32,10 @@ static GArray *entries_without_hostfile(const mv_options *options, const GPtrArr
     return entries;
 }
 
-static int compare_with_entry(const void *name, const void *entry) {
-    return strcmp(name, *(char *const *)entry);
-}
-
-/* Returns how many slots there are. */
-static long check_entries(const mv_options *options, const GArray *entries, const GPtrArray *hosts) {
+static long count_slots(const GArray *entries) {
     long slots = 0;
-    for (guint i = 0; i < entries->len; i++) {
-        const mv_host_entry *entry = &g_array_index(entries, mv_host_entry, i);
-        if (hosts && !bsearch(entry->name, hosts->pdata, hosts->len, sizeof(char *), compare_with_entry))
-            mv_refuse("%s:%d: %s has no host '%s'; its hosts have names like '%s'", options->hostfile, entry->line,
-                      options->platform, entry->name, (const char *)hosts->pdata[0]);
-        slots += entry->slots;
-    }
+    for (guint i = 0; i < entries->len; i++)
+        slots += g_array_index(entries, mv_host_entry, i).slots;
     return slots;
 }
 
@@ -76,11 +64,11 @@ mv_placement mv_place(const mv_options *options) {
         placement.platform = mv_platform_file_read(options->platform);
     if (options->platform && (options->bandwidth || options->latency))
         mv_warn("-bandwidth and -latency have no effect with -platform");
-    g_autoptr(GArray) entries = options->hostfile ? mv_hostfile_read(options->hostfile)
-                                                  : entries_without_hostfile(options, placement.platform.hosts);
+    g_autoptr(GArray) entries = options->hostfile
+                                    ? mv_hostfile_read(options->hostfile, options->platform, placement.platform.hosts)
+                                    : entries_without_hostfile(options, placement.platform.hosts);
     g_array_set_clear_func(entries, clear_entry);
-    long slots = check_entries(options, entries, placement.platform.hosts),
-         ranks = options->ranks ? options->ranks : slots;
+    long slots = count_slots(entries), ranks = options->ranks ? options->ranks : slots;
     if (ranks > MV_MOST_RANKS)
         mv_refuse("the hosts have %ld slots, and at most %d ranks can run; say how many with -np", slots,
                   MV_MOST_RANKS);

@@ -111,8 +111,8 @@ int mv_command_run(char **words) {
 
     run result = {mv_findings_new(), 0, g_array_new(FALSE, FALSE, sizeof(double)),
                   g_array_new(FALSE, FALSE, sizeof(double))};
-    mv_launch_result end =
-        mv_launch(&(mv_launch_order){job, path, options.operands, wrapper_of(&options), hear, &result, .checks = false});
+    mv_launch_result end = mv_launch(
+        &(mv_launch_order){job, path, options.operands, wrapper_of(&options), hear, &result, .checks = false});
     if (!end.finished)
         note_sudden_end(&result.findings, end.wait_status);
     mv_findings_merge(&result.findings);

@@ -11,6 +11,7 @@
 
 enum {
     PAGE = 4096,
+    MOST_MOVING = 8000,      /* each copy's parked pages take mappings, of which a process has 65,530 */
     TABLE_SPAN = 2 << 20,    /* pages move fastest when whole page tables can */
     WORTH_MOVING = 128 << 10 /* copying this much twice takes as long as three system calls */
 };
@@ -77,7 +78,7 @@ static void add_moved(mv_range live, const char *file_end) {
 }
 
 static void add_data(mv_range data, const char *file_end) {
-    if (data.bytes < WORTH_MOVING) {
+    if (data.bytes < WORTH_MOVING || globals.processes > MOST_MOVING) {
         add_copied(data.start, data.bytes);
         return;
     }

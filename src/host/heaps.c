@@ -10,12 +10,14 @@
 #include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #define WEAK __attribute__((weak, visibility("default")))
 #define MOST_FOR_ALL ((size_t)1 << 45)
 #define MOST_FOR_ONE ((size_t)1 << 37)
 
-enum { PAGE = 4096 };
+enum { PAGE = 4096, MOST_SHARED_HASHED = 64 << 20 };
 
 #pragma GCC visibility push(default)
 void *__libc_malloc(size_t bytes);
@@ -78,10 +80,21 @@ bool mv_heaps_reset(void) {
     return own.heaps != NULL;
 }
 
+static bool is_mapped(const char *start, size_t bytes) {
+    return msync((void *)(start - (uintptr_t)start % PAGE), bytes, MS_ASYNC) == 0;
+}
+
 uint64_t mv_host_hash_heap(uint64_t hash) {
     if (own.heaps) {
         const mv_heap *heap = &own.heaps[mv_running->id];
         return mv_hash_bytes(hash, heap->base, (size_t)(heap->top - heap->base));
+    }
+    if (!own.blocks) { /* the C library's, which all copies share; its large blocks lie elsewhere */
+        struct mallinfo2 usage = __interceptor_malloc ? (struct mallinfo2){0} : mallinfo2();
+        const char *end = sbrk(0);
+        return usage.arena <= MOST_SHARED_HASHED && is_mapped(end - usage.arena, usage.arena)
+                   ? mv_hash_bytes(hash, end - usage.arena, usage.arena - usage.keepcost)
+                   : hash;
     }
     const mv_map *blocks = &own.blocks[mv_running->id];
     for (const mv_map_slot *slot = blocks->slots; slot < blocks->slots + blocks->capacity; slot++)

@@ -66,6 +66,8 @@ __attribute__((noreturn)) void mv_host_halt(void);
 bool mv_host_is_alive(int id);
 /* Runs `task` on the current stack, as that copy and with its memory in place. */
 void mv_host_visit(int id, void (*task)(void *), void *argument);
+/* A copy cannot yield during a visit. */
+bool mv_host_is_visiting(void);
 size_t mv_host_stack_bytes(void);
 
 /* A hash of the running copy's registers, stack and globals, as they were when it entered a call that polls. */

@@ -2,6 +2,8 @@
 #include "host/images.h"
 #include "host/process.h"
 
+#include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -63,6 +65,8 @@ _Noreturn static void leave(const mv_ending *ending) {
         process->destructed = true;
         mv_images_destruct();
     }
+    mv_streams_flush();
+    fflush(NULL);
     if (mv_hooks->exiting)
         mv_hooks->exiting();
     mv_process_end(ending);
@@ -92,4 +96,28 @@ MV_EXPORT void _exit(int status) {
 
 MV_EXPORT void _Exit(int status) {
     _exit(status);
+}
+
+MV_EXPORT void quick_exit(int status) {
+    _exit(status);
+}
+
+/* The only thread of a copy is its last. */
+MV_EXPORT void pthread_exit(void *result) {
+    if (!mv_running)
+        MV_REAL(pthread_exit)(result);
+    exit(0);
+}
+
+/* err, error and argp call the C library's exit directly. Its first handler is this one, which does not return. */
+static void on_exit_of_library(int status, void *unused) {
+    (void)unused;
+    if (!mv_running)
+        return;
+    mv_exit_prepare();
+    exit(status);
+}
+
+void mv_exit_prepare(void) {
+    MV_REAL(on_exit)(on_exit_of_library, NULL);
 }

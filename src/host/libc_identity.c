@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -75,33 +76,31 @@ MV_EXPORT int unsetenv(const char *name) {
 
 static int first_directory;
 
-static int open_working_directory(void) {
-    return open(".", O_PATH | O_DIRECTORY | O_CLOEXEC);
-}
-
 void mv_directory_prepare(void) {
-    first_directory = mv_keep_descriptor(open_working_directory());
+    first_directory = mv_keep_descriptor(open(".", O_PATH | O_DIRECTORY | O_CLOEXEC));
 }
 
-static int after_moving(int result) {
-    if (result == 0 && mv_running) {
-        if (mv_running->directory)
-            close(mv_running->directory - 1);
-        mv_running->directory = open_working_directory() + 1;
+/* By its name, because there may be more copies than descriptors. */
+static int note_directory(int result) {
+    char path[PATH_MAX];
+    if (result == 0 && mv_running && getcwd(path, sizeof path)) {
+        mv_free(mv_running->directory);
+        mv_running->directory = mv_copy(path, strlen(path) + 1);
     }
     return result;
 }
 
 MV_EXPORT int chdir(const char *path) {
-    return after_moving(MV_REAL(chdir)(path));
+    return note_directory(MV_REAL(chdir)(path));
 }
 
 MV_EXPORT int fchdir(int descriptor) {
-    return after_moving(MV_REAL(fchdir)(descriptor));
+    return note_directory(MV_REAL(fchdir)(descriptor));
 }
 
 void mv_directory_switch(const mv_process *from, const mv_process *to) {
-    if ((from && from->directory) || (to && to->directory))
-        if (MV_REAL(fchdir)(to && to->directory ? to->directory - 1 : first_directory) != 0)
-            mv_die("cannot return to a rank's working directory: %s", strerror(errno));
+    if (to && to->directory && MV_REAL(chdir)(to->directory) == 0)
+        return;
+    if (from && from->directory && MV_REAL(fchdir)(first_directory) != 0)
+        mv_die("cannot return to the working directory: %s", strerror(errno));
 }

@@ -1,4 +1,5 @@
 /* The generators whose state the C library keeps, for each copy. The sequences are the library's own. */
+#include "base/hash.h"
 #include "host/process.h"
 
 #include <stdlib.h>
@@ -17,6 +18,10 @@ static mv_random_state *state(void) {
     if (!found->random.state)
         initstate_r(1, (char *)found->table, sizeof found->table, &found->random);
     return found;
+}
+
+uint64_t mv_random_hash(uint64_t hash) {
+    return mv_running->random ? mv_hash_bytes(hash, mv_running->random, sizeof(mv_random_state)) : hash;
 }
 
 MV_EXPORT long random(void) {

@@ -39,12 +39,28 @@ void mv_streams_begin(const mv_process *process) {
         stdin->_fileno = nowhere;
 }
 
+/* Makes what is now at a standard descriptor the copy's own. */
+static void adopt(mv_process *process, int stream) {
+    if (process->redirected[stream])
+        MV_REAL(close)(process->redirected[stream] - 1);
+    process->redirected[stream] = fcntl(stream, F_DUPFD_CLOEXEC, STREAMS) + 1;
+    if (stream == STDIN_FILENO)
+        stdin->_fileno = stream;
+}
+
 void mv_host_drop_output(void) {
     drops_output = true;
 }
 
 void mv_streams_flush(void) {
-    const mv_process *writer = mv_globals_owner();
+    mv_process *writer = mv_globals_owner();
+    for (int stream = 0; writer && stream < STREAMS; stream++) {
+        if (writer->closed[stream] && fcntl(stream, F_GETFD) < 0)
+            MV_REAL(dup2)(nowhere, stream);
+        if (writer->closed[stream])
+            adopt(writer, stream);
+        writer->closed[stream] = false;
+    }
     if (__fpending(stdout) && drops_output && !(writer && writer->redirected[STDOUT_FILENO]))
         __fpurge(stdout);
     else if (__fpending(stdout))
@@ -65,25 +81,24 @@ static bool is_standard(int descriptor) {
     return mv_running && descriptor >= 0 && descriptor < STREAMS && mv_is_host_process();
 }
 
-/* Makes what is now at a standard descriptor the running copy's own. */
-static void adopt(int stream) {
-    if (mv_running->redirected[stream])
-        MV_REAL(close)(mv_running->redirected[stream] - 1);
-    mv_running->redirected[stream] = fcntl(stream, F_DUPFD_CLOEXEC, STREAMS) + 1;
-    if (stream == STDIN_FILENO)
-        stdin->_fileno = stream;
-}
-
 MV_EXPORT int dup2(int source, int target) {
     int result = MV_REAL(dup2)(source, target);
     if (result >= 0 && is_standard(target))
-        adopt(target);
+        adopt(mv_running, target);
     return result;
 }
 
+MV_EXPORT int dup3(int source, int target, int flags) {
+    return is_standard(target) && source != target ? dup2(source, target) : MV_REAL(dup3)(source, target, flags);
+}
+
+/* The next descriptor that the copy opens takes the place of a standard one; mv_streams_flush looks what it is. */
 MV_EXPORT int close(int descriptor) {
-    if (is_standard(descriptor))
-        return dup2(nowhere, descriptor) < 0 ? -1 : 0;
+    if (is_standard(descriptor)) {
+        mv_running->closed[descriptor] = true;
+        if (descriptor == STDIN_FILENO)
+            stdin->_fileno = descriptor;
+    }
     return mv_running && descriptor == nowhere ? 0 : MV_REAL(close)(descriptor);
 }
 
@@ -94,7 +109,7 @@ static int descriptor_of(const FILE *stream) {
 MV_EXPORT int fclose(FILE *stream) {
     if (!is_standard(descriptor_of(stream)))
         return MV_REAL(fclose)(stream);
-    return fflush(stream) | close(descriptor_of(stream));
+    return fflush(stream) | (dup2(nowhere, descriptor_of(stream)) < 0 ? EOF : 0);
 }
 
 MV_EXPORT FILE *freopen(const char *path, const char *mode, FILE *stream) {
@@ -116,7 +131,8 @@ MV_EXPORT FILE *freopen64(const char *path, const char *mode, FILE *stream) {
 }
 
 MV_EXPORT ssize_t read(int descriptor, void *buffer, size_t bytes) {
-    if (descriptor == STDIN_FILENO && mv_running && mv_running->id > 0 && !mv_running->redirected[STDIN_FILENO])
+    if (descriptor == STDIN_FILENO && mv_running && mv_running->id > 0 && !mv_running->redirected[STDIN_FILENO] &&
+        !mv_running->closed[STDIN_FILENO])
         return 0;
     return MV_REAL(read)(descriptor, buffer, bytes);
 }
@@ -126,4 +142,18 @@ MV_EXPORT bool _ZNSt8ios_base15sync_with_stdioEb(bool synchronised);
 
 bool _ZNSt8ios_base15sync_with_stdioEb(bool synchronised) {
     return mv_running ? true : MV_REAL(_ZNSt8ios_base15sync_with_stdioEb)(synchronised);
+}
+
+/* A buffer of the program's might be swapped out, or freed, while the stream still holds another copy's text. The
+ * standard lets the library use its own. */
+MV_EXPORT int setvbuf(FILE *stream, char *buffer, int mode, size_t bytes) {
+    return MV_REAL(setvbuf)(stream, mv_running ? NULL : buffer, mode, bytes);
+}
+
+MV_EXPORT void setbuffer(FILE *stream, char *buffer, size_t bytes) {
+    setvbuf(stream, buffer, buffer ? _IOFBF : _IONBF, bytes);
+}
+
+MV_EXPORT void setbuf(FILE *stream, char *buffer) {
+    setbuffer(stream, buffer, BUFSIZ);
 }

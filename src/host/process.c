@@ -38,6 +38,12 @@ static struct {
     mv_ending ending;
 } host;
 
+/* Or the child would write the other copies' buffered text a second time. */
+static void before_fork(void) {
+    mv_spoil_reset();
+    fflush(NULL);
+}
+
 /* The child of a copy is an ordinary process: it must not go on with the others. */
 static void forget_copies(void) {
     mv_running = NULL;
@@ -52,7 +58,8 @@ void mv_host_prepare(const mv_program *program, int count, size_t stack_bytes, c
     mv_streams_prepare();
     mv_directory_prepare();
     mv_globals_prepare(count);
-    pthread_atfork(mv_spoil_reset, NULL, forget_copies);
+    mv_exit_prepare();
+    pthread_atfork(before_fork, NULL, forget_copies);
 }
 
 bool mv_is_host_process(void) {
@@ -137,6 +144,10 @@ void mv_host_yield(void) {
     errno = kept_errno;
 }
 
+bool mv_host_is_visiting(void) {
+    return host.visit != NULL;
+}
+
 void mv_host_visit(int id, void (*task)(void *), void *argument) {
     mv_process *process = &host.processes[id], *visitor = mv_running;
     jmp_buf way_back, *outer = host.visit;
@@ -197,7 +208,7 @@ uint64_t mv_host_fingerprint(void) {
     uint64_t hash = mv_hash_bytes(0, &mv_entry_registers, sizeof mv_entry_registers);
     if (stack < top && stack >= top - mv_stack_bytes())
         hash = mv_hash_bytes(hash, stack, (size_t)(top - stack));
-    return mv_globals_hash(hash);
+    return mv_random_hash(mv_globals_hash(mv_hash_word(hash, (uintptr_t)mv_running->strtok_rest)));
 }
 
 void mv_host_quit(int status) {

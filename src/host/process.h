@@ -28,7 +28,8 @@ typedef struct mv_process {
     char **environment;
     char *strtok_rest;
     int redirected[3]; /* 1 + the descriptor that stands for stdin, stdout or stderr; 0 for the usual one */
-    int directory;     /* 1 + a descriptor of its working directory; 0 for the first one */
+    bool closed[3];    /* since the last switch */
+    char *directory;   /* NULL for the one that the process started in */
 } mv_process;
 
 /* The copy on whose behalf code is running; NULL in the engine. */
@@ -56,6 +57,9 @@ void mv_streams_begin(const mv_process *process);
 void mv_streams_flush(void);
 void mv_streams_switch(const mv_process *from, const mv_process *to);
 void mv_directory_prepare(void);
+void mv_exit_prepare(void);
+/* Adds the state of the running copy's generators to a hash. */
+uint64_t mv_random_hash(uint64_t hash);
 void mv_directory_switch(const mv_process *from, const mv_process *to);
 
 /* The function that an interposed one stands in front of. */

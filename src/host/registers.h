@@ -11,21 +11,19 @@ typedef struct mv_registers {
 
 extern mv_registers mv_entry_registers;
 
-/* Defines MPI_name and PMPI_name, which note the registers and go on to `target`. */
-#define MV_POLLING_ENTRY(name, target)                                               \
-    __asm__(".pushsection .text\n"                                                   \
-            ".globl P" #name "\n.type P" #name ", @function\n"                       \
-            ".weak " #name "\n.type " #name ", @function\n" #name ":\nP" #name ":\n" \
-            "    .cfi_startproc\n"                                                   \
-            "    mov %rbx, mv_entry_registers(%rip)\n"                               \
-            "    mov %rbp, mv_entry_registers+8(%rip)\n"                             \
-            "    mov %r12, mv_entry_registers+16(%rip)\n"                            \
-            "    mov %r13, mv_entry_registers+24(%rip)\n"                            \
-            "    mov %r14, mv_entry_registers+32(%rip)\n"                            \
-            "    mov %r15, mv_entry_registers+40(%rip)\n"                            \
-            "    mov %rsp, mv_entry_registers+48(%rip)\n"                            \
-            "    jmp " #target "\n"                                                  \
-            "    .cfi_endproc\n"                                                     \
-            ".size P" #name ", . - P" #name "\n.popsection\n");
+/* Defines a function that notes the registers and goes on to `target`. */
+#define MV_POLLING_ENTRY(name, target)                                                       \
+    __asm__(".pushsection .text\n.globl " #name "\n.type " #name ", @function\n" #name ":\n" \
+            "    .cfi_startproc\n"                                                           \
+            "    mov %rbx, mv_entry_registers(%rip)\n"                                       \
+            "    mov %rbp, mv_entry_registers+8(%rip)\n"                                     \
+            "    mov %r12, mv_entry_registers+16(%rip)\n"                                    \
+            "    mov %r13, mv_entry_registers+24(%rip)\n"                                    \
+            "    mov %r14, mv_entry_registers+32(%rip)\n"                                    \
+            "    mov %r15, mv_entry_registers+40(%rip)\n"                                    \
+            "    mov %rsp, mv_entry_registers+48(%rip)\n"                                    \
+            "    jmp " #target "\n"                                                          \
+            "    .cfi_endproc\n"                                                             \
+            ".size " #name ", . - " #name "\n.popsection\n");
 
 #endif

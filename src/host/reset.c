@@ -117,7 +117,8 @@ MV_EXPORT void *mmap64(void *at, size_t bytes, int protection, int flags, int de
     __attribute__((alias("mmap")));
 
 MV_EXPORT int mprotect(void *at, size_t bytes, int protection) {
-    mv_spoil_reset();
+    if (mv_running && mv_is_own_code(__builtin_return_address(0)))
+        mv_spoil_reset();
     return (int)syscall(SYS_mprotect, at, bytes, protection);
 }
 

@@ -85,12 +85,10 @@ static int handle_error(mv_call *call, int error) {
 }
 
 int mv_call_leave(mv_call *call, int error) {
-    if (error != MPI_SUCCESS)
-        error = handle_error(call, error);
-    call->rank->call = call->outer;
+    call->rank->call = call->outer; /* first, because a handler may throw */
     if (!call->outer && mv_the_engine()->end_call && !mv_functions[call->origin.function].query)
         mv_the_engine()->end_call();
-    return error;
+    return error == MPI_SUCCESS ? error : handle_error(call, error);
 }
 
 void mv_unsupported(const mv_call *call, const char *what) {

@@ -45,6 +45,8 @@ typedef struct mv_engine {
     /* Optional. The running rank leaves its own code for a call that is more than a query, and comes back. */
     void (*begin_call)(void);
     void (*end_call)(void);
+    /* Optional. The running rank is done with MPI; the engine may hold it until the others are. */
+    void (*finalizing)(void);
     double (*read_clock)(void);
     void (*compute)(double flops);
 

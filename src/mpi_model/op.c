@@ -49,6 +49,10 @@ typedef struct user_task {
 
 static void call_user_function(void *argument) {
     const user_task *task = argument;
+    mv_object *type = &task->in.type->object;
+    bool was_freed = !task->in.type->name && !mv_handles_find(&mv_self->handles, MV_KIND_DATATYPE, type->handle);
+    if (was_freed) /* the function may still ask about it */
+        mv_handles_add(&mv_self->handles, MV_KIND_DATATYPE, type);
     for (MPI_Count done = 0; done < task->in.count;) {
         MPI_Count count = task->op->large_function ? task->in.count : MV_MIN(task->in.count - done, INT_MAX);
         MPI_Aint offset = done * mv_extent(task->in.type);
@@ -60,6 +64,8 @@ static void call_user_function(void *argument) {
         else
             task->op->function(in, inout, &(int){(int)count}, &handle);
     }
+    if (was_freed)
+        mv_handles_remove(&mv_self->handles, type);
 }
 
 /* Lays packed data out as the program expects it, padding included. Returns the block to free. */

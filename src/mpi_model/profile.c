@@ -9,6 +9,7 @@ static const mv_profile profiles[] = {
      .waitall = MV_KEEPS_WAITING,
      .testall = MV_RETURNS,
      .waitall_batch = 64,
+     .ignores_unused_type = true,
      .waitall_writes_success = true},
     {.name = "openmpi",
      .waitall = MV_RETURNS,

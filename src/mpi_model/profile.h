@@ -17,6 +17,7 @@ typedef struct mv_profile {
     /* If not 0, Waitall takes this many entries at a time, and leaves all that follow the first failure pending. */
     int waitall_batch;
     bool waitall_writes_success; /* MPI_ERROR is set even when nothing failed */
+    bool ignores_unused_type;    /* with a count of 0, the datatype may be MPI_DATATYPE_NULL */
     bool handler_gets_cause;     /* an error handler sees the failed request's code, not MPI_ERR_IN_STATUS */
 } mv_profile;
 

@@ -75,7 +75,8 @@ mv_finding *mv_finding_of_ending(const mv_rank *rank, const mv_ending *ending) {
     if (!finding)
         return NULL;
     bool has_place = ending->frame_count > 0 || ending->file;
-    if (rank->call && !rank->call->outer && ending->fate == MV_SIGNALLED) {
+    bool in_library = rank->call && (ending->frame_count == 0 || ending->frames[0] == rank->call->origin.site);
+    if (in_library && ending->fate == MV_SIGNALLED) {
         mv_finding_at(finding, rank->id, "crashes in", &rank->call->origin)->remark =
             "is every buffer valid, and as large as its count says?";
     } else if (has_place) {
