@@ -3,7 +3,6 @@
 #include "base/hash.h"
 #include "checker/choices.h"
 #include "checker/output.h"
-#include "checker/path.h"
 #include "host/reset.h"
 #include "mpi_model/call.h"
 #include "runtime/ranks.h"
@@ -76,6 +75,7 @@ static void make_cycle(mv_turn *turn, mv_turn *const *misses, int count) {
     for (int i = 0; i < count; i++) {
         turn->questions[i] = misses[i]->only;
         misses[i]->in_cycle = true;
+        mv_run.unexplored_polls -= misses[i]->unexplored;
         if (i > 0 && turn->only->rule != MV_PROBE && misses[i]->only->rule == MV_PROBE)
             MV_PUSH(mv_run.probes, turn);
     }
@@ -125,7 +125,9 @@ mv_turn *mv_poll_begin(const mv_wait *wait, int number) {
         forget_misses(poller);
         return turn;
     } else {
-        mv_search->bounds |= MV_BOUND_POLLS;
+        mv_run.unexplored_polls++;
+        if (turn)
+            turn->unexplored = true;
     }
     if (turn)
         mv_trace_answer(turn, -1);

@@ -58,6 +58,7 @@ static void run_one(mv_walk walk) {
         restart_with_cancels();
         return;
     }
+    mv_search->bounds |= mv_run.unexplored_polls > 0 ? MV_BOUND_POLLS : 0;
     if (!mv_search->stopped_by && mv_path_diverged(true))
         report_nondeterminism();
     if (!mv_search->stopped_by)

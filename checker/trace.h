@@ -110,6 +110,7 @@ typedef struct mv_turn {
     int answered;     /* which question has ended it; -1 for a miss */
     bool barred;      /* what it could do when it was last asked is explored elsewhere */
     bool certain;     /* it had only one way to end */
+    bool unexplored;  /* a miss whose success is no branch of the search */
     bool in_cycle;    /* a miss that belongs to a cycle, whose turn explores its success */
     bool interrupted; /* a capped poll with other MPI calls between its misses */
     mv_act *cancelled;
@@ -134,7 +135,8 @@ typedef struct mv_trace {
     MV_ARRAY(mv_gathering *) gatherings;
     mv_mailbox *mailboxes;
     mv_list undecided; /* receives from MPI_ANY_SOURCE that are not resolved */
-    uint64_t shape;    /* a hash of what the program has done, less its data */
+    long unexplored_polls;
+    uint64_t shape; /* a hash of what the program has done, less its data */
 } mv_trace;
 
 extern mv_trace mv_run;

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "host/host.h"
+#include "host/images.h"
 #include "runtime/job.h"
 #include "runtime/reply.h"
 
@@ -84,8 +85,9 @@ void mv_platform_fault(int signal) {
 
 static void start_simgrid(void) {
     /* In a namespace of its own, SimGrid shares neither runtime with the program, which may have replaced operator new.
-     */
-    void *plugin = dlmopen(LM_ID_NEWLM, mv_job_text("simgrid-plugin"), RTLD_LAZY);
+     * valgrind cannot follow a second C library. */
+    void *plugin =
+        dlmopen(mv_image_named("vgpreload") ? LM_ID_BASE : LM_ID_NEWLM, mv_job_text("simgrid-plugin"), RTLD_LAZY);
     platform.network = plugin ? dlsym(plugin, MV_NETWORK_SYMBOL) : NULL;
     if (!platform.network)
         mv_die("cannot load SimGrid: %s", dlerror());

@@ -43,9 +43,10 @@ static bool dimension_of(const char *name, mv_dimension *dimension) {
 /* Speeds and wireless bandwidths come in lists. A comma separates only where a unit or an exponent precedes it. */
 static char *checked_quantities(const reader *state, const xmlNode *node, const char *name, mv_dimension dimension,
                                 const char *text) {
+    static const char *const optional_links[] = {"bb_bw", "loopback_bw", "limiter_link", NULL}; /* 0 means none */
     GString *result = g_string_new(NULL);
     bool is_bare_list = dimension == MV_SPEED && strchr(text, 'e') && g_ascii_isdigit(text[strlen(text) - 1]);
-    if (strcmp(name, "bb_bw") == 0 && text[0] == '0' && !strpbrk(text, "123456789")) /* no backbone */
+    if (g_strv_contains(optional_links, name) && text[0] == '0' && !strpbrk(text, "123456789"))
         return g_string_free(g_string_append(result, "0Bps"), FALSE);
     for (const char *start = text, *end = text; *start; start = ++end) {
         while (*end && *end != ';' && !(*end == ',' && (is_bare_list || (end > start && g_ascii_isalpha(end[-1])))))

@@ -127,5 +127,4 @@ void mv_operation_cancel(mv_operation *operation) {
         cancel_send(operation);
     else
         cancel_receive(operation->receive);
-    operation->certain |= operation->cancelled;
 }

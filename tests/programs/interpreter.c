@@ -1,0 +1,154 @@
+/* Runs the programs of tests/unreduced.py. Argument r + 1 is rank r's: steps such as "send 0 1 0", joined by commas.
+ * Each rank prints what it has learnt. */
+#undef NDEBUG
+#include <assert.h>
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define WORLD MPI_COMM_WORLD
+enum { SLOTS = 16, MOST_OPERANDS = 8 };
+
+static MPI_Request requests[SLOTS];
+static int buffers[SLOTS][2], receives[SLOTS], rank, last;
+
+typedef struct step {
+    const char *name;
+    int count, operands[MOST_OPERANDS];
+} step;
+
+static int is(const step *next, const char *name) {
+    return strcmp(next->name, name) == 0;
+}
+
+static int class_of(int code) {
+    MPI_Error_class(code, &code);
+    return code;
+}
+
+static void learn(int slot, const MPI_Status *status, int code) {
+    int cancelled;
+    MPI_Test_cancelled(status, &cancelled);
+    requests[slot] = MPI_REQUEST_NULL;
+    if (cancelled || code != MPI_SUCCESS)
+        printf("%d:%s ", slot, cancelled ? "cancelled" : "failed");
+    else if (receives[slot])
+        printf("%d:%d ", slot, last = buffers[slot][0]);
+    else
+        printf("%d ", slot);
+}
+
+/* Every form of completion ends here: the requests that have become null are the ones that it has completed. */
+static void complete(const step *next) {
+    MPI_Request set[MOST_OPERANDS];
+    MPI_Status statuses[MOST_OPERANDS];
+    int flag = 0, index = 0, count = 0, indices[MOST_OPERANDS] = {0}, n = next->count, code = MPI_SUCCESS;
+    int one = strstr(next->name, "any") != NULL, some = strstr(next->name, "some") != NULL;
+    int spins = strncmp(next->name, "spin", 4) == 0;
+    for (int i = 0; i < n; i++)
+        set[i] = requests[next->operands[i]];
+    if (strncmp(next->name, "wait", 4) == 0) {
+        code = one    ? MPI_Waitany(n, set, &index, statuses)
+               : some ? MPI_Waitsome(n, set, &count, indices, statuses)
+                      : MPI_Waitall(n, set, statuses);
+    } else {
+        do
+            code = one    ? MPI_Testany(n, set, &index, &flag, statuses)
+                   : some ? MPI_Testsome(n, set, &count, indices, statuses)
+                          : MPI_Testall(n, set, &flag, statuses);
+        while (spins && !flag && count == 0 && code == MPI_SUCCESS);
+    }
+    for (int i = 0, position = 0; i < n; i++) {
+        if (set[i] == requests[next->operands[i]])
+            continue;
+        const MPI_Status *status = &statuses[one ? 0 : some ? position++ : i];
+        learn(next->operands[i], status, class_of(code) == MPI_ERR_IN_STATUS ? status->MPI_ERROR : code);
+    }
+}
+
+/* One loop that tests each of several requests in turn, until one is complete. */
+static void spin_over_each(const step *next) {
+    static MPI_Status status;
+    static int flag, code, at, active;
+    active = flag = code = 0;
+    for (int i = 0; i < next->count; i++)
+        active += requests[next->operands[i]] != MPI_REQUEST_NULL;
+    for (at = 0; active; at = (at + 1) % next->count) {
+        if (requests[next->operands[at]] != MPI_REQUEST_NULL)
+            code = MPI_Test(&requests[next->operands[at]], &flag, &status);
+        if (flag) {
+            learn(next->operands[at], &status, code);
+            return;
+        }
+    }
+}
+
+static void probe(const step *next) {
+    MPI_Status status;
+    MPI_Message message;
+    int flag = 0, slot = next->operands[0], source = next->operands[1], tag = next->operands[2];
+    if (is(next, "claim")) {
+        MPI_Mprobe(source, tag, WORLD, &message, &status);
+        receives[slot] = 1;
+        MPI_Imrecv(buffers[slot], 1, MPI_INT, &message, &requests[slot]);
+        return;
+    }
+    do
+        MPI_Iprobe(source, tag, WORLD, &flag, &status);
+    while (!flag && is(next, "spinprobe"));
+    if (flag)
+        printf("saw %d/%d ", status.MPI_SOURCE, status.MPI_TAG);
+}
+
+static void run(const step *next) {
+    const int *operand = next->operands;
+    int slot = operand[0], value = 0;
+    if (is(next, "send") || is(next, "ssend")) {
+        buffers[slot][0] = 10 * rank + slot;
+        (is(next, "send") ? MPI_Isend : MPI_Issend)(buffers[slot], operand[3], MPI_INT, operand[1], operand[2], WORLD,
+                                                    &requests[slot]);
+    } else if (is(next, "recv")) {
+        receives[slot] = 1;
+        MPI_Irecv(buffers[slot], 1, MPI_INT, operand[1], operand[2], WORLD, &requests[slot]);
+    } else if (is(next, "cancel")) {
+        if (requests[slot] != MPI_REQUEST_NULL)
+            MPI_Cancel(&requests[slot]);
+    } else if (is(next, "bcast")) {
+        MPI_Bcast(&value, 1, MPI_INT, operand[0], WORLD);
+    } else if (is(next, "claim") || strstr(next->name, "probe")) {
+        probe(next);
+    } else {
+        (is(next, "spineach") ? spin_over_each : complete)(next);
+    }
+    printf("; ");
+}
+
+static step parse(char *text) {
+    step parsed = {.name = strsep(&text, " ")};
+    while (text && parsed.count < MOST_OPERANDS)
+        parsed.operands[parsed.count++] = (int)strtol(strsep(&text, " "), NULL, 10);
+    return parsed;
+}
+
+int main(int argc, char **argv) {
+    MPI_Init(&argc, &argv);
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    MPI_Comm_rank(WORLD, &rank);
+    assert(rank + 1 < argc);
+    for (char *rest = argv[rank + 1]; rest && *rest;) {
+        step next = parse(strsep(&rest, ","));
+        if (!is(&next, "swap")) {
+            run(&next);
+            continue;
+        }
+        /* What has been received decides the order of the next two steps. */
+        step pair[2] = {parse(strsep(&rest, ","))};
+        pair[1] = parse(strsep(&rest, ","));
+        int first = last / 10 % 2;
+        run(&pair[first]);
+        run(&pair[!first]);
+    }
+    MPI_Finalize();
+    return 0;
+}
