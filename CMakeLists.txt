@@ -103,8 +103,10 @@ function(add_mpi_programs)
   endforeach()
 endfunction()
 
-sources_in(EXAMPLES examples bench)
-add_mpi_programs(${EXAMPLES})
+sources_in(EXAMPLES examples)
+add_mpi_programs(${EXAMPLES} bench/patterns.c)
+add_executable(forks bench/forks.c)
+set_target_properties(forks PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/programs)
 
 if(BUILD_TESTING)
   enable_testing()

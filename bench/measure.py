@@ -2,13 +2,17 @@
 """Measure mpiverse against a yardstick on the same machine, in the same run.
 
 usage: measure.py BUILD_FOLDER simulator    processor time beside smpirun's
+       measure.py BUILD_FOLDER checker      an execution beside a fork, and a whole check beside a bare process
 """
 from __future__ import annotations
 
+import math
+import os
 import resource
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 PATTERNS = Path(__file__).resolve().with_name("patterns.c")
@@ -41,8 +45,34 @@ def simulator(build: Path, folder: Path) -> None:
               f"| {float(their_clock):.4g} | {float(our_clock):.4g} |")
 
 
+def best_seconds(command: list[str], tries: int) -> float:
+    times = []
+    for _ in range(tries):
+        start = time.perf_counter()
+        subprocess.run(command, check=True, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def checker(build: Path, folder: Path) -> None:
+    """On one core. Nine ranks of fan_in have 8! executions."""
+    executions, forks = math.factorial(8), 5000
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    check = [f"{build}/bin/mpiverse", "check", "--schedules", str(folder), "-np"]
+    execution = best_seconds([*check, "9", f"{build}/programs/patterns", "fan_in", "1"], 3) / executions
+    fork = best_seconds([f"{build}/programs/forks", str(forks)], 3) / forks
+    small = best_seconds([*check, "3", f"{build}/programs/patterns", "fan_in", "1"], 30)
+    bare = best_seconds([f"{build}/programs/forks", "0"], 30)
+    print("| What | Time | Yardstick | Its time | Ratio |")
+    print("|---|---|---|---|---|")
+    print(f"| One execution of fan_in on 9 ranks ({1 / execution:,.0f} a second) | {execution * 1e6:.1f} µs "
+          f"| A fork and wait | {fork * 1e6:.0f} µs | {execution / fork:.2f} |")
+    print(f"| Checking fan_in on 3 ranks, start to end | {small * 1e3:.1f} ms | Running an empty program "
+          f"| {bare * 1e3:.1f} ms | {small / bare:.0f} |")
+
+
 def main() -> None:
-    benchmarks = {"simulator": simulator}
+    benchmarks = {"simulator": simulator, "checker": checker}
     if len(sys.argv) != 3 or sys.argv[2] not in benchmarks:
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as folder:

@@ -37,7 +37,6 @@ static void read_settings(void) {
                                                           : MV_BUFFER_ANY,
         .replays = sought != NULL,
         .keeps_going = mv_job_text("keep-going") != NULL,
-        .debugged = mv_job_text("debugged") != NULL,
         .sought = sought ? strtoull(sought, NULL, 16) : 0,
         .timeout = mv_job_number("timeout", 0),
         .most_executions = (long)mv_job_number("most-executions", (double)(LONG_MAX / 2)),
@@ -64,6 +63,8 @@ _Noreturn static void finish(void) {
 _Noreturn static void replay(void) {
     mv_host_checkpoint();
     mv_script_load();
+    if (mv_job_text("debugged"))
+        mv_host_use_debugger();
     mv_search->cancels = true;
     mv_search->executions = 1;
     mv_path_begin(MV_FIRST_ONLY);

@@ -49,8 +49,8 @@ static void report(const mv_finding *finding, const mv_reach *reach, bool tentat
     if (is_error)
         mv_explain(finding, reach);
     mv_reply_send();
-    if (is_error && mv_settings.debugged && finding->kind != MV_CRASH)
-        mv_host_break();
+    if (is_error && (!mv_self || mv_host_is_alive(mv_self->id)))
+        mv_host_break(finding->message);
     if (mv_settings.replays ? identity == mv_settings.sought : is_error && !tentative && !mv_settings.keeps_going)
         mv_search->stopped_by = "finding";
     else if (mv_search->finding_count == MV_MOST_FINDINGS)

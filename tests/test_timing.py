@@ -43,6 +43,7 @@ class Timing(Case):
 
     def test_polling_and_reading_the_clock_pass_time(self):
         self.assert_times([2.003, 2], "polling_receiver", SMALL)
+        self.assert_times([0.1], "polls_while_working", delta=1e-4)
         self.assert_times([3], "spins_on_clock", delta=1e-3)
 
     def test_declared_computation_shares_its_host(self):

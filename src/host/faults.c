@@ -11,6 +11,7 @@
 #include <string.h>
 #include <time.h>
 #include <ucontext.h>
+#include <unistd.h>
 #include <unwind.h>
 
 /* A signal that programs have no use for. */
@@ -22,6 +23,7 @@ static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SI
 
 /* Unwinding a damaged stack can fault in turn; the frames found until then are kept. */
 static jmp_buf *unwinding;
+static bool debugged;
 
 static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *argument) {
     mv_ending *ending = argument;
@@ -97,8 +99,16 @@ void mv_host_interrupt_after(double seconds) {
         timer_settime(timer, 0, &times, NULL);
 }
 
-void mv_host_break(void) {
+void mv_host_use_debugger(void) {
+    debugged = true;
+}
+
+void mv_host_break(const char *reason) {
     struct sigaction usual;
+    if (!debugged)
+        return;
+    fflush(stdout);
+    dprintf(STDERR_FILENO, "mpiverse: %s; `continue` gives the report\n", reason);
     MV_REAL(sigaction)(SIGTRAP, &(struct sigaction){.sa_handler = SIG_IGN}, &usual);
     raise(SIGTRAP);
     MV_REAL(sigaction)(SIGTRAP, &usual, NULL);

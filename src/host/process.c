@@ -6,6 +6,7 @@
 #include "host/globals.h"
 #include "host/images.h"
 #include "host/registers.h"
+#include "host/reset.h"
 #include "host/stacks.h"
 
 #include <errno.h>
@@ -173,6 +174,8 @@ void mv_host_visit(int id, void (*task)(void *), void *argument) {
 void mv_process_end(const mv_ending *ending) {
     if (ending->fate == MV_SIGNALLED || ending->fate == MV_OVERFLOWED)
         mv_spoil_reset();
+    if (ending->text || (ending->fate == MV_EXITED && ending->code != 0)) /* a signal has stopped it already */
+        mv_host_break("this rank ends here");
     host.ending = *ending;
     mv_running->alive = false;
     if (host.visit)

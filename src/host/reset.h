@@ -20,7 +20,8 @@ void mv_host_drop_output(void);
 /* The copy that is running in that process, or in this one after so long, ends as MV_INTERRUPTED. */
 void mv_host_interrupt(pid_t process);
 void mv_host_interrupt_after(double seconds);
-/* Stops in the debugger, if there is one. */
-void mv_host_break(void);
+/* From now on a debugger is stopped where a copy comes to a bad end, and at each mv_host_break. */
+void mv_host_use_debugger(void);
+void mv_host_break(const char *reason);
 
 #endif

@@ -1,7 +1,9 @@
 /* State that a process has for itself. Barriers let the other ranks run in between. */
 #include "tests/programs/scenario.h"
 
+#include <err.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <fenv.h>
 #include <getopt.h>
 #include <pthread.h>
@@ -89,6 +91,23 @@ static void streams(void) {
     atexit(goodbye);
 }
 
+/* Rank 0 finds, after MPI_Finalize, what rank 1 has made before it. */
+static void files(void) {
+    static char buffer[BUFSIZ];
+    char name[16];
+    snprintf(name, sizeof name, "buffered%d", rank);
+    FILE *file = fopen(name, "w");
+    assert(file && setvbuf(file, buffer, _IOFBF, sizeof buffer) == 0);
+    fprintf(file, "rank %d", rank);
+    sleep((unsigned)rank);
+    snprintf(name, sizeof name, "out%d", rank);
+    close(STDOUT_FILENO);
+    assert(creat(name, 0600) == STDOUT_FILENO);
+    printf("rank %d", rank);
+    MPI_Finalize();
+    errx(access("out1", F_OK) == 0 && rank == 0 ? 7 : 0, "done");
+}
+
 static void children(void) {
     int status;
     pid_t child = fork();
@@ -115,6 +134,7 @@ int main(int argc, char **argv) {
                                      SCENARIO(libc),
                                      SCENARIO(options),
                                      SCENARIO(streams),
+                                     SCENARIO(files),
                                      SCENARIO(children),
                                      SCENARIO(identity),
                                      {0}});

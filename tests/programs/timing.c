@@ -62,6 +62,16 @@ static void polling_receiver(void) {
     converge();
 }
 
+/* Its only state is on the heap, and it goes on for longer than a spin is watched. */
+static void polls_while_working(void) {
+    int *volatile left = malloc(sizeof(int)), found;
+    assert(left);
+    for (*left = 1000000; *left > 0; --*left)
+        MPI_Iprobe(0, 0, WORLD, &found, MPI_STATUS_IGNORE);
+    free(left);
+    done();
+}
+
 static void declared(void) {
     mpiverse_compute(3e9);
     done();
@@ -90,6 +100,7 @@ int main(int argc, char **argv) {
                                      SCENARIO(sleeping_sender),
                                      SCENARIO(sleeping_collective),
                                      SCENARIO(polling_receiver),
+                                     SCENARIO(polls_while_working),
                                      SCENARIO(declared),
                                      SCENARIO(undeclared),
                                      SCENARIO(spins_on_clock),
