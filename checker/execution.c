@@ -9,8 +9,8 @@
 #include "mpi_model/engine.h"
 #include "runtime/ranks.h"
 
-/* An execution takes about 300 bytes an event. */
-enum { MOST_EVENTS = 10000000 };
+/* An execution takes about 350 bytes an event. */
+enum { MOST_EVENTS = 5000000 };
 
 /* The answer to a cycle may belong to a later poll in it, which the rank has to go round to. */
 typedef struct detour {

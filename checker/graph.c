@@ -11,7 +11,9 @@ void mv_event_add_cause(int cause) {
     if (cause == MV_NEVER)
         return;
     MV_PUSH(mv_events.causes, cause);
-    mv_events.events.items[mv_events.events.count - 1].cause_count++;
+    mv_event *newest = &mv_events.events.items[mv_events.events.count - 1];
+    newest->cause_count++;
+    newest->time = MV_MAX(newest->time, mv_events.events.items[cause].time);
 }
 
 int mv_event_join(int a, int b) {

@@ -13,6 +13,7 @@ typedef struct mv_event {
     int first_cause, cause_count;
     int next_of_rank;     /* in program order; a match belongs to no rank */
     struct mv_turn *turn; /* the call that returns here, if it could have waited */
+    double time;          /* logical; never before a cause's */
     unsigned walk;        /* the latest marking that has reached it */
     uint64_t roots;       /* see mv_futures */
 } mv_event;

@@ -134,12 +134,18 @@ mv_turn *mv_poll_begin(const mv_wait *wait, int number) {
     return NULL;
 }
 
+/* No rank finds that something has happened before what caused it. */
+static double advance_clock(double seconds) {
+    mv_thread *thread = &mv_run.threads[mv_self->id];
+    return thread->clock = MV_MAX(thread->clock, mv_events.events.items[thread->last].time) + seconds;
+}
+
 void mv_poll_missed(const mv_wait *wait) {
     site *place = site_of(wait);
     place->misses++;
     place->misses_in_run++;
     place->allowance -= place->allowance > 0;
-    mv_run.threads[mv_self->id].clock += place->step;
+    advance_clock(place->step);
     place->step = MV_MIN(place->step * 1.05, LONGEST_STEP);
 }
 
@@ -170,9 +176,9 @@ double mv_logical_clock(void) {
     bool spins = poller->clock_reads++ > 0 && poller->changes_at_read == mv_self->changes;
     poller->changes_at_read = mv_self->changes;
     poller->read_step = spins ? MV_MIN(poller->read_step * 1.001, LONGEST_STEP) : TICK;
-    return mv_run.threads[mv_self->id].clock += poller->read_step;
+    return advance_clock(poller->read_step);
 }
 
 void mv_logical_sleep(double seconds) {
-    mv_run.threads[mv_self->id].clock += seconds;
+    advance_clock(seconds);
 }

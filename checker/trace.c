@@ -15,6 +15,7 @@ void mv_trace_begin(int ranks) {
 int mv_trace_step(int rank) {
     mv_thread *thread = &mv_run.threads[rank];
     int event = mv_event_new();
+    mv_events.events.items[event].time = thread->clock;
     mv_event_add_cause(thread->last);
     mv_events.events.items[thread->last].next_of_rank = event;
     return thread->last = event;

@@ -44,7 +44,7 @@ class Verdicts(Checking):
                 self.assertNotIn("warning", self.printed.stderr)
 
     def test_correct_programs_take_one_execution(self):
-        cases = [(SCHEDULES, 3, name) for name in ("interleaves", "ready", "buffer_reused")]
+        cases = [(SCHEDULES, 3, name) for name in ("interleaves", "ready", "buffer_reused", "waits_for_sleeper")]
         cases += [(program("collectives"), 5, "all"), (program("communicators"), 5, "all")]
         for binary, ranks, scenario in cases:
             with self.subTest(scenario, binary=binary.name):

@@ -69,7 +69,7 @@ static bool recurs(const mv_subject *subject, const mv_shown_finding *finding, d
             (strcmp(found->kind, "deadlock") == 0 && strcmp(finding->kind, "deadlock") == 0))
             return true;
     }
-    return false;
+    return g_strcmp0(again.stopped_by, "interrupt") == 0; /* the user wants the report so far */
 }
 
 static void demote(mv_shown_finding *finding) {

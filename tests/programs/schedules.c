@@ -55,6 +55,14 @@ static void exits(void) {
         exit(3); /* exits */
 }
 
+static void waits_for_sleeper(void) {
+    double start = MPI_Wtime();
+    MPI_Barrier(WORLD);
+    sleep(rank == 1 ? 5 : 0);
+    MPI_Barrier(WORLD);
+    assert(MPI_Wtime() - start >= 5);
+}
+
 static void ring_of_sends(void) {
     MPI_Send(&rank, 1, MPI_INT, (rank + 1) % size, 0, WORLD); /* ring_of_sends */
     from_anyone();
@@ -280,6 +288,7 @@ int main(int argc, char **argv) {
                                      SCENARIO(crashes),
                                      SCENARIO(overruns),
                                      SCENARIO(exits),
+                                     SCENARIO(waits_for_sleeper),
                                      SCENARIO(ring_of_sends),
                                      SCENARIO(bcast_then_send),
                                      SCENARIO(spins_on_send),
