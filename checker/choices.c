@@ -20,6 +20,8 @@ void mv_make_runnable(int rank) {
 static int choose(int alternatives, mv_act *receive, mv_turn *turn) {
     uint64_t subject = receive ? mv_pair_key(receive->rank, receive->number) : ~mv_pair_key(turn->rank, turn->number);
     int node, taken = mv_path_choose(alternatives, mv_hash_word(mv_run.shape, subject), &node);
+    if (turn && turn->kind == MV_POLLING)
+        turn->node = node;
     if (node >= 0 && taken != MV_LATE && !mv_search->nodes[node].has_late)
         MV_PUSH(mv_choices.on_path, (mv_choice){node, receive, turn});
     return taken;

@@ -86,7 +86,7 @@ static void add_notes(mv_finding *finding, const mv_reach *reach, blame found) {
                         "which hides this deadlock");
     if (found.waitall)
         mv_finding_note(finding, "a request has failed, but a library may keep waiting for the others");
-    if (found.capped)
+    if (found.capped && reach->whole)
         mv_finding_note(finding, "the polling loop changes its state, but has not given up after millions of polls");
     if (found.sends)
         mv_finding_help(finding, "post the receive first, or use MPI_Isend or MPI_Sendrecv");
@@ -128,6 +128,19 @@ static void report_unreceived_messages(void) {
     }
 }
 
+/* Any other has been reported by its rank's MPI_Finalize. */
+static void report_freed_receives(void) {
+    for (int i = 0; i < mv_run.acts.count && !mv_search->stopped_by; i++) {
+        const mv_act *receive = mv_run.acts.items[i];
+        if (receive->kind != MV_RECEIVING || receive->resolved != MV_NEVER)
+            continue;
+        mv_finding *finding =
+            mv_finding_new(MV_LEAK, "rank %d has freed a receive that no message ever matches", receive->rank);
+        mv_finding_at(finding, receive->rank, "posted it with", &receive->origin);
+        mv_verdict_report(finding);
+    }
+}
+
 static void report_unfilled_collectives(void) {
     for (int i = 0; i < mv_run.gatherings.count && !mv_search->stopped_by; i++) {
         const mv_gathering *gathering = mv_run.gatherings.items[i];
@@ -155,6 +168,7 @@ void mv_judge_ending(void) {
     if (all_ended && !any_failed) {
         mv_output_send(mv_world.setup.size);
         report_unreceived_messages();
+        report_freed_receives();
         report_unfilled_collectives();
     }
     if (mv_search->stopped_by)

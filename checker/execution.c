@@ -1,6 +1,7 @@
 #include "checker/execution.h"
 
 #include "checker/choices.h"
+#include "checker/merging.h"
 #include "checker/output.h"
 #include "checker/path.h"
 #include "checker/polls.h"
@@ -20,7 +21,7 @@ typedef struct detour {
 
 static struct {
     detour *detours;
-    bool must_restart;
+    mv_execution_end abandoned; /* MV_RAN_OUT while it is not */
 } execution;
 
 static mv_thread *own_thread(void) {
@@ -108,7 +109,7 @@ static bool surely_done(const mv_operation *operation) {
 
 static void cancelling(mv_operation *operation) {
     if (!mv_search->cancels) {
-        execution.must_restart = true;
+        execution.abandoned = MV_RESTART;
         mv_host_halt();
     }
     mv_turn *turn = mv_trace_turn(MV_CANCELLING, own_thread()->turns);
@@ -157,6 +158,8 @@ static const mv_question *find_answer(mv_wait *wait) {
 
 static bool await(mv_wait *wait) {
     stop_if_too_long();
+    if (wait->may_miss && mv_poll_finds_again(wait))
+        return true;
     const mv_question *answer = find_answer(wait);
     if (wait->may_miss)
         (answer ? mv_poll_succeeded : mv_poll_missed)(wait);
@@ -172,6 +175,15 @@ static void wake(mv_rank *rank) {
     mv_turn *turn = mv_run.threads[rank->id].turn;
     if (turn && is_certain(turn, rank->wait))
         mv_make_runnable(rank->id);
+}
+
+static void begin_call(void) {
+    int node = mv_merging_at_call();
+    if (node < 0)
+        return;
+    mv_search->depth = node + 1;
+    execution.abandoned = MV_MERGED;
+    mv_host_halt();
 }
 
 static void ignore_computation(double flops) {
@@ -199,6 +211,7 @@ static const mv_engine engine = {
     .await = await,
     .wake = wake,
     .visit = mv_rank_visit,
+    .begin_call = begin_call,
     .read_clock = mv_logical_clock,
     .compute = ignore_computation,
     .report = mv_verdict_report,
@@ -232,10 +245,10 @@ mv_execution_end mv_execute(void) {
     mv_choices_begin();
     mv_output_begin(size);
     execution.detours = MV_NEW_ARRAY(detour, size);
-    execution.must_restart = false;
+    execution.abandoned = MV_RAN_OUT;
     for (int rank = 0; rank < size; rank++)
         mv_make_runnable(rank);
-    while (!mv_search->stopped_by && !execution.must_restart && !mv_path_diverged(false)) {
+    while (!mv_search->stopped_by && execution.abandoned == MV_RAN_OUT && !mv_path_diverged(false)) {
         if (!mv_choices.runnable.first) {
             if (!mv_script_step() && !settle_inboxes() && !mv_choose_next() && !mv_poll_release_capped())
                 return MV_RAN_OUT;
@@ -247,5 +260,5 @@ mv_execution_end mv_execute(void) {
         mv_rank_resume(&mv_world.ranks[next - mv_run.threads]);
         mv_output_collect((int)(next - mv_run.threads));
     }
-    return execution.must_restart ? MV_RESTART : MV_CUT_SHORT;
+    return execution.abandoned == MV_RAN_OUT ? MV_CUT_SHORT : execution.abandoned;
 }

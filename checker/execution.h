@@ -9,6 +9,7 @@
 typedef enum mv_execution_end {
     MV_RAN_OUT,   /* no rank can go on */
     MV_CUT_SHORT, /* the search is to stop */
+    MV_MERGED,    /* the branch is nothing new; the path has been cut back to where it begins */
     MV_RESTART,   /* the first cancel has turned up, and the search must start over with matches as choices */
 } mv_execution_end;
 

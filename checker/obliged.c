@@ -35,8 +35,7 @@ bool mv_reach_obliges(const mv_reach *reach, const mv_entry *entry) {
 }
 
 static bool never_waits(const mv_turn *turn) {
-    return turn->answered < 0 || turn->kind == MV_POLLING || turn->kind == MV_INSISTING ||
-           turn->kind == MV_CANCELLING || turn->interrupted;
+    return turn->answered < 0 || turn->kind == MV_POLLING || turn->kind == MV_INSISTING || turn->kind == MV_CANCELLING;
 }
 
 /* An event needs its causes; a return needs two more events for each request that the library would wait for. */

@@ -61,6 +61,12 @@ void mv_output_send(int ranks) {
     mv_reply_send();
 }
 
+uint64_t mv_output_kept(int rank) {
+    return output.capture
+               ? output.texts[rank].length + (uint64_t)lseek(output.capture, 0, SEEK_CUR) + __fpending(stdout)
+               : 0;
+}
+
 uint64_t mv_output_position(void) {
     return mv_hash_word(__fpending(stdout), output.capture ? (uint64_t)lseek(output.capture, 0, SEEK_CUR) : 0);
 }

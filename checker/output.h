@@ -12,6 +12,8 @@ void mv_output_begin(int ranks);
 void mv_output_collect(int rank);
 /* Tells the launcher what each rank has printed, if that is kept. */
 void mv_output_send(int ranks);
+/* How much of the running rank's output is being kept. */
+uint64_t mv_output_kept(int rank);
 /* Changes whenever the running rank prints. */
 uint64_t mv_output_position(void);
 

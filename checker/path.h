@@ -15,6 +15,8 @@ typedef struct mv_node {
     uint32_t signature; /* of what led here, to notice a program that does not repeat itself */
     int alternatives, taken;
     bool has_late;
+    bool state_varies; /* see merging.h */
+    uint64_t state_after;
 } mv_node;
 
 enum { MV_MOST_NODES = 1 << 24, MV_MOST_FINDINGS = 1024 };
@@ -28,7 +30,7 @@ typedef struct mv_search_state {
     const char *stopped_by; /* why the search ended early; a literal, at one address in all these processes */
     double started, reported, fraction;
     uint64_t random;
-    int finding_count;
+    int finding_count, suspicions;
     uint64_t findings[MV_MOST_FINDINGS];
     int depth;
     mv_node nodes[MV_MOST_NODES];

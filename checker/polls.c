@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "checker/choices.h"
+#include "checker/merging.h"
 #include "checker/output.h"
 #include "host/reset.h"
 #include "mpi_model/call.h"
@@ -12,7 +13,8 @@ enum {
     CHOICES_A_SITE = 8, /* with others between them */
     STATES_A_RUN = 8,
     CAP = 1000,
-    HOPELESS = 1 << 22,
+    HOPELESS_FOR_ALL = 1 << 25, /* misses, shared among the ranks */
+    HOPELESS_FOR_ONE = 1 << 20,
 };
 #define TICK 1e-6
 #define LONGEST_STEP 3600.0
@@ -95,12 +97,26 @@ static bool remember_state(mv_poller *poller, mv_turn *turn, const mv_wait *wait
     int first = (int)(uintptr_t)mv_map_get(&poller->by_state, state) - 1;
     if (first >= 0) {
         make_cycle(turn, poller->misses.items + first, poller->misses.count - first);
+        mv_merging_note_cycle(poller->misses.items, first, turn);
         forget_misses(poller);
         return true;
     }
     MV_PUSH(poller->misses, turn);
     mv_map_put(&poller->by_state, state, (void *)(uintptr_t)poller->misses.count);
     return false;
+}
+
+bool mv_poll_finds_again(mv_wait *wait) {
+    const mv_mailbox *mailbox = wait->rule == MV_PROBE && !wait->claims ? wait->inbox->note : NULL;
+    const mv_act *seen = mailbox ? mv_map_get(&mailbox->last_seen, mv_pattern_key(wait->pattern)) : NULL;
+    bool may_change = wait->pattern.source == MPI_ANY_SOURCE; /* another sender's may come first next time */
+    if (!seen || seen->resolved != MV_NEVER || (may_change && seen->sightings < CHOICES_A_RUN) ||
+        mv_inbox_offer(wait->inbox, wait->pattern, NULL, seen->envelope.source) != seen->message)
+        return false;
+    mv_run.unexplored_polls += may_change;
+    wait->found = seen->message;
+    wait->found_again = true;
+    return true;
 }
 
 mv_turn *mv_poll_begin(const mv_wait *wait, int number) {
@@ -114,6 +130,7 @@ mv_turn *mv_poll_begin(const mv_wait *wait, int number) {
     if (turn && place->misses_in_run < CHOICES_A_RUN && place->misses < CHOICES_A_SITE) {
         if (!mv_choose_to_miss(turn)) {
             turn->kind = MV_INSISTING;
+            mv_merging_note_success(turn);
             forget_misses(poller);
             return turn;
         }
@@ -158,14 +175,16 @@ void mv_poll_succeeded(const mv_wait *wait) {
 /* The one that has missed least goes first, so that none keeps the others from giving up. */
 bool mv_poll_release_capped(void) {
     mv_thread *best = NULL;
+    int hopeless = MV_MAX(HOPELESS_FOR_ONE, HOPELESS_FOR_ALL / mv_world.setup.size);
     for (mv_thread *thread = mv_run.threads; thread < mv_run.threads + mv_world.setup.size; thread++)
         if (thread->turn && thread->turn->kind == MV_CAPPED && !thread->turn->barred &&
-            thread->poller->capped->misses_in_run < HOPELESS &&
+            thread->poller->capped->misses_in_run < hopeless &&
             (!best || thread->poller->capped->misses < best->poller->capped->misses))
             best = thread;
     if (!best)
         return false;
-    best->poller->capped->allowance = best->turn->interrupted ? 0 : best->poller->capped->misses_in_run;
+    site *place = best->poller->capped;
+    place->allowance = best->turn->interrupted ? 0 : MV_MIN(place->misses_in_run, hopeless - place->misses_in_run);
     mv_end_turn(best->turn, -1);
     return true;
 }

@@ -59,6 +59,10 @@ static void run_one(mv_walk walk) {
         return;
     }
     mv_search->bounds |= mv_run.unexplored_polls > 0 ? MV_BOUND_POLLS : 0;
+    if (end == MV_MERGED) {
+        mv_search->exhausted = !mv_path_advance();
+        return;
+    }
     if (!mv_search->stopped_by && mv_path_diverged(true))
         report_nondeterminism();
     if (!mv_search->stopped_by)

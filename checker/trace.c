@@ -168,6 +168,7 @@ mv_turn *mv_trace_turn(mv_turn_kind kind, int number) {
     turn->rank = mv_self->id;
     turn->before = mv_run.threads[turn->rank].last;
     turn->returned = MV_NEVER;
+    turn->node = -1;
     turn->questions = &turn->only;
     return turn;
 }
@@ -230,6 +231,8 @@ void mv_trace_answer(mv_turn *turn, int question_index) {
         return;
     add_clearing(question->found, question->pattern, NULL, question->receives_before);
     question->found->seen = true;
+    question->found->sightings++;
+    mv_map_put(&question->mailbox->last_seen, mv_pattern_key(question->pattern), question->found);
     if (question->claims) {
         resolve(question->found, turn->returned);
         question->found->clears_stream = question->pattern.tag == MPI_ANY_TAG;

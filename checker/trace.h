@@ -23,6 +23,7 @@ typedef struct mv_mailbox {
     mv_map last_of_pattern; /* the latest receive with each pattern */
     mv_act *last_receive;
     bool has_cancelled_sends;
+    mv_map last_seen; /* what a poll with each pattern has found last */
     struct mv_mailbox *next;
 } mv_mailbox;
 
@@ -58,6 +59,7 @@ struct mv_act {
     mv_send_mode mode;
     mv_message *message; /* until it is resolved */
     bool seen;           /* by a probe, since its cancellation was put off */
+    int sightings;       /* by probes that leave it where it is */
     bool clears_stream;  /* every earlier message of the stream was resolved before it */
 
     mv_act *previous_receive;
@@ -105,6 +107,7 @@ typedef struct mv_turn {
     mv_turn_kind kind;
     int rank, number;
     int before, returned;
+    int node;           /* of its choice to miss; -1 if it has none on the path */
     int question_count; /* more than one only in a cycle; none in a cancel */
     mv_question **questions, *only;
     int answered;     /* which question has ended it; -1 for a miss */
@@ -126,6 +129,7 @@ typedef struct mv_thread {
     mv_link in_queue;
     double clock;
     struct mv_poller *poller;
+    struct mv_merging *merging;
 } mv_thread;
 
 typedef struct mv_trace {

@@ -13,6 +13,8 @@
 
 #include <string.h>
 
+enum { MOST_SUSPICIONS = 32 };
+
 static uint64_t hash_of_place(const mv_location *location) {
     const void *site = location->frame_count ? location->frames[0] : location->origin.site;
     const mv_image *image = mv_image_at(site);
@@ -35,10 +37,23 @@ static uint64_t identity_of(const mv_finding *finding) {
     return mv_hash_bytes(sum + finding->warning, kind, strlen(kind));
 }
 
+/* What a loop does when it is left waiting may depend on what its rank has received, so each matching is tried. */
+static uint64_t hash_of_matches(uint64_t hash, const mv_reach *reach) {
+    const mv_act **taken_at = mv_wildcard_matches();
+    for (int event = 0; event < mv_events.events.count; event++)
+        if (taken_at[event] && reach->happened[event])
+            hash += mv_hash_word(mv_pair_key(taken_at[event]->rank, taken_at[event]->number),
+                                 (uint64_t)taken_at[event]->partner->rank);
+    return ~hash;
+}
+
 static void report(const mv_finding *finding, const mv_reach *reach, bool tentative) {
     uint64_t identity = identity_of(finding);
-    if (!mv_path_note_finding(identity))
+    if (tentative && (mv_settings.replays || mv_search->suspicions == MOST_SUSPICIONS))
         return;
+    if (!mv_path_note_finding(tentative ? hash_of_matches(identity, reach) : identity))
+        return;
+    mv_search->suspicions += tentative;
     bool is_error = mv_finding_is_error(finding);
     mv_reply_finding(finding);
     mv_reply("identity", "%016lx", identity);

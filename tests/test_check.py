@@ -16,6 +16,7 @@ ERRORS = {
     "wrong_op": "collective-mismatch", "wrong_form": "collective-mismatch", "wrong_share": "collective-mismatch",
     "changes_send_buffer": "buffer-race", "changes_collective_buffer": "buffer-race", "collides": "buffer-race",
     "reads_early": "assertion", "never_received": "leak", "not_ready": "mpi-error", "buffer_too_small": "mpi-error",
+    "counts_on_a_miss": "assertion", "frees_receive": "leak", "gathers_onto_itself": "buffer-race",
 }
 
 
@@ -83,6 +84,10 @@ class Verdicts(Checking):
         self.assertEqual((report["verdict"], report["bounds"]), ("verified", ["polls"]))
         self.assertIn("bound polls", self.printed.stdout)
         self.assertEqual(self.check("forgets_pending", status=1)["bounds"], ["subsets"])
+
+    def test_a_message_that_was_seen_is_not_missed_again(self):
+        report = self.check("probes_again", "--max-executions", 100)
+        self.assertEqual((report["verdict"], report["findings"]), ("verified", []))
 
     def test_every_execution_finds_a_fresh_process(self):
         self.assertEqual(self.check("leaves_state", ranks=6, input="x\n")["executions"], 120)

@@ -208,6 +208,8 @@ static int alltoall(mv_call *call, mv_function family, operand out, operand in, 
         return call->error;
     mv_plan *plan = mv_plan_new(call, group, family);
     mv_pieces pieces_out = mv_plan_pieces(plan, &from, MV_SENT), pieces_in = mv_plan_pieces(plan, &to, MV_RECEIVED);
+    if (in_place)
+        mv_plan_work_in_place(plan);
     mv_add_alltoall(plan, &pieces_out, &pieces_in);
     return mv_plan_launch(call, plan, launch);
 }
@@ -252,6 +254,8 @@ static int reduce(mv_call *call, const reduction *asked, mv_comm *group, mv_laun
     mv_plan *plan = mv_plan_new(call, group, asked->family);
     mv_span data = mv_plan_buffer(plan, &in, MV_SENT);
     mv_plan_set_reduction(plan, op, in.type);
+    if (in_place)
+        mv_plan_work_in_place(plan);
     mv_terms_set_amount(mv_plan_terms(plan), MV_RECEIVED, &in, NULL);
     if (asked->family == MV_FN_REDUCE)
         mv_terms_set_root(mv_plan_terms(plan), asked->root);

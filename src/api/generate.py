@@ -127,6 +127,8 @@ class Entry:
         lines += ["call.origin.site = __builtin_return_address(0);"]
         lines += [f"call.origin.arguments[{i}] = {p.name};" for i, p in enumerate(self.shown())]
         if modelled:
+            addresses = [f"{2 * i + 1} * (uintptr_t){p.name}" for i, p in enumerate(self.parameters) if p.indirect]
+            lines += [f"call.addresses = {' + '.join(addresses) or 0};"]
             passed = ["&call"] + [p.passed(self.large) for p in self.call.parameters]
             passed += [f"(mv_launch){{{self.launch}}}"] if self.launch else []
             lines += ["mv_call_enter(&call);", f"{self.call.result} returned = {self.call.body}({', '.join(passed)});"]
@@ -138,9 +140,9 @@ class Entry:
             lines += ["mv_call_unsupported(&call);"]
         block = " {\n" + "".join(f"    {line}\n" for line in lines) + "}\n"
         route = f"MV_ROUTED_ENTRY({self.name})\n\n"
-        if "poll" in self.call.words:
-            inner = f"polling_{self.name}"
-            return f"__attribute__((used)) {self.prototype(inner)}{block}MV_POLLING_ENTRY(P{self.name}, {inner})\n{route}"
+        if modelled and "query" not in self.call.words:
+            inner = f"noted_{self.name}"
+            return f"__attribute__((used)) {self.prototype(inner)}{block}MV_NOTING_ENTRY(P{self.name}, {inner})\n{route}"
         return f"{self.prototype('P' + self.name)}{block}{route}"
 
 

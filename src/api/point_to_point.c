@@ -139,7 +139,7 @@ int mv_api_sendrecv(mv_call *call, const void *sendbuf, MPI_Count sendcount, MPI
         !mv_check_data(call, &mv_recvbuf_names, recvbuf, recvcount, recvtype, &in.data))
         return call->error;
     if (dest != MPI_PROC_NULL && source != MPI_PROC_NULL)
-        mv_guard_apart(call, &out.data, &in.data);
+        mv_guard_apart(call, (mv_use[]){{&out.data, false}, {&in.data, true}}, 2);
     return send_and_receive(call, &out, &in, status);
 }
 

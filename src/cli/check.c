@@ -57,19 +57,22 @@ static mv_schedule schedule_of(const mv_subject *subject, const mv_shown_finding
     return (mv_schedule){*subject, finding->kind, finding->identity, finding->choices};
 }
 
-static bool recurs(const mv_subject *subject, const mv_shown_finding *finding, double timeout) {
+static mv_exploration repeat(const mv_subject *subject, const mv_shown_finding *finding, double timeout) {
     mv_schedule schedule = schedule_of(subject, finding);
     GString *job = mv_job_for_replay(&schedule);
     mv_job_add(job, "timeout", "%a", timeout);
-    mv_exploration again = mv_explore(subject, job, NULL, false);
-    for (guint i = 0; i < again.findings.all->len; i++) {
-        const mv_shown_finding *found = again.findings.all->pdata[i];
+    return mv_explore(subject, job, NULL, false);
+}
+
+static bool recurs(const mv_shown_finding *finding, const mv_exploration *again) {
+    for (guint i = 0; i < again->findings.all->len; i++) {
+        const mv_shown_finding *found = again->findings.all->pdata[i];
         /* A deadlock may show at another poll of the same loop. */
         if (g_strcmp0(found->identity, finding->identity) == 0 ||
             (strcmp(found->kind, "deadlock") == 0 && strcmp(finding->kind, "deadlock") == 0))
             return true;
     }
-    return g_strcmp0(again.stopped_by, "interrupt") == 0; /* the user wants the report so far */
+    return g_strcmp0(again->stopped_by, "interrupt") == 0; /* the user wants the report so far */
 }
 
 static void demote(mv_shown_finding *finding) {
@@ -84,17 +87,45 @@ static void demote(mv_shown_finding *finding) {
         "help: look for real randomness, uninitialised memory, or a file that one execution leaves for the next");
 }
 
-/* No error is reported that has not been seen twice. */
-static void confirm_errors(const mv_subject *subject, mv_exploration *result, double timeout) {
-    GPtrArray *all = result->findings.all;
-    for (guint i = 0; i < all->len; i++) {
-        mv_shown_finding *finding = all->pdata[i];
-        if (!finding->is_error || recurs(subject, finding, timeout))
-            continue;
-        if (finding->tentative)
-            g_ptr_array_remove_index(all, i--);
-        else
-            demote(finding);
+/* A suspected deadlock gives way to whatever its schedule really leads to, and to nothing if all is well. */
+static mv_shown_finding *follow_up(const mv_subject *subject, mv_shown_finding *suspicion, double seconds_left) {
+    mv_exploration again =
+        seconds_left > 0 ? repeat(subject, suspicion, seconds_left) : (mv_exploration){.findings = mv_findings_new()};
+    for (guint i = 0; i < again.findings.all->len; i++) {
+        mv_shown_finding *found = again.findings.all->pdata[i];
+        found->choices = suspicion->choices;
+        if (found->is_error)
+            return found;
+    }
+    if (again.exhausted && !again.stopped_by)
+        return NULL;
+    suspicion->kind = "unsupported";
+    suspicion->message = g_strconcat(
+        "a polling loop neither ends nor repeats its state, so this may be a deadlock: ", suspicion->message, NULL);
+    suspicion->is_error = false;
+    return suspicion;
+}
+
+/* No error is reported that has not been seen in a fresh process. All suspicions together get the timeout once more. */
+static void confirm_errors(const mv_subject *subject, mv_exploration *result, const mv_options *options) {
+    g_autoptr(GPtrArray) reported = g_steal_pointer(&result->findings.all);
+    g_autoptr(GTimer) timer = g_timer_new();
+    bool has_error = false;
+    result->findings.all = g_ptr_array_new();
+    for (guint i = 0; i < reported->len; i++) {
+        mv_shown_finding *finding = reported->pdata[i];
+        if (finding->tentative) {
+            double seconds_left =
+                g_strcmp0(result->stopped_by, "interrupt") == 0 ? 0 : options->timeout - g_timer_elapsed(timer, NULL);
+            finding = has_error && !options->keep_going ? NULL : follow_up(subject, finding, seconds_left);
+        } else if (finding->is_error) {
+            mv_exploration again = repeat(subject, finding, options->timeout);
+            if (!recurs(finding, &again))
+                demote(finding);
+        }
+        if (finding)
+            g_ptr_array_add(result->findings.all, finding);
+        has_error |= finding && finding->is_error;
     }
 }
 
@@ -147,7 +178,7 @@ int mv_command_check(char **words) {
         mv_refuse("cannot open /dev/null: %s", g_strerror(errno));
 
     mv_exploration result = mv_explore(&subject, search_job(&options, &subject), NULL, isatty(STDERR_FILENO));
-    confirm_errors(&subject, &result, options.timeout);
+    confirm_errors(&subject, &result, &options);
     mv_findings_merge(&result.findings);
     write_schedules(&subject, &result.findings, options.schedules);
     mv_print_findings(stdout, &result);

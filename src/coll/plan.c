@@ -49,7 +49,7 @@ struct mv_plan {
     int detour_tag;
 
     int next_step, transfers;
-    bool queued;
+    bool queued, in_place;
     mv_link in_queue;
     MPI_Count excess_bytes, excess_room; /* of the first message that was too long */
 };
@@ -227,7 +227,22 @@ mv_terms *mv_plan_terms(const mv_plan *plan) {
     return plan->terms;
 }
 
+void mv_plan_work_in_place(mv_plan *plan) {
+    plan->in_place = true;
+}
+
+static void check_ports_apart(const mv_call *call, const mv_plan *plan) {
+    MV_ARRAY(mv_use) uses = {0};
+    for (const port *buffer = plan->ports.items; buffer < plan->ports.items + plan->ports.count; buffer++)
+        if (buffer->written || !plan->in_place)
+            MV_PUSH(uses, (mv_use){&buffer->data, buffer->written});
+    mv_guard_apart(call, uses.items, uses.count);
+    mv_free(uses.items);
+}
+
 int mv_plan_launch(mv_call *call, mv_plan *plan, mv_launch launch) {
+    if (mv_world.setup.audit)
+        check_ports_apart(call, plan);
     return mv_request_launch(call, &plan->request, launch, MPI_STATUS_IGNORE);
 }
 

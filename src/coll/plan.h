@@ -36,6 +36,8 @@ mv_span mv_plan_scratch(mv_plan *plan, MPI_Count bytes);
 void mv_plan_input(mv_plan *plan, const mv_data *data, mv_span span);
 /* At each completion, the span is unpacked into `data`. With `also_input` it is packed at the start as well. */
 void mv_plan_output(mv_plan *plan, const mv_data *data, mv_span span, bool also_input);
+/* Its inputs are its outputs. */
+void mv_plan_work_in_place(mv_plan *plan);
 void mv_plan_set_reduction(mv_plan *plan, mv_op *op, mv_datatype *type);
 
 /* Steps. Peers are members of the context, which in an intracommunicator are its ranks. */

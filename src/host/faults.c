@@ -42,6 +42,20 @@ void mv_ending_trace(mv_ending *ending) {
     unwinding = NULL;
 }
 
+/* NULL unless a C++ exception is in flight. */
+static const char *describe_exception(void) {
+    static char text[256];
+    const char *const *(*current_type)(void);
+    char *(*demangle)(const char *, char *, size_t *, int *);
+    *(void **)&current_type = dlsym(RTLD_DEFAULT, "__cxa_current_exception_type");
+    *(void **)&demangle = dlsym(RTLD_DEFAULT, "__cxa_demangle");
+    const char *const *type = current_type && demangle ? current_type() : NULL;
+    const char *name = type ? demangle(type[1], NULL, NULL, NULL) : NULL; /* a std::type_info is a vtable and a name */
+    if (name)
+        snprintf(text, sizeof text, "it aborts over an exception of type %s", name);
+    return name ? text : NULL;
+}
+
 static void on_fatal_signal(int number, siginfo_t *info, void *context) {
     if (unwinding)
         _longjmp(*unwinding, 1);
@@ -52,6 +66,8 @@ static void on_fatal_signal(int number, siginfo_t *info, void *context) {
     bool overflowed = number == SIGSEGV && mv_stack_overflowed(mv_running->id, info->si_addr, stack_pointer);
     mv_ending ending = {.fate = overflowed ? MV_OVERFLOWED : MV_SIGNALLED, .code = number, .address = info->si_addr};
     mv_ending_trace(&ending);
+    if (number == SIGABRT && mv_image_named("libstdc++.so"))
+        ending.text = describe_exception();
     /* A call through a bad pointer leaves no frame, only its return address. */
     if (ending.frame_count == 0 && number == SIGSEGV && info->si_addr == (void *)registers[REG_RIP])
         ending.frames[ending.frame_count++] = *(const void *const *)stack_pointer;

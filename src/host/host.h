@@ -70,7 +70,7 @@ void mv_host_visit(int id, void (*task)(void *), void *argument);
 bool mv_host_is_visiting(void);
 size_t mv_host_stack_bytes(void);
 
-/* A hash of the running copy's registers, stack and globals, as they were when it entered a call that polls. */
+/* A hash of the running copy's registers, stack and globals, as they were when it entered its latest MPI call. */
 uint64_t mv_host_fingerprint(void);
 /* Reads a real clock, such as CLOCK_MONOTONIC, even while a copy runs. */
 double mv_host_real_seconds(int clock);

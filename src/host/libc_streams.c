@@ -131,6 +131,7 @@ MV_EXPORT FILE *freopen64(const char *path, const char *mode, FILE *stream) {
 }
 
 MV_EXPORT ssize_t read(int descriptor, void *buffer, size_t bytes) {
+    mv_count_file_call(__builtin_return_address(0));
     if (descriptor == STDIN_FILENO && mv_running && mv_running->id > 0 && !mv_running->redirected[STDIN_FILENO] &&
         !mv_running->closed[STDIN_FILENO])
         return 0;

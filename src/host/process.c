@@ -211,7 +211,8 @@ uint64_t mv_host_fingerprint(void) {
     uint64_t hash = mv_hash_bytes(0, &mv_entry_registers, sizeof mv_entry_registers);
     if (stack < top && stack >= top - mv_stack_bytes())
         hash = mv_hash_bytes(hash, stack, (size_t)(top - stack));
-    return mv_random_hash(mv_globals_hash(mv_hash_word(hash, (uintptr_t)mv_running->strtok_rest)));
+    hash = mv_globals_hash(mv_hash_word(hash, (uintptr_t)mv_running->strtok_rest));
+    return mv_effects_hash(mv_random_hash(hash));
 }
 
 void mv_host_quit(int status) {

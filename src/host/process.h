@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "host/host.h"
+#include "host/images.h"
 
 #include <dlfcn.h>
 
@@ -27,6 +28,8 @@ typedef struct mv_process {
     struct tm *calendar;
     char **environment;
     char *strtok_rest;
+    uint64_t file_calls;
+    MV_ARRAY(mv_range) mappings;
     int redirected[3]; /* 1 + the descriptor that stands for stdin, stdout or stderr; 0 for the usual one */
     bool closed[3];    /* since the last switch */
     char *directory;   /* NULL for the one that the process started in */
@@ -58,7 +61,9 @@ void mv_streams_flush(void);
 void mv_streams_switch(const mv_process *from, const mv_process *to);
 void mv_directory_prepare(void);
 void mv_exit_prepare(void);
-/* Adds the state of the running copy's generators to a hash. */
+void mv_count_file_call(const void *caller);
+/* These add the running copy's dealings with the kernel, and the state of its generators, to a hash. */
+uint64_t mv_effects_hash(uint64_t hash);
 uint64_t mv_random_hash(uint64_t hash);
 void mv_directory_switch(const mv_process *from, const mv_process *to);
 

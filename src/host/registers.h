@@ -1,4 +1,4 @@
-/* The caller's registers at the entry of a call that polls. C code cannot see them before it has changed them. */
+/* The caller's registers at the entry of an MPI call. C code cannot see them before it has changed them. */
 #ifndef MV_REGISTERS_H
 #define MV_REGISTERS_H
 
@@ -12,7 +12,7 @@ typedef struct mv_registers {
 extern mv_registers mv_entry_registers;
 
 /* Defines a function that notes the registers and goes on to `target`. */
-#define MV_POLLING_ENTRY(name, target)                                                       \
+#define MV_NOTING_ENTRY(name, target)                                                        \
     __asm__(".pushsection .text\n.globl " #name "\n.type " #name ", @function\n" #name ":\n" \
             "    .cfi_startproc\n"                                                           \
             "    mov %rbx, mv_entry_registers(%rip)\n"                                       \

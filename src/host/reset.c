@@ -11,7 +11,6 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -106,21 +105,6 @@ bool mv_host_reset(void) {
 }
 
 /* These change the process in ways that a reset does not follow. */
-
-MV_EXPORT void *mmap(void *at, size_t bytes, int protection, int flags, int descriptor, off_t offset) {
-    if (mv_running && mv_is_own_code(__builtin_return_address(0)))
-        mv_spoil_reset();
-    return (void *)syscall(SYS_mmap, at, bytes, protection, flags, descriptor, offset);
-}
-
-MV_EXPORT void *mmap64(void *at, size_t bytes, int protection, int flags, int descriptor, off64_t offset)
-    __attribute__((alias("mmap")));
-
-MV_EXPORT int mprotect(void *at, size_t bytes, int protection) {
-    if (mv_running && mv_is_own_code(__builtin_return_address(0)))
-        mv_spoil_reset();
-    return (int)syscall(SYS_mprotect, at, bytes, protection);
-}
 
 MV_EXPORT mode_t umask(mode_t mask) {
     mv_spoil_reset();

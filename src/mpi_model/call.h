@@ -7,6 +7,7 @@
 
 typedef struct mv_call {
     mv_origin origin;
+    uintptr_t addresses; /* a checksum of the pointers among the arguments */
     mv_rank *rank;
     struct mv_call *outer; /* a call made by a callback has one */
     int error;

@@ -68,7 +68,7 @@ bool mv_await(mv_wait *wait) {
     rank->wait = wait;
     bool ended = mv_the_engine()->await(wait);
     rank->wait = NULL;
-    rank->changes += ended;
+    rank->changes += ended && !wait->found_again;
     for (int i = 0; i < wait->count; i++)
         wait->operations[i]->wait = NULL;
     return ended;

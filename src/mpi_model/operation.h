@@ -67,6 +67,7 @@ typedef struct mv_wait {
     mv_envelope pattern;
     bool claims; /* the probe takes the message out of the inbox */
     struct mv_message *found;
+    bool found_again; /* the rank has learnt nothing new */
 
     mv_output outputs[MV_MOST_OUTPUTS]; /* the program's variables that the call writes */
 } mv_wait;

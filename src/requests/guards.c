@@ -80,7 +80,8 @@ static busy *find_overlap(busy *tree, busy *buffer) {
     busy *found = find_overlap(tree->children[0], buffer);
     if (found || tree->span.low >= buffer->span.high)
         return found;
-    return tree->request != buffer->request && overlap(tree, buffer) ? tree : find_overlap(tree->children[1], buffer);
+    bool is_sibling = buffer->request && tree->request == buffer->request; /* those are mv_guard_apart's */
+    return !is_sibling && overlap(tree, buffer) ? tree : find_overlap(tree->children[1], buffer);
 }
 
 static busy *updated(busy *node) {
@@ -188,17 +189,38 @@ void mv_guards_lift(mv_request *request, const mv_call *call) {
     }
 }
 
-void mv_guard_apart(const mv_call *call, const mv_data *read, const mv_data *written) {
-    if (!mv_world.setup.audit || mv_data_bytes(read) == 0 || mv_data_bytes(written) == 0)
+/* Each in turn is held against those before it. */
+static bool any_overlap(busy *buffers, int count) {
+    busy *trees[2] = {NULL, NULL};
+    for (busy *buffer = buffers; buffer < buffers + count; buffer++) {
+        if (find_overlap(trees[true], buffer) || (buffer->written && find_overlap(trees[false], buffer)))
+            return true;
+        trees[buffer->written] = insert(trees[buffer->written], buffer);
+    }
+    return false;
+}
+
+void mv_guard_apart(const mv_call *call, const mv_use *uses, int count) {
+    if (!mv_world.setup.audit || count < 2)
         return;
-    busy source = describe(read), target = describe(written);
-    if (overlap(&source, &target)) {
-        mv_finding *finding =
-            mv_finding_new(MV_BUFFER_RACE, "on rank %d the send buffer and the receive buffer overlap", call->rank->id);
+    busy *buffers = MV_NEW_ARRAY(busy, count);
+    int filled = 0;
+    for (const mv_use *use = uses; use < uses + count; use++) {
+        if (mv_data_bytes(use->data) == 0)
+            continue;
+        buffers[filled] = describe(use->data);
+        buffers[filled].written = use->written;
+        buffers[filled].serial = (uint64_t)filled;
+        filled++;
+    }
+    if (any_overlap(buffers, filled)) {
+        mv_finding *finding = mv_finding_new(
+            MV_BUFFER_RACE, "on rank %d a receive buffer overlaps another buffer of the same call", call->rank->id);
         mv_finding_at(finding, call->rank->id, "calls", &call->origin);
-        mv_finding_help(finding, "use MPI_Sendrecv_replace, or separate buffers");
+        mv_finding_help(finding, "keep them apart, or use MPI_IN_PLACE or MPI_Sendrecv_replace");
         mv_finding_report(finding);
     }
-    mv_free(source.runs.items);
-    mv_free(target.runs.items);
+    for (int i = 0; i < filled; i++)
+        mv_free(buffers[i].runs.items);
+    mv_free(buffers);
 }

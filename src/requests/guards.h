@@ -9,7 +9,12 @@
 void mv_guard(mv_request *request, const mv_data *data, bool written);
 /* The buffers are the program's again. With a `call`, reports those that have changed meanwhile. */
 void mv_guards_lift(mv_request *request, const mv_call *call);
-/* For a call that reads one buffer while it writes another. */
-void mv_guard_apart(const mv_call *call, const mv_data *read, const mv_data *written);
+typedef struct mv_use {
+    const mv_data *data;
+    bool written;
+} mv_use;
+
+/* Reports a call that writes memory which it also reads, or writes a second time. */
+void mv_guard_apart(const mv_call *call, const mv_use *uses, int count);
 
 #endif

@@ -125,7 +125,8 @@ static void run(const step *next) {
 }
 
 static step parse(char *text) {
-    step parsed = {.name = strsep(&text, " ")};
+    step parsed = {.name = text};
+    strsep(&text, " ");
     while (text && parsed.count < MOST_OPERANDS)
         parsed.operands[parsed.count++] = (int)strtol(strsep(&text, " "), NULL, 10);
     return parsed;

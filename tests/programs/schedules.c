@@ -98,6 +98,39 @@ static void gives_up_and_waits(void) {
     MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
+/* Only the first test, which is outside the loop, leads to the failure. */
+static void counts_on_a_miss(void) {
+    int done;
+    MPI_Irecv(&value, 1, MPI_INT, (rank + size - 1) % size, 0, WORLD, &request);
+    send_rank_to((rank + 1) % size);
+    MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+    other = done;
+    while (!done)
+        MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+    MPI_Barrier(WORLD);
+    assert(!other); /* counts_on_a_miss */
+}
+
+static void probes_again(void) {
+    int found = 0;
+    MPI_Isend(&rank, 1, MPI_INT, (rank + 1) % size, 0, WORLD, &request);
+    MPI_Probe((rank + size - 1) % size, 0, WORLD, MPI_STATUS_IGNORE);
+    for (int sightings = 0; sightings < 20; sightings += found)
+        MPI_Iprobe((rank + size - 1) % size, 0, WORLD, &found, MPI_STATUS_IGNORE);
+    from_anyone();
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+static void frees_receive(void) {
+    MPI_Irecv(&value, 1, MPI_INT, MPI_ANY_SOURCE, 0, WORLD, &request); /* frees_receive */
+    MPI_Request_free(&request);
+}
+
+static void gathers_onto_itself(void) {
+    int all[3] = {0};
+    MPI_Allgather(&all[rank] + (rank ? -1 : 1), 1, MPI_INT, all, 1, MPI_INT, WORLD); /* gathers_onto_itself */
+}
+
 static void times_out(void) {
     int found = rank;
     for (time_t start = time(NULL); !found && time(NULL) < start + 600; usleep(10))
@@ -294,6 +327,10 @@ int main(int argc, char **argv) {
                                      SCENARIO(spins_on_send),
                                      SCENARIO(counts_in_vain),
                                      SCENARIO(gives_up_and_waits),
+                                     SCENARIO(counts_on_a_miss),
+                                     SCENARIO(probes_again),
+                                     SCENARIO(frees_receive),
+                                     SCENARIO(gathers_onto_itself),
                                      SCENARIO(times_out),
                                      SCENARIO(forgets_pending),
                                      SCENARIO(wrong_type),
