@@ -82,6 +82,7 @@ _Noreturn static void work(const sigset_t *usual_signals) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     signal(SIGINT, SIG_IGN);
     sigprocmask(SIG_SETMASK, usual_signals, NULL);
+    mv_alloc_reset(); /* so that the first execution has the same addresses as those after a reset */
     mv_host_checkpoint();
     mv_search_run();
     mv_search->worker_is_well = true;

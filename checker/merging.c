@@ -11,6 +11,7 @@ typedef struct mv_merging {
     MV_ARRAY(int) nodes;
     bool compares; /* as opposed to recording */
     uint64_t changes;
+
 } mv_merging;
 
 static bool ask_the_same(const mv_question *a, const mv_question *b) {
@@ -32,7 +33,13 @@ static void await_next_call(int node, bool compares) {
     mv_thread *thread = &mv_run.threads[mv_self->id];
     if (!thread->merging)
         thread->merging = mv_copy(&(mv_merging){.compares = compares, .changes = mv_self->changes}, sizeof(mv_merging));
+
     MV_PUSH(thread->merging->nodes, node);
+}
+
+void mv_merging_note_poll(void) {
+    mv_thread *thread = &mv_run.threads[mv_self->id];
+    mv_map_put(&thread->poll_sites, (uintptr_t)mv_self->call->origin.site, thread);
 }
 
 void mv_merging_note_cycle(mv_turn *const *misses, int count, const mv_turn *cycle) {
@@ -46,9 +53,10 @@ void mv_merging_note_success(const mv_turn *turn) {
         await_next_call(turn->node, true);
 }
 
-static uint64_t state_at_call(void) {
+static uint64_t state_at_call(const mv_thread *thread) {
     const mv_call *call = mv_self->call;
-    uint64_t hash = mv_hash_word(mv_host_hash_heap(mv_host_fingerprint()), mv_output_kept(mv_self->id));
+    uint64_t hash =
+        mv_hash_word(mv_host_hash_heap(mv_host_fingerprint(&thread->poll_sites)), mv_output_kept(mv_self->id));
     hash = mv_hash_word(mv_hash_word(hash, call->origin.function), call->addresses);
     return mv_hash_bytes(hash, call->origin.arguments,
                          (size_t)mv_functions[call->origin.function].argument_count * sizeof(int64_t)) |
@@ -61,7 +69,7 @@ int mv_merging_at_call(void) {
     if (!waiting || waiting->changes == mv_self->changes) /* it is still on its way round to the poll that succeeds */
         return -1;
     thread->merging = NULL;
-    uint64_t state = state_at_call();
+    uint64_t state = state_at_call(thread);
     for (int i = 0; i < waiting->nodes.count; i++) {
         mv_node *node = &mv_search->nodes[waiting->nodes.items[i]];
         /* If the loop has had several results, that one of them is alike proves nothing of the others. */

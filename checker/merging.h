@@ -8,6 +8,8 @@
 
 #include "checker/trace.h"
 
+/* The running rank is in a poll. */
+void mv_merging_note_poll(void);
 /* The running rank's `misses` have led straight to `cycle`. */
 void mv_merging_note_cycle(mv_turn *const *misses, int count, const mv_turn *cycle);
 /* The running rank's poll is in the branch in which it succeeds. */

@@ -93,6 +93,7 @@ static bool remember_state(mv_poller *poller, mv_turn *turn, const mv_wait *wait
         forget_misses(poller);
     poller->changes = mv_self->changes;
     poller->reads_at_miss = poller->clock_reads;
+    mv_merging_note_poll();
     uint64_t state = mv_hash_word(mv_poll_fingerprint(wait, hash_heap_and_output), key_of(wait));
     int first = (int)(uintptr_t)mv_map_get(&poller->by_state, state) - 1;
     if (first >= 0) {

@@ -130,6 +130,7 @@ typedef struct mv_thread {
     double clock;
     struct mv_poller *poller;
     struct mv_merging *merging;
+    mv_map poll_sites; /* a set of return addresses */
 } mv_thread;
 
 typedef struct mv_trace {

@@ -5,6 +5,8 @@
 #ifndef MV_HOST_H
 #define MV_HOST_H
 
+#include "base/map.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -70,8 +72,10 @@ void mv_host_visit(int id, void (*task)(void *), void *argument);
 bool mv_host_is_visiting(void);
 size_t mv_host_stack_bytes(void);
 
-/* A hash of the running copy's registers, stack and globals, as they were when it entered its latest MPI call. */
-uint64_t mv_host_fingerprint(void);
+/* A hash of the running copy's registers, stack and globals, as they were when it entered its latest MPI call.
+ * `stale` is NULL, or has the return addresses of finished calls as keys. Those linger in padding; they count
+ * as 0. */
+uint64_t mv_host_fingerprint(const mv_map *stale);
 /* Reads a real clock, such as CLOCK_MONOTONIC, even while a copy runs. */
 double mv_host_real_seconds(int clock);
 /* Moves a descriptor out of the program's way, and out of its children's sight. */

@@ -25,20 +25,20 @@ void mv_count_file_call(const void *caller) {
         mv_running->file_calls++;
 }
 
-#define COUNTED(result, name, parameters, arguments)     \
+#define COUNTED(result, name, parameters, ...)           \
     MV_EXPORT result name parameters {                   \
         mv_count_file_call(__builtin_return_address(0)); \
-        return MV_REAL(name) arguments;                  \
+        return MV_REAL(name)(__VA_ARGS__);               \
     }
 
-COUNTED(ssize_t, write, (int descriptor, const void *bytes, size_t length), (descriptor, bytes, length))
-COUNTED(ssize_t, pread, (int descriptor, void *bytes, size_t length, off_t at), (descriptor, bytes, length, at))
-COUNTED(int, access, (const char *path, int mode), (path, mode))
-COUNTED(int, stat, (const char *path, struct stat *status), (path, status))
-COUNTED(int, stat64, (const char *path, struct stat64 *status), (path, status))
-COUNTED(int, fstat, (int descriptor, struct stat *status), (descriptor, status))
-COUNTED(FILE *, fopen, (const char *path, const char *mode), (path, mode))
-COUNTED(FILE *, fopen64, (const char *path, const char *mode), (path, mode))
+COUNTED(ssize_t, write, (int descriptor, const void *bytes, size_t length), descriptor, bytes, length)
+COUNTED(ssize_t, pread, (int descriptor, void *bytes, size_t length, off_t at), descriptor, bytes, length, at)
+COUNTED(int, access, (const char *path, int mode), path, mode)
+COUNTED(int, stat, (const char *path, struct stat *status), path, status)
+COUNTED(int, stat64, (const char *path, struct stat64 *status), path, status)
+COUNTED(int, fstat, (int descriptor, struct stat *status), descriptor, status)
+COUNTED(FILE *, fopen, (const char *path, const char *mode), path, mode)
+COUNTED(FILE *, fopen64, (const char *path, const char *mode), path, mode)
 
 MV_EXPORT int open(const char *path, int flags, ...) {
     va_list rest;

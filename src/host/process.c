@@ -67,12 +67,21 @@ bool mv_is_host_process(void) {
     return syscall(SYS_getpid) == host.pid;
 }
 
+/* Programs reorder and edit their arguments. */
+static char **copy_arguments(void) {
+    char **argv = MV_NEW_ARRAY(char *, host.program.argc + 1);
+    for (int i = 0; i < host.program.argc; i++)
+        argv[i] = mv_copy(host.program.argv[i], strlen(host.program.argv[i]) + 1);
+    return argv;
+}
+
 void mv_host_spawn(void) {
     host.pid = host.pid ? host.pid : syscall(SYS_getpid);
     host.processes = MV_NEW_ARRAY(mv_process, host.count);
     for (int id = 0; id < host.count; id++) {
         host.processes[id].id = id;
         host.processes[id].alive = true;
+        host.processes[id].argv = copy_arguments(); /* now, while no choice can have moved their address */
     }
     mv_globals_spawn();
 }
@@ -86,14 +95,6 @@ static void install(mv_process *process) {
     mv_globals_install(process);
 }
 
-/* Programs reorder and edit their arguments. */
-static char **copy_arguments(void) {
-    char **argv = MV_NEW_ARRAY(char *, host.program.argc + 1);
-    for (int i = 0; i < host.program.argc; i++)
-        argv[i] = mv_copy(host.program.argv[i], strlen(host.program.argv[i]) + 1);
-    return argv;
-}
-
 static void arrive(void *fake_stack) {
     if (__sanitizer_finish_switch_fiber)
         __sanitizer_finish_switch_fiber(fake_stack, &host.engine_stack, &host.engine_stack_bytes);
@@ -101,7 +102,7 @@ static void arrive(void *fake_stack) {
 
 static void run_program(void) {
     arrive(NULL);
-    char **argv = copy_arguments();
+    char **argv = mv_running->argv;
     mv_streams_begin(mv_running);
     if (mv_hooks->began)
         mv_hooks->began();
@@ -206,11 +207,19 @@ size_t mv_host_stack_bytes(void) {
     return mv_stack_bytes();
 }
 
-uint64_t mv_host_fingerprint(void) {
+static uint64_t hash_stack(uint64_t hash, const char *start, const char *top, const mv_map *stale) {
+    if (!stale)
+        return mv_hash_bytes(hash, start, (size_t)(top - start));
+    for (const uint64_t *word = (const uint64_t *)start; word < (const uint64_t *)top; word++)
+        hash = mv_hash_word(hash, word > (const uint64_t *)start && mv_map_get(stale, *word) ? 0 : *word);
+    return hash;
+}
+
+uint64_t mv_host_fingerprint(const mv_map *stale) {
     const char *stack = mv_entry_registers.stack_pointer, *top = mv_stack_top(mv_running->id);
     uint64_t hash = mv_hash_bytes(0, &mv_entry_registers, sizeof mv_entry_registers);
     if (stack < top && stack >= top - mv_stack_bytes())
-        hash = mv_hash_bytes(hash, stack, (size_t)(top - stack));
+        hash = hash_stack(hash, stack, top, stale);
     hash = mv_globals_hash(mv_hash_word(hash, (uintptr_t)mv_running->strtok_rest));
     return mv_effects_hash(mv_random_hash(hash));
 }

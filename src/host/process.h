@@ -27,6 +27,7 @@ typedef struct mv_process {
     struct mv_getopt_state *getopt;
     struct tm *calendar;
     char **environment;
+    char **argv;
     char *strtok_rest;
     uint64_t file_calls;
     MV_ARRAY(mv_range) mappings;

@@ -99,7 +99,7 @@ uint64_t mv_poll_fingerprint(const mv_wait *wait, uint64_t (*extend)(uint64_t ha
             memset(wait->outputs[i].start, 0, wait->outputs[i].bytes);
         }
     }
-    uint64_t hash = mv_hash_word(mv_host_fingerprint(), mv_self->changes);
+    uint64_t hash = mv_hash_word(mv_host_fingerprint(NULL), mv_self->changes);
     if (extend)
         hash = extend(hash);
     for (int i = MV_MOST_OUTPUTS - 1; i >= 0; i--) {

@@ -125,8 +125,8 @@ static void run(const step *next) {
 }
 
 static step parse(char *text) {
-    step parsed = {.name = text};
-    strsep(&text, " ");
+    assert(text);
+    step parsed = {.name = strsep(&text, " ")};
     while (text && parsed.count < MOST_OPERANDS)
         parsed.operands[parsed.count++] = (int)strtol(strsep(&text, " "), NULL, 10);
     return parsed;
@@ -144,11 +144,10 @@ int main(int argc, char **argv) {
             continue;
         }
         /* What has been received decides the order of the next two steps. */
-        step pair[2] = {parse(strsep(&rest, ","))};
-        pair[1] = parse(strsep(&rest, ","));
-        int first = last / 10 % 2;
-        run(&pair[first]);
-        run(&pair[!first]);
+        step former = parse(strsep(&rest, ",")), latter = parse(strsep(&rest, ","));
+        int swaps = last / 10 % 2;
+        run(swaps ? &latter : &former);
+        run(swaps ? &former : &latter);
     }
     MPI_Finalize();
     return 0;

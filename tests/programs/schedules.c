@@ -111,6 +111,16 @@ static void counts_on_a_miss(void) {
     assert(!other); /* counts_on_a_miss */
 }
 
+static void tests_before_loop(void) {
+    for (int round = 0, done = 0; round < 10; round++) {
+        MPI_Irecv(&value, 1, MPI_INT, (rank + size - 1) % size, 0, WORLD, &request);
+        send_rank_to((rank + 1) % size);
+        MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+        while (!done)
+            MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+    }
+}
+
 static void probes_again(void) {
     int found = 0;
     MPI_Isend(&rank, 1, MPI_INT, (rank + 1) % size, 0, WORLD, &request);
@@ -328,6 +338,7 @@ int main(int argc, char **argv) {
                                      SCENARIO(counts_in_vain),
                                      SCENARIO(gives_up_and_waits),
                                      SCENARIO(counts_on_a_miss),
+                                     SCENARIO(tests_before_loop),
                                      SCENARIO(probes_again),
                                      SCENARIO(frees_receive),
                                      SCENARIO(gathers_onto_itself),
