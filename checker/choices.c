@@ -43,12 +43,8 @@ static void note_tried(mv_act ***tried, mv_act *send) {
     (*tried)[send->envelope.source] = send;
 }
 
-static bool was_tried(mv_act *const *tried, const mv_act *send) {
-    return tried && tried[send->envelope.source] == send;
-}
-
 bool mv_choose_to_match_now(mv_act *receive, mv_act *send) {
-    if (receive->envelope.source == MPI_ANY_SOURCE || was_tried(receive->tried, send))
+    if (receive->envelope.source == MPI_ANY_SOURCE || mv_was_tried(receive->tried, send))
         return false;
     if (!mv_search->cancels || (receive->blocking && send->blocking) || choose(1, receive, NULL) != MV_LATE)
         return true;
@@ -111,7 +107,7 @@ static void list_offers(offer_list *offers, const mv_mailbox *mailbox, mv_envelo
         return;
     for (int source = 0; source < mailbox->sender_count; source++) {
         mv_act *send = offer(mailbox, pattern, receive, source);
-        if (send && !was_tried(tried, send))
+        if (send && !mv_was_tried(tried, send))
             MV_PUSH(*offers, send);
     }
 }

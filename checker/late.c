@@ -47,7 +47,7 @@ static bool send_could_be_taken_first(const mv_part *rest, const mv_act *send) {
     for (const mv_act *receive = send->mailbox->last_receive; receive; receive = receive->previous_receive)
         if (mv_pattern_fits(receive->envelope, send->envelope) && mv_part_holds(rest, receive->posted) &&
             (receive->resolved == MV_NEVER || receive->resolved > send->resolved) &&
-            !(receive->tried && receive->tried[send->envelope.source] == send))
+            !mv_was_tried(receive->tried, send))
             return true;
     for (int i = 0; i < mv_run.probes.count; i++) {
         const mv_turn *turn = mv_run.probes.items[i];

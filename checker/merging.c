@@ -11,7 +11,6 @@ typedef struct mv_merging {
     MV_ARRAY(int) nodes;
     bool compares; /* as opposed to recording */
     uint64_t changes;
-
 } mv_merging;
 
 static bool ask_the_same(const mv_question *a, const mv_question *b) {

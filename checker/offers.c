@@ -18,8 +18,7 @@ static bool is_claimed_by_earlier_receive(const mv_part *part, const mv_asker *a
 }
 
 static bool can_take(const mv_part *part, const mv_asker *asker, const mv_act *send) {
-    return !(asker->tried && asker->tried[send->envelope.source] == send) &&
-           !is_claimed_by_earlier_receive(part, asker, send);
+    return !mv_was_tried(asker->tried, send) && !is_claimed_by_earlier_receive(part, asker, send);
 }
 
 static mv_act *offer_from(const mv_part *part, const mv_asker *asker, mv_stream *stream) {

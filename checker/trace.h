@@ -166,6 +166,11 @@ const mv_act **mv_wildcard_matches(void);
 /* The latest receive with that pattern among the first `count` operations of the mailbox's owner. */
 mv_act *mv_last_receive_before(const mv_mailbox *mailbox, mv_envelope pattern, int count);
 
+/* `tried` is that of a receive or of a question. */
+static inline bool mv_was_tried(mv_act *const *tried, const mv_act *send) {
+    return tried && tried[send->envelope.source] == send;
+}
+
 static inline bool mv_entry_is_ready(const mv_entry *entry) {
     return entry->act ? entry->act->done != MV_NEVER : entry->done_locally;
 }

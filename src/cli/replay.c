@@ -10,10 +10,12 @@
 
 /* A schedule may come from another machine, such as one in CI; then the name that was typed there is tried here. */
 static char *find_program(const mv_subject *subject, const char *chosen) {
-    if (chosen || access(subject->path, F_OK) == 0 || access(subject->arguments[0], F_OK) == 0)
-        return mv_program_find(chosen                             ? chosen
-                               : access(subject->path, F_OK) == 0 ? subject->path
-                                                                  : subject->arguments[0]);
+    if (chosen)
+        return mv_program_find(chosen);
+    if (access(subject->path, F_OK) == 0)
+        return mv_program_find(subject->path);
+    if (access(subject->arguments[0], F_OK) == 0)
+        return mv_program_find(subject->arguments[0]);
     mv_refuse("the schedule is for %s, which is not here; --program says where it is", subject->path);
 }
 

@@ -48,14 +48,6 @@ static char *text_of(GBytes *printed) {
     return g_utf8_make_valid(length ? bytes : "", (gssize)length);
 }
 
-static bool differs_between_outcomes(const GPtrArray *outcomes, guint rank) {
-    for (guint i = 1; i < outcomes->len; i++)
-        if (!g_bytes_equal(((mv_outcome *)outcomes->pdata[0])->printed->pdata[rank],
-                           ((mv_outcome *)outcomes->pdata[i])->printed->pdata[rank]))
-            return true;
-    return false;
-}
-
 /* Shows the lines in which a rank's output differs from that in another outcome. */
 static void print_difference(FILE *out, guint rank, GBytes *printed, GBytes *other) {
     g_autofree char *text = text_of(printed);
@@ -84,7 +76,7 @@ void mv_print_outcomes(FILE *out, const mv_exploration *result) {
         fprintf(out, "  outcome %u, in %ld execution%s%s\n", i + 1, outcome->executions, plural(outcome->executions),
                 i == 0 ? ", where it differs from the second" : ", where it differs from the first");
         for (guint rank = 0; rank < outcome->printed->len; rank++)
-            if (differs_between_outcomes(outcomes, rank))
+            if (!g_bytes_equal(outcome->printed->pdata[rank], other->printed->pdata[rank]))
                 print_difference(out, rank, outcome->printed->pdata[rank], other->printed->pdata[rank]);
     }
     if (outcomes->len > OUTCOMES_SHOWN)

@@ -62,7 +62,3 @@ void mv_data_span(const mv_data *data, MPI_Aint *low, MPI_Aint *high) {
     *low = data->type->true_lb + MV_MIN(last, 0);
     *high = data->type->true_ub + MV_MAX(last, 0);
 }
-
-bool mv_data_is_dense(const mv_data *data) {
-    return is_one_run(data->type, data->count);
-}

@@ -15,8 +15,6 @@ void mv_pack(const mv_data *data, void *packed);
 void mv_unpack(const mv_data *data, const void *packed, MPI_Count bytes);
 /* The data's lowest address and the one past its highest, relative to data->address. */
 void mv_data_span(const mv_data *data, MPI_Aint *low, MPI_Aint *high);
-/* Whether the data has no gaps, so that it is its own packed form. */
-bool mv_data_is_dense(const mv_data *data);
 
 /* Integer arithmetic, because the base may be MPI_BOTTOM. */
 static inline char *mv_offset(const void *base, MPI_Aint bytes) {

@@ -84,6 +84,12 @@ static busy *find_overlap(busy *tree, busy *buffer) {
     return !is_sibling && overlap(tree, buffer) ? tree : find_overlap(tree->children[1], buffer);
 }
 
+/* Reads may share memory with each other, and writes with nothing. */
+static busy *find_conflict(busy *const trees[2], busy *buffer) {
+    busy *found = find_overlap(trees[true], buffer);
+    return found || !buffer->written ? found : find_overlap(trees[false], buffer);
+}
+
 static busy *updated(busy *node) {
     node->reach = node->span.high;
     for (int side = 0; side < 2; side++)
@@ -150,9 +156,7 @@ void mv_guard(mv_request *request, const mv_data *data, bool written) {
     busy buffer = describe(data);
     buffer.request = request;
     buffer.written = written;
-    const busy *pending = find_overlap(trees[true], &buffer);
-    if (!pending && written)
-        pending = find_overlap(trees[false], &buffer);
+    const busy *pending = find_conflict(trees, &buffer);
     if (pending)
         report_overlap(&buffer, pending);
     if (!outlasts_call) {
@@ -193,7 +197,7 @@ void mv_guards_lift(mv_request *request, const mv_call *call) {
 static bool any_overlap(busy *buffers, int count) {
     busy *trees[2] = {NULL, NULL};
     for (busy *buffer = buffers; buffer < buffers + count; buffer++) {
-        if (find_overlap(trees[true], buffer) || (buffer->written && find_overlap(trees[false], buffer)))
+        if (find_conflict(trees, buffer))
             return true;
         trees[buffer->written] = insert(trees[buffer->written], buffer);
     }
