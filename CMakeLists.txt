@@ -25,6 +25,7 @@ set(GENERATED ${PROJECT_BINARY_DIR}/generated)
 add_compile_definitions(_GNU_SOURCE MV_VERSION="${PROJECT_VERSION}" MV_LIB_FROM_BIN="../lib/mpiverse"
                         MV_BIN_FROM_LIB="../../bin" MV_INCLUDE_FROM_BIN="../include/mpiverse")
 add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${MPIVERSE_WERROR}>:-Werror>)
+include(cmake/Sanitizers.cmake OPTIONAL)
 include_directories(src . include ${GENERATED} ${GENERATED}/include)
 
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
@@ -135,6 +136,9 @@ sources_in(BENCHMARKS sim/benchmark bench/programs)
 add_mpi_programs(${EXAMPLES} ${BENCHMARKS} bench/patterns.c)
 add_executable(forks bench/forks.c)
 set_target_properties(forks PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/programs)
+
+include(cmake/Distributed.cmake OPTIONAL)
+include(cmake/Fuzzers.cmake OPTIONAL)
 
 if(BUILD_TESTING)
   enable_testing()
