@@ -17,7 +17,7 @@ bool mv_wire_next(const char **cursor, const char *end, mv_field *field) {
     memcpy(&field->length, key_end + 1, sizeof field->length);
     field->key = *cursor;
     field->value = key_end + 1 + sizeof field->length;
-    if (field->length >= (size_t)(end - field->value))
+    if (field->length >= (size_t)(end - field->value) || field->value[field->length] != '\0')
         return false;
     *cursor = field->value + field->length + 1;
     return true;

@@ -1,0 +1,21 @@
+#include "tests/fuzz/support/harness.h"
+
+#include "cli/schedule_file.h"
+#include "wire/choices.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The checker trusts the kind and the rank of each choice. */
+void mv_fuzz(const mv_fuzz_input *input) {
+    mv_schedule schedule = mv_schedule_read(input->path);
+    const mv_placement *placement = &schedule.subject.placement;
+    g_assert_nonnull(schedule.subject.arguments[0]);
+    for (guint rank = 0; rank < placement->host_of->len; rank++)
+        g_assert_nonnull(mv_host_of_rank(placement, rank));
+    for (guint i = 0; i < schedule.choices->len; i++) {
+        const char *line = schedule.choices->pdata[i];
+        g_assert_true(mv_line_kind_of(line) < MV_LINE_KINDS);
+        g_assert_true(strtoul(line + strcspn(line, " "), NULL, 10) < placement->host_of->len);
+    }
+}
