@@ -26,8 +26,9 @@ static void sift(mv_agenda *agenda, int at, mv_alarm *alarm) {
 void mv_agenda_set(mv_agenda *agenda, mv_alarm *alarm, double time) {
     alarm->time = time;
     alarm->order = agenda->alarms_set++;
-    MV_PUSH(agenda->heap, alarm);
-    sift(agenda, agenda->heap.count - 1, alarm);
+    if (!alarm->slot)
+        MV_PUSH(agenda->heap, alarm);
+    sift(agenda, (alarm->slot ? alarm->slot : agenda->heap.count) - 1, alarm);
 }
 
 void mv_agenda_cancel(mv_agenda *agenda, mv_alarm *alarm) {
@@ -37,4 +38,9 @@ void mv_agenda_cancel(mv_agenda *agenda, mv_alarm *alarm) {
     if (last != alarm)
         sift(agenda, alarm->slot - 1, last);
     alarm->slot = 0;
+}
+
+void mv_agenda_clear(mv_agenda *agenda) {
+    while (agenda->heap.count > 0)
+        agenda->heap.items[--agenda->heap.count]->slot = 0;
 }

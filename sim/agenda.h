@@ -18,8 +18,10 @@ typedef struct mv_agenda {
     uint64_t alarms_set;
 } mv_agenda;
 
+/* An alarm that is set already is moved. */
 void mv_agenda_set(mv_agenda *agenda, mv_alarm *alarm, double time);
 void mv_agenda_cancel(mv_agenda *agenda, mv_alarm *alarm);
+void mv_agenda_clear(mv_agenda *agenda);
 
 static inline mv_alarm *mv_agenda_first(const mv_agenda *agenda) {
     return agenda->heap.count ? agenda->heap.items[0] : NULL;

@@ -31,7 +31,10 @@ typedef struct mv_flow_rules {
     double latency_factor, bandwidth_factor;
     double window;        /* the bytes that can be unacknowledged; 0 for no limit */
     double cross_traffic; /* the share of its rate that it takes on the way back */
-    bool is_constant;     /* it takes latency_factor seconds, whatever its route */
+    double
+        queued_bytes; /* its share of a link is 1 / (its latency + the time that each of its links takes for these) */
+    double precision; /* events that are closer than this many seconds happen together */
+    bool is_constant; /* it takes latency_factor seconds, whatever its route */
 } mv_flow_rules;
 
 typedef struct mv_network {
@@ -42,7 +45,8 @@ typedef struct mv_network {
     const char *(*load)(const char *platform, const char *const *names);
     /* Of its own copy of the C library's streams. */
     void (*flush)(void);
-    double (*speed)(int host);
+    double (*speed)(int host); /* of one core */
+    int (*cores)(int host);
     const char *(*start_flow)(double now, int source, int destination, double bytes, mv_activity *activity);
     const char *(*start_computation)(double now, int host, double flops, mv_activity *activity);
     /* Ends an activity at once, without telling it. */

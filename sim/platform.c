@@ -23,7 +23,6 @@ static struct {
     int kept_streams[2];
     const char *option;      /* that is being set */
     int source, destination; /* of a flow that is being started; otherwise -1 */
-    long activities;
     bool shows_log, is_advancing;
 } platform = {.source = -1};
 
@@ -155,6 +154,10 @@ double mv_platform_speed(int host) {
     return platform.network->speed(host);
 }
 
+int mv_platform_cores(int host) {
+    return platform.network->cores(host);
+}
+
 static void require_modelled(const char *error) {
     if (!error)
         return;
@@ -184,14 +187,20 @@ double mv_platform_visit_route(int source, int destination, mv_link_visitor *vis
     return latency;
 }
 
-static mv_flow_rules rules_for(double bytes) {
+void mv_platform_refuse_route(int source, int destination) {
+    platform.source = source;
+    platform.destination = destination;
+    fail("no route connects them; add a <route>, or a <zoneRoute> between their zones");
+}
+
+mv_flow_rules mv_platform_flow_rules(double bytes) {
     mv_flow_rules rules;
     require(platform.network->flow_rules(bytes, &rules));
     return rules;
 }
 
 void mv_platform_flow_alone(double bytes, double latency, double bandwidth, double *delay, double *rate) {
-    mv_flow_rules rules = rules_for(bytes);
+    mv_flow_rules rules = mv_platform_flow_rules(bytes);
     if (rules.window > 0 && 2 * latency * bandwidth > rules.window)
         bandwidth = rules.window / (2 * latency);
     *delay = rules.latency_factor * (rules.is_constant ? 1 : latency);
@@ -199,11 +208,11 @@ void mv_platform_flow_alone(double bytes, double latency, double bandwidth, doub
 }
 
 double mv_platform_efficiency(double bytes) {
-    return rules_for(bytes).bandwidth_factor;
+    return mv_platform_flow_rules(bytes).bandwidth_factor;
 }
 
 double mv_platform_cross_traffic(void) {
-    return rules_for(0).cross_traffic;
+    return mv_platform_flow_rules(0).cross_traffic;
 }
 
 void mv_platform_start_flow(double now, int source, int destination, double bytes, mv_activity *activity) {
@@ -211,33 +220,18 @@ void mv_platform_start_flow(double now, int source, int destination, double byte
     platform.destination = destination;
     require(platform.network->start_flow(now, source, destination, bytes, activity));
     platform.source = -1;
-    platform.activities++;
 }
 
 void mv_platform_start_computation(double now, int host, double flops, mv_activity *activity) {
     require(platform.network->start_computation(now, host, flops, activity));
-    platform.activities++;
 }
 
 void mv_platform_cancel(double now, mv_activity *activity) {
     require(platform.network->cancel(now, activity));
-    platform.activities--;
 }
 
-/* With nothing under way, SimGrid's clock catches up when the next activity starts. */
 void mv_platform_advance(double *now, double limit) {
-    platform.is_advancing = platform.activities > 0;
-    if (platform.is_advancing)
-        require_modelled(platform.network->advance(now, limit));
-    else
-        *now = limit;
+    platform.is_advancing = true;
+    require_modelled(platform.network->advance(now, limit));
     platform.is_advancing = false;
-}
-
-void mv_platform_activity_ended(void) {
-    platform.activities--;
-}
-
-bool mv_platform_is_busy(void) {
-    return platform.activities > 0;
 }

@@ -14,13 +14,15 @@ __attribute__((noreturn)) void mv_platform_fault(int signal);
 void mv_platform_show_log(void);
 
 double mv_platform_speed(int host);
-bool mv_platform_is_busy(void);
+int mv_platform_cores(int host);
 
 /* The rest is for the engine alone, never for a rank. See mv_network for marks. */
 bool mv_platform_mark_link(const char *name, void *mark);
 void mv_platform_visit_marks(int source, int destination, mv_mark_visitor *visit, void *context);
 /* Returns the latency of the route. */
 double mv_platform_visit_route(int source, int destination, mv_link_visitor *visit, void *context);
+__attribute__((noreturn)) void mv_platform_refuse_route(int source, int destination);
+mv_flow_rules mv_platform_flow_rules(double bytes);
 /* A lone flow on a route of this nominal latency and narrowest bandwidth takes *delay + bytes / *rate. `bytes` includes
  * any envelope. A link that is on the way back too has 1 + mv_platform_cross_traffic() times less for the flow. */
 void mv_platform_flow_alone(double bytes, double latency, double bandwidth, double *delay, double *rate);
@@ -28,13 +30,11 @@ void mv_platform_flow_alone(double bytes, double latency, double bandwidth, doub
 double mv_platform_efficiency(double bytes);
 /* The share of its rate that a flow puts on the way back. */
 double mv_platform_cross_traffic(void);
+
+/* SimGrid's kernel, behind sim/activities.h. */
 void mv_platform_start_flow(double now, int source, int destination, double bytes, mv_activity *activity);
 void mv_platform_start_computation(double now, int host, double flops, mv_activity *activity);
-/* Ends an activity at once, without telling it. */
 void mv_platform_cancel(double now, mv_activity *activity);
-/* Moves *now to `limit`, or to an earlier time at which activities finish, and tells those. */
 void mv_platform_advance(double *now, double limit);
-/* Activities call this as they finish. */
-void mv_platform_activity_ended(void);
 
 #endif

@@ -51,7 +51,7 @@ class Factor {
 
 struct Model {
     Factor latency, bandwidth;
-    double window, cross_traffic;
+    double window, cross_traffic, queued_bytes, precision;
     bool is_constant;
 };
 
@@ -61,6 +61,7 @@ struct Platform {
     std::vector<s4u::Activity *> finished, cancelled; // each holds a reference
     // Engine::run_until returns as soon as this set has a member; nothing else makes it stop at a completion.
     std::set<s4u::Activity *> interruption;
+    std::vector<s4u::Link *> route; // that is being visited
     std::multimap<const s4u::Link *, void *> marks;
     std::optional<Model> model; // read from the options when it is first needed
     std::string error;
@@ -127,6 +128,10 @@ void flush() {
 
 double speed(int host) {
     return platform().hosts[host]->get_speed();
+}
+
+int cores(int host) {
+    return platform().hosts[host]->get_core_count();
 }
 
 bool is_before(double limit) {
@@ -220,7 +225,8 @@ const char *visit_marks(int source, int destination, mv_mark_visitor *visit, voi
 
 const char *visit_route(int source, int destination, mv_link_visitor *visit, void *context, double *latency) {
     return guarded([=] {
-        std::vector<s4u::Link *> links;
+        std::vector<s4u::Link *> &links = platform().route;
+        links.clear();
         *latency = 0;
         platform().hosts[source]->route_to(platform().hosts[destination], links, latency);
         for (const s4u::Link *link : links) {
@@ -242,8 +248,12 @@ Model read_model() {
         return Factor(get_value<std::string>(general));
 #endif
     };
-    return {factor("smpi/lat-factor", "network/latency-factor"), factor("smpi/bw-factor", "network/bandwidth-factor"),
-            get_value<double>("network/TCP-gamma"), get_value<bool>("network/crosstraffic") ? 0.05 : 0,
+    return {factor("smpi/lat-factor", "network/latency-factor"),
+            factor("smpi/bw-factor", "network/bandwidth-factor"),
+            get_value<double>("network/TCP-gamma"),
+            get_value<bool>("network/crosstraffic") ? 0.05 : 0,
+            get_value<double>("network/weight-S"),
+            get_value<double>(SIMGRID_VERSION < 33300 ? "surf/precision" : "precision/timing"),
             name == "Constant"};
 }
 
@@ -251,8 +261,10 @@ const char *flow_rules(double bytes, mv_flow_rules *rules) {
     return guarded([=] {
         std::optional<Model> &known = platform().model;
         const Model &model = known ? *known : known.emplace(read_model());
-        *rules = {model.latency.at(bytes), model.bandwidth.at(bytes), model.window, model.cross_traffic,
-                  model.is_constant};
+        if (!(model.bandwidth.at(bytes) > 0))
+            throw std::invalid_argument("a bandwidth factor must be above 0");
+        *rules = {model.latency.at(bytes), model.bandwidth.at(bytes), model.window,     model.cross_traffic,
+                  model.queued_bytes,      model.precision,           model.is_constant};
     });
 }
 
@@ -276,5 +288,5 @@ const char *advance(double *now, double limit) {
 } // namespace
 
 extern "C" __attribute__((visibility("default"))) const mv_network mv_simgrid_network = {
-    start,  configure, load,        flush,       speed,      start_flow, start_computation,
+    start,  configure, load,        flush,       speed,      cores,  start_flow, start_computation,
     cancel, mark_link, visit_marks, visit_route, flow_rules, advance};

@@ -6,6 +6,7 @@
 #include "runtime/job.h"
 #include "runtime/ranks.h"
 #include "runtime/reply.h"
+#include "sim/activities.h"
 #include "sim/actors.h"
 #include "sim/costs.h"
 #include "sim/outages.h"
@@ -60,7 +61,7 @@ static double first_time_in(const mv_agenda *agenda) {
 }
 
 static void miss(const mv_wait *wait, double price) {
-    if (mv_platform_is_busy() || isfinite(mv_processor_next_task()))
+    if (mv_activities_are_under_way() || isfinite(mv_processor_next_task()))
         mv_spin_progress();
     else if (mv_spin_is_stuck(wait, mv_actor_self()->clock_reads, is_waiting))
         sim.stuck_until = first_time_in(&sim.deaths);
@@ -162,7 +163,7 @@ static void die(mv_actor *victim) {
     if (victim->state == MV_RUNNABLE)
         mv_list_remove(&mv_actors.runnable, &victim->in_queue);
     if (victim->state == MV_COMPUTING)
-        mv_platform_cancel(mv_actors.now, &victim->computation);
+        mv_activity_cancel(mv_actors.now, &victim->computation);
     if (victim->rank->wait)
         victim->mpi_seconds += mv_actors.now - victim->waiting_since;
     mv_agenda_cancel(&mv_actors.agenda, &victim->alarm);
@@ -242,9 +243,9 @@ static void pass_time(void) {
     double death = first_time_in(&sim.deaths), outage = mv_transport_next_outage();
     double alarm = first_time_in(&mv_actors.agenda), task = mv_processor_next_task();
     double limit = MV_MIN(MV_MIN(alarm, task), MV_MIN(death, outage));
-    if (isinf(limit) && !mv_platform_is_busy())
+    if (isinf(limit) && !mv_activities_are_under_way())
         finish_in_deadlock(0);
-    mv_platform_advance(&mv_actors.now, limit);
+    mv_activities_advance(&mv_actors.now, limit);
     mv_processor_run_tasks();
     for (mv_alarm *due; (due = mv_agenda_first(&mv_actors.agenda)) && due->time <= mv_actors.now;)
         mv_actor_make_runnable(MV_CONTAINER(due, mv_actor, alarm));
@@ -282,6 +283,7 @@ void mv_simulate(const mv_program *program) {
     setup.engine = &engine;
     mv_work_configure();
     mv_costs_configure();
+    mv_activities_configure();
     mv_recorder_start(&engine, setup.size);
     if (mv_job_text("progress-on-call"))
         mv_progress_on_call(&engine, setup.size, &mv_actors.now);

@@ -3,10 +3,10 @@
 #include "base/alloc.h"
 #include "mpi_model/failure.h"
 #include "mpi_model/inbox.h"
+#include "sim/activities.h"
 #include "sim/agenda.h"
 #include "sim/costs.h"
 #include "sim/outages.h"
-#include "sim/platform.h"
 #include "sim/processor.h"
 #include "wire/envelope.h"
 
@@ -147,7 +147,7 @@ static void retire(flow *ended) {
 
 static void flow_finished(mv_activity *activity) {
     flow *ended = MV_CONTAINER(activity, flow, activity);
-    mv_platform_activity_ended();
+    mv_activity_ended();
     retire(ended);
     for (mv_link *link = ended->parcels.first, *next; link; link = next) {
         parcel *load = MV_CONTAINER(link, parcel, in_flow);
@@ -177,7 +177,7 @@ static void drop_all(channel *route, double now) {
     for (mv_link *link = route->flowing.first, *next; link; link = next) {
         flow *lost = MV_CONTAINER(link, flow, in_route);
         next = link->next;
-        mv_platform_cancel(now, &lost->activity);
+        mv_activity_cancel(now, &lost->activity);
         retire(lost);
         drop_data(&lost->parcels);
         mv_free(lost);
@@ -227,7 +227,7 @@ static void start_flow(channel *route, double now) {
         mv_list_append(&started->parcels, link);
         bytes += (double)MV_CONTAINER(link, parcel, in_flow)->message->bytes + MV_ENVELOPE_BYTES;
     } while (route->flows == MOST_FLOWS && route->waiting.first);
-    mv_platform_start_flow(now, source, destination, bytes, &started->activity);
+    mv_activity_start_flow(now, source, destination, bytes, &started->activity);
 }
 
 double mv_transport_next_outage(void) {

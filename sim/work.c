@@ -2,6 +2,7 @@
 
 #include "host/host.h"
 #include "runtime/job.h"
+#include "sim/activities.h"
 #include "sim/actors.h"
 #include "sim/platform.h"
 #include "sim/spin.h"
@@ -28,7 +29,7 @@ void mv_work_configure(void) {
 }
 
 static void computation_finished(mv_activity *activity) {
-    mv_platform_activity_ended();
+    mv_activity_ended();
     mv_actor_make_runnable(MV_CONTAINER(activity, mv_actor, computation));
 }
 
@@ -46,7 +47,7 @@ void mv_work_start_computations(void) {
     MV_LIST_EACH (link, &work.computing) {
         mv_actor *each = MV_CONTAINER(link, mv_actor, in_queue);
         each->computation.finished = computation_finished;
-        mv_platform_start_computation(mv_actors.now, mv_world.setup.host_of[each->rank->id], each->flops,
+        mv_activity_start_computation(mv_actors.now, mv_world.setup.host_of[each->rank->id], each->flops,
                                       &each->computation);
     }
     work.computing = (mv_list){0};

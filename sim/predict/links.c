@@ -1,9 +1,8 @@
 #include "sim/predict/links.h"
 
 #include "base/alloc.h"
-#include "base/hash.h"
-#include "base/map.h"
 #include "sim/platform.h"
+#include "sim/routes.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -18,66 +17,21 @@ typedef struct link_record {
     double sharers; /* among the transfers that are being timed, the weight of those that are not through */
 } link_record;
 
-typedef struct hop {
-    link_record *link;
-    double weight; /* acknowledgements put a little of a transfer on the way back */
-} hop;
+static MV_ARRAY(link_record *) all_links;
 
-typedef struct mv_route_record {
-    double latency, bandwidth;
-    int count;
-    hop hops[];
-} route_record;
-
-static struct {
-    mv_map by_name, routes;
-    MV_ARRAY(link_record *) all;
-    MV_ARRAY(hop) found; /* on the route that is being looked up */
-} links;
-
-static void add_hop(const mv_network_link *link, void *weight) {
-    link_record *record = mv_map_get(&links.by_name, (uintptr_t)link->name);
-    if (!record) {
-        record = mv_copy(&(link_record){link->name, link->bandwidth, .is_shared = link->is_shared}, sizeof *record);
-        mv_map_put(&links.by_name, (uintptr_t)link->name, record);
-        MV_PUSH(links.all, record);
-    }
-    for (hop *earlier = links.found.items; earlier < links.found.items + links.found.count; earlier++) {
-        if (earlier->link == record) {
-            earlier->weight = record->is_shared ? earlier->weight + *(double *)weight : earlier->weight;
-            return;
-        }
-    }
-    MV_PUSH(links.found, (hop){record, *(double *)weight});
+static void *new_link(const mv_network_link *link) {
+    link_record *record =
+        mv_copy(&(link_record){link->name, link->bandwidth, .is_shared = link->is_shared}, sizeof *record);
+    MV_PUSH(all_links, record);
+    return record;
 }
 
-static const route_record *route_between(int source, int destination) {
-    route_record *route = mv_map_get(&links.routes, mv_pair_key(source, destination));
-    if (route)
-        return route;
-    double forward = 1, back = mv_platform_cross_traffic(), bandwidth = INFINITY;
-    links.found.count = 0;
-    double latency = mv_platform_visit_route(source, destination, add_hop, &forward);
-    for (int i = 0; i < links.found.count; i++)
-        bandwidth = MV_MIN(bandwidth, links.found.items[i].link->bandwidth);
-    if (back > 0)
-        mv_platform_visit_route(destination, source, add_hop, &back);
-    route = mv_alloc(offsetof(route_record, hops[links.found.count]));
-    *route = (route_record){latency, bandwidth, links.found.count};
-    for (int i = 0; i < route->count; i++)
-        route->hops[i] = links.found.items[i];
-    mv_map_put(&links.routes, mv_pair_key(source, destination), route);
-    return route;
-}
+static mv_routes routes = {.new_link = new_link};
 
 void mv_links_begin(void) {
-    for (int i = 0; i < links.all.count; i++)
-        links.all.items[i]->free_at = links.all.items[i]->busy = links.all.items[i]->sharers = 0;
-    if (links.routes.count < MOST_ROUTES_KEPT)
-        return;
-    for (uint32_t i = 0; i < links.routes.capacity; i++)
-        mv_free(links.routes.slots[i].value);
-    mv_map_clear(&links.routes);
+    for (int i = 0; i < all_links.count; i++)
+        all_links.items[i]->free_at = all_links.items[i]->busy = all_links.items[i]->sharers = 0;
+    mv_routes_trim(&routes, MOST_ROUTES_KEPT);
 }
 
 static int by_size(const void *a, const void *b) {
@@ -87,11 +41,11 @@ static int by_size(const void *a, const void *b) {
 
 /* The shorter ones are through, and the longer ones take as much as this one meanwhile. */
 static void cross(mv_crossing *crossing, double now) {
-    const route_record *route = crossing->route;
+    const mv_route *route = crossing->route;
     double delay, rate, load = crossing->bytes / mv_platform_efficiency(crossing->bytes);
     mv_platform_flow_alone(crossing->bytes, route->latency, route->bandwidth, &delay, &rate);
     crossing->end = now + delay + crossing->bytes / rate;
-    for (const hop *each = route->hops; each < route->hops + route->count; each++) {
+    for (const mv_hop *each = route->hops; each < route->hops + route->count; each++) {
         link_record *link = each->link;
         double alone = load / link->bandwidth, start = MV_MAX(link->free_at, now + delay);
         if (link->is_shared) {
@@ -110,9 +64,9 @@ static void cross(mv_crossing *crossing, double now) {
 void mv_links_cross(mv_crossing *crossings, int count, double now) {
     bool is_sorted = true;
     for (mv_crossing *each = crossings; each < crossings + count; each++) {
-        each->route = route_between(each->source, each->destination);
+        each->route = mv_route_between(&routes, each->source, each->destination);
         for (int i = 0; i < each->route->count; i++)
-            each->route->hops[i].link->sharers += each->route->hops[i].weight;
+            ((link_record *)each->route->hops[i].link)->sharers += each->route->hops[i].weight;
         is_sorted &= each == crossings || each[-1].bytes <= each->bytes;
     }
     if (!is_sorted)
@@ -123,9 +77,9 @@ void mv_links_cross(mv_crossing *crossings, int count, double now) {
 
 const char *mv_links_busiest(double *seconds) {
     const link_record *busiest = NULL;
-    for (int i = 0; i < links.all.count; i++)
-        if (links.all.items[i]->busy > (busiest ? busiest->busy * (1 + 1e-9) : 0))
-            busiest = links.all.items[i];
+    for (int i = 0; i < all_links.count; i++)
+        if (all_links.items[i]->busy > (busiest ? busiest->busy * (1 + 1e-9) : 0))
+            busiest = all_links.items[i];
     *seconds = busiest ? busiest->busy : 0;
     return busiest ? busiest->name : NULL;
 }

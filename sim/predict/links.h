@@ -10,7 +10,7 @@ typedef struct mv_crossing {
     double bytes;
     double end; /* the result */
     void *owner;
-    const struct mv_route_record *route;
+    const struct mv_route *route;
 } mv_crossing;
 
 /* Makes them all idle. */

@@ -46,6 +46,8 @@ static bool honour(GString *job, const char *key, const char *value) {
         return !truth_of(key, value);
     else if (strcmp(key, "contexts/stack-size") == 0)
         mv_job_add(job, "stack-bytes", "%ld", 1024 * integer_of(key, value, 16, 1 << 30));
+    else if (strcmp(key, "mpiverse/simgrid-kernel") == 0)
+        mv_job_add(job, "wants-simgrid-kernel", "%d", truth_of(key, value));
     else if (strcmp(key, "tracing") == 0 || strcmp(key, "tracing/smpi") == 0)
         mv_job_add(job, key, "%d", truth_of(key, value));
     else if (strcmp(key, "tracing/filename") == 0)
@@ -62,6 +64,23 @@ static bool is_for_simgrid(const char *key) {
         if (g_str_has_prefix(key, elsewhere[i]))
             return g_strv_contains(of_the_network, key);
     return true;
+}
+
+/* Whether sim/fluid does what SimGrid's kernel does under this setting. */
+static bool keeps_model_fluid(const char *key, const char *value) {
+    static const char *const models[] = {"SMPI", "LV08", "CM02", NULL};
+    static const char *const parameters[] = {"surf/precision",
+                                             "smpi/bw-factor",
+                                             "smpi/lat-factor",
+                                             "network/bandwidth-factor",
+                                             "network/latency-factor",
+                                             "network/TCP-gamma",
+                                             "network/crosstraffic",
+                                             "network/weight-S",
+                                             "network/loopback-bw",
+                                             "network/loopback-lat",
+                                             NULL};
+    return strcmp(key, "network/model") == 0 ? g_strv_contains(models, value) : g_strv_contains(parameters, key);
 }
 
 /* SimGrid 3.32 knows only the old names of these, and later versions know both. */
@@ -89,6 +108,8 @@ static gboolean add_to_job(void *key, void *value, void *job) {
         mv_refuse("--cfg=%s: SimGrid's manual lists its values", (const char *)key);
     if (g_str_has_suffix(key, "/precision") && !(g_ascii_strtod(value, NULL) > 0))
         mv_refuse("--cfg=%s takes a number above 0, not '%s'", (const char *)key, (const char *)value);
+    if (is_for_simgrid(key) && !keeps_model_fluid(key, value))
+        mv_job_add(job, "needs-simgrid-kernel", "1");
     if (is_for_simgrid(key))
         mv_job_add(job, "cfg", "%s:%s", (const char *)key, (const char *)value);
     else

@@ -172,6 +172,8 @@ static void copy_attributes(reader *state, const xmlNode *node) {
         g_autofree char *text = attribute(node, name);
         g_autofree char *checked =
             dimension_of(name, &dimension) ? checked_quantities(state, node, name, dimension, text) : NULL;
+        state->result.needs_kernel |= (g_str_has_suffix(name, "_file") && *text) || is(node, "trace_connect") ||
+                                      (strcmp(name, "sharing_policy") == 0 && strcmp(text, "WIFI") == 0);
         g_string_append_printf(state->result.xml, " %s=\"", name);
         append_escaped(state, checked ? checked : text);
         g_string_append_c(state->result.xml, '"');
@@ -226,7 +228,7 @@ mv_platform_file mv_platform_file_read(const char *path) {
         path,
         {g_string_new("<?xml version=\"1.0\"?><!DOCTYPE platform SYSTEM \"https://simgrid.org/simgrid.dtd\">"),
          g_ptr_array_new_with_free_func(g_free), g_ptr_array_new_with_free_func(g_free),
-         g_array_new(FALSE, FALSE, sizeof(mv_state_source))},
+         g_array_new(FALSE, FALSE, sizeof(mv_state_source)), false},
         1,
         traces,
         other_traces,

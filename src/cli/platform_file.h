@@ -18,6 +18,7 @@ typedef struct mv_platform_file {
     GPtrArray *hosts;         /* in the order in which smpirun fills them, that of strcmp */
     GPtrArray *configuration; /* "key:value" from <config>, which is left out of the copy */
     GArray *state_sources;    /* these are left out too */
+    bool needs_kernel;        /* SimGrid's: a speed, bandwidth or latency varies in time, or a link is wireless */
 } mv_platform_file;
 
 mv_platform_file mv_platform_file_read(const char *path);

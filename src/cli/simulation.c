@@ -13,6 +13,8 @@ GString *mv_job_for_simulation(const mv_options *options, const mv_placement *pl
     mv_job_add(job, "simgrid-plugin", "%s", plugin);
     mv_job_add(job, "platform", "/proc/self/fd/%d",
                mv_memory_file(placement->platform.xml->str, placement->platform.xml->len));
+    if (placement->platform.needs_kernel)
+        mv_job_add(job, "needs-simgrid-kernel", "1");
     mv_job_add(job, "platform-name", "%s", options->platform ? options->platform : "the default cluster");
     if (options->platform) {
         g_autofree char *folder = g_path_get_dirname(options->platform);

@@ -1,0 +1,57 @@
+#include "sim/activities.h"
+
+#include "runtime/job.h"
+#include "sim/fluid/fluid.h"
+#include "sim/platform.h"
+
+typedef struct kernel {
+    void (*start_flow)(double now, int source, int destination, double bytes, mv_activity *activity);
+    void (*start_computation)(double now, int host, double flops, mv_activity *activity);
+    void (*cancel)(double now, mv_activity *activity);
+    void (*advance)(double *now, double limit);
+} kernel;
+
+static const kernel fluid = {mv_fluid_start_flow, mv_fluid_start_computation, mv_fluid_cancel, mv_fluid_advance};
+static const kernel simgrid = {mv_platform_start_flow, mv_platform_start_computation, mv_platform_cancel,
+                               mv_platform_advance};
+
+static struct {
+    const kernel *kernel;
+    long under_way;
+} activities;
+
+void mv_activities_configure(void) {
+    bool is_fluid = !mv_job_text("needs-simgrid-kernel") && mv_job_number("wants-simgrid-kernel", 0) == 0;
+    activities.kernel = is_fluid ? &fluid : &simgrid;
+}
+
+void mv_activity_start_flow(double now, int source, int destination, double bytes, mv_activity *activity) {
+    activities.kernel->start_flow(now, source, destination, bytes, activity);
+    activities.under_way++;
+}
+
+void mv_activity_start_computation(double now, int host, double flops, mv_activity *activity) {
+    activities.kernel->start_computation(now, host, flops, activity);
+    activities.under_way++;
+}
+
+void mv_activity_cancel(double now, mv_activity *activity) {
+    activities.kernel->cancel(now, activity);
+    activities.under_way--;
+}
+
+void mv_activity_ended(void) {
+    activities.under_way--;
+}
+
+bool mv_activities_are_under_way(void) {
+    return activities.under_way > 0;
+}
+
+/* With nothing under way, the kernel's clock catches up when the next activity starts. */
+void mv_activities_advance(double *now, double limit) {
+    if (activities.under_way > 0)
+        activities.kernel->advance(now, limit);
+    else
+        *now = limit;
+}

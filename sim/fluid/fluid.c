@@ -1,0 +1,166 @@
+/* A flow first waits for its latency, and only then takes bandwidth. */
+#include "sim/fluid/fluid.h"
+
+#include "sim/fluid/sharing.h"
+#include "sim/platform.h"
+#include "sim/routes.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { MOST_ROUTES_KEPT = 1 << 20 };
+
+typedef struct fluid_link {
+    mv_resource resource;
+    bool is_shared;
+} fluid_link;
+
+typedef struct task {
+    mv_activity *activity;
+    uint64_t number;
+    double work;        /* that was left at the time `since` */
+    double rate, since; /* the rate is 0 until it has one */
+    bool is_latent;
+    mv_alarm alarm; /* for the end of its latency, and then of its work */
+    mv_consumer consumer;
+    mv_use uses[];
+} task;
+
+static void *new_link(const mv_network_link *link) {
+    return mv_copy(&(fluid_link){{.capacity = link->bandwidth}, link->is_shared}, sizeof(fluid_link));
+}
+
+static struct {
+    double now;
+    uint64_t started;
+    mv_routes routes;
+    mv_map processors; /* by host */
+    mv_agenda agenda;
+    MV_ARRAY(task *) finished;
+} fluid = {.routes.new_link = new_link};
+
+static void set_rate(mv_consumer *consumer, double rate) {
+    task *paced = MV_CONTAINER(consumer, task, consumer);
+    if (rate == paced->rate)
+        return;
+    paced->work = MV_MAX(paced->work - paced->rate * (fluid.now - paced->since), 0);
+    paced->rate = rate;
+    paced->since = fluid.now;
+    mv_agenda_set(&fluid.agenda, &paced->alarm, fluid.now + paced->work / rate);
+}
+
+static void begin_work(task *ready) {
+    ready->is_latent = false;
+    if (ready->consumer.use_count > 0)
+        mv_sharing_join(&ready->consumer);
+    else
+        set_rate(&ready->consumer, ready->consumer.bound);
+}
+
+static task *new_task(mv_activity *activity, double work, int most_uses) {
+    task *made = mv_alloc(offsetof(task, uses[most_uses]));
+    *made = (task){.activity = activity, .number = fluid.started++, .work = work, .consumer.uses = made->uses};
+    activity->handle = made;
+    return made;
+}
+
+static void add_use(task *user, mv_resource *resource, double weight) {
+    user->uses[user->consumer.use_count++] = (mv_use){.resource = resource, .weight = weight};
+}
+
+void mv_fluid_start_flow(double now, int source, int destination, double bytes, mv_activity *activity) {
+    mv_routes_trim(&fluid.routes, MOST_ROUTES_KEPT);
+    const mv_route *route = mv_route_between(&fluid.routes, source, destination);
+    if (isinf(route->bandwidth) && route->latency == 0)
+        mv_platform_refuse_route(source, destination);
+    mv_flow_rules rules = mv_platform_flow_rules(bytes);
+    double delay = route->latency * rules.latency_factor, bound = route->bandwidth;
+    task *flow = new_task(activity, isinf(bound) ? 0 : bytes / rules.bandwidth_factor, route->count);
+    if (rules.window > 0 && 2 * route->latency * bound > rules.window)
+        bound = rules.window / (2 * route->latency);
+    for (const mv_hop *hop = route->hops; hop < route->hops + route->count; hop++) {
+        fluid_link *link = hop->link;
+        if (link->is_shared)
+            add_use(flow, &link->resource, hop->weight);
+        else
+            bound = MV_MIN(bound, link->resource.capacity / hop->weight);
+    }
+    flow->consumer.bound = bound;
+    flow->consumer.share = delay > 0 ? 1 / (route->latency + rules.queued_bytes * route->slowness) : 1;
+    flow->is_latent = true;
+    fluid.now = now;
+    if (delay > 0)
+        mv_agenda_set(&fluid.agenda, &flow->alarm, now + delay);
+    else
+        begin_work(flow);
+}
+
+void mv_fluid_start_computation(double now, int host, double flops, mv_activity *activity) {
+    double speed = mv_platform_speed(host);
+    mv_resource *processor = mv_map_get(&fluid.processors, (uint64_t)host);
+    if (!processor) {
+        processor = mv_copy(&(mv_resource){.capacity = speed * mv_platform_cores(host)}, sizeof *processor);
+        mv_map_put(&fluid.processors, (uint64_t)host, processor);
+    }
+    task *computation = new_task(activity, flops, 1);
+    add_use(computation, processor, 1);
+    computation->consumer.share = 1;
+    computation->consumer.bound = speed;
+    fluid.now = now;
+    begin_work(computation);
+}
+
+void mv_fluid_cancel(double now, mv_activity *activity) {
+    task *unwanted = activity->handle;
+    fluid.now = now;
+    mv_agenda_cancel(&fluid.agenda, &unwanted->alarm);
+    if (!unwanted->is_latent)
+        mv_sharing_leave(&unwanted->consumer);
+    mv_free(unwanted);
+}
+
+static void ring_until(double time) {
+    for (mv_alarm *due; (due = mv_agenda_first(&fluid.agenda)) && (due->time < time || due->time == fluid.now);) {
+        task *woken = MV_CONTAINER(due, task, alarm);
+        mv_agenda_cancel(&fluid.agenda, due);
+        if (woken->is_latent) {
+            begin_work(woken);
+        } else {
+            mv_sharing_leave(&woken->consumer);
+            MV_PUSH(fluid.finished, woken);
+        }
+    }
+}
+
+static int by_number(const void *a, const void *b) {
+    return (*(task *const *)a)->number < (*(task *const *)b)->number ? -1 : 1;
+}
+
+/* In the order of their starts, so that rounding does not decide which message arrives first. */
+static void tell_finished(void) {
+    task **all = fluid.finished.items;
+    int sorted = 1;
+    while (sorted < fluid.finished.count && all[sorted - 1]->number < all[sorted]->number)
+        sorted++;
+    if (sorted < fluid.finished.count)
+        qsort(all, (size_t)fluid.finished.count, sizeof(task *), by_number);
+    for (int i = 0; i < fluid.finished.count; i++) {
+        mv_activity *activity = all[i]->activity;
+        mv_free(all[i]);
+        activity->finished(activity);
+    }
+    fluid.finished.count = 0;
+}
+
+/* As in SimGrid, whatever is due within the precision of the time at which the clock stops happens then. */
+void mv_fluid_advance(double *now, double limit) {
+    double precision = mv_platform_flow_rules(0).precision;
+    fluid.now = *now;
+    while (fluid.finished.count == 0 && fluid.now < limit) {
+        mv_sharing_settle(set_rate);
+        fluid.now = MV_MIN(mv_agenda_first(&fluid.agenda)->time, limit);
+        ring_until(fluid.now + precision);
+    }
+    *now = fluid.now;
+    tell_finished();
+}

@@ -1,0 +1,14 @@
+/* SimGrid's fluid model of flows and computations, for platforms that do not vary in time. It gives SimGrid's times
+ * without its kernel, which in version 3.32 scans all activities whenever one ends. The functions are those of
+ * sim/activities.h. */
+#ifndef MV_FLUID_H
+#define MV_FLUID_H
+
+#include "sim/network.h"
+
+void mv_fluid_start_flow(double now, int source, int destination, double bytes, mv_activity *activity);
+void mv_fluid_start_computation(double now, int host, double flops, mv_activity *activity);
+void mv_fluid_cancel(double now, mv_activity *activity);
+void mv_fluid_advance(double *now, double limit);
+
+#endif

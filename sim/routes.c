@@ -1,0 +1,84 @@
+#include "sim/routes.h"
+
+#include "base/alloc.h"
+#include "sim/platform.h"
+
+#include <math.h>
+
+typedef struct passage {
+    void *link;
+    double bandwidth;
+    bool is_shared;
+} passage;
+
+/* The links from one host to another. */
+typedef struct way {
+    mv_routes *routes;
+    double latency;
+    MV_ARRAY(passage) passages;
+} way;
+
+static void add_passage(const mv_network_link *link, void *context) {
+    way *found = context;
+    void *record = mv_map_get(&found->routes->links, (uintptr_t)link->name);
+    if (!record) {
+        record = found->routes->new_link(link);
+        mv_map_put(&found->routes->links, (uintptr_t)link->name, record);
+    }
+    MV_PUSH(found->passages, (passage){record, link->bandwidth, link->is_shared});
+}
+
+static void find_way(way *found, mv_routes *routes, int source, int destination) {
+    found->routes = routes;
+    found->passages.count = 0;
+    found->latency = mv_platform_visit_route(source, destination, add_passage, found);
+}
+
+static void add_hop(mv_route *route, const passage *passed, double weight) {
+    for (mv_hop *earlier = route->hops; earlier < route->hops + route->count; earlier++) {
+        if (earlier->link == passed->link) {
+            earlier->weight += passed->is_shared ? weight : 0;
+            return;
+        }
+    }
+    route->hops[route->count++] = (mv_hop){passed->link, weight};
+}
+
+static mv_route *new_route(const way *there, const way *back, double cross_traffic) {
+    mv_route *route = mv_alloc(offsetof(mv_route, hops[there->passages.count + back->passages.count]));
+    *route = (mv_route){.latency = there->latency, .bandwidth = INFINITY};
+    for (const passage *each = there->passages.items; each < there->passages.items + there->passages.count; each++) {
+        route->bandwidth = MV_MIN(route->bandwidth, each->bandwidth);
+        route->slowness += 1 / each->bandwidth;
+        add_hop(route, each, 1);
+    }
+    for (int i = 0; i < back->passages.count; i++)
+        add_hop(route, &back->passages.items[i], cross_traffic);
+    return route;
+}
+
+/* With cross traffic a route needs both ways, which then give the opposite route too. */
+const mv_route *mv_route_between(mv_routes *routes, int source, int destination) {
+    static way there, back;
+    mv_route *route = mv_map_get(&routes->known, mv_pair_key(source, destination));
+    if (route)
+        return route;
+    double cross_traffic = mv_platform_cross_traffic();
+    find_way(&there, routes, source, destination);
+    back.passages.count = 0;
+    if (cross_traffic > 0)
+        find_way(&back, routes, destination, source);
+    if (cross_traffic > 0 && source != destination)
+        mv_map_put(&routes->known, mv_pair_key(destination, source), new_route(&back, &there, cross_traffic));
+    route = new_route(&there, &back, cross_traffic);
+    mv_map_put(&routes->known, mv_pair_key(source, destination), route);
+    return route;
+}
+
+void mv_routes_trim(mv_routes *routes, uint32_t most) {
+    if (routes->known.count <= most)
+        return;
+    for (uint32_t i = 0; i < routes->known.capacity; i++)
+        mv_free(routes->known.slots[i].value);
+    mv_map_clear(&routes->known);
+}

@@ -1,0 +1,31 @@
+/* Routes as SimGrid finds them, kept because finding one takes longer than simulating a flow on it. */
+#ifndef MV_ROUTES_H
+#define MV_ROUTES_H
+
+#include "base/map.h"
+#include "sim/network.h"
+
+typedef struct mv_hop {
+    void *link;
+    double weight; /* the part of a flow's rate that falls on it; acknowledgements put a little on the way back */
+} mv_hop;
+
+typedef struct mv_route {
+    double latency;
+    double bandwidth; /* of the narrowest link on the way there; infinite if there is none */
+    double slowness;  /* the seconds that a byte takes on each of those links in turn */
+    int count;
+    mv_hop hops[]; /* each link once */
+} mv_route;
+
+typedef struct mv_routes {
+    void *(*new_link)(const mv_network_link *link); /* makes the owner's record of a link, when it first turns up */
+    mv_map links, known;
+} mv_routes;
+
+/* Valid until the routes are trimmed. */
+const mv_route *mv_route_between(mv_routes *routes, int source, int destination);
+/* Forgets all routes if there are more than `most`. */
+void mv_routes_trim(mv_routes *routes, uint32_t most);
+
+#endif
