@@ -93,7 +93,7 @@ static void prepare_child(void *order) {
     signal(SIGINT, SIG_DFL);
 }
 
-static GPid spawn(const mv_launch_order *order, int reply) {
+GPid mv_launch_start(const mv_launch_order *order, int reply) {
     g_autoptr(GString) job = g_string_new(NULL);
     mv_job_add(job, "program", "%s", order->path);
     mv_job_add(job, "reply", "%d", reply);
@@ -158,7 +158,7 @@ mv_launch_result mv_launch(const mv_launch_order *order) {
         signal(SIGINT, SIG_IGN);
     else if (order->checks)
         signal(SIGINT, pass_interrupt_on);
-    GPid child = running = spawn(order, replies[1]);
+    GPid child = running = mv_launch_start(order, replies[1]);
     conversation talk = {.order = order};
     mv_launch_result result = {0};
     close(replies[1]);

@@ -1,6 +1,7 @@
 /* State that lies outside a copy's stack, globals and heap, as far as a fingerprint must know of it. A call that looks
  * at a file or writes to one counts as a change, and small mappings are hashed. */
 #include "base/hash.h"
+#include "host/file_uses.h"
 #include "host/images.h"
 #include "host/process.h"
 
@@ -34,12 +35,20 @@ void mv_count_file_call(const void *caller) {
 
 COUNTED(ssize_t, write, (int descriptor, const void *bytes, size_t length), descriptor, bytes, length)
 COUNTED(ssize_t, pread, (int descriptor, void *bytes, size_t length, off_t at), descriptor, bytes, length, at)
-COUNTED(int, access, (const char *path, int mode), path, mode)
-COUNTED(int, stat, (const char *path, struct stat *status), path, status)
-COUNTED(int, stat64, (const char *path, struct stat64 *status), path, status)
-COUNTED(FILE *, fopen, (const char *path, const char *mode), path, mode)
-COUNTED(FILE *, fopen64, (const char *path, const char *mode), path, mode)
 COUNTED(ssize_t, writev, (int descriptor, const struct iovec *parts, int count), descriptor, parts, count)
+
+#define NAMING(result, name, parameters, noting, ...)    \
+    MV_EXPORT result name parameters {                   \
+        mv_count_file_call(__builtin_return_address(0)); \
+        noting;                                          \
+        return MV_REAL(name)(path, __VA_ARGS__);         \
+    }
+
+NAMING(int, access, (const char *path, int mode), mv_note_file_use(path, MV_LOOKS_AT_FILE), mode)
+NAMING(int, stat, (const char *path, struct stat *status), mv_note_file_use(path, MV_LOOKS_AT_FILE), status)
+NAMING(int, stat64, (const char *path, struct stat64 *status), mv_note_file_use(path, MV_LOOKS_AT_FILE), status)
+NAMING(FILE *, fopen, (const char *path, const char *mode), mv_note_fopen(path, mode), mode)
+NAMING(FILE *, fopen64, (const char *path, const char *mode), mv_note_fopen(path, mode), mode)
 
 /* A standard stream that the copies share is a pipe, as it is under mpiexec. If it were a file, gfortran's runtime
  * would keep each copy's lines in a buffer, lose them in a deadlock, and seek. */
@@ -58,6 +67,7 @@ MV_EXPORT int open(const char *path, int flags, ...) {
     mode_t mode = flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(rest, mode_t) : 0;
     va_end(rest);
     mv_count_file_call(__builtin_return_address(0));
+    mv_note_open(path, flags);
     return MV_REAL(open)(path, flags, mode);
 }
 

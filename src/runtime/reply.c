@@ -123,6 +123,16 @@ void mv_reply_send(void) {
     gathered = (mv_text){0};
 }
 
+bool mv_reply_await(void *bytes, size_t length) {
+    for (size_t done = 0; done < length;) {
+        ssize_t got = read(descriptor, (char *)bytes + done, length - done);
+        if (got == 0 || (got < 0 && errno != EINTR))
+            return false;
+        done += (size_t)MV_MAX(got, 0);
+    }
+    return true;
+}
+
 void mv_reply_forget(void) {
     gathered = (mv_text){0};
 }

@@ -14,6 +14,8 @@ void mv_reply_address(const char *key, const void *return_address);
 void mv_reply_location(const char *key, const mv_location *location);
 void mv_reply_finding(const mv_finding *finding);
 void mv_reply_send(void);
+/* Where the replies go to a socket, waits for so many bytes from the launcher. False if it has hung up. */
+bool mv_reply_await(void *bytes, size_t length);
 /* Drops what has gathered, without touching the memory that it is in. */
 void mv_reply_forget(void);
 /* The job cannot be done as it was asked: the launcher prints the sentence and exits with 2. */
