@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(mpiverse VERSION 0.1.0 LANGUAGES C CXX)
+project(mpiverse VERSION 0.1.0 DESCRIPTION "Model checker and simulator for MPI programs" LANGUAGES C CXX)
 
 if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   message(FATAL_ERROR "mpiverse runs on x86-64 Linux with glibc")
@@ -9,6 +9,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 option(MPIVERSE_WERROR "Treat compiler warnings as errors" OFF)
 option(BUILD_TESTING "Build the tests" ON)
+option(MPIVERSE_SKIP_NO_TEST "Fail, rather than skip, the tests whose dependencies are missing" OFF)
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_CXX_STANDARD 17)
@@ -17,13 +18,9 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-# The build tree is laid out as an installation is, and everything finds the rest by relative paths.
-set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/mpiverse)
-set(PUBLIC_HEADERS ${PROJECT_BINARY_DIR}/include/mpiverse)
+include(cmake/Layout.cmake)
 set(GENERATED ${PROJECT_BINARY_DIR}/generated)
-add_compile_definitions(_GNU_SOURCE MV_VERSION="${PROJECT_VERSION}" MV_LIB_FROM_BIN="../lib/mpiverse"
-                        MV_BIN_FROM_LIB="../../bin" MV_INCLUDE_FROM_BIN="../include/mpiverse")
+add_compile_definitions(_GNU_SOURCE MV_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${MPIVERSE_WERROR}>:-Werror>)
 include(cmake/Sanitizers.cmake OPTIONAL)
 include_directories(src . include ${GENERATED} ${GENERATED}/include)
@@ -110,13 +107,6 @@ endfunction()
 add_compiler_wrapper(mpiverse-cc mpiverse-cc cc MPIVERSE_CC)
 add_compiler_wrapper(mpiverse-cxx mpiverse-c++ c++ MPIVERSE_CXX)
 
-# A project that names only the C wrapper would get another MPI for C++. FindMPI looks for the usual names in ../sbin
-# from mpiexec, and in sbin below each folder of PATH; there they hide nothing from a shell.
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/bin ${PROJECT_BINARY_DIR}/sbin)
-file(CREATE_LINK ../bin/mpiverse-cc ${PROJECT_BINARY_DIR}/sbin/mpicc SYMBOLIC)
-file(CREATE_LINK ../bin/mpiverse-c++ ${PROJECT_BINARY_DIR}/sbin/mpicxx SYMBOLIC)
-file(CREATE_LINK ../sbin ${PROJECT_BINARY_DIR}/bin/sbin SYMBOLIC)
-
 # Programs for mpiverse to run. Without a run path, a real mpiexec gives them the real MPICH.
 function(add_mpi_programs)
   foreach(source IN LISTS ARGN)
@@ -139,6 +129,8 @@ set_target_properties(forks PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY
 
 include(cmake/Distributed.cmake OPTIONAL)
 include(cmake/Fuzzers.cmake OPTIONAL)
+include(cmake/Install.cmake)
+include(cmake/Package.cmake)
 
 if(BUILD_TESTING)
   enable_testing()

@@ -24,8 +24,8 @@ install_missing() {
 install_and_build() {
     local flags
     read -ra flags <<<"${CMAKE_FLAGS:-}"
-    install_missing build-essential cmake pkgconf python3 libsimgrid-dev libboost-dev libglib2.0-dev libcunit1-dev \
-        libdw-dev libxml2-dev libjansson-dev "$@"
+    install_missing build-essential cmake pkgconf python3 libsimgrid-dev libboost-dev libglib2.0-dev libdw-dev \
+        libxml2-dev libjansson-dev "$@"
     cmake -S . -B build --log-level=WARNING "${flags[@]}"
     cmake --build build --parallel "$(nproc)"
 }

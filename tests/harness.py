@@ -1,6 +1,7 @@
 """What the end-to-end tests share. CTest sets MPIVERSE_BUILD to the build folder."""
 import json
 import os
+import shutil
 import subprocess
 import tempfile
 import unittest
@@ -9,6 +10,7 @@ from pathlib import Path
 SOURCE = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("MPIVERSE_BUILD", SOURCE / "build")).resolve()
 BIN = BUILD / "bin"
+LIBDIR = os.environ.get("MPIVERSE_LIBDIR", "lib")
 
 
 def program(name):
@@ -41,12 +43,20 @@ class Case(unittest.TestCase):
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name).resolve()
 
+    def needs(self, *tools):
+        """Skips the test without them. With MPIVERSE_SKIP_NO_TEST, CTest fails on a reason that starts with "needs"."""
+        for tool in tools:
+            if not shutil.which(tool):
+                self.skipTest(f"needs {tool}")
+
     def write(self, name, contents):
         path = self.folder / name
         path.write_bytes(contents if isinstance(contents, bytes) else contents.encode())
         return path
 
     def call(self, *command, status=0, **options):
+        if "/" not in str(command[0]) and "env" not in options:
+            self.needs(command[0])
         options.setdefault("cwd", self.folder)
         if "input" not in options:
             options.setdefault("stdin", subprocess.DEVNULL)

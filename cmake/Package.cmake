@@ -1,0 +1,29 @@
+# The Debian package that `cpack` makes of the installation.
+set(CPACK_GENERATOR DEB)
+set(CPACK_SOURCE_GENERATOR "") # it would pack the build folder too; `git archive` does that job
+set(CPACK_VERBATIM_VARIABLES ON)
+set(CPACK_PACKAGE_CONTACT Unspecified CACHE STRING "The maintainer that the Debian package names")
+set(CPACK_PACKAGE_DESCRIPTION "\
+mpiverse runs an unmodified MPI program in every way that MPI allows, and finds
+the deadlocks, races and wrong error handling that real runs hide. It also runs
+a program in simulated time on a SimGrid platform.
+
+It has MPICH's binary interface, and leaves the system's MPI as it is.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
+    OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+set(CPACK_PRE_BUILD_SCRIPTS ${PROJECT_SOURCE_DIR}/packaging/compress_man_pages.cmake)
+
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "gcc | c-compiler, libc6-dev | libc-dev")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "g++ | c++-compiler")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "gdb, libmpich-dev, mpich")
+# Without these, CPack writes scripts of its own that run ldconfig, although our libraries are private.
+foreach(script postinst postrm)
+  file(CONFIGURE OUTPUT ${STAGED}/${script} CONTENT "#!/bin/sh\nset -e\n")
+  list(APPEND CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${STAGED}/${script})
+endforeach()
+include(CPack)
