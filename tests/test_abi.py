@@ -1,7 +1,7 @@
 """The header and the library against Debian's MPICH."""
 import re
 
-from harness import BIN, BUILD, SOURCE, Case
+from harness import BIN, BUILD, LIBDIR, SOURCE, Case
 
 
 class BinaryInterface(Case):
@@ -29,7 +29,7 @@ class BinaryInterface(Case):
         theirs = exported(self.call("mpicc.mpich", "-print-file-name=libmpich.so").stdout.strip())
         wanted = {name for name in theirs if not name.startswith("MPII_Version")}
         self.assertGreater(len(wanted), 1200)
-        self.assertEqual(wanted - exported(BUILD / "lib/mpiverse/libmpich.so.12"), set())
+        self.assertEqual(wanted - exported(BUILD / LIBDIR / "mpiverse/libmpich.so.12"), set())
 
     def test_a_profiling_layer_sees_the_programs_calls_only(self):
         self.write("layer.c", """#include <mpi.h>

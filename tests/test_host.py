@@ -1,5 +1,5 @@
 """Each rank is a process of its own, as far as the program can tell."""
-from harness import BIN, BUILD, SOURCE, Case, program
+from harness import BIN, BUILD, LIBDIR, SOURCE, Case, program
 
 CXX_OUTPUT = ["caught 0 255", "caught 1 ff", "destroyed local 0", "destroyed local 1", "destroyed static 0",
               "destroyed static 1"]
@@ -33,7 +33,7 @@ class Host(Case):
         self.assertEqual(sorted(self.mpiverse("run", "-n", 2, "./cxx").stdout.splitlines()), CXX_OUTPUT)
 
     def test_a_program_started_by_itself_is_one_rank(self):
-        done = self.call(program("host_state"), "identity", env={"LD_LIBRARY_PATH": str(BUILD / "lib/mpiverse")})
+        done = self.call(program("host_state"), "identity", env={"LD_LIBRARY_PATH": str(BUILD / LIBDIR / "mpiverse")})
         self.assertEqual(done.stdout, "0: n0\n")
 
     def test_a_profiling_library_is_reached(self):

@@ -114,6 +114,16 @@ class Installation(InstalledCase):
         (self.folder / "mpiexec").symlink_to(PREFIX / "bin/mpiverse-exec")
         self.call("./mpiexec", "-n", 3, "./collect")
 
+    def test_a_path_that_the_dynamic_linker_would_split(self):
+        self.assert_runs_and_checks(shutil.copytree(PREFIX, self.folder / "a:b;c,'d' $LIB", symlinks=True))
+
+    def test_a_program_with_a_run_path_to_another_mpich(self):
+        self.write("other.c", "int nothing;")
+        self.call("cc", "-shared", "other.c", "-o", "libmpich.so.12")
+        self.call(PREFIX / "bin/mpiverse-cc", SOURCE / "examples/collect.c", "-o", "collect",
+                  f"-Wl,--disable-new-dtags,-rpath,{self.folder}")
+        self.assertIn("error[deadlock]", self.call(PREFIX / "bin/mpiverse", "check", "-n", 3, "./collect", status=1).stdout)
+
     def test_a_program_that_is_started_by_itself_finds_the_launcher(self):
         self.call(program("host_state"), "identity", env={"LD_LIBRARY_PATH": str(PREFIX / LIBDIR / "mpiverse")})
 

@@ -41,18 +41,28 @@ static char **prepend_variable(char **environment, GString *job, const char *nam
     return g_environ_setenv(environment, name, joined, TRUE);
 }
 
+/* The dynamic linker splits its lists at spaces and colons, expands $LIB, and has no quoting. A folder with one of
+ * these is reached through a descriptor, which the launcher and the program both have. */
+char *mv_library_to_load(const char *name) {
+    static int descriptor = -1;
+    g_autofree char *folder = mv_installed_path(MV_LIB_FROM_BIN);
+    g_autofree char *library = g_build_filename(folder, name, NULL);
+    if (access(library, R_OK) != 0)
+        mv_refuse("the installation is incomplete: cannot read %s", library);
+    if (!strpbrk(folder, " :$"))
+        return g_steal_pointer(&library);
+    if (descriptor < 0)
+        descriptor = open(folder, O_PATH | O_DIRECTORY);
+    if (descriptor < 0)
+        mv_refuse("cannot open %s: %s", folder, g_strerror(errno));
+    return g_strdup_printf("/proc/self/fd/%d/%s", descriptor, name);
+}
+
 static char **make_environment(GString *job, bool checks) {
     static const char *const thread_counts[] = {"OMP_NUM_THREADS", "OMP_THREAD_LIMIT", "OPENBLAS_NUM_THREADS",
                                                 "MKL_NUM_THREADS", "BLIS_NUM_THREADS"};
-    g_autofree char *folder = mv_installed_path(MV_LIB_FROM_BIN);
-    g_autofree char *library = g_build_filename(folder, "libmpich.so.12", NULL);
-    char **environment = g_get_environ();
-    if (access(library, R_OK) != 0)
-        mv_refuse("the installation is incomplete: cannot read %s", library);
-    bool has_spaces = strchr(library, ' '); /* at which LD_PRELOAD would split it */
-    if (has_spaces)
-        environment = prepend_variable(environment, job, "LD_LIBRARY_PATH", folder);
-    environment = prepend_variable(environment, job, "LD_PRELOAD", has_spaces ? "libmpich.so.12" : library);
+    g_autofree char *library = mv_library_to_load("libmpich.so.12");
+    char **environment = prepend_variable(g_get_environ(), job, "LD_PRELOAD", library);
     environment = prepend_variable(environment, job, "ASAN_OPTIONS",
                                    "verify_asan_link_order=0:detect_leaks=0:detect_odr_violation=0:abort_on_error=1:"
                                    "detect_stack_use_after_return=0");

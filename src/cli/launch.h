@@ -27,5 +27,7 @@ void mv_job_add(GString *job, const char *key, const char *format, ...) G_GNUC_P
 mv_launch_result mv_launch(const mv_launch_order *order);
 /* Only starts it. The caller reads the replies from the other end of `reply`, and reaps the process. */
 GPid mv_launch_start(const mv_launch_order *order, int reply);
+/* The path by which a program that is launched can load one of mpiverse's libraries. */
+char *mv_library_to_load(const char *name);
 
 #endif

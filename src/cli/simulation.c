@@ -9,7 +9,7 @@
 
 GString *mv_job_for_simulation(const mv_options *options, const mv_placement *placement) {
     GString *job = mv_job_new(placement, options->profile ? options->profile : "mpich");
-    g_autofree char *plugin = mv_installed_path(MV_LIB_FROM_BIN "/libmpiverse-simgrid.so");
+    g_autofree char *plugin = mv_library_to_load("libmpiverse-simgrid.so");
     mv_job_add(job, "simgrid-plugin", "%s", plugin);
     mv_job_add(job, "platform", "/proc/self/fd/%d",
                mv_memory_file(placement->platform.xml->str, placement->platform.xml->len));
