@@ -143,7 +143,7 @@ class Endings(Traces):
         self.assertEqual([fate[:2] for fate in self.fates], [(0, "never-returned"), (1, "never-returned")])
 
     def test_the_files_are_whole_when_the_process_is_killed(self):
-        self.record("killed", status=1)
+        self.record("killed", status=3)
         self.assertIn("may lack the last calls", self.printed.stderr)
 
 

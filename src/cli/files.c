@@ -7,7 +7,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { LARGEST_INPUT_MIB = 512 };
@@ -46,29 +45,6 @@ char **mv_read_lines(const char *what, const char *path) {
     g_autoptr(GString) text = g_string_new(g_str_has_prefix(bytes, "\xef\xbb\xbf") ? bytes + 3 : bytes);
     g_string_replace(text, "\r\n", "\n", 0);
     return g_strsplit_set(text->str, "\r\n", -1);
-}
-
-void mv_require_writable(const char *what, const char *path) {
-    g_autofree char *folder = g_path_get_dirname(path);
-    if (!*path || g_file_test(path, G_FILE_TEST_IS_DIR))
-        mv_refuse("cannot write the %s '%s': that is not the name of a file", what, path);
-    if (access(path, W_OK) != 0 && (errno != ENOENT || access(folder, W_OK) != 0))
-        mv_refuse("cannot write the %s %s: %s", what, path, g_strerror(errno));
-}
-
-void mv_write_file(const char *what, const char *path, const char *bytes, size_t length) {
-    struct stat existing;
-    g_autoptr(GError) error = NULL;
-    if (lstat(path, &existing) != 0 || S_ISREG(existing.st_mode)) {
-        if (!g_file_set_contents_full(path, bytes, (gssize)length,
-                                      G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0666, &error))
-            mv_refuse("cannot write the %s %s: %s", what, path, error->message);
-        return;
-    }
-    bool is_stream = g_str_has_prefix(path, "/dev/"); /* such as /dev/stdout, which may hold output already */
-    FILE *file = fopen(path, is_stream ? "a" : "w");
-    if (!file || fwrite(bytes, 1, length, file) != length || fclose(file) != 0)
-        mv_refuse("cannot write the %s %s: %s", what, path, g_strerror(errno));
 }
 
 int mv_memory_file(const char *bytes, size_t length) {

@@ -2,15 +2,18 @@
 
 #include "cli/diagnostics.h"
 #include "cli/files.h"
+#include "cli/keeper.h"
+#include "cli/signals.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/personality.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+enum { SECONDS_TO_STOP = 1, SECONDS_TO_STOP_A_SEARCH = 5 };
 
 static void append(void *job, const void *bytes, size_t length) {
     g_string_append_len(job, bytes, (gssize)length);
@@ -88,17 +91,15 @@ static GPtrArray *make_command(const mv_launch_order *order) {
     return command;
 }
 
-static volatile GPid running;
+static pid_t launcher;
 
-static void pass_interrupt_on(int number) {
-    if (running)
-        kill(running, number);
-}
-
-static void prepare_child(void *order) {
-    if (((const mv_launch_order *)order)->input)
-        dup2(((const mv_launch_order *)order)->input, STDIN_FILENO);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
+static void prepare_child(void *context) {
+    const mv_launch_order *order = context;
+    mv_fork_under_keeper(&(mv_keeping){.launcher = launcher,
+                                       .stop_signal = order->wrapper ? SIGTERM : SIGINT,
+                                       .seconds_to_stop = order->checks ? SECONDS_TO_STOP_A_SEARCH : SECONDS_TO_STOP});
+    if (order->input)
+        dup2(order->input, STDIN_FILENO);
     personality((unsigned long)personality(0xffffffff) | ADDR_NO_RANDOMIZE); /* addresses too are repeatable */
     signal(SIGINT, SIG_DFL);
 }
@@ -116,6 +117,7 @@ GPid mv_launch_start(const mv_launch_order *order, int reply) {
     g_autoptr(GPtrArray) command = make_command(order);
     g_autoptr(GError) error = NULL;
     GPid child = 0;
+    launcher = getpid();
     GSpawnFlags flags = G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_LEAVE_DESCRIPTORS_OPEN | G_SPAWN_CHILD_INHERITS_STDIN |
                         G_SPAWN_FILE_AND_ARGV_ZERO | G_SPAWN_SEARCH_PATH;
     if (!g_spawn_async(order->directory, (char **)command->pdata, environment, flags, prepare_child, (void *)order,
@@ -164,23 +166,19 @@ mv_launch_result mv_launch(const mv_launch_order *order) {
     int replies[2];
     if (pipe(replies) != 0 || fcntl(replies[0], F_SETFD, FD_CLOEXEC) != 0)
         mv_refuse("cannot create a pipe: %s", g_strerror(errno));
-    if (order->wrapper) /* an interrupt is meant for the debugger */
-        signal(SIGINT, SIG_IGN);
-    else if (order->checks)
-        signal(SIGINT, pass_interrupt_on);
-    GPid child = running = mv_launch_start(order, replies[1]);
+    int earlier_interruption = mv_interruption();
+    mv_catch_interruptions(mv_launch_start(order, replies[1]), order->wrapper != NULL);
     conversation talk = {.order = order};
     mv_launch_result result = {0};
     close(replies[1]);
     follow(&talk, replies[0]);
     close(replies[0]);
-    while (waitpid(child, &result.wait_status, 0) < 0 && errno == EINTR)
-        continue;
-    running = 0;
-    signal(SIGINT, SIG_DFL);
+    result.wait_status = mv_await_keeper();
     if (talk.bad_input)
         mv_refuse("%s", talk.bad_input);
-    if (!talk.started && !order->wrapper)
+    if (!talk.finished && mv_interruption() != earlier_interruption)
+        result.wait_status = W_EXITCODE(0, SIGINT);
+    else if (!talk.started && !order->wrapper)
         mv_refuse("%s cannot be loaded; does `ldd` find every library that it needs?", order->arguments[0]);
     result.finished = talk.finished;
     return result;

@@ -18,8 +18,8 @@ typedef struct mv_launch_order {
 } mv_launch_order;
 
 typedef struct mv_launch_result {
-    bool finished; /* the engine has said so */
-    int wait_status;
+    bool finished;   /* the engine has said so */
+    int wait_status; /* as of SIGINT, if any signal to the launcher has cut it short */
 } mv_launch_result;
 
 GString *mv_job_new(const mv_placement *placement, const char *profile);

@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/diagnostics.h"
+#include "cli/signals.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -25,6 +26,7 @@ static void print_usage(FILE *out) {
 }
 
 int main(int argc, char **argv) {
+    mv_guard_streams();
     if (argc < 2) {
         print_usage(stderr);
         return MV_STATUS_BAD_INPUT;

@@ -3,10 +3,10 @@
 #include "cli/diagnostics.h"
 #include "cli/files.h"
 #include "cli/measurements.h"
+#include "cli/signals.h"
 #include "cli/supervision.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -79,10 +79,10 @@ static mv_supervised run(GPtrArray *command, const char *const *more, double sec
     for (; *more; more++)
         g_ptr_array_add(command, g_strdup(*more));
     g_ptr_array_add(command, NULL);
-    mv_supervised result = mv_supervise((char **)command->pdata, seconds, last_words);
+    mv_supervised result = mv_supervise((char **)command->pdata, seconds, last_words, remove_folder);
     if (result.interruption) {
-        remove_folder();
-        raise(result.interruption);
+        mv_die_of_any_interruption();
+        exit(MV_STATUS_NO_VERDICT);
     }
     return result;
 }

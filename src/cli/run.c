@@ -6,6 +6,7 @@
 #include "cli/program.h"
 #include "cli/report_json.h"
 #include "cli/report_text.h"
+#include "cli/signals.h"
 #include "cli/simulation.h"
 #include "cli/summary.h"
 #include "cli/traces.h"
@@ -121,9 +122,12 @@ static void note_sudden_end(mv_findings *findings, int wait_status) {
         return;
     }
     int number = WTERMSIG(wait_status);
-    if (number == SIGINT || number == SIGPIPE) {
-        signal(number, SIG_DFL);
-        raise(number);
+    if (number == SIGINT || number == SIGKILL) {
+        const char *message = number == SIGINT
+                                  ? "the run was interrupted"
+                                  : "the ranks were killed by SIGKILL from outside, perhaps for lack of memory";
+        mv_findings_add(findings, "unsupported", message)->is_error = false;
+        return;
     }
     g_autofree char *message =
         g_strdup_printf("the ranks were killed by SIG%s (%s)", sigabbrev_np(number), g_strsignal(number));
@@ -150,6 +154,7 @@ int mv_command_run(char **words) {
     for (guint rank = 0; options.map && rank < placement.host_of->len; rank++)
         fprintf(stderr, "[rank %u] -> %s\n", rank, mv_host_of_rank(&placement, rank));
 
+    mv_die_of_any_interruption();
     mv_launch_result end = mv_launch(
         &(mv_launch_order){job, path, options.operands, wrapper_of(&options), hear, &result, .checks = false});
     if (result.traces)

@@ -1,6 +1,8 @@
 #include "cli/supervision.h"
 
 #include "cli/diagnostics.h"
+#include "cli/keeper.h"
+#include "cli/signals.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -9,30 +11,15 @@
 
 enum { GRACE_SECONDS = 3, STEP_MILLISECONDS = 20, MOST_OUTPUT = 16 << 20 };
 
-static volatile sig_atomic_t interruption;
-
-static void note_interruption(int number) {
-    interruption = number;
-}
-
-static void catch_interruptions(void (*handler)(int)) {
-    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
-    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
-        if (signal(numbers[i], handler) == SIG_IGN)
-            signal(numbers[i], SIG_IGN);
-}
-
-/* With no terminal, a prompt for a password fails instead of waiting. */
-static void start_session(void *unused) {
-    (void)unused;
-    setsid();
+static void prepare_child(void *keeping) {
+    mv_fork_under_keeper(keeping);
 }
 
 static double now(void) {
     return 1e-6 * (double)g_get_monotonic_time();
 }
 
-/* The child is not reaped, so that the id of its group stays its own. */
+/* The child is not reaped, so that its id stays its own. */
 static bool has_exited(GPid child) {
     siginfo_t info = {0};
     return waitid(P_PID, (id_t)child, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
@@ -51,25 +38,20 @@ static bool read_more(struct pollfd *from, GString *output) {
     return got > 0;
 }
 
-/* A launcher needs time to stop its ranks on other hosts. */
-static void end_group(GPid child) {
-    kill(-child, SIGTERM);
-    for (double deadline = now() + GRACE_SECONDS; !has_exited(child) && now() < deadline;)
-        poll(NULL, 0, STEP_MILLISECONDS);
-    kill(-child, SIGKILL);
-}
-
-mv_supervised mv_supervise(char **command, double seconds, const char *last_words) {
+mv_supervised mv_supervise(char **command, double seconds, const char *last_words, void (*clean_up)(void)) {
     mv_supervised result = {.output = g_string_new(NULL)};
+    /* With no terminal, a prompt for a password fails instead of waiting. A launcher needs time to stop its ranks on
+     * other hosts. */
+    mv_keeping keeping = {getpid(), SIGTERM, GRACE_SECONDS, .apart = true, .clean_up = clean_up};
     g_autoptr(GError) error = NULL;
     GPid child = 0;
     int output = -1;
-    catch_interruptions(note_interruption);
-    if (!g_spawn_async_with_pipes(NULL, command, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, start_session,
-                                  NULL, &child, NULL, &output, NULL, &error))
+    if (!g_spawn_async_with_pipes(NULL, command, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, prepare_child,
+                                  &keeping, &child, NULL, &output, NULL, &error))
         mv_refuse("cannot start %s: %s", command[0], error->message);
+    mv_catch_interruptions(child, false);
     struct pollfd from = {.fd = output, .events = POLLIN};
-    for (double deadline = now() + seconds; !interruption && !result.timed_out;) {
+    for (double deadline = now() + seconds; !mv_interruption() && !result.timed_out;) {
         bool had_exited = has_exited(child), has_news = read_more(&from, result.output);
         if (had_exited && !has_news)
             break;
@@ -77,11 +59,10 @@ mv_supervised mv_supervise(char **command, double seconds, const char *last_word
             deadline = MIN(deadline, now() + GRACE_SECONDS);
         result.timed_out = now() > deadline;
     }
-    if (interruption || result.timed_out)
-        end_group(child);
+    if (result.timed_out)
+        kill(child, SIGTERM);
+    result.wait_status = mv_await_keeper();
     close(output);
-    waitpid(child, &result.wait_status, 0);
-    catch_interruptions(SIG_DFL);
-    result.interruption = interruption;
+    result.interruption = mv_interruption();
     return result;
 }

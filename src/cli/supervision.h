@@ -13,7 +13,7 @@ typedef struct mv_supervised {
 } mv_supervised;
 
 /* Once the output matches the regular expression `last_words`, which may be NULL, the command has only a moment left.
- * One that runs out of time is ended with its process group. */
-mv_supervised mv_supervise(char **command, double seconds, const char *last_words);
+ * One that runs out of time is ended. If the launcher is killed meanwhile, another process calls `clean_up`. */
+mv_supervised mv_supervise(char **command, double seconds, const char *last_words, void (*clean_up)(void));
 
 #endif

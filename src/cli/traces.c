@@ -13,7 +13,7 @@ enum { MOST_OUTPUTS = 2 };
 typedef struct output {
     const mv_trace_format *format;
     char *path;
-    FILE *file;
+    mv_draft draft;
     void *writer;
     int error;
 } output;
@@ -92,16 +92,14 @@ static void open_files(mv_traces *traces) {
         return;
     traces->calls = g_new0(mv_heard_event *, traces->placement->host_of->len);
     for (output *each = traces->outputs; each < traces->end; each++) {
-        each->file = fopen(each->path, g_str_has_prefix(each->path, "/dev/") ? "a" : "w");
-        if (each->file)
-            each->writer = each->format->start(each->file, traces->placement);
-        else
-            each->error = errno;
+        each->error = mv_draft_open(&each->draft, each->path);
+        if (!each->error)
+            each->writer = each->format->start(each->draft.file, traces->placement);
     }
 }
 
 static bool is_sound(output *each) {
-    if (!each->error && ferror(each->file))
+    if (!each->error && ferror(each->draft.file))
         each->error = errno;
     return !each->error;
 }
@@ -182,10 +180,9 @@ void mv_traces_finish(mv_traces *traces, double seconds, bool has_all_events) {
     for (output *each = traces->outputs; each < traces->end; each++) {
         if (is_sound(each))
             each->format->finish(each->writer, end);
-        bool sound = is_sound(each);
-        if (each->file && fclose(each->file) != 0 && sound)
-            each->error = errno;
-        if (!has_all_events)
+        if (is_sound(each))
+            each->error = mv_draft_commit(&each->draft);
+        if (!has_all_events && !each->error)
             mv_warn("the %s %s stops at %.9g s, and may lack the last calls", each->format->what, each->path, end);
     }
 }
