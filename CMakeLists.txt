@@ -85,10 +85,12 @@ set_target_properties(mpiverse-predictor PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${C
 
 add_library(cli_base OBJECT src/cli/diagnostics.c src/cli/files.c)
 target_link_libraries(cli_base PUBLIC PkgConfig::GLIB)
-add_library(cli_options OBJECT src/cli/options.c src/cli/units.c src/cli/hostfile.c)
+add_library(cli_options OBJECT src/cli/options.c src/cli/units.c src/cli/hostfile.c src/cli/host_list.c
+                               src/cli/spelling.c src/cli/text_file.c)
 target_link_libraries(cli_options PUBLIC PkgConfig::GLIB m)
 sources_in(LAUNCHER_SOURCES src/cli)
 list(FILTER LAUNCHER_SOURCES EXCLUDE REGEX "/(compiler|exec|exec_options|diagnostics|files|options|units|hostfile)\\.c$")
+list(FILTER LAUNCHER_SOURCES EXCLUDE REGEX "/(host_list|spelling|text_file)\\.c$")
 add_executable(mpiverse ${LAUNCHER_SOURCES})
 target_link_libraries(mpiverse PRIVATE cli_base cli_options wire PkgConfig::LAUNCHER m)
 add_dependencies(mpiverse mpich mpiverse-simgrid mpiverse-predictor)

@@ -6,6 +6,7 @@
 #include "runtime/job.h"
 #include "runtime/reply.h"
 #include "sim/fitted_network.h"
+#include "wire/routes.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -21,8 +22,9 @@ static struct {
     const char *const *host_names;
     int log; /* a file in memory that SimGrid's messages go to */
     int kept_streams[2];
-    const char *option;      /* that is being set */
-    int source, destination; /* of a flow that is being started; otherwise -1 */
+    const char *option;             /* that is being set */
+    int source, destination;        /* of a flow that is being started; otherwise -1 */
+    MV_ARRAY(const char *) islands; /* of each host; none if all are on one */
     bool shows_log, is_advancing;
 } platform = {.source = -1};
 
@@ -53,10 +55,19 @@ static char *read_log(void) {
     return text;
 }
 
+static bool says_no_route(const char *reason) {
+    return strstr(reason, "No route") || strstr(reason, "no connecting path") || strstr(reason, "Empty zone") ||
+           strstr(reason, "no gateway") || strstr(reason, "Bad gateway");
+}
+
 _Noreturn static void fail(const char *reason) {
+    if (platform.source >= 0 && says_no_route(reason))
+        reason = MV_NO_ROUTE;
+    if (strstr(reason, "StarZone routing"))
+        reason = "one of them has no link in its Cluster zone; add a <host_link>";
     int length = (int)strcspn(reason, "\n");
     if (platform.option)
-        mv_reply_bad_input("--cfg=%s: %.*s", platform.option, length, reason);
+        mv_reply_bad_input("SimGrid refuses the option %s: %.*s", platform.option, length, reason);
     if (platform.source >= 0)
         mv_reply_bad_input("%s: cannot send from %s to %s: %.*s", mv_job_text("platform-name"),
                            platform.host_names[platform.source], platform.host_names[platform.destination], length,
@@ -66,7 +77,16 @@ _Noreturn static void fail(const char *reason) {
         line += strlen(mv_job_text("platform"));
         mv_reply_bad_input("%s%.*s", mv_job_text("platform-name"), (int)strcspn(line, "\n"), line);
     }
-    mv_reply_bad_input("%s: %.*s", mv_job_text("platform-name"), length, reason);
+    mv_reply_bad_input("%s: SimGrid cannot simulate it with these options: %.*s", mv_job_text("platform-name"), length,
+                       reason);
+}
+
+/* Until platform.source is -1 again, a failure is one of this route. */
+static void begin_route(int source, int destination) {
+    platform.source = source;
+    platform.destination = destination;
+    if (platform.islands.count > 0 && strcmp(platform.islands.items[source], platform.islands.items[destination]) != 0)
+        fail(MV_NO_ROUTE);
 }
 
 static void require(const char *error) {
@@ -81,7 +101,7 @@ void mv_platform_fault(int signal) {
     char *log = read_log(), *critical = strstr(log, "CRITICAL ");
     bool has_reason = critical && !strstr(critical, "The Impossible Did Happen");
     fail(has_reason ? critical + strlen("CRITICAL ")
-                    : mv_format("SimGrid cannot work with it and these options (%s)", sigdescr_np(signal)));
+                    : mv_format("it has crashed (%s); check the routes and their gateways", sigdescr_np(signal)));
 }
 
 static void start_simgrid(void) {
@@ -142,6 +162,8 @@ void mv_platform_load(const char *const *host_names) {
     require(
         platform.network->load(mv_job_text("platform"), mv_job_text("numbered-hosts") ? numbered_hosts() : host_names));
     platform.host_names = host_names;
+    for (mv_field field = {0}; mv_job_next("island", &field);)
+        MV_PUSH(platform.islands, field.value);
     mv_fitted_network_apply(host_names);
     unmute();
     for (char *rest = read_log(), *line; (line = strsep(&rest, "\n"));)
@@ -172,25 +194,22 @@ bool mv_platform_mark_link(const char *name, void *mark) {
 }
 
 void mv_platform_visit_marks(int source, int destination, mv_mark_visitor *visit, void *context) {
-    platform.source = source;
-    platform.destination = destination;
+    begin_route(source, destination);
     require(platform.network->visit_marks(source, destination, visit, context));
     platform.source = -1;
 }
 
 double mv_platform_visit_route(int source, int destination, mv_link_visitor *visit, void *context) {
     double latency = 0;
-    platform.source = source;
-    platform.destination = destination;
+    begin_route(source, destination);
     require(platform.network->visit_route(source, destination, visit, context, &latency));
     platform.source = -1;
     return latency;
 }
 
 void mv_platform_refuse_route(int source, int destination) {
-    platform.source = source;
-    platform.destination = destination;
-    fail("no route connects them; add a <route>, or a <zoneRoute> between their zones");
+    begin_route(source, destination);
+    fail(MV_NO_ROUTE);
 }
 
 mv_flow_rules mv_platform_flow_rules(double bytes) {
@@ -216,8 +235,7 @@ double mv_platform_cross_traffic(void) {
 }
 
 void mv_platform_start_flow(double now, int source, int destination, double bytes, mv_activity *activity) {
-    platform.source = source;
-    platform.destination = destination;
+    begin_route(source, destination);
     require(platform.network->start_flow(now, source, destination, bytes, activity));
     platform.source = -1;
 }

@@ -118,17 +118,18 @@ void mv_job_force_algorithms(GString *job, const GPtrArray *choices) {
     }
 }
 
-static void warn_of_lack(const char *key, const char *value) {
-    mv_warn("the option %s:%s is not supported, and has no effect", key, value);
+static void warn_of_lack(const mv_setting *setting) {
+    mv_warn("the option %s:%s is not supported, and has no effect", setting->key, setting->value);
 }
 
-static void honour_selector(GString *job, const char *key, const char *value) {
+static void honour_selector(GString *job, const mv_setting *setting) {
+    const char *value = setting->value;
     if (mv_selector_named(value) != MV_AS_PROFILE)
         mv_job_add(job, "selector", "%s", value);
     else if (g_strv_contains(lacking_selectors, value))
-        warn_of_lack(key, value);
+        warn_of_lack(setting);
     else
-        mv_refuse("--cfg=%s takes one of " SELECTORS ", not '%s'", key, value);
+        mv_refuse("%s takes one of " SELECTORS ", not '%s'", setting->where, value);
 }
 
 static const char *own_name_of(mv_collective collective, const char *name) {
@@ -138,25 +139,26 @@ static const char *own_name_of(mv_collective collective, const char *name) {
     return name;
 }
 
-static void honour_algorithm(GString *job, mv_collective collective, const char *key, const char *value) {
-    const char *name = own_name_of(collective, value);
+static void honour_algorithm(GString *job, mv_collective collective, const mv_setting *setting) {
+    const char *name = own_name_of(collective, setting->value);
     if (is_algorithm(collective, name) || mv_selector_named(name) != MV_AS_PROFILE)
         mv_job_add(job, mv_collective_name(collective), "%s", name);
     else if (g_strv_contains(lacking_selectors, name) || g_strv_contains(smpi_names[collective].lacking, name))
-        warn_of_lack(key, name);
+        warn_of_lack(setting);
     else
-        mv_refuse("--cfg=%s takes one of %s, %s, not '%s'", key, list_algorithms(collective), list_synonyms(collective),
-                  name);
+        mv_refuse("%s takes one of %s, %s, not '%s'", setting->where, list_algorithms(collective),
+                  list_synonyms(collective), name);
 }
 
-bool mv_honour_algorithm_option(GString *job, const char *key, const char *value) {
+bool mv_honour_algorithm_option(GString *job, const mv_setting *setting) {
+    const char *key = setting->key;
     if (!g_str_has_prefix(key, "smpi/"))
         return false;
     mv_collective collective = mv_collective_named(key + strlen("smpi/"));
     if (strcmp(key, "smpi/coll-selector") == 0)
-        honour_selector(job, key, value);
+        honour_selector(job, setting);
     else if (collective != MV_COLLECTIVES)
-        honour_algorithm(job, collective, key, value);
+        honour_algorithm(job, collective, setting);
     else
         return false;
     return true;

@@ -4,18 +4,16 @@
 #include "cli/files.h"
 #include "cli/real_mpi.h"
 #include "cli/report_fit.h"
+#include "cli/text_file.h"
 #include "cli/units.h"
 
 #include <sys/stat.h>
 
 static double nominal(const char *flag, mv_dimension dimension, const char *given) {
-    mv_quantity quantity = given ? mv_quantity_parse(dimension, given) : (mv_quantity){0};
-    if (quantity.fault)
-        mv_refuse("%s %s %s", flag, given, quantity.fault);
-    if (given && quantity.value == 0)
+    double value = given ? mv_quantity_of(flag, dimension, given) : 0;
+    if (given && value == 0)
         mv_refuse("%s must be more than 0, or left out", flag);
-    g_free(quantity.spelling);
-    return quantity.value;
+    return value;
 }
 
 static bool is_same_file(const char *path, const char *other) {

@@ -3,6 +3,7 @@
 #include "cli/diagnostics.h"
 #include "cli/files.h"
 #include "cli/report_json.h"
+#include "cli/text_file.h"
 #include "cli/units.h"
 
 #include <math.h>

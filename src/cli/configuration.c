@@ -4,66 +4,49 @@
 #include "cli/cost_options.h"
 #include "cli/diagnostics.h"
 #include "cli/launch.h"
+#include "cli/simgrid_options.h"
+#include "cli/spelling.h"
 #include "cli/units.h"
 
 #include <string.h>
 
-static bool truth_of(const char *key, const char *value) {
-    static const char *const yes[] = {"yes", "on", "true", "1", NULL}, *const no[] = {"no", "off", "false", "0", NULL};
-    g_autofree char *lower = g_ascii_strdown(value, -1);
-    if (!g_strv_contains(yes, lower) && !g_strv_contains(no, lower))
-        mv_refuse("--cfg=%s takes yes or no, not '%s'", key, value);
-    return g_strv_contains(yes, lower);
-}
-
-static double quantity_of(const char *key, mv_dimension dimension, const char *value) {
-    mv_quantity quantity = mv_quantity_parse(dimension, value);
-    if (quantity.fault)
-        mv_refuse("--cfg=%s: '%s' %s", key, value, quantity.fault);
-    g_free(quantity.spelling);
-    return quantity.value;
-}
-
-static long integer_of(const char *key, const char *value, long least, long most) {
-    gint64 number = 0;
-    if (!g_ascii_string_to_signed(value, 10, least, most, &number, NULL))
-        mv_refuse("--cfg=%s takes a whole number from %ld to %ld, not '%s'", key, least, most, value);
-    return number;
-}
-
-static bool honour(GString *job, const char *key, const char *value) {
+static bool honour(GString *job, const mv_setting *setting) {
+    const char *key = setting->key, *value = setting->value;
     if (strcmp(key, "smpi/simulate-computation") == 0)
-        mv_job_add(job, "measure-computation", "%d", truth_of(key, value));
+        mv_job_add(job, "measure-computation", "%d", mv_setting_truth(setting));
     else if (strcmp(key, "smpi/host-speed") == 0)
-        mv_job_add(job, "machine-speed", "%a", strcmp(value, "auto") == 0 ? 0 : quantity_of(key, MV_SPEED, value));
+        mv_job_add(job, "machine-speed", "%a",
+                   strcmp(value, "auto") == 0 ? 0 : mv_quantity_of(setting->where, MV_SPEED, value));
     else if (strcmp(key, "smpi/cpu-threshold") == 0) /* a negative one turns measuring off */
-        mv_job_add(job, "least-measured", "%a", value[0] == '-' ? G_MAXDOUBLE : quantity_of(key, MV_TIME, value));
+        mv_job_add(job, "least-measured", "%a",
+                   value[0] == '-' ? G_MAXDOUBLE : mv_quantity_of(setting->where, MV_TIME, value));
     else if (strcmp(key, "smpi/send-is-detached-thresh") == 0)
-        mv_job_add(job, "eager-limit", "%ld", integer_of(key, value, 0, G_MAXINT));
+        mv_job_add(job, "eager-limit", "%ld", mv_setting_integer(setting, 0, G_MAXINT));
     else if (strcmp(key, "smpi/async-small-thresh") == 0)
-        mv_job_add(job, "at-once-limit", "%ld", integer_of(key, value, 0, G_MAXINT));
+        mv_job_add(job, "at-once-limit", "%ld", mv_setting_integer(setting, 0, G_MAXINT));
     else if (strcmp(key, "smpi/grow-injected-times") == 0)
-        return !truth_of(key, value);
+        return !mv_setting_truth(setting);
     else if (strcmp(key, "contexts/stack-size") == 0)
-        mv_job_add(job, "stack-bytes", "%ld", 1024 * integer_of(key, value, 16, 1 << 30));
+        mv_job_add(job, "stack-bytes", "%ld", 1024 * mv_setting_integer(setting, 16, 1 << 30));
     else if (strcmp(key, "mpiverse/simgrid-kernel") == 0)
-        mv_job_add(job, "wants-simgrid-kernel", "%d", truth_of(key, value));
+        mv_job_add(job, "wants-simgrid-kernel", "%d", mv_setting_truth(setting));
     else if (strcmp(key, "tracing") == 0 || strcmp(key, "tracing/smpi") == 0)
-        mv_job_add(job, key, "%d", truth_of(key, value));
+        mv_job_add(job, key, "%d", mv_setting_truth(setting));
     else if (strcmp(key, "tracing/filename") == 0)
         mv_job_add(job, key, "%s", value);
     else
-        return mv_honour_cost_option(job, key, value);
+        return mv_honour_cost_option(job, setting) || mv_honour_algorithm_option(job, setting);
     return true;
 }
 
-static bool is_for_simgrid(const char *key) {
-    static const char *const of_the_network[] = {"smpi/bw-factor", "smpi/lat-factor", "smpi/IB-penalty-factors", NULL};
-    static const char *const elsewhere[] = {"smpi/", "mpiverse/", "contexts/", "tracing", "model-check"};
-    for (size_t i = 0; i < G_N_ELEMENTS(elsewhere); i++)
-        if (g_str_has_prefix(key, elsewhere[i]))
-            return g_strv_contains(of_the_network, key);
-    return true;
+/* These concern SMPI's own workings, or parts of SimGrid that are not used. */
+static bool has_no_effect(const char *key) {
+    static const char *const families[] = {"smpi/", "mpiverse/",  "contexts/", "tracing",  "model-check", "debug/",
+                                           "msg/",  "exception/", "cmonkey/",  "storage/", "help-nostop"};
+    for (size_t i = 0; i < G_N_ELEMENTS(families); i++)
+        if (g_str_has_prefix(key, families[i]))
+            return true;
+    return false;
 }
 
 /* Whether sim/fluid does what SimGrid's kernel does under this setting. */
@@ -83,8 +66,7 @@ static bool keeps_model_fluid(const char *key, const char *value) {
     return strcmp(key, "network/model") == 0 ? g_strv_contains(models, value) : g_strv_contains(parameters, key);
 }
 
-/* SimGrid 3.32 knows only the old names of these, and later versions know both. */
-static const char *old_name_of(const char *key) {
+const char *mv_option_named(const char *key) {
     static const char *const renamed[][2] = {{"precision/timing", "surf/precision"},
                                              {"precision/work-amount", "maxmin/precision"}};
     for (size_t i = 0; i < G_N_ELEMENTS(renamed); i++)
@@ -98,23 +80,22 @@ static void set(GTree *settings, const char *setting) {
     if (!colon || colon == setting)
         mv_refuse("--cfg takes KEY:VALUE, not '%s'", setting);
     g_autofree char *key = g_strndup(setting, (gsize)(colon - setting));
-    g_tree_replace(settings, g_strdup(old_name_of(key)), g_strdup(colon + 1));
+    g_tree_replace(settings, g_strdup(mv_option_named(g_strstrip(key))), g_strstrip(g_strdup(colon + 1)));
 }
 
-static gboolean add_to_job(void *key, void *value, void *job) {
-    if (honour(job, key, value) || mv_honour_algorithm_option(job, key, value))
-        return FALSE;
-    if (strcmp(value, "help") == 0)
-        mv_refuse("--cfg=%s: SimGrid's manual lists its values", (const char *)key);
-    if (g_str_has_suffix(key, "/precision") && !(g_ascii_strtod(value, NULL) > 0))
-        mv_refuse("--cfg=%s takes a number above 0, not '%s'", (const char *)key, (const char *)value);
-    if (is_for_simgrid(key) && !keeps_model_fluid(key, value))
+static void add_to_job(GString *job, const mv_setting *setting) {
+    if (honour(job, setting))
+        return;
+    g_autofree char *value = mv_simgrid_value(setting), *keys = value ? NULL : mv_simgrid_keys();
+    g_autofree char *advice = value ? NULL : mv_advice_among(setting->key, keys, "");
+    if (value && !keeps_model_fluid(setting->key, value))
         mv_job_add(job, "needs-simgrid-kernel", "1");
-    if (is_for_simgrid(key))
-        mv_job_add(job, "cfg", "%s:%s", (const char *)key, (const char *)value);
+    if (value)
+        mv_job_add(job, "cfg", "%s:%s", setting->key, value);
+    else if (has_no_effect(setting->key))
+        mv_warn("the option %s is not supported, and has no effect", setting->key);
     else
-        mv_warn("the option %s is not supported, and has no effect", (const char *)key);
-    return FALSE;
+        mv_refuse("%s is no option of SimGrid or mpiverse%s", setting->where, *advice ? advice : "; leave it out");
 }
 
 static int by_key(const void *a, const void *b, void *unused) {
@@ -122,17 +103,30 @@ static int by_key(const void *a, const void *b, void *unused) {
     return strcmp(a, b);
 }
 
-void mv_configure(GString *job, const GPtrArray *from_platform, const GPtrArray *from_command_line) {
-    g_autoptr(GTree) settings = g_tree_new_full(by_key, NULL, g_free, g_free);
+GTree *mv_settings_of(const GPtrArray *earlier, const GPtrArray *from_command_line) {
+    GTree *settings = g_tree_new_full(by_key, NULL, g_free, g_free);
     set(settings, "network/model:SMPI"); /* smpirun's defaults, so that times compare */
     set(settings, "surf/precision:1e-9");
-    for (guint i = 0; i < from_platform->len; i++)
-        set(settings, from_platform->pdata[i]);
+    for (guint i = 0; earlier && i < earlier->len; i++)
+        set(settings, earlier->pdata[i]);
     for (guint i = 0; i < from_command_line->len; i++) {
-        g_auto(GStrv) words = g_regex_split_simple("\\s+|,(?=[\\w/-]+:)", from_command_line->pdata[i], G_REGEX_RAW, 0);
+        g_autofree char *plain = mv_plain(from_command_line->pdata[i]);
+        g_auto(GStrv) words =
+            g_regex_split_simple("[\\s,](?=[A-Za-z][\\w-]*/[\\w/-]*:|(?:path|plugin|tracing):)", plain, G_REGEX_RAW, 0);
         for (char **word = words; *word; word++)
             if (**word)
                 set(settings, *word);
     }
-    g_tree_foreach(settings, add_to_job, job);
+    return settings;
+}
+
+void mv_configure(GString *job, GTree *settings, GHashTable *origins) {
+    for (GTreeNode *node = g_tree_node_first(settings); node; node = g_tree_node_next(node)) {
+        const char *key = g_tree_node_key(node), *value = g_tree_node_value(node);
+        g_autofree char *whole = g_strconcat(key, ":", value, NULL);
+        const char *origin = origins ? g_hash_table_lookup(origins, whole) : NULL;
+        g_autofree char *where =
+            origin ? g_strconcat(origin, ": the option ", key, NULL) : g_strconcat("--cfg=", key, NULL);
+        add_to_job(job, &(mv_setting){key, value, where});
+    }
 }

@@ -4,7 +4,11 @@
 
 #include <glib.h>
 
-/* Each list holds "key:value" texts. Those of the command line win over those of the platform. */
-void mv_configure(GString *job, const GPtrArray *from_platform, const GPtrArray *from_command_line);
+/* The old name of an option that has been renamed: SimGrid 3.32 knows only those, and later versions know both. */
+const char *mv_option_named(const char *key);
+/* From key to value. Each list holds "key:value" texts, and those of the command line win. `earlier` may be NULL. */
+GTree *mv_settings_of(const GPtrArray *earlier, const GPtrArray *from_command_line);
+/* `origins` leads from a "key:value" of the platform to its "path:line"; it may be NULL. */
+void mv_configure(GString *job, GTree *settings, GHashTable *origins);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "cli/diagnostics.h"
 #include "cli/launch.h"
+#include "cli/spelling.h"
 #include "cli/units.h"
 
 #include <string.h>
@@ -13,29 +14,26 @@ typedef struct piece {
     double fixed, per_byte;
 } piece;
 
-static double seconds_of(const char *key, const char *text) {
-    mv_quantity quantity = mv_quantity_parse(MV_TIME, text);
-    if (quantity.fault)
-        mv_refuse("--cfg=%s: '%s' %s", key, text, quantity.fault);
-    if (quantity.value > LONGEST_COST)
-        mv_refuse("--cfg=%s: '%s' is more than %.0f seconds", key, text, LONGEST_COST);
-    g_free(quantity.spelling);
-    return quantity.value;
+static double seconds_of(const char *where, const char *text) {
+    double seconds = mv_quantity_of(where, MV_TIME, text);
+    if (seconds > LONGEST_COST)
+        mv_refuse("%s: '%s' is more than %.0f seconds", where, text, LONGEST_COST);
+    return seconds;
 }
 
 /* A line that was fitted to measurements may have a negative one. */
-static double coefficient_of(const char *key, const char *text) {
-    return text[0] == '-' ? -seconds_of(key, text + 1) : seconds_of(key, text);
+static double coefficient_of(const char *where, const char *text) {
+    return text[0] == '-' ? -seconds_of(where, text + 1) : seconds_of(where, text);
 }
 
 /* SMPI ignores any numbers after the third, and its own default has five. */
-static piece piece_of(const char *key, const char *text) {
+static piece piece_of(const char *where, const char *text) {
     g_auto(GStrv) parts = g_strsplit(text, ":", -1);
     piece read = {0};
-    if (g_strv_length(parts) < 3 || !g_ascii_string_to_signed(parts[0], 10, 0, G_MAXINT64, &read.above, NULL))
-        mv_refuse("--cfg=%s takes BYTES:SECONDS:SECONDS_A_BYTE, or several with ';' between them, not '%s'", key, text);
-    read.fixed = coefficient_of(key, parts[1]);
-    read.per_byte = coefficient_of(key, parts[2]);
+    if (g_strv_length(parts) < 3 || !mv_whole_number(parts[0], 0, G_MAXINT64, &read.above))
+        mv_refuse("%s takes BYTES:SECONDS:SECONDS_A_BYTE, or several with ';' between them, not '%s'", where, text);
+    read.fixed = coefficient_of(where, parts[1]);
+    read.per_byte = coefficient_of(where, parts[2]);
     return read;
 }
 
@@ -44,14 +42,14 @@ static int by_size(const void *a, const void *b) {
            (((const piece *)a)->above < ((const piece *)b)->above);
 }
 
-static void add_pieces(GString *job, const char *field, const char *key, const char *value) {
+static void add_pieces(GString *job, const char *field, const char *where, const char *value) {
     g_auto(GStrv) texts = g_strsplit(value, ";", -1);
     g_autoptr(GArray) pieces = g_array_new(FALSE, FALSE, sizeof(piece));
     bool is_free = true;
     for (char **text = texts; *text; text++) {
         if (!*g_strstrip(*text))
             continue;
-        piece read = piece_of(key, *text);
+        piece read = piece_of(where, *text);
         is_free &= read.fixed == 0 && read.per_byte == 0;
         g_array_append_val(pieces, read);
     }
@@ -62,7 +60,7 @@ static void add_pieces(GString *job, const char *field, const char *key, const c
     }
 }
 
-bool mv_honour_cost_option(GString *job, const char *key, const char *value) {
+bool mv_honour_cost_option(GString *job, const mv_setting *setting) {
     static const struct {
         const char *key, *field;
         bool is_piecewise;
@@ -80,12 +78,12 @@ bool mv_honour_cost_option(GString *job, const char *key, const char *value) {
         {"mpiverse/completion-cost", "completion-cost", false},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
-        if (strcmp(key, options[i].key) != 0)
+        if (strcmp(setting->key, options[i].key) != 0)
             continue;
         if (options[i].is_piecewise)
-            add_pieces(job, options[i].field, key, value);
+            add_pieces(job, options[i].field, setting->where, setting->value);
         else
-            mv_job_add(job, options[i].field, "%a", seconds_of(key, value));
+            mv_job_add(job, options[i].field, "%a", seconds_of(setting->where, setting->value));
         return true;
     }
     return false;

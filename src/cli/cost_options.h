@@ -2,10 +2,12 @@
 #ifndef MV_COST_OPTIONS_H
 #define MV_COST_OPTIONS_H
 
+#include "cli/setting.h"
+
 #include <glib.h>
 #include <stdbool.h>
 
 /* False if the key is none of them. */
-bool mv_honour_cost_option(GString *job, const char *key, const char *value);
+bool mv_honour_cost_option(GString *job, const mv_setting *setting);
 
 #endif

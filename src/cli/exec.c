@@ -45,9 +45,8 @@ static char *hostfile_with_slots(const char *hostfile, long slots, long ranks) {
 static char *hostfile_for(const mv_exec_options *given, const mv_options *usual) {
     if (given->hosts && given->hostfile)
         mv_refuse("both a list of hosts and a hostfile are given; leave one out");
-    g_autofree char *lines = given->hosts ? g_strdelimit(g_strdup(given->hosts), ",", '\n') : NULL;
     g_autofree char *hostfile =
-        lines ? hostfile_holding(lines) : g_strdup(given->hostfile ? given->hostfile : usual->hostfile);
+        given->hosts ? hostfile_holding(given->hosts) : g_strdup(given->hostfile ? given->hostfile : usual->hostfile);
     if (!given->ranks_a_host)
         return g_steal_pointer(&hostfile);
     if (!hostfile && usual->platform)

@@ -2,6 +2,7 @@
 
 #include "cli/diagnostics.h"
 #include "cli/options.h"
+#include "cli/spelling.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -88,8 +89,8 @@ static const char *take_value(mv_exec_options *options, const char *spelling) {
 }
 
 static long count_in(const char *spelling, const char *text) {
-    gint64 count = 0;
-    if (!g_ascii_string_to_signed(text, 10, 1, MV_MOST_RANKS, &count, NULL))
+    long count = 0;
+    if (!mv_whole_number(text, 1, MV_MOST_RANKS, &count))
         mv_refuse("%s takes a whole number from 1 to %d, not '%s'", spelling, MV_MOST_RANKS, text);
     return count;
 }

@@ -31,22 +31,6 @@ GBytes *mv_read_file(const char *what, const char *path) {
     return contents;
 }
 
-char **mv_read_lines(const char *what, const char *path) {
-    g_autoptr(GBytes) contents = mv_read_file(what, path);
-    gsize length;
-    const char *bytes = g_bytes_get_data(contents, &length);
-    g_autofree char *converted = NULL;
-    if (g_str_has_prefix(bytes, "\xff\xfe") || g_str_has_prefix(bytes, "\xfe\xff")) {
-        converted = g_convert(bytes, (gssize)length, "UTF-8", "UTF-16", NULL, &length, NULL);
-        bytes = converted;
-    }
-    if (!bytes || memchr(bytes, '\0', length))
-        mv_refuse("the %s %s is not text; save it as UTF-8", what, path);
-    g_autoptr(GString) text = g_string_new(g_str_has_prefix(bytes, "\xef\xbb\xbf") ? bytes + 3 : bytes);
-    g_string_replace(text, "\r\n", "\n", 0);
-    return g_strsplit_set(text->str, "\r\n", -1);
-}
-
 int mv_memory_file(const char *bytes, size_t length) {
     int descriptor = memfd_create("mpiverse", 0);
     for (size_t done = 0; descriptor >= 0 && done < length;) {

@@ -9,8 +9,6 @@
 
 GBytes *mv_read_file(const char *what, const char *path);
 GBytes *mv_read_stream(const char *what, const char *path, FILE *file);
-/* The lines of a text in UTF-8 or, with a byte order mark, UTF-16, whatever ends them. */
-char **mv_read_lines(const char *what, const char *path);
 /* A file in memory that child processes inherit. */
 int mv_memory_file(const char *bytes, size_t length);
 /* The top of the Git checkout that holds `path`, past any submodule, or else of GitHub's workspace. May be NULL. */

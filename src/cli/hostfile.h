@@ -1,4 +1,4 @@
-/* Hostfiles as smpirun, MPICH and Open MPI take them: a host a line, with `:N` or `slots=N` for several ranks. */
+/* Hostfiles as smpirun, MPICH, Open MPI and batch systems write them. docs/inputs.md has the forms. */
 #ifndef MV_HOSTFILE_H
 #define MV_HOSTFILE_H
 
@@ -7,7 +7,6 @@
 typedef struct mv_host_entry {
     char *name;
     int slots;
-    int line;
 } mv_host_entry;
 
 /* An array of mv_host_entry, with at least one slot in all. `hosts` are those of the platform, sorted, or NULL. */

@@ -1,39 +1,13 @@
 #include "cli/placement.h"
 
-#include "cli/calibrated_job.h"
+#include "cli/configuration.h"
 #include "cli/diagnostics.h"
 #include "cli/hostfile.h"
-#include "cli/units.h"
-
-static double link_property(const char *flag, mv_dimension dimension, const char *given, double usual) {
-    mv_quantity quantity = given ? mv_quantity_parse(dimension, given) : (mv_quantity){.value = usual};
-    if (quantity.fault)
-        mv_refuse("%s %s %s", flag, given, quantity.fault);
-    g_free(quantity.spelling);
-    return quantity.value;
-}
-
-/* A calibration makes it a cluster like the measured one. */
-static mv_platform_file default_cluster(const mv_options *options, guint hosts) {
-    const mv_calibration *calibration = mv_calibration_in_force(options);
-    double bandwidth = calibration ? mv_calibrated_link_bandwidth(calibration) : 1.25e9;
-    double latency = calibration ? mv_calibrated_link_latency(calibration) : 2e-6;
-    bool knows_loopback = calibration && calibration->hosts == 1;
-    mv_platform_file cluster = {.xml = g_string_new(NULL), .configuration = g_ptr_array_new()};
-    g_string_printf(cluster.xml,
-                    "<?xml version=\"1.0\"?><!DOCTYPE platform SYSTEM \"https://simgrid.org/simgrid.dtd\">"
-                    "<platform version=\"4.1\"><cluster id=\"default\" prefix=\"n\" suffix=\"\" radical=\"0-%u\" "
-                    "speed=\"1Gf\" bw=\"%.17gBps\" lat=\"%.17gs\" loopback_bw=\"%.17gBps\" loopback_lat=\"%.17gs\"/>"
-                    "</platform>",
-                    hosts - 1, link_property("-bandwidth", MV_BANDWIDTH, options->bandwidth, bandwidth),
-                    link_property("-latency", MV_TIME, options->latency, latency), knows_loopback ? bandwidth : 1e10,
-                    knows_loopback ? 2 * latency : 100e-9);
-    return cluster;
-}
 
 static GArray *entries_without_hostfile(const mv_options *options, const GPtrArray *hosts) {
     GArray *entries = g_array_new(FALSE, FALSE, sizeof(mv_host_entry));
-    for (long i = 0; i < (hosts ? hosts->len : MAX(options->ranks, 1)); i++) {
+    long count = hosts && (!options->ranks || options->ranks > hosts->len) ? hosts->len : MAX(options->ranks, 1);
+    for (long i = 0; i < count; i++) {
         mv_host_entry entry = {.name = hosts ? g_strdup(hosts->pdata[i]) : g_strdup_printf("n%ld", i), .slots = 1};
         g_array_append_val(entries, entry);
     }
@@ -65,23 +39,30 @@ static void clear_entry(void *entry) {
     g_free(((mv_host_entry *)entry)->name);
 }
 
-mv_placement mv_place(const mv_options *options) {
-    mv_placement placement = {.host_of = g_array_new(FALSE, FALSE, sizeof(int)),
-                              .hosts = g_ptr_array_new_with_free_func(g_free)};
-    if (options->platform)
-        placement.platform = mv_platform_file_read(options->platform);
-    if (options->platform && (options->bandwidth || options->latency))
+static const mv_platform_file *read_platform(const mv_options *options) {
+    mv_platform_file *platform = mv_platform_file_read(options->platform);
+    g_autoptr(GTree) settings = mv_settings_of(platform->configuration, options->configuration);
+    mv_platform_read_profiles(options->platform, platform->profiles, g_tree_lookup(settings, "path"));
+    if (options->bandwidth || options->latency)
         mv_warn("-bandwidth and -latency have no effect with -platform");
-    g_autoptr(GArray) entries = options->hostfile
-                                    ? mv_hostfile_read(options->hostfile, options->platform, placement.platform.hosts)
-                                    : entries_without_hostfile(options, placement.platform.hosts);
+    return platform;
+}
+
+mv_placement mv_place(const mv_options *options) {
+    static const mv_platform_file *platform;
+    static GArray *listed;
+    if (options->platform && !platform)
+        platform = read_platform(options);
+    const GPtrArray *hosts = platform ? platform->names.hosts : NULL;
+    if (options->hostfile && !listed)
+        listed = mv_hostfile_read(options->hostfile, options->platform, hosts);
+    g_autoptr(GArray) entries = listed ? g_array_ref(listed) : entries_without_hostfile(options, hosts);
     g_array_set_clear_func(entries, clear_entry);
     long slots = count_slots(entries), ranks = options->ranks ? options->ranks : slots;
     if (ranks > MV_MOST_RANKS)
-        mv_refuse("the hosts have %ld slots, and at most %d ranks can run; say how many with -np", slots,
-                  MV_MOST_RANKS);
+        mv_refuse("the hosts of %s have %ld slots, and at most %d ranks can run; say how many with -np",
+                  listed ? options->hostfile : options->platform, slots, MV_MOST_RANKS);
+    mv_placement placement = {g_array_new(FALSE, FALSE, sizeof(int)), g_ptr_array_new_with_free_func(g_free), platform};
     fill_slots(&placement, entries, ranks);
-    if (!options->platform)
-        placement.platform = default_cluster(options, placement.hosts->len);
     return placement;
 }

@@ -6,11 +6,12 @@
 #include "cli/platform_file.h"
 
 typedef struct mv_placement {
-    GArray *host_of;           /* for each rank, an int that indexes `hosts` */
-    GPtrArray *hosts;          /* the names of those that are used */
-    mv_platform_file platform; /* the default cluster calls its hosts n0, n1..., whatever a hostfile does */
+    GArray *host_of;                  /* for each rank, an int that indexes `hosts` */
+    GPtrArray *hosts;                 /* the names of those that are used */
+    const mv_platform_file *platform; /* NULL for the default cluster */
 } mv_placement;
 
+/* The files are read at the first call only, since they may be pipes. */
 mv_placement mv_place(const mv_options *options);
 
 static inline const char *mv_host_of_rank(const mv_placement *placement, guint rank) {

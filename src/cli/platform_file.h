@@ -2,25 +2,21 @@
 #ifndef MV_PLATFORM_FILE_H
 #define MV_PLATFORM_FILE_H
 
-#include <glib.h>
-#include <stdbool.h>
-
-/* Where the platform says when a host or a link is off: a state_file, or a <trace> that is connected to it. */
-typedef struct mv_state_source {
-    bool is_link;
-    char *element;
-    long line, profile_line;         /* of what names the element, and of what holds or names the profile */
-    char *file, *text, *periodicity; /* as written; empty if absent */
-} mv_state_source;
+#include "cli/platform_profiles.h"
 
 typedef struct mv_platform_file {
-    GString *xml;             /* for SimGrid; each element stays on its line, so that errors point into the original */
-    GPtrArray *hosts;         /* in the order in which smpirun fills them, that of strcmp */
-    GPtrArray *configuration; /* "key:value" from <config>, which is left out of the copy */
-    GArray *state_sources;    /* these are left out too */
+    mv_xml_file file;
+    mv_platform_names names;  /* its hosts are in the order in which smpirun fills them, that of strcmp */
+    GHashTable *islands;      /* for mv_island_of */
+    GPtrArray *configuration; /* "key:value" from <config> */
+    GHashTable *origins;      /* from each of those to "path:line" */
+    GArray *profiles;         /* of mv_profile_use, yet to be read */
     bool needs_kernel;        /* SimGrid's: a speed, bandwidth or latency varies in time, or a link is wireless */
 } mv_platform_file;
 
-mv_platform_file mv_platform_file_read(const char *path);
+mv_platform_file *mv_platform_file_read(const char *path);
+void mv_platform_file_free(mv_platform_file *platform);
+/* Two hosts with different islands have no route between them. */
+const void *mv_platform_island(const mv_platform_file *platform, const char *host);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "cli/diagnostics.h"
 #include "cli/files.h"
+#include "cli/text_file.h"
 #include "wire/choices.h"
 
 #include <string.h>

@@ -1,6 +1,7 @@
 #include "cli/sweep.h"
 
 #include "cli/diagnostics.h"
+#include "cli/spelling.h"
 
 #include <math.h>
 #include <stdbool.h>
@@ -20,19 +21,25 @@ static double factor_of(const char *unit) {
     g_autofree char *lower = g_ascii_strdown(unit, -1);
     const char *prefix = *lower ? strchr(prefixes, *lower) : NULL, *rest = lower + (prefix != NULL);
     double power = prefix ? (double)(prefix - prefixes + 1) : 0;
-    if (prefix && (!*rest || strcmp(rest, "i") == 0 || strcmp(rest, "ib") == 0))
+    if (prefix && (!*rest || mv_is_among(rest, "i ib ibyte ibytes")))
         return pow(1024, power);
-    return !*rest || strcmp(rest, "b") == 0 || strcmp(rest, "bytes") == 0 ? pow(1000, power) : 0;
+    return !*rest || mv_is_among(rest, "b byte bytes") ? pow(1000, power) : 0;
 }
 
 static long number_in(const kind *of, char *text) {
     char *unit;
     double value = g_ascii_strtod(g_strstrip(text), &unit);
-    if (!g_ascii_isdigit(*text) || (*unit && !of->has_units))
-        mv_refuse("%s takes numbers and ranges, like %s; '%s' is none", of->flag, of->example, text);
+    int digits = (int)(unit - text);
+    unit += strspn(unit, " ");
+    if (!g_ascii_isdigit(*text) || (*unit && (!of->has_units || !g_ascii_isalpha(*unit) || strpbrk(unit, "-:"))))
+        mv_refuse("%s takes numbers with commas between them and ranges with two dots, like %s; '%s' is none", of->flag,
+                  of->example, text);
     if (*text == '0' && g_ascii_isdigit(text[1]))
         mv_refuse("%s: '%s' starts with 0; commas separate values, so write 1024 and not 1,024", of->flag, text);
-    double factor = factor_of(unit + strspn(unit, " "));
+    if (mv_is_among(unit, "Kb Mb Gb Tb"))
+        mv_refuse("%s: '%s' may mean bits or bytes; write %.*s%cB for bytes, or an eighth of that for bits", of->flag,
+                  text, digits, text, *unit == 'K' ? 'k' : *unit);
+    double factor = factor_of(unit);
     if (factor == 0)
         mv_refuse("%s: '%s' has no unit of bytes; use B, KiB, MiB or GiB, or kB, MB or GB", of->flag, text);
     value *= factor;
@@ -59,7 +66,13 @@ static int ascending(const void *a, const void *b) {
 
 static GArray *sweep_of(const kind *of, const char *text) {
     GArray *values = g_array_new(FALSE, FALSE, sizeof(long));
-    g_auto(GStrv) items = g_strsplit(*text ? text : " ", ",", -1);
+    g_autofree char *plain = mv_plain(text);
+    g_autoptr(GString) list = g_string_new(g_strdelimit(plain, ";\n", ','));
+    g_string_replace(list, "\u2026", "..", 0);
+    g_string_replace(list, "...", "..", 0);
+    if (g_str_has_suffix(list->str, ","))
+        g_string_truncate(list, list->len - 1);
+    g_auto(GStrv) items = g_strsplit(list->len ? list->str : " ", ",", -1);
     for (char **item = items; *item; item++)
         add_item(values, of, *item);
     g_array_sort(values, ascending);

@@ -1,7 +1,7 @@
 #include "tests/fuzz/support/harness.h"
 
-#include "cli/files.h"
 #include "cli/fitting.h"
+#include "cli/text_file.h"
 
 #include <math.h>
 

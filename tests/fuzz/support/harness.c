@@ -4,12 +4,11 @@
 #include "cli/files.h"
 
 #include <setjmp.h>
-#include <stdbool.h>
 #include <string.h>
 #include <unistd.h>
 
 static jmp_buf refusal;
-static bool is_reading;
+static bool is_reading, may_refuse;
 
 _Noreturn void __real_exit(int status);
 
@@ -17,8 +16,13 @@ _Noreturn void __real_exit(int status);
 _Noreturn void __wrap_exit(int status) {
     if (!is_reading)
         __real_exit(status);
+    g_assert_true(may_refuse);
     g_assert_true(status == MV_STATUS_BAD_INPUT || status == MV_STATUS_FINE);
     longjmp(refusal, 1);
+}
+
+void mv_fuzz_allow_refusal(bool allowed) {
+    may_refuse = allowed;
 }
 
 /* A refusal ends the launcher, so it frees nothing. */
@@ -31,7 +35,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     int file = mv_memory_file(bytes, size);
     char *path = g_strdup_printf("/proc/self/fd/%d", file);
     g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
-    is_reading = true;
+    is_reading = may_refuse = true;
     if (setjmp(refusal) == 0)
         mv_fuzz(&(mv_fuzz_input){bytes, size, path});
     is_reading = false;

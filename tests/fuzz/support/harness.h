@@ -4,6 +4,7 @@
 #define MV_FUZZ_HARNESS_H
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct mv_fuzz_input {
@@ -13,6 +14,8 @@ typedef struct mv_fuzz_input {
 } mv_fuzz_input;
 
 void mv_fuzz(const mv_fuzz_input *input);
+/* For input that the target has made, and that must be taken. */
+void mv_fuzz_allow_refusal(bool allowed);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 #endif

@@ -1,0 +1,20 @@
+/* The largest input that is taken. docs/inputs.md lists these. */
+#ifndef MV_INPUT_LIMITS_H
+#define MV_INPUT_LIMITS_H
+
+enum {
+    MV_MOST_HOSTS = 2000000,
+    MV_LARGEST_TEXT_MIB = 512,
+    MV_MOST_LINES = 10000000, /* of a file other than XML */
+    MV_LONGEST_LINE_MIB = 16,
+    MV_LONGEST_NAME = 255, /* of a host */
+    MV_MOST_ELEMENTS = 10000000,
+    MV_DEEPEST_XML = 200,
+    MV_MOST_ENTITY_MIB = 16,      /* of text that entities add */
+    MV_MOST_LINKS = 20000000,     /* that a topology makes */
+    MV_LARGEST_FULL_ZONE = 20000, /* SimGrid's table has the square of it */
+    MV_LARGEST_FLOYD_ZONE = 2000, /* SimGrid takes the cube of it in steps */
+    MV_SECONDS_FOR_WRITER = 3,    /* to open a named pipe */
+};
+
+#endif

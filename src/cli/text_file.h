@@ -1,0 +1,16 @@
+/* Text files as editors save them. `what` names the file's role, as in "hostfile". Failures are refused. */
+#ifndef MV_TEXT_FILE_H
+#define MV_TEXT_FILE_H
+
+#include <glib.h>
+
+/* In UTF-8, with plain spaces, and with \n for every end of a line. A file that is not Unicode has the encoding that
+ * an XML declaration in it names, or else Windows-1252. */
+GString *mv_read_text(const char *what, const char *path);
+char **mv_read_lines(const char *what, const char *path);
+/* Those before the first of `comment_marks`, if any, split at blanks. */
+char **mv_words_of(const char *line, const char *comment_marks);
+/* Refuses with "path:line: " in front, on one line whatever the arguments hold. */
+_Noreturn void mv_refuse_at(const char *path, long line, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+#endif
