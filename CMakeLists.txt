@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 3.19)
 project(mpiverse VERSION 0.1.0 DESCRIPTION "Model checker and simulator for MPI programs" LANGUAGES C CXX)
 
 if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
@@ -115,7 +115,8 @@ function(add_mpi_programs)
     get_filename_component(name ${source} NAME_WE)
     add_executable(${name} ${source})
     set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/programs SKIP_BUILD_RPATH ON)
-    target_compile_options(${name} PRIVATE -g -O1 -UNDEBUG)
+    # Clang merges like calls even at -O1, and reports would then lose their lines.
+    target_compile_options(${name} PRIVATE -g $<IF:$<C_COMPILER_ID:Clang>,-O0,-O1> -UNDEBUG)
     target_link_libraries(${name} PRIVATE mpich m)
   endforeach()
 endfunction()

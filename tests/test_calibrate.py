@@ -2,6 +2,7 @@
 import json
 import os
 import random
+import shlex
 import shutil
 import time
 import unittest
@@ -287,8 +288,8 @@ class Measuring(Calibrating):
         self.assert_refused(["calibrate", "--mpicc", "false", "--mpiexec", "true"], "built no benchmark")
 
     def test_bad_usage(self):
-        for words, phrase in [(["--mpicc", BIN / "sbin/mpicc"], "mpiverse's own"),
-                              (["--mpicc", "true", "--mpiexec", BIN / "mpiverse-exec"], "mpiverse's own"),
+        for words, phrase in [(["--mpicc", shlex.quote(f"{BIN}/sbin/mpicc")], "mpiverse's own"),
+                              (["--mpicc", "true", "--mpiexec", shlex.quote(f"{BIN}/mpiverse-exec")], "mpiverse's own"),
                               (["--mpicc", "absent-mpicc"], "cannot find"), (["--mpicc", "'"], "takes a command"),
                               (["--mpiexec", "srun", "two"], "quote a command"), (["--bandwidth", "fast"], "number"),
                               (["-o", "absent/file"], "cannot write"),

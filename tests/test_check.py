@@ -162,6 +162,7 @@ class Schedules(Checking):
         self.assertIn("has changed", self.mpiverse("replay", schedule, status=1).stderr)
 
     def test_gdb_stops_at_the_finding(self):
+        self.needs("gdb")
         self.assertRegex(self.mpiverse("replay", "--gdb", self.record(), status=None, input="bt\ncontinue\n").stdout,
                          r"#\d+ .*asserts_winner")
 

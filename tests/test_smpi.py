@@ -45,6 +45,7 @@ class Smpi(Case):
                              by_rank(self.mpiverse("run", *flags, program("smpi"), scenario).stdout))
 
     def test_the_binary_runs_on_real_mpich(self):
+        self.needs("mpiexec.mpich")
         self.assertEqual(self.call(program("smpi"), "samples").stdout, "0: 400 400 400 8\n")
         self.assertEqual(self.call(program("smpi"), "shares").stdout, "0: 42\n")
 

@@ -171,6 +171,7 @@ class Summary(Traces):
 
 class Files(Traces):
     def test_the_trace_has_the_name_that_smpirun_gives_it(self):
+        self.needs("pj_dump")
         on = ["--cfg=tracing:yes", "--cfg=tracing/smpi:yes"]
         for flags, names in ((["-trace"], ["smpi_simgrid.trace"]), (["-trace", "-trace-file", "a b"], ["a b"]),
                              (on, ["simgrid.trace"]), ([*on, "--cfg=tracing/filename:c"], ["c"]),
