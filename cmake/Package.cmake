@@ -10,20 +10,12 @@ a program in simulated time on a SimGrid platform.
 
 It has MPICH's binary interface, and leaves the system's MPI as it is.")
 set(CPACK_STRIP_FILES ON)
-set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
-    OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
-set(CPACK_PRE_BUILD_SCRIPTS ${PROJECT_SOURCE_DIR}/packaging/compress_man_pages.cmake)
+set(CPACK_PRE_BUILD_SCRIPTS ${PROJECT_SOURCE_DIR}/packaging/before_packing.cmake)
 
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
-set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "gcc | c-compiler, libc6-dev | libc-dev")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "gcc | c-compiler, libc6-dev | libc-dev") # the script adds the libraries
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "g++ | c++-compiler")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "gdb, libmpich-dev, mpich")
-# Without these, CPack writes scripts of its own that run ldconfig, although our libraries are private.
-foreach(script postinst postrm)
-  file(CONFIGURE OUTPUT ${STAGED}/${script} CONTENT "#!/bin/sh\nset -e\n")
-  list(APPEND CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${STAGED}/${script})
-endforeach()
 include(CPack)

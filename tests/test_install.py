@@ -35,6 +35,10 @@ def files_in(root):
     return [path for path in root.rglob("*") if path.is_symlink() or path.is_file()]
 
 
+def simgrid_folder():
+    return re.search(r"^SIMGRID_LIBDIR:INTERNAL=(.*)", (BUILD / "CMakeCache.txt").read_text(), re.M)[1]
+
+
 class InstalledCase(Case):
     def assert_runs_and_checks(self, prefix):
         shutil.copy(prefix / "share/mpiverse/examples/collect.c", self.folder)
@@ -207,18 +211,20 @@ class OutsideProjects(InstalledCase):
 
 class DebianPackage(InstalledCase):
     def test_it_works_and_leaves_the_real_mpi_alone(self):
-        self.needs("dpkg-shlibdeps", "file")
-        self.call("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", self.folder)
+        self.needs("dpkg-shlibdeps")
+        self.call("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", self.folder, umask=0o077)
         (package,) = self.folder.glob("mpiverse_*_amd64.deb")
+        modes = {line.split()[0] for line in self.call("dpkg-deb", "-c", package).stdout.splitlines()}
+        self.assertEqual(modes, {"drwxr-xr-x", "-rwxr-xr-x", "-rw-r--r--", "lrwxrwxrwx"})
         self.call("dpkg-deb", "-R", package, "root")
         self.assertEqual(sorted(os.listdir(self.folder / "root")), ["DEBIAN", "usr"])
-        for path in (self.folder / "root/DEBIAN").iterdir():
-            self.assertNotIn(path.name, ("shlibs", "triggers"))
-            self.assertNotIn("ldconfig", path.read_text())
+        self.assertEqual(sorted(os.listdir(self.folder / "root/DEBIAN")), ["control", "md5sums"])  # no ldconfig, no shlibs
         self.assertEqual(self.call("dpkg-deb", "-f", package, "Provides", "Conflicts", "Breaks", "Replaces").stdout, "")
         depends = self.call("dpkg-deb", "-f", package, "Depends").stdout
         for needed in ("gcc", "libc6 ", "libglib", "libdw", "libxml2", "libjansson"):
             self.assertIn(needed, depends)
+        packaged = self.call("dpkg-query", "-S", f"{simgrid_folder()}/libsimgrid.so", status=None).returncode == 0
+        self.assertEqual("libsimgrid" in depends, packaged)
         self.assertNotIn("mpi", depends.replace("compiler", ""))
         self.assertTrue((self.folder / "root/usr/share/man/man1/mpiverse.1.gz").is_file())
         self.assert_hides_no_mpi(self.folder / "root/usr")
@@ -228,10 +234,9 @@ class DebianPackage(InstalledCase):
 class Configuration(Case):
     def test_for_usr_with_a_multiarch_libdir_and_without_cunit(self):
         self.write("pkg-config", '#!/bin/sh\ncase "$*" in *cunit*) exit 1 ;; esac\nexec pkg-config "$@"\n').chmod(0o755)
-        simgrid = re.search(r"^SIMGRID_LIBDIR:INTERNAL=(.*)", (BUILD / "CMakeCache.txt").read_text(), re.M)[1]
         words = ["cmake", "-S", SOURCE, "-B", ".", f"-DPKG_CONFIG_EXECUTABLE={self.folder}/pkg-config",
                  "-DCMAKE_INSTALL_PREFIX=/usr", "-DCMAKE_INSTALL_LIBDIR=/usr/lib/x86_64-linux-gnu"]
-        environment = {**os.environ, "PKG_CONFIG_PATH": f"{simgrid}/pkgconfig:{os.environ.get('PKG_CONFIG_PATH', '')}"}
+        environment = {**os.environ, "PKG_CONFIG_PATH": f"{simgrid_folder()}/pkgconfig:{os.environ.get('PKG_CONFIG_PATH', '')}"}
         self.assertIn("The unit tests are skipped", self.call(*words, env=environment).stdout)
         self.assertIn("../lib/x86_64-linux-gnu/mpiverse", (self.folder / "compile_commands.json").read_text())
         self.assertEqual((self.folder / "lib/x86_64-linux-gnu/mpiverse/bin/mpicc").resolve(), self.folder / "bin/mpiverse-cc")
