@@ -57,7 +57,7 @@ sources_in(MODEL_SOURCES src/base src/mpi_model)
 add_library(model OBJECT ${MODEL_SOURCES} ${GENERATED}/functions.c)
 add_dependencies(model generated)
 set_source_files_properties(src/mpi_model/op_kernels.c PROPERTIES COMPILE_OPTIONS -O3) # so that its loops are vectorised
-add_library(wire OBJECT src/wire/wire.c src/wire/choices.c src/wire/algorithms.c)
+add_library(wire OBJECT src/wire/wire.c src/wire/choices.c src/wire/algorithms.c src/wire/position.c)
 
 # The library that takes MPICH's place in the program.
 sources_in(LIBRARY_SOURCES src/requests src/coll src/rma src/host src/runtime src/boot sim sim/fluid sim/predict checker)

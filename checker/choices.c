@@ -59,7 +59,7 @@ static void note_tried(mv_act ***tried, mv_act *send) {
 bool mv_choose_to_match_now(mv_act *receive, mv_act *send) {
     if (receive->envelope.source == MPI_ANY_SOURCE || mv_was_tried(receive->tried, send))
         return false;
-    if (!mv_search->cancels || (receive->blocking && send->blocking) ||
+    if (!mv_search->at->cancels || (receive->blocking && send->blocking) ||
         choose(1, (mv_choice){.receive = receive}) != MV_LATE)
         return true;
     note_tried(&receive->tried, send);
@@ -109,7 +109,7 @@ bool mv_answer_if_certain(mv_turn *turn, const mv_wait *wait) {
         return false;
     mv_question *question = turn->questions[0];
     if (question->rule == MV_PROBE) {
-        if (question->pattern.source == MPI_ANY_SOURCE || mv_search->cancels || mv_search->revokes ||
+        if (question->pattern.source == MPI_ANY_SOURCE || mv_search->at->cancels || mv_search->at->revokes ||
             mv_run.victim_count > 0)
             return false;
         question->found = mv_offer_to_probe(question, question->pattern.source);
@@ -194,7 +194,7 @@ static int ways_to_answer(int rank, mv_question *question, int wanted, bool mark
     bool bounded = false;
     find_interruptions(question);
     int count = mv_subset_count(question, &bounded);
-    mv_search->bounds |= bounded ? MV_BOUND_SUBSETS : 0;
+    mv_search->totals.bounds |= bounded ? MV_BOUND_SUBSETS : 0;
     if (wanted >= 0 && wanted < count)
         mv_subset_choose(question, wanted);
     for (mv_entry *entry = question->entries; mark && entry < question->entries + question->count; entry++) {

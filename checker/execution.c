@@ -136,13 +136,13 @@ static void require_mode(bool *mode) {
 }
 
 static void revoking(mv_context *context) {
-    require_mode(&mv_search->revokes);
+    require_mode(&mv_search->at->revokes);
     mv_victims_at_point(context);
     mv_note_revocation(context);
 }
 
 static void cancelling(mv_operation *operation) {
-    require_mode(&mv_search->cancels);
+    require_mode(&mv_search->at->cancels);
     mv_turn *turn = mv_trace_turn(MV_CANCELLING, own_thread()->turns);
     turn->cancelled = operation->kind == MV_SENDING ? operation->message->note : operation->note;
     bool is_first = turn->cancelled->cancel_asked == MV_NEVER;
@@ -242,7 +242,7 @@ static void begin_call(void) {
     int node = mv_merging_at_call();
     if (node < 0)
         return;
-    mv_search->depth = node + 1;
+    mv_search->at->depth = node + 1;
     execution.abandoned = MV_MERGED;
     mv_host_halt();
 }

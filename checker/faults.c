@@ -101,7 +101,7 @@ void mv_note_revocation(mv_context *context) {
 }
 
 void mv_choose_to_hold(mv_act *act) {
-    if (!(mv_search->revokes || mv_run.victim_count > 0) || act->exposure.peer == MV_NO_PEER ||
+    if (!(mv_search->at->revokes || mv_run.victim_count > 0) || act->exposure.peer == MV_NO_PEER ||
         mv_act_is_for_token(act))
         return;
     if (mv_settings.replays)

@@ -28,7 +28,7 @@ static bool could_fail_unmatched(const mv_part *rest, const mv_act *receive) {
     if (receive->blocking)
         return receive->tolerated && mv_threats_to_act(rest, receive) & ~(receive->tried_threats | MV_REVOKED);
     bool could = receive->tolerated && mv_interruptions_of_act(rest, receive);
-    mv_search->bounds |= could && receive->interruptions >= MV_MOST_INTERRUPTIONS ? MV_BOUND_POLLS : 0;
+    mv_search->totals.bounds |= could && receive->interruptions >= MV_MOST_INTERRUPTIONS ? MV_BOUND_POLLS : 0;
     return could && receive->interruptions < MV_MOST_INTERRUPTIONS;
 }
 

@@ -35,7 +35,7 @@ bool mv_memory_is_past(int moment) {
 }
 
 void mv_memory_leaves_order_open(void) {
-    mv_search->bounds |= MV_BOUND_ATOMICS;
+    mv_search->totals.bounds |= MV_BOUND_ATOMICS;
 }
 
 /* Polls that have come round to one state would not do so now. */
@@ -56,7 +56,7 @@ void mv_memory_give_way(void) {
     self->calls_since = mv_memory_moment();
     if (++self->calls % CALLS_A_ROUND != 0)
         return;
-    mv_search->bounds |= MV_BOUND_POLLS;
+    mv_search->totals.bounds |= MV_BOUND_POLLS;
     self->has_paused = true;
     mv_host_yield();
 }

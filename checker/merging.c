@@ -70,16 +70,27 @@ int mv_merging_at_call(void) {
     thread->merging = NULL;
     uint64_t state = state_at_call(thread);
     for (int i = 0; i < waiting->nodes.count; i++) {
-        mv_node *node = &mv_search->nodes[waiting->nodes.items[i]];
-        /* If the loop has had several results, that one of them is alike proves nothing of the others. */
-        if (waiting->compares && node->state_after == state && !node->state_varies)
-            return waiting->nodes.items[i];
-        if (waiting->compares)
-            node->state_after = 0; /* the branch is new, and all of it is explored */
-        else if (node->state_after)
-            node->state_varies |= node->state_after != state;
-        else
+        int index = waiting->nodes.items[i];
+        mv_node *node = &mv_search->nodes[index];
+        if (mv_path_is_recalling()) {
+            if (mv_path_is_first_at(index) && node->state_after == MV_STATE_ELSEWHERE)
+                node->state_after = state;
+        } else if (waiting->compares && node->state_after == state) {
+            return index;
+        } else if (!waiting->compares && mv_path_is_first_at(index)) {
             node->state_after = state;
+        } else if (node->state_after != state) {
+            /* The branch is new; or the loop has several results, and that one is alike proves nothing of the others.
+             */
+            node->state_after = 0;
+        }
     }
+    return -1;
+}
+
+int mv_merging_node_to_recall(void) {
+    for (int node = 0; node < mv_search->at->depth; node++)
+        if (mv_search->nodes[node].state_after == MV_STATE_ELSEWHERE)
+            return node;
     return -1;
 }

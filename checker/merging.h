@@ -2,7 +2,8 @@
  *
  * That poll is in no cycle, so its success is a branch, and every such loop would double the search. But the branch is
  * nothing new if it brings the rank to its next MPI call in the very state in which the loop's success did. That takes
- * one execution to find out. */
+ * one execution to find out. The state is that of the first execution that comes to the poll, so a process that has
+ * not run that one can learn the state by repeating it. */
 #ifndef MV_MERGING_H
 #define MV_MERGING_H
 
@@ -16,5 +17,7 @@ void mv_merging_note_cycle(mv_turn *const *misses, int count, const mv_turn *cyc
 void mv_merging_note_success(const mv_turn *turn);
 /* At the entry of a call. If the branch is nothing new, returns its node, and otherwise -1. */
 int mv_merging_at_call(void);
+/* The first node whose state this process has yet to learn, or -1. */
+int mv_merging_node_to_recall(void);
 
 #endif

@@ -7,28 +7,47 @@
 
 mv_search_state *mv_search;
 
-static struct {
+static struct progress {
     mv_walk walk;
     int position;
-    bool diverged;
+    int first_new; /* node */
+    bool diverged, recalls, has_left_path;
+    uint64_t random;
 } current;
 
-void *mv_path_share(size_t bytes) {
+static void *share(size_t bytes) {
     void *shared = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (shared == MAP_FAILED)
         mv_die("no room for the state of the search");
     return shared;
 }
 
-void mv_path_create(uint64_t seed) {
-    mv_search = mv_path_share(sizeof *mv_search);
-    mv_search->random = seed;
+void mv_path_create(int ranks, int most_victims) {
+    mv_search = share(sizeof *mv_search);
+    mv_search->at =
+        share(mv_position_bytes(&(mv_position){.ranks = ranks, .most_victims = most_victims, .depth = MV_MOST_NODES}));
+    *mv_search->at = (mv_position){.ranks = ranks, .most_victims = most_victims};
+    mv_search->nodes = mv_position_nodes(mv_search->at);
 }
 
 void mv_path_begin(mv_walk walk) {
-    current.walk = walk;
-    current.position = 0;
-    current.diverged = false;
+    current = (struct progress){.walk = walk, .first_new = mv_search->at->depth};
+}
+
+void mv_path_begin_at_random(uint64_t seed) {
+    current = (struct progress){.walk = MV_AT_RANDOM, .random = seed};
+}
+
+void mv_path_begin_recalling(int node) {
+    current = (struct progress){.walk = MV_IN_ORDER, .first_new = node, .recalls = true};
+}
+
+bool mv_path_is_recalling(void) {
+    return current.recalls;
+}
+
+bool mv_path_is_first_at(int node) {
+    return node >= current.first_new;
 }
 
 mv_walk mv_path_walk(void) {
@@ -36,25 +55,29 @@ mv_walk mv_path_walk(void) {
 }
 
 int mv_path_draw(int count) {
-    mv_search->random += 0x9e3779b97f4a7c15U;
-    return (int)(mv_hash_word(0, mv_search->random) % (uint64_t)count);
+    current.random += 0x9e3779b97f4a7c15U;
+    return (int)(mv_hash_word(0, current.random) % (uint64_t)count);
 }
 
 int mv_path_choose(int alternatives, uint64_t signature, int *node) {
     *node = -1;
-    if (current.walk != MV_IN_ORDER || current.diverged)
+    if (current.walk != MV_IN_ORDER || current.diverged || current.has_left_path)
         return current.walk == MV_AT_RANDOM ? mv_path_draw(alternatives) : 0;
     if (current.position == MV_MOST_NODES)
         mv_die("an execution has more than %d choices", MV_MOST_NODES);
     mv_node *here = &mv_search->nodes[current.position];
-    if (current.position == mv_search->depth) {
+    if (current.position == mv_search->at->depth) {
         *here = (mv_node){.signature = (uint32_t)signature, .alternatives = alternatives};
-        mv_search->depth++;
+        mv_search->at->depth++;
     }
     current.diverged = here->signature != (uint32_t)signature || here->alternatives != alternatives;
     if (current.diverged)
         return 0;
     *node = current.position++;
+    if (current.recalls && mv_path_is_first_at(*node)) {
+        current.has_left_path = here->taken > 0 || current.position == mv_search->at->depth;
+        return 0;
+    }
     return here->taken == here->alternatives ? MV_LATE : here->taken;
 }
 
@@ -66,23 +89,14 @@ bool mv_path_branch_rarely(uint64_t signature, int *node) {
 }
 
 bool mv_path_diverged(bool at_end) {
-    return current.diverged || (at_end && current.walk == MV_IN_ORDER && current.position < mv_search->depth);
-}
-
-bool mv_path_advance(void) {
-    for (; mv_search->depth > 0; mv_search->depth--) {
-        mv_node *last = &mv_search->nodes[mv_search->depth - 1];
-        if (++last->taken < last->alternatives + last->has_late)
-            return true;
-    }
-    return false;
+    return current.diverged || (at_end && current.walk == MV_IN_ORDER && current.position < mv_search->at->depth);
 }
 
 /* The branches of a node are taken to be of one size; but a rare one is only as large as each of those below it. */
 double mv_path_fraction(void) {
     double done = 1;
     int rare_below = 0;
-    for (int depth = mv_search->depth - 1; depth >= 0; depth--) {
+    for (int depth = mv_search->at->depth - 1; depth >= 0; depth--) {
         mv_node *node = &mv_search->nodes[depth];
         if (!node->is_rare || !node->has_late) {
             done = (node->taken + done) / (node->alternatives + node->has_late);
@@ -96,10 +110,11 @@ double mv_path_fraction(void) {
 }
 
 bool mv_path_note_finding(uint64_t identity) {
-    for (int i = 0; i < mv_search->finding_count; i++)
-        if (mv_search->findings[i] == identity)
+    mv_seen *seen = &mv_search->unit.seen;
+    for (int i = 0; i < seen->count; i++)
+        if (seen->keys[i] == identity)
             return false;
-    if (mv_search->finding_count < MV_MOST_FINDINGS)
-        mv_search->findings[mv_search->finding_count++] = identity;
+    if (seen->count < MV_MOST_FINDINGS)
+        seen->keys[seen->count++] = identity;
     return true;
 }

@@ -1,36 +1,23 @@
 #include "checker/search.h"
 
+#include "base/hash.h"
 #include "checker/ending.h"
 #include "checker/execution.h"
 #include "checker/faults.h"
 #include "checker/late.h"
+#include "checker/merging.h"
+#include "checker/orders.h"
 #include "checker/path.h"
 #include "checker/spoiling.h"
 #include "checker/verdict.h"
 #include "checker/victims.h"
+#include "host/file_uses.h"
 #include "host/reset.h"
-#include "runtime/reply.h"
 
 #include <time.h>
 
-#define SECONDS_BETWEEN_REPORTS 0.25
-/* How many budgets the rest of the search must need before any is spent on random schedules. */
-#define FAR_BEYOND 10
-
 double mv_search_seconds(void) {
     return mv_host_real_seconds(CLOCK_MONOTONIC) - mv_search->started;
-}
-
-/* Estimates from the first few executions are poor, so those always go in order. */
-static bool is_hopeless(double seconds) {
-    double in_order = (double)(mv_search->executions - mv_search->sampled);
-    bool has_settled =
-        seconds > MV_MIN(1, mv_settings.timeout / 20) || mv_search->executions > mv_settings.most_executions / 10;
-    if (!has_settled || in_order == 0)
-        return false;
-    double affordable =
-        MV_MIN((double)mv_settings.most_executions, (double)mv_search->executions / seconds * mv_settings.timeout);
-    return in_order / mv_search->fraction > FAR_BEYOND * affordable;
 }
 
 static void report_nondeterminism(void) {
@@ -45,66 +32,71 @@ static void report_nondeterminism(void) {
     mv_search->stopped_by = "nondeterminism";
 }
 
-static void advance(void) {
-    mv_search->exhausted = !mv_path_advance() && !mv_victims_advance();
+/* It is no execution of the search, which has judged it before. */
+static void recall(int node) {
+    mv_path_begin_recalling(node);
+    mv_execute();
+    if (mv_search->nodes[node].state_after == MV_STATE_ELSEWHERE)
+        mv_search->nodes[node].state_after = 0;
 }
 
-static void start_over(void) {
-    mv_victims_start_over();
-    mv_search->depth = 0;
-    mv_reply("restart", "1");
-    mv_reply_send();
+/* These three return whether the unit has a further execution. */
+static bool advance(void) {
+    int step = mv_position_open_step(mv_search->at, mv_position_steps(mv_search->at));
+    if (step < mv_search->unit.floor)
+        return false;
+    mv_position_advance(mv_search->at, step);
+    mv_search->first_changed = MV_MIN(mv_search->first_changed, step);
+    return true;
 }
 
-static void run_one(mv_walk walk) {
-    mv_search->executions++;
-    mv_search->sampled += walk == MV_AT_RANDOM;
-    mv_path_begin(walk);
+static bool has_time(void) {
+    return !mv_search->interrupted && mv_search->totals.executions < mv_search->unit.most_executions &&
+           mv_search_seconds() < mv_search->unit.slice;
+}
+
+static bool run_one(void) {
+    bool is_random = mv_search->unit.first_sample >= 0;
+    if (is_random)
+        mv_path_begin_at_random(mv_hash_word(mv_hash_word(0, mv_settings.seed),
+                                             mv_search->unit.first_sample + mv_search->totals.executions));
+    else
+        mv_path_begin(MV_IN_ORDER);
+    mv_search->totals.executions++;
     mv_execution_end end = mv_execute();
-    if (end == MV_RESTART) {
-        start_over();
-        return;
-    }
-    mv_search->bounds |= mv_run.unexplored_polls > 0 ? MV_BOUND_POLLS : 0;
+    if (end == MV_RESTART)
+        return false;
+    mv_search->totals.bounds |= mv_run.unexplored_polls > 0 ? MV_BOUND_POLLS : 0;
     if (end == MV_MERGED) {
-        advance();
-        return;
+        mv_search->first_changed = MV_MIN(mv_search->first_changed, mv_position_steps(mv_search->at) - 1);
+        return !mv_search->stopped_by && has_time() && advance();
     }
     if (!mv_search->stopped_by && mv_path_diverged(true))
         report_nondeterminism();
     if (!mv_search->stopped_by)
         mv_judge_ending();
-    if (mv_search->stopped_by || walk == MV_AT_RANDOM)
-        return;
+    if (mv_search->stopped_by || is_random)
+        return !mv_search->stopped_by && has_time();
     mv_find_late_alternatives();
     mv_find_sends_to_spoil();
     mv_find_acts_to_hold();
     mv_victims_note_points();
-    mv_search->fraction = mv_victims_fraction(mv_path_fraction());
-    advance();
-}
-
-static void report_progress(double seconds) {
-    if (seconds < mv_search->reported + SECONDS_BETWEEN_REPORTS)
-        return;
-    mv_search->reported = seconds;
-    mv_reply_real("fraction", mv_search->fraction);
-    mv_reply("progress", "%ld", mv_search->executions);
-    mv_reply_send();
+    mv_search->totals.fraction = mv_victims_fraction(mv_path_fraction());
+    return has_time() && advance();
 }
 
 void mv_search_run(void) {
     do {
-        double seconds = mv_search_seconds();
-        if (mv_search->interrupted)
-            mv_search->stopped_by = "interrupt";
-        else if (mv_search->executions >= mv_settings.most_executions)
-            mv_search->stopped_by = "max-executions";
-        else if (seconds > mv_settings.timeout)
-            mv_search->stopped_by = "timeout";
-        if (mv_search->stopped_by)
+        if (!mv_search->has_unit && !mv_take_unit()) {
+            mv_search->is_dismissed = true;
             return;
-        report_progress(seconds);
-        run_one(mv_search->executions % 2 && is_hopeless(seconds) ? MV_AT_RANDOM : MV_IN_ORDER);
-    } while (!mv_search->stopped_by && !mv_search->exhausted && mv_host_reset());
+        }
+        int node = mv_search->totals.executions == 0 ? mv_merging_node_to_recall() : -1;
+        if (node >= 0)
+            recall(node);
+        bool goes_on = node >= 0 ? !mv_search->stopped_by : run_one();
+        mv_search->rereads_files |= mv_host_rereads_files();
+        if (!goes_on)
+            mv_yield_unit();
+    } while (mv_host_reset());
 }

@@ -2,8 +2,9 @@
 #ifndef MV_SEARCH_H
 #define MV_SEARCH_H
 
-/* Returns when the search is over, or when this process is no longer fit for another execution. */
+/* Returns when the launcher has no more units of work, or when this process is no longer fit for another execution. */
 void mv_search_run(void);
+/* Since the unit has begun. */
 double mv_search_seconds(void);
 
 #endif

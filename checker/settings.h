@@ -11,8 +11,7 @@ typedef struct mv_check_settings {
     mv_buffering buffering;
     bool replays, keeps_going;
     uint64_t sought; /* in a replay, the identity of the finding to stop at */
-    double timeout;
-    long most_executions;
+    uint64_t seed;
     int failed_transfers, failed_ranks;
 } mv_check_settings;
 

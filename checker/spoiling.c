@@ -7,7 +7,8 @@
 
 /* About one send in an execution, and only where the receiver's handler is not fatal so far. */
 static void spoil_at_random(const mv_act *send, mv_message *message) {
-    message->spoilt = message->inbox->owner->tolerant_comms > 0 && mv_path_draw(MV_MAX(mv_search->most_sends, 2)) == 0;
+    message->spoilt =
+        message->inbox->owner->tolerant_comms > 0 && mv_path_draw(MV_MAX(mv_search->totals.most_sends, 2)) == 0;
     message->spoils_send = message->spoilt && mv_world.ranks[send->rank].tolerant_comms > 0 && mv_path_draw(2);
 }
 
@@ -47,7 +48,7 @@ void mv_spoiling_at_return(const mv_wait *wait) {
             mv_run.is_void = true;
             mv_host_yield();
         }
-        mv_search->injected |= MV_HAS_SPOILT;
+        mv_search->totals.injected |= MV_HAS_SPOILT;
     }
 }
 
@@ -60,5 +61,5 @@ void mv_find_sends_to_spoil(void) {
             (!send->spoilt || (send->tolerated && send->mode != MV_BUFFERED)))
             mv_search->nodes[send->spoil_node].has_late = true;
     }
-    mv_search->most_sends = MV_MAX(mv_search->most_sends, sends);
+    mv_search->totals.most_sends = MV_MAX(mv_search->totals.most_sends, sends);
 }

@@ -50,7 +50,8 @@ static mv_act *new_act(mv_operation *operation, uint64_t shape) {
     act->resolved = act->matched = act->cancel_asked = act->done = act->observed = act->would_be_done = MV_NEVER;
     act->exposure = operation->exposure;
     act->spoil_node = act->hold_node = -1;
-    mv_run.shape = mv_hash_word(mv_hash_word(mv_run.shape, (uintptr_t)act->origin.site), shape);
+    /* The place within its page is the same wherever the program is loaded. */
+    mv_run.shape = mv_hash_word(mv_hash_word(mv_run.shape, (uintptr_t)act->origin.site % 4096), shape);
     MV_PUSH(mv_run.acts, act);
     return act;
 }

@@ -54,17 +54,19 @@ static uint64_t hash_of_matches(uint64_t hash, const mv_reach *reach) {
 static bool is_last_wanted(uint64_t identity) {
     int wanted = 0;
     for (mv_field field = {0}; mv_job_next("wanted", &field); wanted++)
-        mv_search->wanted_found += strtoull(field.value, NULL, 16) == identity;
-    return wanted > 0 && mv_search->wanted_found == wanted;
+        mv_search->unit.seen.wanted += strtoull(field.value, NULL, 16) == identity;
+    return wanted > 0 && mv_search->unit.seen.wanted == wanted;
 }
 
 static void report(const mv_finding *finding, const mv_reach *reach, bool tentative) {
+    if (mv_path_is_recalling())
+        return;
     uint64_t identity = identity_of(finding);
-    if (tentative && (mv_settings.replays || mv_search->suspicions == MOST_SUSPICIONS))
+    if (tentative && (mv_settings.replays || mv_search->unit.seen.suspicions == MOST_SUSPICIONS))
         return;
     if (!mv_path_note_finding(tentative ? hash_of_matches(identity, reach) : identity))
         return;
-    mv_search->suspicions += tentative;
+    mv_search->unit.seen.suspicions += tentative;
     bool is_error = mv_finding_is_error(finding);
     mv_reply_finding(finding);
     mv_reply("identity", "%016lx", identity);
@@ -80,7 +82,7 @@ static void report(const mv_finding *finding, const mv_reach *reach, bool tentat
     if (mv_settings.replays ? identity == mv_settings.sought
                             : is_error && !tentative && (!mv_settings.keeps_going || is_last_wanted(identity)))
         mv_search->stopped_by = "finding";
-    else if (mv_search->finding_count == MV_MOST_FINDINGS)
+    else if (mv_search->unit.seen.count == MV_MOST_FINDINGS)
         mv_search->stopped_by = "findings";
 }
 

@@ -9,19 +9,8 @@
 #include "mpi_model/call.h"
 #include "mpi_model/failure.h"
 
-#include <string.h>
-
-/* For each number of victims so far and each rank, how many of its points are known, and how many have had their turn.
- * A set of victims is tried in one order only. These lie in shared memory. */
-static struct tally { int known, tried; } * tallies;
-
-static struct tally *tallies_at(int level) {
-    return tallies + (ptrdiff_t)level * mv_settings.setup.size;
-}
-
-void mv_victims_create(void) {
-    if (mv_settings.failed_ranks > 0)
-        tallies = mv_path_share((size_t)mv_settings.failed_ranks * (size_t)mv_settings.setup.size * sizeof *tallies);
+static mv_tally *tallies_at(int level) {
+    return mv_position_tallies(mv_search->at, level);
 }
 
 static void plan(int rank, int point) {
@@ -34,12 +23,12 @@ void mv_victims_begin(void) {
     for (int rank = 0; mv_settings.replays && rank < mv_settings.setup.size; rank++)
         if (mv_script_has_victim(rank))
             plan(rank, -1);
-    for (int i = 0; mv_path_walk() == MV_IN_ORDER && i < mv_search->victim_count; i++)
-        plan(mv_search->victims[i].rank, mv_search->victims[i].point);
+    for (int i = 0; mv_path_walk() == MV_IN_ORDER && i < mv_search->at->victim_count; i++)
+        plan(mv_search->at->victims[i].rank, mv_search->at->victims[i].point);
     for (int i = 0; mv_path_walk() == MV_AT_RANDOM && i < mv_settings.failed_ranks && mv_path_draw(4); i++) {
         int rank = mv_path_draw(mv_settings.setup.size);
-        if (tallies[rank].known > 0)
-            plan(rank, mv_path_draw(tallies[rank].known));
+        if (tallies_at(0)[rank].known > 0)
+            plan(rank, mv_path_draw(tallies_at(0)[rank].known));
     }
 }
 
@@ -83,7 +72,7 @@ bool mv_victims_die(void) {
     for (const mv_death *death = mv_run.deaths.items; death < mv_run.deaths.items + mv_run.deaths.count; death++) {
         if (!mv_world.ranks[death->rank].dead && (mv_settings.replays || survivors_are_tolerant(death->context))) {
             mv_run.threads[death->rank].ended = true;
-            mv_search->injected |= MV_HAS_KILLED;
+            mv_search->totals.injected |= MV_HAS_KILLED;
             mv_rank_die(&mv_world.ranks[death->rank]);
             return true;
         }
@@ -96,53 +85,26 @@ static bool never_tolerates(int rank) {
 }
 
 void mv_victims_note_points(void) {
-    int level = mv_search->victim_count, intolerant = 0;
+    int level = mv_search->at->victim_count, intolerant = 0;
     if (level >= mv_settings.failed_ranks)
         return;
     for (int rank = 0; rank < mv_settings.setup.size; rank++)
         intolerant += never_tolerates(rank);
     for (int rank = 0; rank < mv_settings.setup.size; rank++) {
         const mv_thread *thread = &mv_run.threads[rank];
-        struct tally *tally = &tallies_at(level)[rank];
-        mv_search->injected |= thread->points > 0 ? MV_HAS_COMMUNICATED : 0;
+        mv_tally *tally = &tallies_at(level)[rank];
+        mv_search->totals.injected |= thread->points > 0 ? MV_HAS_COMMUNICATED : 0;
         if (!thread->is_victim && intolerant == never_tolerates(rank))
             tally->known = MV_MAX(tally->known, thread->points);
     }
 }
 
-static bool add_victim(int level) {
-    struct tally *here = tallies_at(level);
-    int size = mv_settings.setup.size, rank = size - 1; /* the workers first, since rank 0 is often special */
-    while (rank >= 0 && here[rank].tried >= here[rank].known)
-        rank--;
-    if (rank < 0)
-        return false;
-    mv_search->victims[level] = (mv_victim){rank, here[rank].tried++};
-    mv_search->victim_count = level + 1;
-    for (int other = 0; level + 1 < mv_settings.failed_ranks && other < size; other++)
-        tallies_at(level + 1)[other] = (struct tally){0, here[other].tried};
-    return true;
-}
-
-bool mv_victims_advance(void) {
-    for (int level = MV_MIN(mv_search->victim_count, mv_settings.failed_ranks - 1); level >= 0; level--)
-        if (add_victim(level))
-            return true;
-    return false;
-}
-
-void mv_victims_start_over(void) {
-    mv_search->victim_count = 0;
-    if (tallies)
-        memset(tallies, 0, (size_t)mv_settings.setup.size * sizeof *tallies);
-}
-
 double mv_victims_fraction(double of_tree) {
     double fraction = of_tree;
-    for (int level = MV_MIN(mv_search->victim_count, mv_settings.failed_ranks - 1); level >= 0; level--) {
+    for (int level = MV_MIN(mv_search->at->victim_count, mv_settings.failed_ranks - 1); level >= 0; level--) {
         double before = 0, after = 0;
         for (int rank = 0; rank < mv_settings.setup.size; rank++) {
-            struct tally tally = tallies_at(level)[rank];
+            mv_tally tally = tallies_at(level)[rank];
             before += tally.tried - (level > 0 ? MV_MIN(tally.tried, tallies_at(level - 1)[rank].tried) : 0);
             after += MV_MAX(tally.known - tally.tried, 0);
         }

@@ -8,8 +8,6 @@
 
 #include "checker/trace.h"
 
-/* Before any worker starts. */
-void mv_victims_create(void);
 void mv_victims_begin(void);
 /* The running rank is at a point, in a call on that communicator. If it is to die there, this never returns. */
 void mv_victims_at_point(mv_context *context);
@@ -17,9 +15,6 @@ void mv_victims_at_point(mv_context *context);
 bool mv_victims_die(void);
 /* After an execution that was part of the search. */
 void mv_victims_note_points(void);
-/* Moves on to the next set of victims. False if there is none. */
-bool mv_victims_advance(void);
-void mv_victims_start_over(void);
 /* How much of the whole search is done, given that much of the present tree. */
 double mv_victims_fraction(double of_tree);
 

@@ -2,12 +2,16 @@
 #include "cli/check_name.h"
 #include "cli/commands.h"
 #include "cli/confirmation.h"
+#include "cli/coordinator.h"
+#include "cli/crew.h"
 #include "cli/diagnostics.h"
 #include "cli/files.h"
 #include "cli/program.h"
 #include "cli/report_check.h"
 #include "cli/report_junit.h"
 #include "cli/report_sarif.h"
+#include "cli/resumption.h"
+#include "cli/signals.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -126,41 +130,97 @@ static void write_reports(const mv_options *options, const mv_subject *subject, 
         mv_write_sarif(sarif, result, name, subject->path, is_shared(options->sarif));
 }
 
-int mv_command_check(char **words) {
-    mv_options options =
-        mv_options_parse(MV_CHECK, "check",
-                         "usage: mpiverse check [FLAGS] PROGRAM [ARG...]\n\n"
-                         "Runs an MPI program in every way that MPI allows, and reports what goes wrong.",
-                         words);
-    if (!options.operands[0])
-        mv_refuse("no program to check; usage: mpiverse check [FLAGS] PROGRAM [ARG...]");
-    options.timeout = options.timeout ? options.timeout : USUAL_TIMEOUT;
-    require_places(&options);
-    mv_subject subject = subject_of(&options);
+static bool has_failed_to_repeat(const mv_exploration *result) {
+    for (guint i = 0; i < result->findings.all->len; i++)
+        if (strcmp(((const mv_shown_finding *)result->findings.all->pdata[i])->kind, "nondeterminism") == 0)
+            return true;
+    return false;
+}
+
+/* Searches, and confirms what is found. *searched is the seconds of the former. */
+static mv_exploration search(mv_resumption *resumption, mv_mpi_job *mpi, double *searched) {
+    const mv_options *options = resumption->options;
+    g_autoptr(GString) job = mv_job_for_search(resumption->subject, options);
+    mv_search_order order = {resumption->subject,
+                             job,
+                             NULL,
+                             options->timeout,
+                             options->most_executions,
+                             (int)options->workers,
+                             mpi,
+                             isatty(STDERR_FILENO),
+                             mv_resumption_save,
+                             resumption};
+    for (;;) {
+        g_autoptr(GTimer) timer = g_timer_new();
+        order.ledger = mv_resumption_ledger(resumption);
+        mv_exploration result = mv_coordinate(&order);
+        *searched = g_timer_elapsed(timer, NULL);
+        mv_confirm_errors(resumption->subject, &result, options);
+        if (!result.has_overlapped || !has_failed_to_repeat(&result) || mv_interruption())
+            return result;
+        mv_say("executions that ran side by side may have disturbed each other, so they now run one at a time");
+        order.timeout = MAX(options->timeout - *searched, options->timeout / 10);
+        order.workers = 1;
+        order.mpi = NULL;
+    }
+}
+
+static int check(mv_options *options, mv_mpi_job *mpi) {
+    mv_subject subject;
+    char **resumed = options->resume ? mv_resume(options, &subject) : NULL;
+    require_places(options);
+    if (!resumed)
+        subject = subject_of(options);
+    if (mpi && !resumed)
+        subject.digest = mv_digest_of(subject.path);
     if (!subject.input && !freopen("/dev/null", "r", stdin))
         mv_refuse("cannot open /dev/null: %s", g_strerror(errno));
-    mv_check_name name = mv_check_name_of(&subject, &options);
-    g_autofree char *stem = schedule_stem(&options, &subject, &name);
+    mv_check_name name = mv_check_name_of(&subject, options);
+    g_autofree char *stem = schedule_stem(options, &subject, &name);
+    mv_resumption resumption = mv_resumption_new(options, &subject, resumed, name.tag);
 
     g_autoptr(GTimer) timer = g_timer_new();
-    mv_exploration result = mv_explore(&subject, mv_job_for_search(&subject, &options), NULL, isatty(STDERR_FILENO));
-    result.transfers.most = options.failed_transfers;
-    result.ranks.most = options.failed_ranks;
-    double searched = g_timer_elapsed(timer, NULL);
-    mv_confirm_errors(&subject, &result, &options);
+    double searched;
+    mv_exploration result = search(&resumption, mpi, &searched);
+    result.transfers.most = options->failed_transfers;
+    result.ranks.most = options->failed_ranks;
+    result.checkpoint = mv_resumption_path(&resumption, result.can_go_on);
     mv_findings_merge(&result.findings);
-    mv_try_other_profiles(&subject, &result.findings, &options,
+    mv_try_other_profiles(&subject, &result.findings, options,
                           g_strcmp0(result.stopped_by, "interrupt") == 0
                               ? 0
-                              : MIN(LEAST_FOR_A_PROFILE + 2 * searched, options.timeout / 4));
-    write_schedules(&subject, &result.findings, options.schedules, stem);
+                              : MIN(LEAST_FOR_A_PROFILE + 2 * searched, options->timeout / 4));
+    write_schedules(&subject, &result.findings, options->schedules, stem);
     mv_print_findings(stdout, &result);
     mv_print_coverage(stdout, &result.coverage);
-    if (options.outcomes)
+    if (options->outcomes)
         mv_print_outcomes(stdout, &result);
     mv_print_verdict(stdout, &result, name.ranks);
     if (fflush(stdout) != 0)
         mv_refuse("cannot write the report: %s", g_strerror(errno));
-    write_reports(&options, &subject, &name, &result, g_timer_elapsed(timer, NULL));
+    write_reports(options, &subject, &name, &result, g_timer_elapsed(timer, NULL));
+    if (!result.can_go_on) /* only now, so that nothing is lost if the reports cannot be written */
+        mv_resumption_discard(&resumption);
     return mv_verdict_of(&result);
+}
+
+int mv_command_check(char **words) {
+    mv_options options =
+        mv_options_parse(MV_CHECK, "check",
+                         "usage: mpiverse check [FLAGS] PROGRAM [ARG...]\n"
+                         "       mpiverse check --resume FILE [FLAGS]\n\n"
+                         "Runs an MPI program in every way that MPI allows, and reports what goes wrong.",
+                         words);
+    if (!options.operands[0] && !options.resume)
+        mv_refuse("no program to check; usage: mpiverse check [FLAGS] PROGRAM [ARG...]");
+    options.timeout = options.timeout ? options.timeout : USUAL_TIMEOUT;
+    options.workers = MAX(options.workers, 1);
+    mv_mpi_job *mpi = options.distributed ? mv_mpi_job_join() : NULL;
+    if (!mpi || mpi->rank == 0)
+        return check(&options, mpi);
+    if (!freopen("/dev/null", "r", stdin))
+        mv_refuse("cannot open /dev/null: %s", g_strerror(errno));
+    mv_crew_serve(mpi, (int)options.workers);
+    return MV_STATUS_FINE;
 }

@@ -1,12 +1,14 @@
 #include "cli/confirmation.h"
 
+#include "cli/coordinator.h"
+
 #include <string.h>
 
 static mv_exploration repeat(const mv_subject *subject, const mv_shown_finding *finding, double timeout) {
     mv_schedule schedule = mv_schedule_of(subject, finding);
     GString *job = mv_job_for_replay(&schedule);
     mv_job_add(job, "timeout", "%a", timeout);
-    return mv_explore(subject, job, NULL, false);
+    return mv_explore_once(subject, job, NULL);
 }
 
 static bool has_finding(const mv_exploration *again, const mv_shown_finding *finding) {
@@ -93,13 +95,14 @@ static const char *answer_of(const mv_exploration *search, const mv_shown_findin
 
 static void search_for(const mv_subject *subject, const GPtrArray *sought, const mv_options *options, double seconds) {
     mv_options wider = *options;
-    wider.timeout = seconds;
     wider.keep_going = true;
     wider.outcomes = false;
-    GString *job = mv_job_for_search(subject, &wider);
+    g_autoptr(GString) job = mv_job_for_search(subject, &wider);
     for (guint i = 0; i < sought->len; i++)
         mv_job_add(job, "wanted", "%s", ((const mv_shown_finding *)sought->pdata[i])->identity);
-    mv_exploration search = mv_explore(subject, job, NULL, false);
+    mv_exploration search = mv_coordinate(
+        &(mv_search_order){subject, job, mv_ledger_new(subject->placement.host_of->len, options->failed_ranks), seconds,
+                           options->most_executions, .workers = 1});
     for (guint i = 0; i < sought->len; i++)
         note_reach(sought->pdata[i], subject->profile, answer_of(&search, sought->pdata[i]));
 }

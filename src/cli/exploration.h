@@ -1,16 +1,12 @@
-/* One launch of the checker, for a search or a replay, and what it has reported. */
+/* The jobs of the checker, and what a search or a replay has reported. */
 #ifndef MV_EXPLORATION_H
 #define MV_EXPLORATION_H
 
 #include "cli/coverage.h"
 #include "cli/findings.h"
 #include "cli/launch.h"
+#include "cli/ledger.h"
 #include "cli/schedule_file.h"
-
-typedef struct mv_outcome {
-    GPtrArray *printed; /* GBytes, for each rank */
-    long executions;
-} mv_outcome;
 
 /* What has come of --fail-transfers or of --fail-ranks. */
 typedef struct mv_injection {
@@ -29,16 +25,18 @@ typedef struct mv_exploration {
     char *stopped_by;
     bool exhausted, schedule_given_up;
     GPtrArray *outcomes; /* in the order of their first appearance */
-
-    bool shows_progress;
-    GHashTable *outcome_of_digest;
-    GPtrArray *printed;
+    bool has_overlapped; /* executions have run side by side */
+    bool can_go_on;
+    const char *checkpoint; /* from which it can; or NULL */
 } mv_exploration;
 
 GString *mv_job_for_search(const mv_subject *subject, const mv_options *options);
 mv_schedule mv_schedule_of(const mv_subject *subject, const mv_shown_finding *finding);
 /* Adds the schedule's choices, and which finding to stop at. */
 GString *mv_job_for_replay(const mv_schedule *schedule);
-mv_exploration mv_explore(const mv_subject *subject, GString *job, const char *wrapper, bool shows_progress);
+/* `stopped_by` is NULL if nothing has stopped it. */
+mv_exploration mv_exploration_of(const mv_ledger *ledger, const char *stopped_by);
+/* Runs a job for a replay, and frees it. */
+mv_exploration mv_explore_once(const mv_subject *subject, GString *job, const char *wrapper);
 
 #endif

@@ -28,6 +28,9 @@ typedef struct mv_options {
     bool map, quiet, gdb, lldb, vgdb;
     bool keep_going, outcomes;
     const char *buffering, *schedules, *program, *progress, *junit, *sarif, *label, *directory;
+    const char *resume, *checkpoint;
+    bool distributed;
+    long workers;
     double timeout;
     long most_executions, seed, stack_kib, failed_transfers, failed_ranks;
     char **operands; /* the program and its arguments */

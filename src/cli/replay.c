@@ -52,7 +52,7 @@ int mv_command_replay(char **words) {
     mv_job_add(job, "shows-output", "1");
     if (options.gdb)
         mv_job_add(job, "debugged", "1");
-    mv_exploration result = mv_explore(subject, job, options.gdb ? "gdb -q -ex run --args" : NULL, false);
+    mv_exploration result = mv_explore_once(subject, job, options.gdb ? "gdb -q -ex run --args" : NULL);
     mv_findings_merge(&result.findings);
     for (guint i = 0; i < result.findings.all->len; i++) {
         mv_shown_finding *finding = result.findings.all->pdata[i];

@@ -132,6 +132,15 @@ static void print_injection(FILE *out, const char *flag, const char *why_not) {
         fprintf(out, "  no failure could be injected by %s: %s\n", flag, why_not);
 }
 
+/* NULL if there is no checkpoint. */
+static char *command_to_resume(const mv_exploration *result) {
+    if (!result->checkpoint)
+        return NULL;
+    g_autofree char *quoted = g_shell_quote(result->checkpoint);
+    bool is_plain = g_regex_match_simple("^[\\w/.+,:@=-]+\\z", result->checkpoint, G_REGEX_RAW, 0);
+    return g_strconcat("mpiverse check --resume ", is_plain ? result->checkpoint : quoted, NULL);
+}
+
 void mv_print_verdict(FILE *out, const mv_exploration *result, guint ranks) {
     g_autoptr(GPtrArray) bounds = bounds_of(result);
     long errors = count_findings(result, true), warnings = count_findings(result, false);
@@ -156,6 +165,9 @@ void mv_print_verdict(FILE *out, const mv_exploration *result, guint ranks) {
         fprintf(out, "  about %.2g%% of the search is done\n", MIN(100 * result->fraction, 99));
     if (result->sampled)
         fprintf(out, "  %ld of the executions took random schedules\n", result->sampled);
+    g_autofree char *resume = command_to_resume(result);
+    if (resume)
+        fprintf(out, "  to go on: %s\n", resume);
     if (g_strcmp0(result->stopped_by, "finding") == 0)
         fputs("  the search stopped at the first error; --keep-going looks for more\n", out);
 }
@@ -219,6 +231,11 @@ void mv_write_check_json(const char *path, const mv_exploration *result, bool wi
         json_object_set_new(report, "fail_transfers", injection_json(result, &result->transfers));
     if (result->ranks.most)
         json_object_set_new(report, "fail_ranks", injection_json(result, &result->ranks));
+    g_autofree char *resume = command_to_resume(result);
+    if (resume) {
+        json_object_set_new(report, "checkpoint", mv_json_text(result->checkpoint));
+        json_object_set_new(report, "resume", mv_json_text(resume));
+    }
     if (with_outcomes)
         json_object_set_new(report, "outcomes", outcomes_json(result->outcomes));
     mv_json_write(path, report);

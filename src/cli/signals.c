@@ -56,7 +56,8 @@ void mv_guard_streams(void) {
 static void note_interruption(int number) {
     int kept_errno = errno;
     interruption = number;
-    kill(listener, SIGTERM);
+    if (listener)
+        kill(listener, SIGTERM);
     errno = kept_errno;
 }
 
@@ -73,13 +74,17 @@ void mv_catch_interruptions(pid_t keeper, bool under_debugger) {
     }
 }
 
+void mv_release_interruptions(void) {
+    for (size_t i = 0; i < G_N_ELEMENTS(interruptions); i++)
+        sigaction(interruptions[i], &usual[i], NULL);
+}
+
 int mv_await_keeper(void) {
     siginfo_t info;
     int status = 0;
     while (waitid(P_PID, (id_t)listener, &info, WEXITED | WNOWAIT) < 0 && errno == EINTR)
         continue;
-    for (size_t i = 0; i < G_N_ELEMENTS(interruptions); i++)
-        sigaction(interruptions[i], &usual[i], NULL);
+    mv_release_interruptions();
     waitpid(listener, &status, 0); /* only now may its id go to another process */
     return status;
 }

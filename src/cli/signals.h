@@ -11,6 +11,8 @@ void mv_guard_streams(void);
 /* Until mv_await_keeper, SIGINT, SIGTERM and SIGHUP are noted, and passed on to a keeper. Under a debugger
  * SIGINT is not meant for the launcher. */
 void mv_catch_interruptions(pid_t keeper, bool under_debugger);
+/* In place of mv_await_keeper, where the keeper was given as 0. */
+void mv_release_interruptions(void);
 /* Returns its wait status. */
 int mv_await_keeper(void);
 /* The latest signal that has been noted, or 0. Unless that is SIGINT, the launcher dies of it when it exits. */

@@ -1,0 +1,11 @@
+/* Takes units of work from the launcher, and gives back what has come of them; see wire/unit.h. */
+#ifndef MV_ORDERS_H
+#define MV_ORDERS_H
+
+#include <stdbool.h>
+
+/* Waits for one. False if the launcher has no more. */
+bool mv_take_unit(void);
+void mv_yield_unit(void);
+
+#endif

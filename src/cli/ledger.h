@@ -1,0 +1,35 @@
+/* What a search has done so far, in its order, and where it goes on. */
+#ifndef MV_LEDGER_H
+#define MV_LEDGER_H
+
+#include "wire/unit.h"
+
+#include <glib.h>
+
+typedef struct mv_outcome {
+    GPtrArray *printed;       /* GBytes, for each rank */
+    long executions, sampled; /* the latter are among the former */
+} mv_outcome;
+
+typedef struct mv_ledger {
+    mv_position *next; /* NULL once the search is exhausted */
+    mv_totals totals;  /* its executions leave out those with random schedules */
+    long sampled;      /* which have run since the search was started or resumed */
+    long next_sample;
+    mv_seen seen;
+    GString *journal;             /* the replies about findings and coverage, each once */
+    GPtrArray *outcomes;          /* in the order of their first appearance */
+    GPtrArray *outcomes_in_order; /* likewise, as if there had been no random schedules */
+
+    GHashTable *outcome_of_digest, *said;
+} mv_ledger;
+
+mv_ledger *mv_ledger_new(guint ranks, long failed_ranks);
+/* Takes in the replies of a unit of work, but for its position and its yield. */
+void mv_ledger_hear(mv_ledger *ledger, GBytes *replies, bool sampled);
+void mv_ledger_add_yield(mv_ledger *ledger, const mv_yield *yield, bool sampled);
+/* `printed` is GBytes, for each rank. */
+void mv_ledger_count_outcome(mv_ledger *ledger, GPtrArray *printed, long executions, bool sampled);
+void mv_ledger_forget_outcomes(mv_ledger *ledger);
+
+#endif

@@ -1,0 +1,47 @@
+/* The unit of work of a search: the executions from one position on, in order, for so long and so far.
+ *
+ * The launcher writes an mv_unit and then the position to a worker. The worker replies with what the executions show,
+ * then with the field "position", which is that of the last of them, and then with an mv_yield in the field "yield". */
+#ifndef MV_UNIT_H
+#define MV_UNIT_H
+
+#include "wire/position.h"
+
+typedef enum mv_bound { MV_BOUND_POLLS = 1, MV_BOUND_SUBSETS = 2, MV_BOUND_ATOMICS = 4 } mv_bound;
+
+enum { MV_HAS_SPOILT = 1, MV_HAS_KILLED = 2, MV_HAS_COMMUNICATED = 4 };
+enum { MV_MOST_FINDINGS = 1024 };
+
+/* The findings that have been reported, and are not to be again. */
+typedef struct mv_seen {
+    int count, suspicions, wanted;
+    uint64_t keys[MV_MOST_FINDINGS];
+} mv_seen;
+
+typedef struct mv_unit {
+    int floor; /* so many steps of the position stay as they are */
+    int most_sends;
+    long most_executions;
+    long first_sample;   /* if it is not negative, the unit is one of random schedules, from the one with that number */
+    double slice;        /* after so many seconds no further execution starts */
+    double seconds_left; /* and after so many the one that is running is cut off */
+    mv_seen seen;
+} mv_unit;
+
+/* What executions add up to. */
+typedef struct mv_totals {
+    long executions;
+    unsigned bounds, injected;
+    int most_sends;  /* in one execution */
+    double fraction; /* of the search that lies up to the last of them, as estimated; 0 if it is not known */
+} mv_totals;
+
+typedef struct mv_yield {
+    mv_totals totals;
+    int first_changed; /* the first step of the position that has moved on, or been cut back to; or INT_MAX */
+    bool interrupted, rereads_files;
+    char stopped_by[16]; /* why the whole search ends with the last execution; or empty */
+    mv_seen seen;
+} mv_yield;
+
+#endif
