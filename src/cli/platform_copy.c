@@ -82,6 +82,17 @@ static int turn_of(const mv_xml_element *element) {
     return mv_xml_is(element, "prop") ? 0 : mv_xml_is(element, MV_ROUTES) ? 2 : 1;
 }
 
+/* SimGrid 4.1 crashes on a torus, a fat tree or a dragonfly that is in no zone. Returns whether it has opened one. */
+static bool open_missing_zone(const writer *to, const mv_xml_element *element) {
+    if (element->parent != to->platform->file.root || !mv_xml_is(element, "cluster") || mv_cluster_is_flat(element))
+        return false;
+    g_autoptr(GString) name = g_string_new("outside");
+    while (g_hash_table_contains(to->platform->names.points, name->str))
+        g_string_append_c(name, '_');
+    g_string_append_printf(to->xml, "<zone id=\"%s\" routing=\"Full\">", name->str);
+    return true;
+}
+
 static void copy_children(writer *to, const mv_xml_element *parent) {
     for (int turn = 0; turn < 3; turn++) {
         for (const mv_xml_element *child = parent->first_child; child; child = child->next) {
@@ -89,11 +100,12 @@ static void copy_children(writer *to, const mv_xml_element *parent) {
                 continue;
             for (; to->line < child->line; to->line++)
                 g_string_append_c(to->xml, '\n');
+            bool has_own_zone = open_missing_zone(to, child);
             g_string_append_printf(to->xml, "<%s", child->name);
             copy_attributes(to, child);
             g_string_append_c(to->xml, '>');
             copy_children(to, child);
-            g_string_append_printf(to->xml, "</%s>", child->name);
+            g_string_append_printf(to->xml, "</%s>%s", child->name, has_own_zone ? "</zone>" : "");
         }
     }
 }
