@@ -192,10 +192,13 @@ static mv_options parse(mv_command command, const char *name, const char *usage,
     mv_options options = {
         .configuration = g_ptr_array_new(), .logging = g_ptr_array_new(), .algorithms = g_ptr_array_new()};
     while (*words && (*words)[0] == '-') {
-        char *word = *words++, *equals = strchr(word, '=');
+        char *word = *words++;
         if (strcmp(word, "--") == 0)
             break;
-        g_autofree char *spelling = equals ? g_strndup(word, (gsize)(equals - word)) : g_strdup(word);
+        bool is_joined = word[1] == 'j' && g_ascii_isdigit(word[2]); /* as make takes it */
+        size_t length = is_joined ? 2 : strcspn(word, "=");
+        char *value = is_joined ? word + length : word[length] ? word + length + 1 : NULL;
+        g_autofree char *spelling = g_strndup(word, length);
         const char *bare = spelling + (spelling[1] == '-' ? 2 : 1);
         if (is_listed(bare, "help h", " "))
             print_help(command, usage);
@@ -206,13 +209,13 @@ static mv_options parse(mv_command command, const char *name, const char *usage,
         const flag *found = find_flag(command, bare);
         if (!found)
             mv_refuse("`mpiverse %s` has no flag %s; `mpiverse %s --help` lists them", name, spelling, name);
-        if (equals && !found->value)
+        if (value && !found->value)
             mv_refuse("%s takes no value", spelling);
-        if (found->value && !equals && !*words)
+        if (found->value && !value && !*words)
             mv_refuse("%s needs a value: %s %s", spelling, spelling, found->value);
         if (found->kind == UNHONOURED && warns)
             mv_warn("%s is not supported, and has no effect", spelling);
-        store(&options, found, spelling, !found->value ? NULL : equals ? equals + 1 : *words++);
+        store(&options, found, spelling, !found->value ? NULL : value ? value : *words++);
     }
     options.operands = words;
     return options;
