@@ -24,7 +24,7 @@ class Flag:
 @dataclass
 class Command:
     name: str
-    usage: str
+    usages: list[str]
     body: list["Flag | str"]  # a str is a line of prose
 
     def flags(self) -> list[Flag]:
@@ -37,9 +37,9 @@ def output_of(*command: "Path | str") -> str:
 
 
 def read_command(name: str, text: str) -> Command:
-    usage, *lines = text.splitlines()
-    command = Command(name, usage.removeprefix("usage: "), [])
-    for line in lines:
+    usages, _, rest = text.removeprefix("usage:").partition("\n\n")
+    command = Command(name, [line.strip() for line in usages.splitlines()], [])
+    for line in rest.splitlines():
         if found := FLAG_LINE.fullmatch(line):
             command.body.append(Flag(found[1].split(", "), found[2] or "", found[3]))
         elif not line.startswith("Flags take one dash"):  # the man page says so once
@@ -62,7 +62,7 @@ def roff_syntax(text: str) -> str:
 
 
 def man_section(command: Command) -> str:
-    lines = [f".SS {roff_syntax(command.usage)}"]
+    lines = [f".SS {roff_syntax(command.usages[0])}"]
     starts_paragraph = False
     for item in command.body:
         if isinstance(item, Flag):
@@ -90,7 +90,7 @@ def completion_tables(commands: list[Command], mpiexec: Command) -> str:
         if listed := OPERAND_WORDS.search(" ".join(item for item in command.body if isinstance(item, str))):
             operands[command.name] = listed[1].replace(",", "")
         else:
-            operands[command.name] = next(iter(re.findall(r"\b(?:PROGRAM|SCHEDULE)\b", command.usage)), "")
+            operands[command.name] = next(iter(re.findall(r"\b(?:PROGRAM|SCHEDULE)\b", command.usages[0])), "")
     lines = [f"_mpiverse_commands={shlex.quote(' '.join(command.name for command in commands))}"]
     for name, table in (("flags", flags), ("values", values), ("operands", operands)):
         lines += [f"_mpiverse_{name}[{shlex.quote(key)}]={shlex.quote(value)}" for key, value in table.items()]
@@ -111,7 +111,7 @@ def main(programs: Path, folder: Path) -> None:
     mpiexec = read_command("mpiverse-exec", output_of(programs / "mpiverse-exec", "--help"))
     fill_in("mpiverse.1", folder, {
         "@VERSION@": output_of(launcher, "--version").strip(),
-        "@SYNOPSIS@": "\n.br\n".join(roff_syntax(command.usage) for command in [*commands, mpiexec]),
+        "@SYNOPSIS@": "\n.br\n".join(roff_syntax(usage) for each in [*commands, mpiexec] for usage in each.usages),
         "@COMMANDS@": "\n".join(man_section(command) for command in [*commands, mpiexec]),
     })
     fill_in("completion.bash", folder, {"# @TABLES@": completion_tables(commands, mpiexec)})

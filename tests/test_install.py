@@ -92,6 +92,12 @@ class Installation(InstalledCase):
         self.call(PREFIX / "bin/mpiverse-exec", "-n", 3, "./collect", env={**os.environ, "MPIVERSE_FLAGS": "check"}, status=1)
         self.assertEqual(state(), before)
 
+    def test_a_search_on_several_cores_and_on_real_mpi(self):
+        words = [PREFIX / "bin/mpiverse", "check", "-np", 3, program("collect")]
+        self.assertIn("error[deadlock]", self.call(*words[:2], "-j", 2, *words[2:], status=1).stdout)
+        self.assertIn("error[deadlock]",
+                      self.call("mpiexec.mpich", "-n", 2, *words[:2], "--distributed", *words[2:], status=1).stdout)
+
     def test_cxx_with_checked_accesses(self):
         self.write("early.cpp", """#include <mpi.h>
             int main() {
