@@ -1,9 +1,15 @@
 /* The calls that make datatypes. */
 #include "api/api.h"
+#include "base/text.h"
 #include "mpi_model/attributes.h"
 #include "mpi_model/recipe.h"
 
 #include <string.h>
+
+static void require_shallow(const mv_call *call, int depth) {
+    if (depth > MV_DEEPEST_DATATYPE)
+        mv_unsupported(call, mv_format("datatypes that are nested more than %d levels deep", MV_DEEPEST_DATATYPE));
+}
 
 /* Hands out what a constructor of the model has returned. The result is its recipe, which so far has only `old`, if
  * that is given; NULL is an error. */
@@ -12,6 +18,8 @@ static mv_recipe *publish(mv_call *call, mv_datatype *type, int combiner, mv_dat
         mv_fail(call, MPI_ERR_COUNT, "newtype would be larger than 2^63 bytes");
         return NULL;
     }
+    type->depth = MV_MAX(type->depth, old ? old->depth + 1 : 1);
+    require_shallow(call, type->depth);
     *newtype = mv_publish(call, MV_KIND_DATATYPE, &type->object);
     mv_recipe *recipe = mv_recipe_begin(type, combiner);
     if (old)
@@ -210,6 +218,7 @@ int mv_api_type_dup(mv_call *call, MPI_Datatype oldtype, MPI_Datatype *newtype) 
 static bool check_shape(mv_call *call, int ndims, int order) {
     if (ndims < 1)
         return MV_REJECT(call, MPI_ERR_DIMS, "ndims is %d, and must be at least 1", ndims);
+    require_shallow(call, ndims);
     return order == MPI_ORDER_C || order == MPI_ORDER_FORTRAN ||
            MV_REJECT(call, MPI_ERR_ARG, "order is %d, and must be MPI_ORDER_C or MPI_ORDER_FORTRAN", order);
 }

@@ -96,6 +96,8 @@ bool mv_datatype_lay_out(mv_datatype *type, MPI_Count repeat, MPI_Aint stride, m
     type->repeat = repeat;
     type->stride = stride;
     type->blocks = blocks;
+    for (MPI_Count i = 0; i < block_count; i++)
+        type->depth = MV_MAX(type->depth, blocks[i].type->depth + 1);
     for (MPI_Count i = 0; repeat > 0 && i < block_count; i++) {
         if (blocks[i].length == 0)
             continue;

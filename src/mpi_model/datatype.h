@@ -8,6 +8,9 @@
 
 typedef struct mv_datatype mv_datatype;
 
+/* What walks a tree does so by recursion, on a rank's stack. */
+#define MV_DEEPEST_DATATYPE 2000
+
 /* The groups in which the standard allows reductions. */
 typedef enum mv_family {
     MV_FAMILY_C_INTEGER = 1,
@@ -77,6 +80,7 @@ struct mv_datatype {
     const mv_datatype *basic; /* if all elements are of one basic type */
     bool has_packed;          /* holds MPI_PACKED, which matches anything */
 
+    int depth; /* of the tree, with what its recipe holds; 0 for a basic type */
     MPI_Count repeat;
     MPI_Aint stride;
     MPI_Count block_count; /* 0 in a basic type. Blocks without data are left out. */
