@@ -2,7 +2,10 @@
 
 #include "cli/diagnostics.h"
 #include "cli/files.h"
+#include "cli/input_limits.h"
+#include "cli/json_text.h"
 #include "cli/report_json.h"
+#include "cli/spelling.h"
 #include "cli/text_file.h"
 #include "cli/units.h"
 
@@ -58,17 +61,23 @@ void mv_calibration_write(const char *path, const mv_calibration *calibration, j
 
 /* An object of the file. Members are removed as they are read, so that those left over are unknown. */
 typedef struct reader {
-    const char *path;
+    const char *path, *text;
     const char *place; /* what goes before a member's name, such as "network[2]." */
     json_t *object;
 } reader;
 
 _Noreturn static void refuse_member(const reader *from, const char *key, const char *fault) {
-    const json_t *value = json_object_get(from->object, key);
+    json_t *value = json_object_get(from->object, key);
+    mv_guess guess = {.typed = key};
+    for (void *each = json_object_iter(from->object); !value && each; each = json_object_iter_next(from->object, each))
+        mv_guess_consider(&guess, json_object_iter_key(each));
+    int line = mv_json_line_of(from->text, g_strconcat(from->place, guess.best ? guess.best : key, NULL));
+    if (guess.best)
+        mv_refuse_at(from->path, line, "%s%s is missing; is '%s' meant to be it?", from->place, key, guess.best);
     if (!value)
-        mv_refuse("%s: %s%s is missing", from->path, from->place, key);
-    mv_refuse("%s: %s%s, %.40s, %s", from->path, from->place, key,
-              json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(12)), fault);
+        mv_refuse_at(from->path, line, "%s%s is missing; add it, or calibrate again", from->place, key);
+    mv_refuse_at(from->path, line, "%s%s, %.40s, %s", from->place, key,
+                 json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(12)), fault);
 }
 
 static long take_whole(const reader *from, const char *key, long least, long most) {
@@ -123,7 +132,7 @@ static GArray *take_pieces(const reader *from, const char *key, gboolean are_flo
     mv_piece piece = {.from = -1};
     for (size_t i = 0; i < json_array_size(list); i++) {
         g_autofree char *place = g_strdup_printf("%s[%zu].", key, i);
-        reader item = {from->path, place, json_array_get(list, i)};
+        reader item = {from->path, from->text, place, json_array_get(list, i)};
         piece.from = take_whole(&item, "from_bytes", piece.from + 1, i ? MV_LARGEST_CALIBRATED : 0);
         piece.fixed = take_quantity(&item, are_flows ? "latency" : "seconds", MV_TIME);
         piece.per_byte = are_flows ? 1 / take_quantity(&item, "bandwidth", MV_BANDWIDTH)
@@ -136,7 +145,7 @@ static GArray *take_pieces(const reader *from, const char *key, gboolean are_flo
 }
 
 static void take_waitall(const reader *from, mv_calibration *calibration) {
-    reader paths = {from->path, "waitall.", json_object_get(from->object, "waitall")};
+    reader paths = {from->path, from->text, "waitall.", json_object_get(from->object, "waitall")};
     if (!json_is_object(paths.object))
         refuse_member(from, "waitall", "must be an object");
     calibration->waitall_fast = take_quantity(&paths, "fast", MV_TIME);
@@ -147,21 +156,31 @@ static void take_waitall(const reader *from, mv_calibration *calibration) {
     json_object_del(from->object, "waitall");
 }
 
-static json_t *load(const char *path) {
-    g_auto(GStrv) lines = mv_read_lines("calibration", path);
-    g_autofree char *joined = g_strjoinv("\n", lines), *text = g_utf8_make_valid(joined, -1);
+static json_t *load(const char *path, char *text) {
     json_error_t error;
+    mv_json_relax(text);
+    if (!text[strspn(text, " \t\n")])
+        mv_refuse("%s is empty; `mpiverse calibrate` writes a calibration", path);
     json_t *root = json_loads(text, JSON_REJECT_DUPLICATES, &error);
     if (!root && strstr(text, "mpiverse-measurements"))
         mv_refuse("%s holds measurements; `mpiverse calibrate --measurements %s` fits a calibration to them", path,
                   path);
+    if (!root && json_error_code(&error) == json_error_premature_end_of_input)
+        mv_refuse_at(path, error.line, "the calibration is cut short, and not valid JSON; copy the whole file again");
     if (!root)
-        mv_refuse("%s:%d:%d: the calibration is not valid JSON: %s", path, error.line, error.column, error.text);
+        mv_refuse_at(path, error.line,
+                     "the calibration is not valid JSON: %s in column %d; write names in straight "
+                     "double quotes, and numbers like 1.5e-6 or \"1.5us\"",
+                     error.text, error.column);
     return root;
 }
 
 mv_calibration mv_calibration_read(const char *path) {
-    reader from = {path, "", load(path)};
+    g_autoptr(GString) text = mv_read_text("calibration", path);
+    if (text->len > MV_LARGEST_CALIBRATION_MIB << 20)
+        mv_refuse("the calibration %s is larger than the limit of %d MiB; is it the right file?", path,
+                  MV_LARGEST_CALIBRATION_MIB);
+    reader from = {path, text->str, "", load(path, text->str)};
     long format = json_object_get(from.object, "format") ? take_whole(&from, "format", 1, G_MAXINT) : 0;
     if (format > MV_CALIBRATION_FORMAT)
         mv_refuse("%s has format %ld, which needs a newer mpiverse; this one reads format %d", path, format,

@@ -5,6 +5,7 @@
 enum {
     MV_MOST_HOSTS = 2000000,
     MV_LARGEST_TEXT_MIB = 512,
+    MV_LARGEST_CALIBRATION_MIB = 16,
     MV_MOST_LINES = 10000000, /* of a file other than XML */
     MV_LONGEST_LINE_MIB = 16,
     MV_LONGEST_NAME = 255, /* of a host */

@@ -2,6 +2,8 @@
 
 #include "cli/calibration.h"
 #include "cli/diagnostics.h"
+#include "cli/spelling.h"
+#include "cli/text_file.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,12 +19,9 @@ typedef struct reader {
     mv_measurements read;
 } reader;
 
-/* Colours and comments count as blanks. */
 static char **words_of(const char *line) {
-    g_autofree char *valid = g_utf8_make_valid(line, -1);
-    g_autoptr(GRegex) blanks = g_regex_new("(\\s|\\e\\[[0-9;]*m|#.*)+", 0, 0, NULL);
-    g_autofree char *plain = g_regex_replace_literal(blanks, valid, -1, 0, " ", 0, NULL);
-    return g_strsplit(g_strstrip(plain), " ", -1);
+    g_autofree char *valid = g_utf8_make_valid(line, -1), *plain = mv_plain(valid);
+    return mv_words_of(plain, "#");
 }
 
 static long whole_in(const reader *from, char **words, long least, long most) {

@@ -37,8 +37,75 @@ void mv_schedule_write(const char *path, const mv_schedule *schedule) {
     mv_write_file("schedule", path, text, strlen(text));
 }
 
+/* GLib's reader names no line, and lets the later of two keys win, so each line is looked at before it. */
+typedef struct reader {
+    const char *path;
+    long line;
+    bool in_head, in_choices, has_end;
+    GHashTable *seen; /* groups and keys */
+    GPtrArray *choices;
+    GArray *choice_lines; /* of long */
+} reader;
+
+static void check_value(const reader *from, const char *key, const char *value) {
+    static const struct {
+        const char *key, *pattern, *form;
+    } rules[] = {
+        {"format", "^[0-9]+$", "a whole number"},
+        {"identity", "^[0-9a-f]{16}$", "16 hexadecimal digits"},
+        {"profile", "^(standard|mpich|openmpi)$", "standard, mpich or openmpi"},
+        {"buffering", "^(any|zero|infinite)$", "any, zero or infinite"},
+        {"stack KiB", "^[0-9]{1,10}$", "a whole number"},
+        {"host of rank", "^[0-9][0-9; ]*+$", "the numbers of hosts, like 0;1;2;"},
+        {"input", "^[A-Za-z0-9+/]*+={0,2}$", "in Base64"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
+        if (strcmp(key, rules[i].key) == 0 && !g_regex_match_simple(rules[i].pattern, value, G_REGEX_RAW, 0))
+            mv_refuse_at(from->path, from->line, "the '%s' cannot be '%.80s'; it must be %s", key, value,
+                         rules[i].form);
+    g_autofree char *unescaped = g_uri_unescape_string(value, NULL);
+    if (!unescaped)
+        mv_refuse_at(from->path, from->line, "the '%.80s' is not escaped properly; write %% as %%25", key);
+    if (strcmp(key, "format") == 0 && !g_ascii_string_to_unsigned(value, 10, 1, MV_SCHEDULE_FORMAT, NULL, NULL))
+        mv_refuse("%s has format %.20s, which needs a newer mpiverse", from->path, value);
+}
+
+static void take_choice(reader *from, const char *key, const char *value) {
+    g_auto(GStrv) words = mv_words_of(value, "#");
+    if (from->has_end)
+        mv_refuse_at(from->path, from->line, "a choice follows 'end=yes'; move that line to the end");
+    from->has_end = strcmp(key, "end") == 0;
+    if (from->has_end)
+        return;
+    g_ptr_array_add(from->choices, g_strjoinv(" ", words));
+    g_array_append_val(from->choice_lines, from->line);
+}
+
+static void take_line(reader *from, const char *line) {
+    const char *equals = strchr(line, '=');
+    if (*line == '[') {
+        from->in_head = strcmp(line, "[" HEAD "]") == 0;
+        from->in_choices = strcmp(line, "[" CHOICES "]") == 0;
+        if (!g_hash_table_add(from->seen, g_strdup(line)))
+            mv_refuse_at(from->path, from->line, "%.80s comes a second time; a file holds one schedule", line);
+        return;
+    }
+    if (!equals || equals == line)
+        mv_refuse_at(from->path, from->line,
+                     "'%.80s' is not KEY=VALUE, so the schedule is damaged or cut short; copy it again, with no line "
+                     "wrapped",
+                     line);
+    g_autofree char *key = g_strchomp(g_strndup(line, (gsize)(equals - line)));
+    if ((from->in_head || from->in_choices) && !g_hash_table_add(from->seen, g_strdup(key)))
+        mv_refuse_at(from->path, from->line, "'%.80s' is given twice; remove or rename one", key);
+    if (from->in_head)
+        check_value(from, key, equals + 1 + strspn(equals + 1, " \t"));
+    if (from->in_choices)
+        take_choice(from, key, equals + 1);
+}
+
 static bool is_choice(const char *line, guint ranks) {
-    g_auto(GStrv) words = g_strsplit(line, " ", -1);
+    g_auto(GStrv) words = mv_words_of(line, "");
     guint count = g_strv_length(words);
     mv_line_kind kind = mv_line_kind_of(line);
     bool valid =
@@ -48,37 +115,41 @@ static bool is_choice(const char *line, guint ranks) {
     return valid;
 }
 
-static GPtrArray *get_choices(const mv_key_group *from, guint ranks) {
-    GPtrArray *choices = g_ptr_array_new();
-    g_auto(GStrv) keys = g_key_file_get_keys(from->file, CHOICES, NULL, NULL);
-    for (char **key = keys; strcmp(*key, "end") != 0; key++) {
-        char *line = g_key_file_get_value(from->file, CHOICES, *key, NULL);
-        if (!is_choice(line, ranks))
-            mv_refuse("%s is damaged: choice %s, '%s', is none that %u ranks can make", from->path, *key, line, ranks);
-        g_ptr_array_add(choices, line);
-    }
-    return choices;
+static void check_choices(const reader *from, guint ranks) {
+    for (guint i = 0; i < from->choices->len; i++)
+        if (!is_choice(from->choices->pdata[i], ranks))
+            mv_refuse_at(from->path, g_array_index(from->choice_lines, long, i),
+                         "'%.80s' is no choice that %u ranks can make; `mpiverse check` writes the schedule anew",
+                         (const char *)from->choices->pdata[i], ranks);
 }
 
 mv_schedule mv_schedule_read(const char *path) {
     g_auto(GStrv) lines = mv_read_lines("schedule", path);
     for (char **line = lines; *line; line++)
         g_strstrip(*line);
-    g_autofree char *text = g_strjoinv("\n", lines);
+    if (!g_strv_contains((const char *const *)lines, "[" HEAD "]"))
+        mv_refuse("%s is not a schedule; `mpiverse check` writes one for each error", path);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GArray) choice_lines = g_array_new(FALSE, FALSE, sizeof(long));
+    g_autoptr(GString) head = g_string_new(NULL);
+    reader from = {.path = path, .seen = seen, .choices = g_ptr_array_new(), .choice_lines = choice_lines};
+    for (const char *line; (line = lines[from.line++]);) {
+        if (!*line || *line == '#')
+            continue;
+        take_line(&from, line);
+        if (from.in_head)
+            g_string_append_c(g_string_append(head, line), '\n');
+    }
+    if (!from.has_end)
+        mv_refuse_at(path, from.line - 1, "the schedule is cut short, since its choices have no end; copy it again");
     g_autoptr(GKeyFile) file = g_key_file_new();
     g_autoptr(GError) error = NULL;
-    mv_key_group from = {file, HEAD, path};
-    if (!strstr(text, "[" HEAD "]"))
-        mv_refuse("%s is not a schedule; `mpiverse check` writes one for each error", path);
-    if (!g_key_file_load_from_data(file, text, strlen(text), G_KEY_FILE_NONE, &error))
-        mv_refuse("%s is damaged or cut short: %s", path, error->message);
-    g_autofree char *format = mv_key_get_word(&from, "format", "^[0-9]+$");
-    if (!g_ascii_string_to_unsigned(format, 10, 1, MV_SCHEDULE_FORMAT, NULL, NULL))
-        mv_refuse("%s has format %s, which needs a newer mpiverse", path, format);
-    if (!g_key_file_has_key(file, CHOICES, "end", NULL))
-        mv_refuse("%s is cut short: its choices have no end", path);
-    mv_schedule schedule = {mv_subject_read(&from), mv_key_get_bytes(&from, "finding", true),
-                            mv_key_get_word(&from, "identity", "^[0-9a-f]{16}$"), NULL};
-    schedule.choices = get_choices(&from, schedule.subject.placement.host_of->len);
+    if (!g_key_file_load_from_data(file, head->str, head->len, G_KEY_FILE_NONE, &error))
+        mv_refuse("%s is damaged: %s", path, error->message);
+    mv_key_group group = {file, HEAD, path};
+    g_free(mv_key_get_bytes(&group, "format", true));
+    mv_schedule schedule = {mv_subject_read(&group), mv_key_get_bytes(&group, "finding", true),
+                            mv_key_get_bytes(&group, "identity", true), from.choices};
+    check_choices(&from, schedule.subject.placement.host_of->len);
     return schedule;
 }
