@@ -24,23 +24,39 @@ static void sift(mv_agenda *agenda, int at, mv_alarm *alarm) {
 }
 
 void mv_agenda_set(mv_agenda *agenda, mv_alarm *alarm, double time) {
+    mv_agenda_cancel(agenda, alarm);
     alarm->time = time;
     alarm->order = agenda->alarms_set++;
-    if (!alarm->slot)
+    if (agenda->latest && agenda->latest->time == time) {
+        alarm->previous = agenda->latest;
+        agenda->latest->next = alarm;
+    } else {
         MV_PUSH(agenda->heap, alarm);
-    sift(agenda, (alarm->slot ? alarm->slot : agenda->heap.count) - 1, alarm);
+        sift(agenda, agenda->heap.count - 1, alarm);
+    }
+    agenda->latest = alarm;
 }
 
+/* No other alarm was set in the middle of a run, so the next of it fits the place of the first. */
 void mv_agenda_cancel(mv_agenda *agenda, mv_alarm *alarm) {
-    if (!alarm->slot)
-        return;
-    mv_alarm *last = agenda->heap.items[--agenda->heap.count];
-    if (last != alarm)
-        sift(agenda, alarm->slot - 1, last);
+    if (agenda->latest == alarm)
+        agenda->latest = alarm->previous;
+    if (alarm->next)
+        alarm->next->previous = alarm->previous;
+    if (alarm->previous) {
+        alarm->previous->next = alarm->next;
+    } else if (alarm->next) {
+        place(agenda, alarm->slot - 1, alarm->next);
+    } else if (alarm->slot) {
+        mv_alarm *last = agenda->heap.items[--agenda->heap.count];
+        if (last != alarm)
+            sift(agenda, alarm->slot - 1, last);
+    }
     alarm->slot = 0;
+    alarm->previous = alarm->next = NULL;
 }
 
 void mv_agenda_clear(mv_agenda *agenda) {
     while (agenda->heap.count > 0)
-        agenda->heap.items[--agenda->heap.count]->slot = 0;
+        mv_agenda_cancel(agenda, agenda->heap.items[agenda->heap.count - 1]);
 }

@@ -7,14 +7,18 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* All zeroes is one that is not set. */
 typedef struct mv_alarm {
     double time;
     uint64_t order;
-    int slot; /* 1 + its place in the heap; 0 when it is not set */
+    int slot; /* 1 + its place in the heap; 0 if it is not there */
+    /* Ranks in step set thousands of alarms for one time in a row. Only the first of such a run is in the heap. */
+    struct mv_alarm *previous, *next;
 } mv_alarm;
 
 typedef struct mv_agenda {
     MV_ARRAY(mv_alarm *) heap;
+    mv_alarm *latest; /* to be set, while it still is */
     uint64_t alarms_set;
 } mv_agenda;
 

@@ -5,10 +5,11 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { EXIT_NO_VERDICT = 3 };
+enum { EXIT_NO_VERDICT = 3, IN_SMALL_PAGES = 4 << 20 };
 
 static mv_heap heap;
 
@@ -29,6 +30,8 @@ static void *alloc_with(void *(*allocate)(mv_heap *, size_t), size_t bytes) {
         size_t range = (size_t)1 << 40;
         void *base = mv_reserve(&range);
         mv_heap_init(&heap, base, base ? range : 0);
+        if (base && range > IN_SMALL_PAGES) /* a large job reaches all over its memory, and is bound by the TLB */
+            madvise((char *)base + IN_SMALL_PAGES, range - IN_SMALL_PAGES, MADV_HUGEPAGE);
         block = allocate(&heap, bytes);
     }
     if (!block)

@@ -10,6 +10,8 @@
 
 #include <string.h>
 
+enum { WORTH_LENDING = 4096 };
+
 typedef enum step_kind {
     SEND = MV_MOVE_SEND,
     RECEIVE = MV_MOVE_RECEIVE,
@@ -58,6 +60,10 @@ struct mv_plan {
     int detour_tag;
 
     int next_step, transfers;
+    struct {
+        int end;             /* the step; 0 until a send has asked */
+        uintptr_t low, high; /* around all that it writes */
+    } round;                 /* the steps between two fences */
     bool queued, in_place;
     mv_link in_queue;
     MPI_Count misfit_bytes, misfit_room; /* of the first message that did not fit; equal if another rank met it */
@@ -134,6 +140,34 @@ static int tag_of(const mv_plan *plan, const step *next) {
     return (int)(plan->position % POSITIONS) * FAMILIES + (int)plan->family;
 }
 
+static void survey_round(mv_plan *plan) {
+    const step *steps = plan->steps.items;
+    int at = plan->next_step;
+    while (at > 0 && steps[at - 1].kind != FENCE)
+        at--;
+    plan->round.low = UINTPTR_MAX;
+    plan->round.high = 0;
+    for (; at < plan->steps.count && steps[at].kind != FENCE; at++) {
+        if (steps[at].kind == SEND)
+            continue;
+        mv_span written = steps[at].kind == RECEIVE ? steps[at].span : steps[at].target;
+        bool is_known = steps[at].kind != RUN;
+        plan->round.low = is_known ? MV_MIN(plan->round.low, (uintptr_t)written.start) : 0;
+        plan->round.high =
+            is_known ? MV_MAX(plan->round.high, (uintptr_t)written.start + (size_t)written.bytes) : UINTPTR_MAX;
+    }
+    plan->round.end = at;
+}
+
+/* Whether nothing writes to it before the next fence, which waits for the send. */
+static bool can_lend(mv_plan *plan, mv_span span) {
+    if (!span.start || span.bytes < WORTH_LENDING)
+        return false;
+    if (plan->next_step >= plan->round.end)
+        survey_round(plan);
+    return (uintptr_t)span.start >= plan->round.high || (uintptr_t)span.start + (size_t)span.bytes <= plan->round.low;
+}
+
 static void start_transfer(mv_plan *plan, const step *next) {
     const mv_comm *comm = next->detour.comm ? next->detour.comm : plan->request.comm;
     transfer *started = MV_NEW(transfer);
@@ -151,11 +185,14 @@ static void start_transfer(mv_plan *plan, const step *next) {
         mv_receive_post(&started->receive);
         return;
     }
-    mv_message *message =
-        mv_message_new(mv_context_inbox(comm->context, next->member, MV_LANE_INNER),
-                       (mv_envelope){mv_comm_member(comm), tag_of(plan, next)}, next->span.bytes, !next->span.start);
+    bool lends = can_lend(plan, next->span);
+    mv_message *message = mv_message_new(mv_context_inbox(comm->context, next->member, MV_LANE_INNER),
+                                         (mv_envelope){mv_comm_member(comm), tag_of(plan, next)}, next->span.bytes,
+                                         lends || !next->span.start);
     message->tainted = plan->operation.error != MPI_SUCCESS;
-    if (next->span.start)
+    if (lends)
+        mv_message_lend(message, next->span.start);
+    else if (next->span.start)
         memcpy(message->payload, next->span.start, (size_t)next->span.bytes);
     mv_message_send(message, operation);
 }
@@ -192,7 +229,7 @@ static int start(mv_call *call, mv_request *request) {
     plan->operation.kind = MV_COLLECTIVE;
     plan->operation.holds = 1;
     plan->operation.meeting = mv_meeting_enter(request->comm, plan->position, plan->starts++);
-    plan->next_step = 0;
+    plan->next_step = plan->round.end = 0;
     if (plan->terms && !mv_context_is_faulty(request->comm->context)) /* a fault makes members skip calls */
         mv_terms_compare(plan->terms, plan->operation.meeting, request);
     if (mv_the_engine()->join)

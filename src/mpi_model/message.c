@@ -19,12 +19,25 @@ mv_message *mv_message_new(mv_inbox *inbox, mv_envelope envelope, MPI_Count byte
     return message;
 }
 
+void mv_message_lend(mv_message *message, char *payload) {
+    message->payload = payload;
+    message->is_lent = true;
+}
+
+static void give_back_payload(mv_message *message) {
+    bool is_read = message->delivered && message->receive;
+    message->payload = is_read ? NULL : mv_copy(message->payload, (size_t)message->bytes);
+    message->is_lent = false;
+}
+
 void mv_message_unref(mv_message *message) {
     if (--message->references > 0)
         return;
     if (message->type)
         mv_datatype_release(message->type);
     mv_context_release(message->inbox->context);
+    if (!message->is_lent && message->payload != (char *)(message + 1))
+        mv_free(message->payload);
     mv_free(message);
 }
 
@@ -66,6 +79,8 @@ void mv_message_deliver(mv_message *message) {
 
 void mv_message_release(mv_message *message) {
     message->released = true;
+    if (message->is_lent)
+        give_back_payload(message);
     finish_send(message);
     mv_message_unref(message);
 }

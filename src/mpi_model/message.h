@@ -23,6 +23,7 @@ typedef struct mv_message {
     bool arrived, delivered, released;
     bool taken; /* by a receive or a matched probe */
     bool cancelled;
+    bool is_lent;             /* the payload is still the sender's own memory */
     bool tainted;             /* inside a collective, its sender has met counts that do not match */
     bool paid;                /* an engine sets it: some call of the receiver has borne its overhead */
     bool spoilt, spoils_send; /* an engine sets these: the receive fails, and with it a send that is not yet done */
@@ -49,6 +50,8 @@ typedef struct mv_receive {
 
 /* The caller holds one reference, and fills the payload, of `bytes` unless `empty`. */
 mv_message *mv_message_new(struct mv_inbox *inbox, mv_envelope envelope, MPI_Count bytes, bool empty);
+/* Gives an empty one a payload that stays as it is until the send is done, so that it may never need a copy. */
+void mv_message_lend(mv_message *message, char *payload);
 void mv_message_unref(mv_message *message);
 /* Hands the message to the engine. `send` is done when the sender may go on. */
 void mv_message_send(mv_message *message, mv_operation *send);
