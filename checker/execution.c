@@ -2,6 +2,7 @@
 
 #include "checker/choices.h"
 #include "checker/coverage.h"
+#include "checker/delays.h"
 #include "checker/faults.h"
 #include "checker/memory.h"
 #include "checker/merging.h"
@@ -273,6 +274,8 @@ static const mv_engine engine = {
     .is_past = mv_memory_is_past,
     .room_at = mv_heaps_room_at,
     .leaves_order_open = mv_memory_leaves_order_open,
+    .delays = mv_choose_to_delay,
+    .overtaken = mv_note_overtaken,
     .disturb = mv_memory_disturb,
     .give_way = mv_memory_give_way,
     .starting = mv_victims_at_point,

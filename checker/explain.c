@@ -108,6 +108,9 @@ static void tell_injections(const mv_reach *reach) {
                  send->spoils_send ? "injected by --fail-transfers; the send fails too"
                                    : "injected by --fail-transfers");
     }
+    if (mv_run.delay && mv_reach_holds(reach, mv_run.delay->event))
+        tell(&told, mv_run.delay->rank, &mv_run.delay->call, "had no effect yet with",
+             "it need not take effect until a flush or the end of its epoch completes it");
     for (int i = 0; i < told.count; i++)
         mv_reply_location("step", &told.items[i]);
 }

@@ -18,9 +18,10 @@ bool mv_script_says_miss(int rank, int number);
 bool mv_script_says_abandoned(const mv_act *act);
 bool mv_script_says_spoilt(const mv_act *send, bool *with_send);
 bool mv_script_has_victim(int rank);
-/* These two are about where the rank is now. */
+/* These are about where the rank is now. */
 bool mv_script_says_die(int rank);
 bool mv_script_says_other(int rank);
+bool mv_script_says_delay(int rank);
 /* Whether the schedule has a line for the call, or for how this pair is to be resolved. */
 bool mv_script_decides_call(int rank, int number);
 bool mv_script_decides_match(const mv_act *receive, const mv_act *send);

@@ -101,6 +101,10 @@ bool mv_script_says_other(int rank) {
     return line_for(MV_LINE_OTHER, rank, mv_run.threads[rank].turns) != NULL;
 }
 
+bool mv_script_says_delay(int rank) {
+    return line_for(MV_LINE_DELAY, rank, mv_run.threads[rank].acts) != NULL;
+}
+
 static bool is_to_be_cancelled(const mv_act *act) {
     const line *cancel = line_for(MV_LINE_CANCEL, act->rank, act->number);
     return cancel && cancel->values.items[0];

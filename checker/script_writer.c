@@ -71,6 +71,8 @@ static void send_injections(const mv_reach *reach) {
         if (mv_world.ranks[death->rank].dead && mv_reach_holds(reach, death->event))
             SEND_LINE(MV_LINE_DIE, death->rank, thread->turns, thread->acts, thread->deeds);
     }
+    if (mv_run.delay && mv_reach_holds(reach, mv_run.delay->event))
+        SEND_LINE(MV_LINE_DELAY, mv_run.delay->rank, mv_run.delay->acts);
     for (int i = 0; i < mv_run.preferences.count; i++)
         if (mv_reach_holds(reach, mv_run.preferences.items[i].event))
             SEND_LINE(MV_LINE_OTHER, mv_run.preferences.items[i].rank, mv_run.preferences.items[i].turns);

@@ -182,6 +182,12 @@ typedef struct mv_preference {
     int rank, turns, event;
 } mv_preference;
 
+/* See delays.h. */
+typedef struct mv_delay {
+    int rank, acts, event; /* the rank's latest before it */
+    mv_origin call;
+} mv_delay;
+
 typedef struct mv_trace {
     mv_thread *threads;
     MV_ARRAY(mv_act *) acts;
@@ -194,6 +200,7 @@ typedef struct mv_trace {
     MV_ARRAY(mv_revocation) revocations;
     MV_ARRAY(mv_preference) preferences;
     MV_ARRAY(mv_act *) spoilt;
+    const mv_delay *delay;
     MV_ARRAY(mv_act *) set_aside; /* acts that must not stay as they are, because another branch has that */
     bool is_void;                 /* a failure has been injected where it must not be */
     long unexplored_polls;

@@ -48,10 +48,13 @@ class Windows(Case):
     def test_a_loop_may_watch_a_cell_and_probe(self):
         self.assertEqual(self.check(2, "watches_and_probes")["findings"], [])
 
-    def test_an_order_that_is_not_explored_is_named(self):
-        for scenario in ("add_and_tell", "add_and_look_elsewhere"):
-            self.assertEqual(self.check(2, scenario)["bounds"], [])
-            self.assertEqual(self.check(2, scenario, "too early")["bounds"], ["atomics"])
+    def test_a_missing_flush_is_explained_and_replayed(self):
+        self.assertEqual(self.check(2, "add_and_tell")["bounds"], [])
+        self.assertEqual(self.check(2, "add_and_tell", "too early", status=1)["bounds"], ["atomics"])
+        self.assertIn("rank 1 had no effect yet with MPI_Accumulate", self.printed.stdout + self.printed.stderr)
+        for schedule in (self.folder / "windows.assertion.schedule", SOURCE / "tests/golden/format_4.schedule"):
+            report = self.report("replay", "--program", WINDOWS, schedule, status=1)
+            self.assertEqual([finding["kind"] for finding in report["findings"]], ["assertion"])
 
     def test_a_window_that_is_locked_and_exposed(self):
         self.assertEqual(self.kinds("check", "locked_and_exposed"), {"rma-epoch"})

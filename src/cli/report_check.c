@@ -90,7 +90,7 @@ static const char *explanation_of(const char *bound) {
         {"subsets",
          "a call could complete more than 10 requests at once, so a covering family of their subsets was tried"},
         {"atomics",
-         "some atomic operations on a window were tried in only one of their orders; a flush may be missing"},
+         "some atomic operations on a window were tried in only some of their orders; a flush may be missing"},
         {"timeout", "the time ran out; --timeout gives more"},
         {"max-executions", "--max-executions was reached"},
         {"interrupt", "the search was interrupted"},

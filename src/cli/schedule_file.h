@@ -5,7 +5,7 @@
 #include "cli/subject.h"
 
 /* The newest. */
-#define MV_SCHEDULE_FORMAT 3
+#define MV_SCHEDULE_FORMAT 4
 
 typedef struct mv_schedule {
     mv_subject subject;

@@ -53,6 +53,11 @@ typedef struct mv_engine {
     bool (*is_past)(int moment);
     /* Under audit. Two atomic accesses could take effect in another order, which is no choice of the engine's. */
     void (*leaves_order_open)(void);
+    /* Under mv_setup.direct. The running rank issues an atomic operation: shall it take effect only when it must? And
+     * later, of the one that got that ticket, or of one with 0: another rank's operation could take effect before it.
+     */
+    bool (*delays)(int *ticket);
+    void (*overtaken)(int ticket);
     /* Optional. No more than so many bytes are allocated from that address on. */
     size_t (*room_at)(const void *address);
     /* Optional. The running rank has changed that rank's window. */

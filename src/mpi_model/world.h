@@ -37,8 +37,8 @@ typedef struct mv_rank {
     struct mv_attached_buffer *attached_buffer;
     struct mv_busy_buffer *busy_buffers[2];
     uint64_t guards_made;
-    MV_ARRAY(struct mv_exposed) exposed;   /* see races.h */
-    const struct mv_access *latest_atomic; /* under a shared lock */
+    MV_ARRAY(struct mv_exposed) exposed; /* see races.h */
+    struct mv_effect *delayed_effect;    /* see effects.h */
     MV_ARRAY(struct mv_callbacks *) request_classes;
     MV_ARRAY(struct mv_user_error) user_errors;
     mv_map annexes;       /* by handle; see annex.h */
@@ -76,11 +76,10 @@ typedef struct mv_world_state {
     mv_rank *ranks;
     struct mv_context *context; /* of MPI_COMM_WORLD */
     mv_list advancing_plans;
-    mv_list foundings;                     /* see founding.h */
-    MV_ARRAY(int) endpoints;               /* the process of each; see group.h */
-    struct mv_races *races;                /* see races.h */
-    const struct mv_access *latest_atomic; /* under a shared lock */
-    mv_map warned;                         /* a set of call sites */
+    mv_list foundings;       /* see founding.h */
+    MV_ARRAY(int) endpoints; /* the process of each; see group.h */
+    struct mv_races *races;  /* see races.h */
+    mv_map warned;           /* a set of call sites */
 
     bool has_faults;
     MV_ARRAY(int) dead;

@@ -1,5 +1,6 @@
 #include "rma/atomics.h"
 
+#include "mpi_model/annex.h"
 #include "mpi_model/call.h"
 #include "mpi_model/engine.h"
 #include "mpi_model/packing.h"
@@ -20,10 +21,12 @@ typedef struct watch {
     int changer, moment;
 } watch;
 
-/* An operation that no other rank's has been put after. */
+/* The latest operation that does not commute, or a rank's latest of those since. */
 typedef struct unsettled {
     const mv_access *access;
     int issued; /* a moment */
+    int ticket;
+    bool fetches;
 } unsettled;
 
 typedef struct mv_atomic_queue {
@@ -67,38 +70,62 @@ static void look_for_stores(const mv_window *window, int target, const queue *wa
     }
 }
 
+bool mv_atomic_must_follow(const mv_atomic_turn *turn, bool earlier_fetches, bool earlier_writes) {
+    const mv_annex *annex = mv_annex_find(mv_self, turn->window->object.handle);
+    const char *kept = mv_info_get(annex ? annex->hints : NULL, "accumulate_ordering");
+    return !kept || (turn->fetches && earlier_fetches && strstr(kept, "rar")) ||
+           (turn->fetches && earlier_writes && strstr(kept, "raw")) ||
+           (turn->writes && earlier_fetches && strstr(kept, "war")) ||
+           (turn->writes && earlier_writes && strstr(kept, "waw"));
+}
+
 /* Operations are explored in every order in which they can be issued. One that is known to have been issued, and not
  * to be complete, could still take effect after this one. */
 static void look_for_overtaking(const mv_atomic_turn *turn) {
     const unsettled *all = turn->queue->unsettled.items;
-    for (const unsettled *each = all; each < all + turn->queue->unsettled.count; each++)
-        if (each->access->rank != mv_self->id && !(turn->commutes && each->access->commutes_as) &&
-            mv_the_engine()->is_past(each->issued) && !mv_access_is_past(each->access))
-            mv_the_engine()->leaves_order_open();
+    for (const unsettled *each = all; each < all + turn->queue->unsettled.count; each++) {
+        if (turn->commutes && each->access->commutes_as)
+            continue;
+        if (each->access->rank == mv_self->id
+                ? !each->access->is_complete && !mv_atomic_must_follow(turn, each->fetches, each->access->writes)
+                : mv_the_engine()->is_past(each->issued) && !mv_access_is_past(each->access))
+            mv_the_engine()->overtaken(each->ticket);
+    }
 }
 
 static void note_unsettled(const mv_atomic_turn *turn, const mv_access *access) {
     queue *line = turn->queue;
     int kept = 0;
     for (int i = 0; turn->commutes && i < line->unsettled.count; i++)
-        if (line->unsettled.items[i].access->rank != mv_self->id && line->unsettled.items[i].access->commutes_as)
+        if (line->unsettled.items[i].access->rank != mv_self->id || !line->unsettled.items[i].access->commutes_as)
             line->unsettled.items[kept++] = line->unsettled.items[i];
     line->unsettled.count = kept;
     if (access)
-        MV_PUSH(line->unsettled, (unsettled){access, mv_the_engine()->moment()});
+        MV_PUSH(line->unsettled, (unsettled){access, mv_the_engine()->moment(), turn->ticket, turn->fetches});
 }
 
-const char *mv_atomic_begin(mv_atomic_turn *turn) {
+void mv_atomic_find_queue(mv_atomic_turn *turn) {
+    MPI_Aint low, high;
+    mv_data_span(&turn->data, &low, &high);
+    uintptr_t address = (uintptr_t)mv_offset(turn->data.address, low);
     mv_map *queues = &mv_window_part(turn->window, turn->target)->queues;
-    turn->queue = mv_map_get(queues, (uintptr_t)turn->address);
+    turn->queue = mv_map_get(queues, address);
     if (!turn->queue) {
         turn->queue = mv_alloc_zeroed(offsetof(queue, watches[mv_window_size(turn->window)]));
-        mv_map_put(queues, (uintptr_t)turn->address, turn->queue);
+        mv_map_put(queues, address, turn->queue);
     }
+}
+
+bool mv_atomic_may_repeat(const mv_atomic_turn *turn) {
+    const watch *latest = turn->queue->watches[turn->window->comm->rank];
+    return latest && latest->deed == turn->deed;
+}
+
+const char *mv_atomic_begin(const mv_atomic_turn *turn) {
     look_for_overtaking(turn);
     look_for_stores(turn->window, turn->target, turn->queue);
     watch *latest = turn->queue->watches[turn->window->comm->rank];
-    if (latest && latest->deed == turn->deed && repeats(latest))
+    if (mv_atomic_may_repeat(turn) && repeats(latest))
         return latest->found;
     mv_lock_take(&turn->queue->lock, turn->window, turn->target, !turn->commutes);
     look_for_stores(turn->window, turn->target, turn->queue);
@@ -114,8 +141,8 @@ void mv_atomic_end(const mv_atomic_turn *turn, const mv_access *access, bool has
     if (!has_changed && found) {
         watch *begun = turn->queue->watches[comm->rank] = MV_NEW(watch);
         *begun = (watch){turn->deed,
-                         *turn->data,
-                         mv_copy(found, (size_t)mv_data_bytes(turn->data)),
+                         turn->data,
+                         mv_copy(found, (size_t)mv_data_bytes(&turn->data)),
                          .origin = mv_self->call->origin,
                          .token = mv_token_new(comm, false),
                          .changer = -1};
@@ -125,6 +152,12 @@ void mv_atomic_end(const mv_atomic_turn *turn, const mv_access *access, bool has
         mv_token_ask(begun->token, comm, &begun->asking);
     }
     mv_lock_give(turn->queue->lock, turn->window, turn->target, !turn->commutes);
+}
+
+mv_access *mv_atomic_end_repeat(const mv_atomic_turn *turn) {
+    mv_access *access = mv_copy(&(mv_access){.rank = mv_self->id, .writes = turn->writes}, sizeof *access);
+    note_unsettled(turn, access);
+    return access;
 }
 
 void mv_atomics_note_writes(const mv_window *window, int target) {

@@ -49,6 +49,7 @@ static void complete_accesses(mv_accesses *accesses) {
 }
 
 static void flush(mv_call *call, mv_target *target, bool only_locally) {
+    mv_effects_complete(target, only_locally);
     mv_rma_complete_locally(call, target);
     if (!only_locally)
         complete_accesses(&target->writes);
@@ -193,6 +194,7 @@ int mv_epoch_complete(mv_call *call, mv_window *window) {
     EACH_TARGET (target, window) {
         if (!target->is_started)
             continue;
+        mv_effects_complete(target, false);
         flush(call, target, true);
         for (; target->writes.count > 0; target->writes.count--)
             MV_PUSH(mv_window_part(window, target->rank)->until_wait, target->writes.items[target->writes.count - 1]);

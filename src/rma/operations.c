@@ -1,14 +1,9 @@
 #include "rma/operations.h"
 
-#include "base/hash.h"
-#include "mpi_model/engine.h"
 #include "mpi_model/packing.h"
 #include "mpi_model/status.h"
 #include "requests/guards.h"
-#include "rma/atomics.h"
 #include "rma/flights.h"
-
-#include <string.h>
 
 /* Without an audit, a larger result is not worth the memory of a copy. */
 enum { MOST_HELD_BACK = 4096 };
@@ -22,115 +17,21 @@ typedef struct rma_request {
     mv_link in_target;
     mv_access *access; /* of one that fetches */
     char *found;
+    bool has_handle;
 } rma_request;
 
-/* What is done with the target's memory in place. */
-typedef struct effect {
-    const mv_rma *rma;
-    MPI_Count bytes; /* that are sent */
-    char *sent, *compared, *found;
-    bool has_changed;
-} effect;
-
-static bool only_reads(const mv_rma *rma) {
-    return !rma->sent.type;
-}
-
-static void take_effect(void *argument) {
-    effect *job = argument;
-    const mv_rma *rma = job->rma;
-    if (job->found)
-        mv_pack(&rma->remote, job->found);
-    if (only_reads(rma) || (job->compared && job->found && memcmp(job->found, job->compared, (size_t)job->bytes) != 0))
-        return;
-    char *combined = rma->op && rma->op->object.handle != MPI_REPLACE ? mv_copy(job->found, (size_t)job->bytes) : NULL;
-    if (combined)
-        mv_op_apply_builtin(rma->op->object.handle, rma->unit->number, job->sent, combined,
-                            job->bytes / rma->unit->size);
-    job->has_changed = !job->found || memcmp(job->found, combined ? combined : job->sent, (size_t)job->bytes) != 0;
-    mv_unpack(&rma->remote, combined ? combined : job->sent, job->bytes);
-    mv_free(combined);
-}
-
-static char *packed(const mv_data *data) {
-    char *bytes = data->type ? mv_alloc((size_t)mv_data_bytes(data)) : NULL;
-    if (bytes)
-        mv_pack(data, bytes);
-    return bytes;
-}
-
-static mv_atomic_turn turn_for(const rma_request *self, const effect *job) {
+static void issue(rma_request *self) {
     const mv_rma *rma = &self->rma;
-    MPI_Aint low, high;
-    mv_data_span(&rma->remote, &low, &high);
-    uint64_t deed =
-        mv_hash_word(mv_hash_word((uintptr_t)rma->remote.type, (uint64_t)rma->remote.count), (uintptr_t)rma->op);
-    deed = mv_hash_bytes(mv_hash_word(deed, rma->fetched.type != NULL), job->sent, (size_t)job->bytes);
-    return (mv_atomic_turn){self->window,
-                            rma->target,
-                            &rma->remote,
-                            mv_offset(rma->remote.address, low),
-                            !rma->fetched.type && rma->op->object.handle != MPI_REPLACE,
-                            job->compared ? mv_hash_bytes(deed, job->compared, (size_t)job->bytes) : deed,
-                            NULL};
-}
-
-static const mv_access *note_access(rma_request *self, const mv_atomic_turn *turn) {
-    const mv_rma *rma = &self->rma;
-    mv_access wanted = {mv_self->id,
-                        self->request.object.origin,
-                        !only_reads(rma),
-                        true,
-                        rma->unit,
-                        turn->queue,
-                        .commutes_as = rma->op && turn->commutes ? rma->op->object.handle : 0};
-    mv_access *access = mv_access_begin(&wanted, mv_window_rank(self->window, rma->target), &rma->remote);
+    self->found = rma->fetched.type ? mv_alloc((size_t)mv_data_bytes(&rma->remote)) : NULL;
+    mv_access *access = mv_effect_issue(self->window, rma, self->found, self->has_handle);
     if (rma->fetched.type)
         self->access = access;
     else if (access)
         MV_PUSH(self->target->writes, access);
-    return access;
-}
-
-/* MPI orders a rank's atomic operations only where they overlap, and under a shared lock others can see that. */
-static void look_for_reordering(const mv_access *access) {
-    const mv_access *latest = mv_self->latest_atomic;
-    if (latest && !latest->is_complete && latest->queue != access->queue)
-        mv_the_engine()->leaves_order_open();
-    mv_self->latest_atomic = access;
-}
-
-static void carry_out(rma_request *self) {
-    const mv_rma *rma = &self->rma;
-    mv_rank *target = mv_window_rank(self->window, rma->target);
-    MPI_Count remote_bytes = mv_data_bytes(&rma->remote);
-    effect job = {
-        rma, only_reads(rma) ? 0 : mv_data_bytes(&rma->sent), packed(&rma->sent), packed(&rma->compared), NULL, false};
-    bool takes_turn = rma->op && mv_world.setup.direct;
-    mv_atomic_turn turn = takes_turn ? turn_for(self, &job) : (mv_atomic_turn){0};
-    const char *found_again = takes_turn ? mv_atomic_begin(&turn) : NULL;
-    if (found_again) {
-        self->found = mv_copy(found_again, (size_t)remote_bytes);
-    } else {
-        job.found = self->found = rma->op || rma->fetched.type ? mv_alloc((size_t)remote_bytes) : NULL;
-        const mv_access *access = note_access(self, &turn);
-        mv_the_engine()->visit(target, take_effect, &job);
-        mv_self->changes++;
-        if (takes_turn && access && self->target->lock_type == MPI_LOCK_SHARED)
-            look_for_reordering(access);
-        if (takes_turn)
-            mv_atomic_end(&turn, access, job.has_changed, rma->fetched.type ? self->found : NULL);
-    }
-    if (job.has_changed && mv_world.setup.direct && (!takes_turn || remote_bytes > rma->unit->size))
-        mv_atomics_note_writes(self->window, rma->target);
-    if (job.has_changed && mv_the_engine()->disturb)
-        mv_the_engine()->disturb(target);
-    mv_free(job.sent);
-    mv_free(job.compared);
 }
 
 static void hand_over(rma_request *self) {
-    if (self->found && self->rma.fetched.type)
+    if (self->found)
         mv_unpack(&self->rma.fetched, self->found,
                   MV_MIN(mv_data_bytes(&self->rma.remote), mv_data_bytes(&self->rma.fetched)));
     mv_free(self->found);
@@ -151,7 +52,7 @@ static int start(mv_call *call, mv_request *request) {
         return MPI_SUCCESS;
     }
     self->target = mv_window_target(self->window, rma->target);
-    carry_out(self);
+    issue(self);
     if (!rma->fetched.type || (!mv_world.setup.audit && mv_data_bytes(&rma->remote) > MOST_HELD_BACK))
         hand_over(self);
     mv_list_append(&self->target->operations, &self->in_target);
@@ -163,7 +64,7 @@ static int start(mv_call *call, mv_request *request) {
         mv_guard(request, &rma->fetched, true);
     if (!mv_world.setup.direct) {
         self->operation.holds = 1;
-        mv_fly(self->window, rma->target, only_reads(rma) ? 0 : mv_data_bytes(&rma->sent), landed, self);
+        mv_fly(self->window, rma->target, rma->sent.type ? mv_data_bytes(&rma->sent) : 0, landed, self);
     }
     return MPI_SUCCESS;
 }
@@ -209,6 +110,7 @@ int mv_rma_issue(mv_call *call, mv_window *window, const mv_rma *rma, MPI_Reques
     rma_request *self = mv_request_new(call, &class, sizeof *self, offsetof(rma_request, operation), window->comm);
     self->rma = *rma;
     self->window = window;
+    self->has_handle = handle != NULL;
     each_type(&self->rma, retain);
     if (handle)
         return mv_request_launch(call, &self->request, (mv_launch){MV_NONBLOCKING, handle, MPI_INFO_NULL},

@@ -23,6 +23,10 @@
  * and since format 3:
  *
  *   grant R N          operation N gets the lock that it asks for, or learns of the change that it watches for
+ *
+ * and since format 4:
+ *
+ *   delay R N          the atomic operation that rank R issues after N operations takes effect only when it must
  */
 #ifndef MV_WIRE_CHOICES_H
 #define MV_WIRE_CHOICES_H
@@ -44,6 +48,7 @@ typedef enum mv_line_kind {
     MV_LINE_OTHER,
     MV_LINE_SPOIL,
     MV_LINE_DIE,
+    MV_LINE_DELAY,
     MV_LINE_KINDS
 } mv_line_kind;
 

@@ -253,17 +253,6 @@ static void add_and_tell(void) {
     MPI_Win_free(&win);
 }
 
-static void add_and_look_elsewhere(void) {
-    open_window();
-    MPI_Win_lock_all(0, win);
-    MPI_Accumulate(&size, 1, MPI_INT, 0, rank, 1, MPI_INT, MPI_REPLACE, win);
-    if (!arguments[0])
-        MPI_Win_flush(0, win);
-    fetch_and(MPI_NO_OP, 0, next_rank());
-    MPI_Win_unlock_all(win);
-    MPI_Win_free(&win);
-}
-
 static void locked_and_exposed(void) {
     open_window();
     if (rank == 1)
@@ -356,7 +345,7 @@ int main(int argc, char **argv) {
                                      SCENARIO(locks_crosswise),
                                      SCENARIO(put_and_tell),
                                      SCENARIO(add_and_tell),
-                                     SCENARIO(add_and_look_elsewhere),
+
                                      SCENARIO(locked_and_exposed),
                                      SCENARIO(mistake),
                                      SCENARIO(never_posted),

@@ -1,0 +1,156 @@
+#include "rma/effects.h"
+
+#include "base/hash.h"
+#include "mpi_model/call.h"
+#include "mpi_model/engine.h"
+#include "mpi_model/packing.h"
+#include "rma/atomics.h"
+
+#include <string.h>
+
+typedef struct mv_effect {
+    const mv_window *window;
+    mv_rma rma;
+    MPI_Count bytes; /* that are sent */
+    char *sent, *compared, *found;
+    mv_atomic_turn turn; /* without a queue if it takes none */
+    mv_access *access;
+    bool has_changed;
+} effect;
+
+/* With the target's memory in place. */
+static void apply(void *argument) {
+    effect *job = argument;
+    const mv_rma *rma = &job->rma;
+    if (job->found)
+        mv_pack(&rma->remote, job->found);
+    if (!job->sent || (job->compared && job->found && memcmp(job->found, job->compared, (size_t)job->bytes) != 0))
+        return;
+    if (rma->op && rma->op->object.handle != MPI_REPLACE) {
+        char *combined = mv_copy(job->found, (size_t)job->bytes);
+        mv_op_apply_builtin(rma->op->object.handle, rma->unit->number, job->sent, combined,
+                            job->bytes / rma->unit->size);
+        mv_free(job->sent);
+        job->sent = combined;
+    }
+    job->has_changed = !job->turn.queue || !job->found || memcmp(job->found, job->sent, (size_t)job->bytes) != 0;
+    mv_unpack(&rma->remote, job->sent, job->bytes);
+}
+
+static char *packed(const mv_data *data) {
+    char *bytes = data->type ? mv_alloc((size_t)mv_data_bytes(data)) : NULL;
+    if (bytes)
+        mv_pack(data, bytes);
+    return bytes;
+}
+
+static mv_atomic_turn turn_for(const effect *job) {
+    const mv_rma *rma = &job->rma;
+    uint64_t deed =
+        mv_hash_word(mv_hash_word((uintptr_t)rma->remote.type, (uint64_t)rma->remote.count), (uintptr_t)rma->op);
+    deed = mv_hash_bytes(mv_hash_word(deed, rma->fetched.type != NULL), job->sent, (size_t)job->bytes);
+    mv_atomic_turn turn = {job->window,
+                           rma->target,
+                           rma->remote,
+                           .fetches = rma->fetched.type != NULL,
+                           .writes = job->sent != NULL,
+                           .commutes = !rma->fetched.type && rma->op->object.handle != MPI_REPLACE,
+                           .deed = job->compared ? mv_hash_bytes(deed, job->compared, (size_t)job->bytes) : deed};
+    mv_atomic_find_queue(&turn);
+    return turn;
+}
+
+static void note_access(effect *job) {
+    const mv_rma *rma = &job->rma;
+    mv_access wanted = {mv_self->id,
+                        mv_self->call->origin,
+                        rma->sent.type != NULL,
+                        true,
+                        rma->unit,
+                        job->turn.queue,
+                        .commutes_as = job->turn.commutes ? rma->op->object.handle : 0};
+    job->access = mv_access_begin(&wanted, mv_window_rank(job->window, rma->target), &rma->remote);
+}
+
+static void change_target(effect *job) {
+    const mv_rma *rma = &job->rma;
+    mv_rank *target = mv_window_rank(job->window, rma->target);
+    if (!job->access)
+        note_access(job);
+    mv_the_engine()->visit(target, apply, job);
+    mv_self->changes++;
+    if (job->turn.queue)
+        mv_atomic_end(&job->turn, job->access, job->has_changed, rma->fetched.type ? job->found : NULL);
+    if (job->has_changed && mv_world.setup.direct &&
+        (!job->turn.queue || mv_data_bytes(&rma->remote) > rma->unit->size))
+        mv_atomics_note_writes(job->window, rma->target);
+    if (job->has_changed && mv_the_engine()->disturb)
+        mv_the_engine()->disturb(target);
+}
+
+static void carry_out(effect *job) {
+    size_t remote_bytes = (size_t)mv_data_bytes(&job->rma.remote);
+    bool owns_found = !job->found && job->rma.op;
+    if (owns_found)
+        job->found = mv_alloc(remote_bytes);
+    const char *found_again = job->turn.queue ? mv_atomic_begin(&job->turn) : NULL;
+    if (found_again && job->found) {
+        memcpy(job->found, found_again, remote_bytes);
+        job->access = mv_atomic_end_repeat(&job->turn);
+    } else {
+        change_target(job);
+    }
+    mv_free(owns_found ? job->found : NULL);
+    mv_free(job->sent);
+    mv_free(job->compared);
+}
+
+static void carry_out_delayed(void) {
+    effect *late = mv_self->delayed_effect;
+    mv_self->delayed_effect = NULL;
+    carry_out(late);
+    mv_datatype_release(late->rma.remote.type);
+    mv_free(late);
+}
+
+static bool overlap(const mv_data *a, const mv_data *b) {
+    MPI_Aint a_low, a_high, b_low, b_high, apart = (MPI_Aint)((uintptr_t)b->address - (uintptr_t)a->address);
+    mv_data_span(a, &a_low, &a_high);
+    mv_data_span(b, &b_low, &b_high);
+    return a_low < apart + b_high && apart + b_low < a_high;
+}
+
+/* MPI orders a rank's atomic operations only where they overlap. */
+static bool must_follow(const effect *job, const effect *earlier) {
+    return earlier && earlier->window == job->window && earlier->rma.target == job->rma.target &&
+           overlap(&earlier->rma.remote, &job->rma.remote) &&
+           (!job->turn.queue || mv_atomic_must_follow(&job->turn, earlier->turn.fetches, earlier->turn.writes));
+}
+
+mv_access *mv_effect_issue(const mv_window *window, const mv_rma *rma, char *found, bool has_request) {
+    effect job = {
+        window,        *rma, rma->sent.type ? mv_data_bytes(&rma->sent) : 0, packed(&rma->sent), packed(&rma->compared),
+        .found = found};
+    if (rma->op && mv_world.setup.direct)
+        job.turn = turn_for(&job);
+    if (must_follow(&job, mv_self->delayed_effect))
+        carry_out_delayed();
+    bool can_wait =
+        job.turn.queue && !(found && has_request) && !mv_self->delayed_effect && !mv_atomic_may_repeat(&job.turn);
+    if (!can_wait || !mv_the_engine()->delays(&job.turn.ticket)) {
+        carry_out(&job);
+        return job.access;
+    }
+    note_access(&job);
+    mv_self->changes++;
+    mv_object_retain(&rma->remote.type->object);
+    mv_self->delayed_effect = mv_copy(&job, sizeof job);
+    return job.access;
+}
+
+void mv_effects_complete(const mv_target *target, bool only_locally) {
+    const effect *late = mv_self->delayed_effect;
+    if (late && mv_map_get(&late->window->by_rank, (uint64_t)late->rma.target) == target &&
+        (!only_locally || late->found))
+        carry_out_delayed();
+}
