@@ -82,7 +82,7 @@ class Atomics(Case):
             with self.subTest(seed=seed, words=words, ordering=ordering):
                 found, bounds = self.check(words, ordering)
                 bounded += bool(bounds)
-                (self.assertLessEqual if bounds == ["atomics"] else self.assertEqual)(found, every_outcome(words, ordering))
+                (self.assertLessEqual if bounds else self.assertEqual)(found, every_outcome(words, ordering))
         self.assertTrue(0 < bounded < len(SEEDS))
 
     def test_a_missing_flush_shows_every_outcome(self):

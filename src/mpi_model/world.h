@@ -37,8 +37,9 @@ typedef struct mv_rank {
     struct mv_attached_buffer *attached_buffer;
     struct mv_busy_buffer *busy_buffers[2];
     uint64_t guards_made;
-    MV_ARRAY(struct mv_exposed) exposed; /* see races.h */
-    struct mv_effect *delayed_effect;    /* see effects.h */
+    MV_ARRAY(struct mv_exposed) exposed;   /* see races.h */
+    MV_ARRAY(struct mv_unsettled) atomics; /* that it has issued, with all that are not complete; see atomics.h */
+    struct mv_effect *delayed_effect;      /* see effects.h */
     MV_ARRAY(struct mv_callbacks *) request_classes;
     MV_ARRAY(struct mv_user_error) user_errors;
     mv_map annexes;       /* by handle; see annex.h */

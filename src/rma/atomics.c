@@ -22,7 +22,7 @@ typedef struct watch {
 } watch;
 
 /* The latest operation that does not commute, or a rank's latest of those since. */
-typedef struct unsettled {
+typedef struct mv_unsettled {
     const mv_access *access;
     int issued; /* a moment */
     int ticket;
@@ -100,8 +100,13 @@ static void note_unsettled(const mv_atomic_turn *turn, const mv_access *access) 
         if (line->unsettled.items[i].access->rank != mv_self->id || !line->unsettled.items[i].access->commutes_as)
             line->unsettled.items[kept++] = line->unsettled.items[i];
     line->unsettled.count = kept;
-    if (access)
-        MV_PUSH(line->unsettled, (unsettled){access, mv_the_engine()->moment(), turn->ticket, turn->fetches});
+    if (!access)
+        return;
+    unsettled noted = {access, mv_the_engine()->moment(), turn->ticket, turn->fetches};
+    MV_PUSH(line->unsettled, noted);
+    while (mv_self->atomics.count > 0 && mv_self->atomics.items[mv_self->atomics.count - 1].access->is_complete)
+        mv_self->atomics.count--;
+    MV_PUSH(mv_self->atomics, noted);
 }
 
 void mv_atomic_find_queue(mv_atomic_turn *turn) {
@@ -154,8 +159,13 @@ void mv_atomic_end(const mv_atomic_turn *turn, const mv_access *access, bool has
     mv_lock_give(turn->queue->lock, turn->window, turn->target, !turn->commutes);
 }
 
+/* A miss takes no token, so the rank that makes the next change does not learn what this one has issued before. */
 mv_access *mv_atomic_end_repeat(const mv_atomic_turn *turn) {
-    mv_access *access = mv_copy(&(mv_access){.rank = mv_self->id, .writes = turn->writes}, sizeof *access);
+    mv_access *access =
+        mv_copy(&(mv_access){.rank = mv_self->id, .writes = turn->writes, .queue = turn->queue}, sizeof *access);
+    for (const unsettled *each = mv_self->atomics.items; each < mv_self->atomics.items + mv_self->atomics.count; each++)
+        if (!each->access->is_complete && each->access->queue != turn->queue)
+            mv_the_engine()->overtaken(each->ticket);
     note_unsettled(turn, access);
     return access;
 }
