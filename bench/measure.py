@@ -2,6 +2,7 @@
 """Measure mpiverse against a yardstick on the same machine, in the same run.
 
 usage: measure.py BUILD_FOLDER simulator    processor time beside smpirun's
+       measure.py BUILD_FOLDER large        collectives on 65,536 ranks, and Waitall on more and more requests
        measure.py BUILD_FOLDER checker      an execution beside a fork, and a whole check beside a bare process
        measure.py BUILD_FOLDER analytic     predict's analytic model beside its flow model
 """
@@ -10,42 +11,80 @@ from __future__ import annotations
 import json
 import math
 import os
-import resource
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 PATTERNS = Path(__file__).resolve().with_name("patterns.c")
 SIMULATED = [("ping_pong", 2, 100_000), ("halo", 1024, 25), ("scatter", 4096, 1), ("allreduce", 4096, 1),
-             ("alltoall", 192, 1)]
+             ("alltoall", 192, 1), ("uneven", 512, 1), ("waitall", 2, 1)]
 
 
-def processor_time(command: list[str], folder: Path) -> tuple[float, str]:
-    """The seconds that a command and all its children take, and its output."""
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    output = subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True).stdout
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, output
+class Cost(NamedTuple):
+    seconds: float  # of processor time
+    peak_bytes: int  # resident in the largest process
+    output: str
+
+
+def cost_of(command: list[str], folder: Path) -> Cost:
+    """Of a command and all its children."""
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as child:
+        assert child.stdout
+        output = child.stdout.read()
+        _, status, usage = os.wait4(child.pid, 0)
+    if status != 0:
+        sys.exit(f"{' '.join(command)} has failed")
+    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024, output)
+
+
+def least_cost(command: list[str], folder: Path, tries: int = 3) -> Cost:
+    return min(cost_of(command, folder) for _ in range(tries))
+
+
+def flags_for(ranks: int, folder: Path) -> list[str]:
+    (folder / "cluster.xml").write_text(
+        '<?xml version="1.0"?>\n<!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">\n'
+        f'<platform version="4.1"><cluster id="c" prefix="n" suffix="" radical="1-{ranks}" speed="1Gf" '
+        'bw="10Gbps" lat="2us"/></platform>\n')
+    return ["-np", str(ranks), "-platform", "cluster.xml", "--cfg=smpi/simulate-computation:no"]
+
+
+def simulation(build: Path, flags: list[str], *words: object) -> list[str]:
+    return [f"{build}/bin/mpiverse", "run", *flags, f"{build}/programs/patterns", *map(str, words)]
 
 
 def simulator(build: Path, folder: Path) -> None:
     subprocess.run(["smpicc", "-O1", str(PATTERNS), "-o", "for_smpi"], cwd=folder, check=True)
-    print("| Pattern | Ranks | SMPI, s | mpiverse, s | Ratio | Simulated by SMPI, s | By mpiverse, s |")
-    print("|---|---|---|---|---|---|---|")
+    print("| Pattern | Ranks | SMPI, s | mpiverse, s | Ratio | With SimGrid's kernel | Simulated by SMPI, s | By mpiverse, s |")
+    print("|---|---|---|---|---|---|---|---|")
     for name, ranks, repeats in SIMULATED:
-        (folder / "cluster.xml").write_text(
-            '<?xml version="1.0"?>\n<!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">\n'
-            f'<platform version="4.1"><cluster id="c" prefix="n" suffix="" radical="1-{ranks}" speed="1Gf" '
-            'bw="10Gbps" lat="2us"/></platform>\n')
-        flags = ["-np", str(ranks), "-platform", "cluster.xml", "--cfg=smpi/simulate-computation:no"]
-        theirs, their_clock = processor_time(["smpirun", *flags, "./for_smpi", name, str(repeats)], folder)
-        ours, our_clock = processor_time(
-            [f"{build}/bin/mpiverse", "run", *flags, f"{build}/programs/patterns", name, str(repeats)], folder)
-        print(f"| {name} × {repeats:,} | {ranks:,} | {theirs:.2f} | {ours:.2f} | {theirs / ours:.1f} "
-              f"| {float(their_clock):.4g} | {float(our_clock):.4g} |")
+        flags = flags_for(ranks, folder)
+        theirs = least_cost(["smpirun", *flags, "./for_smpi", name, str(repeats)], folder)
+        ours = least_cost(simulation(build, flags, name, repeats), folder)
+        kernel = least_cost(simulation(build, [*flags, "--cfg=mpiverse/simgrid-kernel:yes"], name, repeats), folder)
+        print(f"| {name} × {repeats:,} | {ranks:,} | {theirs.seconds:.2f} | {ours.seconds:.2f} "
+              f"| {theirs.seconds / ours.seconds:.1f} | {theirs.seconds / kernel.seconds:.1f} "
+              f"| {float(theirs.output):.4g} | {float(ours.output):.4g} |", flush=True)
+
+
+def large(build: Path, folder: Path) -> None:
+    print("| Pattern on 65,536 ranks | Processor time, s | Times that on 4,096 | Peak memory, GB |")
+    print("|---|---|---|---|")
+    for name in ("scatter", "allreduce"):
+        few, many = (least_cost(simulation(build, flags_for(ranks, folder), name, 1), folder) for ranks in (4096, 65536))
+        print(f"| {name} | {many.seconds:.1f} | {many.seconds / few.seconds:.0f} | {many.peak_bytes / 1e9:.2f} |")
+    print("\n| Requests | Processor time of posting and Waitall, ms | Times the row above |")
+    print("|---|---|---|")
+    flags, rounds, previous = flags_for(2, folder), 10, 0.0
+    start = least_cost(simulation(build, flags, "waitall", 0), folder).seconds
+    for requests in (10_000, 100_000, 1_000_000):
+        seconds = (least_cost(simulation(build, flags, "waitall", rounds, requests), folder).seconds - start) / rounds
+        print(f"| {requests:,} | {seconds * 1e3:.1f} | {f'{seconds / previous:.1f}' if previous else ''} |")
+        previous = seconds
 
 
 def best_seconds(command: list[str], tries: int) -> float:
@@ -93,13 +132,13 @@ def analytic(build: Path, folder: Path) -> None:
         print(f"| {collective} | {len(gaps)} | {statistics.median([abs(gap) for gap in gaps]):.1%} "
               f"| {sum(abs(gap) <= 0.1 for gap in gaps) / len(gaps):.0%} | {min(gaps):+.0%} | {max(gaps):+.0%} |")
     for sizes in ("1MiB", "8..1GiB"):
-        seconds, _ = processor_time([f"{build}/bin/mpiverse", "predict", "scatter", "-np", "100000", "--model", "analytic",
-                                     "--sizes", sizes], folder)
+        seconds = cost_of([f"{build}/bin/mpiverse", "predict", "scatter", "-np", "100000", "--model", "analytic",
+                           "--sizes", sizes], folder).seconds
         print(f"\nEvery scatter algorithm on 100,000 ranks with --sizes {sizes}: {seconds:.1f} s of processor time")
 
 
 def main() -> None:
-    benchmarks = {"simulator": simulator, "checker": checker, "analytic": analytic}
+    benchmarks = {"simulator": simulator, "large": large, "checker": checker, "analytic": analytic}
     if len(sys.argv) != 3 or sys.argv[2] not in benchmarks:
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as folder:

@@ -1,6 +1,6 @@
 /* Communication patterns for bench/measure.py.
  *
- * usage: patterns NAME REPEATS. The last rank prints the time that the pattern has taken it. */
+ * usage: patterns NAME REPEATS [REQUESTS]. The last rank prints the time that the pattern has taken it. */
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,7 +9,7 @@
 #define WORLD MPI_COMM_WORLD
 enum { KIB = 1024 };
 
-static int rank, size;
+static int rank, size, request_count = 10000;
 
 static void ping_pong(void) {
     long ball = 0;
@@ -49,6 +49,39 @@ static void alltoall(void) {
     free(both);
 }
 
+/* Messages of up to 256 KiB to six neighbours, so that flows compete and each ends at a time of its own. */
+static void uneven(void) {
+    enum { SIDES = 6, LARGEST = 256 * KIB };
+    const int steps[SIDES] = {1, -1, 8, -8, 64, -64};
+    char *memory = calloc(1 + SIDES, LARGEST);
+    MPI_Request requests[2 * SIDES];
+    MPI_Status statuses[2 * SIDES];
+    for (int side = 0; side < SIDES; side++) {
+        int bytes = (int)((unsigned)(rank * SIDES + side) * 2654435761U % LARGEST);
+        MPI_Irecv(memory + (size_t)(1 + side) * LARGEST, LARGEST, MPI_CHAR, (rank + size - steps[side]) % size, side,
+                  WORLD, &requests[side]);
+        MPI_Isend(memory, bytes, MPI_CHAR, (rank + size + steps[side]) % size, side, WORLD, &requests[SIDES + side]);
+    }
+    MPI_Waitall(2 * SIDES, requests, statuses);
+    free(memory);
+}
+
+static void waitall(void) {
+    int *values = calloc((size_t)request_count, sizeof *values);
+    MPI_Request *requests = calloc((size_t)request_count, sizeof *requests);
+    MPI_Status *statuses = calloc((size_t)request_count, sizeof *statuses);
+    for (int i = 0; i < request_count; i++) {
+        if (rank == 0)
+            MPI_Isend(&values[i], 1, MPI_INT, 1, 0, WORLD, &requests[i]);
+        else
+            MPI_Irecv(&values[i], 1, MPI_INT, 0, 0, WORLD, &requests[i]);
+    }
+    MPI_Waitall(request_count, requests, statuses);
+    free(values);
+    free(requests);
+    free(statuses);
+}
+
 /* Has (size - 1)! matchings. */
 static void fan_in(void) {
     int value = rank;
@@ -59,15 +92,18 @@ static void fan_in(void) {
 }
 
 int main(int argc, char **argv) {
-    static const char *const names[] = {"ping_pong", "halo", "scatter", "allreduce", "alltoall", "fan_in", NULL};
-    static void (*const patterns[])(void) = {ping_pong, halo, scatter, allreduce, alltoall, fan_in};
+    static const char *const names[] = {"ping_pong", "halo",    "scatter", "allreduce", "alltoall",
+                                        "uneven",    "waitall", "fan_in",  NULL};
+    static void (*const patterns[])(void) = {ping_pong, halo, scatter, allreduce, alltoall, uneven, waitall, fan_in};
     int chosen = 0;
-    while (argc == 3 && names[chosen] && strcmp(names[chosen], argv[1]) != 0)
+    while (argc >= 3 && names[chosen] && strcmp(names[chosen], argv[1]) != 0)
         chosen++;
-    if (argc != 3 || !names[chosen]) {
-        fputs("usage: patterns NAME REPEATS\n", stderr);
+    if (argc < 3 || !names[chosen]) {
+        fputs("usage: patterns NAME REPEATS [REQUESTS]\n", stderr);
         return 2;
     }
+    if (argc > 3)
+        request_count = (int)strtol(argv[3], NULL, 10);
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(WORLD, &rank);
     MPI_Comm_size(WORLD, &size);

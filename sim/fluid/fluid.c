@@ -18,8 +18,7 @@ typedef struct fluid_link {
 typedef struct task {
     mv_activity *activity;
     uint64_t number;
-    double work;        /* that was left at the time `since` */
-    double rate, since; /* the rate is 0 until it has one */
+    double work, since; /* so much was left at that time */
     bool is_latent;
     mv_alarm alarm; /* for the end of its latency, and then of its work */
     mv_consumer consumer;
@@ -41,10 +40,7 @@ static struct {
 
 static void set_rate(mv_consumer *consumer, double rate) {
     task *paced = MV_CONTAINER(consumer, task, consumer);
-    if (rate == paced->rate)
-        return;
-    paced->work = MV_MAX(paced->work - paced->rate * (fluid.now - paced->since), 0);
-    paced->rate = rate;
+    paced->work = MV_MAX(paced->work - consumer->rate * (fluid.now - paced->since), 0);
     paced->since = fluid.now;
     mv_agenda_set(&fluid.agenda, &paced->alarm, fluid.now + paced->work / rate);
 }

@@ -1,6 +1,12 @@
 /* A consumer's rate is its share times a level. The resource that fills at the lowest level fixes the rates of its
- * consumers, which can only raise the levels at which the other resources fill. */
+ * consumers, which can only raise the levels at which the other resources fill. So a change leaves alone
+ * the consumers below the lowest level that it concerns, and those that no others connect it to. */
 #include "sim/fluid/sharing.h"
+
+#include <math.h>
+
+/* Levels and rates that differ by less are the same. */
+#define ROUNDING 1e-12
 
 typedef MV_ARRAY(mv_resource *) resources;
 
@@ -9,8 +15,9 @@ static struct {
     uint64_t round;
     mv_agenda levels;
     int rising;
-    void (*set_rate)(mv_consumer *consumer, double rate);
-} sharing;
+    double floor; /* the lowest level that the changes concern */
+    void (*changing)(mv_consumer *consumer, double rate);
+} sharing = {.floor = INFINITY};
 
 static void note_change(mv_resource *resource) {
     if (!resource->has_changed)
@@ -22,11 +29,13 @@ void mv_sharing_join(mv_consumer *consumer) {
     for (mv_use *use = consumer->uses; use < consumer->uses + consumer->use_count; use++) {
         use->consumer = consumer;
         mv_list_append(&use->resource->uses, &use->in_resource);
+        use->resource->has_newcomer = true;
         note_change(use->resource);
     }
 }
 
 void mv_sharing_leave(mv_consumer *consumer) {
+    sharing.floor = MV_MIN(sharing.floor, consumer->rate / consumer->share);
     for (mv_use *use = consumer->uses; use < consumer->uses + consumer->use_count; use++) {
         mv_list_remove(&use->resource->uses, &use->in_resource);
         if (use->resource->uses.first)
@@ -35,35 +44,32 @@ void mv_sharing_leave(mv_consumer *consumer) {
 }
 
 static void reach(mv_resource *resource) {
-    if (resource->reached_in == sharing.round)
-        return;
+    if (resource->reached_in != sharing.round)
+        MV_PUSH(sharing.connected, resource);
     resource->reached_in = sharing.round;
+}
+
+static void look_at(mv_consumer *consumer) {
+    consumer->reached_in = sharing.round;
+    consumer->is_rising = consumer->rate == 0 || consumer->rate >= sharing.floor * consumer->share;
+    sharing.rising += consumer->is_rising;
+    for (int i = 0; consumer->is_rising && i < consumer->use_count; i++)
+        reach(consumer->uses[i].resource);
+}
+
+static void take_stock(mv_resource *resource) {
     resource->left = resource->capacity;
     resource->demand = 0;
     resource->rising = 0;
-    MV_PUSH(sharing.connected, resource);
-}
-
-static void add_demands(mv_consumer *consumer) {
-    consumer->reached_in = sharing.round;
-    consumer->is_rising = true;
-    sharing.rising++;
-    for (const mv_use *use = consumer->uses; use < consumer->uses + consumer->use_count; use++) {
-        reach(use->resource);
-        use->resource->demand += use->weight * consumer->share;
-        use->resource->rising++;
-    }
-}
-
-static void find_connected(mv_resource *start) {
-    sharing.connected.count = 0;
-    reach(start);
-    for (int i = 0; i < sharing.connected.count; i++) {
-        MV_LIST_EACH (link, &sharing.connected.items[i]->uses) {
-            mv_consumer *consumer = MV_CONTAINER(link, mv_use, in_resource)->consumer;
-            if (consumer->reached_in != sharing.round)
-                add_demands(consumer);
-        }
+    MV_LIST_EACH (link, &resource->uses) {
+        const mv_use *use = MV_CONTAINER(link, mv_use, in_resource);
+        if (use->consumer->reached_in != sharing.round)
+            look_at(use->consumer);
+        resource->rising += use->consumer->is_rising;
+        if (use->consumer->is_rising)
+            resource->demand += use->weight * use->consumer->share;
+        else
+            resource->left -= use->weight * use->consumer->rate;
     }
 }
 
@@ -75,7 +81,10 @@ static void fix(mv_consumer *consumer, double rate) {
         use->resource->demand -= use->weight * consumer->share;
         use->resource->rising--;
     }
-    sharing.set_rate(consumer, rate);
+    if (fabs(rate - consumer->rate) <= rate * ROUNDING)
+        return;
+    sharing.changing(consumer, rate);
+    consumer->rate = rate;
 }
 
 /* Fixes the consumers that reach their bounds below this level, and sums the demand of the others afresh, since
@@ -102,7 +111,7 @@ static void fix_all(const mv_resource *resource, double level) {
 
 /* Rounding must not make a resource wait its turn again for nothing. */
 static bool fills_above(const mv_resource *resource, double level) {
-    return resource->demand > 0 && resource->left > resource->demand * level * (1 + 1e-12);
+    return resource->demand > 0 && resource->left > resource->demand * level * (1 + ROUNDING);
 }
 
 static void fill(mv_resource *lowest) {
@@ -116,10 +125,13 @@ static void fill(mv_resource *lowest) {
 }
 
 static void share_out(mv_resource *start) {
-    find_connected(start);
+    sharing.connected.count = 0;
+    reach(start);
     for (int i = 0; i < sharing.connected.count; i++) {
         mv_resource *each = sharing.connected.items[i];
-        mv_agenda_set(&sharing.levels, &each->level, each->left / each->demand);
+        take_stock(each);
+        if (each->rising > 0)
+            mv_agenda_set(&sharing.levels, &each->level, MV_MAX(each->left / each->demand, sharing.floor));
     }
     while (sharing.rising > 0) {
         mv_alarm *lowest = mv_agenda_first(&sharing.levels);
@@ -129,14 +141,29 @@ static void share_out(mv_resource *start) {
     mv_agenda_clear(&sharing.levels);
 }
 
-void mv_sharing_settle(void (*set_rate)(mv_consumer *consumer, double rate)) {
-    sharing.set_rate = set_rate;
-    sharing.round++;
-    for (int i = 0; i < sharing.changed.count; i++) {
-        mv_resource *changed = sharing.changed.items[i];
-        changed->has_changed = false;
-        if (changed->uses.first && changed->reached_in != sharing.round)
-            share_out(changed);
+/* At which it would fill if none of its consumers were held back elsewhere. */
+static double lowest_level_of(const mv_resource *resource) {
+    double demand = 0;
+    MV_LIST_EACH (link, &resource->uses) {
+        const mv_use *use = MV_CONTAINER(link, mv_use, in_resource);
+        demand += use->weight * use->consumer->share;
     }
+    return resource->capacity / demand;
+}
+
+void mv_sharing_settle(void (*changing)(mv_consumer *consumer, double rate)) {
+    mv_resource **first = sharing.changed.items, **end = first + sharing.changed.count;
+    sharing.changing = changing;
+    sharing.round++;
+    for (mv_resource **each = first; each < end; each++) {
+        double level = (*each)->has_newcomer && (*each)->uses.first ? lowest_level_of(*each) : INFINITY;
+        sharing.floor = MV_MIN(sharing.floor, level);
+        (*each)->has_changed = (*each)->has_newcomer = false;
+    }
+    sharing.floor *= 1 - 1000 * ROUNDING;
+    for (mv_resource **each = first; each < end; each++)
+        if ((*each)->reached_in != sharing.round)
+            share_out(*each);
     sharing.changed.count = 0;
+    sharing.floor = INFINITY;
 }

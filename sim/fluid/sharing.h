@@ -11,7 +11,7 @@ typedef struct mv_resource {
     double capacity;
     mv_list uses;
     uint64_t reached_in; /* the round */
-    bool has_changed;
+    bool has_changed, has_newcomer;
     /* While rates are being found: */
     int rising;          /* its consumers that have no rate yet */
     double left, demand; /* what the others leave, and what these take for each unit of level */
@@ -27,6 +27,7 @@ typedef struct mv_use {
 
 typedef struct mv_consumer {
     double share, bound;
+    double rate;  /* the result; 0 until it has one */
     mv_use *uses; /* at least one, and at most one of a resource */
     int use_count;
     bool is_rising;
@@ -35,7 +36,7 @@ typedef struct mv_consumer {
 
 void mv_sharing_join(mv_consumer *consumer);
 void mv_sharing_leave(mv_consumer *consumer);
-/* Gives a rate to every consumer that resources connect to one that has joined or left. */
-void mv_sharing_settle(void (*set_rate)(mv_consumer *consumer, double rate));
+/* After consumers have joined or left. `changing` is told of each new rate before the consumer gets it. */
+void mv_sharing_settle(void (*changing)(mv_consumer *consumer, double rate));
 
 #endif
