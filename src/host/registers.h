@@ -14,7 +14,8 @@ extern mv_registers mv_entry_registers;
 
 /* Returns its argument. If mv_clears_stack is set it first zeroes the stack below its caller; as a tail call, that
  * takes in the frames of the MPI call. What they leave behind would show through the program's uninitialised variables,
- * and so in its fingerprint, and it depends on more than the program does. */
+ * and so in its fingerprint, and it depends on more than the program does. So would the scratch registers, which a
+ * variadic function spills; they are zeroed too. */
 int mv_return_cleanly(int result);
 extern bool mv_clears_stack;
 
