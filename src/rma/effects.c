@@ -68,7 +68,7 @@ static void note_access(effect *job) {
                         true,
                         rma->unit,
                         job->turn.queue,
-                        .commutes_as = job->turn.commutes ? rma->op->object.handle : 0};
+                        .commutes_as = rma->op && job->turn.commutes ? rma->op->object.handle : 0};
     job->access = mv_access_begin(&wanted, mv_window_rank(job->window, rma->target), &rma->remote);
 }
 
