@@ -12,6 +12,7 @@
 #include "cli/report_sarif.h"
 #include "cli/resumption.h"
 #include "cli/signals.h"
+#include "cli/simulation.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -45,6 +46,7 @@ static mv_subject subject_of(const mv_options *options) {
                           .profile = options->profile ? options->profile : "standard",
                           .buffering = options->buffering ? options->buffering : "any",
                           .stack_kib = options->stack_kib};
+    mv_require_usable_platform(options, &subject.placement);
     subject.input = take_input(subject.path);
     return subject;
 }

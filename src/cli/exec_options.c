@@ -1,7 +1,7 @@
 #include "cli/exec_options.h"
 
 #include "cli/diagnostics.h"
-#include "cli/options.h"
+#include "cli/input_limits.h"
 #include "cli/spelling.h"
 
 #include <stdio.h>

@@ -3,7 +3,6 @@
 #include "cli/diagnostics.h"
 #include "cli/host_list.h"
 #include "cli/input_limits.h"
-#include "cli/options.h"
 #include "cli/spelling.h"
 #include "cli/text_file.h"
 

@@ -1,6 +1,7 @@
 #include "cli/options.h"
 
 #include "cli/diagnostics.h"
+#include "cli/spelling.h"
 #include "cli/units.h"
 
 #include <errno.h>
@@ -148,7 +149,7 @@ static double seconds_in(const char *spelling, const char *text) {
 
 static void store(mv_options *options, const flag *found, const char *spelling, char *value) {
     void *field = (char *)options + found->field;
-    gint64 number = 0;
+    long number = 0;
     switch (found->kind) {
     case SWITCH:
         *(bool *)field = true;
@@ -158,7 +159,7 @@ static void store(mv_options *options, const flag *found, const char *spelling, 
         break;
     case COUNT:
     case NUMBER:
-        if (!g_ascii_string_to_signed(value, 10, found->kind == COUNT, found->most, &number, NULL))
+        if (!mv_whole_number(value, found->kind == COUNT, found->most, &number))
             mv_refuse("%s takes a whole number from %d to %ld, not '%s'", spelling, found->kind == COUNT, found->most,
                       value);
         *(long *)field = number;
@@ -188,6 +189,15 @@ static const flag *find_flag(mv_command command, const char *name) {
     return NULL;
 }
 
+_Noreturn static void refuse_flag(mv_command command, const char *name, const char *spelling) {
+    GString *names = g_string_new(NULL);
+    for (const flag *each = flags; each < flags + G_N_ELEMENTS(flags); each++)
+        if (each->commands & command)
+            g_string_append_printf(names, "%s ", each->names);
+    mv_refuse("`mpiverse %s` has no flag %s; `mpiverse %s --help` lists them%s", name, spelling, name,
+              mv_advice_among(spelling + strspn(spelling, "-"), names->str, ""));
+}
+
 static mv_options parse(mv_command command, const char *name, const char *usage, char **words, bool warns) {
     mv_options options = {
         .configuration = g_ptr_array_new(), .logging = g_ptr_array_new(), .algorithms = g_ptr_array_new()};
@@ -208,7 +218,7 @@ static mv_options parse(mv_command command, const char *name, const char *usage,
         }
         const flag *found = find_flag(command, bare);
         if (!found)
-            mv_refuse("`mpiverse %s` has no flag %s; `mpiverse %s --help` lists them", name, spelling, name);
+            refuse_flag(command, name, spelling);
         if (value && !found->value)
             mv_refuse("%s takes no value", spelling);
         if (found->value && !value && !*words)
@@ -217,6 +227,8 @@ static mv_options parse(mv_command command, const char *name, const char *usage,
             mv_warn("%s is not supported, and has no effect", spelling);
         store(&options, found, spelling, !found->value ? NULL : value ? value : *words++);
     }
+    if (*words && (g_str_has_prefix(*words, "\u2013") || g_str_has_prefix(*words, "\u2014")))
+        mv_refuse("'%s' starts with a typographic dash; type - or -- instead", *words);
     options.operands = words;
     return options;
 }

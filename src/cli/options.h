@@ -2,6 +2,8 @@
 #ifndef MV_OPTIONS_H
 #define MV_OPTIONS_H
 
+#include "cli/input_limits.h"
+
 #include <glib.h>
 #include <stdbool.h>
 
@@ -13,8 +15,6 @@ typedef enum mv_command {
     MV_CALIBRATE = 16,
     MV_SUPPORTS = 32
 } mv_command;
-
-enum { MV_MOST_RANKS = 1000000 };
 
 typedef struct mv_options {
     long ranks; /* 0 if not given */

@@ -79,11 +79,24 @@ static bool is_short_name(const char *name, size_t length, const char *of) {
     return length > 0 && g_ascii_strncasecmp(name, of, length) == 0 && of[length] == '.';
 }
 
+/* As "node01" and "node1" do. */
+static bool differ_in_zeros(const char *a, const char *b) {
+    for (bool in_number = false;; in_number = g_ascii_isdigit(*a), a++, b++) {
+        while (!in_number && *a == '0' && g_ascii_isdigit(a[1]))
+            a++;
+        while (!in_number && *b == '0' && g_ascii_isdigit(b[1]))
+            b++;
+        if (*a != *b || !*a)
+            return *a == *b;
+    }
+}
+
 void mv_guess_consider(mv_guess *guess, const char *candidate) {
     size_t typed_length = strlen(guess->typed), length = strlen(candidate);
     size_t longer = MAX(typed_length, length), allowed = MIN(longer / 3, 3);
     unsigned distance = 0;
-    if (!is_short_name(guess->typed, typed_length, candidate) && !is_short_name(candidate, length, guess->typed)) {
+    if (!is_short_name(guess->typed, typed_length, candidate) && !is_short_name(candidate, length, guess->typed) &&
+        !differ_in_zeros(guess->typed, candidate)) {
         if (longer > LONGEST_GUESSED || longer - MIN(typed_length, length) > allowed)
             return;
         distance = edit_distance(guess->typed, typed_length, candidate, length);

@@ -182,7 +182,7 @@ static void refuse_malformed(void *state, xmlError *error) {
     if (!from->file.root && error->code == XML_ERR_DOCUMENT_EMPTY && *rest)
         mv_refuse_at(from->file.path, line_now(from), "this is not XML: '%.*s' stands where an element must start",
                      (int)MIN(strcspn(rest, "\n"), 40), rest);
-    if (!strchr(rest, '>'))
+    if (!strchr(rest, '>') && error->code != XML_ERR_TAG_NAME_MISMATCH)
         mv_refuse_at(from->file.path, line_now(from),
                      "the XML is cut short (%s); copy the whole file again, or close what is open", message);
     mv_refuse_at(from->file.path, line_now(from), "the XML is malformed (%s); %s", message,
