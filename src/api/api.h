@@ -20,10 +20,6 @@ typedef struct mv_count_out {
 
 enum { MV_TAG_UB = (1 << 28) - 1 };
 
-static inline MPI_Count mv_count_load(mv_count_out out) {
-    return mv_count_at((mv_counts){out.target, out.wide}, 0);
-}
-
 /* A value that does not fit becomes MPI_UNDEFINED. */
 void mv_count_store(mv_count_out out, MPI_Count value);
 
@@ -54,7 +50,7 @@ bool mv_check_target(mv_call *call, const char *name, const struct mv_window *wi
 bool mv_check_info(mv_call *call, MPI_Info info);
 bool mv_check_launch(mv_call *call, mv_launch launch);
 
-/* `class` is MPI_ERR_RANK or MPI_ERR_ROOT. */
+/* `error_class` is MPI_ERR_RANK or MPI_ERR_ROOT. */
 bool mv_check_rank(mv_call *call, const char *name, int rank, int size, int error_class);
 bool mv_check_tag(mv_call *call, const char *name, int tag);
 
@@ -73,7 +69,7 @@ bool mv_check_data(mv_call *call, const mv_data_names *names, const void *addres
 int mv_publish(mv_call *call, mv_kind kind, mv_object *object);
 /* `created` may be NULL. Returns the call's error code. */
 int mv_publish_comm(mv_call *call, mv_comm *created, MPI_Comm *newcomm);
-/* Takes over a reference. */
+/* Takes over a reference to the group. `holder` is as in mv_held_group. */
 MPI_Group mv_publish_group(mv_call *call, mv_group *group, int holder);
 
 /* A group as a rank holds it. */

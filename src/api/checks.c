@@ -1,20 +1,12 @@
+/* The checks of arguments that many calls share; see api.h. */
 #include "api/api.h"
 #include "mpi_model/describe.h"
 #include "mpi_model/profile.h"
 #include "mpi_model/topology.h"
 
-#include <limits.h>
-
 const mv_data_names mv_buf_names = {"buf", "count", "datatype"};
 const mv_data_names mv_sendbuf_names = {"sendbuf", "sendcount", "sendtype"};
 const mv_data_names mv_recvbuf_names = {"recvbuf", "recvcount", "recvtype"};
-
-void mv_count_store(mv_count_out out, MPI_Count value) {
-    if (out.wide)
-        *(MPI_Count *)out.target = value;
-    else
-        *(int *)out.target = value > INT_MAX ? MPI_UNDEFINED : (int)value;
-}
 
 bool mv_check_pointer(mv_call *call, const char *name, const void *pointer) {
     return pointer || MV_REJECT(call, MPI_ERR_ARG, "%s is NULL", name);
@@ -182,20 +174,4 @@ bool mv_check_data(mv_call *call, const mv_data_names *names, const void *addres
         type = MPI_BYTE;
     return mv_check_count(call, names->count, count) && mv_check_committed(call, names->type, type, &data->type) &&
            mv_check_address(call, names->address, data);
-}
-
-int mv_publish(mv_call *call, mv_kind kind, mv_object *object) {
-    object->origin = call->origin;
-    return mv_handles_add(&call->rank->handles, kind, object);
-}
-
-MPI_Group mv_publish_group(mv_call *call, mv_group *group, int holder) {
-    if (group->size == 0) {
-        mv_group_release(group);
-        return MPI_GROUP_EMPTY;
-    }
-    mv_held_group *held = MV_NEW(mv_held_group);
-    held->group = group;
-    held->holder = holder;
-    return mv_publish(call, MV_KIND_GROUP, &held->object);
 }

@@ -6,10 +6,10 @@ static mv_traits traits_of(mv_launch launch, bool varies) {
 }
 
 int mv_api_barrier(mv_call *call, MPI_Comm comm, mv_launch launch) {
-    mv_comm *group;
-    if (!mv_check_collective(call, comm, launch, &group))
+    mv_comm *found;
+    if (!mv_check_collective(call, comm, launch, &found))
         return call->error;
-    mv_plan *plan = mv_plan_new(call, group, MV_FN_BARRIER);
+    mv_plan *plan = mv_plan_new(call, found, MV_FN_BARRIER);
     mv_add_barrier(plan);
     return mv_plan_launch(call, plan, launch);
 }
@@ -17,16 +17,16 @@ int mv_api_barrier(mv_call *call, MPI_Comm comm, mv_launch launch) {
 int mv_api_bcast(mv_call *call, void *buffer, MPI_Count count, MPI_Datatype datatype, int root, MPI_Comm comm,
                  mv_launch launch) {
     static const mv_data_names names = {"buffer", "count", "datatype"};
-    mv_comm *group;
+    mv_comm *found;
     mv_data data;
-    mv_role part;
-    if (!mv_check_collective(call, comm, launch, &group) || !mv_check_root(call, group, root, &part) ||
+    mv_role role;
+    if (!mv_check_collective(call, comm, launch, &found) || !mv_check_root(call, found, root, &role) ||
         (root != MPI_PROC_NULL && !mv_check_data(call, &names, buffer, count, datatype, &data)))
         return call->error;
-    mv_plan *plan = mv_plan_new(call, group, MV_FN_BCAST);
+    mv_plan *plan = mv_plan_new(call, found, MV_FN_BCAST);
     mv_terms_set_root(mv_plan_terms(plan), root);
     if (root != MPI_PROC_NULL)
-        mv_add_bcast(plan, mv_plan_buffer(plan, &data, part.root ? MV_SENT : MV_RECEIVED), root,
+        mv_add_bcast(plan, mv_plan_buffer(plan, &data, role.root ? MV_SENT : MV_RECEIVED), root,
                      traits_of(launch, false));
     return mv_plan_launch(call, plan, launch);
 }
@@ -35,25 +35,25 @@ int mv_api_bcast(mv_call *call, void *buffer, MPI_Count count, MPI_Datatype data
 static int scatter_or_gather(mv_call *call, mv_function family, mv_operand at_root, mv_operand own, int root,
                              MPI_Comm comm, mv_launch launch) {
     bool scatters = family == MV_FN_SCATTER || family == MV_FN_SCATTERV;
-    mv_comm *group;
+    mv_comm *found;
     mv_layout layout;
     mv_data data;
-    mv_role part;
-    if (!mv_check_collective(call, comm, launch, &group) || !mv_check_root(call, group, root, &part))
+    mv_role role;
+    if (!mv_check_collective(call, comm, launch, &found) || !mv_check_root(call, found, root, &role))
         return call->error;
-    part.piece &= !(part.root && own.address == MPI_IN_PLACE);
-    if ((part.root && !mv_check_layout(call, &at_root, group, &layout)) ||
-        (part.piece && !mv_check_single(call, &own, &data)) ||
-        (part.root && part.piece && !mv_check_distinct(call, data, mv_layout_piece(&layout, root))))
+    role.piece &= !(role.root && own.address == MPI_IN_PLACE);
+    if ((role.root && !mv_check_layout(call, &at_root, found, &layout)) ||
+        (role.piece && !mv_check_single(call, &own, &data)) ||
+        (role.root && role.piece && !mv_check_distinct(call, data, mv_layout_piece(&layout, root))))
         return call->error;
-    mv_plan *plan = mv_plan_new(call, group, family);
+    mv_plan *plan = mv_plan_new(call, found, family);
     mv_terms_set_root(mv_plan_terms(plan), root);
-    mv_pieces pieces = part.root ? mv_plan_pieces(plan, &layout, scatters ? MV_SENT : MV_RECEIVED) : (mv_pieces){0};
-    mv_span mine = part.piece ? mv_plan_buffer(plan, &data, scatters ? MV_RECEIVED : MV_SENT) : (mv_span){0};
+    mv_pieces pieces = role.root ? mv_plan_pieces(plan, &layout, scatters ? MV_SENT : MV_RECEIVED) : (mv_pieces){0};
+    mv_span mine = role.piece ? mv_plan_buffer(plan, &data, scatters ? MV_RECEIVED : MV_SENT) : (mv_span){0};
     if (scatters)
-        mv_add_scatter(plan, &pieces, part.piece ? &mine : NULL, root, traits_of(launch, at_root.varies));
+        mv_add_scatter(plan, &pieces, role.piece ? &mine : NULL, root, traits_of(launch, at_root.varies));
     else
-        mv_add_gather(plan, part.piece ? &mine : NULL, &pieces, root, traits_of(launch, at_root.varies));
+        mv_add_gather(plan, role.piece ? &mine : NULL, &pieces, root, traits_of(launch, at_root.varies));
     return mv_plan_launch(call, plan, launch);
 }
 
@@ -83,7 +83,7 @@ int mv_api_gatherv(mv_call *call, const void *sendbuf, MPI_Count sendcount, MPI_
                              mv_sent(sendbuf, sendcount, sendtype), root, comm, launch);
 }
 
-/* An intercommunicator has none; its first stands in. */
+/* On an intercommunicator a rank has no piece of its own, and the first stands in. */
 static mv_data own_piece(const mv_layout *layout, const mv_comm *comm) {
     return mv_layout_piece(layout, mv_comm_is_inter(comm) ? 0 : comm->rank);
 }
@@ -91,19 +91,19 @@ static mv_data own_piece(const mv_layout *layout, const mv_comm *comm) {
 static int allgather(mv_call *call, mv_function family, mv_operand out, mv_operand in, MPI_Comm comm,
                      mv_launch launch) {
     bool in_place = out.address == MPI_IN_PLACE;
-    mv_comm *group;
+    mv_comm *found;
     mv_layout layout;
     mv_data data;
-    if (!mv_check_collective(call, comm, launch, &group) || !mv_check_in_place(call, group, out.address) ||
-        !mv_check_layout(call, &in, group, &layout) ||
+    if (!mv_check_collective(call, comm, launch, &found) || !mv_check_in_place(call, found, out.address) ||
+        !mv_check_layout(call, &in, found, &layout) ||
         (!in_place &&
-         (!mv_check_single(call, &out, &data) || !mv_check_distinct(call, data, own_piece(&layout, group)))))
+         (!mv_check_single(call, &out, &data) || !mv_check_distinct(call, data, own_piece(&layout, found)))))
         return call->error;
-    mv_plan *plan = mv_plan_new(call, group, family);
+    mv_plan *plan = mv_plan_new(call, found, family);
     mv_pieces pieces = mv_plan_pieces(plan, &layout, MV_RECEIVED);
     mv_span mine = in_place ? (mv_span){0} : mv_plan_buffer(plan, &data, MV_SENT);
     if (in_place) {
-        data = mv_layout_piece(&layout, group->rank);
+        data = mv_layout_piece(&layout, found->rank);
         mv_terms_set_amount(mv_plan_terms(plan), MV_SENT, &data);
     }
     mv_add_allgather(plan, in_place ? NULL : &mine, &pieces, traits_of(launch, in.varies));
@@ -124,13 +124,13 @@ int mv_api_allgatherv(mv_call *call, const void *sendbuf, MPI_Count sendcount, M
 
 static int alltoall(mv_call *call, mv_function family, mv_operand out, mv_operand in, MPI_Comm comm, mv_launch launch) {
     bool in_place = out.address == MPI_IN_PLACE;
-    mv_comm *group;
+    mv_comm *found;
     mv_layout from, to;
-    if (!mv_check_collective(call, comm, launch, &group) || !mv_check_in_place(call, group, out.address) ||
-        !mv_check_layout(call, &in, group, &to) || !mv_check_layout(call, in_place ? &in : &out, group, &from) ||
-        (!in_place && !mv_check_distinct(call, own_piece(&from, group), own_piece(&to, group))))
+    if (!mv_check_collective(call, comm, launch, &found) || !mv_check_in_place(call, found, out.address) ||
+        !mv_check_layout(call, &in, found, &to) || !mv_check_layout(call, in_place ? &in : &out, found, &from) ||
+        (!in_place && !mv_check_distinct(call, own_piece(&from, found), own_piece(&to, found))))
         return call->error;
-    mv_plan *plan = mv_plan_new(call, group, family);
+    mv_plan *plan = mv_plan_new(call, found, family);
     mv_pieces pieces_out = mv_plan_pieces(plan, &from, MV_SENT), pieces_in = mv_plan_pieces(plan, &to, MV_RECEIVED);
     if (in_place)
         mv_plan_work_in_place(plan);

@@ -5,7 +5,6 @@
 #include "mpi_model/finding.h"
 #include "requests/leaks.h"
 
-#include <math.h>
 #include <stdio.h>
 
 static int initialize(mv_call *call, int thread_level) {
@@ -144,11 +143,4 @@ double mv_api_wtick(mv_call *call) {
 int mv_api_pcontrol(mv_call *call, int level) {
     (void)call, (void)level;
     return MPI_SUCCESS;
-}
-
-MV_EXPORT void mpiverse_compute(double flops);
-
-void mpiverse_compute(double flops) {
-    if (mv_self && flops > 0 && isfinite(flops))
-        mv_the_engine()->compute(flops);
 }

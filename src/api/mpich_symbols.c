@@ -1,4 +1,4 @@
-/* What MPICH exports besides the calls: its variables, and the functions that its language bindings import. */
+/* What MPICH exports besides the calls: its variables, MPI_DUP_FN, and functions of its own that are unsupported. */
 #include "api/api.h"
 #include "host/bindings.h"
 #include "mpi_model/finding.h"

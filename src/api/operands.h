@@ -1,6 +1,6 @@
 /* The arguments that collectives have in common, and their checks. */
-#ifndef MV_OPERANDS_H
-#define MV_OPERANDS_H
+#ifndef MV_API_OPERANDS_H
+#define MV_API_OPERANDS_H
 
 #include "api/api.h"
 #include "coll/layout.h"

@@ -61,16 +61,16 @@ static bool prepare(mv_call *call, const reduction *asked, mv_comm *comm, mv_lau
 int mv_api_reduce(mv_call *call, const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op,
                   int root, MPI_Comm comm, mv_launch launch) {
     reduction asked = reduction_of(MV_FN_REDUCE, sendbuf, recvbuf, count, datatype, op);
-    mv_comm *group;
+    mv_comm *found;
     mv_role role;
     prepared ready = {0};
-    if (!mv_check_collective(call, comm, launch, &group) || !mv_check_root(call, group, root, &role))
+    if (!mv_check_collective(call, comm, launch, &found) || !mv_check_root(call, found, root, &role))
         return call->error;
     asked.gives = role.piece;
     asked.gets = asked.may_work_in_place = role.root;
     if (root == MPI_PROC_NULL)
-        ready.plan = mv_plan_new(call, group, MV_FN_REDUCE);
-    else if (!prepare(call, &asked, group, launch, &ready))
+        ready.plan = mv_plan_new(call, found, MV_FN_REDUCE);
+    else if (!prepare(call, &asked, found, launch, &ready))
         return call->error;
     mv_terms_set_root(mv_plan_terms(ready.plan), root);
     mv_add_reduce(ready.plan, ready.data, root, ready.traits);
@@ -80,9 +80,9 @@ int mv_api_reduce(mv_call *call, const void *sendbuf, void *recvbuf, MPI_Count c
 int mv_api_allreduce(mv_call *call, const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype,
                      MPI_Op op, MPI_Comm comm, mv_launch launch) {
     reduction asked = reduction_of(MV_FN_ALLREDUCE, sendbuf, recvbuf, count, datatype, op);
-    mv_comm *group;
+    mv_comm *found;
     prepared ready;
-    if (!mv_check_collective(call, comm, launch, &group) || !prepare(call, &asked, group, launch, &ready))
+    if (!mv_check_collective(call, comm, launch, &found) || !prepare(call, &asked, found, launch, &ready))
         return call->error;
     mv_add_allreduce(ready.plan, ready.data, ready.traits);
     return mv_plan_launch(call, ready.plan, launch);
@@ -90,14 +90,14 @@ int mv_api_allreduce(mv_call *call, const void *sendbuf, void *recvbuf, MPI_Coun
 
 static int scan(mv_call *call, reduction asked, MPI_Comm comm, mv_launch launch) {
     bool inclusive = asked.family == MV_FN_SCAN;
-    mv_comm *group;
+    mv_comm *found;
     prepared ready;
-    if (!mv_check_intracomm(call, "comm", comm, &group) || !mv_check_launch(call, launch))
+    if (!mv_check_intracomm(call, "comm", comm, &found) || !mv_check_launch(call, launch))
         return call->error;
-    asked.gets = inclusive || group->rank > 0;
+    asked.gets = inclusive || found->rank > 0;
     if (asked.sendbuf == asked.recvbuf && mv_world.setup.profile->exscan_needs_two_buffers)
         asked.gets = true; /* which has the call rejected */
-    if (!prepare(call, &asked, group, launch, &ready))
+    if (!prepare(call, &asked, found, launch, &ready))
         return call->error;
     mv_add_scan(ready.plan, ready.data, inclusive);
     return mv_plan_launch(call, ready.plan, launch);
@@ -116,14 +116,14 @@ int mv_api_exscan(mv_call *call, const void *sendbuf, void *recvbuf, MPI_Count c
 int mv_api_reduce_scatter_block(mv_call *call, const void *sendbuf, void *recvbuf, MPI_Count recvcount,
                                 MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, mv_launch launch) {
     reduction asked = reduction_of(MV_FN_REDUCE_SCATTER_BLOCK, sendbuf, recvbuf, recvcount, datatype, op);
-    mv_comm *group;
+    mv_comm *found;
     prepared ready;
-    if (!mv_check_collective(call, comm, launch, &group) || !mv_check_count(call, "recvcount", recvcount))
+    if (!mv_check_collective(call, comm, launch, &found) || !mv_check_count(call, "recvcount", recvcount))
         return call->error;
-    if (__builtin_mul_overflow(recvcount, mv_comm_group(group)->size, &asked.count))
+    if (__builtin_mul_overflow(recvcount, mv_comm_group(found)->size, &asked.count))
         return mv_fail(call, MPI_ERR_COUNT, "sendbuf would hold more than 2^63 elements");
-    asked.result_first = group->rank * recvcount;
-    if (!prepare(call, &asked, group, launch, &ready))
+    asked.result_first = found->rank * recvcount;
+    if (!prepare(call, &asked, found, launch, &ready))
         return call->error;
     mv_add_reduce_scatter(ready.plan, &(mv_pieces){.all = ready.data, .each = recvcount * ready.traits.element},
                           ready.traits);
@@ -133,20 +133,20 @@ int mv_api_reduce_scatter_block(mv_call *call, const void *sendbuf, void *recvbu
 int mv_api_reduce_scatter(mv_call *call, const void *sendbuf, void *recvbuf, mv_counts recvcounts,
                           MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, mv_launch launch) {
     reduction asked = reduction_of(MV_FN_REDUCE_SCATTER, sendbuf, recvbuf, 0, datatype, op);
-    mv_comm *group;
+    mv_comm *found;
     prepared ready;
-    if (!mv_check_collective(call, comm, launch, &group) ||
-        !mv_check_counts(call, "recvcounts", recvcounts, mv_comm_group(group)->size))
+    if (!mv_check_collective(call, comm, launch, &found) ||
+        !mv_check_counts(call, "recvcounts", recvcounts, mv_comm_group(found)->size))
         return call->error;
-    int size = mv_comm_group(group)->size;
-    asked.result_count = mv_count_at(recvcounts, group->rank);
+    int size = mv_comm_group(found)->size;
+    asked.result_count = mv_count_at(recvcounts, found->rank);
     for (int rank = 0; rank < size; rank++) {
-        if (rank == group->rank)
+        if (rank == found->rank)
             asked.result_first = asked.count;
         if (__builtin_add_overflow(asked.count, mv_count_at(recvcounts, rank), &asked.count))
             return mv_fail(call, MPI_ERR_COUNT, "sendbuf would hold more than 2^63 elements");
     }
-    if (!prepare(call, &asked, group, launch, &ready))
+    if (!prepare(call, &asked, found, launch, &ready))
         return call->error;
     MPI_Count *offsets = mv_plan_offsets(ready.plan, size);
     for (int rank = 0; rank < size; rank++)

@@ -112,8 +112,7 @@ int mv_api_win_get_group(mv_call *call, MPI_Win win, MPI_Group *group) {
     mv_window *window;
     if (!mv_check_window(call, win, &window) || !mv_check_pointer(call, "group", group))
         return call->error;
-    mv_group *members = mv_comm_group(window->comm);
-    *group = mv_publish_group(call, mv_group_retain(members), mv_group_process(members, window->comm->rank));
+    *group = mv_publish_group(call, mv_group_retain(mv_comm_group(window->comm)), mv_comm_identity(window->comm));
     return MPI_SUCCESS;
 }
 

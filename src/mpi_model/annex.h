@@ -9,9 +9,9 @@
 enum { MV_MOST_PREDEFINED_KEYS = 7 };
 
 typedef struct mv_annex {
-    mv_list attributes; /* oldest first; see attributes.h */
-    char *name;         /* NULL until it is set */
-    mv_info *hints;
+    mv_list attributes;                          /* oldest first; see attributes.h */
+    char *name;                                  /* NULL until it is set */
+    mv_info *hints;                              /* under MPI_INFO_ENV, that object's contents */
     int64_t predefined[MV_MOST_PREDEFINED_KEYS]; /* the program gets the addresses of these attributes */
 } mv_annex;
 

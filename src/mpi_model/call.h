@@ -17,7 +17,7 @@ typedef struct mv_call {
     const char *why_slow; /* a literal, or NULL */
     /* Where an error goes. It is copied, because the call may drop the communicator's last reference. */
     struct {
-        MPI_Comm comm; /* MPI_COMM_NULL until the call knows one */
+        MPI_Comm comm; /* or a window or a session; MPI_COMM_NULL until the call knows one */
         bool fatal;
         MPI_Comm_errhandler_function *function;
     } handler;

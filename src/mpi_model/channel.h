@@ -6,12 +6,12 @@
 #include "mpi_model/inbox.h"
 
 typedef struct mv_channel {
-    mv_inbox *wholes;  /* a message for each start */
-    mv_inbox *notices; /* of single partitions; they may be left unreceived */
-    long unreceived;   /* wholes */
-    int ends;          /* that have not closed it yet */
-    bool from_sender;  /* which end has opened it first */
-    struct mv_channel *next, *last;
+    mv_inbox *wholes;               /* a message for each start */
+    mv_inbox *notices;              /* of single partitions; they may be left unreceived */
+    long unreceived;                /* wholes */
+    int ends;                       /* that have not closed it yet */
+    bool from_sender;               /* which end has opened it first */
+    struct mv_channel *next, *last; /* the queue of those with one envelope that only one end has opened */
 } mv_channel;
 
 /* `peer` is a rank of the communicator. */

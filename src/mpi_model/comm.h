@@ -66,6 +66,11 @@ static inline mv_group *mv_comm_group(const mv_comm *comm) {
     return comm->context->groups[comm->side];
 }
 
+/* What its group calls the member that holds it: a process, or an endpoint. */
+static inline int mv_comm_identity(const mv_comm *comm) {
+    return mv_group_process(mv_comm_group(comm), comm->rank);
+}
+
 /* The side that ranks in point-to-point calls refer to. */
 static inline int mv_comm_peer_side(const mv_comm *comm) {
     return mv_comm_is_inter(comm) ? !comm->side : 0;

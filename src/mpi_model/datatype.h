@@ -107,7 +107,7 @@ static inline MPI_Count mv_data_bytes(const mv_data *data) {
 mv_datatype *mv_datatype_builtin(MPI_Datatype handle);
 void mv_datatype_release(mv_datatype *type);
 
-/* Constructors return NULL if a size or a bound would not fit in 63 bits. */
+/* Constructors return NULL if a size or a bound would not fit in 63 bits. They copy `blocks`. */
 mv_datatype *mv_datatype_new(MPI_Count repeat, MPI_Aint stride, const mv_block *blocks, MPI_Count block_count);
 /* As above with one repeat, and the extent rounded up to the alignment, as a C struct's is. */
 mv_datatype *mv_datatype_new_struct(const mv_block *blocks, MPI_Count block_count);

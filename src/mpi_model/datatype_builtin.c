@@ -1,3 +1,4 @@
+/* The predefined datatypes. A handle holds the size of its type and its place in the table. */
 #include "base/alloc.h"
 #include "mpi_model/datatype.h"
 #include "mpi_model/signature.h"

@@ -53,10 +53,10 @@ typedef struct mv_engine {
     bool (*is_past)(int moment);
     /* Under audit. Two atomic accesses could take effect in another order, which is no choice of the engine's. */
     void (*leaves_order_open)(void);
-    /* Under mv_setup.direct. The running rank issues an atomic operation: shall it take effect only when it must? And
-     * later, of the one that got that ticket, or of one with 0: another rank's operation could take effect before it.
-     */
+    /* Under mv_setup.direct. The running rank issues an atomic operation: shall it take effect only when it must? */
     bool (*delays)(int *ticket);
+    /* Under mv_setup.direct. Another rank's operation could take effect before the one with that ticket, which may be
+     * 0. */
     void (*overtaken)(int ticket);
     /* Optional. No more than so many bytes are allocated from that address on. */
     size_t (*room_at)(const void *address);

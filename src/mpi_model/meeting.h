@@ -13,12 +13,14 @@ typedef struct mv_meeting {
     void *shared;  /* what a constructor of communicators collects; one block, freed with the meeting */
     struct mv_agreement *agreement; /* what the audit has seen of the arguments */
     void *note;                     /* the engine's */
-                                    /* Of one that waits only for the members that live. */
+
+    /* Of one that waits only for the members that live. */
     MV_ARRAY(mv_operation *) waiting;
     mv_link in_recoveries;
 } mv_meeting;
 
-/* Such meetings have positions of their own, since after a fault the members have called different collectives. */
+/* The round of a meeting that waits only for survivors. Those count their positions apart from the others, since after
+ * a fault the members have called different collectives. */
 #define MV_RECOVERY_ROUND UINT32_MAX
 
 /* `round` counts the starts of a persistent collective, which ranks may start in any order. */

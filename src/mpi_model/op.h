@@ -19,6 +19,7 @@ mv_op *mv_op_builtin(MPI_Op handle);
 void mv_op_release(mv_op *op);
 /* inout = in op inout, element by element. A user's function runs as `rank`, on data in the type's own layout. */
 void mv_op_apply(const mv_op *op, mv_rank *rank, mv_datatype *type, const void *in, void *inout, MPI_Count count);
+/* The same for a predefined op, which must be defined for `number`. */
 void mv_op_apply_builtin(MPI_Op op, mv_number number, const void *in, void *inout, MPI_Count count);
 
 #endif

@@ -1,4 +1,8 @@
-/* Operations under way, and the ways in which a wait for them may end. */
+/* Operations under way, and the ways in which a wait for them may end.
+ *
+ * An operation is a send, a receive, a rank's part in a collective, or something local. It counts what must still
+ * happen as holds, and is done when the last is lifted. A wait names some operations and a rule, and the engine picks
+ * among the endings that the rule allows. */
 #ifndef MV_OPERATION_H
 #define MV_OPERATION_H
 
@@ -71,6 +75,7 @@ typedef enum mv_rule {
     MV_PROBE,
 } mv_rule;
 
+/* A variable of the program's that a poll writes, and that therefore is no part of a polling loop's state. */
 typedef struct mv_output {
     void *start;
     size_t bytes;
@@ -80,7 +85,7 @@ enum { MV_MOST_OUTPUTS = 3 };
 
 typedef struct mv_wait {
     mv_rule rule;
-    bool may_miss;
+    bool may_miss;        /* it is a poll, which can end with nothing */
     bool failure_obliges; /* under MV_ALL_OR_FAILURE, the library does return early */
     int count;
     mv_operation **operations;
@@ -96,7 +101,7 @@ typedef struct mv_wait {
     mv_exposure exposure;
     int fault;
 
-    mv_output outputs[MV_MOST_OUTPUTS]; /* the program's variables that the call writes */
+    mv_output outputs[MV_MOST_OUTPUTS];
 } mv_wait;
 
 /* Blocks the running rank. Returns false for a miss; otherwise sets `chosen` in the operations, or `found`. */

@@ -6,6 +6,7 @@
 #include "mpi_model/counts.h"
 #include "mpi_model/datatype.h"
 
+/* The arrays of numbers that the call fills. */
 typedef enum mv_shelf { MV_INTEGERS, MV_ADDRESSES, MV_LARGE_COUNTS, MV_SHELVES } mv_shelf;
 
 typedef struct mv_recipe {

@@ -35,7 +35,7 @@ typedef struct mv_rank {
     uint64_t changes;     /* calls that may have changed the library's state: not queries, nor polls that missed */
     struct mv_error_texts *error_texts;
     struct mv_attached_buffer *attached_buffer;
-    struct mv_busy_buffer *busy_buffers[2];
+    struct mv_busy_buffer *busy_buffers[2]; /* those in flight that are read, and that are written; see guards.h */
     uint64_t guards_made;
     MV_ARRAY(struct mv_exposed) exposed;   /* see races.h */
     MV_ARRAY(struct mv_unsettled) atomics; /* that it has issued, with all that are not complete; see atomics.h */
@@ -45,7 +45,8 @@ typedef struct mv_rank {
     mv_map annexes;       /* by handle; see annex.h */
     mv_map memory_blocks; /* from MPI_Alloc_mem, by address */
 
-    bool dead, has_tolerated;
+    bool dead;
+    bool has_tolerated;       /* tolerant_comms has been above 0 */
     int tolerant_comms;       /* with other members, and a handler that is not fatal */
     MV_ARRAY(int) known_dead; /* processes, in the order in which it has learnt of them */
     mv_statuses *statuses;    /* the latest */
@@ -68,6 +69,7 @@ typedef struct mv_setup {
     mv_forced forced[MV_COLLECTIVES];
 } mv_setup;
 
+/* One process can no longer reach another; see mv_sever. */
 typedef struct mv_cut {
     int from, to;
 } mv_cut;
@@ -76,13 +78,13 @@ typedef struct mv_world_state {
     mv_setup setup;
     mv_rank *ranks;
     struct mv_context *context; /* of MPI_COMM_WORLD */
-    mv_list advancing_plans;
-    mv_list foundings;       /* see founding.h */
-    MV_ARRAY(int) endpoints; /* the process of each; see group.h */
-    struct mv_races *races;  /* see races.h */
-    mv_map warned;           /* a set of call sites */
+    mv_list advancing_plans;    /* see plan.c */
+    mv_list foundings;          /* see founding.h */
+    MV_ARRAY(int) endpoints;    /* the process of each; see group.h */
+    struct mv_races *races;     /* see races.h */
+    mv_map warned;              /* a set of call sites */
 
-    bool has_faults;
+    bool has_faults; /* a death, a cut or a revocation has happened */
     MV_ARRAY(int) dead;
     MV_ARRAY(mv_cut) severed;
     mv_list recoveries; /* meetings that wait for survivors */

@@ -16,7 +16,8 @@ typedef struct mv_pending {
 
 enum { MV_PENDING_SHOWN = 4 };
 
-/* `pending` holds the first MV_PENDING_SHOWN of `count`. */
+/* `pending` holds the first MV_PENDING_SHOWN of `count`. After a fault, a call that api/calls.txt marks `fragile` makes
+ * the finding `unsupported`. */
 void mv_deadlock_add_blocked(mv_finding *finding, int rank, const mv_origin *call, const mv_pending *pending,
                              int count);
 void mv_deadlock_add_finished(mv_finding *finding, const mv_rank *rank);

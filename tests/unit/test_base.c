@@ -1,3 +1,4 @@
+/* The containers, and the framing of the wire. */
 #include "base/alloc.h"
 #include "base/heap.h"
 #include "base/map.h"

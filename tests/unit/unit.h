@@ -1,4 +1,4 @@
-/* The suites of the unit tests, and what they share. */
+/* The suites of the unit tests. */
 #ifndef MV_UNIT_H
 #define MV_UNIT_H
 

@@ -1,4 +1,4 @@
-/* What stands behind include/smpi_calls.h. */
+/* What stands behind include/mpiverse.h and include/smpi_calls.h. */
 #include "host/folding.h"
 #include "host/host.h"
 #include "mpi_model/engine.h"
@@ -34,6 +34,10 @@ static bool is_work(double amount) {
 void mpiverse_execute_flops(double flops) {
     if (is_work(flops))
         mv_the_engine()->compute(flops);
+}
+
+MV_EXPORT void mpiverse_compute(double flops) {
+    mpiverse_execute_flops(flops);
 }
 
 void mpiverse_execute_seconds(double seconds, int are_of_this_machine) {

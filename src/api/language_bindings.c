@@ -1,8 +1,9 @@
-/* The functions through which MPICH's language bindings reach attributes. A report shows each as the MPI call that it
- * stands for. */
+/* What MPICH's language bindings need of its C library besides the calls: attributes and callbacks in their own forms.
+ * A report shows each access to an attribute as the MPI call that it stands for. */
 #include "api/attributes.h"
 #include "host/bindings.h"
 #include "host/registers.h"
+#include "requests/generalized.h"
 
 static void enter(mv_call *call, mv_function function, const void *site, int handle, int key) {
     call->origin = (mv_origin){function, site, {handle, key}};
@@ -45,4 +46,11 @@ MV_EXPORT void MPII_Keyval_set_proxy(int key, mv_copy_proxy *copy_proxy, mv_dele
         keyval->copy_proxy = copy_proxy;
         keyval->delete_proxy = delete_proxy;
     }
+}
+
+/* Fortran's binding calls this after MPI_Grequest_start, even if that has failed. */
+MV_EXPORT void MPII_Grequest_set_lang_f77(MPI_Request handle) {
+    mv_request *request = mv_self ? mv_handles_find(&mv_self->handles, MV_KIND_REQUEST, handle) : NULL;
+    if (request && mv_request_is_generalized(request))
+        mv_generalized_use_fortran(request);
 }
