@@ -24,6 +24,7 @@ HANDLES = {"MPI_Comm", "MPI_Datatype", "MPI_Errhandler", "MPI_Group", "MPI_Info"
 NUMBERS = {"int", "MPI_Aint", "MPI_Count", "MPI_Offset", *WIDTHS}
 RANK_NAMES = {"source", "dest", "root", "target_rank"}
 TAG_NAMES = {"tag", "sendtag", "recvtag"}
+FLAGS = ("anytime", "query", "poll", "fragile")  # in the order of mv_signature_of_call
 NOTICE = "/* Generated from src/api/calls.txt. */\n"
 
 
@@ -121,7 +122,7 @@ class Entry:
 
     def table_row(self) -> str:
         arguments = ", ".join(f'{{"{p.name}", {p.shown_as()}}}' for p in self.shown()) or "{0}"
-        flags = ", ".join(str(word in self.call.words).lower() for word in ("anytime", "query", "poll"))
+        flags = ", ".join(str(word in self.call.words).lower() for word in FLAGS)
         return f'    [{self.constant}] = {{"{self.name}", {flags}, {len(self.shown())}, {{{arguments}}}}},\n'
 
     def definition(self, modelled: bool) -> str:
@@ -159,6 +160,8 @@ def read_calls(table: Path) -> list[Call]:
         if not found:
             sys.exit(f"{table}:{number}: not a signature")
         result, name, listed, words = found.groups()
+        if unknown := set(words.split()) - {"collective", *FLAGS}:
+            sys.exit(f"{table}:{number}: unknown word {min(unknown)}")
         texts = listed.split(", ")
         parameters = tuple(Parameter(text) for text in texts if text not in ("void", "..."))
         calls.append(Call(result or "int", name, parameters, "..." in texts, frozenset(words.split())))
@@ -180,6 +183,8 @@ def main(table: str, folder: str, *sources: str) -> None:
     entries = [entry for call in calls for entry in call.entries()]
     code = "".join(Path(source).read_text() for source in sources)
     bodies = set(re.findall(r"^\w+ (mv_api_\w+)\(", code, re.M))
+    if strays := bodies - {call.body for call in calls}:
+        sys.exit(f"{table} has no call for the body {min(strays)}")
     files = {
         "include/mpi_calls.h": "".join(f"{e.prototype(e.name)};\n{e.prototype('P' + e.name)};\n" for e in entries),
         "functions.h": guarded(

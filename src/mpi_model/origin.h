@@ -11,7 +11,7 @@ typedef enum mv_show { MV_SHOW_NUMBER, MV_SHOW_RANK, MV_SHOW_TAG, MV_SHOW_HANDLE
 
 typedef struct mv_signature_of_call {
     const char *name;
-    bool anytime, query, poll; /* see api/calls.txt */
+    bool anytime, query, poll, fragile; /* see api/calls.txt */
     int argument_count;
     struct {
         const char *name;

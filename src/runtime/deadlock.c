@@ -5,8 +5,6 @@
 #include "mpi_model/inbox.h"
 #include "mpi_model/meeting.h"
 
-#include <string.h>
-
 mv_finding *mv_deadlock_new(void) {
     mv_finding *finding = MV_NEW(mv_finding);
     finding->kind = MV_DEADLOCK;
@@ -39,20 +37,9 @@ void mv_deadlock_add_blocked(mv_finding *finding, int rank, const mv_origin *cal
                              int count) {
     if (!finding->message && count > 0)
         finding->message = mv_format("rank %d waits for ever %s", rank, in_words(pending));
-    bool joins_groups =
-        call->function == MV_FN_INTERCOMM_CREATE || call->function == MV_FN_INTERCOMM_CREATE_FROM_GROUPS;
-    if ((joins_groups || call->function == MV_FN_COMM_CREATE_GROUP) && mv_world.has_faults) {
+    if (mv_world.has_faults && mv_functions[call->function].fragile) {
         finding->kind = MV_UNSUPPORTED;
-        finding->message =
-            mv_format("mpiverse does not model how a fault %s reaches %s",
-                      joins_groups ? "in the other group" : "of the parent communicator", mv_origin_name(call));
-    }
-    if (count > 0 &&
-        ((pending->purpose && pending->kind != MV_LOCAL) ||
-         strncmp(mv_origin_name(call), "MPI_Win_", strlen("MPI_Win_")) == 0) &&
-        mv_world.has_faults) {
-        finding->kind = MV_UNSUPPORTED;
-        finding->message = "mpiverse does not model a window of which a member has failed";
+        finding->message = mv_format("mpiverse does not model how a fault reaches %s", mv_origin_name(call));
     }
     int at = finding->locations.count, shown = MV_MIN(count, MV_PENDING_SHOWN);
     mv_finding_at(finding, rank, mv_functions[call->function].poll ? "spins on" : "is blocked in", call);

@@ -1,7 +1,6 @@
 #include "runtime/ranks.h"
 
 #include "base/hash.h"
-#include "base/text.h"
 #include "mpi_model/call.h"
 
 #include <signal.h>
