@@ -216,6 +216,11 @@ extern int *const MPI_WEIGHTS_EMPTY;
 #define MPI_CART 2
 #define MPI_DIST_GRAPH 3
 
+/* What MPIX_GPU_query_support can be asked about */
+#define MPIX_GPU_SUPPORT_CUDA 0
+#define MPIX_GPU_SUPPORT_ZE 1
+#define MPIX_GPU_SUPPORT_HIP 2
+
 /* Building datatypes */
 #define MPI_ORDER_C 56
 #define MPI_ORDER_FORTRAN 57
@@ -445,6 +450,26 @@ int MPIR_Dup_fn(MPI_Comm handle, int key, void *state, void *in, void *out, int 
 #define MPI_Type_f2c(handle) ((MPI_Datatype)(handle))
 #define MPI_Win_c2f(handle) ((MPI_Fint)(handle))
 #define MPI_Win_f2c(handle) ((MPI_Win)(handle))
+#define PMPI_Comm_c2f(handle) MPI_Comm_c2f(handle)
+#define PMPI_Comm_f2c(handle) MPI_Comm_f2c(handle)
+#define PMPI_Errhandler_c2f(handle) MPI_Errhandler_c2f(handle)
+#define PMPI_Errhandler_f2c(handle) MPI_Errhandler_f2c(handle)
+#define PMPI_Group_c2f(handle) MPI_Group_c2f(handle)
+#define PMPI_Group_f2c(handle) MPI_Group_f2c(handle)
+#define PMPI_Info_c2f(handle) MPI_Info_c2f(handle)
+#define PMPI_Info_f2c(handle) MPI_Info_f2c(handle)
+#define PMPI_Message_c2f(handle) MPI_Message_c2f(handle)
+#define PMPI_Message_f2c(handle) MPI_Message_f2c(handle)
+#define PMPI_Op_c2f(handle) MPI_Op_c2f(handle)
+#define PMPI_Op_f2c(handle) MPI_Op_f2c(handle)
+#define PMPI_Request_c2f(handle) MPI_Request_c2f(handle)
+#define PMPI_Request_f2c(handle) MPI_Request_f2c(handle)
+#define PMPI_Session_c2f(handle) MPI_Session_c2f(handle)
+#define PMPI_Session_f2c(handle) MPI_Session_f2c(handle)
+#define PMPI_Type_c2f(handle) MPI_Type_c2f(handle)
+#define PMPI_Type_f2c(handle) MPI_Type_f2c(handle)
+#define PMPI_Win_c2f(handle) MPI_Win_c2f(handle)
+#define PMPI_Win_f2c(handle) MPI_Win_f2c(handle)
 
 /* The tool interface */
 typedef struct MPIR_T_enum_s *MPI_T_enum;

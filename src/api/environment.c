@@ -108,8 +108,7 @@ int mv_api_comm_get_parent(mv_call *call, MPI_Comm *parent) {
 }
 
 int mv_api_gpu_query_support_x(mv_call *call, int gpu_type, int *is_supported) {
-    enum { GPU_TYPES = 3 };
-    if (gpu_type < 0 || gpu_type >= GPU_TYPES)
+    if (gpu_type < MPIX_GPU_SUPPORT_CUDA || gpu_type > MPIX_GPU_SUPPORT_HIP)
         return mv_fail(call, MPI_ERR_ARG, "gpu_type is %d, which is no MPIX_GPU_SUPPORT_ constant", gpu_type);
     return answer(call, "is_supported", is_supported, false);
 }
