@@ -61,6 +61,17 @@ static bool has_any(const mv_layout *layout) {
     return peer < layout->peers;
 }
 
+/* Each piece is known to fit. */
+static bool check_total(mv_call *call, const char *name, const mv_layout *layout) {
+    MPI_Count total = 0;
+    bool overflows = !layout->varies && __builtin_mul_overflow(mv_data_bytes(&layout->data), layout->peers, &total);
+    for (int peer = 0; layout->varies && !overflows && peer < layout->peers; peer++) {
+        mv_data piece = mv_layout_piece(layout, peer);
+        overflows = __builtin_add_overflow(total, mv_data_bytes(&piece), &total);
+    }
+    return !overflows || MV_REJECT(call, MPI_ERR_COUNT, "%s would hold more than 2^63 bytes", name);
+}
+
 bool mv_check_pieces(mv_call *call, const mv_operand *given, int peers, const int *neighbors, mv_layout *layout) {
     *layout = (mv_layout){.varies = given->varies,
                           .counts = given->counts,
@@ -73,7 +84,7 @@ bool mv_check_pieces(mv_call *call, const mv_operand *given, int peers, const in
     if (!mv_check_single(call, &each, &layout->data))
         return false;
     if (!given->varies)
-        return true;
+        return check_total(call, given->names.address, layout);
     if (!mv_check_counts(call, given->names.count, given->counts, peers) ||
         !mv_check_array(call, given->displacements_name, given->displacements.items, peers) ||
         (given->mixed && !mv_check_array(call, given->names.type, given->types, peers)))
@@ -86,7 +97,7 @@ bool mv_check_pieces(mv_call *call, const mv_operand *given, int peers, const in
         if (!mv_check_address(call, given->names.address, &piece))
             return false;
     }
-    return true;
+    return check_total(call, given->names.address, layout);
 }
 
 bool mv_check_layout(mv_call *call, const mv_operand *given, const mv_comm *comm, mv_layout *layout) {
