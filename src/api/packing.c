@@ -3,66 +3,17 @@
 
 #include "api/api.h"
 #include "mpi_model/external32.h"
+#include "requests/guards.h"
 
 #include <string.h>
 
-static MPI_Count position_in(mv_count_out position) {
-    return mv_count_at((mv_counts){position.target, position.wide}, 0);
-}
+typedef enum representation { NATIVE, EXTERNAL32 } representation;
 
-/* Checks that `bytes` fit in a packed buffer at *position, and moves that past them. *start is where they lie. */
-static bool claim_room(mv_call *call, const mv_data_names *names, const void *packed, MPI_Count size,
-                       mv_count_out position, MPI_Count bytes, char **start) {
-    if (!mv_check_count(call, names->count, size) || !mv_check_pointer(call, "position", position.target) ||
-        !mv_check_not_negative(call, "position", position_in(position)) ||
-        !mv_check_array(call, names->address, packed, bytes))
-        return false;
-    MPI_Count at = position_in(position);
-    if (bytes > size - at)
-        return MV_REJECT(call, MPI_ERR_ARG, "%s is %ld, too small for %ld bytes at position %ld", names->count, size,
-                         bytes, at);
-    *start = mv_offset(packed, at);
-    mv_count_store(position, at + bytes);
-    return true;
-}
+static const mv_data_names in_names = {"inbuf", "incount", "datatype"}, out_names = {"outbuf", "outcount", "datatype"};
 
-int mv_api_pack(mv_call *call, const void *inbuf, MPI_Count incount, MPI_Datatype datatype, void *outbuf,
-                MPI_Count outsize, mv_count_out position, MPI_Comm comm) {
+static bool check_comm(mv_call *call, MPI_Comm comm) {
     mv_comm *unused;
-    mv_data data;
-    char *start;
-    if (!mv_check_comm(call, "comm", comm, &unused) ||
-        !mv_check_data(call, &(mv_data_names){"inbuf", "incount", "datatype"}, inbuf, incount, datatype, &data) ||
-        !claim_room(call, &(mv_data_names){"outbuf", "outsize", NULL}, outbuf, outsize, position, mv_data_bytes(&data),
-                    &start))
-        return call->error;
-    mv_pack(&data, start);
-    return MPI_SUCCESS;
-}
-
-int mv_api_unpack(mv_call *call, const void *inbuf, MPI_Count insize, mv_count_out position, void *outbuf,
-                  MPI_Count outcount, MPI_Datatype datatype, MPI_Comm comm) {
-    mv_comm *unused;
-    mv_data data;
-    char *start;
-    if (!mv_check_comm(call, "comm", comm, &unused) ||
-        !mv_check_data(call, &(mv_data_names){"outbuf", "outcount", "datatype"}, outbuf, outcount, datatype, &data) ||
-        !claim_room(call, &(mv_data_names){"inbuf", "insize", NULL}, inbuf, insize, position, mv_data_bytes(&data),
-                    &start))
-        return call->error;
-    mv_unpack(&data, start, mv_data_bytes(&data));
-    return MPI_SUCCESS;
-}
-
-int mv_api_pack_size(mv_call *call, MPI_Count incount, MPI_Datatype datatype, MPI_Comm comm, mv_count_out size) {
-    mv_comm *unused;
-    mv_datatype *type;
-    MPI_Count bytes;
-    if (!mv_check_comm(call, "comm", comm, &unused) || !mv_check_count(call, "incount", incount) ||
-        !mv_check_type(call, "datatype", datatype, &type) || !mv_check_pointer(call, "size", size.target))
-        return call->error;
-    mv_count_store(size, __builtin_mul_overflow(incount, type->size, &bytes) ? MPI_UNDEFINED : bytes);
-    return MPI_SUCCESS;
+    return mv_check_comm(call, "comm", comm, &unused);
 }
 
 static bool check_datarep(mv_call *call, const char *datarep) {
@@ -71,39 +22,93 @@ static bool check_datarep(mv_call *call, const char *datarep) {
             MV_REJECT(call, MPI_ERR_UNSUPPORTED_DATAREP, "datarep is \"%.64s\", and must be \"external32\"", datarep));
 }
 
+static MPI_Count size_in(representation form, const mv_datatype *type) {
+    return form == EXTERNAL32 ? mv_external32_size(type) : type->size;
+}
+
+/* Finds the next `bytes` of a packed buffer of `size`, and moves the position past them. */
+static bool claim_room(mv_call *call, const char *name, const void *buffer, const char *size_name, MPI_Count size,
+                       mv_count_out position, MPI_Count bytes, mv_data *room) {
+    if (!mv_check_count(call, size_name, size) || !mv_check_pointer(call, "position", position.target))
+        return false;
+    MPI_Count at = mv_count_at((mv_counts){position.target, position.wide}, 0);
+    if (!mv_check_not_negative(call, "position", at) || !mv_check_array(call, name, buffer, bytes))
+        return false;
+    if (bytes > size - at)
+        return MV_REJECT(call, MPI_ERR_ARG, "%s is %ld, too small for %ld bytes at position %ld", size_name, size,
+                         bytes, at);
+    *room = (mv_data){mv_offset(buffer, at), bytes, mv_datatype_builtin(MPI_PACKED)};
+    mv_count_store(position, at + bytes);
+    return true;
+}
+
+static int pack(mv_call *call, representation form, const void *inbuf, MPI_Count incount, MPI_Datatype datatype,
+                void *outbuf, MPI_Count outsize, mv_count_out position) {
+    mv_data data, room;
+    if (!mv_check_data(call, &in_names, inbuf, incount, datatype, &data) ||
+        !claim_room(call, "outbuf", outbuf, "outsize", outsize, position, incount * size_in(form, data.type), &room))
+        return call->error;
+    mv_guard_copy(call, &data, &room);
+    if (form == EXTERNAL32)
+        mv_external32_pack(&data, room.address);
+    else
+        mv_pack(&data, room.address);
+    return MPI_SUCCESS;
+}
+
+static int unpack(mv_call *call, representation form, const void *inbuf, MPI_Count insize, mv_count_out position,
+                  void *outbuf, MPI_Count outcount, MPI_Datatype datatype) {
+    mv_data data, room;
+    if (!mv_check_data(call, &out_names, outbuf, outcount, datatype, &data) ||
+        !claim_room(call, "inbuf", inbuf, "insize", insize, position, outcount * size_in(form, data.type), &room))
+        return call->error;
+    mv_guard_copy(call, &room, &data);
+    if (form == EXTERNAL32)
+        mv_external32_unpack(&data, room.address);
+    else
+        mv_unpack(&data, room.address, room.count);
+    return MPI_SUCCESS;
+}
+
+static int tell_size(mv_call *call, representation form, MPI_Count incount, MPI_Datatype datatype, mv_count_out size) {
+    mv_datatype *type;
+    MPI_Count bytes;
+    if (!mv_check_count(call, "incount", incount) || !mv_check_type(call, "datatype", datatype, &type) ||
+        !mv_check_pointer(call, "size", size.target))
+        return call->error;
+    mv_count_store(size, __builtin_mul_overflow(incount, size_in(form, type), &bytes) ? MPI_UNDEFINED : bytes);
+    return MPI_SUCCESS;
+}
+
+int mv_api_pack(mv_call *call, const void *inbuf, MPI_Count incount, MPI_Datatype datatype, void *outbuf,
+                MPI_Count outsize, mv_count_out position, MPI_Comm comm) {
+    return check_comm(call, comm) ? pack(call, NATIVE, inbuf, incount, datatype, outbuf, outsize, position)
+                                  : call->error;
+}
+
+int mv_api_unpack(mv_call *call, const void *inbuf, MPI_Count insize, mv_count_out position, void *outbuf,
+                  MPI_Count outcount, MPI_Datatype datatype, MPI_Comm comm) {
+    return check_comm(call, comm) ? unpack(call, NATIVE, inbuf, insize, position, outbuf, outcount, datatype)
+                                  : call->error;
+}
+
+int mv_api_pack_size(mv_call *call, MPI_Count incount, MPI_Datatype datatype, MPI_Comm comm, mv_count_out size) {
+    return check_comm(call, comm) ? tell_size(call, NATIVE, incount, datatype, size) : call->error;
+}
+
 int mv_api_pack_external(mv_call *call, const char *datarep, const void *inbuf, MPI_Count incount,
                          MPI_Datatype datatype, void *outbuf, MPI_Count outsize, mv_count_out position) {
-    mv_data data;
-    char *start;
-    if (!check_datarep(call, datarep) ||
-        !mv_check_data(call, &(mv_data_names){"inbuf", "incount", "datatype"}, inbuf, incount, datatype, &data) ||
-        !claim_room(call, &(mv_data_names){"outbuf", "outsize", NULL}, outbuf, outsize, position,
-                    incount * mv_external32_size(data.type), &start))
-        return call->error;
-    mv_external32_pack(&data, start);
-    return MPI_SUCCESS;
+    return check_datarep(call, datarep) ? pack(call, EXTERNAL32, inbuf, incount, datatype, outbuf, outsize, position)
+                                        : call->error;
 }
 
 int mv_api_unpack_external(mv_call *call, const char datarep[], const void *inbuf, MPI_Count insize,
                            mv_count_out position, void *outbuf, MPI_Count outcount, MPI_Datatype datatype) {
-    mv_data data;
-    char *start;
-    if (!check_datarep(call, datarep) ||
-        !mv_check_data(call, &(mv_data_names){"outbuf", "outcount", "datatype"}, outbuf, outcount, datatype, &data) ||
-        !claim_room(call, &(mv_data_names){"inbuf", "insize", NULL}, inbuf, insize, position,
-                    outcount * mv_external32_size(data.type), &start))
-        return call->error;
-    mv_external32_unpack(&data, start);
-    return MPI_SUCCESS;
+    return check_datarep(call, datarep) ? unpack(call, EXTERNAL32, inbuf, insize, position, outbuf, outcount, datatype)
+                                        : call->error;
 }
 
 int mv_api_pack_external_size(mv_call *call, const char *datarep, MPI_Count incount, MPI_Datatype datatype,
                               mv_count_out size) {
-    mv_datatype *type;
-    MPI_Count bytes;
-    if (!check_datarep(call, datarep) || !mv_check_count(call, "incount", incount) ||
-        !mv_check_type(call, "datatype", datatype, &type) || !mv_check_pointer(call, "size", size.target))
-        return call->error;
-    mv_count_store(size, __builtin_mul_overflow(incount, mv_external32_size(type), &bytes) ? MPI_UNDEFINED : bytes);
-    return MPI_SUCCESS;
+    return check_datarep(call, datarep) ? tell_size(call, EXTERNAL32, incount, datatype, size) : call->error;
 }

@@ -207,6 +207,34 @@ static void note_owner(mv_finding *finding) {
                     "the buffer belongs to MPI until a wait, or a test that sets its flag, completes the request");
 }
 
+static void use_at_once(const mv_call *call, const mv_data *data, bool written) {
+    if (mv_data_bytes(data) == 0)
+        return;
+    mv_access_locally(&call->origin, data, written);
+    busy buffer = describe(data);
+    buffer.written = written;
+    busy *pending = find_conflict(call->rank->busy_buffers, &buffer);
+    mv_free(buffer.runs.items);
+    if (!pending)
+        return;
+    pending->is_compared &= !written;
+    int rank = call->rank->id;
+    mv_finding *finding = mv_finding_new(MV_BUFFER_RACE, "rank %d %s a %s buffer while it is in flight", rank,
+                                         written ? "writes to" : "reads from", role_of(pending));
+    mv_finding_at(finding, rank, "uses the memory in", &call->origin);
+    mv_finding_at(finding, rank, "has handed the buffer over in", &pending->request->object.origin);
+    note_owner(finding);
+    mv_finding_report(finding);
+}
+
+/* A callback within an MPI call works for the library. */
+void mv_guard_copy(const mv_call *call, const mv_data *from, const mv_data *to) {
+    if (!mv_world.setup.audit || call->outer)
+        return;
+    use_at_once(call, from, false);
+    use_at_once(call, to, true);
+}
+
 static void report_change(const busy *buffer, const mv_call *call) {
     int rank = call->rank->id;
     mv_finding *finding =

@@ -9,6 +9,8 @@
 void mv_guard(mv_request *request, const mv_data *data, bool written);
 /* The buffers are the program's again. With a `call`, reports those that have changed meanwhile. */
 void mv_guards_lift(mv_request *request, const mv_call *call);
+/* A call with no request, such as MPI_Pack, reads one buffer and writes another before it returns. */
+void mv_guard_copy(const mv_call *call, const mv_data *from, const mv_data *to);
 /* For a plain load or store of the running rank, at that return address: NULL, or a finding to report. */
 struct mv_finding *mv_guards_race_with(const void *site, const void *start, size_t bytes, bool writes);
 
