@@ -250,6 +250,16 @@ class Configuration(Case):
         self.assertIn("need CUnit", self.call(*words, "-DMPIVERSE_SKIP_NO_TEST=ON", env=environment, status=1).stderr)
         self.assertIn("inside the", self.call(*words, "-DCMAKE_INSTALL_LIBDIR=/opt/lib", env=environment, status=1).stderr)
 
+    def test_a_simgrid_in_a_prefix_of_its_own_is_loaded_from_there(self):
+        (self.folder / "own/lib/pkgconfig").mkdir(parents=True)
+        (self.folder / "own/lib/libsimgrid.so").symlink_to(f"{simgrid_folder()}/libsimgrid.so")
+        self.write("own/lib/pkgconfig/simgrid.pc", f"Name: SimGrid\nDescription:\nVersion: 4.1\nLibs: -L{self.folder}/own/lib -lsimgrid\n")
+        with tempfile.TemporaryDirectory() as build:
+            self.call("cmake", "-S", SOURCE, "-B", build, "-G", "Unix Makefiles", "-DBUILD_TESTING=OFF",
+                      "-DMPIVERSE_DISTRIBUTED=OFF", env={**os.environ, "PKG_CONFIG_PATH": f"{self.folder}/own/lib/pkgconfig"})
+            self.assertIn(f"-rpath,{self.folder}/own/lib ", Path(build, "CMakeFiles/mpiverse-simgrid.dir/link.txt").read_text())
+            self.assertNotIn("file(RPATH_CHANGE", Path(build, "cmake_install.cmake").read_text())
+
 
 class ManPageAndCompletion(Case):
     def flags_by_command(self):

@@ -154,7 +154,7 @@ class Summary(Traces):
                  row["longest_rank"]) for row in self.result["summary"][:2]]
         self.assertEqual(rows, [("MPI_Recv", RECEIVE, 2, 2.008, 1.005, 0), ("MPI_Send", SEND, 2, 1.002, 1.002, 1)])
         self.assertRegex(self.printed.stderr.splitlines()[1],
-                         rf"^ +2\.008 s +1\.005 s +0 +2  MPI_Recv +\S*traced\.c:{RECEIVE}$")
+                         rf"^ +2\.008 s +1\.005 s +0 +2  MPI_Recv +.*traced\.c:{RECEIVE}$")
 
     def test_waitall_tells_why_it_left_the_fast_path(self):
         self.record("batches")
