@@ -1,9 +1,11 @@
-/* Alarms in simulated time. Those for the same time ring in the order in which they were set. */
+/* A priority queue of alarms, mostly in simulated time. Those for the same time ring in the order in which they were
+ * set. */
 #ifndef MV_AGENDA_H
 #define MV_AGENDA_H
 
 #include "base/alloc.h"
 
+#include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -29,6 +31,11 @@ void mv_agenda_clear(mv_agenda *agenda);
 
 static inline mv_alarm *mv_agenda_first(const mv_agenda *agenda) {
     return agenda->heap.count ? agenda->heap.items[0] : NULL;
+}
+
+/* INFINITY if no alarm is set. */
+static inline double mv_agenda_next_time(const mv_agenda *agenda) {
+    return agenda->heap.count ? agenda->heap.items[0]->time : INFINITY;
 }
 
 #endif

@@ -31,10 +31,9 @@ typedef struct mv_flow_rules {
     double latency_factor, bandwidth_factor;
     double window;        /* the bytes that can be unacknowledged; 0 for no limit */
     double cross_traffic; /* the share of its rate that it takes on the way back */
-    double
-        queued_bytes; /* its share of a link is 1 / (its latency + the time that each of its links takes for these) */
-    double precision; /* events that are closer than this many seconds happen together */
-    bool is_constant; /* it takes latency_factor seconds, whatever its route */
+    double queued_bytes;  /* its share of a link is 1 / (its latency + the time that its links take for these) */
+    double precision;     /* events that are closer than this many seconds happen together */
+    bool is_constant;     /* it takes latency_factor seconds, whatever its route */
 } mv_flow_rules;
 
 typedef struct mv_network {

@@ -7,7 +7,6 @@
 #include "sim/work.h"
 
 #include <float.h>
-#include <math.h>
 
 typedef struct queued_task {
     mv_alarm alarm;
@@ -37,8 +36,7 @@ void mv_processor_queue(mv_rank *rank, double seconds, void (*task)(mv_message *
 }
 
 double mv_processor_next_task(void) {
-    const mv_alarm *first = mv_agenda_first(&tasks);
-    return first ? first->time : INFINITY;
+    return mv_agenda_next_time(&tasks);
 }
 
 /* A rank that has waited for its processor may wake a rounding error early, and must find the work done. */

@@ -1,3 +1,5 @@
+/* The main loop runs every rank that can run, starts the flows and computations that they have asked for, and then
+ * moves the clock to the next thing that is due. */
 #include "sim/simulator.h"
 
 #include "mpi_model/call.h"
@@ -55,16 +57,11 @@ _Noreturn static void finish_in_deadlock(long idle_polls) {
     finish();
 }
 
-static double first_time_in(const mv_agenda *agenda) {
-    const mv_alarm *first = mv_agenda_first(agenda);
-    return first ? first->time : INFINITY;
-}
-
 static void miss(const mv_wait *wait, double price) {
     if (mv_activities_are_under_way() || isfinite(mv_processor_next_task()))
         mv_spin_progress();
     else if (mv_spin_is_stuck(wait, mv_actor_self()->clock_reads, is_waiting))
-        sim.stuck_until = first_time_in(&sim.deaths);
+        sim.stuck_until = mv_agenda_next_time(&sim.deaths);
     if (isinf(sim.stuck_until))
         finish_in_deadlock(mv_spin_idle_polls());
     mv_pause pause = mv_spin_time_of_miss(wait, price);
@@ -240,8 +237,8 @@ static const mv_host_hooks hooks = {
 };
 
 static void pass_time(void) {
-    double death = first_time_in(&sim.deaths), outage = mv_transport_next_outage();
-    double alarm = first_time_in(&mv_actors.agenda), task = mv_processor_next_task();
+    double death = mv_agenda_next_time(&sim.deaths), outage = mv_transport_next_outage();
+    double alarm = mv_agenda_next_time(&mv_actors.agenda), task = mv_processor_next_task();
     double limit = MV_MIN(MV_MIN(alarm, task), MV_MIN(death, outage));
     if (isinf(limit) && !mv_activities_are_under_way())
         finish_in_deadlock(0);

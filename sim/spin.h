@@ -23,7 +23,7 @@ void mv_spin_pause(void);
  * that they were in, or, whatever their states, after very many. `is_waiting` says whether a rank has ended or is
  * blocked in a call that does not poll. */
 bool mv_spin_is_stuck(const mv_wait *wait, uint64_t clock_reads, bool (*is_waiting)(int rank));
-/* A message has moved, or a rank has ended. */
+/* Something has happened that could end a poll: a message has moved, a fault has come, or a rank has ended. */
 void mv_spin_progress(void);
 long mv_spin_idle_polls(void);
 

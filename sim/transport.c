@@ -10,8 +10,6 @@
 #include "sim/processor.h"
 #include "wire/envelope.h"
 
-#include <math.h>
-
 enum {
     /* Messages beyond this many between two ranks share a flow, as they share a connection. SimGrid's cost for each
      * flow grows with the number under way. */
@@ -231,8 +229,7 @@ static void start_flow(channel *route, double now) {
 }
 
 double mv_transport_next_outage(void) {
-    const mv_alarm *first = mv_agenda_first(&transport.outages);
-    return first ? first->time : INFINITY;
+    return mv_agenda_next_time(&transport.outages);
 }
 
 void mv_transport_flush(double now) {

@@ -33,9 +33,13 @@ static void computation_finished(mv_activity *activity) {
     mv_actor_make_runnable(MV_CONTAINER(activity, mv_actor, computation));
 }
 
+static double own_speed(void) {
+    return mv_platform_speed(mv_world.setup.host_of[mv_self->id]);
+}
+
 static void run_on_host(double flops) {
     if (mv_host_is_visiting()) {
-        mv_actor_self()->ahead += flops / mv_platform_speed(mv_world.setup.host_of[mv_self->id]);
+        mv_actor_self()->ahead += flops / own_speed();
         return;
     }
     mv_actor_self()->flops = flops;
@@ -66,7 +70,7 @@ double mv_work_measured(void) {
 
 static double flops_in(double seconds, bool on_this_machine) {
     bool differs = on_this_machine && work.machine_speed > 0;
-    return seconds * (differs ? work.machine_speed : mv_platform_speed(mv_world.setup.host_of[mv_self->id]));
+    return seconds * (differs ? work.machine_speed : own_speed());
 }
 
 static void charge_measured_time(void) {

@@ -124,6 +124,8 @@ static void fill(mv_resource *lowest) {
         fix_all(lowest, level);
 }
 
+/* Takes in all that rising consumers connect to `start`, and fills those resources, lowest level first. A level only
+ * goes up as others fill, so each is brought up to date when its turn comes. */
 static void share_out(mv_resource *start) {
     sharing.connected.count = 0;
     reach(start);
@@ -141,7 +143,7 @@ static void share_out(mv_resource *start) {
     mv_agenda_clear(&sharing.levels);
 }
 
-/* At which it would fill if none of its consumers were held back elsewhere. */
+/* The level at which it would fill if none of its consumers were held back elsewhere. */
 static double lowest_level_of(const mv_resource *resource) {
     double demand = 0;
     MV_LIST_EACH (link, &resource->uses) {

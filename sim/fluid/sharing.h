@@ -10,12 +10,12 @@
 typedef struct mv_resource {
     double capacity;
     mv_list uses;
-    uint64_t reached_in; /* the round */
+    uint64_t reached_in; /* the latest call of mv_sharing_settle that has looked at it */
     bool has_changed, has_newcomer;
     /* While rates are being found: */
     int rising;          /* its consumers that have no rate yet */
     double left, demand; /* what the others leave, and what these take for each unit of level */
-    mv_alarm level;      /* at most that at which it fills */
+    mv_alarm level;      /* its time is a level: at most that at which the resource fills */
 } mv_resource;
 
 typedef struct mv_use {

@@ -1,3 +1,5 @@
+/* Each rank walks through the moves of its plan until a fence holds it. Transfers start in the order of time, and their
+ * ends are known at once, from sim/predict/links.h; the last end that a fence waits for sets its rank's alarm. */
 #include "sim/predict/estimate.h"
 
 #include "sim/agenda.h"

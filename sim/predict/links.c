@@ -4,7 +4,6 @@
 #include "sim/platform.h"
 #include "sim/routes.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 enum { MOST_ROUTES_KEPT = 1 << 21 };

@@ -3,7 +3,7 @@
 
 #include "coll/recovery.h"
 #include "mpi_model/failure.h"
-#include "requests/transfer.h"
+#include "requests/probe.h"
 
 int mv_api_comm_revoke_x(mv_call *call, MPI_Comm comm) {
     mv_comm *found;

@@ -10,6 +10,8 @@
 
 #include <string.h>
 
+/* From this size on, a message points into the plan's memory rather than copying it, unless a step could change that
+ * before the send is done. */
 enum { WORTH_LENDING = 4096 };
 
 typedef enum step_kind {
@@ -61,7 +63,7 @@ struct mv_plan {
 
     int next_step, transfers;
     struct {
-        int end;             /* the step; 0 until a send has asked */
+        int end;             /* the index of its fence; 0 until a send has asked */
         uintptr_t low, high; /* around all that it writes */
     } round;                 /* the steps between two fences */
     bool queued, in_place;
@@ -140,6 +142,7 @@ static int tag_of(const mv_plan *plan, const step *next) {
     return (int)(plan->position % POSITIONS) * FAMILIES + (int)plan->family;
 }
 
+/* Finds the end of the round that the next step is in, and one range of addresses around all that it writes. */
 static void survey_round(mv_plan *plan) {
     const step *steps = plan->steps.items;
     int at = plan->next_step;
@@ -159,7 +162,7 @@ static void survey_round(mv_plan *plan) {
     plan->round.end = at;
 }
 
-/* Whether nothing writes to it before the next fence, which waits for the send. */
+/* Whether nothing writes to the span before the next fence, which waits for the send. */
 static bool can_lend(mv_plan *plan, mv_span span) {
     if (!span.start || span.bytes < WORTH_LENDING)
         return false;
@@ -315,10 +318,10 @@ void mv_plan_work_in_place(mv_plan *plan) {
 }
 
 static void check_ports_apart(const mv_call *call, const mv_plan *plan) {
-    MV_ARRAY(mv_use) uses = {0};
+    MV_ARRAY(mv_buffer_use) uses = {0};
     for (const port *buffer = plan->ports.items; buffer < plan->ports.items + plan->ports.count; buffer++)
         if (buffer->written || !plan->in_place)
-            MV_PUSH(uses, (mv_use){&buffer->data, buffer->written});
+            MV_PUSH(uses, (mv_buffer_use){&buffer->data, buffer->written});
     mv_guard_apart(call, uses.items, uses.count);
     mv_free(uses.items);
 }

@@ -1,5 +1,5 @@
-/* Under audit: what one member says of a collective, to hold against what the others say. Every function but the
- * constructor takes NULL for no audit. */
+/* Under audit: what one member says of a collective, to hold against what the others say. The functions that state a
+ * term take NULL for no audit. */
 #ifndef MV_TERMS_H
 #define MV_TERMS_H
 

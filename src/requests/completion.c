@@ -1,3 +1,5 @@
+/* A call resolves its handles into results, has the engine end one wait on their operations, and finishes the requests
+ * that the engine has marked `chosen`. Under a profile with batches, MPI_Waitall does that for each batch. */
 #include "requests/completion.h"
 
 #include "base/text.h"

@@ -17,12 +17,12 @@ struct mv_finding *mv_guards_race_with(const void *site, const void *start, size
 /* NULL, or says whether any of these addresses of the running rank show what is written at others. */
 extern bool (*mv_memory_may_alias)(uintptr_t low, uintptr_t high);
 
-typedef struct mv_use {
+typedef struct mv_buffer_use {
     const mv_data *data;
     bool written;
-} mv_use;
+} mv_buffer_use;
 
 /* Reports a call that writes memory which it also reads, or writes a second time. */
-void mv_guard_apart(const mv_call *call, const mv_use *uses, int count);
+void mv_guard_apart(const mv_call *call, const mv_buffer_use *uses, int count);
 
 #endif

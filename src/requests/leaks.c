@@ -3,7 +3,7 @@
 #include "base/map.h"
 #include "mpi_model/attributes.h"
 #include "mpi_model/finding.h"
-#include "requests/transfer.h"
+#include "requests/probe.h"
 
 #include <string.h>
 

@@ -111,19 +111,7 @@ int mv_partition_ready(mv_call *call, mv_request *request, int partition) {
 }
 
 static int report_send(mv_call *call, mv_request *request, MPI_Status *status) {
-    const mv_transfer *transfer = &((partitioned *)request)->transfer;
-    if (status != MPI_STATUS_IGNORE)
-        mv_status_set_hidden(status, 0, false);
-    return request->operation->error
-               ? mv_fail(call, request->operation->error, "the transfer to rank %d with tag %d has failed",
-                         transfer->peer, transfer->tag)
-               : MPI_SUCCESS;
-}
-
-static int retire_send(mv_request *request) {
-    if (request->operation->kind == MV_SENDING)
-        mv_message_unref(request->operation->message);
-    return MPI_SUCCESS;
+    return mv_report_send(call, request->operation, &((partitioned *)request)->transfer, status);
 }
 
 static mv_receive *receive_of(const partitioned *self) {
@@ -290,7 +278,7 @@ static void destroy(mv_request *request) {
     mv_free(self->keepers);
 }
 
-static const mv_request_class sending = {start_send, report_send, retire_send, .destroy = destroy,
+static const mv_request_class sending = {start_send, report_send, mv_retire_send, .destroy = destroy,
                                          .must_complete = true};
 static const mv_request_class receiving = {start_receive, report_receive, retire_receive, .destroy = destroy,
                                            .must_complete = true};

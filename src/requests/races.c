@@ -1,6 +1,7 @@
+/* Exposed memory is divided into pages, each with a list of marks for the accesses that later ones could still race
+ * with. A new access is held against the marks that it overlaps, and replaces those that it follows and covers. */
 #include "requests/races.h"
 
-#include "base/hash.h"
 #include "mpi_model/engine.h"
 #include "mpi_model/finding.h"
 #include "mpi_model/packing.h"

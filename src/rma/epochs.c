@@ -1,3 +1,5 @@
+/* Post and complete are empty messages on the window's communicator, which start and wait receive. A fence is a
+ * barrier; it counts as opening an epoch only once an operation follows it. */
 #include "rma/epochs.h"
 
 #include "mpi_model/engine.h"

@@ -51,7 +51,7 @@ static void take_off(journey *self) {
                     &new_leg(self, flight->from)->operation);
 }
 
-/* The tags of collectives are not negative. */
+/* Each flight has a tag of its own, below the wildcards; those of the window's collectives are not negative. */
 void mv_fly(const mv_window *window, int to, MPI_Count bytes, void (*landed)(mv_flight *), void *cargo) {
     journey *self = MV_NEW(journey);
     window->common->flights = (window->common->flights + 1) % (INT_MAX / 2);

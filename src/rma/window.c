@@ -31,7 +31,7 @@ static bool shares_host(const mv_context *context) {
     return true;
 }
 
-/* No error, since the program may have been written for one machine. */
+/* This is no error, since the program may have been written for one machine. */
 static void warn_of_hosts(const mv_call *call) {
     mv_finding *finding =
         mv_finding_new(MV_MPI_ERROR, "ranks on several hosts share memory, which no real library can do");
@@ -107,7 +107,7 @@ mv_window *mv_window_new(mv_call *call, mv_comm *parent, int flavor, mv_region m
     return is_shared && mv_window_barrier(call, window, family_of(flavor)) != MPI_SUCCESS ? NULL : window;
 }
 
-/* A message that gives up a lock may still be on its way, so locks stay. */
+/* The last member frees what all share, but for the locks: a message that gives one up may still be on its way. */
 static void leave(const mv_window *window) {
     if (--window->common->references > 0)
         return;

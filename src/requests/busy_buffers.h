@@ -1,0 +1,46 @@
+/* Sets of buffers, in which one that shares bytes with another is found in logarithmic time. Datatypes may interleave.
+ *
+ * Sets come as a pair of trees, indexed by `written`: any number of sends may share a buffer, and are then never held
+ * against each other. NULL is the empty tree. */
+#ifndef MV_BUSY_BUFFERS_H
+#define MV_BUSY_BUFFERS_H
+
+#include "base/alloc.h"
+#include "mpi_model/datatype.h"
+
+typedef struct mv_byte_range {
+    uintptr_t low, high;
+} mv_byte_range;
+
+typedef MV_ARRAY(mv_byte_range) mv_byte_ranges;
+
+typedef struct mv_busy_buffer {
+    struct mv_request *request; /* may be NULL */
+    mv_data data;
+    bool written;
+    bool is_compared;     /* are its contents, at the end? */
+    const void *raced_at; /* the latest access that was reported */
+    uint64_t contents;    /* a hash */
+    uint64_t serial;      /* unique in its tree */
+    mv_byte_range span;
+    uintptr_t reach;
+    mv_byte_ranges runs; /* see mv_busy_runs; its owner frees them */
+    struct mv_busy_buffer *children[2], *next_of_request;
+} mv_busy_buffer;
+
+/* One that is in no tree. The data must not be empty. */
+mv_busy_buffer mv_busy_describe(const mv_data *data);
+/* The bytes that it holds, apart and in ascending order. They are worked out when first needed. */
+const mv_byte_ranges *mv_busy_runs(mv_busy_buffer *buffer);
+
+/* These return the new tree. */
+mv_busy_buffer *mv_busy_insert(mv_busy_buffer *tree, mv_busy_buffer *buffer);
+mv_busy_buffer *mv_busy_remove(mv_busy_buffer *tree, const mv_busy_buffer *buffer);
+
+/* NULL, or one of another request that shares bytes with `buffer`, where either of the two is written. */
+mv_busy_buffer *mv_busy_find_conflict(mv_busy_buffer *const trees[2], mv_busy_buffer *buffer);
+/* The same for a load or a store. Those whose `raced_at` is `site` do not count, so that a loop is reported once. */
+mv_busy_buffer *mv_busy_find_accessed(mv_busy_buffer *const trees[2], mv_byte_range access, bool writes,
+                                      const void *site);
+
+#endif
