@@ -98,10 +98,29 @@ static bool is_copied(const mv_message *message) {
     return mv_message_is_eager(message) || message->mode == MV_BUFFERED;
 }
 
-/* As in SMPI, a persistent send does not. */
+/* As in SMPI, MPI_Sendrecv counts as one, and a persistent send does not. */
 static bool counts_as_isend(mv_function call) {
-    return call == MV_FN_ISEND || call == MV_FN_ISSEND || call == MV_FN_IBSEND || call == MV_FN_IRSEND ||
-           call == MV_FN_SENDRECV || call == MV_FN_SENDRECV_REPLACE;
+    switch (call) {
+    case MV_FN_ISEND:
+    case MV_FN_ISEND_C:
+    case MV_FN_ISSEND:
+    case MV_FN_ISSEND_C:
+    case MV_FN_IBSEND:
+    case MV_FN_IBSEND_C:
+    case MV_FN_IRSEND:
+    case MV_FN_IRSEND_C:
+    case MV_FN_SENDRECV:
+    case MV_FN_SENDRECV_C:
+    case MV_FN_SENDRECV_REPLACE:
+    case MV_FN_SENDRECV_REPLACE_C:
+    case MV_FN_ISENDRECV:
+    case MV_FN_ISENDRECV_C:
+    case MV_FN_ISENDRECV_REPLACE:
+    case MV_FN_ISENDRECV_REPLACE_C:
+        return true;
+    default:
+        return false;
+    }
 }
 
 double mv_cost_of_sending(const mv_message *message) {

@@ -26,7 +26,8 @@ class Costs(Case):
         self.assertEqual([round(rank["mpi_seconds"], 6) for rank in report["ranks"]], [0.503, 0.1])
         self.assert_times([1 + 0.4, 0.1], OVERHEADS, "late_receiver", SMALL)
         self.assert_times([0.1 + 0.003 + 0.4, 0.1], OVERHEADS, "ping", SMALL, "persistent")
-        self.assert_times([0.2 + 0.003 + 0.4, 0.2], OVERHEADS, "ping", SMALL, "isend")
+        for call in ("isend", "isend_c", "isendrecv"):
+            self.assert_times([0.2 + 0.003 + 0.4, 0.2], OVERHEADS, "ping", SMALL, call)
         self.assert_times([0.2 + 0.003 + 0.4] * 2, OVERHEADS, "exchange", SMALL)
 
     def test_a_message_that_waits_for_its_receive_costs_what_it_does_in_smpi(self):

@@ -28,6 +28,14 @@ static void send_to_root(int bytes) {
     } else if (word_is("isend")) {
         MPI_Isend(data[0], bytes, MPI_BYTE, 0, 0, WORLD, requests);
         MPI_Wait(requests, MPI_STATUS_IGNORE);
+#if MPI_VERSION >= 4 /* SMPI builds this too */
+    } else if (word_is("isend_c")) {
+        MPI_Isend_c(data[0], bytes, MPI_BYTE, 0, 0, WORLD, requests);
+        MPI_Wait(requests, MPI_STATUS_IGNORE);
+    } else if (word_is("isendrecv")) {
+        MPI_Isendrecv(data[0], bytes, MPI_BYTE, 0, 0, NULL, 0, MPI_BYTE, MPI_PROC_NULL, 0, WORLD, requests);
+        MPI_Wait(requests, MPI_STATUS_IGNORE);
+#endif
     } else if (word_is("persistent")) {
         MPI_Send_init(data[0], bytes, MPI_BYTE, 0, 0, WORLD, requests);
         MPI_Start(requests);
