@@ -72,6 +72,11 @@ class Windows(Case):
             with self.subTest(words):
                 self.assertEqual(self.kinds("check", *words), {"rma-race"})
 
+    def test_a_race_in_shared_memory_names_its_owner(self):
+        for owner in range(2):
+            (finding,) = self.check(2, "races_in_shared", owner, status=1)["findings"]
+            self.assertIn(f"memory in rank {owner}'s window", finding["message"])
+
     def test_other_mistakes(self):
         self.assertEqual(self.check(2, "mistake", "none")["findings"], [])
         for mistake, kind in dict(origin="buffer-race", range="mpi-error", types="type-mismatch", unlock="rma-epoch",

@@ -35,14 +35,16 @@ typedef struct streak {
 
 typedef struct mv_races {
     mv_map pages;
-    streak streaks[STREAKS]; /* by site */
-    bool has_flags;          /* ranks have signalled through memory, so their order is not known */
+    MV_ARRAY(exposed) shares; /* each rank's part of shared memory, with its rank for a space; the newest last */
+    streak streaks[STREAKS];  /* by site */
+    bool has_flags;           /* ranks have signalled through memory, so their order is not known */
 } races;
 
 typedef struct marking {
     const mv_rank *target;
     mv_access wanted, *made;
     const mv_access *reported;
+    bool is_shared; /* the memory that is being marked */
 } marking;
 
 void mv_expose(mv_rank *rank, const void *start, size_t bytes, bool is_shared) {
@@ -51,6 +53,11 @@ void mv_expose(mv_rank *rank, const void *start, size_t bytes, bool is_shared) {
     if (mv_world.setup.audit && bytes > 0)
         MV_PUSH(rank->exposed,
                 (exposed){(uintptr_t)start, (uintptr_t)start + bytes, is_shared ? EVERY_RANK : rank->id});
+}
+
+void mv_note_share(const mv_rank *owner, const void *start, size_t bytes) {
+    if (mv_world.races)
+        MV_PUSH(mv_world.races->shares, (exposed){(uintptr_t)start, (uintptr_t)start + bytes, owner->id});
 }
 
 void mv_conceal(mv_rank *rank, const void *start, size_t bytes) {
@@ -72,12 +79,21 @@ static const char *deed_of(const mv_access *access) {
     return access->unit ? "accesses it atomically in" : access->writes ? "writes it in" : "reads it in";
 }
 
-static void report(const mv_access *later, const mv_access *earlier, const mv_rank *target) {
-    mv_finding *finding = later->rank == earlier->rank
-                              ? mv_finding_new(MV_RMA_RACE, "two accesses of rank %d to rank %d's window conflict",
-                                               later->rank, target->id)
-                              : mv_finding_new(MV_RMA_RACE, "ranks %d and %d race for memory in rank %d's window",
-                                               earlier->rank, later->rank, target->id);
+static int owner_of(const marking *state, uintptr_t address) {
+    for (int i = mv_world.races->shares.count - 1; state->is_shared && i >= 0; i--) {
+        const exposed *share = &mv_world.races->shares.items[i];
+        if (share->low <= address && address < share->high)
+            return share->space;
+    }
+    return state->target->id;
+}
+
+static void report(const mv_access *later, const mv_access *earlier, int owner) {
+    mv_finding *finding =
+        later->rank == earlier->rank
+            ? mv_finding_new(MV_RMA_RACE, "two accesses of rank %d to rank %d's window conflict", later->rank, owner)
+            : mv_finding_new(MV_RMA_RACE, "ranks %d and %d race for memory in rank %d's window", earlier->rank,
+                             later->rank, owner);
     mv_finding_at(finding, later->rank, deed_of(later), &later->origin);
     mv_finding_at(finding, earlier->rank, deed_of(earlier), &earlier->origin)->remark =
         earlier->is_complete ? "nothing orders this before the other" : "this is not complete";
@@ -107,7 +123,8 @@ static void report_flag(const mv_access *later, const mv_access *earlier) {
     mv_finding_report(finding);
 }
 
-static void compare(marking *state, const mv_access *earlier) {
+/* `address` is the first that both touch. */
+static void compare(marking *state, const mv_access *earlier, uintptr_t address) {
     const mv_access *later = &state->wanted;
     bool are_atomic = later->unit && later->unit == earlier->unit;
     bool are_explored = later->rank == earlier->rank ||
@@ -124,7 +141,7 @@ static void compare(marking *state, const mv_access *earlier) {
         mv_world.races->has_flags = true;
     } else if (!mv_world.races->has_flags || later->rank == earlier->rank) {
         state->reported = earlier;
-        report(later, earlier, state->target);
+        report(later, earlier, owner_of(state, address));
     }
 }
 
@@ -185,7 +202,7 @@ static mark *mark_page(marking *state, page *self, uintptr_t low, uintptr_t high
         mark each = self->marks.items[i];
         bool touches = each.low <= high && low <= each.high;
         if (each.low < high && low < each.high)
-            compare(state, each.access);
+            compare(state, each.access, MV_MAX(each.low, low));
         if (merged < 0 && touches && (each.access == state->made || continues(&state->wanted, each.access))) {
             each = (mark){MV_MIN(each.low, low), MV_MAX(each.high, high), each.access};
             merged = kept;
@@ -247,6 +264,7 @@ static void mark_run(void *context, char *start, size_t length) {
         uintptr_t high = MV_MIN((uintptr_t)start + length, range->high);
         for (uintptr_t low = MV_MAX((uintptr_t)start, range->low); low < high; low = (low / PAGE + 1) * PAGE) {
             page *in = page_at(range->space, low);
+            state->is_shared = range->space == EVERY_RANK;
             mark *made = mark_page(state, in, low, MV_MIN(high, (low / PAGE + 1) * PAGE));
             if (state->wanted.origin.function == MV_FN_NONE && made->high - made->low > length)
                 begin_streak(in, made, range);
@@ -255,7 +273,7 @@ static void mark_run(void *context, char *start, size_t length) {
 }
 
 mv_access *mv_access_begin(const mv_access *access, const mv_rank *target, const mv_data *data) {
-    marking state = {target, *access, NULL, NULL};
+    marking state = {.target = target, .wanted = *access};
     state.wanted.is_small = mv_data_bytes(data) <= LARGEST_FLAG;
     if (target->exposed.count > 0)
         mv_each_run(data, mv_data_bytes(data), mark_run, &state);

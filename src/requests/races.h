@@ -26,6 +26,8 @@ typedef struct mv_access {
 /* The rank's memory, or with `is_shared` that of all, is in a window from now on, or no longer. */
 void mv_expose(mv_rank *rank, const void *start, size_t bytes, bool is_shared);
 void mv_conceal(mv_rank *rank, const void *start, size_t bytes);
+/* This part of exposed shared memory is that rank's, which findings then name. */
+void mv_note_share(const mv_rank *owner, const void *start, size_t bytes);
 
 /* The running rank starts an access to `data` in the target's memory. NULL without an audit. */
 mv_access *mv_access_begin(const mv_access *access, const mv_rank *target, const mv_data *data);

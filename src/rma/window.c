@@ -102,9 +102,11 @@ mv_window *mv_window_new(mv_call *call, mv_comm *parent, int flavor, mv_region m
         mv_fail(call, MPI_ERR_NO_MEM, "there is no memory for a window of %ld bytes", memory.size);
         return NULL;
     }
-    if (is_shared)
-        mv_expose(call->rank, exposed_by(window).base, (size_t)exposed_by(window).size, true);
-    return is_shared && mv_window_barrier(call, window, family_of(flavor)) != MPI_SUCCESS ? NULL : window;
+    if (!is_shared)
+        return window;
+    mv_expose(call->rank, exposed_by(window).base, (size_t)exposed_by(window).size, true);
+    mv_note_share(call->rank, mv_window_part(window, comm->rank)->memory.base, (size_t)memory.size);
+    return mv_window_barrier(call, window, family_of(flavor)) == MPI_SUCCESS ? window : NULL;
 }
 
 /* The last member frees what all share, but for the locks: a message that gives one up may still be on its way. */

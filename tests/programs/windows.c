@@ -115,6 +115,16 @@ static void shared(void) {
     MPI_Win_free(&win);
 }
 
+/* Both ranks receive into the part of the rank that the argument names. */
+static void races_in_shared(void) {
+    int *mine, *contested, unit;
+    MPI_Aint bytes;
+    MPI_Win_allocate_shared(sizeof(int), sizeof(int), MPI_INFO_NULL, WORLD, (void *)&mine, &win);
+    MPI_Win_shared_query(win, arguments[0][0] - '0', &bytes, &unit, (void *)&contested);
+    MPI_Sendrecv(&rank, 1, MPI_INT, rank, 0, contested, 1, MPI_INT, rank, 0, WORLD, MPI_STATUS_IGNORE);
+    MPI_Win_free(&win);
+}
+
 static int add_one(void) {
     int seen, sum;
     get(&seen, 0, 0);
@@ -335,6 +345,7 @@ int main(int argc, char **argv) {
     return run_scenario(argc, argv,
                         (scenario[]){SCENARIO(one_outcome),
                                      SCENARIO(shared),
+                                     SCENARIO(races_in_shared),
                                      SCENARIO(exclusive_counter),
                                      SCENARIO(shared_counter),
                                      SCENARIO(tickets),
