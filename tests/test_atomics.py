@@ -95,6 +95,17 @@ class Atomics(Case):
                 self.assertEqual(self.check(unflushed)[0], every_outcome(unflushed, ORDERED))
                 self.assertEqual(len(self.check(unflushed)[0]), len(self.check(flushed)[0]) + 1)
 
+    def test_common_idioms_are_verified_in_few_executions(self):
+        """Those that poll aside, the counts are the orders in which three ranks can reach each cell."""
+        self.mpiverse("run", "-n", 4, program("rma_idioms"), "all")
+        exact = dict(histogram=1, slots_by_fences=6, slots_by_post_and_start=6, mailboxes=6 ** 3, work_queue=3 ** 3 * 6)
+        for idiom in (*exact, "increments_by_swapping", "ticket_lock", "mcs_lock", "counting_barrier", "notifies"):
+            with self.subTest(idiom):
+                report = self.report("check", "-n", 3, program("rma_idioms"), idiom)
+                self.assertEqual((report["verdict"], report["findings"]), ("verified", []))
+                self.assertNotIn("atomics", report["bounds"])
+                self.assertLessEqual(report["executions"], exact.get(idiom, 2000))
+
     def test_a_hint_lets_a_ranks_own_operations_change_places(self):
         self.assertEqual(self.check(["w1w1", ""])[0], {("0 0 0", "101")})
         self.assertEqual(self.check(["w1w1", ""], "none")[0], {("0 0 0", "101"), ("0 0 0", "100")})

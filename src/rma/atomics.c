@@ -9,7 +9,8 @@
 
 #include <string.h>
 
-/* A member whose latest operation has changed nothing. It gets the token with the next change. */
+/* A member's latest operation in a queue, if that has fetched and changed nothing. The next change gives it the token,
+ * so to repeat the operation is to poll for that token. */
 typedef struct watch {
     uint64_t deed;
     mv_data data;
@@ -18,10 +19,11 @@ typedef struct watch {
     mv_origin origin;
     mv_operation asking;
     mv_inbox *token;
-    int changer, moment;
+    int changer, moment; /* the rank that has made the next change, or -1; and when */
 } watch;
 
-/* The latest operation that does not commute, or a rank's latest of those since. */
+/* An operation that a later one might overtake. A queue keeps its latest that does not commute, and each rank's latest
+ * of those that have commuted since. */
 typedef struct mv_unsettled {
     const mv_access *access;
     int issued; /* a moment */
@@ -31,11 +33,13 @@ typedef struct mv_unsettled {
 
 typedef struct mv_atomic_queue {
     mv_lock *lock;
+    bool is_listed; /* among its part's watched ones */
     MV_ARRAY(unsettled) unsettled;
     watch *watches[];
 } queue;
 
-/* Even a wait that cannot miss is made, because the engine may have answered it as one poll of a cycle. */
+/* Whether the poll misses. Even a wait that cannot miss is made, because the engine may have answered it as one poll of
+ * a cycle. */
 static bool repeats(watch *latest) {
     bool may_miss = !latest->is_void && (latest->changer < 0 ||
                                          (latest->changer != mv_self->id && !mv_the_engine()->is_past(latest->moment)));
@@ -59,7 +63,9 @@ static void compare_with_memory(void *argument) {
     mv_free(now);
 }
 
-static void look_for_stores(const mv_window *window, int target, const queue *watched) {
+/* Tells the watchers whose data has changed. False if none is left waiting. */
+static bool look_for_stores(const mv_window *window, int target, const queue *watched) {
+    bool is_watched = false;
     for (int member = 0; member < mv_window_size(window); member++) {
         watch *each = watched->watches[member];
         if (!each || each->changer >= 0)
@@ -67,7 +73,9 @@ static void look_for_stores(const mv_window *window, int target, const queue *wa
         mv_the_engine()->visit(mv_window_rank(window, target), compare_with_memory, each);
         if (each->is_void)
             tell(each);
+        is_watched |= !each->is_void;
     }
+    return is_watched;
 }
 
 bool mv_atomic_must_follow(const mv_atomic_turn *turn, bool earlier_fetches, bool earlier_writes) {
@@ -155,6 +163,9 @@ void mv_atomic_end(const mv_atomic_turn *turn, const mv_access *access, bool has
         begun->asking = (mv_operation){
             .rank = mv_self, .origin = &begun->origin, .blocking = true, .purpose = "for a change that no rank makes"};
         mv_token_ask(begun->token, comm, &begun->asking);
+        if (!turn->queue->is_listed)
+            MV_PUSH(mv_window_part(turn->window, turn->target)->watched, turn->queue);
+        turn->queue->is_listed = true;
     }
     mv_lock_give(turn->queue->lock, turn->window, turn->target, !turn->commutes);
 }
@@ -171,10 +182,15 @@ mv_access *mv_atomic_end_repeat(const mv_atomic_turn *turn) {
 }
 
 void mv_atomics_note_writes(const mv_window *window, int target) {
-    const mv_map *queues = &mv_window_part(window, target)->queues;
-    for (const mv_map_slot *slot = queues->slots; slot < queues->slots + queues->capacity; slot++)
-        if (slot->value)
-            look_for_stores(window, target, slot->value);
+    mv_part_of_window *part = mv_window_part(window, target);
+    int kept = 0;
+    for (int i = 0; i < part->watched.count; i++) {
+        queue *each = part->watched.items[i];
+        each->is_listed = look_for_stores(window, target, each);
+        if (each->is_listed)
+            part->watched.items[kept++] = each;
+    }
+    part->watched.count = kept;
 }
 
 void mv_atomics_forget(const mv_window *window, mv_region memory) {

@@ -21,8 +21,9 @@ typedef struct mv_part_of_window {
     mv_accesses until_wait; /* writes that its MPI_Win_wait completes */
     struct mv_lock *lock;
     int lockers;
-    bool is_exposed; /* by MPI_Win_post */
-    mv_map queues;   /* of atomic operations, by address */
+    bool is_exposed;                            /* by MPI_Win_post */
+    mv_map queues;                              /* of atomic operations, by address */
+    MV_ARRAY(struct mv_atomic_queue *) watched; /* those in which a member may be waiting for a change */
 } mv_part_of_window;
 
 typedef struct mv_common_window {
