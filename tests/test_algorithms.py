@@ -4,6 +4,7 @@ Each host has a link of 1 MB/s and 1 ms each way, and the model's corrections ar
 takes 2 ms + (s + 16) µs between hosts. Within a host it takes 0.1 ms + (s + 16) / 10 µs, whatever else is under way.
 """
 import re
+from itertools import product
 
 from harness import SOURCE, Case, by_rank, program
 
@@ -18,6 +19,8 @@ PLATFORM = """<platform version="4.1">
 PIECE = 100000  # too large to be sent eagerly
 KIB = 1024
 OPEN_MPI = ["--profile", "openmpi"]
+NEVER_EAGER = "--cfg=smpi/send-is-detached-thresh:0"
+SLOW_LIBRARY = ["--progress", "on-call", "--cfg=smpi/ois:0:1ms:0", "--cfg=smpi/or:0:2ms:0"]
 
 
 def message(size, sharing=1):
@@ -34,11 +37,11 @@ def force(collective, name):
 
 
 class Algorithms(Case):
-    def run_on(self, hosts, flags, *words):
+    def run_on(self, hosts, flags, *words, platform=PLATFORM):
         """`hosts` has the number of each rank's host, or is a number of ranks with a host each."""
         hosts = range(hosts) if isinstance(hosts, int) else hosts
         hostfile = self.write("hosts", "".join(f"n{host}\n" for host in hosts))
-        return self.mpiverse("run", "-platform", self.write("p.xml", PLATFORM), "-hostfile", hostfile, *flags,
+        return self.mpiverse("run", "-platform", self.write("p.xml", platform), "-hostfile", hostfile, *flags,
                              program("algorithms"), *words)
 
     def times_of_calls(self, hosts, flags, *words):
@@ -70,6 +73,26 @@ class Results(Algorithms):
         for flags in ([], OPEN_MPI, ["--cfg=smpi/coll-selector:default"]):
             with self.subTest(flags):
                 self.run_on(self.UNEVEN_HOSTS, flags, "results", "each")
+
+    def test_long_messages_keep_their_data_whenever_they_are_read(self):
+        """Their payloads are lent. They are read before the send is done, or after it, or leave only at a later call."""
+        for collective in self.COLLECTIVES:
+            for name in self.names(collective):
+                for flags in ([NEVER_EAGER], [NEVER_EAGER, *SLOW_LIBRARY], SLOW_LIBRARY):
+                    with self.subTest(collective=collective, name=name, flags=flags):
+                        self.run_on(self.UNEVEN_HOSTS[:6], flags + force(collective, name), "long_results", collective)
+        self.assertEqual(self.report("check", "-n", 4, program("algorithms"), "long_results", "each")["verdict"], "verified")
+
+    def test_a_death_spoils_no_result_that_is_reported_as_good(self):
+        completed = set()
+        for name, seconds in product(("ring", "rabenseifner", "binomial"), (0.03, 0.11, 0.17, 0.25)):
+            dying = PLATFORM.replace("</platform>", f'<trace id="t" periodicity="0">{seconds} 0</trace>'
+                                     '<trace_connect kind="HOST_AVAIL" trace="t" element="n2"/></platform>')
+            done = self.run_on(5, [NEVER_EAGER, *force("allreduce", name)], "sums_despite_death", platform=dying)
+            completed |= {lines[0] for lines in by_rank(done.stdout).values()}
+        self.assertLessEqual({"0", "1"}, completed)
+        report = self.report("check", "-n", 3, "--fail-ranks", 1, program("algorithms"), "sums_despite_death")
+        self.assertGreater(report["executions"], 1)
 
     def test_alltoall_goes_on_past_one_window(self):
         self.run_on(34, force("alltoall", "scattered"), "results", "alltoall")

@@ -113,9 +113,10 @@ static void copy(mv_plan *plan, mv_span from, mv_span to) {
         note_misfit(plan, from.bytes, to.bytes);
 }
 
-static void take(mv_plan *plan, const mv_message *message, mv_span room) {
+static void take(mv_plan *plan, mv_message *message, mv_span room) {
     bool must_fill = plan->family == MV_FN_BCAST && mv_world.setup.profile->notices_short_bcast;
     copy(plan, (mv_span){message->payload, message->bytes}, room);
+    mv_message_end_loan(message, true);
     if (must_fill && message->bytes < room.bytes)
         note_misfit(plan, message->bytes, room.bytes);
     if (message->tainted)

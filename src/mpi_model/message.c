@@ -24,9 +24,9 @@ void mv_message_lend(mv_message *message, char *payload) {
     message->is_lent = true;
 }
 
-static void give_back_payload(mv_message *message) {
-    bool is_read = message->delivered && message->receive;
-    message->payload = is_read ? NULL : mv_copy(message->payload, (size_t)message->bytes);
+void mv_message_end_loan(mv_message *message, bool is_read) {
+    if (message->is_lent)
+        message->payload = is_read ? NULL : mv_copy(message->payload, (size_t)message->bytes);
     message->is_lent = false;
 }
 
@@ -79,8 +79,7 @@ void mv_message_deliver(mv_message *message) {
 
 void mv_message_release(mv_message *message) {
     message->released = true;
-    if (message->is_lent)
-        give_back_payload(message);
+    mv_message_end_loan(message, false);
     finish_send(message);
     mv_message_unref(message);
 }

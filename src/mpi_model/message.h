@@ -52,6 +52,8 @@ typedef struct mv_receive {
 mv_message *mv_message_new(struct mv_inbox *inbox, mv_envelope envelope, MPI_Count bytes, bool empty);
 /* Gives an empty one a payload that stays as it is until the send is done, so that it may never need a copy. */
 void mv_message_lend(mv_message *message, char *payload);
+/* Unless the receiver has read a lent payload, the message gets a copy. That happens by itself when it is released. */
+void mv_message_end_loan(mv_message *message, bool is_read);
 void mv_message_unref(mv_message *message);
 /* Hands the message to the engine. `send` is done when the sender may go on. */
 void mv_message_send(mv_message *message, mv_operation *send);

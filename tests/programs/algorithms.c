@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <time.h>
 
-enum { GAP = -7, MODULUS = 32749, LONG_COUNT = 16387 };
+enum { GAP = -7, MODULUS = 32749, LONG_COUNT = 16387, LENT_COUNT = 521 /* just over 4 KiB */ };
 
 /* A map x -> slope * x + shift. Its datatype skips the gap, which no collective may touch. */
 typedef struct item {
@@ -250,8 +250,24 @@ static void try_everywhere(const subject *tried) {
         try_across(tried, 3);
 }
 
+/* Every message is long enough to be sent from the plan's own memory, even where the data is divided among the ranks.
+ */
+static void try_long_messages(const subject *tried) {
+    for (int ranks = size; ranks >= 4; ranks -= 2) {
+        trial t = {.has_piece = true, .rank = rank, .peers = ranks, .root = ranks / 2, .is_root = rank == ranks / 2};
+        t.count = tried->has_segments ? 2 * ranks * LENT_COUNT : LENT_COUNT;
+        MPI_Comm_split(WORLD, rank < ranks ? 0 : MPI_UNDEFINED, 0, &t.comm);
+        if (t.comm == MPI_COMM_NULL)
+            return;
+        tried->try(&t);
+        t.in_place = true;
+        tried->try(&t);
+        MPI_Comm_free(&t.comm);
+    }
+}
+
 /* The argument names a collective, or is "each". */
-static void results(void) {
+static void try_subjects(void (*try)(const subject *)) {
     static const subject subjects[] = {
         {"scatter", try_scatter, true, true, false},      {"bcast", try_bcast, true, true, true},
         {"gather", try_gather, true, true, false},        {"reduce", try_reduce, true, false, true},
@@ -263,7 +279,37 @@ static void results(void) {
     MPI_Op_create(add_all, 1, &addition);
     for (size_t i = 0; i < sizeof subjects / sizeof *subjects; i++)
         if (strcmp(arguments[0], subjects[i].name) == 0 || strcmp(arguments[0], "each") == 0)
-            try_everywhere(&subjects[i]);
+            try(&subjects[i]);
+}
+
+static void results(void) {
+    try_subjects(try_everywhere);
+}
+
+static void long_results(void) {
+    try_subjects(try_long_messages);
+}
+
+/* Sums until a death stops it, and then reuses memory while the other ranks may still be reading what it has sent. */
+static void sums_despite_death(void) {
+    enum { COUNT = 8 * 1024, ROUNDS = 3 };
+    static int in[COUNT], out[COUNT];
+    int round = 0;
+    MPI_Request request;
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    MPI_Allreduce_init(in, out, COUNT, MPI_INT, MPI_SUM, WORLD, MPI_INFO_NULL, &request);
+    for (; round < ROUNDS; round++) {
+        for (int i = 0; i < COUNT; i++)
+            in[i] = rank + i + round;
+        if (MPI_Start(&request) != MPI_SUCCESS || MPI_Wait(&request, MPI_STATUS_IGNORE) != MPI_SUCCESS)
+            break;
+        for (int i = 0; i < COUNT; i++)
+            assert(out[i] == size * (size - 1) / 2 + size * (i + round));
+    }
+    MPI_Request_free(&request);
+    memset(in, -1, sizeof in);
+    MPI_Allreduce(in, out, COUNT, MPI_INT, MPI_SUM, MPI_COMM_SELF);
+    SAY("%d", round);
 }
 
 static bool has_word(const char *word) {
@@ -325,5 +371,7 @@ static void timed(void) {
 }
 
 int main(int argc, char **argv) {
-    return run_scenario(argc, argv, (scenario[]){SCENARIO(results), SCENARIO(timed), {0}});
+    return run_scenario(
+        argc, argv,
+        (scenario[]){SCENARIO(results), SCENARIO(long_results), SCENARIO(sums_despite_death), SCENARIO(timed), {0}});
 }
