@@ -80,9 +80,9 @@ static void use_at_once(const mv_call *call, const mv_data *data, bool written) 
     if (mv_data_bytes(data) == 0)
         return;
     mv_access_locally(&call->origin, data, written);
-    busy buffer = describe(data);
+    busy buffer = mv_busy_describe(data);
     buffer.written = written;
-    busy *pending = find_conflict(call->rank->busy_buffers, &buffer);
+    busy *pending = mv_busy_find_conflict(call->rank->busy_buffers, &buffer);
     mv_free(buffer.runs.items);
     if (!pending)
         return;
