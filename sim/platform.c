@@ -55,30 +55,45 @@ static char *read_log(void) {
     return text;
 }
 
-static bool says_no_route(const char *reason) {
-    return strstr(reason, "No route") || strstr(reason, "no connecting path") || strstr(reason, "Empty zone") ||
-           strstr(reason, "no gateway") || strstr(reason, "Bad gateway");
+/* SimGrid's words about a route are meant for those who program with it. */
+static const char *in_own_words(const char *reason) {
+    static const char *const meanings[][2] = {
+        {"No route", MV_NO_ROUTE},
+        {"no connecting path", MV_NO_ROUTE},
+        {"Empty zone", MV_NO_ROUTE},
+        {"no gateway", MV_NO_ROUTE},
+        {"Bad gateway", MV_NO_ROUTE},
+        {"WIFI link", "the route has a WIFI link, which needs network/model:ns-3; or make it a wired one"},
+        {"coordinates of Netzone",
+         "a Vivaldi zone cannot route between zones; give it routing=\"Full\" and <zoneRoute>s"},
+        {"Vivaldi coordinates", "in a Vivaldi zone each host needs coordinates; add coordinates=\"X Y Z\""},
+        {"it has crashed", "SimGrid has crashed on the route; check its gateways, and that it has no WIFI link"},
+    };
+    for (size_t i = 0; i < MV_COUNT_OF(meanings); i++)
+        if (strstr(reason, meanings[i][0]))
+            return meanings[i][1];
+    return reason;
+}
+
+static const char *options_in_force(void) {
+    mv_text options = {0};
+    for (mv_field field = {0}; mv_job_next("cfg", &field);)
+        mv_text_add(&options, " %.80s", field.value);
+    return options.bytes;
 }
 
 _Noreturn static void fail(const char *reason) {
-    if (platform.source >= 0 && says_no_route(reason))
-        reason = MV_NO_ROUTE;
-    if (strstr(reason, "StarZone routing"))
-        reason = "one of them has no link in its Cluster zone; add a <host_link>";
-    int length = (int)strcspn(reason, "\n");
+    const char *name = mv_job_text("platform-name");
+    const char *cause = mv_format("%.*s", (int)strcspn(reason, "\n"), reason);
     if (platform.option)
-        mv_reply_bad_input("SimGrid refuses the option %s: %.*s", platform.option, length, reason);
+        mv_reply_bad_input("SimGrid refuses the option %s: %s", platform.option, cause);
     if (platform.source >= 0)
-        mv_reply_bad_input("%s: cannot send from %s to %s: %.*s", mv_job_text("platform-name"),
-                           platform.host_names[platform.source], platform.host_names[platform.destination], length,
-                           reason);
-    const char *line = strstr(reason, mv_job_text("platform")); /* the name of the copy that SimGrid has read */
-    if (line) {
-        line += strlen(mv_job_text("platform"));
-        mv_reply_bad_input("%s%.*s", mv_job_text("platform-name"), (int)strcspn(line, "\n"), line);
-    }
-    mv_reply_bad_input("%s: SimGrid cannot simulate it with these options: %.*s", mv_job_text("platform-name"), length,
-                       reason);
+        mv_reply_bad_input("%s: cannot send from %s to %s: %s", name, platform.host_names[platform.source],
+                           platform.host_names[platform.destination], in_own_words(cause));
+    const char *copy = strstr(cause, mv_job_text("platform")); /* the file that SimGrid has read */
+    if (copy)
+        mv_reply_bad_input("%s%s", name, copy + strlen(mv_job_text("platform")));
+    mv_reply_bad_input("%s: SimGrid cannot simulate it with the options%s: %s", name, options_in_force(), cause);
 }
 
 /* Until platform.source is -1 again, a failure is one of this route. */
@@ -100,8 +115,7 @@ void mv_platform_fault(int signal) {
                sigdescr_np(signal));
     char *log = read_log(), *critical = strstr(log, "CRITICAL ");
     bool has_reason = critical && !strstr(critical, "The Impossible Did Happen");
-    fail(has_reason ? critical + strlen("CRITICAL ")
-                    : mv_format("it has crashed (%s); check the routes and their gateways", sigdescr_np(signal)));
+    fail(has_reason ? critical + strlen("CRITICAL ") : mv_format("it has crashed (%s)", sigdescr_np(signal)));
 }
 
 static void start_simgrid(void) {
@@ -124,7 +138,9 @@ static void start_simgrid(void) {
     MV_PUSH(options, NULL);
     mv_host_catch_faults();
     mute();
+    platform.option = platform.shows_log ? "--log" : NULL;
     require(platform.network->start(options.items));
+    platform.option = NULL;
     signal(SIGINT, SIG_DFL);
     mv_host_catch_faults();
 }

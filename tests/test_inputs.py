@@ -9,7 +9,8 @@ from harness import BIN, SOURCE, Case, program
 GOLDEN = SOURCE / "tests/golden"
 PLATFORM = SOURCE / "sim/platforms/ethernet.xml"
 READERS = (["run", "-platform", "FILE", program("ring")], ["run", "-hostfile", "FILE", program("ring")],
-           ["run", "--calibration", "FILE", program("ring")], ["replay", "FILE"], ["calibrate", "--measurements", "FILE"])
+           ["run", "--calibration", "FILE", program("ring")], ["replay", "FILE"],
+           ["calibrate", "--measurements", "FILE"])
 
 
 class Hostfiles(Case):
@@ -18,7 +19,8 @@ class Hostfiles(Case):
         return " ".join(rank["host"] for rank in report["ranks"])
 
     def test_forms_of_libraries_and_batch_systems(self):
-        for text in ("n08\nn08\nn09\nn09\n", "n08:2 ifhn=eth0\nn09:2 binding=user:0,1", "me@n08 Slots = 2\nn09 cpu=2 port=22",
+        for text in ("n08\nn08\nn09\nn09\n", "n08:2 ifhn=eth0\nn09:2 binding=user:0,1",
+                     "me@n08 Slots = 2\nn09 cpu=2 port=22",
                      "n[08-09]:2", "n0[8,9] slots=2", "n08*2,n09*2", "n08, n08,\nn09,n09", "n08 2\nn09\t2",
                      "n08 2 all.q@n08 UNDEFINED\nn09 2 all.q@n09 UNDEFINED", "\u200bn08\u00a0slots=2\nn09:2\x1a"):
             with self.subTest(text):
@@ -37,8 +39,10 @@ class Hostfiles(Case):
         self.assertEqual(self.hosts("".join(f"node{i} slots=2\n" for i in range(100000)), "-n", 3), "node0 node0 node1")
 
     def test_refusals(self):
-        for text, *phrases in (("a,4", "a host or a number of slots"), ("a slost=2", "mean 'slots'"), ("a:2 slots=3", "both 3 and 2"),
-                               ("a;4", "HOST:N"), ("a:-1", "'-1'"), ("n[3-1]", "node[01-04,07]"), ("n[1-3", "node[01-04,07]"),
+        for text, *phrases in (("a,4", "a host or a number of slots"), ("a slost=2", "mean 'slots'"),
+                               ("a:2 slots=3", "both 3 and 2"),
+                               ("a;4", "HOST:N"), ("a:-1", "'-1'"), ("n[3-1]", "node[01-04,07]"),
+                               ("n[1-3", "node[01-04,07]"),
                                ("n[0-9999][0-9999]", "limit"), ("a:1000001", "1000000"), ("<platform/>", "-platform")):
             self.write("hosts", f"# first\n{text}\n")
             self.assert_refused(["run", "-hostfile", "hosts", program("ring")], "hosts:2:", *phrases)
@@ -48,15 +52,19 @@ class Hostfiles(Case):
                    'speed="1Gf" bw="1Gbps" lat="1us"/></platform>')
         for typed in ("node3", "NODE3.lab.org", "node03.lab.org"):
             self.write("hosts", typed)
-            self.assert_refused(["run", "-platform", "p.xml", "-hostfile", "hosts", program("ring")], "mean 'node3.lab.org'")
+            self.assert_refused(["run", "-platform", "p.xml", "-hostfile", "hosts", program("ring")],
+                                "mean 'node3.lab.org'")
 
 
 class Flags(Case):
     def test_sizes(self):
-        for text in ("1024,2048,4096", "1\u00a0KiB..4 KiB", "1k...4K", "1KiB\u20264KiB", "1024 bytes; 2 KiByte; 4.096 kB,\r"):
-            rows = self.report("predict", "--sizes", text, "--algorithm", "binomial", "--model", "analytic", "bcast")["rows"]
+        for text in ("1024,2048,4096", "1\u00a0KiB..4 KiB", "1k...4K", "1KiB\u20264KiB",
+                     "1024 bytes; 2 KiByte; 4.096 kB,\r"):
+            rows = self.report("predict", "--sizes", text, "--algorithm", "binomial", "--model", "analytic",
+                               "bcast")["rows"]
             self.assertEqual([row["bytes"] for row in rows], [1024, 2048, 4096], text)
-        for text, phrase in (("1Mb", "bits or bytes; write 1MB"), ("8-16MiB", "two dots"), ("8 16", "commas"), ("2TiB", "between")):
+        for text, phrase in (("1Mb", "bits or bytes; write 1MB"), ("8-16MiB", "two dots"), ("8 16", "commas"),
+                             ("2TiB", "between")):
             self.assert_refused(["predict", "bcast", "--sizes", text], "--sizes", phrase)
 
     def test_flags_that_are_mistyped_or_pasted(self):
@@ -69,7 +77,8 @@ class Calibrations(Case):
     text = (GOLDEN / "format_1.calibration.json").read_text()
 
     def seconds(self, text):
-        return self.report("run", "-n", 2, "--calibration", self.write("c.json", text), program("ring"))["simulated_seconds"]
+        return self.report("run", "-n", 2, "--calibration", self.write("c.json", text),
+                           program("ring"))["simulated_seconds"]
 
     def test_as_people_edit_them(self):
         for edited in ("// measured on Monday\n" + self.text.replace("5e7\n", "5e7, /* \"fast\",\n ] */\n"),
@@ -99,21 +108,25 @@ class Schedules(Case):
             self.assertEqual([finding["kind"] for finding in report["findings"]], ["deadlock"])
 
     def test_faults_are_found_on_their_line(self):
-        for old, new, *phrases in (("=any", "=some", "s:12:", "any, zero or infinite"), ("7e220baf", "7e22\n0baf", "s:8:", "wrapped"),
+        for old, new, *phrases in (("=any", "=some", "s:12:", "any, zero or infinite"),
+                                   ("7e220baf", "7e22\n0baf", "s:8:", "wrapped"),
                                    ("1=abandon", "0=abandon", "s:20:", "twice"), ("die 2", "die 3", "s:19:", "3 ranks"),
-                                   ("end=yes", "end=yes\n2=whole 0 0", "s:22:", "follows"), ("leaves_on", "100%", "s:10:", "%25"),
+                                   ("end=yes", "end=yes\n2=whole 0 0", "s:22:", "follows"),
+                                   ("leaves_on", "100%", "s:10:", "%25"),
                                    ("end=yes", "end=yes\n[schedule]", "s:22:", "one schedule")):
             self.assert_refused(self.replay(self.text.replace(old, new)), *phrases)
 
     def test_any_well_formed_choices_can_be_replayed(self):
         chance = random.Random(1)
-        counts = {"receive": 3, "probe": 3, "wait": 3, "cancel": 2, "abandon": 2, "notice": 2, "whole": 1, "unbuffered": 1,
+        counts = {"receive": 3, "probe": 3, "wait": 3, "cancel": 2, "abandon": 2, "notice": 2, "whole": 1,
+                  "unbuffered": 1,
                   "polls": 1, "interrupt": 2, "other": 1, "spoil": 2, "die": 3, "grant": 1}
         for _ in range(60):
             lines = [" ".join([kind, str(chance.randrange(3))] +
                               [str(chance.choice([0, 0, 0, 1, 1, 2, 3, 70, 2 ** 31 - 1])) for _ in range(counts[kind])])
                      for kind in chance.choices(list(counts), k=12)]
-            text = self.text.replace("end=yes", "".join(f"{i + 2}={line}\n" for i, line in enumerate(lines)) + "end=yes")
+            text = self.text.replace("end=yes",
+                                     "".join(f"{i + 2}={line}\n" for i, line in enumerate(lines)) + "end=yes")
             done = self.mpiverse(*self.replay(text), status=None)
             self.assertIn(done.returncode, (0, 1, 3), text + done.stderr)
             self.assertIsNone(re.search(r"crash|internal|ended before", done.stderr), text + done.stderr)
@@ -132,6 +145,10 @@ class Files(Case):
     def test_a_file_past_the_limit(self):
         os.truncate(self.write("large", "x"), 600 << 20)
         self.refused_by_all("large", "limit of 512 MiB")
+
+    def test_lines_past_the_limits(self):
+        for text, phrase in (("\n" * 10 ** 7 + "a", "more lines"), ("a " * (9 << 20), "limit of 16 MiB")):
+            self.assert_refused(["run", "-hostfile", self.write("hosts", text), program("ring")], phrase)
 
     def test_a_pipe_with_no_writer(self):
         os.mkfifo(self.folder / "pipe")
@@ -154,7 +171,8 @@ class Datatypes(Case):
 
     def test_deeper_nesting_is_unsupported(self):
         for command in ("run", "check"):
-            for how, depth in (("vector", 2001), ("struct", 10 ** 6), ("dup", 10 ** 6), ("empty", 10 ** 6), ("subarray", 10 ** 6)):
+            for how, depth in (("vector", 2001), ("struct", 10 ** 6), ("dup", 10 ** 6), ("empty", 10 ** 6),
+                               ("subarray", 10 ** 6)):
                 finding, = self.report(command, program("nested_types"), how, depth, status=3)["findings"]
                 self.assertEqual(finding["kind"], "unsupported")
                 self.assertIn("more than 2000 levels", finding["message"])

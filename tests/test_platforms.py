@@ -21,7 +21,8 @@ def platform(body, version="4.1"):
 
 
 def cluster_element(**changes):
-    attributes = {"id": "c", "prefix": "n", "suffix": "", "radical": "0-3", "speed": "1Gf", "bw": "10Gbps", "lat": "2us"}
+    attributes = {"id": "c", "prefix": "n", "suffix": "", "radical": "0-3", "speed": "1Gf", "bw": "10Gbps",
+                  "lat": "2us"}
     listed = [f'{name}="{value}"' for name, value in {**attributes, **changes}.items() if value is not None]
     return f"<cluster {' '.join(listed)}/>"
 
@@ -82,10 +83,12 @@ class Forms(Platforms):
             cluster(radical="0 \u2013 1, 2,3")])
 
     def test_units(self):
-        rates = ["10 Gbps", "10Gb/s", "10 Gbit/s", "10 gbits/sec", "10\u00a0Gbps", "10\u202fGBit/s", "1e10bps", "1.25GBps",
+        rates = ["10 Gbps", "10Gb/s", "10 Gbit/s", "10 gbits/sec", "10\u00a0Gbps", "10\u202fGBit/s", "1e10bps",
+                 "1.25GBps",
                  "1.25 GByte/s", "1250 MB/s", "10000000 Kbps", "10 gigabits per second", " +1.0E1Gbps ", "1.25e9"]
         times = ["2 us", "2\u00b5s", "2 \u03bcs", "2&#181;s", "2 usec", "2 microseconds", "2e-6s", "2e-6"]
         self.assert_alike(cluster(), [cluster(bw=each) for each in rates] + [cluster(lat=each) for each in times])
+        self.assert_alike(cluster(bw="8Gibps"), [cluster(bw="8 Gibit/s"), cluster(bw="1 gibibyte/s")])
         speeds = ["1 Gf", "1GFLOPS", "1 Gflop/s", "1gigaflops", "1000 MFlops", "1e9", "1 Gf, 500 Mf", "1e9,5e8"]
         self.assert_alike(cluster(), [cluster(speed=each) for each in speeds], work=["declared"], ranks=1)
 
@@ -97,7 +100,8 @@ class Forms(Platforms):
         text = EVERY_ELEMENT.read_text()
         spaced = re.sub(r'(\d)([GM])Bps"', r'\1 \2B/s"', text).replace('1us"', '1 µs"').replace('Gf"', ' Gflops"')
         self.write("hosts", "a\nc\nd1\ne7\n")
-        self.assertEqual(self.seconds(spaced, "-hostfile", "hosts", ranks=4), self.seconds(text, "-hostfile", "hosts", ranks=4))
+        self.assertEqual(self.seconds(spaced, "-hostfile", "hosts", ranks=4),
+                         self.seconds(text, "-hostfile", "hosts", ranks=4))
 
     def test_old_versions(self):
         old = zone(HOSTS + LINK + ROUTE).replace("zone", "AS")
@@ -108,6 +112,12 @@ class Forms(Platforms):
 
     def test_elements_in_any_order(self):
         self.assert_alike(zone(HOSTS + LINK + ROUTE), [zone(ROUTE + LINK + HOSTS + '<prop id="k" value="v"/>')])
+
+    def test_a_loopback_route_under_any_routing(self):
+        body = HOSTS + LINK + ROUTE + ROUTE.replace('"b"', '"a"')
+        self.write("hosts", "a:2")
+        for routing in ("Floyd", "Dijkstra"):
+            self.assertGreater(self.seconds(zone(body, routing), "-hostfile", "hosts"), 50000 / 1.25e9)
 
     def test_a_link_needs_no_latency(self):
         self.assert_alike(zone(HOSTS + LINK.replace("2us", "0s") + ROUTE),
@@ -137,6 +147,12 @@ class Forms(Platforms):
                           [zone(HOSTS + links + ROUTE + trace)], work=["converge", 500000])
         self.assertGreater(self.seconds(zone(HOSTS + links + ROUTE + trace), work=["converge", 500000]), 0.004)
 
+    def test_a_profile_is_found_by_the_option_path_and_with_backslashes(self):
+        (self.folder / "data/speeds").mkdir(parents=True)
+        self.write("data/speeds/half", "0 0.5")
+        text = zone(HOSTS.replace("/>", r' speed_file="speeds\half"/>'))
+        self.assertAlmostEqual(self.seconds(text, "--cfg=path:data", work=["declared"], ranks=1), 6, delta=1e-6)
+
     def test_a_topology_leaves_spare_hosts_out(self):
         self.write("p.xml", cluster(radical="0-9", topology="TORUS", topo_parameters="2, 2"))
         self.assertEqual(len(self.report("run", "-platform", "p.xml", program("ring"))["ranks"]), 4)
@@ -146,16 +162,20 @@ class Forms(Platforms):
 class Refusals(Platforms):
     def test_every_command_refuses(self):
         setting = '<config><prop id="network/model" value="SMIP"/></config>'
-        for text, *phrases in ((cluster(bw="10gbps"), "p.xml:4:"), (zone(HOSTS), "no route", "add a <route>", " a", " b"),
+        for text, *phrases in ((cluster(bw="10gbps"), "p.xml:4:"),
+                               (zone(HOSTS), "no route", "add a <route>", " a", " b"),
                                (platform(setting + cluster_element()), "p.xml:4:", "network/model", "mean 'SMPI'"),
                                (zone(HOSTS.replace("/>", ' state_file="gone"/>') + LINK + ROUTE), "p.xml:5:", "gone")):
             self.refused(text, *phrases, commands=("run", "predict", "check"))
 
     def test_quantities(self):
         for name, value, *phrases in (
-                *(("bw", each, "10Gbps for bits", "10GBps for bytes") for each in ("10gbps", "10GBPS", "10gb/s", "10G", "10GB")),
-                ("bw", "1,25GBps", "1.25GBps"), ("bw", "1,250MBps", "1.250MBps or 1250MBps"), ("bw", "1 250MBps", "separator"),
-                ("bw", "0", "zero"), ("bw", "nan", "not a number"), ("bw", "1e999Gbps", "more than"), ("bw", "", "empty"),
+                *(("bw", each, "10Gbps for bits", "10GBps for bytes")
+                  for each in ("10gbps", "10GBPS", "10gb/s", "10G", "10GB")),
+                ("bw", "1,25GBps", "1.25GBps"), ("bw", "1,250MBps", "1.250MBps or 1250MBps"),
+                ("bw", "1 250MBps", "separator"),
+                ("bw", "0", "zero"), ("bw", "nan", "not a number"), ("bw", "1e999Gbps", "more than"),
+                ("bw", "", "empty"),
                 ("bw", "2us", "unknown unit"), ("bw", "1Gbps,2Gbps", "one value"), ("lat", "\u22122us", "negative"),
                 ("speed", "2.4 GHz", "clock rate", "2.4Gf"), ("speed", "0Gf", "zero"), ("speed", "1,5e9", "1.5e9"),
                 ("core", "0", "from 1"), ("bb_lat", "1us", "bb_bw"), ("loopback_bw", "-1GBps", "negative"),
@@ -174,7 +194,8 @@ class Refusals(Platforms):
         for text, *phrases in (
                 (cluster(bw=None, bandwith="1Gbps"), "'bandwith'", "mean 'bw'"), (cluster(Cores=2), "mean 'core'"),
                 (cluster(speed=None, power="1Gf"), "mean 'speed'"), (cluster(colour="red"), "it has: id prefix"),
-                (cluster(lat=None), "lacks the attribute 'lat'"), (cluster().replace("<cluster", "<clutser"), "mean 'cluster'"),
+                (cluster(lat=None), "lacks the attribute 'lat'"),
+                (cluster().replace("<cluster", "<clutser"), "mean 'cluster'"),
                 (cluster(topology="FATTREE"), "mean 'FAT_TREE'"), (platform(HOSTS), "move it to a <zone>"),
                 (platform('<actor host="a" function="f"/>'), "deployment"), (platform('<include file="x"/>'), "paste"),
                 (cluster().replace("<cluster", "cluster"), "outside any tag")):
@@ -190,7 +211,8 @@ class Refusals(Platforms):
         text = cluster()
         for bad, *phrases in ((text[:-30], "p.xml:4:", "cut short"), (text[:-12], "cut short"), (" \n", "empty"),
                               (text.replace('"2us"', "“2us”"), "p.xml:4:", "curly quotes"), ("n0\nn1\n", "not XML"),
-                              (text.replace("/>", ">"), "p.xml:5:", "close each"), (text + text, "p.xml:6:", "after </platform>"),
+                              (text.replace("/>", ">"), "p.xml:5:", "close each"),
+                              (text + text, "p.xml:6:", "after </platform>"),
                               (text.replace("<cluster", "<!-- a -- b --><cluster"), "p.xml:4:", "take the -- out"),
                               (cluster(lat="2&micro;s"), "p.xml:4:", "&micro; is not defined"),
                               (b"\x1f\x8b\x08\0\0\0\0\0", "compressed"), (b"\x7fELF\2\1\1\0\0\0", "compiled")):
@@ -199,7 +221,8 @@ class Refusals(Platforms):
     def test_clusters(self):
         for changes, *phrases in (
                 ({"radical": "3-0"}, "0-7,9"), ({"radical": "0..3"}, "0-7,9"), ({"radical": "0-3,2"}, "'n2' twice"),
-                ({"topology": "TORUS"}, "needs topo_parameters"), ({"topology": "TORUS", "topo_parameters": "2,0"}, "above 0"),
+                ({"topology": "TORUS"}, "needs topo_parameters"),
+                ({"topology": "TORUS", "topo_parameters": "2,0"}, "above 0"),
                 ({"topology": "TORUS", "topo_parameters": "2,3"}, "has 4 hosts", "needs 6"),
                 ({"topology": "FAT_TREE", "topo_parameters": "2;2,2;1;1,1"}, "for each level"),
                 ({"topology": "DRAGONFLY", "topo_parameters": "2,1;1,1;1,1;2"}, "2 groups", "routers")):
@@ -210,21 +233,25 @@ class Refusals(Platforms):
         split = LINK.replace("/>", ' sharing_policy="SPLITDUPLEX"/>')
         back = ROUTE.replace('src="a" dst="b"', 'src="b" dst="a"')
         for body, *phrases in (
-                (HOSTS + HOSTS, "p.xml:7:", "'a' is defined twice", "line 5"), (HOSTS + LINK + LINK, "p.xml:8:", "'wire'"),
+                (HOSTS + HOSTS, "p.xml:7:", "'a' is defined twice", "line 5"),
+                (HOSTS + LINK + LINK, "p.xml:8:", "'wire'"),
                 (HOSTS + LINK + ROUTE.replace("wire", "wrie"), "p.xml:8:", "no link 'wrie'", "mean 'wire'"),
                 (HOSTS + LINK + ROUTE.replace('"b"', '"B"'), "p.xml:8:", "mean 'b'"),
                 (HOSTS + LINK + ROUTE + back, "p.xml:9:", "from b to a", "line 8", "symmetrical"),
-                (HOSTS + split + ROUTE, "p.xml:8:", "direction"), (HOSTS + '<route src="a" dst="b"/>', "p.xml:7:", "no link"),
+                (HOSTS + split + ROUTE, "p.xml:8:", "direction"),
+                (HOSTS + '<route src="a" dst="b"/>', "p.xml:7:", "no link"),
                 (HOSTS + cluster_element(), "p.xml:6:", "a <zone> of its own"),
                 (HOSTS.replace("/>", ' pstate="1"/>'), "p.xml:5:", "from 0 to 0"),
                 (HOSTS.replace("/>", ' coordinates="1 2"/>'), "p.xml:5:", "three numbers")):
             self.refused(zone(body), *phrases)
         self.refused(zone(HOSTS + LINK + ROUTE, "None"), "p.xml:8:", 'routing="Full"')
-        self.refused(EVERY_ELEMENT.read_text().replace('gw_src="gate"', 'gw_src="door"'), "p.xml:29:", "in the zone 'room'")
+        self.refused(EVERY_ELEMENT.read_text().replace('gw_src="gate"', 'gw_src="door"'), "p.xml:29:",
+                     "in the zone 'room'")
 
     def test_missing_routes_name_their_hosts(self):
         third = '<host id="c" speed="1Gf"/>' + LINK + ROUTE.replace('"b"', '"c"')
-        for routing, body in (("Full", third + ROUTE.replace('"a"', '"c"')), ("Floyd", third), ("Dijkstra", third), ("None", "")):
+        for routing, body in (("Full", third + ROUTE.replace('"a"', '"c"')), ("Floyd", third), ("Dijkstra", third),
+                              ("None", "")):
             self.refused(zone(HOSTS + body, routing), "p.xml: cannot send from b to a: no route", "add a <route>")
 
     def test_hosts_that_do_not_talk_need_no_route(self):
@@ -234,24 +261,30 @@ class Refusals(Platforms):
     def test_profiles(self):
         text = zone(HOSTS.replace("/>", ' speed_file="speed"/>', 1) + LINK + ROUTE)
         for lines, *phrases in (("0 1\n1 -1\n", "speed:2:", "share"), ("2 1\n1 1\n", "speed:2:", "sort"),
-                                ("0,5 1\n", "speed:1:", "comma"), ("5 1\nPERIODICITY 2\n", "speed:2:", "shorter")):
+                                ("0,5 1\n", "speed:1:", "comma"), ("5 1\nPERIODICITY 2\n", "speed:2:", "shorter"),
+                                ("0 1\nLOOPAFTER 1e-20\n", "speed:2:", "1ns or more")):
             self.write("speed", lines)
             self.refused(text, *phrases)
 
     def test_options(self):
         for setting, *phrases in (
                 ("network/modle:CM02", "mean 'network/model'"), ("network/TCP-gamma:-1", "from 0"),
-                ("smpi/bw-factor:0:0", "not '0'"), ("smpi/lat-factor:big:1", "BYTES:FACTOR"), ("surf/precision:0,1", "decimal point"),
-                ("network/loopback-bw:0", "zero"), ("network/crosstraffic:maybe", "yes or no"), ("plugin:help", "manual"),
-                ("smpi/IB-penalty-factors:1", "three numbers"), ("smpi/os:1", "BYTES:SECONDS"), ("smpi/bcast:fast", "binomial")):
+                ("smpi/bw-factor:0:0", "not '0'"), ("smpi/lat-factor:big:1", "BYTES:FACTOR"),
+                ("surf/precision:0,1", "decimal point"),
+                ("network/loopback-bw:0", "zero"), ("network/crosstraffic:maybe", "yes or no"),
+                ("plugin:help", "manual"),
+                ("smpi/IB-penalty-factors:1", "three numbers"), ("smpi/os:1", "BYTES:SECONDS"),
+                ("smpi/bcast:fast", "binomial")):
             key, value = setting.split(":", 1)
             self.assert_refused(["run", f"--cfg={setting}", program("ring")], f"--cfg={key}", *phrases)
             self.refused(platform(f'<config><prop id="{key}" value="{value}"/></config>{cluster_element()}'),
                          f"p.xml:4: the option {key}", *phrases)
 
     def test_what_only_simgrid_finds_is_one_message_too(self):
-        self.refused(zone(HOSTS, "Vivaldi"), "p.xml: cannot send from b to a", "coordinates")
+        self.refused(zone(HOSTS, "Vivaldi"), "p.xml: cannot send from b to a", "add coordinates")
         self.assert_refused(["run", "--cfg=plugin:nonesuch", program("ring")], "plugin:nonesuch")
+        self.assert_refused(["run", "--log=root.thres:loud", program("ring")], "--log", "loud")
+        self.refused(zone(HOSTS + LINK.replace("/>", ' sharing_policy="WIFI"/>') + ROUTE), "from b to a", "WIFI")
         self.assert_refused(["run", "--cfg=network/maxmin-selective-update:no", program("ring")], "selective update")
 
     def test_no_mutation_ends_in_an_abort(self):
@@ -285,20 +318,24 @@ class Entities(Platforms):
         with socket.create_server(("127.0.0.1", 0)) as listener:
             os.mkfifo(self.folder / "pipe")  # whoever opens it waits for ever
             self.write("rack.xml", cluster_element())
-            for place in (f"http://127.0.0.1:{listener.getsockname()[1]}/x", f"file://{self.folder}/pipe", "pipe", "rack.xml"):
+            for place in (f"http://127.0.0.1:{listener.getsockname()[1]}/x", f"file://{self.folder}/pipe", "pipe",
+                          "rack.xml"):
                 self.assert_alike(cluster(), [cluster().replace("https://simgrid.org/simgrid.dtd", place),
                                               self.declaring(f"<!ENTITY unused SYSTEM '{place}'>", cluster_element())])
                 self.refused(self.declaring(f"<!ENTITY e SYSTEM '{place}'>", "&e;"), "p.xml:2:", "external entity")
-                self.refused(self.declaring(f"<!ENTITY e SYSTEM '{place}'>", cluster_element(bw="&e;")), "external entity")
+                self.refused(self.declaring(f"<!ENTITY e SYSTEM '{place}'>", cluster_element(bw="&e;")),
+                             "external entity")
                 self.refused(self.declaring(f"<!ENTITY % e SYSTEM '{place}'>%e;", cluster_element()), "external entity")
-                self.refused(platform(f'<xi:include xmlns:xi="http://www.w3.org/2001/XInclude" href="{place}"/>'), "not supported")
+                self.refused(platform(f'<xi:include xmlns:xi="http://www.w3.org/2001/XInclude" href="{place}"/>'),
+                             "not supported")
             self.assertEqual(select.select([listener], [], [], 0)[0], [])
 
     def test_expansion_is_bounded(self):
         for seed in ("", "ha", "<prop/>"):
             levels = f"<!ENTITY e0 '{seed}'>" + "".join(f"<!ENTITY e{i + 1} '{10 * f'&e{i};'}'>" for i in range(12))
             self.refused(self.declaring(levels, "&e12;"), "p.xml:2:", "entities")
-            self.refused(self.declaring(levels.replace("<prop/>", "x"), cluster_element(id="&e12;")), "p.xml:2:", "entities")
+            self.refused(self.declaring(levels.replace("<prop/>", "x"), cluster_element(id="&e12;")), "p.xml:2:",
+                         "entities")
         self.refused(self.declaring(f"<!ENTITY e '{'x' * 100000}'>", 100000 * "&e;"), "entities", "16 MiB")
         self.refused(self.declaring("<!ENTITY a '&b;'><!ENTITY b '&a;'>", "&a;"), "entities")
 
@@ -310,7 +347,8 @@ class Sizes(Platforms):
         self.refused(cluster(prefix="n" * 300), "p.xml:4:", "limit of 255")
         self.refused(platform(100000 * "<zone>"), "p.xml:4:", "limit of 200")
         self.refused(cluster(**{f"a{i}": 1 for i in range(2000)}), "p.xml:4:", "limit of 1000")
-        self.refused(zone("".join(f'<host id="h{i}" speed="1Gf"/>' for i in range(20001))), "p.xml:4:", "20000", "DijkstraCache")
+        self.refused(zone("".join(f'<host id="h{i}" speed="1Gf"/>' for i in range(20001))), "p.xml:4:", "20000",
+                     "DijkstraCache")
 
     def test_idle_hosts_of_a_large_cluster_change_nothing(self):
         self.write("hosts", "n3\nn1\n")

@@ -57,10 +57,16 @@ static void append_radical(const writer *to, const mv_xml_element *cluster, cons
     g_string_append(to->xml, state.kept < state.all / 2 ? radical->str : whole);
 }
 
+/* Under some kinds of routing SimGrid would add it a second time, as its own way back. */
+static bool is_loopback(const mv_xml_element *element) {
+    return mv_xml_is(element, "route") && strcmp(mv_xml_value(element, "src"), mv_xml_value(element, "dst")) == 0;
+}
+
 static void copy_attributes(const writer *to, const mv_xml_element *element) {
+    g_string_append(to->xml, is_loopback(element) ? " symmetrical=\"NO\"" : "");
     for (const mv_xml_attribute *each = element->attributes; each < element->attributes + element->attribute_count;
          each++) {
-        if (g_str_has_suffix(each->name, "_file"))
+        if (g_str_has_suffix(each->name, "_file") || (strcmp(each->name, "symmetrical") == 0 && is_loopback(element)))
             continue;
         g_string_append_printf(to->xml, " %s=\"", each->name);
         if (strcmp(each->name, "radical") == 0)

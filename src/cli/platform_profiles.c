@@ -76,18 +76,16 @@ static char *in_folder(const char *folder, const char *file) {
 }
 
 static char *locate(const char *platform, const mv_profile_use *use, const char *last_folder) {
-    g_autofree char *beside = g_path_get_dirname(platform),
-                    *with_slashes = g_strdelimit(g_strdup(use->file), "\\", '/');
-    const char *const folders[] = {beside, ".", last_folder, NULL}, *const files[] = {use->file, with_slashes, NULL};
+    g_autofree char *beside = g_path_get_dirname(platform);
+    g_autofree char *with_slashes = g_strdelimit(g_strdup(use->file), "\\", '/');
+    const char *const folders[] = {beside, ".", last_folder ? last_folder : "."};
     int first_fault = 0;
-    for (const char *const *folder = folders; *folder; folder++) {
-        for (const char *const *file = files; *file; file++) {
-            g_autofree char *path = in_folder(*folder, *file);
-            int fault = access(path, R_OK) != 0 ? errno : g_file_test(path, G_FILE_TEST_IS_DIR) ? EISDIR : 0;
-            if (!fault)
-                return g_steal_pointer(&path);
-            first_fault = first_fault ? first_fault : fault;
-        }
+    for (size_t i = 0; i < 2 * G_N_ELEMENTS(folders); i++) {
+        g_autofree char *path = in_folder(folders[i / 2], i % 2 ? with_slashes : use->file);
+        int fault = access(path, R_OK) != 0 ? errno : g_file_test(path, G_FILE_TEST_IS_DIR) ? EISDIR : 0;
+        if (!fault)
+            return g_steal_pointer(&path);
+        first_fault = first_fault ? first_fault : fault;
     }
     mv_refuse_at(platform, use->trace ? use->trace->line : use->line, "cannot read the %s file %s: %s",
                  kinds[use->kind].noun, in_folder(beside, use->file), g_strerror(first_fault));

@@ -223,9 +223,9 @@ static void respell_attributes(checker *state, mv_xml_element *element) {
 static void check_lists(const char *path, const mv_xml_element *element) {
     const mv_xml_attribute *pstate = mv_xml_attribute_of(element, "pstate");
     const mv_xml_attribute *bandwidth = mv_xml_attribute_of(element, "bandwidth");
-    if (bandwidth && strchr(bandwidth->value, ',') && strcmp(mv_xml_value(element, "sharing_policy"), "WIFI") != 0 &&
-        strcmp(mv_xml_value(element->parent, "routing"), "Wifi") != 0)
-        mv_refuse_value(path, bandwidth, "is a list, which only a WIFI link has; write one value, with no comma");
+    if (bandwidth && strchr(bandwidth->value, ',') && strcmp(mv_xml_value(element->parent, "routing"), "Wifi") != 0)
+        mv_refuse_value(path, bandwidth,
+                        "is a list, which only the link of a Wifi zone has; write one value, with no comma");
     if (!pstate)
         return;
     g_auto(GStrv) speeds = g_strsplit(mv_xml_value(element, "speed"), ",", -1);

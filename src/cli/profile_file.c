@@ -8,6 +8,8 @@
 
 #define OF_CHANCE "STOCHASTIC DET NORM NORMAL GAUSS GAUSSIAN EXP EXPONENTIAL UNIF UNIFORM"
 
+static const double SHORTEST_PERIOD = 1e-9;
+
 typedef struct reader {
     mv_profile_kind kind;
     const char *path;
@@ -121,6 +123,9 @@ mv_profile *mv_profile_parse(mv_profile_kind kind, const char *path, long first_
     for (char **line = lines; *line; line++, from.line++)
         read_line(&from, *line);
     profile->period = period_of(&from);
+    if (profile->period > 0 && profile->period < SHORTEST_PERIOD)
+        mv_refuse_at(path, from.loop_line,
+                     "the profile repeats every %g s, so the clock would stand; write 1ns or more", profile->period);
     if (profile->simgrid_text->len > 0 && (profile->period > 0 || (from.is_stochastic && from.loop_line)))
         g_string_append_printf(profile->simgrid_text, "%s %.17g\n", from.period > 0 ? "PERIODICITY" : "LOOPAFTER",
                                from.period > 0 ? from.period : from.gap);

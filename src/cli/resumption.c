@@ -65,7 +65,8 @@ static void require_same_program(const mv_subject *subject, const char *checkpoi
 }
 
 char **mv_resume(mv_options *options, mv_subject *subject) {
-    char **lines = mv_read_lines("checkpoint", options->resume);
+    g_autoptr(GString) text = mv_read_text("checkpoint", options->resume); /* one line holds all of rank 0's input */
+    char **lines = g_strsplit_set(text->str, "\n", -1);
     mv_checkpoint stored = mv_checkpoint_parse(options->resume, lines);
     require_same_program(&stored.subject, options->resume);
     require_same_search(options, &stored);

@@ -80,8 +80,9 @@ static mv_quantity unknown_unit(const reading *read, mv_dimension dimension) {
 
 /* What follows the prefix, in lower case, or NULL if the unit does not start with it. */
 static const char *behind(const reading *read, const unit *prefix) {
-    if (*prefix->spellings && g_str_has_prefix(read->lower, prefix->spellings))
-        return read->lower + strlen(prefix->spellings);
+    size_t spelt = strlen(prefix->spellings);
+    if (spelt && strncmp(read->lower, prefix->spellings, spelt) == 0 && read->lower[spelt] != 't') /* as in Gibit */
+        return read->lower + spelt;
     size_t length = strlen(prefix->symbol);
     return g_ascii_strncasecmp(read->lower, prefix->symbol, length) == 0 ? read->lower + length : NULL;
 }
