@@ -1,0 +1,163 @@
+/* Searches of (ranks - 1)! executions or more, for several workers. System calls are made directly where the host would
+ * otherwise step in, and symbolic links are marks of which it knows nothing. */
+#include "tests/programs/scenario.h"
+
+#include <dirent.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+static int first, second;
+
+static void race(void) {
+    for (int i = 1, sender; rank == 0 && i < size; i++) {
+        MPI_Recv(&sender, 1, MPI_INT, MPI_ANY_SOURCE, 0, WORLD, MPI_STATUS_IGNORE);
+        first = i == 1 ? sender : first;
+        second = i == 2 ? sender : second;
+    }
+    if (rank > 0)
+        MPI_Send(&rank, 1, MPI_INT, 0, 0, WORLD);
+    else
+        printf("%d %d\n", first, second);
+}
+
+static void nap(long milliseconds) {
+    syscall(SYS_nanosleep, &(struct timespec){0, 1000000 * milliseconds}, NULL);
+}
+
+/* The file "workers" gets the id of the process. */
+static void slow(void) {
+    race();
+    FILE *log = rank == 0 ? fopen("workers", "a") : NULL;
+    if (!log)
+        return;
+    fprintf(log, "%ld\n", syscall(SYS_getpid));
+    fclose(log);
+    nap(strtol(arguments[0], NULL, 10));
+}
+
+static void errs(void) {
+    MPI_Comm copy;
+    MPI_Comm_dup(WORLD, &copy);
+    race();
+    assert(first != 2 || second != 3);
+    assert(first != 3 || second != 1);
+    if (first != 1 || second != 3)
+        MPI_Comm_free(&copy);
+}
+
+__attribute__((noinline)) static void poll_for_message(void) {
+    static int flag, value;
+    static MPI_Request request;
+    MPI_Irecv(&value, 1, MPI_INT, 1, 1, WORLD, &request);
+    MPI_Test(&request, &flag, MPI_STATUS_IGNORE);
+    while (!flag)
+        MPI_Test(&request, &flag, MPI_STATUS_IGNORE);
+}
+
+/* The first poll of each loop is a branch that merges, once all that lies below its miss has been searched. */
+static void polls(void) {
+    for (int round = 0; round < 3; round++) {
+        if (rank == 1)
+            MPI_Send(&rank, 1, MPI_INT, 0, 1, WORLD);
+        if (rank == 0)
+            poll_for_message();
+        MPI_Barrier(WORLD);
+        if (round < 2)
+            race();
+    }
+}
+
+static void cancels_late(void) {
+    MPI_Request request;
+    race();
+    if (first != size - 1)
+        return;
+    MPI_Irecv(&second, 1, MPI_INT, 1, 5, WORLD, &request);
+    MPI_Cancel(&request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+static void signal_process(int number) {
+    syscall(SYS_kill, syscall(SYS_getpid), number);
+}
+
+static void dies_once(void) {
+    race();
+    if (first == 2 && symlink("yes", "has died") == 0)
+        signal_process(SIGKILL);
+}
+
+static void dies_always(void) {
+    race();
+    if (first == 2 && access("healed", F_OK) != 0)
+        signal_process(SIGKILL);
+}
+
+static void stalls_once(void) {
+    race();
+    if (first == 2 && symlink("yes", "has stalled") == 0)
+        signal_process(SIGSTOP);
+}
+
+static void reads_back(void) {
+    char written[32], read[32] = "";
+    race();
+    FILE *file = rank == 0 && first >= strtol(arguments[0], NULL, 10) ? fopen("scratch", "w") : NULL;
+    if (!file)
+        return;
+    snprintf(written, sizeof written, "%d %d", first, second);
+    fputs(written, file);
+    fclose(file);
+    nap(2);
+    file = fopen("scratch", "r");
+    puts(fgets(read, sizeof read, file) ? read : "nothing");
+    fclose(file);
+}
+
+static void locks(void) {
+    race();
+    if (rank > 0)
+        return;
+    assert(symlink("yes", "lock") == 0);
+    nap(5);
+    syscall(SYS_unlink, "lock");
+}
+
+static void shows_surroundings(void) {
+    int channels = 0;
+    race();
+    if (rank > 0)
+        return;
+    for (char **variable = environ; *variable; variable++)
+        if (strncmp(*variable, "PMI", 3) == 0 || strncmp(*variable, "OMPI_", 5) == 0)
+            puts(*variable);
+    DIR *listing = opendir("/proc/self/fd");
+    assert(listing);
+    for (const struct dirent *entry; (entry = readdir(listing));) {
+        struct stat file;
+        channels +=
+            fstatat(dirfd(listing), entry->d_name, &file, 0) == 0 && (S_ISSOCK(file.st_mode) || S_ISFIFO(file.st_mode));
+    }
+    closedir(listing);
+    printf("%d channels, input %d\n", channels, getchar());
+    nap(strtol(arguments[0], NULL, 10));
+}
+
+int main(int argc, char **argv) {
+    return run_scenario(argc, argv,
+                        (scenario[]){SCENARIO(race),
+                                     SCENARIO(slow),
+                                     SCENARIO(errs),
+                                     SCENARIO(polls),
+                                     SCENARIO(cancels_late),
+                                     SCENARIO(dies_once),
+                                     SCENARIO(dies_always),
+                                     SCENARIO(stalls_once),
+                                     SCENARIO(reads_back),
+                                     SCENARIO(locks),
+                                     SCENARIO(shows_surroundings),
+                                     {0}});
+}

@@ -1,0 +1,157 @@
+"""A search that is stopped and resumed must end as one that never was."""
+import hashlib
+import json
+import os
+import re
+import shlex
+import shutil
+import signal
+
+from harness import SOURCE, program
+from searches import SCALE, Searches, in_units_of
+from unreduced import as_arguments, generate, generate_with_faults
+
+SEEDS = range(*map(int, os.environ.get("MPIVERSE_SEEDS", "0:20").split(":")))
+GOLDEN = SOURCE / "tests/golden/format_1.checkpoint"
+
+
+def sealed(text):
+    body = text[:text.index("[end]")]
+    return f"{body}[end]\nsha256={hashlib.sha256(body.encode()).hexdigest()}\n"
+
+
+class Totals(Searches):
+    def in_parts(self, *words, parts=3, flags=()):
+        """The number of times that it was resumed. Each part has its memory at other addresses."""
+        whole, schedules = self.check(*words), self.schedules()
+        budget = "--max-executions", whole["executions"] // parts + 1
+        report, resumed = self.check(*budget, "--checkpoint", "saved", *words), 0
+        while "checkpoint" in report:
+            resumed += 1
+            self.assertLess(resumed, 3 * parts)
+            report = self.check("--resume", report["checkpoint"], *budget, *flags,
+                                env={**in_units_of(2), "PADDING": "x" * 5000 * resumed})
+        if "random schedules" in self.printed.stdout:  # those of the last part are counted
+            report = self.check("--resume", "saved", *flags)
+        self.assertEqual(report, whole)
+        self.assertEqual(self.schedules(), schedules)
+        return resumed
+
+    def test_findings_outcomes_and_counts(self):
+        self.assertEqual(self.in_parts("-n", 6, "--keep-going", "--outcomes", SCALE, "errs", parts=4), 3)
+
+    def test_branches_merge_across_processes(self):
+        self.assertGreater(self.in_parts("-n", 4, SCALE, "polls", parts=5, flags=("-j", 2)), 2)
+
+    def test_a_search_that_starts_over(self):
+        self.assertGreater(self.in_parts("-n", 5, "--outcomes", SCALE, "cancels_late", parts=4), 2)
+
+    def test_random_programs(self):
+        resumed = 0
+        for seed in SEEDS:
+            steps, transfers, ranks = generate_with_faults(seed) if seed % 3 else (generate(seed, 6), 0, 0)
+            words = ("-n", len(steps), "--keep-going", "--outcomes", "--fail-transfers", transfers, "--fail-ranks", ranks,
+                     program("interpreter"), *as_arguments(steps))
+            with self.subTest(seed=seed):
+                resumed += self.in_parts(*words) if self.is_small(*words) else 0
+        self.assertGreater(resumed, len(SEEDS) // 2)
+
+    def test_random_schedules_are_not_counted_twice(self):
+        words = "-n", 8, "--outcomes", SCALE, "race"
+        first = self.check("--max-executions", 100, *words, status=3)
+        self.assertIn("took random schedules", self.printed.stdout)
+        self.assertEqual(self.check("--resume", first["checkpoint"], "--timeout", 1000), self.check("--timeout", 1000, *words))
+
+    def test_input_is_kept(self):
+        words = "-n", 5, "--outcomes", SCALE, "shows_surroundings", 0
+        first = self.check("--max-executions", 9, *words, input="A" * 100000)
+        self.assertEqual(self.check("--resume", first["checkpoint"], input="B"), self.check(*words, input="A"))
+
+
+class Stops(Searches):
+    def test_the_time_runs_out(self):
+        first = self.check("-n", 6, "--timeout", 0.3, "--schedules", "a b", SCALE, "slow", 10, status=3)
+        self.assertEqual(first["bounds"], ["timeout"])
+        self.assertIn(f"to go on: {first['resume']}\n", self.printed.stdout)
+        self.assertEqual([path.suffix for path in (self.folder / "a b").iterdir()], [".checkpoint"])
+        self.assertEqual(self.check(*shlex.split(first["resume"])[2:], "--timeout", 200, status=0)["executions"], 120)
+
+    def test_signals(self):
+        for number in signal.SIGINT, signal.SIGTERM, signal.SIGKILL:
+            checkpoint = self.folder / number.name
+            search = self.start("-j", 2, "-n", 6, "--checkpoint", checkpoint, SCALE, "slow", 50)
+            self.await_that(checkpoint.exists if number == signal.SIGKILL else lambda: len(self.workers()) > 4)
+            search.send_signal(number)
+            self.assertEqual(search.wait(200), 3 if number == signal.SIGINT else -number)
+            if number != signal.SIGKILL:
+                self.assertEqual(json.loads((self.folder / "report.json").read_text())["bounds"], ["interrupt"])
+            self.await_that(lambda: not self.processes())
+            self.assertEqual(self.check("--resume", checkpoint, "-j", 8, "--timeout", 200, status=0)["executions"], 120)
+            (self.folder / "workers").unlink()
+
+    def test_an_execution_that_is_cut_off_is_run_again(self):
+        first = self.check("-n", 3, "--timeout", 0.05, SCALE, "slow", 900, status=3)
+        self.assertEqual([finding["kind"] for finding in first["findings"]], ["unsupported"])
+        self.assertEqual(self.check("--resume", first["checkpoint"], "-j", 2, status=0)["executions"], 2)
+
+    def test_a_search_that_ends_leaves_none(self):
+        self.assertNotIn("checkpoint", self.check("-n", 4, SCALE, "slow", 250, status=0))
+        self.assertEqual(list(self.folder.glob("*.checkpoint")), [])
+
+    def test_none_is_wanted(self):
+        self.assertNotIn("checkpoint", self.check("-n", 4, "--max-executions", 2, "--checkpoint", "/dev/null", SCALE, "race"))
+        self.assert_refused(["check", "--checkpoint", "missing/saved", SCALE, "race"], "cannot write the checkpoint")
+
+
+class Files(Searches):
+    def setUp(self):
+        super().setUp()
+        shutil.copy(SCALE, self.folder / "scale")
+        self.words = "-n", 5, "--keep-going", "--outcomes", "./scale", "errs"
+        self.check("--max-executions", 5, "--checkpoint", "saved", *self.words, status=3)
+        self.text = (self.folder / "saved").read_text()
+
+    def test_the_format_is_that_of_the_golden_file(self):
+        """What depends on the compiler or the folder is taken from a new file."""
+        varying = r"(?m)^(program=|sha256=|directory=|seen \d+=|node \d+=|field \d+=(?:module|frame|identity) )(?:\d+ \d+$|\S+)"
+        if os.environ.get("MPIVERSE_REWRITE_GOLDEN"):
+            GOLDEN.write_text(sealed(self.text.replace(str(self.folder), "/checked")))
+        golden, fresh = GOLDEN.read_text(), (found[0] for found in re.finditer(varying, self.text))
+        self.assert_refused(["check", "--resume", GOLDEN], "/checked/scale, which is not here")
+        adapted = sealed(re.sub(varying, lambda _: next(fresh), golden))
+        self.assertEqual(adapted, self.text)
+        self.assertEqual(self.check("--resume", self.write("old", adapted)), self.check(*self.words))
+
+    def test_line_ends_and_a_byte_order_mark(self):
+        saved = self.write("edited", "\ufeff" + self.text.replace("\n", "\r\n"))
+        self.assertEqual(self.check("--resume", saved), self.check(*self.words))
+
+    def test_damage_is_refused(self):
+        for damaged, words in ((self.text.replace("executions=5", "executions=6"), "checksum"),
+                               (re.sub(r"node 0=.*\n", "", self.text), "checksum"),
+                               (self.text[:len(self.text) // 2], "cut short"), (self.text[:-9], "cut short"),
+                               ("", "not a checkpoint"), ("[schedule]\nformat=1\n", "not a checkpoint"),
+                               (self.text.replace("format=1", "format=2"), "newer"),
+                               (sealed(re.sub(r"(node 0=\d+ 4) 0", r"\1 4", self.text)), "'node'")):
+            self.assert_refused(["check", "--resume", self.write("bad", damaged)], words)
+        self.assert_refused(["check", "--resume", "missing"], "cannot read the checkpoint")
+
+    def test_a_changed_program_is_refused(self):
+        with open(self.folder / "scale", "ab") as binary:
+            binary.write(b"\0")
+        self.assert_refused(["check", "--resume", "saved"], "scale has changed")
+
+    def test_a_program_that_acts_differently_gets_no_verdict(self):
+        other = sealed(re.sub(r"node 0=\d+", "node 0=1", self.text))
+        self.assertEqual(self.check("--resume", self.write("other", other), status=3)["bounds"], ["nondeterminism"])
+
+    def test_flags_must_agree(self):
+        self.assertEqual(self.check("--resume", "saved", *self.words)["executions"], 24)
+        for words, cause in ((("-n", 4), "-np"), (("--profile", "mpich"), "--profile"), (("--fail-ranks", 1), "--fail-ranks"),
+                             (("./scale", "race"), "argument"), ((SCALE, "errs"), "the program")):
+            self.assert_refused(["check", "--resume", "saved", *words], cause, "differs")
+
+    def test_another_name_leaves_the_first_file_as_it_is(self):
+        self.assertEqual(self.check("--resume", "saved", "--checkpoint", "next", "--max-executions", 1)["executions"], 6)
+        self.assertEqual((self.folder / "saved").read_text(), self.text)
+        self.assertIn("executions=6", (self.folder / "next").read_text())
