@@ -1,5 +1,6 @@
 /* Carries messages between the launchers of `mpiverse check --distributed`, over a real MPI. Its argument is a socket
- * to its launcher; see wire/frames.h. When the launcher of rank 0 hangs up, all carriers do.
+ * to its launcher; see wire/frames.h. When the launcher of rank 0 hangs up, all carriers do; a launcher hears of
+ * another's hanging up by an empty frame.
  *
  * No call here waits for another rank, which may have gone silent; and none spins, as MPI's blocking calls do. */
 #include "wire/frames.h"
@@ -27,7 +28,7 @@ typedef struct letter {
 
 static int launcher;
 static letter *outgoing, *incoming;
-static bool has_ended;
+static int farewells; /* that have come; each is its sender's last message */
 
 static letter *append(letter **list, mv_frame frame) {
     while (*list)
@@ -91,7 +92,7 @@ static bool take_from_peers(void) {
     MPI_Get_count(&status, MPI_BYTE, &length);
     letter *one = append(&incoming, (mv_frame){status.MPI_SOURCE, length});
     MPI_Irecv(one->bytes, length, MPI_BYTE, status.MPI_SOURCE, status.MPI_TAG, MPI_COMM_WORLD, &one->request);
-    has_ended |= status.MPI_TAG == TAG_END;
+    farewells += status.MPI_TAG == TAG_END;
     return true;
 }
 
@@ -143,9 +144,9 @@ static int nap(bool has_news, short events) {
 static void hang_up(const mv_greeting *self) {
     close(launcher);
     launcher = -1;
-    for (int rank = 1; self->rank == 0 && rank < self->size; rank++)
-        post(append(&outgoing, (mv_frame){rank, 0}), TAG_END);
-    has_ended |= self->rank == 0;
+    for (int rank = 0; rank < self->size; rank++)
+        if ((rank == 0) != (self->rank == 0))
+            post(append(&outgoing, (mv_frame){rank, 0}), TAG_END);
 }
 
 int main(int argc, char **argv) {
@@ -160,16 +161,15 @@ int main(int argc, char **argv) {
     MPI_Comm_rank(MPI_COMM_WORLD, &self.rank);
     MPI_Comm_size(MPI_COMM_WORLD, &self.size);
     send(launcher, &self, sizeof self, MSG_NOSIGNAL);
-    for (bool has_news = true; !has_ended || (self.rank == 0 && outgoing);) {
+    for (bool has_news = true;
+         launcher >= 0 || outgoing || incoming || farewells < (self.rank == 0 ? self.size - 1 : 1);) {
         has_news |= take_from_peers();
         finish_sends();
         int events = nap(has_news, give_to_launcher() ? POLLIN | POLLOUT : POLLIN);
         has_news = events != 0;
-        if (events & ~POLLOUT && !take_from_launcher())
+        if (launcher >= 0 && ((self.rank > 0 && farewells > 0) || (events & ~POLLOUT && !take_from_launcher())))
             hang_up(&self);
     }
-    if (launcher >= 0)
-        hang_up(&self);
     MPI_Finalize();
     return EXIT_SUCCESS;
 }

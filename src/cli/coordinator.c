@@ -37,7 +37,7 @@ typedef struct coordinator {
     GArray *hands;
     gint64 started;
     long executions_before, samples_owed;
-    long unit_limit, forced_limit; /* in executions; the former is small after a death */
+    long unit_limit, forced_limit; /* in executions; the former is small at first, and after a death */
     int deaths;                    /* since the ledger last moved */
     double deadline, next_report, next_save, longest_unit;
     bool is_alone, has_overlapped, lacks_work, has_bulky_answer, is_asked_to_stop, was_interrupted;
@@ -94,10 +94,10 @@ static void stop_unfinished(coordinator *self, const char *reason) {
 
 static void enter(coordinator *self, const mv_parcel *parcel) {
     const char *reason = parcel->yield.stopped_by;
-    if (strcmp(reason, "timeout") == 0 || strcmp(reason, "interrupt") == 0) /* an execution has been cut off */
-        stop_unfinished(self, reason);
-    else if (*reason)
+    if (g_strv_contains((const char *[]){"finding", "findings", "nondeterminism", NULL}, reason))
         self->stopped_by = g_strdup(reason);
+    else if (*reason) /* an execution has been cut off, and may get through with more time or memory */
+        stop_unfinished(self, reason);
     mv_ledger_hear(self->ledger, parcel->replies, parcel->is_sample);
     mv_ledger_add_yield(self->ledger, &parcel->yield, parcel->is_sample);
     if (mv_parcel_starts_over(parcel))
@@ -354,7 +354,7 @@ mv_exploration mv_coordinate(const mv_search_order *order) {
                         .hands = g_array_new(FALSE, TRUE, sizeof(hand)),
                         .started = g_get_monotonic_time(),
                         .executions_before = order->ledger->totals.executions,
-                        .unit_limit = G_MAXLONG / 4,
+                        .unit_limit = order->workers > 1 || order->mpi ? 1 : G_MAXLONG / 4,
                         .forced_limit = forced_limit > 0 ? forced_limit : G_MAXLONG,
                         .deadline = order->timeout,
                         .next_report = SECONDS_BETWEEN_REPORTS,
