@@ -3,6 +3,7 @@
 #include "checker/path.h"
 #include "host/host.h"
 #include "runtime/reply.h"
+#include "wire/wire.h"
 
 #include <limits.h>
 #include <string.h>
@@ -48,6 +49,31 @@ bool mv_take_unit(void) {
     return true;
 }
 
+static void append(void *text, const void *bytes, size_t length) {
+    mv_text_add_bytes(text, bytes, length);
+}
+
+static void reply_outcomes(void) {
+    if (mv_search->outcomes_length > 0)
+        mv_reply_bytes("outcomes", mv_search->outcomes, mv_search->outcomes_length);
+    mv_search->outcomes_length = 0;
+}
+
+void mv_add_outcome(const mv_text *printed, int ranks) {
+    mv_text texts = {0}, field = {0};
+    for (int rank = 0; rank < ranks; rank++)
+        mv_wire_put(append, &texts, "", printed[rank].bytes, printed[rank].length);
+    mv_wire_put(append, &field, "", texts.bytes, texts.length);
+    if (mv_search->outcomes_length + field.length <= sizeof mv_search->outcomes) {
+        memcpy(mv_search->outcomes + mv_search->outcomes_length, field.bytes, field.length);
+        mv_search->outcomes_length += field.length;
+        return;
+    }
+    reply_outcomes();
+    mv_reply_bytes("outcomes", field.bytes, field.length);
+    mv_reply_send();
+}
+
 void mv_yield_unit(void) {
     mv_yield yield = {.totals = mv_search->totals,
                       .first_changed = mv_search->first_changed,
@@ -56,6 +82,7 @@ void mv_yield_unit(void) {
                       .seen = mv_search->unit.seen};
     strncpy(yield.stopped_by, mv_search->stopped_by ? mv_search->stopped_by : "", sizeof yield.stopped_by - 1);
     mv_search->has_unit = false;
+    reply_outcomes();
     mv_reply_bytes("position", mv_search->at, mv_position_bytes(mv_search->at));
     mv_reply_bytes("yield", &yield, sizeof yield);
     mv_reply_send();

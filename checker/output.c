@@ -2,10 +2,10 @@
 
 #include "base/hash.h"
 #include "base/text.h"
+#include "checker/orders.h"
 #include "host/host.h"
 #include "host/reset.h"
 #include "runtime/job.h"
-#include "runtime/reply.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -53,12 +53,8 @@ void mv_output_collect(int rank) {
 }
 
 void mv_output_send(int ranks) {
-    if (!output.capture)
-        return;
-    for (int rank = 0; rank < ranks; rank++)
-        mv_reply_bytes("printed", output.texts[rank].bytes, output.texts[rank].length);
-    mv_reply("outcome", "1");
-    mv_reply_send();
+    if (output.capture)
+        mv_add_outcome(output.texts, ranks);
 }
 
 uint64_t mv_output_kept(int rank) {

@@ -19,6 +19,8 @@ typedef struct mv_search_state {
     const char *stopped_by; /* why the search ends here; a literal, at one address in all these processes */
     double started;
     uint64_t covered[1 << 12];
+    size_t outcomes_length; /* they are sent in batches, which spares waking the launcher for each */
+    char outcomes[1 << 16];
 } mv_search_state;
 
 extern mv_search_state *mv_search;

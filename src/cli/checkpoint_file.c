@@ -221,16 +221,16 @@ static void get_outcomes(const mv_key_group *from, mv_ledger *ledger) {
         g_auto(GStrv) words = get_row(from, "outcome", index, 1 + ranks);
         if (!words)
             break;
-        g_autoptr(GPtrArray) printed = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+        g_autoptr(GString) printed = g_string_new(NULL);
         for (guint rank = 0; rank < ranks; rank++) {
             gsize length = 0;
             require(from, words[1 + rank][0] == ':', "outcome");
-            guchar *decoded = g_base64_decode(words[1 + rank] + 1, &length);
-            g_ptr_array_add(printed, g_bytes_new_take(decoded, length));
+            g_autofree guchar *decoded = g_base64_decode(words[1 + rank] + 1, &length);
+            mv_job_add_bytes(printed, "", decoded, length);
         }
         long executions = number_in(from, "outcome", words[0], left);
         left -= executions;
-        mv_ledger_count_outcome(ledger, printed, executions, false);
+        mv_ledger_count_outcome(ledger, printed->str, printed->len, executions, false);
     }
 }
 

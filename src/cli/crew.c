@@ -11,10 +11,6 @@
 
 #define GROUP "subject"
 
-static void append(void *message, const void *bytes, size_t length) {
-    g_string_append_len(message, bytes, (gssize)length);
-}
-
 /* Its key is NULL if there is none. */
 static mv_field field_in(const char *bytes, size_t length, const char *key) {
     const char *end = bytes + length;
@@ -58,7 +54,7 @@ static void invite(const mv_crew *crew, const mv_subject *subject, const GString
     g_autoptr(GString) message = g_string_new(NULL);
     mv_job_add(message, "version", MV_VERSION);
     mv_job_add(message, "subject", "%s", text);
-    mv_wire_put(append, message, "job", job->str, job->len);
+    mv_job_add_bytes(message, "job", job->str, job->len);
     tell_others(crew, message);
 }
 
@@ -92,7 +88,7 @@ void mv_crew_order(mv_crew *crew, int worker, const char *order, size_t length) 
     }
     g_autoptr(GString) message = g_string_new(NULL);
     mv_job_add(message, "worker", "%d", one->index);
-    mv_wire_put(append, message, "order", order, length);
+    mv_job_add_bytes(message, "order", order, length);
     mv_mpi_job_send(crew->mpi, one->rank, message);
 }
 
@@ -114,8 +110,9 @@ static void hear_rank(void *context, int rank, const char *bytes, size_t length)
              status = field_in(bytes, length, "status");
     if (count.key)
         enlist(crew, rank, mv_field_integer(&count));
-    if (problem.key) {
-        mv_warn("the search goes on without rank %d, where %s", rank, problem.value);
+    if (problem.key || length == 0) {
+        mv_warn("the search goes on without rank %d, where %s", rank,
+                problem.key ? problem.value : "mpiverse has ended");
         lose(crew, rank);
     }
     for (int worker = 0; index.key && worker < mv_crew_size(crew); worker++) {
@@ -165,8 +162,8 @@ static void pass_answer_on(void *context, int worker, const mv_answer *answer) {
     g_autoptr(GString) message = g_string_new(NULL);
     mv_job_add(message, "worker", "%d", worker);
     if (answer->replies)
-        mv_wire_put(append, message, "replies", g_bytes_get_data(answer->replies, NULL),
-                    g_bytes_get_size(answer->replies));
+        mv_job_add_bytes(message, "replies", g_bytes_get_data(answer->replies, NULL),
+                         g_bytes_get_size(answer->replies));
     else if (answer->problem)
         mv_job_add(message, "problem", "%s", answer->problem);
     else

@@ -19,6 +19,10 @@ static void append(void *job, const void *bytes, size_t length) {
     g_string_append_len(job, bytes, (gssize)length);
 }
 
+void mv_job_add_bytes(GString *job, const char *key, const void *value, size_t length) {
+    mv_wire_put(append, job, key, value, length);
+}
+
 void mv_job_add(GString *job, const char *key, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);

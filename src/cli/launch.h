@@ -23,6 +23,7 @@ typedef struct mv_launch_result {
 } mv_launch_result;
 
 GString *mv_job_new(const mv_placement *placement, const char *profile);
+void mv_job_add_bytes(GString *job, const char *key, const void *value, size_t length);
 void mv_job_add(GString *job, const char *key, const char *format, ...) G_GNUC_PRINTF(3, 4);
 mv_launch_result mv_launch(const mv_launch_order *order);
 /* Only starts it. The caller reads the replies from the other end of `reply`, and reaps the process. */

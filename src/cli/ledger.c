@@ -3,6 +3,10 @@
 #include "cli/diagnostics.h"
 #include "wire/wire.h"
 
+static GHashTable *new_table_of_bytes(void) {
+    return g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+}
+
 mv_ledger *mv_ledger_new(guint ranks, long failed_ranks) {
     mv_position root = {.ranks = (int)ranks, .most_victims = mv_most_victims(failed_ranks, (int)ranks)};
     mv_ledger *ledger = g_new0(mv_ledger, 1);
@@ -11,26 +15,27 @@ mv_ledger *mv_ledger_new(guint ranks, long failed_ranks) {
     ledger->journal = g_string_new(NULL);
     ledger->outcomes = g_ptr_array_new();
     ledger->outcomes_in_order = g_ptr_array_new();
-    ledger->outcome_of_digest = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    ledger->said = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    ledger->outcome_of_fields = new_table_of_bytes();
+    ledger->said = new_table_of_bytes();
     return ledger;
 }
 
-void mv_ledger_count_outcome(mv_ledger *ledger, GPtrArray *printed, long executions, bool sampled) {
-    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA1);
-    for (guint rank = 0; rank < printed->len; rank++) {
-        gsize length;
-        const guchar *bytes = g_bytes_get_data(printed->pdata[rank], &length);
-        g_checksum_update(sum, (const guchar *)&length, sizeof length);
-        g_checksum_update(sum, bytes, (gssize)length);
-    }
-    mv_outcome *outcome = g_hash_table_lookup(ledger->outcome_of_digest, g_checksum_get_string(sum));
-    if (!outcome) {
-        outcome = g_new0(mv_outcome, 1);
-        outcome->printed = g_ptr_array_ref(printed);
-        g_hash_table_insert(ledger->outcome_of_digest, g_strdup(g_checksum_get_string(sum)), outcome);
-        g_ptr_array_add(ledger->outcomes, outcome);
-    }
+static mv_outcome *add_outcome(mv_ledger *ledger, const char *fields, size_t length) {
+    GBytes *whole = g_bytes_new(fields, length);
+    mv_outcome *outcome = g_new0(mv_outcome, 1);
+    outcome->printed = g_ptr_array_new();
+    const char *cursor = fields;
+    for (mv_field field; mv_wire_next(&cursor, fields + length, &field);)
+        g_ptr_array_add(outcome->printed, g_bytes_new_from_bytes(whole, (gsize)(field.value - fields), field.length));
+    g_hash_table_insert(ledger->outcome_of_fields, whole, outcome);
+    g_ptr_array_add(ledger->outcomes, outcome);
+    return outcome;
+}
+
+void mv_ledger_count_outcome(mv_ledger *ledger, const char *fields, size_t length, long executions, bool sampled) {
+    g_autoptr(GBytes) key = g_bytes_new_static(fields, length);
+    mv_outcome *outcome = g_hash_table_lookup(ledger->outcome_of_fields, key);
+    outcome = outcome ? outcome : add_outcome(ledger, fields, length);
     if (!sampled && outcome->executions == outcome->sampled)
         g_ptr_array_add(ledger->outcomes_in_order, outcome);
     outcome->executions += executions;
@@ -38,7 +43,7 @@ void mv_ledger_count_outcome(mv_ledger *ledger, GPtrArray *printed, long executi
 }
 
 void mv_ledger_forget_outcomes(mv_ledger *ledger) {
-    g_hash_table_remove_all(ledger->outcome_of_digest);
+    g_hash_table_remove_all(ledger->outcome_of_fields);
     g_ptr_array_set_size(ledger->outcomes, 0);
     g_ptr_array_set_size(ledger->outcomes_in_order, 0);
 }
@@ -50,15 +55,12 @@ static bool is_news(mv_ledger *ledger, const char *start, const char *end) {
 void mv_ledger_hear(mv_ledger *ledger, GBytes *replies, bool sampled) {
     gsize length, coverage_start = 0;
     const char *cursor = g_bytes_get_data(replies, &length), *end = cursor + length;
-    g_autoptr(GPtrArray) printed = NULL;
     GString *journal = ledger->journal;
     for (mv_field field; mv_wire_next(&cursor, end, &field) && !mv_field_is(&field, "position");) {
-        if (mv_field_is(&field, "printed")) {
-            printed = printed ? printed : g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-            g_ptr_array_add(printed, g_bytes_new(field.value, field.length));
-        } else if (mv_field_is(&field, "outcome") && printed) {
-            mv_ledger_count_outcome(ledger, printed, 1, sampled);
-            g_ptr_array_unref(g_steal_pointer(&printed));
+        if (mv_field_is(&field, "outcomes")) {
+            const char *inner = field.value;
+            for (mv_field outcome; mv_wire_next(&inner, field.value + field.length, &outcome);)
+                mv_ledger_count_outcome(ledger, outcome.value, outcome.length, 1, sampled);
         } else if (mv_field_is(&field, "warning")) {
             if (is_news(ledger, field.key, cursor))
                 mv_warn("%s", field.value);

@@ -21,15 +21,15 @@ typedef struct mv_ledger {
     GPtrArray *outcomes;          /* in the order of their first appearance */
     GPtrArray *outcomes_in_order; /* likewise, as if there had been no random schedules */
 
-    GHashTable *outcome_of_digest, *said;
+    GHashTable *outcome_of_fields, *said;
 } mv_ledger;
 
 mv_ledger *mv_ledger_new(guint ranks, long failed_ranks);
 /* Takes in the replies of a unit of work, but for its position and its yield. */
 void mv_ledger_hear(mv_ledger *ledger, GBytes *replies, bool sampled);
 void mv_ledger_add_yield(mv_ledger *ledger, const mv_yield *yield, bool sampled);
-/* `printed` is GBytes, for each rank. */
-void mv_ledger_count_outcome(mv_ledger *ledger, GPtrArray *printed, long executions, bool sampled);
+/* There is a field for what each rank has printed, and its key is empty. */
+void mv_ledger_count_outcome(mv_ledger *ledger, const char *fields, size_t length, long executions, bool sampled);
 void mv_ledger_forget_outcomes(mv_ledger *ledger);
 
 #endif

@@ -1,7 +1,9 @@
 /* The unit of work of a search: the executions from one position on, in order, for so long and so far.
  *
  * The launcher writes an mv_unit and then the position to a worker. The worker replies with what the executions show,
- * then with the field "position", which is that of the last of them, and then with an mv_yield in the field "yield". */
+ * then with the field "position", which is that of the last of them, and then with an mv_yield in the field "yield".
+ * A field "outcomes" holds a field for each of several executions, and that holds one for what each rank has printed.
+ */
 #ifndef MV_UNIT_H
 #define MV_UNIT_H
 
