@@ -173,9 +173,8 @@ class Refusals(Platforms):
                 *(("bw", each, "10Gbps for bits", "10GBps for bytes")
                   for each in ("10gbps", "10GBPS", "10gb/s", "10G", "10GB")),
                 ("bw", "1,25GBps", "1.25GBps"), ("bw", "1,250MBps", "1.250MBps or 1250MBps"),
-                ("bw", "1 250MBps", "separator"),
-                ("bw", "0", "zero"), ("bw", "nan", "not a number"), ("bw", "1e999Gbps", "more than"),
-                ("bw", "", "empty"),
+                ("bw", "1 250MBps", "separator"), ("bw", "0", "zero"), ("bw", "nan", "not a number"),
+                ("bw", "1e999Gbps", "more than"), ("bw", "", "empty"),
                 ("bw", "2us", "unknown unit"), ("bw", "1Gbps,2Gbps", "one value"), ("lat", "\u22122us", "negative"),
                 ("speed", "2.4 GHz", "clock rate", "2.4Gf"), ("speed", "0Gf", "zero"), ("speed", "1,5e9", "1.5e9"),
                 ("core", "0", "from 1"), ("bb_lat", "1us", "bb_bw"), ("loopback_bw", "-1GBps", "negative"),

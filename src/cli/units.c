@@ -78,13 +78,12 @@ static mv_quantity unknown_unit(const reading *read, mv_dimension dimension) {
     return faulty("has the unknown unit '%.40s'; write it like %s", read->written, examples[dimension]);
 }
 
-/* What follows the prefix, in lower case, or NULL if the unit does not start with it. */
-static const char *behind(const reading *read, const unit *prefix) {
-    size_t spelt = strlen(prefix->spellings);
+/* As it is written at the start of the unit; -1 if it is not. */
+static int length_of_prefix(const reading *read, const unit *prefix) {
+    size_t spelt = strlen(prefix->spellings), length = strlen(prefix->symbol);
     if (spelt && strncmp(read->lower, prefix->spellings, spelt) == 0 && read->lower[spelt] != 't') /* as in Gibit */
-        return read->lower + spelt;
-    size_t length = strlen(prefix->symbol);
-    return g_ascii_strncasecmp(read->lower, prefix->symbol, length) == 0 ? read->lower + length : NULL;
+        return (int)spelt;
+    return g_ascii_strncasecmp(read->lower, prefix->symbol, length) == 0 ? (int)length : -1;
 }
 
 /* The case of a lone b tells bits from bytes, unless the case of the rest shows that it was not minded. */
@@ -97,10 +96,10 @@ static bool minds_case(const reading *read, const char *letter) {
 static mv_quantity bandwidth_in(const reading *read) {
     static const char per_second[] = "ps /s /sec /second persecond persec";
     for (const unit *prefix = prefixes; prefix < prefixes + G_N_ELEMENTS(prefixes); prefix++) {
-        const char *rest = behind(read, prefix), *symbol = prefix->symbol;
-        if (!rest || (*rest && *rest != 'b'))
+        int length = length_of_prefix(read, prefix);
+        if (length < 0 || (read->lower[length] && read->lower[length] != 'b'))
             continue;
-        const char *letter = read->written + (rest - read->lower);
+        const char *rest = read->lower + length, *letter = read->written + length, *symbol = prefix->symbol;
         bool says_bits = g_str_has_prefix(rest, "bit"), says_bytes = g_str_has_prefix(rest, "byte");
         const char *time = rest + (says_bits ? 3 : says_bytes ? 4 : *rest != '\0');
         time += (says_bits || says_bytes) && *time == 's';
@@ -121,10 +120,13 @@ static mv_quantity bandwidth_in(const reading *read) {
 
 static mv_quantity speed_in(const reading *read) {
     for (const unit *prefix = prefixes; prefix < prefixes + G_N_ELEMENTS(prefixes); prefix++) {
-        const char *rest = strlen(prefix->symbol) < 2 ? behind(read, prefix) : NULL;
-        if (rest && mv_is_among(rest, "f f/s flop flops flop/s flops/s flop/sec flops/sec"))
+        int length = length_of_prefix(read, prefix);
+        if (length < 0 || strlen(prefix->symbol) > 1)
+            continue;
+        const char *rest = read->lower + length;
+        if (mv_is_among(rest, "f f/s flop flops flop/s flops/s flop/sec flops/sec"))
             return in_unit(read, prefix->symbol, "f", prefix->scale);
-        if (rest && mv_is_among(rest, "hz hertz"))
+        if (mv_is_among(rest, "hz hertz"))
             return faulty("is a clock rate in hertz, and not floating-point operations a second (flops); multiply it "
                           "by the operations of a cycle, as in %s%sf for one",
                           read->digits, prefix->symbol);
