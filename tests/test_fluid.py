@@ -89,5 +89,5 @@ class FluidTest(Case):
 
     def test_other_models_take_effect(self):
         usual = self.times(1, "-np", 4)
-        for setting in ("network/model:IB", "maxmin/concurrency-limit:1"):
+        for setting in ("host/model:ptask_L07", "maxmin/concurrency-limit:1"):
             self.assertNotEqual(self.times(1, "-np", 4, f"--cfg={setting}"), usual)
