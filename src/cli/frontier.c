@@ -177,7 +177,7 @@ static int floor_for(const cursor *here, int stride) {
     floor = here->grain ? MIN(floor, here->grain) : floor;
     for (int step = floor; open < 2 * stride && (step = mv_position_open_step(here->at, step)) >= 0;)
         open++;
-    for (int i = 0; i < (open + (open > 0 && here->at->depth == 0)) / 2; i++)
+    for (int i = 0; i < open / 2; i++)
         floor = mv_position_open_step(here->at, floor);
     return floor;
 }
