@@ -4,6 +4,7 @@
 usage: measure.py BUILD_FOLDER simulator    processor time beside smpirun's
        measure.py BUILD_FOLDER large        collectives on 65,536 ranks, and Waitall on more and more requests
        measure.py BUILD_FOLDER checker      an execution beside a fork, and a whole check beside a bare process
+       measure.py BUILD_FOLDER scale        searches on two cores and on two MPI ranks, and in parts, beside one worker
        measure.py BUILD_FOLDER analytic     predict's analytic model beside its flow model
 """
 from __future__ import annotations
@@ -97,10 +98,12 @@ def best_seconds(command: list[str], tries: int) -> float:
 
 
 def checker(build: Path, folder: Path) -> None:
-    """On one core. Nine ranks of fan_in have 8! executions."""
+    """On one core, but for -j 2. Nine ranks of fan_in have 8! executions."""
     executions, forks = math.factorial(8), 5000
-    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     check = [f"{build}/bin/mpiverse", "check", "--schedules", str(folder), "-np"]
+    one, two = (best_seconds([*check, "9", "-j", workers, f"{build}/programs/patterns", "fan_in", "1"], 3)
+                for workers in ("1", "2"))
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     execution = best_seconds([*check, "9", f"{build}/programs/patterns", "fan_in", "1"], 3) / executions
     fork = best_seconds([f"{build}/programs/forks", str(forks)], 3) / forks
     small = best_seconds([*check, "3", f"{build}/programs/patterns", "fan_in", "1"], 30)
@@ -111,6 +114,38 @@ def checker(build: Path, folder: Path) -> None:
           f"| A fork and wait | {fork * 1e6:.0f} µs | {execution / fork:.2f} |")
     print(f"| Checking fan_in on 3 ranks, start to end | {small * 1e3:.1f} ms | Running an empty program "
           f"| {bare * 1e3:.1f} ms | {small / bare:.0f} |")
+    print(f"| Checking fan_in on 9 ranks with -j 1 | {one:.2f} s | With -j 2 | {two:.2f} s | {one / two:.2f} |")
+
+
+def searched(commands: list[list[str]], folder: Path) -> tuple[float, float, int]:
+    """The seconds that they take, those of the processor, and the executions in the last report."""
+    start, before = time.perf_counter(), os.times()
+    for command in commands:
+        done = subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    seconds, after = time.perf_counter() - start, os.times()
+    if done.returncode != 0:
+        sys.exit(f"{' '.join(command)} has failed:\n{done.stdout}{done.stderr}")
+    spent = after.children_user + after.children_system - before.children_user - before.children_system
+    return seconds, spent, json.loads((folder / "report.json").read_text())["executions"]
+
+
+def scale(build: Path, folder: Path) -> None:
+    check = [f"{build}/bin/mpiverse", "check", "--json", "report.json", "--timeout", "1000"]
+    searches = {"fan_in on 10 ranks": ["-np", "10", f"{build}/programs/patterns", "fan_in", "1"],
+                "waitall_errors on 10 ranks, with --fail-transfers 1 --outcomes":
+                    ["-np", "10", "--fail-transfers", "1", "--outcomes", f"{build}/programs/waitall_errors"]}
+    print("| Search | How | Executions | Seconds | Speed-up | Processor time, as a ratio |")
+    print("|---|---|---|---|---|---|")
+    for name, words in searches.items():
+        one = searched([[*check, *words]], folder)
+        ways = {"-j 2": [[*check, "-j", "2", *words]],
+                "mpiexec -n 2": [["mpiexec.mpich", "-n", "2", *check, "--distributed", *words]],
+                "Stopped halfway, and resumed": [[*check, "--max-executions", str(one[2] // 2), "--checkpoint", "saved", *words],
+                                                 [*check, "--resume", "saved"]]}
+        print(f"| {name} | -j 1 | {one[2]:,} | {one[0]:.2f} | | |")
+        for way, commands in ways.items():
+            seconds, spent, executions = searched(commands, folder)
+            print(f"| | {way} | {executions:,} | {seconds:.2f} | {one[0] / seconds:.2f} | {spent / one[1]:.2f} |")
 
 
 def predicted(build: Path, folder: Path, *words: str) -> list[float]:
@@ -138,7 +173,7 @@ def analytic(build: Path, folder: Path) -> None:
 
 
 def main() -> None:
-    benchmarks = {"simulator": simulator, "large": large, "checker": checker, "analytic": analytic}
+    benchmarks = {"simulator": simulator, "large": large, "checker": checker, "scale": scale, "analytic": analytic}
     if len(sys.argv) != 3 or sys.argv[2] not in benchmarks:
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as folder:
