@@ -22,7 +22,11 @@ static MPI_Errhandler hand_out(mv_call *call, mv_errhandler *handler) {
     if (handler->object.references == 0)
         return handler->object.handle;
     mv_object_retain(&handler->object);
-    return handler->handle_count++ ? handler->object.handle : mv_publish(call, MV_KIND_ERRHANDLER, &handler->object);
+    if (handler->handle_count++ == 0) {
+        handler->object.origin = call->origin;
+        mv_handles_restore(&call->rank->handles, &handler->object);
+    }
+    return handler->object.handle;
 }
 
 int mv_get_errhandler(mv_call *call, mv_errhandler *handler, MPI_Errhandler *errhandler) {

@@ -44,12 +44,29 @@ int mv_handles_add(mv_handles *handles, mv_kind kind, mv_object *object) {
     return object->handle;
 }
 
+void mv_handles_restore(mv_handles *handles, mv_object *object) {
+    if (2 * handles->count >= handles->capacity)
+        enlarge(handles);
+    mv_object **slot = slot_of(handles, object->handle);
+    if (*slot)
+        mv_map_put(&handles->displaced, (uint32_t)object->handle, object);
+    else
+        *slot = object;
+    handles->count++;
+}
+
 void *mv_handles_find(const mv_handles *handles, mv_kind kind, int handle) {
-    mv_object *object = handles->count && mv_handle_kind(handle) == kind ? *slot_of(handles, handle) : NULL;
-    return object && object->handle == handle ? object : NULL;
+    if (handles->count == 0 || mv_handle_kind(handle) != kind)
+        return NULL;
+    mv_object *object = *slot_of(handles, handle);
+    return object && object->handle == handle ? object : mv_map_get(&handles->displaced, (uint32_t)handle);
 }
 
 void mv_handles_remove(mv_handles *handles, const mv_object *object) {
-    *slot_of(handles, object->handle) = NULL;
+    mv_object **slot = slot_of(handles, object->handle);
+    if (*slot == object)
+        *slot = NULL;
+    else
+        mv_map_remove(&handles->displaced, (uint32_t)object->handle);
     handles->count--;
 }

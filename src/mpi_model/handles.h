@@ -5,6 +5,7 @@
 #ifndef MV_HANDLES_H
 #define MV_HANDLES_H
 
+#include "base/map.h"
 #include "mpi_model/origin.h"
 
 typedef enum mv_kind {
@@ -32,6 +33,7 @@ typedef struct mv_object {
 typedef struct mv_handles {
     mv_object **slots; /* indexed by serial, modulo the capacity */
     uint32_t capacity, count, next_serial;
+    mv_map displaced; /* by handle, restored objects whose slot another has taken meanwhile */
 } mv_handles;
 
 static inline mv_kind mv_handle_kind(int handle) {
@@ -58,6 +60,8 @@ static inline bool mv_object_release(mv_object *object) {
 
 const char *mv_kind_name(mv_kind kind);
 int mv_handles_add(mv_handles *handles, mv_kind kind, mv_object *object);
+/* Makes the handle of an object that has been removed valid again. */
+void mv_handles_restore(mv_handles *handles, mv_object *object);
 /* NULL unless `handle` names a live object of that kind. */
 void *mv_handles_find(const mv_handles *handles, mv_kind kind, int handle);
 void mv_handles_remove(mv_handles *handles, const mv_object *object);

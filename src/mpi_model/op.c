@@ -52,7 +52,7 @@ static void call_user_function(void *argument) {
     mv_object *type = &task->in.type->object;
     bool was_freed = !task->in.type->name && !mv_handles_find(&mv_self->handles, MV_KIND_DATATYPE, type->handle);
     if (was_freed) /* the function may still ask about it */
-        mv_handles_add(&mv_self->handles, MV_KIND_DATATYPE, type);
+        mv_handles_restore(&mv_self->handles, type);
     for (MPI_Count done = 0; done < task->in.count;) {
         MPI_Count count = task->op->large_function ? task->in.count : MV_MIN(task->in.count - done, INT_MAX);
         MPI_Aint offset = done * mv_extent(task->in.type);

@@ -115,7 +115,44 @@ static void bad_requests(void) {
     expect(MPI_Wait(&stale, statuses), MPI_ERR_REQUEST, "request has been completed");
 }
 
+static void ignore_error(MPI_Comm *comm, int *code, ...) {
+    (void)comm, (void)code;
+}
+
+static MPI_Datatype reduced_type;
+
+static void expect_reduced_type(void *in, void *inout, int *count, MPI_Datatype *type) {
+    (void)in, (void)inout, (void)count;
+    assert(*type == reduced_type);
+}
+
+/* The program frees a handle while MPI still holds the object, and later gets it back. */
+static void handles_come_back_the_same(void) {
+    MPI_Errhandler handler, freed;
+    MPI_Comm comm;
+    MPI_Comm_dup(WORLD, &comm);
+    MPI_Comm_create_errhandler(ignore_error, &handler);
+    MPI_Comm_set_errhandler(comm, freed = handler);
+    MPI_Errhandler_free(&handler);
+    MPI_Comm_get_errhandler(comm, &handler);
+    assert(handler == freed);
+    MPI_Errhandler_free(&handler);
+
+    int value = 0;
+    MPI_Datatype type;
+    MPI_Op op;
+    MPI_Request request;
+    MPI_Op_create(expect_reduced_type, 1, &op);
+    MPI_Type_dup(MPI_INT, &type);
+    MPI_Iallreduce(MPI_IN_PLACE, &value, 1, reduced_type = type, op, comm, &request);
+    MPI_Type_free(&type);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    MPI_Op_free(&op);
+    MPI_Comm_free(&comm);
+}
+
 static void portable(void) {
+    handles_come_back_the_same();
     bad_arguments();
     own_handler();
     truncated_in_the_middle();

@@ -23,6 +23,22 @@ static void stale_and_foreign_handles_are_caught(void) {
     CU_ASSERT_EQUAL(handles.capacity, 8);
 }
 
+static void a_restored_handle_lives_beside_the_one_in_its_slot(void) {
+    mv_handles handles = {0};
+    mv_object old = {0}, passing = {0};
+    int handle = mv_handles_add(&handles, MV_KIND_ERRHANDLER, &old);
+    for (int i = 0; i < 20; i++) { /* `passing` comes to each of the 8 slots */
+        mv_handles_remove(&handles, &old);
+        CU_ASSERT_PTR_NULL(mv_handles_find(&handles, MV_KIND_ERRHANDLER, handle));
+        int other = mv_handles_add(&handles, MV_KIND_REQUEST, &passing);
+        mv_handles_restore(&handles, &old);
+        CU_ASSERT_PTR_EQUAL(mv_handles_find(&handles, MV_KIND_REQUEST, other), &passing);
+        mv_handles_remove(&handles, &passing);
+        CU_ASSERT_PTR_EQUAL(mv_handles_find(&handles, MV_KIND_ERRHANDLER, handle), &old);
+    }
+    CU_ASSERT(handles.count == 1 && handles.capacity == 8);
+}
+
 static mv_group *group_of(int size, const int *processes) {
     return mv_group_new(mv_copy(processes, (size_t)size * sizeof(int)), size);
 }
@@ -99,6 +115,7 @@ static void only_a_failure_lets_waitall_end_early(void) {
 
 CU_TestInfo mv_object_tests[] = {
     {"stale and foreign handles are caught", stale_and_foreign_handles_are_caught},
+    {"a restored handle lives beside the one in its slot", a_restored_handle_lives_beside_the_one_in_its_slot},
     {"groups keep order, and store ranges compactly", groups_keep_order_and_store_ranges_compactly},
     {"elements are counted without walking", elements_are_counted_without_walking},
     {"signatures differ at the first odd element", signatures_differ_at_the_first_odd_element},
