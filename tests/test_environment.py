@@ -57,6 +57,14 @@ class Environment(Case):
             done = self.mpiverse("run", "-hostfile", self.write("hosts", hosts), SESSIONS, "by_hardware")
             self.assertEqual(by_rank(done.stdout)[3], [sizes])
 
+    def test_arguments_of_constructors_that_must_agree(self):
+        for scenario, ranks, phrase in (("split_types_differ", 4, "split_type is "), ("highs_differ", 3, "high is ")):
+            with self.subTest(scenario):
+                self.passes(ranks - 1, SESSIONS, scenario)
+                [(kind, message)] = self.findings("check", ranks, SESSIONS, scenario, status=1)
+                self.assertEqual(kind, "collective-mismatch")
+                self.assertIn(phrase, message)
+
     def test_a_death_fails_the_constructors(self):
         report = self.report("check", "-n", 3, "--fail-ranks", 1, SESSIONS, "survives_a_death")
         self.assertEqual((report["verdict"], report["findings"]), ("verified", []))

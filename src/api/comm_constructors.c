@@ -87,7 +87,7 @@ int mv_api_comm_split_type(mv_call *call, MPI_Comm comm, int split_type, int key
         return mv_fail(call, MPI_ERR_ARG, "split_type is %d, which is no MPI_COMM_TYPE_ constant", split_type);
     bool by_host = splits_by_host(call, split_type, mv_info_of(call, info));
     int color = by_host ? mv_world.setup.host_of[call->rank->id] : MPI_UNDEFINED;
-    mv_comm *created = mv_construct_split(call, parent, MV_FN_COMM_SPLIT_TYPE, color, key);
+    mv_comm *created = mv_construct_split_type(call, parent, split_type, color, key);
     if (created && split_type == MPI_COMM_TYPE_HW_UNGUIDED) {
         if (created->context->member_count == parent->context->member_count) { /* it must be a strict subset */
             mv_comm_free(created);

@@ -12,7 +12,8 @@ typedef struct wish {
     int member;
     bool inter; /* the new communicator needs both sides */
     bool has_endpoints;
-    int endpoints; /* so many members take its place */
+    int endpoints;  /* so many members take its place */
+    int split_type; /* 0 if there is none that the others must give too */
 } wish;
 
 typedef struct seat {
@@ -119,6 +120,10 @@ static seat find_seat(mv_call *call, mv_comm *parent, mv_function family, wish w
     construction *mine = mv_copy(&(construction){.wished = wished}, sizeof *mine);
     mine->wished.member = mv_comm_member(parent);
     mv_plan *plan = mv_plan_new(call, parent, family);
+    if (family == MV_FN_INTERCOMM_MERGE)
+        mv_terms_require_flag(mv_plan_terms(plan), "high", wished.order);
+    if (wished.split_type)
+        mv_terms_require_number(mv_plan_terms(plan), "split_type", wished.split_type);
     mv_plan_run(plan, leave_wish, mine);
     mv_add_exchange(plan, bytes_each);
     mv_plan_run(plan, take_seat, mine);
@@ -175,6 +180,12 @@ mv_comm *mv_construct_idup(mv_call *call, mv_comm *parent, MPI_Request *request)
 mv_comm *mv_construct_split(mv_call *call, mv_comm *parent, mv_function family, int color, int key) {
     wish wished = {.color = color, .side = parent->side, .order = key, .inter = mv_comm_is_inter(parent)};
     return construct(call, parent, family, wished, family == MV_FN_COMM_CREATE ? 0 : 2 * sizeof(int));
+}
+
+mv_comm *mv_construct_split_type(mv_call *call, mv_comm *parent, int split_type, int color, int key) {
+    wish wished = {.color = color, .side = parent->side, .order = key, .inter = mv_comm_is_inter(parent)};
+    wished.split_type = split_type == MPI_UNDEFINED ? 0 : split_type;
+    return construct(call, parent, MV_FN_COMM_SPLIT_TYPE, wished, 2 * sizeof(int));
 }
 
 mv_comm *mv_construct_merge(mv_call *call, mv_comm *parent, bool high) {

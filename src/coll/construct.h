@@ -11,6 +11,7 @@ mv_comm *mv_construct_dup(mv_call *call, mv_comm *parent);
 mv_comm *mv_construct_idup(mv_call *call, mv_comm *parent, MPI_Request *request);
 /* `family` is the call that is being made. `color` may be MPI_UNDEFINED. */
 mv_comm *mv_construct_split(mv_call *call, mv_comm *parent, mv_function family, int color, int key);
+mv_comm *mv_construct_split_type(mv_call *call, mv_comm *parent, int split_type, int color, int key);
 mv_comm *mv_construct_merge(mv_call *call, mv_comm *parent, bool high);
 
 void mv_construct_endpoints(mv_call *call, mv_comm *parent, int count, mv_comm **endpoints);

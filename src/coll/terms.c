@@ -18,7 +18,7 @@ typedef struct amount {
 
 typedef struct argument {
     const char *name;
-    bool is_flag;
+    enum { ARRAY, FLAG, NUMBER } shape;
     int count;
     MPI_Count *values;
 } argument;
@@ -69,7 +69,7 @@ void mv_terms_set_op(mv_terms *terms, const mv_op *op) {
 void mv_terms_require_array(mv_terms *terms, const char *name, mv_counts values, int count) {
     if (!terms)
         return;
-    argument added = {name, false, count, MV_NEW_ARRAY(MPI_Count, count)};
+    argument added = {name, ARRAY, count, MV_NEW_ARRAY(MPI_Count, count)};
     for (int i = 0; i < count; i++)
         added.values[i] = mv_count_at(values, i);
     MV_PUSH(terms->arguments, added);
@@ -77,7 +77,12 @@ void mv_terms_require_array(mv_terms *terms, const char *name, mv_counts values,
 
 void mv_terms_require_flag(mv_terms *terms, const char *name, bool flag) {
     if (terms)
-        MV_PUSH(terms->arguments, (argument){name, true, 1, mv_copy(&(MPI_Count){flag}, sizeof(MPI_Count))});
+        MV_PUSH(terms->arguments, (argument){name, FLAG, 1, mv_copy(&(MPI_Count){flag}, sizeof(MPI_Count))});
+}
+
+void mv_terms_require_number(mv_terms *terms, const char *name, MPI_Count number) {
+    if (terms)
+        MV_PUSH(terms->arguments, (argument){name, NUMBER, 1, mv_copy(&number, sizeof number)});
 }
 
 static share share_of(int peer, const mv_data *data) {
@@ -235,7 +240,7 @@ static void compare_transfer(const mv_terms *mine, const mv_terms *sender, const
 }
 
 static const char *describe_entry(const argument *given, int index) {
-    if (given->is_flag)
+    if (given->shape == FLAG)
         return given->values[index] ? "true" : "false";
     return mv_format("%ld", index < 0 ? given->count : given->values[index]);
 }
@@ -247,9 +252,9 @@ static void compare_argument(const mv_terms *mine, const mv_terms *theirs, int w
         index++;
     if (index == a->count)
         return;
-    const char *what = a->is_flag  ? a->name
-                       : index < 0 ? mv_format("the length of %s", a->name)
-                                   : mv_format("%s[%d]", a->name, index);
+    const char *what = a->shape != ARRAY ? a->name
+                       : index < 0       ? mv_format("the length of %s", a->name)
+                                         : mv_format("%s[%d]", a->name, index);
     halt_on_conflict(mine, theirs,
                      mv_format("in %s %s is %s on rank %d, and %s on rank %d", mv_origin_name(&mine->origin), what,
                                describe_entry(a, index), mine->process, describe_entry(b, index), theirs->process),
@@ -271,7 +276,8 @@ void mv_terms_compare(mv_terms *terms, mv_meeting *meeting, const mv_request *re
     terms->form = request->form;
     terms->origin = request->object.origin;
     /* Where all pieces are alike, to agree with the first member and with the root is to agree with everyone. */
-    bool with_all = terms->inter || is_root(terms) || terms->follows_edges ||
+    bool first_is_exempt = agreement->count > 0 && agreement->entered[0]->arguments.count < terms->arguments.count;
+    bool with_all = first_is_exempt || terms->inter || is_root(terms) || terms->follows_edges ||
                     terms->amounts[MV_SENT].shares.count > 0 || terms->amounts[MV_RECEIVED].shares.count > 0;
     for (int i = 0; i < (with_all ? agreement->count : MV_MIN(agreement->count, 1)); i++)
         compare_pair(terms, agreement->entered[i]);

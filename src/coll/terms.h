@@ -16,9 +16,11 @@ typedef struct mv_terms mv_terms;
 mv_terms *mv_terms_new(mv_function family, const mv_comm *comm);
 void mv_terms_set_root(mv_terms *terms, int root);
 void mv_terms_set_op(mv_terms *terms, const mv_op *op);
-/* An argument that all members of a group must give alike. Members state theirs in the same order. */
+/* An argument that all members of a group must give alike. Members state theirs in the same order; one that is
+ * exempt states none. */
 void mv_terms_require_array(mv_terms *terms, const char *name, mv_counts values, int count);
 void mv_terms_require_flag(mv_terms *terms, const char *name, bool flag);
+void mv_terms_require_number(mv_terms *terms, const char *name, MPI_Count number);
 /* What goes to, or comes from, each peer. */
 void mv_terms_set_amount(mv_terms *terms, mv_direction direction, const mv_data *data);
 /* The same for one peer. The member adds one share for each in order, unless it follows edges. */

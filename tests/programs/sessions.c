@@ -117,6 +117,26 @@ static void by_hardware(void) {
     SAY("%d %d %d", shared, unknown, size_of_split(MPI_COMM_TYPE_HW_UNGUIDED, NULL));
 }
 
+/* Rank 0 gives MPI_UNDEFINED, which goes with any. */
+static void split_types_differ(void) {
+    MPI_Comm comm;
+    int split_type = rank == 0 ? MPI_UNDEFINED : rank < 3 ? MPI_COMM_TYPE_SHARED : MPI_COMM_TYPE_HW_UNGUIDED;
+    MPI_Comm_split_type(WORLD, split_type, 0, MPI_INFO_NULL, &comm);
+    if (comm != MPI_COMM_NULL)
+        MPI_Comm_free(&comm);
+}
+
+/* From three ranks on, the even ones disagree. */
+static void highs_differ(void) {
+    MPI_Comm half, both, merged;
+    MPI_Comm_split(WORLD, rank % 2, 0, &half);
+    MPI_Intercomm_create(half, 0, WORLD, !(rank % 2), 0, &both);
+    MPI_Intercomm_merge(both, rank, &merged);
+    MPI_Comm_free(&half);
+    MPI_Comm_free(&both);
+    MPI_Comm_free(&merged);
+}
+
 static void tags_differ(void) {
     MPI_Comm comm;
     MPI_Comm_group(WORLD, &everyone);
@@ -217,6 +237,8 @@ int main(int argc, char **argv) {
     return run_scenario(argc, argv,
                         (scenario[]){SCENARIO(constructors),
                                      SCENARIO(by_hardware),
+                                     SCENARIO(split_types_differ),
+                                     SCENARIO(highs_differ),
                                      SCENARIO(tags_differ),
                                      SCENARIO(groups_differ),
                                      SCENARIO(uses_a_duplicate_early),
