@@ -25,6 +25,13 @@ class LocalCalls(Case):
         [(kind, _)] = self.findings(2, "reads_a_window", "pack", status=1)
         self.assertEqual(kind, "rma-race")
 
+    def test_a_receive_may_interleave_but_not_overlap_itself(self):
+        for stride in (2, -2):
+            self.assertEqual(self.findings(1, "receives_strided", stride, status=0), [])
+        for stride in (1, 0, -1):
+            self.assertEqual(self.findings(1, "receives_strided", stride, status=1),
+                             [("buffer-race", "on rank 0 a receive buffer overlaps itself")])
+
     def test_queries_do_not_hide_that_a_loop_spins(self):
         for command in ("check", "run"):
             [(kind, _)] = self.findings(1, "asks_while_it_spins", status=1, command=command)

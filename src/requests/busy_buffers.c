@@ -147,3 +147,29 @@ busy *mv_busy_find_accessed(busy *const trees[2], mv_byte_range access, bool wri
     busy *found = find_accessed(trees[true], access, site);
     return found || !writes ? found : find_accessed(trees[false], access, site);
 }
+
+typedef struct ascent {
+    uintptr_t end;
+    bool is_broken;
+} ascent;
+
+static void ascend(void *state, char *start, size_t length) {
+    ascent *walk = state;
+    walk->is_broken |= (uintptr_t)start < walk->end;
+    walk->end = (uintptr_t)start + length;
+}
+
+/* Most datatypes go through memory in order, and need no sorting. */
+bool mv_data_overlaps_itself(const mv_data *data) {
+    ascent walk = {0};
+    mv_each_run(data, mv_data_bytes(data), ascend, &walk);
+    if (!walk.is_broken)
+        return false;
+    mv_busy_buffer buffer = mv_busy_describe(data);
+    const mv_byte_ranges *runs = mv_busy_runs(&buffer);
+    MPI_Count covered = 0;
+    for (int i = 0; i < runs->count; i++)
+        covered += (MPI_Count)(runs->items[i].high - runs->items[i].low);
+    mv_free(buffer.runs.items);
+    return covered < mv_data_bytes(data);
+}

@@ -32,6 +32,8 @@ typedef struct mv_busy_buffer {
 mv_busy_buffer mv_busy_describe(const mv_data *data);
 /* The bytes that it holds, apart and in ascending order. They are worked out when first needed. */
 const mv_byte_ranges *mv_busy_runs(mv_busy_buffer *buffer);
+/* Whether its datatype names some byte twice. */
+bool mv_data_overlaps_itself(const mv_data *data);
 
 /* These return the new tree. */
 mv_busy_buffer *mv_busy_insert(mv_busy_buffer *tree, mv_busy_buffer *buffer);

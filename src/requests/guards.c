@@ -46,11 +46,22 @@ static bool may_alias(busy *buffer) {
     return false;
 }
 
+static void audit_target(const mv_rank *rank, const mv_origin *origin, const mv_data *data) {
+    if (!mv_data_overlaps_itself(data))
+        return;
+    mv_finding *finding = mv_finding_new(MV_BUFFER_RACE, "on rank %d a receive buffer overlaps itself", rank->id);
+    mv_finding_at(finding, rank->id, "calls", origin);
+    mv_finding_note(finding, "with this count the datatype names some bytes twice, which MPI allows only in a send");
+    mv_finding_report(finding);
+}
+
 void mv_guard(mv_request *request, const mv_data *data, bool written) {
     busy **trees = request->rank->busy_buffers;
     bool outlasts_call = request->form != MV_BLOCKING || (written && request->rank->exposed.count > 0);
     if (!written)
         mv_access_locally(&request->object.origin, data, false);
+    else if (mv_world.setup.audit)
+        audit_target(request->rank, &request->object.origin, data);
     if (!mv_world.setup.audit || mv_data_bytes(data) == 0 || (!outlasts_call && !trees[false] && !trees[true]))
         return;
     busy buffer = mv_busy_describe(data);
@@ -102,6 +113,7 @@ void mv_guard_copy(const mv_call *call, const mv_data *from, const mv_data *to) 
         return;
     use_at_once(call, from, false);
     use_at_once(call, to, true);
+    audit_target(call->rank, &call->origin, to);
 }
 
 static void report_change(const busy *buffer, const mv_call *call) {

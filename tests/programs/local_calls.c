@@ -1,4 +1,4 @@
-/* Calls that involve no other rank, as they meet buffers in flight, polling loops and absurd arguments. */
+/* Calls that need no other rank, as they meet buffers in flight, polling loops and absurd arguments. */
 #include "tests/programs/scenario.h"
 
 static int is(const char *word) {
@@ -67,6 +67,19 @@ static void reads_a_window(void) {
     MPI_Win_free(&window);
 }
 
+/* Two elements of two ints each, which lie `stride` ints apart; the elements are one int apart. */
+static void receives_strided(void) {
+    int from[4] = {0}, to[8] = {0};
+    MPI_Datatype pair, type;
+    MPI_Type_vector(2, 1, (int)strtol(arguments[0], NULL, 10), MPI_INT, &pair);
+    MPI_Type_create_resized(pair, 0, sizeof(int), &type);
+    MPI_Type_commit(&type);
+    MPI_Sendrecv(to + 4, 2, type, 0, 0, from, 4, MPI_INT, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+    MPI_Sendrecv(from, 4, MPI_INT, 0, 0, to + 4, 2, type, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+    MPI_Type_free(&pair);
+    MPI_Type_free(&type);
+}
+
 static void asks_while_it_spins(void) {
     MPI_Status status = {0};
     MPI_Datatype type;
@@ -107,6 +120,7 @@ int main(int argc, char **argv) {
                                      SCENARIO(reads_a_send),
                                      SCENARIO(packs_behind_a_send),
                                      SCENARIO(reads_a_window),
+                                     SCENARIO(receives_strided),
                                      SCENARIO(asks_while_it_spins),
                                      SCENARIO(knows_the_classes_of_tools),
                                      SCENARIO(counts_too_far),
