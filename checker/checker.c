@@ -9,6 +9,7 @@
 #include "checker/path.h"
 #include "checker/script.h"
 #include "checker/search.h"
+#include "host/interruption.h"
 #include "host/reset.h"
 #include "runtime/job.h"
 #include "runtime/reply.h"
@@ -25,8 +26,8 @@
 
 /* Past the deadline a worker has this long to finish its execution, and then this long to say where it is. */
 #define SECONDS_OF_GRACE 0.25
-#define SECONDS_TO_ANSWER 3
-#define LOOKS_A_SECOND 20
+#define SECONDS_TO_ANSWER 0.5
+#define LOOKS_A_SECOND 50
 
 mv_check_settings mv_settings;
 

@@ -3,6 +3,7 @@
 #include "checker/choices.h"
 #include "checker/coverage.h"
 #include "checker/delays.h"
+#include "checker/excess.h"
 #include "checker/faults.h"
 #include "checker/memory.h"
 #include "checker/merging.h"
@@ -16,9 +17,6 @@
 #include "host/heaps.h"
 #include "mpi_model/engine.h"
 #include "runtime/ranks.h"
-
-/* An execution takes about 350 bytes an event. */
-enum { MOST_EVENTS = 5000000 };
 
 /* The answer to a cycle may belong to a later poll in it, which the rank has to go round to. */
 typedef struct detour {
@@ -35,13 +33,6 @@ static mv_thread *own_thread(void) {
     return &mv_run.threads[mv_self->id];
 }
 
-static void stop_if_too_long(void) {
-    if (mv_events.events.count < MOST_EVENTS || !mv_self)
-        return;
-    mv_verdict_too_long();
-    mv_host_halt();
-}
-
 static bool waits_for_peers(const mv_act *act) {
     return mv_settings.buffering == MV_BUFFER_ZERO || mv_script_says_unbuffered(act);
 }
@@ -52,7 +43,7 @@ static void send(mv_message *message) {
     if (collective) {
         message->note = (void *)(intptr_t)((mv_act *)collective->note)->cause;
     } else {
-        stop_if_too_long();
+        mv_stop_if_too_long();
         mv_act *act = mv_trace_send(message);
         mv_choose_to_spoil(act);
         mv_choose_to_hold(act);
@@ -105,7 +96,7 @@ static void matched(mv_message *message) {
 }
 
 static void join(mv_operation *operation, mv_meeting *meeting) {
-    stop_if_too_long();
+    mv_stop_if_too_long();
     mv_act *act = mv_trace_join(operation, meeting);
     act->unbuffered = waits_for_peers(act) && act->exposure.peer != MV_NO_PEER;
     operation->holds += act->unbuffered;
@@ -221,7 +212,7 @@ static void hand_over(const mv_question *answer, mv_wait *wait) {
 }
 
 static bool await(mv_wait *wait) {
-    stop_if_too_long();
+    mv_stop_if_too_long();
     note_wait(wait);
     if (wait->may_miss && mv_poll_finds_again(wait))
         return true;
@@ -319,6 +310,7 @@ mv_execution_end mv_execute(void) {
     mv_choices_begin();
     mv_victims_begin();
     mv_output_begin(size);
+    mv_excess_watch();
     execution.detours = MV_NEW_ARRAY(detour, size);
     execution.abandoned = MV_RAN_OUT;
     for (int rank = 0; rank < size; rank++)
@@ -334,7 +326,7 @@ mv_execution_end mv_execute(void) {
         mv_list_remove(&mv_choices.runnable, &next->in_queue);
         next->runnable = false;
         mv_rank_resume(&mv_world.ranks[next - mv_run.threads]);
-        mv_output_collect((int)(next - mv_run.threads));
+        mv_stop_if_too_much_output((int)(next - mv_run.threads));
     }
     return execution.abandoned == MV_RAN_OUT ? MV_CUT_SHORT : execution.abandoned;
 }

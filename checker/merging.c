@@ -3,8 +3,8 @@
 #include "base/hash.h"
 #include "checker/output.h"
 #include "checker/path.h"
+#include "host/heaps.h"
 #include "host/host.h"
-#include "host/reset.h"
 #include "mpi_model/call.h"
 
 typedef struct mv_merging {

@@ -4,27 +4,39 @@
 #include "base/text.h"
 #include "checker/orders.h"
 #include "host/host.h"
-#include "host/reset.h"
 #include "runtime/job.h"
 
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdio_ext.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
-enum { MOST_KEPT = 16 << 20 };
+enum { USUALLY_KEPT = 16 << 20, SPARE_ROOM = 1 << 30 };
 
 static struct {
     int capture; /* a file in memory behind stdout; 0 if nothing is kept */
     bool has_input;
+    size_t most_kept; /* of a rank */
     mv_text *texts;
 } output;
+
+/* A rank that prints too much is stopped long before the file is full. The seal is for a child of it. */
+static int create_capture(void) {
+    struct rlimit sizes;
+    int capture = mv_keep_descriptor(memfd_create("stdout", MFD_ALLOW_SEALING));
+    if (getrlimit(RLIMIT_FSIZE, &sizes) == 0 && sizes.rlim_cur == RLIM_INFINITY &&
+        ftruncate(capture, (off_t)output.most_kept + SPARE_ROOM) == 0)
+        fcntl(capture, F_ADD_SEALS, F_SEAL_GROW | F_SEAL_SHRINK);
+    return capture;
+}
 
 void mv_output_prepare(bool keeps) {
     static char buffer[BUFSIZ];
     int nowhere = open("/dev/null", O_WRONLY);
-    output.capture = keeps ? mv_keep_descriptor(memfd_create("stdout", 0)) : 0;
+    output.most_kept = (size_t)mv_job_number("most-output", USUALLY_KEPT);
+    output.capture = keeps ? create_capture() : 0;
     output.has_input = mv_job_text("has-input") != NULL;
     dup2(keeps ? output.capture : nowhere, STDOUT_FILENO);
     dup2(nowhere, STDERR_FILENO);
@@ -40,16 +52,22 @@ void mv_output_begin(int ranks) {
     output.texts = output.capture ? MV_NEW_ARRAY(mv_text, ranks) : NULL;
 }
 
-void mv_output_collect(int rank) {
+size_t mv_output_exceeded(void) {
+    return mv_self && mv_output_kept(mv_self->id) > output.most_kept ? output.most_kept : 0;
+}
+
+size_t mv_output_collect(int rank) {
     off_t written = output.capture ? lseek(output.capture, 0, SEEK_CUR) : 0;
     if (written <= 0)
-        return;
-    size_t wanted = MV_MIN((size_t)written, MOST_KEPT - output.texts[rank].length);
-    char *bytes = mv_alloc(wanted);
-    ssize_t got = pread(output.capture, bytes, wanted, 0);
+        return 0;
+    lseek(output.capture, 0, SEEK_SET);
+    if (output.texts[rank].length + (size_t)written > output.most_kept)
+        return output.most_kept;
+    char *bytes = mv_alloc((size_t)written);
+    ssize_t got = pread(output.capture, bytes, (size_t)written, 0);
     mv_text_add_bytes(&output.texts[rank], bytes, (size_t)MV_MAX(got, 0));
     mv_free(bytes);
-    lseek(output.capture, 0, SEEK_SET);
+    return 0;
 }
 
 void mv_output_send(int ranks) {

@@ -4,12 +4,14 @@
 #define MV_OUTPUT_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 void mv_output_prepare(bool keeps);
 void mv_output_begin(int ranks);
-/* After a rank has run. */
-void mv_output_collect(int rank);
+/* These two return 0, or the bound on what is kept if the rank has passed it: while it runs, and after it has. */
+size_t mv_output_exceeded(void);
+size_t mv_output_collect(int rank);
 /* Tells the launcher what each rank has printed, if that is kept. */
 void mv_output_send(int ranks);
 /* How much of the running rank's output is being kept. */

@@ -4,7 +4,7 @@
 #include "checker/choices.h"
 #include "checker/merging.h"
 #include "checker/output.h"
-#include "host/reset.h"
+#include "host/heaps.h"
 #include "mpi_model/call.h"
 #include "runtime/ranks.h"
 

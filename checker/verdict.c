@@ -6,7 +6,7 @@
 #include "checker/script.h"
 #include "checker/settings.h"
 #include "host/images.h"
-#include "host/reset.h"
+#include "host/interruption.h"
 #include "mpi_model/call.h"
 #include "requests/leaks.h"
 #include "runtime/job.h"
@@ -94,9 +94,10 @@ void mv_verdict_report_deadlock(const mv_finding *finding, const mv_reach *reach
     report(finding, reach, tentative);
 }
 
-static void cut_off(const mv_rank *rank, const char *bound, const char *what, const mv_ending *ending) {
-    mv_finding *finding = mv_finding_new(MV_UNSUPPORTED, "rank %d %s", rank->id, what);
-    if (ending && ending->frame_count > 0 && !rank->call) {
+static void cut_off(const mv_rank *rank, const mv_ending *ending) {
+    mv_finding *finding =
+        mv_finding_new(MV_UNSUPPORTED, "rank %d was still running when the search had to stop", rank->id);
+    if (ending->frame_count > 0 && !rank->call) {
         mv_location *place = mv_finding_at(finding, rank->id, "is running here", NULL);
         place->frames = ending->frames;
         place->frame_count = ending->frame_count;
@@ -105,21 +106,15 @@ static void cut_off(const mv_rank *rank, const char *bound, const char *what, co
         mv_finding_at(finding, rank->id, rank->call ? "is in" : "last called",
                       rank->call ? &rank->call->origin : &rank->last)
             ->aside = !rank->call;
-    mv_finding_help(finding, "if it is not in an endless loop, check a smaller problem%s",
-                    ending ? " or raise --timeout" : "");
+    mv_finding_help(finding, "if it is not in an endless loop, check a smaller problem or raise --timeout");
     mv_verdict_report(finding);
     if (!mv_search->stopped_by)
-        mv_search->stopped_by = bound;
-}
-
-void mv_verdict_too_long(void) {
-    cut_off(mv_self, "length", "is still going after millions of MPI operations", NULL);
+        mv_search->stopped_by = mv_search->interrupted ? "interrupt" : "timeout";
 }
 
 void mv_verdict_on_ending(const mv_rank *rank, const mv_ending *ending) {
     if (ending->fate == MV_INTERRUPTED) {
-        cut_off(rank, mv_search->interrupted ? "interrupt" : "timeout", "was still running when the search had to stop",
-                ending);
+        cut_off(rank, ending);
         return;
     }
     const mv_finding *finding = mv_finding_of_ending(rank, ending);

@@ -13,8 +13,6 @@ void mv_verdict_report(const mv_finding *finding);
 void mv_verdict_report_deadlock(const mv_finding *finding, const mv_reach *reach, bool tentative);
 void mv_verdict_on_ending(const mv_rank *rank, const mv_ending *ending);
 void mv_verdict_early_ready_send(const mv_act *send);
-/* Stops the search, because the execution that the running rank is in has grown too long to record. */
-void mv_verdict_too_long(void);
 __attribute__((noreturn)) void mv_verdict_on_own_fault(int signal);
 
 #endif

@@ -6,6 +6,7 @@
 #include "mpi_model/engine.h"
 #include "mpi_model/failure.h"
 #include "runtime/job.h"
+#include "runtime/limits.h"
 #include "runtime/ranks.h"
 #include "runtime/reply.h"
 #include "sim/activities.h"
@@ -236,6 +237,19 @@ static const mv_host_hooks hooks = {
     .fault = mv_platform_fault,
 };
 
+_Noreturn static void stop_at_limit(const mv_finding *finding, const char *bound) {
+    (void)bound;
+    stop_at(finding);
+}
+
+_Noreturn static void abandon(const mv_finding *finding) {
+    mv_reply_finding(finding);
+    mv_reply_send();
+    mv_host_quit(0);
+}
+
+static const mv_limits limits = {.stop = stop_at_limit, .abandon = abandon, .takes_interruptions = true};
+
 static void pass_time(void) {
     double death = mv_agenda_next_time(&sim.deaths), outage = mv_transport_next_outage();
     double alarm = mv_agenda_next_time(&mv_actors.agenda), task = mv_processor_next_task();
@@ -293,6 +307,7 @@ void mv_simulate(const mv_program *program) {
     mv_actors.all = MV_NEW_ARRAY(mv_actor, setup.size);
     for (; sim.alive < setup.size; sim.alive++)
         start_actor(&mv_actors.all[sim.alive], &mv_world.ranks[sim.alive]);
+    mv_limits_watch(&limits);
     run();
     finish();
 }

@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/hash.h"
-#include "host/reset.h"
+#include "host/heaps.h"
 #include "runtime/ranks.h"
 
 #define POLL_STEP 1e-7

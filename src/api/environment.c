@@ -12,6 +12,12 @@ static int initialize(mv_call *call, int thread_level) {
         return mv_fail(call, MPI_ERR_OTHER, "MPI has been initialized before");
     call->rank->phase = MV_INITIALIZED;
     call->rank->thread_level = thread_level;
+    if (!mv_world.first_to_initialize) {
+        mv_world.first_to_initialize = call->rank;
+        mv_world.initialization = call->origin;
+    }
+    if (mv_world.first_to_abstain)
+        mv_finding_halt(mv_finding_of_missing_init());
     mv_comm_builtin(call->rank, MPI_COMM_WORLD);
     return MPI_SUCCESS;
 }

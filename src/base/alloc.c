@@ -71,3 +71,11 @@ void mv_free(void *block) {
 void mv_alloc_reset(void) {
     mv_heap_reset(&heap);
 }
+
+size_t mv_alloc_bytes(void) {
+    return (size_t)(heap.top - heap.base);
+}
+
+size_t mv_alloc_room(void) {
+    return (size_t)(heap.end - heap.base);
+}

@@ -17,6 +17,9 @@ __attribute__((returns_nonnull)) void *mv_copy(const void *source, size_t bytes)
 __attribute__((returns_nonnull)) void *mv_grow(void *block, size_t bytes);
 void mv_free(void *block);
 void mv_alloc_reset(void);
+/* The most that has been in use since then, and the most that can be. */
+size_t mv_alloc_bytes(void);
+size_t mv_alloc_room(void);
 
 #define MV_NEW(type) ((type *)mv_alloc_zeroed(sizeof(type)))
 #define MV_NEW_ARRAY(type, count) ((type *)mv_alloc_zeroed(sizeof(type) * (size_t)(count)))

@@ -43,6 +43,14 @@ static size_t size_of(unsigned size_class) {
     return (size_t)(5 + size_class % 4) << (3 + size_class / 4);
 }
 
+unsigned mv_heap_class_of(size_t bytes) {
+    return class_of(bytes);
+}
+
+size_t mv_heap_class_bytes(unsigned size_class) {
+    return size_of(size_class);
+}
+
 void mv_heap_init(mv_heap *heap, void *base, size_t bytes) {
     *heap = (mv_heap){.base = base, .top = base, .end = (char *)base + bytes, .accessible = base};
     mprotect(base, bytes, PROT_NONE);

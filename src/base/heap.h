@@ -21,6 +21,10 @@ void *mv_reserve(size_t *bytes);
 /* Zeroes reserved memory; a large range goes back to the system. `start` is aligned to a page. */
 void mv_wipe(void *start, size_t bytes);
 
+/* The class that holds so many bytes, and the size of its blocks. */
+unsigned mv_heap_class_of(size_t bytes);
+size_t mv_heap_class_bytes(unsigned size_class);
+
 void mv_heap_init(mv_heap *heap, void *base, size_t bytes);
 /* These return NULL when the range is full. Blocks are aligned to 16 bytes. */
 void *mv_heap_alloc(mv_heap *heap, size_t bytes);

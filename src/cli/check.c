@@ -6,6 +6,7 @@
 #include "cli/crew.h"
 #include "cli/diagnostics.h"
 #include "cli/files.h"
+#include "cli/limit_options.h"
 #include "cli/program.h"
 #include "cli/report_check.h"
 #include "cli/report_junit.h"
@@ -217,6 +218,7 @@ int mv_command_check(char **words) {
     if (!options.operands[0] && !options.resume)
         mv_refuse("no program to check; usage: mpiverse check [FLAGS] PROGRAM [ARG...]");
     options.timeout = options.timeout ? options.timeout : USUAL_TIMEOUT;
+    mv_take_limits(&options);
     options.workers = MAX(options.workers, 1);
     mv_mpi_job *mpi = options.distributed ? mv_mpi_job_join() : NULL;
     if (!mpi || mpi->rank == 0)

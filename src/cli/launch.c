@@ -3,6 +3,7 @@
 #include "cli/diagnostics.h"
 #include "cli/files.h"
 #include "cli/keeper.h"
+#include "cli/limit_options.h"
 #include "cli/signals.h"
 
 #include <errno.h>
@@ -112,6 +113,7 @@ GPid mv_launch_start(const mv_launch_order *order, int reply) {
     g_autoptr(GString) job = g_string_new(NULL);
     mv_job_add(job, "program", "%s", order->path);
     mv_job_add(job, "reply", "%d", reply);
+    mv_job_add_limits(job);
     g_auto(GStrv) environment = make_environment(job, order->checks);
     g_string_append_len(job, order->job->str, (gssize)order->job->len);
     int job_file = mv_memory_file(job->str, job->len);

@@ -31,6 +31,7 @@ typedef struct mv_options {
     const char *resume, *checkpoint;
     bool distributed;
     long workers;
+    const char *most_memory, *most_output;
     double timeout;
     long most_executions, seed, stack_kib, failed_transfers, failed_ranks;
     char **operands; /* the program and its arguments */

@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/diagnostics.h"
 #include "cli/files.h"
+#include "cli/limit_options.h"
 #include "cli/program.h"
 #include "cli/report_check.h"
 
@@ -37,6 +38,7 @@ int mv_command_replay(char **words) {
                          words);
     if (!options.operands[0] || options.operands[1])
         mv_refuse("replay takes one schedule, after any flags; usage: mpiverse replay [FLAGS] SCHEDULE");
+    mv_take_limits(&options);
     mv_schedule schedule = mv_schedule_read(options.operands[0]);
     mv_subject *subject = &schedule.subject;
     subject->path = find_program(subject, options.program);

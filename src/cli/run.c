@@ -3,6 +3,7 @@
 #include "cli/diagnostics.h"
 #include "cli/files.h"
 #include "cli/launch.h"
+#include "cli/limit_options.h"
 #include "cli/program.h"
 #include "cli/report_json.h"
 #include "cli/report_text.h"
@@ -117,6 +118,8 @@ static int status_of(const mv_findings *findings) {
 
 /* The process has gone without the engine's knowing. */
 static void note_sudden_end(mv_findings *findings, int wait_status) {
+    if (findings->all->len > 0 && mv_finding_voids_verdict(findings->all->pdata[findings->all->len - 1]))
+        return;
     if (!WIFSIGNALED(wait_status)) {
         mv_findings_add(findings, "unsupported", "the simulation has ended before the ranks did")->is_error = false;
         return;
@@ -124,7 +127,7 @@ static void note_sudden_end(mv_findings *findings, int wait_status) {
     int number = WTERMSIG(wait_status);
     if (number == SIGINT || number == SIGKILL) {
         const char *message = number == SIGINT
-                                  ? "the run was interrupted"
+                                  ? "the run had to stop before the ranks were done"
                                   : "the ranks were killed by SIGKILL from outside, perhaps for lack of memory";
         mv_findings_add(findings, "unsupported", message)->is_error = false;
         return;
@@ -141,6 +144,7 @@ int mv_command_run(char **words) {
                                           words);
     if (!options.operands[0])
         mv_refuse("no program to run; usage: mpiverse run [FLAGS] PROGRAM [ARG...]");
+    mv_take_limits(&options);
     g_autofree char *path = mv_program_find(options.operands[0]);
     mv_placement placement = mv_place(&options);
     g_autoptr(GString) job = mv_job_for_simulation(&options, &placement);
@@ -155,6 +159,7 @@ int mv_command_run(char **words) {
         fprintf(stderr, "[rank %u] -> %s\n", rank, mv_host_of_rank(&placement, rank));
 
     mv_die_of_any_interruption();
+    mv_interrupt_after(options.timeout);
     mv_launch_result end = mv_launch(
         &(mv_launch_order){job, path, options.operands, wrapper_of(&options), hear, &result, .checks = false});
     if (result.traces)

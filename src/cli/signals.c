@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -15,6 +16,7 @@ static const int interruptions[] = {SIGINT, SIGTERM, SIGHUP};
 static volatile sig_atomic_t interruption, refusal, listener;
 static struct sigaction usual[G_N_ELEMENTS(interruptions)];
 static bool dies_of_any;
+static double seconds_given;
 
 static void note_refusal(int number) {
     refusal = number;
@@ -34,7 +36,7 @@ static void at_exit(int status, void *unused) {
     const char *cause = why_lost(stdout);
     if (cause && status != MV_STATUS_BAD_INPUT)
         mv_say("error: cannot write to stdout: %s", cause);
-    if (interruption && (dies_of_any || interruption != SIGINT)) {
+    if (interruption && interruption != SIGALRM && (dies_of_any || interruption != SIGINT)) {
         signal(interruption, SIG_DFL);
         raise(interruption);
     }
@@ -72,6 +74,15 @@ void mv_catch_interruptions(pid_t keeper, bool under_debugger) {
         else if (is_interrupt || usual[i].sa_handler != SIG_IGN) /* as it is under nohup */
             sigaction(interruptions[i], &(struct sigaction){.sa_handler = note_interruption}, NULL);
     }
+    if (seconds_given > 0) {
+        gint64 microseconds = (gint64)(MIN(seconds_given, 1e8) * 1e6) + 1;
+        sigaction(SIGALRM, &(struct sigaction){.sa_handler = note_interruption, .sa_flags = SA_RESTART}, NULL);
+        setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {microseconds / 1000000, microseconds % 1000000}}, NULL);
+    }
+}
+
+void mv_interrupt_after(double seconds) {
+    seconds_given = seconds;
 }
 
 void mv_release_interruptions(void) {
@@ -84,6 +95,7 @@ int mv_await_keeper(void) {
     int status = 0;
     while (waitid(P_PID, (id_t)listener, &info, WEXITED | WNOWAIT) < 0 && errno == EINTR)
         continue;
+    alarm(0);
     mv_release_interruptions();
     waitpid(listener, &status, 0); /* only now may its id go to another process */
     return status;

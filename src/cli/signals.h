@@ -15,7 +15,9 @@ void mv_catch_interruptions(pid_t keeper, bool under_debugger);
 void mv_release_interruptions(void);
 /* Returns its wait status. */
 int mv_await_keeper(void);
-/* The latest signal that has been noted, or 0. Unless that is SIGINT, the launcher dies of it when it exits. */
+/* The next keeper is also asked to stop after so long, unless that is 0. That counts as SIGALRM. */
+void mv_interrupt_after(double seconds);
+/* The latest signal that has been noted, or 0. If that is SIGTERM or SIGHUP, the launcher dies of it when it exits. */
 int mv_interruption(void);
 /* Makes it die of SIGINT too. */
 void mv_die_of_any_interruption(void);

@@ -1,15 +1,17 @@
 /* Fatal signals and failed assertions end one copy, with a trace of its calls. */
 #include "host/bindings.h"
 #include "host/images.h"
+#include "host/interruption.h"
 #include "host/process.h"
-#include "host/reset.h"
 #include "host/stacks.h"
+#include "host/watch.h"
 
 #include <errno.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -18,6 +20,8 @@
 /* A signal that programs have no use for. */
 #define INTERRUPTION SIGSTKFLT
 
+enum { GRACE_NANOSECONDS = 250000000 };
+
 __attribute__((weak, visibility("default"))) void __asan_set_error_report_callback(void (*callback)(const char *));
 
 static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP};
@@ -25,8 +29,9 @@ static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SI
 /* Unwinding a damaged stack can fault in turn; the frames found until then are kept. */
 static jmp_buf *unwinding;
 static bool debugged;
+static int status_on_fault = -1;
 
-static bool is_in_fortran_runtime(const void *address) {
+bool mv_is_in_fortran_runtime(const void *address) {
     const mv_image *runtime = mv_image_named("libgfortran.so");
     return runtime && mv_image_at(address) == runtime;
 }
@@ -35,7 +40,7 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *argu
     mv_ending *ending = argument;
     int is_exact = 0;
     const char *address = (const char *)_Unwind_GetIPInfo(context, &is_exact);
-    if (mv_is_own_code(address) && !mv_is_in_bindings(address) && !is_in_fortran_runtime(address))
+    if (mv_is_own_code(address) && !mv_is_in_bindings(address) && !mv_is_in_fortran_runtime(address))
         ending->frames[ending->frame_count++] = address + is_exact;
     return ending->frame_count < MV_MOST_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
@@ -65,6 +70,8 @@ static const char *describe_exception(void) {
 static void on_fatal_signal(int number, siginfo_t *info, void *context) {
     if (unwinding)
         _longjmp(*unwinding, 1);
+    if (status_on_fault >= 0)
+        syscall(SYS_exit_group, status_on_fault);
     if (!mv_running)
         mv_hooks->fault(number);
     const greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
@@ -78,6 +85,10 @@ static void on_fatal_signal(int number, siginfo_t *info, void *context) {
     if (ending.frame_count == 0 && number == SIGSEGV && info->si_addr == (void *)registers[REG_RIP])
         ending.frames[ending.frame_count++] = *(const void *const *)stack_pointer;
     mv_process_end(&ending);
+}
+
+void mv_host_quit_on_fault(int status) {
+    status_on_fault = status;
 }
 
 void mv_host_crash(const char *how) {
@@ -115,7 +126,8 @@ void mv_host_interrupt(pid_t process) {
 
 void mv_host_interrupt_after(double seconds) {
     timer_t timer;
-    struct itimerspec times = {.it_interval.tv_nsec = 50000000, .it_value.tv_sec = (time_t)MV_MIN(seconds, 1e9) + 1};
+    long long nanoseconds = (long long)(MV_MIN(seconds, 1e9) * 1e9) + GRACE_NANOSECONDS;
+    struct itimerspec times = {{0, GRACE_NANOSECONDS / 5}, {nanoseconds / 1000000000, nanoseconds % 1000000000}};
     if (timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = INTERRUPTION},
                      &timer) == 0)
         timer_settime(timer, 0, &times, NULL);
@@ -132,7 +144,7 @@ void mv_host_break(const char *reason) {
     fflush(stdout);
     dprintf(STDERR_FILENO, "mpiverse: %s; `continue` gives the report\n", reason);
     MV_REAL(sigaction)(SIGTRAP, &(struct sigaction){.sa_handler = SIG_IGN}, &usual);
-    raise(SIGTRAP);
+    MV_REAL(raise)(SIGTRAP);
     MV_REAL(sigaction)(SIGTRAP, &usual, NULL);
 }
 
@@ -149,28 +161,11 @@ void mv_host_catch_faults(void) {
         __asan_set_error_report_callback(on_sanitizer_report);
 }
 
-static bool is_reserved(int number) {
-    for (size_t i = 0; mv_running && i < MV_COUNT_OF(fatal_signals); i++)
+bool mv_is_host_signal(int number) {
+    for (size_t i = 0; i < MV_COUNT_OF(fatal_signals); i++)
         if (fatal_signals[i] == number)
             return true;
-    mv_spoil_reset();
-    return false;
-}
-
-/* Runtimes install handlers for these signals to print a trace and die. Ours stay, and report more. */
-MV_EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *old) {
-    if (!is_reserved(number))
-        return MV_REAL(sigaction)(number, action, old);
-    if (old)
-        *old = (struct sigaction){.sa_handler = SIG_DFL};
-    return 0;
-}
-
-/* gfortran's handler, which only prints a trace, is also for SIGQUIT and others. It would spoil every reset. */
-MV_EXPORT sighandler_t signal(int number, sighandler_t handler) {
-    if (mv_running && is_in_fortran_runtime((const void *)(uintptr_t)handler))
-        return SIG_DFL;
-    return is_reserved(number) ? SIG_DFL : MV_REAL(signal)(number, handler);
+    return number == INTERRUPTION || number == MV_WATCH_SIGNAL;
 }
 
 MV_EXPORT _Noreturn void __assert_fail(const char *assertion, const char *file, unsigned line, const char *function);

@@ -36,6 +36,7 @@ static struct {
     size_t stride;
     arena *arenas;
     int count, mappings;
+    size_t bytes; /* of all blocks so far */
     bool is_apart;
 } folding;
 
@@ -57,7 +58,12 @@ void mv_folding_keep_apart(int count) {
     reserve(count);
 }
 
+size_t mv_folded_bytes(void) {
+    return folding.bytes;
+}
+
 void mv_folding_reset(void) {
+    folding.bytes = 0;
     for (int i = 0; folding.mappings > 0 && i < folding.count; i++) {
         memset(folding.base + (size_t)i * folding.stride, 0, MV_MIN(folding.arenas[i].used, PIECE));
         folding.arenas[i].used = 0;
@@ -109,6 +115,7 @@ static bool should_fold(size_t bytes) {
 static void *add_block(block added) {
     mv_folded_blocks *own = mv_running->folded;
     MV_PUSH(own->live, added);
+    folding.bytes += added.range.bytes;
     int place = own->live.count - 1;
     for (; place > 0 && own->live.items[place - 1].range.start > added.range.start; place--)
         own->live.items[place] = own->live.items[place - 1];

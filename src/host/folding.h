@@ -13,6 +13,8 @@
 void mv_folding_keep_apart(int count);
 /* Clears the pieces. */
 void mv_folding_reset(void);
+/* What all copies have asked for since. */
+size_t mv_folded_bytes(void);
 
 /* For the running copy. These give ordinary memory where they cannot fold, and `free` takes either. */
 void *mv_folded_alloc(size_t bytes);

@@ -1,24 +1,28 @@
 #include "host/heaps.h"
 
 #include "base/hash.h"
-#include "base/heap.h"
 #include "base/map.h"
+#include "host/arena.h"
 #include "host/folding.h"
 #include "host/process.h"
-#include "host/reset.h"
+#include "host/stacks.h"
+#include "host/watch.h"
 
 #include <errno.h>
 #include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define WEAK __attribute__((weak, visibility("default")))
 #define MOST_FOR_ALL ((size_t)1 << 45)
 #define MOST_FOR_ONE ((size_t)1 << 37)
 
-enum { PAGE = 4096, MOST_SHARED_HASHED = 64 << 20 };
+#define SITE __builtin_return_address(0)
+
+enum { PAGE = 4096, MOST_SHARED_ARENAS = 256 };
 
 #pragma GCC visibility push(default)
 void *__libc_malloc(size_t bytes);
@@ -39,8 +43,9 @@ WEAK int __sanitizer_install_malloc_and_free_hooks(void (*allocated)(const void 
 #define BENEATH(name) (__interceptor_##name ? __interceptor_##name : __libc_##name)
 
 static struct {
-    mv_heap *heaps; /* one for each copy, and a last one for the engine */
-    int count;
+    mv_arena *arenas;
+    int count, arena_count;
+    bool apart, has_spilt; /* some copy has found its arena full, and has a block of the C library's */
     char *base;
     size_t stride, bytes;
     mv_map *blocks; /* instead, under a sanitizer: each copy's blocks, with 1 + their sizes */
@@ -56,47 +61,87 @@ static void forget_block(const void *block) {
         mv_map_remove(&own.blocks[id], (uintptr_t)block);
 }
 
-void mv_heaps_start(int count) {
+static void make_arenas(void) {
+    size_t count = (size_t)own.arena_count, bytes = MV_MIN(MOST_FOR_ALL, count * MOST_FOR_ONE);
+    struct rlimit addresses;
+    if (!own.apart && getrlimit(RLIMIT_AS, &addresses) == 0)
+        bytes = MV_MIN(bytes, addresses.rlim_cur / 16);
+    mv_arena *list = calloc(count, sizeof *list);
+    own.base = mv_reserve(&bytes);
+    own.stride = bytes / count / PAGE * PAGE;
+    if (!list || !own.base || (own.apart && own.stride == 0))
+        mv_die("no room for a heap for each rank");
+    mprotect(own.base, bytes, PROT_NONE); /* addresses open up as they are needed, or valgrind would search them all */
+    for (size_t i = 0; i < count; i++)
+        mv_arena_init(&list[i], own.base + i * own.stride, own.stride);
+    own.bytes = count * own.stride;
+    own.arenas = list;
+}
+
+void mv_heaps_start(int count, bool apart) {
+    if (own.count)
+        return;
     own.count = count;
-    if (__interceptor_malloc) {
+    own.apart = apart;
+    own.arena_count = apart ? count + 1 : MV_MIN(count, MOST_SHARED_ARENAS);
+    if (!__interceptor_malloc) {
+        make_arenas();
+    } else if (apart) {
         own.blocks = MV_NEW_ARRAY(mv_map, count);
         __sanitizer_install_malloc_and_free_hooks(note_block, forget_block);
-        return;
     }
-    size_t heaps = (size_t)count + 1, bytes = MV_MIN(MOST_FOR_ALL, heaps * MOST_FOR_ONE);
-    mv_heap *list = calloc(heaps, sizeof *list);
-    own.base = mv_reserve(&bytes);
-    own.stride = bytes / heaps / PAGE * PAGE;
-    if (!list || !own.base || own.stride == 0)
-        mv_die("no room for a heap for each rank");
-    for (size_t i = 0; i < heaps; i++)
-        mv_heap_init(&list[i], own.base + i * own.stride, own.stride);
-    own.bytes = heaps * own.stride;
-    own.heaps = list;
 }
 
 bool mv_heaps_reset(void) {
-    for (int i = 0; own.heaps && i <= own.count; i++)
-        mv_heap_reset(&own.heaps[i]);
-    return own.heaps != NULL;
+    for (int i = 0; own.arenas && i < own.arena_count; i++)
+        mv_arena_reset(&own.arenas[i]);
+    return own.arenas != NULL;
 }
 
-static bool is_mapped(const char *start, size_t bytes) {
-    return msync((void *)(start - (uintptr_t)start % PAGE), bytes, MS_ASYNC) == 0;
+static mv_arena *arena_of_copy(int copy) {
+    return &own.arenas[copy % own.arena_count];
+}
+
+size_t mv_heaps_bytes(int copy) {
+    size_t bytes = 0;
+    if (own.arenas && copy >= 0)
+        return (size_t)(arena_of_copy(copy)->top - arena_of_copy(copy)->base);
+    for (int i = 0; own.arenas && i < own.arena_count; i++)
+        bytes += mv_heaps_bytes(i);
+    return bytes;
+}
+
+/* A header that is damaged may name anyone. */
+static mv_misuse with_suspect(mv_misuse misuse, int copy) {
+    if (misuse.copy < 0 || misuse.copy >= own.count || arena_of_copy(misuse.copy) != arena_of_copy(copy))
+        misuse.copy = copy;
+    misuse.site = mv_is_own_code(misuse.site) ? misuse.site : NULL;
+    return misuse;
+}
+
+mv_misuse mv_heaps_audit(int copy) {
+    return own.arenas ? with_suspect(mv_arena_audit(arena_of_copy(copy)), copy) : (mv_misuse){0};
+}
+
+mv_misuse mv_heaps_audit_all(void) {
+    mv_misuse damage = {0};
+    for (int copy = 0; copy < MV_MIN(own.count, own.arena_count) && !damage.kind; copy++)
+        damage = mv_heaps_audit(copy);
+    return damage;
+}
+
+bool mv_is_last_of_arena(int copy) {
+    return copy + own.arena_count >= own.count;
 }
 
 uint64_t mv_host_hash_heap(uint64_t hash) {
-    if (own.heaps) {
-        const mv_heap *heap = &own.heaps[mv_running->id];
-        return mv_hash_bytes(hash, heap->base, (size_t)(heap->top - heap->base));
+    if (own.arenas) {
+        const mv_arena *arena = arena_of_copy(mv_running->id);
+        return own.apart ? mv_hash_bytes(hash, arena->base, (size_t)(arena->top - arena->base))
+                         : mv_arena_hash_small_blocks(arena, hash);
     }
-    if (!own.blocks) { /* the C library's, which all copies share; its large blocks lie elsewhere */
-        struct mallinfo2 usage = __interceptor_malloc ? (struct mallinfo2){0} : mallinfo2();
-        const char *end = sbrk(0);
-        return usage.arena <= MOST_SHARED_HASHED && is_mapped(end - usage.arena, usage.arena)
-                   ? mv_hash_bytes(hash, end - usage.arena, usage.arena - usage.keepcost)
-                   : hash;
-    }
+    if (!own.blocks)
+        return hash;
     const mv_map *blocks = &own.blocks[mv_running->id];
     for (const mv_map_slot *slot = blocks->slots; slot < blocks->slots + blocks->capacity; slot++)
         if (slot->value)
@@ -104,97 +149,158 @@ uint64_t mv_host_hash_heap(uint64_t hash) {
     return hash;
 }
 
-static mv_heap *own_heap(void) {
-    return &own.heaps[mv_running ? mv_running->id : own.count];
-}
-
-/* NULL for a block from before the private heaps. */
-static mv_heap *heap_of(const void *block) {
+/* NULL for what is not in an arena. */
+static mv_arena *arena_at(const void *block) {
     uintptr_t offset = (uintptr_t)block - (uintptr_t)own.base;
-    return offset < own.bytes ? &own.heaps[offset / own.stride] : NULL;
+    return offset < own.bytes ? &own.arenas[offset / own.stride] : NULL;
 }
 
 size_t mv_heaps_room_at(const void *address) {
-    return heap_of(address) ? mv_heap_room_at(heap_of(address), address) : SIZE_MAX;
+    return arena_at(address) ? mv_arena_room_at(arena_at(address), address) : SIZE_MAX;
 }
 
-static void *checked(void *block) {
-    if (!block)
-        errno = ENOMEM;
-    return block;
+static mv_caller caller_at(const void *site) {
+    return (mv_caller){mv_running ? mv_running->id : -1, site};
+}
+
+_Noreturn static void crash(mv_misuse misuse) {
+    mv_ending ending = {.fate = MV_MISUSED_HEAP, .misuse = with_suspect(misuse, mv_running->id)};
+    mv_ending_trace(&ending);
+    mv_process_end(&ending);
+}
+
+static void *from_beneath(size_t bytes, size_t alignment, bool zeroed) {
+    return zeroed      ? BENEATH(calloc)(1, bytes)
+           : alignment ? BENEATH(memalign)(alignment, bytes)
+                       : BENEATH(malloc)(bytes);
+}
+
+/* What this machine could never give is refused as it would be without mpiverse. */
+static void *allocate_elsewhere(const mv_arena *arena, size_t bytes, size_t alignment, bool zeroed) {
+    if (arena->is_suspect && mv_running)
+        crash(mv_arena_audit(arena));
+    if (!own.apart || !mv_running) {
+        own.has_spilt = true;
+        return from_beneath(bytes, alignment, zeroed);
+    }
+    if (MV_MAX(bytes, alignment) / PAGE < (size_t)sysconf(_SC_PHYS_PAGES))
+        mv_process_refuse("a rank whose heap outgrows its share of the addresses, which is at most 128 GiB");
+    errno = ENOMEM;
+    return NULL;
+}
+
+/* The child of a fork may start threads, which only the C library's allocator is ready for. */
+static void *allocate(size_t bytes, size_t alignment, bool zeroed, const void *site) {
+    mv_watch_point();
+    if (!own.arenas || (!mv_running && (!own.apart || mv_is_child)))
+        return from_beneath(bytes, alignment, zeroed);
+    mv_arena *arena = arena_of_copy(mv_running ? mv_running->id : own.count);
+    void *block = mv_arena_alloc(arena, bytes, alignment, zeroed, caller_at(site));
+    return block ? block : allocate_elsewhere(arena, bytes, alignment, zeroed);
 }
 
 MV_EXPORT void *malloc(size_t bytes) {
-    return own.heaps ? checked(mv_heap_alloc(own_heap(), bytes)) : BENEATH(malloc)(bytes);
+    return allocate(bytes, 0, false, SITE);
 }
 
 MV_EXPORT void *calloc(size_t count, size_t bytes) {
     size_t total;
-    if (!own.heaps)
-        return BENEATH(calloc)(count, bytes);
-    return checked(__builtin_mul_overflow(count, bytes, &total) ? NULL : mv_heap_alloc_zeroed(own_heap(), total));
+    return allocate(__builtin_mul_overflow(count, bytes, &total) ? SIZE_MAX : total, 0, true, SITE);
 }
 
 static size_t folded_size(const void *block) {
     return mv_running && mv_running->folded ? mv_folded_size(block) : 0;
 }
 
-/* A block from before is left alone: a reset brings back the pointers to it. */
+/* The runtimes have blocks from before the arenas, and may pass on the small ones. */
+static bool may_be_from_beneath(const void *block, const void *site) {
+    if (mv_image_at(block) || mv_stack_owner(block) >= 0)
+        return false;
+    return own.has_spilt || !mv_is_own_code(site) || (const char *)block < (const char *)sbrk(0);
+}
+
+/* Ends a copy that hands in what is no sound block. Anyone else gets false. */
+static bool is_sound(const void *block, const void *site) {
+    mv_misuse misuse = {0};
+    if (arena_at(block))
+        misuse = mv_arena_check(arena_at(block), block);
+    else if (own.arenas && mv_running && ((uintptr_t)block < PAGE || !may_be_from_beneath(block, site)))
+        misuse.kind = MV_NOT_A_BLOCK;
+    if (misuse.kind && mv_running)
+        crash(misuse);
+    return !misuse.kind;
+}
+
+/* With arenas apart a block from before is left alone: a reset brings back the pointers to it. */
+static void release(void *block, const void *site) {
+    if (arena_at(block) && !mv_is_child)
+        mv_arena_free(arena_at(block), block, caller_at(site));
+    else if (!arena_at(block) && (!own.arenas || !own.apart || mv_is_child))
+        BENEATH(free)(block);
+}
+
 MV_EXPORT void free(void *block) {
     if (folded_size(block))
         mv_folded_free(block);
-    else if (!own.heaps)
-        BENEATH(free)(block);
-    else if (heap_of(block) && !mv_heap_free(heap_of(block), block))
-        mv_host_crash("it frees memory twice, or memory that malloc has not given it");
+    else if (block && is_sound(block, SITE))
+        release(block, SITE);
+}
+
+static size_t usable_size(void *block) {
+    return arena_at(block) ? mv_arena_usable(block) : MV_REAL(malloc_usable_size)(block);
 }
 
 MV_EXPORT size_t malloc_usable_size(void *block) {
     if (folded_size(block))
         return folded_size(block);
-    return heap_of(block) ? mv_heap_capacity(block) : MV_REAL(malloc_usable_size)(block);
+    return block && is_sound(block, SITE) ? usable_size(block) : 0;
 }
 
 MV_EXPORT void *realloc(void *block, size_t bytes) {
     if (folded_size(block))
         return mv_folded_realloc(block, bytes);
-    if (!own.heaps)
+    if (!block || !is_sound(block, SITE))
+        return block ? NULL : allocate(bytes, 0, false, SITE);
+    if (!own.arenas || (!own.apart && !arena_at(block)))
         return BENEATH(realloc)(block, bytes);
-    size_t capacity = block ? malloc_usable_size(block) : 0;
-    if (heap_of(block) && bytes > 0 && bytes <= capacity)
+    if (bytes > 0 && arena_at(block) && mv_arena_resize(block, bytes))
         return block;
-    void *moved = block && bytes == 0 ? NULL : checked(mv_heap_alloc(own_heap(), bytes));
-    if (moved && block)
-        memcpy(moved, block, MV_MIN(capacity, bytes));
+    void *moved = bytes == 0 ? NULL : allocate(bytes, 0, false, SITE);
+    if (moved)
+        memcpy(moved, block, MV_MIN(usable_size(block), bytes));
     if (moved || bytes == 0)
-        free(block);
+        release(block, SITE);
     return moved;
 }
 
-MV_EXPORT void *memalign(size_t alignment, size_t bytes) {
+static void *allocate_aligned(size_t alignment, size_t bytes, const void *site) {
     size_t power = 16;
     while (power < alignment && power < MOST_FOR_ALL)
         power *= 2;
-    return own.heaps ? checked(mv_heap_alloc_aligned(own_heap(), power, bytes)) : BENEATH(memalign)(alignment, bytes);
+    return allocate(bytes, power, false, site);
+}
+
+MV_EXPORT void *memalign(size_t alignment, size_t bytes) {
+    return allocate_aligned(alignment, bytes, SITE);
 }
 
 MV_EXPORT void *aligned_alloc(size_t alignment, size_t bytes) {
-    return memalign(alignment, bytes);
+    return allocate_aligned(alignment, bytes, SITE);
 }
 
 MV_EXPORT int posix_memalign(void **result, size_t alignment, size_t bytes) {
     if (alignment < sizeof(void *) || (alignment & (alignment - 1)))
         return EINVAL;
-    void *block = memalign(alignment, bytes);
+    void *block = allocate_aligned(alignment, bytes, SITE);
     if (block)
         *result = block;
     return block ? 0 : ENOMEM;
 }
 
 MV_EXPORT void *valloc(size_t bytes) {
-    return memalign(PAGE, bytes);
+    return allocate_aligned(PAGE, bytes, SITE);
 }
 
 MV_EXPORT void *pvalloc(size_t bytes) {
-    return memalign(PAGE, (bytes + PAGE - 1) / PAGE * PAGE);
+    return allocate_aligned(PAGE, (bytes + PAGE - 1) / PAGE * PAGE, SITE);
 }

@@ -1,15 +1,25 @@
-/* malloc and its kin. They are the C library's, or a sanitizer's, until private heaps are started. */
+/* malloc and its kin. Once the heaps are started the copies allocate from arenas, unless a sanitizer is in charge. */
 #ifndef MV_HEAPS_H
 #define MV_HEAPS_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "host/host.h"
 
-void mv_heaps_start(int count);
+/* With `apart` each copy and the engine has an arena, and nothing else is allocated. Otherwise a few arenas serve all
+ * copies, and the C library the rest. Only the first call counts. */
+void mv_heaps_start(int count, bool apart);
 /* False under a sanitizer, whose allocator stays in charge. */
 bool mv_heaps_reset(void);
+/* Adds the running copy's heap to a hash. */
+uint64_t mv_host_hash_heap(uint64_t hash);
 /* The bytes from that address to the end of its block, which may be more than were asked for; 0 if it has been freed.
- * SIZE_MAX outside the private heaps. */
+ * SIZE_MAX outside the arenas. */
 size_t mv_heaps_room_at(const void *address);
+/* The most that the copies in that one's arena have held, or with -1 in all arenas; whether touched or not. */
+size_t mv_heaps_bytes(int copy);
+/* The first damage in a copy's arena, which may be the work of another that shares it. */
+mv_misuse mv_heaps_audit(int copy);
+mv_misuse mv_heaps_audit_all(void);
+/* True for one copy of each arena. */
+bool mv_is_last_of_arena(int copy);
 
 #endif

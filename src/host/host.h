@@ -17,12 +17,30 @@ typedef enum mv_fate {
     MV_SIGNALLED,
     MV_OVERFLOWED,
     MV_ASSERTED,
+    MV_MISUSED_HEAP,
     MV_REFUSED,     /* it did something that the host cannot give each copy for itself */
-    MV_INTERRUPTED, /* see host/reset.h */
+    MV_INTERRUPTED, /* see host/interruption.h */
     MV_HALTED,      /* by mv_host_halt */
 } mv_fate;
 
 enum { MV_MOST_FRAMES = 24 };
+
+typedef enum mv_misuse_kind {
+    MV_NO_MISUSE,
+    MV_NOT_A_BLOCK,
+    MV_FREED_TWICE,
+    MV_OVERRUN,
+    MV_UNDERRUN,
+    MV_WRITTEN_AFTER_FREE,
+} mv_misuse_kind;
+
+/* Of a block of the heap. */
+typedef struct mv_misuse {
+    mv_misuse_kind kind;
+    int copy;         /* that has allocated it, or freed it since */
+    const void *site; /* where it did; may be NULL */
+    size_t bytes;     /* 0 if not known */
+} mv_misuse;
 
 typedef struct mv_ending {
     mv_fate fate;
@@ -31,6 +49,7 @@ typedef struct mv_ending {
     const char *text;    /* the assertion, what was refused, or what a sanitizer has found */
     const char *file;
     int line;
+    mv_misuse misuse;
     int frame_count;
     const void *frames[MV_MOST_FRAMES]; /* return addresses in the program's own code, innermost first */
 } mv_ending;
@@ -70,6 +89,8 @@ _Noreturn void mv_host_crash(const char *how);
 bool mv_host_is_alive(int id);
 /* Runs `task` on the current stack, as that copy and with its memory in place. */
 void mv_host_visit(int id, void (*task)(void *), void *argument);
+/* Fills in the frames of the current call stack. */
+void mv_ending_trace(mv_ending *ending);
 /* A copy cannot yield during a visit. */
 bool mv_host_is_visiting(void);
 size_t mv_host_stack_bytes(void);
@@ -80,8 +101,10 @@ size_t mv_host_stack_bytes(void);
 uint64_t mv_host_fingerprint(const mv_map *stale);
 /* Reads a real clock, such as CLOCK_MONOTONIC, even while a copy runs. */
 double mv_host_real_seconds(int clock);
-/* Moves a descriptor out of the program's way, and out of its children's sight. */
+/* Moves a descriptor out of the program's way and its children's sight. The program cannot close it. */
 int mv_keep_descriptor(int descriptor);
+/* What is still in stdout's buffer at a switch is thrown away. */
+void mv_host_drop_output(void);
 /* Leaves the process, without the exit handlers of the C library. */
 _Noreturn void mv_host_quit(int status);
 

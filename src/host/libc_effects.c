@@ -27,15 +27,26 @@ void mv_count_file_call(const void *caller) {
         mv_running->file_calls++;
 }
 
-#define COUNTED(result, name, parameters, ...)           \
-    MV_EXPORT result name parameters {                   \
-        mv_count_file_call(__builtin_return_address(0)); \
-        return MV_REAL(name)(__VA_ARGS__);               \
-    }
+MV_EXPORT ssize_t pread(int descriptor, void *bytes, size_t length, off_t at) {
+    mv_count_file_call(__builtin_return_address(0));
+    return MV_REAL(pread)(descriptor, bytes, length, at);
+}
 
-COUNTED(ssize_t, write, (int descriptor, const void *bytes, size_t length), descriptor, bytes, length)
-COUNTED(ssize_t, pread, (int descriptor, void *bytes, size_t length, off_t at), descriptor, bytes, length, at)
-COUNTED(ssize_t, writev, (int descriptor, const struct iovec *parts, int count), descriptor, parts, count)
+static ssize_t after_writing(int descriptor, ssize_t written) {
+    if (written < 0 && mv_running)
+        mv_streams_note_failure(descriptor);
+    return written;
+}
+
+MV_EXPORT ssize_t write(int descriptor, const void *bytes, size_t length) {
+    mv_count_file_call(__builtin_return_address(0));
+    return after_writing(descriptor, MV_REAL(write)(descriptor, bytes, length));
+}
+
+MV_EXPORT ssize_t writev(int descriptor, const struct iovec *parts, int count) {
+    mv_count_file_call(__builtin_return_address(0));
+    return after_writing(descriptor, MV_REAL(writev)(descriptor, parts, count));
+}
 
 #define NAMING(result, name, parameters, noting, ...)    \
     MV_EXPORT result name parameters {                   \

@@ -87,7 +87,7 @@ MV_EXPORT void exit(int status) {
 }
 
 MV_EXPORT void _exit(int status) {
-    /* The child of a vfork shares the copy's memory, and must really exit. */
+    /* The child of a clone shares the copy's memory, and must really exit. */
     if (!mv_running || !mv_is_host_process())
         MV_REAL(_exit)(status);
     mv_ending ending = exit_ending(status, true);

@@ -4,26 +4,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
-/* Above any id that Linux gives out, so that a signal for a copy cannot reach a stranger. */
-enum { FIRST_PID = 5000000 };
-
 MV_EXPORT pid_t getpid(void) {
-    return mv_running ? FIRST_PID + mv_running->id : MV_REAL(getpid)();
-}
-
-MV_EXPORT int kill(pid_t pid, int number) {
-    if (!mv_running || pid < FIRST_PID)
-        return MV_REAL(kill)(pid, number);
-    if (pid != getpid())
-        mv_process_refuse("a signal from one rank to another");
-    return raise(number);
+    return mv_running ? MV_FIRST_PID + mv_running->id : MV_REAL(getpid)();
 }
 
 MV_EXPORT int gethostname(char *name, size_t room) {

@@ -2,26 +2,20 @@
  * output appears in the order in which it was written. Only copy 0 has the real stdin. A copy that reopens or closes a
  * stream gets a descriptor of its own, which is put in place while it runs. */
 #include "host/globals.h"
-#include "host/reset.h"
+#include "host/watch.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdio_ext.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
-enum { STREAMS = 3, FIRST_KEPT = 32 };
+enum { STREAMS = 3 };
 
 static int nowhere, originals[STREAMS];
 static bool drops_output;
-
-int mv_keep_descriptor(int descriptor) {
-    int kept = fcntl(descriptor, F_DUPFD_CLOEXEC, FIRST_KEPT);
-    if (kept < 0)
-        return descriptor;
-    close(descriptor);
-    return kept;
-}
 
 void mv_streams_prepare(void) {
     struct rlimit limit; /* all copies draw on one process's allowance of open files */
@@ -41,15 +35,44 @@ void mv_streams_begin(const mv_process *process) {
 
 /* Makes what is now at a standard descriptor the copy's own. */
 static void adopt(mv_process *process, int stream) {
-    if (process->redirected[stream])
+    if (process->redirected[stream]) {
+        mv_note_kept_descriptor(process->redirected[stream] - 1, false);
         MV_REAL(close)(process->redirected[stream] - 1);
+    }
     process->redirected[stream] = fcntl(stream, F_DUPFD_CLOEXEC, STREAMS) + 1;
+    mv_note_kept_descriptor(process->redirected[stream] - 1, true);
     if (stream == STDIN_FILENO)
         stdin->_fileno = stream;
 }
 
 void mv_host_drop_output(void) {
     drops_output = true;
+}
+
+static bool is_taken_over(const mv_process *writer, int stream) {
+    return writer && (writer->redirected[stream] || writer->closed[stream]);
+}
+
+bool mv_streams_note_failure(int descriptor) {
+    bool is_lost = errno == ENOSPC || errno == EDQUOT || errno == EPIPE || errno == EFBIG || errno == EIO;
+    if (!is_lost || (descriptor != STDOUT_FILENO && descriptor != STDERR_FILENO) || mv_is_child ||
+        is_taken_over(mv_globals_owner(), descriptor))
+        return false;
+    mv_watch_lost_output(descriptor == STDOUT_FILENO ? "stdout" : "stderr", errno);
+    return true;
+}
+
+/* A stream does not remember why a write has failed, and a device that is full says so only when it is asked again. */
+static void check(FILE *stream, int descriptor) {
+    if (!ferror_unlocked(stream) || is_taken_over(mv_globals_owner(), descriptor))
+        return;
+    syscall(SYS_write, descriptor, "", 0);
+    mv_streams_note_failure(descriptor);
+}
+
+void mv_streams_check(void) {
+    check(stdout, STDOUT_FILENO);
+    check(stderr, STDERR_FILENO);
 }
 
 void mv_streams_flush(void) {
@@ -67,6 +90,11 @@ void mv_streams_flush(void) {
         fflush(stdout);
     if (__fpending(stderr))
         fflush(stderr);
+    if (ferror_unlocked(stdout) || ferror_unlocked(stderr)) {
+        mv_streams_check();
+        clearerr(stdout);
+        clearerr(stderr);
+    }
 }
 
 void mv_streams_switch(const mv_process *from, const mv_process *to) {
@@ -86,7 +114,14 @@ bool mv_is_shared_stream(int descriptor) {
            !mv_running->closed[descriptor] && (descriptor != STDIN_FILENO || mv_running->id > 0);
 }
 
+static void make_way(int target) {
+    if (mv_running && mv_is_kept_descriptor(target))
+        mv_process_refuse("a rank that puts a file in the place of one of mpiverse's descriptors");
+    mv_note_loss_of_descriptor(target);
+}
+
 MV_EXPORT int dup2(int source, int target) {
+    make_way(target);
     int result = MV_REAL(dup2)(source, target);
     if (result >= 0 && is_standard(target))
         adopt(mv_running, target);
@@ -94,6 +129,7 @@ MV_EXPORT int dup2(int source, int target) {
 }
 
 MV_EXPORT int dup3(int source, int target, int flags) {
+    make_way(target);
     return is_standard(target) && source != target ? dup2(source, target) : MV_REAL(dup3)(source, target, flags);
 }
 
@@ -104,7 +140,10 @@ MV_EXPORT int close(int descriptor) {
         if (descriptor == STDIN_FILENO)
             stdin->_fileno = descriptor;
     }
-    return mv_running && descriptor == nowhere ? 0 : MV_REAL(close)(descriptor);
+    if (mv_running && mv_is_kept_descriptor(descriptor))
+        return 0;
+    mv_note_loss_of_descriptor(descriptor);
+    return MV_REAL(close)(descriptor);
 }
 
 static int descriptor_of(const FILE *stream) {

@@ -1,5 +1,6 @@
 /* Clocks and sleeps, in the engine's time. */
 #include "host/process.h"
+#include "host/watch.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -15,6 +16,7 @@ enum { BILLION = 1000000000, MILLION = 1000000 };
 #define FIRST_SECOND 1577836800
 
 static struct timespec read_clock(time_t start) {
+    mv_watch_point();
     long long nanoseconds = (long long)(MV_MIN(mv_hooks->read_clock(), 9e9) * BILLION + 0.5);
     return (struct timespec){start + (time_t)(nanoseconds / BILLION), (long)(nanoseconds % BILLION)};
 }
@@ -84,6 +86,7 @@ MV_EXPORT int getrusage(__rusage_who_t who, struct rusage *usage) {
 }
 
 static int pause_for(double seconds) {
+    mv_watch_point();
     mv_hooks->sleep(MV_MAX(seconds, 0));
     return 0;
 }

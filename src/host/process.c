@@ -3,16 +3,17 @@
 
 #include "base/hash.h"
 #include "host/bindings.h"
+#include "host/children.h"
 #include "host/context.h"
 #include "host/folding.h"
 #include "host/globals.h"
+#include "host/heaps.h"
 #include "host/images.h"
+#include "host/interruption.h"
 #include "host/registers.h"
-#include "host/reset.h"
 #include "host/stacks.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <setjmp.h>
 #include <stdio.h>
 #include <string.h>
@@ -40,18 +41,6 @@ static struct {
     mv_ending ending;
 } host;
 
-/* Or the child would write the other copies' buffered text a second time. */
-static void before_fork(void) {
-    mv_spoil_reset();
-    fflush(NULL);
-}
-
-/* The child of a copy is an ordinary process: it must not go on with the others. */
-static void forget_copies(void) {
-    mv_running = NULL;
-    host.pid = 0;
-}
-
 void mv_host_prepare(const mv_program *program, int count, size_t stack_bytes, const mv_host_hooks *hooks) {
     host.program = *program;
     host.count = count;
@@ -62,7 +51,7 @@ void mv_host_prepare(const mv_program *program, int count, size_t stack_bytes, c
     mv_globals_prepare(count);
     mv_exit_prepare();
     mv_bindings_prepare();
-    pthread_atfork(before_fork, NULL, forget_copies);
+    mv_children_prepare();
 }
 
 bool mv_is_host_process(void) {
@@ -78,7 +67,11 @@ static char **copy_arguments(void) {
 }
 
 void mv_host_spawn(void) {
-    host.pid = host.pid ? host.pid : syscall(SYS_getpid);
+    if (!host.pid) {
+        host.pid = syscall(SYS_getpid);
+        mv_heaps_start(host.count, false);
+        mv_signals_prepare();
+    }
     host.processes = MV_NEW_ARRAY(mv_process, host.count);
     for (int id = 0; id < host.count; id++) {
         host.processes[id].id = id;
@@ -136,11 +129,21 @@ void mv_host_resume(int id) {
     report_if_ended(process);
 }
 
+__attribute__((noinline)) static void overflow(void) {
+    mv_ending ending = {.fate = MV_OVERFLOWED};
+    mv_ending_trace(&ending);
+    mv_process_end(&ending);
+}
+
 void mv_host_yield(void) {
     void *fake_stack = NULL;
     int kept_errno = errno;
+    if (mv_is_child)
+        mv_child_refuse();
     if (host.visit)
         mv_process_refuse("a callback that waits while its rank is outside MPI");
+    if (mv_running->alive && mv_stack_is_left(mv_running->id, __builtin_frame_address(0)))
+        overflow();
     if (__sanitizer_start_switch_fiber)
         __sanitizer_start_switch_fiber(&fake_stack, host.engine_stack, host.engine_stack_bytes);
     mv_context_switch(&mv_running->stack_pointer, host.engine_stack_pointer);
@@ -176,12 +179,26 @@ void mv_host_visit(int id, void (*task)(void *), void *argument) {
         install(visitor);
 }
 
+/* Whatever a copy ends of, a damaged heap or a refused child is the likelier cause. */
+static mv_ending with_deeper_cause(mv_ending ending) {
+    bool has_failed = ending.fate == MV_SIGNALLED || ending.fate == MV_ASSERTED;
+    if (has_failed || (ending.fate == MV_EXITED && mv_is_last_of_arena(mv_running->id)))
+        ending.misuse = mv_heaps_audit(mv_running->id);
+    if (ending.misuse.kind)
+        ending.fate = MV_MISUSED_HEAP;
+    return ending.fate != MV_HALTED && mv_child_refusal() ? *mv_child_refusal() : ending;
+}
+
 void mv_process_end(const mv_ending *ending) {
-    if (ending->fate == MV_SIGNALLED || ending->fate == MV_OVERFLOWED)
+    host.ending = with_deeper_cause(*ending);
+    mv_fate fate = host.ending.fate;
+    if (fate == MV_SIGNALLED || fate == MV_OVERFLOWED || fate == MV_MISUSED_HEAP)
         mv_spoil_reset();
-    if (ending->text || (ending->fate == MV_EXITED && ending->code != 0)) /* a signal has stopped it already */
+    /* A signal has stopped it already. */
+    if (ending->text || (fate == MV_EXITED && ending->code != 0) || fate == MV_MISUSED_HEAP)
         mv_host_break("this rank ends here");
-    host.ending = *ending;
+    if (fate == MV_OVERFLOWED)
+        mv_stack_shed(mv_running->id);
     mv_running->alive = false;
     if (host.visit)
         _longjmp(*host.visit, 1);
@@ -190,6 +207,8 @@ void mv_process_end(const mv_ending *ending) {
 }
 
 void mv_host_halt(void) {
+    if (mv_is_child)
+        mv_child_refuse();
     mv_process_end(&(mv_ending){.fate = MV_HALTED});
 }
 
@@ -228,7 +247,10 @@ uint64_t mv_host_fingerprint(const mv_map *stale) {
     return mv_folded_hash(mv_effects_hash(mv_random_hash(hash)));
 }
 
+/* A copy may have damaged a FILE, which has been reported by now. */
 void mv_host_quit(int status) {
+    fflush(stdout);
+    mv_host_quit_on_fault(status);
     fflush(NULL);
     for (;;)
         syscall(SYS_exit_group, status);

@@ -8,6 +8,9 @@
 
 #include <dlfcn.h>
 
+/* Above any id that Linux gives out, so that a signal for a copy cannot reach a stranger. */
+enum { MV_FIRST_PID = 5000000 };
+
 typedef struct mv_exit_handler {
     void (*function)(void *);
     void *argument;
@@ -21,6 +24,7 @@ typedef struct mv_process {
 
     MV_ARRAY(mv_exit_handler) exit_handlers, thread_exit_handlers;
     MV_ARRAY(void *) thread_keys;
+    MV_ARRAY(int) children;
     int exit_status;
     bool destructed;
     struct mv_random_state *random;
@@ -49,10 +53,35 @@ int mv_process_count(void);
 void mv_spoil_reset(void);
 /* Runs the exit handlers and destructors of the running copy, and ends it. */
 _Noreturn void mv_process_exit(int status);
-/* False in the child of a vfork, which runs in a copy's memory. */
+/* False in a child that shares a copy's memory. */
 bool mv_is_host_process(void);
-/* Fills in the frames of the current call stack. */
-void mv_ending_trace(mv_ending *ending);
+/* In the child of a copy's fork. */
+extern bool mv_is_child;
+/* NULL unless a child of the running copy has called mv_child_refuse. */
+const mv_ending *mv_child_refusal(void);
+void mv_children_prepare(void);
+/* Takes over the signals that end a process, other than faults. */
+void mv_signals_prepare(void);
+/* From now on a fault ends the process quietly. */
+void mv_host_quit_on_fault(int status);
+/* One whose handler a copy cannot replace. */
+bool mv_is_host_signal(int number);
+bool mv_is_in_fortran_runtime(const void *address);
+/* Gives all signals back, in a child. */
+void mv_signals_restore(void);
+/* A write to a standard descriptor has failed with errno. If the fault lies with mpiverse's stream, the job is
+ * given up; true if it has been already. */
+bool mv_streams_note_failure(int descriptor);
+void mv_streams_check(void);
+/* True for mpiverse's own descriptors. */
+bool mv_is_kept_descriptor(int descriptor);
+/* For those that last for one execution. */
+void mv_note_kept_descriptor(int descriptor, bool is_kept);
+void mv_descriptors_reset(void);
+/* One that a reset leaves open: to close or replace it spoils the reset. */
+void mv_note_spare_descriptor(int descriptor);
+/* The running copy is about to close or replace it. */
+void mv_note_loss_of_descriptor(int descriptor);
 
 /* The parts of a switch that belong to the C library's state. Either side may be NULL, for the engine. */
 void mv_streams_prepare(void);

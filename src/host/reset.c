@@ -1,5 +1,6 @@
 #include "host/reset.h"
 
+#include "base/children.h"
 #include "base/heap.h"
 #include "host/folding.h"
 #include "host/globals.h"
@@ -13,6 +14,7 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -55,6 +57,8 @@ static int first_free_descriptor(void) {
     do
         filler = fcntl(highest, F_DUPFD_CLOEXEC, 0);
     while (filler >= 0 && filler < highest);
+    for (int i = STDERR_FILENO + 1; i <= highest; i++)
+        mv_note_spare_descriptor(i);
     return highest + 1;
 }
 
@@ -80,7 +84,8 @@ void mv_host_checkpoint(void) {
     checkpoint.first_descriptor = first_free_descriptor();
     checkpoint.loads = mv_images_ever_loaded();
     mv_folding_keep_apart(mv_process_count());
-    mv_heaps_start(mv_process_count());
+    mv_heaps_start(mv_process_count(), true);
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
     for (const mv_range *range = checkpoint.ranges; range < checkpoint.ranges + checkpoint.range_count;
          to += range++->bytes)
         mv_copy_unwatched(to, range->start, range->bytes);
@@ -88,6 +93,7 @@ void mv_host_checkpoint(void) {
 
 bool mv_host_reset(void) {
     struct rusage usage;
+    mv_end_children();
     getrusage(RUSAGE_SELF, &usage);
     checkpoint.first_peak = checkpoint.first_peak ? checkpoint.first_peak : usage.ru_maxrss;
     if (checkpoint.spoilt || ++checkpoint.resets == MOST_RESETS ||
@@ -98,6 +104,7 @@ bool mv_host_reset(void) {
     mv_directory_switch(mv_globals_owner(), NULL);
     if (syscall(SYS_close_range, checkpoint.first_descriptor, ~0U, 0) != 0)
         return false;
+    mv_descriptors_reset();
     if (checkpoint.has_mask)
         MV_REAL(umask)(checkpoint.mask);
     const char *from = checkpoint.saved;

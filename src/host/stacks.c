@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/heap.h"
 
+#include <stdint.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -11,7 +12,10 @@ enum {
     PAGE = 4096,
     USUAL_STACK = 8 << 20,
     UNLIMITED_STACK = 1 << 30,
-    WIDEST_GAP = 248 << 20,
+    /* Gaps are far from round numbers, so that no frame of a round size ends in another stack. */
+    USUAL_GAP = 347 << 20,
+    MOST_FAR_APART = 64,
+    KEPT_AT_EACH_END = 128 << 10,
     NARROWEST_GAP = 64 << 10,
     /* Stacks start at different offsets, or they would all compete for the same cache sets. */
     OFFSETS = 32,
@@ -21,8 +25,11 @@ enum {
     GUARD_WITHOUT_MAPPING = 102, /* MADV_GUARD_INSTALL, from Linux 6.13 on */
 };
 
+#define WIDEST_GAP ((size_t)USUAL_GAP * 199)
+
 static struct {
     char *base;
+    int count;
     size_t bytes, stride;
     size_t *used;
     unsigned char *resident;
@@ -39,12 +46,20 @@ static char *bottom_of(int id) {
     return stacks.base + ((size_t)id + 1) * stacks.stride - stacks.bytes;
 }
 
+/* Under a limit on addresses, most are left to the heaps. */
+static size_t widest_gap(int count) {
+    struct rlimit addresses = {.rlim_cur = RLIM_INFINITY};
+    getrlimit(RLIMIT_AS, &addresses);
+    size_t gap = count <= MOST_FAR_APART ? WIDEST_GAP : count <= MOST_SEPARATE ? USUAL_GAP : USUAL_GAP / 8;
+    return MV_MAX(MV_MIN(gap, addresses.rlim_cur / 8 / (size_t)count), (size_t)NARROWEST_GAP);
+}
+
 void mv_stacks_create(int count, size_t bytes) {
     bool separate = count <= MOST_SEPARATE;
     stacks.bytes = ((bytes ? bytes : bytes_of_a_process()) + 2 * (size_t)PAGE - 1) / PAGE * PAGE;
     stacks.base = MAP_FAILED;
-    for (size_t gap = separate ? WIDEST_GAP : USUAL_STACK; stacks.base == MAP_FAILED && gap >= NARROWEST_GAP;
-         gap /= 2) {
+    stacks.count = count;
+    for (size_t gap = widest_gap(count); stacks.base == MAP_FAILED && gap >= NARROWEST_GAP; gap /= 2) {
         stacks.stride = stacks.bytes + gap / PAGE * PAGE;
         stacks.base = mmap(NULL, (size_t)count * stacks.stride, separate ? PROT_NONE : PROT_READ | PROT_WRITE,
                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
@@ -87,6 +102,21 @@ void mv_stacks_clear(int count, bool measure) {
             stacks.used[id] = bytes_touched(id);
         mv_wipe(bottom_of(id) + stacks.bytes - stacks.used[id], stacks.used[id]);
     }
+}
+
+int mv_stack_owner(const void *address) {
+    uintptr_t offset = (uintptr_t)address - (uintptr_t)stacks.base;
+    return offset < (size_t)stacks.count * stacks.stride ? (int)(offset / stacks.stride) : -1;
+}
+
+bool mv_stack_is_left(int id, const char *stack_pointer) {
+    return stack_pointer < bottom_of(id) && stack_pointer >= stacks.base;
+}
+
+/* The model may still point into the frames at either end. */
+void mv_stack_shed(int id) {
+    if (stacks.bytes > 2 * (size_t)KEPT_AT_EACH_END)
+        madvise(bottom_of(id) + KEPT_AT_EACH_END, stacks.bytes - 2 * (size_t)KEPT_AT_EACH_END, MADV_DONTNEED);
 }
 
 bool mv_stack_overflowed(int id, const char *address, const char *stack_pointer) {

@@ -10,6 +10,12 @@ size_t mv_stack_bytes(void);
 char *mv_stack_top(int id);
 /* Zeroes what has been used of each. With `measure` it first looks how far that goes. */
 void mv_stacks_clear(int count, bool measure);
+/* The copy in whose stack, or in the gap below it, the address lies; or -1. */
+int mv_stack_owner(const void *address);
+/* A frame has jumped past the guard, to where it has not faulted. */
+bool mv_stack_is_left(int id, const char *stack_pointer);
+/* Gives most of a stack that has overflowed back to the system. */
+void mv_stack_shed(int id);
 /* Whether a fault at `address`, with that stack pointer, comes from running off the end of the stack. */
 bool mv_stack_overflowed(int id, const char *address, const char *stack_pointer);
 

@@ -7,6 +7,8 @@
 #include "mpi_model/profile.h"
 #include "mpi_model/user_errors.h"
 
+void (*volatile mv_before_call)(const mv_call *call);
+
 static void attach(mv_call *call) {
     if (!mv_self)
         mv_die("%s was called outside the ranks; start the program with `mpiverse run`", mv_origin_name(&call->origin));
@@ -18,6 +20,8 @@ static void attach(mv_call *call) {
     call->handler.comm = MPI_COMM_NULL;
     call->related.state = NULL;
     mv_self->call = call;
+    if (mv_before_call)
+        mv_before_call(call);
 }
 
 _Noreturn static void halt_outside_mpi(const mv_call *call) {

@@ -29,6 +29,9 @@ typedef struct mv_call {
     } related;
 } mv_call;
 
+/* If it is set, which a signal handler may do, each call goes there first. */
+extern void (*volatile mv_before_call)(const mv_call *call);
+
 /* The caller has filled in call->origin. */
 void mv_call_enter(mv_call *call);
 int mv_call_leave(mv_call *call, int error);

@@ -30,9 +30,28 @@ void mv_message_end_loan(mv_message *message, bool is_read) {
     message->is_lent = false;
 }
 
+static void count(mv_message *message) {
+    mv_rank *sender = message->sender;
+    message->is_counted = true;
+    sender->sent.count++;
+    sender->sent.bytes += (size_t)message->bytes;
+    if (!sender->sent.sample || (sender->sent.count & (sender->sent.count - 1)) == 0) /* a stray one must not stay */
+        sender->sent.sample = message;
+}
+
+static void discount(const mv_message *message) {
+    mv_rank *sender = message->sender;
+    sender->sent.count--;
+    sender->sent.bytes -= (size_t)message->bytes;
+    if (sender->sent.sample == message)
+        sender->sent.sample = NULL;
+}
+
 void mv_message_unref(mv_message *message) {
     if (--message->references > 0)
         return;
+    if (message->is_counted)
+        discount(message);
     if (message->type)
         mv_datatype_release(message->type);
     mv_context_release(message->inbox->context);
@@ -45,8 +64,10 @@ void mv_message_send(mv_message *message, mv_operation *send) {
     message->sender = send->rank;
     message->send = send;
     message->references += 3; /* one each for arrive, deliver and release; the first passes on to the receiver */
-    if (!send->parent)
+    if (!send->parent) {
         message->origin = *send->origin;
+        count(message);
+    }
     send->kind = MV_SENDING;
     send->message = message;
     send->holds = 1;

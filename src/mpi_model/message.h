@@ -21,7 +21,8 @@ typedef struct mv_message {
     mv_operation *send; /* until the send is done */
     struct mv_receive *receive;
     bool arrived, delivered, released;
-    bool taken; /* by a receive or a matched probe */
+    bool is_counted; /* in its sender's `sent` */
+    bool taken;      /* by a receive or a matched probe */
     bool cancelled;
     bool is_lent;             /* the payload is still the sender's own memory */
     bool tainted;             /* inside a collective, its sender has met counts that do not match */

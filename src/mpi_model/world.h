@@ -33,6 +33,10 @@ typedef struct mv_rank {
     struct mv_wait *wait; /* what it is blocked on */
     mv_origin last;       /* the latest call that was more than a query */
     uint64_t changes;     /* calls that may have changed the library's state: not queries, nor polls that missed */
+    struct {
+        size_t count, bytes;
+        const struct mv_message *sample; /* one that has lasted; may be NULL */
+    } sent;                              /* the program's messages that are still kept */
     struct mv_error_texts *error_texts;
     struct mv_attached_buffer *attached_buffer;
     struct mv_busy_buffer *busy_buffers[2]; /* those in flight that are read, and that are written; see guards.h */
@@ -84,6 +88,10 @@ typedef struct mv_world_state {
     struct mv_races *races;     /* see races.h */
     mv_map warned;              /* a set of call sites */
 
+    const mv_rank *first_to_initialize, *first_to_abstain; /* the second has exited without using MPI */
+    mv_origin initialization;
+    int abstainers;
+
     bool has_faults; /* a death, a cut or a revocation has happened */
     MV_ARRAY(int) dead;
     MV_ARRAY(mv_cut) severed;
@@ -95,6 +103,8 @@ extern mv_world_state mv_world;
 extern mv_rank *mv_self;
 
 void mv_world_create(const mv_setup *setup);
+/* NULL unless one rank has called MPI_Init, and another has exited without. */
+struct mv_finding *mv_finding_of_missing_init(void);
 
 static inline bool mv_rank_is_in_mpi(const mv_rank *rank) {
     return rank->phase == MV_INITIALIZED || rank->sessions > 0;

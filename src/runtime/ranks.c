@@ -1,6 +1,8 @@
 #include "runtime/ranks.h"
 
 #include "base/hash.h"
+#include "base/text.h"
+#include "host/heaps.h"
 #include "mpi_model/call.h"
 
 #include <signal.h>
@@ -23,7 +25,23 @@ const char *mv_rank_host_name(int id) {
     return mv_world.setup.host_names[mv_world.setup.host_of[id]];
 }
 
+/* mpiexec runs any program, so only a check has nothing to say of one that leaves MPI alone. */
+static mv_finding *finding_of_abstention(const mv_rank *rank) {
+    if (mv_world.abstainers++ == 0) {
+        mv_world.first_to_abstain = rank;
+        if (mv_world.first_to_initialize)
+            return mv_finding_of_missing_init();
+    }
+    if (mv_world.abstainers < mv_world.setup.size)
+        return NULL;
+    mv_finding *finding = mv_finding_new(mv_world.setup.audit ? MV_UNSUPPORTED : MV_EXIT, "no rank calls MPI_Init");
+    mv_finding_help(finding, "is this the MPI program itself, and does it have the arguments that it needs?");
+    return finding;
+}
+
 static mv_finding *finding_of_exit(const mv_rank *rank, int status) {
+    if (status == 0 && !mv_rank_is_in_mpi(rank) && !mv_rank_has_left_mpi(rank))
+        return finding_of_abstention(rank);
     if (status == 0 && !mv_rank_is_in_mpi(rank))
         return NULL;
     mv_finding *finding = status
@@ -37,9 +55,16 @@ static mv_finding *finding_of_exit(const mv_rank *rank, int status) {
 static mv_finding *finding_of_signal(const mv_rank *rank, const mv_ending *ending) {
     if (ending->text)
         return mv_finding_new(MV_CRASH, "rank %d crashes: %s", rank->id, ending->text);
+    if (ending->code == SIGKILL && rank->tolerant_comms > 0) {
+        mv_finding *finding = mv_finding_new(MV_UNSUPPORTED, "mpiverse does not model a rank that kills itself");
+        mv_finding_help(finding, "to let ranks die, give `check` --fail-ranks, or `run` a platform with failures");
+        return finding;
+    }
+    const char *name = sigabbrev_np(ending->code);
     bool is_null = ending->code == SIGSEGV && (uintptr_t)ending->address < 4096;
-    return mv_finding_new(MV_CRASH, "rank %d crashes with SIG%s (%s)%s", rank->id, sigabbrev_np(ending->code),
-                          sigdescr_np(ending->code), is_null ? " on a null or invalid pointer" : "");
+    return mv_finding_new(MV_CRASH, "rank %d crashes with SIG%s (%s)%s", rank->id, name ? name : "RT",
+                          name ? sigdescr_np(ending->code) : "Real-time signal",
+                          is_null ? " on a null or invalid pointer" : "");
 }
 
 static mv_finding *finding_of_overflow(const mv_rank *rank) {
@@ -47,6 +72,46 @@ static mv_finding *finding_of_overflow(const mv_rank *rank) {
                                          mv_host_stack_bytes() >> 10);
     mv_finding_help(finding, "if it needs more, raise `ulimit -s`");
     return finding;
+}
+
+static void add_block(mv_finding *finding, const mv_misuse *misuse, bool aside) {
+    if (!misuse->site)
+        return;
+    bool is_freed = misuse->kind == MV_FREED_TWICE || misuse->kind == MV_WRITTEN_AFTER_FREE;
+    mv_location *place = mv_finding_at(finding, misuse->copy,
+                                       is_freed ? "has freed the block here" : "has allocated the block here", NULL);
+    place->frames = mv_copy(&misuse->site, sizeof misuse->site);
+    place->frame_count = 1;
+    place->aside = aside;
+}
+
+static const char *describe_misuse(const mv_misuse *misuse) {
+    static const char *const deeds[] = {
+        [MV_NOT_A_BLOCK] = "frees memory that malloc has not given it",
+        [MV_FREED_TWICE] = "frees memory twice",
+        [MV_OVERRUN] = "has corrupted its heap: it has written past the end of a block",
+        [MV_UNDERRUN] = "has corrupted its heap: it has written between its blocks, before the start of one",
+        [MV_WRITTEN_AFTER_FREE] = "has corrupted its heap: it has written to a block after freeing it"};
+    return mv_format("rank %d %s%s", misuse->copy, deeds[misuse->kind],
+                     misuse->kind == MV_OVERRUN ? mv_format(" of %zu bytes", misuse->bytes) : "");
+}
+
+static mv_finding *finding_of_misuse(const mv_misuse *misuse) {
+    mv_finding *finding = mv_finding_new(MV_CRASH, "%s", describe_misuse(misuse));
+    add_block(finding, misuse, false);
+    if (misuse->kind >= MV_OVERRUN)
+        mv_finding_help(finding, "build it with -fsanitize=address to see the write itself");
+    return finding;
+}
+
+const mv_finding *mv_aside_on_heaps(void) {
+    mv_finding *aside = MV_NEW(mv_finding);
+    mv_misuse damage = mv_heaps_audit_all();
+    if (damage.kind) {
+        mv_finding_note(aside, "this may be only a consequence, for %s", describe_misuse(&damage));
+        add_block(aside, &damage, true);
+    }
+    return aside;
 }
 
 static mv_finding *describe_fate(const mv_rank *rank, const mv_ending *ending) {
@@ -57,6 +122,8 @@ static mv_finding *describe_fate(const mv_rank *rank, const mv_ending *ending) {
         return finding_of_signal(rank, ending);
     case MV_OVERFLOWED:
         return finding_of_overflow(rank);
+    case MV_MISUSED_HEAP:
+        return finding_of_misuse(&ending->misuse);
     case MV_ASSERTED:
         return mv_finding_new(MV_ASSERTION, "`%s` is false on rank %d", ending->text, rank->id);
     case MV_REFUSED:
@@ -71,6 +138,7 @@ mv_finding *mv_finding_of_ending(const mv_rank *rank, const mv_ending *ending) {
                                          [MV_SIGNALLED] = "crashes here",
                                          [MV_OVERFLOWED] = "runs out of stack here",
                                          [MV_ASSERTED] = "fails the assertion",
+                                         [MV_MISUSED_HEAP] = "is here when it shows",
                                          [MV_REFUSED] = "does it here"};
     mv_finding *finding = describe_fate(rank, ending);
     if (!finding)

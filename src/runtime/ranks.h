@@ -13,6 +13,8 @@ const char *mv_rank_host_name(int id);
 
 /* What is wrong with the way in which a rank has ended, or NULL. A missing MPI_Finalize has an exit_status of 0. */
 mv_finding *mv_finding_of_ending(const mv_rank *rank, const mv_ending *ending);
+/* A note and a place to add to another finding if some rank has damaged its heap; otherwise neither. */
+const mv_finding *mv_aside_on_heaps(void);
 /* A hash of the running rank at a poll, less the variables that the poll writes. `extend` may add to it. */
 uint64_t mv_poll_fingerprint(const mv_wait *wait, uint64_t (*extend)(uint64_t hash));
 

@@ -6,6 +6,7 @@
 #include "mpi_model/describe.h"
 #include "mpi_model/world.h"
 #include "runtime/job.h"
+#include "runtime/ranks.h"
 
 #include <errno.h>
 #include <string.h>
@@ -13,6 +14,7 @@
 
 static int descriptor;
 static mv_text gathered;
+static size_t bytes_sent;
 
 void mv_reply_open(void) {
     descriptor = mv_keep_descriptor((int)mv_job_number("reply", -1));
@@ -99,17 +101,23 @@ static void reply_statuses_of_culprits(const mv_finding *finding) {
     mv_map_clear(&told);
 }
 
+static void reply_parts(const mv_finding *finding) {
+    for (int i = 0; i < finding->locations.count; i++)
+        mv_reply_location("location", &finding->locations.items[i]);
+    for (int i = 0; i < finding->notes.count; i++)
+        mv_reply(finding->notes.items[i].label, "%s", finding->notes.items[i].text);
+}
+
 void mv_reply_finding(const mv_finding *finding) {
     mv_reply("finding", "%s", mv_finding_kind_name(finding->kind));
     mv_reply("severity", "%s", mv_finding_is_error(finding) ? "error" : "warning");
     mv_reply("message", "%s", finding->message);
     if (finding->kind == MV_EXIT)
         mv_reply("exit-status", "%d", finding->exit_status);
-    for (int i = 0; i < finding->locations.count; i++)
-        mv_reply_location("location", &finding->locations.items[i]);
+    reply_parts(finding);
     reply_statuses_of_culprits(finding);
-    for (int i = 0; i < finding->notes.count; i++)
-        mv_reply(finding->notes.items[i].label, "%s", finding->notes.items[i].text);
+    if (finding->kind != MV_CRASH && !finding->warning)
+        reply_parts(mv_aside_on_heaps());
 }
 
 void mv_reply_send(void) {
@@ -118,6 +126,7 @@ void mv_reply_send(void) {
         if (written < 0 && errno != EINTR)
             mv_die("cannot reach the launcher: %s", strerror(errno));
         sent += (size_t)MV_MAX(written, 0);
+        bytes_sent += (size_t)MV_MAX(written, 0);
     }
     mv_free(gathered.bytes);
     gathered = (mv_text){0};
@@ -131,6 +140,10 @@ bool mv_reply_await(void *bytes, size_t length) {
         done += (size_t)MV_MAX(got, 0);
     }
     return true;
+}
+
+size_t mv_reply_bytes_sent(void) {
+    return bytes_sent;
 }
 
 void mv_reply_forget(void) {

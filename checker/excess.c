@@ -1,0 +1,64 @@
+#include "checker/excess.h"
+
+#include "checker/graph.h"
+#include "checker/output.h"
+#include "checker/path.h"
+#include "checker/verdict.h"
+#include "mpi_model/call.h"
+#include "runtime/growth.h"
+#include "runtime/limits.h"
+#include "runtime/reply.h"
+
+enum { BYTES_OF_AN_EVENT = 350, USUAL_MOST_EVENTS = 5000000, MOST_EVENTS = 1 << 29 };
+
+static int most_events;
+
+static void report(const mv_finding *finding, const char *bound) {
+    mv_verdict_report(finding);
+    if (!mv_search->stopped_by)
+        mv_search->stopped_by = bound;
+}
+
+_Noreturn static void stop(const mv_finding *finding, const char *bound) {
+    report(finding, bound);
+    mv_host_halt();
+}
+
+_Noreturn static void abandon(const mv_finding *finding) {
+    mv_reply_finding(finding);
+    mv_reply_send();
+    mv_search->stopped_by = "memory";
+    mv_host_quit(0);
+}
+
+static size_t recorded_bytes(void) {
+    return (size_t)mv_events.events.count * BYTES_OF_AN_EVENT;
+}
+
+void mv_excess_watch(void) {
+    static const mv_limits limits = {stop, abandon, recorded_bytes, mv_output_exceeded, false};
+    mv_limits_watch(&limits);
+    most_events = mv_limits_given_memory() ? MOST_EVENTS : USUAL_MOST_EVENTS;
+}
+
+void mv_stop_if_too_long(void) {
+    if (mv_events.events.count < most_events || !mv_self)
+        return;
+    mv_finding *finding = mv_finding_of_growth(recorded_bytes(), false);
+    bool has_place = finding->locations.count > 0;
+    mv_finding_at(finding, mv_self->id, "is in", mv_self->call ? &mv_self->call->origin : &mv_self->last)->aside =
+        has_place;
+    mv_finding_note(finding, "the execution has passed the bound of %d million events", most_events / 1000000);
+    mv_finding_help(finding, "if it is not in an endless loop, check a smaller problem or give --max-memory");
+    stop(finding, "length");
+}
+
+void mv_stop_if_too_much_output(int rank) {
+    size_t bound = mv_output_collect(rank);
+    if (!bound || mv_search->stopped_by)
+        return;
+    mv_finding *finding = mv_finding_of_output(rank, bound);
+    if (mv_world.ranks[rank].last.function != MV_FN_NONE)
+        mv_finding_at(finding, rank, "has got as far as", &mv_world.ranks[rank].last);
+    report(finding, "output");
+}

@@ -1,0 +1,12 @@
+/* An execution that takes too much memory, prints too much or grows too long to record ends the search. */
+#ifndef MV_EXCESS_H
+#define MV_EXCESS_H
+
+/* At the start of an execution. */
+void mv_excess_watch(void);
+/* Before the running rank, if any, adds to the record. */
+void mv_stop_if_too_long(void);
+/* After a rank has run. */
+void mv_stop_if_too_much_output(int rank);
+
+#endif

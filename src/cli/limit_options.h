@@ -1,0 +1,10 @@
+/* --max-memory and --max-output, which hold for every launch of a command. */
+#ifndef MV_LIMIT_OPTIONS_H
+#define MV_LIMIT_OPTIONS_H
+
+#include "cli/options.h"
+
+void mv_take_limits(const mv_options *options);
+void mv_job_add_limits(GString *job);
+
+#endif

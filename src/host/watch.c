@@ -1,0 +1,66 @@
+#include "host/watch.h"
+
+#include "host/process.h"
+
+#include <errno.h>
+#include <time.h>
+#include <ucontext.h>
+
+enum { NANOSECONDS_BETWEEN_LOOKS = 10000000 };
+
+volatile bool mv_watch_is_wanted;
+
+static const mv_watcher *watcher;
+
+static mv_spot spot_of(const ucontext_t *context) {
+    const mv_image *image = mv_running ? mv_image_at((const void *)context->uc_mcontext.gregs[REG_RIP]) : NULL;
+    if (!image || image == mv_image_at(&watcher))
+        return MV_IN_MPIVERSE;
+    return image->own ? MV_IN_PROGRAM : MV_IN_RUNTIME;
+}
+
+static void look(mv_spot spot) {
+    int kept_errno = errno;
+    if (spot != MV_IN_MPIVERSE)
+        mv_streams_check();
+    mv_watch_is_wanted = watcher->look(spot);
+    errno = kept_errno;
+}
+
+static void on_tick(int number, siginfo_t *info, void *context) {
+    (void)number, (void)info;
+    look(spot_of(context));
+}
+
+/* Processor time stands still while a copy waits in the kernel, so the ticks interrupt no call of the program's. */
+void mv_watch_start(const mv_watcher *new_watcher) {
+    timer_t timer;
+    struct timespec period = {0, NANOSECONDS_BETWEEN_LOOKS};
+    watcher = new_watcher;
+    sigaction(MV_WATCH_SIGNAL,
+              &(struct sigaction){.sa_sigaction = on_tick, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART}, NULL);
+    if (timer_create(CLOCK_THREAD_CPUTIME_ID,
+                     &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = MV_WATCH_SIGNAL}, &timer) == 0)
+        timer_settime(timer, 0, &(struct itimerspec){period, period}, NULL);
+}
+
+void mv_watch_again(void) {
+    if (mv_running)
+        look(MV_IN_RUNTIME);
+}
+
+bool mv_watch_interrupt(const void *context) {
+    if (!watcher || !watcher->interrupted)
+        return false;
+    watcher->interrupted();
+    look(spot_of(context));
+    return true;
+}
+
+void mv_watch_lost_output(const char *what, int error) {
+    static bool is_told; /* the last flush fails as well */
+    if (!watcher || is_told)
+        return;
+    is_told = true;
+    watcher->lost_output(what, error);
+}

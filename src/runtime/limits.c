@@ -1,0 +1,158 @@
+#include "runtime/limits.h"
+
+#include "base/text.h"
+#include "host/children.h"
+#include "host/footprint.h"
+#include "host/host.h"
+#include "host/watch.h"
+#include "mpi_model/call.h"
+#include "runtime/growth.h"
+#include "runtime/job.h"
+#include "runtime/reply.h"
+
+#include <string.h>
+
+#define GIB ((size_t)1 << 30)
+#define USUAL_OUTPUT (2 * GIB)
+/* Without --max-memory, mpiverse may hold this much beside its record, and more for each rank and for their data. */
+#define USUAL_BACKLOG (3 * GIB / 2)
+
+enum { BACKLOG_FOR_A_RANK = 32 << 10, BACKLOG_FOR_A_BYTE = 4 };
+
+typedef enum reason { NO_REASON, MEMORY, BACKLOG, OUTPUT, INTERRUPTION } reason;
+
+static struct {
+    const mv_limits *engine;
+    size_t given_memory, most_memory, most_output;
+    size_t printed, exceeded;
+    volatile reason reason;
+    volatile bool is_stopping;
+} watch;
+
+static mv_finding *finding_of_memory(void) {
+    mv_finding *finding =
+        mv_finding_of_growth(watch.engine->recorded_bytes ? watch.engine->recorded_bytes() : 0, watch.reason == MEMORY);
+    mv_finding_note(finding, "%s has passed the bound of %s",
+                    watch.reason == MEMORY ? "the memory of all ranks" : "what mpiverse holds for the ranks",
+                    mv_format_bytes(watch.exceeded));
+    mv_finding_help(finding, "if the program is meant to need so much, raise --max-memory");
+    return finding;
+}
+
+static mv_finding *finding_of_reason(void) {
+    if (watch.reason == INTERRUPTION)
+        return mv_finding_new(MV_UNSUPPORTED, "rank %d was still running when the run had to stop", mv_self->id);
+    return watch.reason == OUTPUT ? mv_finding_of_output(mv_self->id, watch.exceeded) : finding_of_memory();
+}
+
+static void add_place(mv_finding *finding) {
+    mv_ending here = {0};
+    bool is_aside = finding->locations.count > 0;
+    mv_ending_trace(&here);
+    mv_location *place = mv_finding_at(finding, mv_self->id, mv_self->call ? "is in" : "is running here",
+                                       mv_self->call ? &mv_self->call->origin : NULL);
+    place->frames = mv_copy(here.frames, sizeof here.frames);
+    place->frame_count = here.frame_count;
+    place->aside = is_aside;
+}
+
+_Noreturn static void stop(void) {
+    watch.is_stopping = true;
+    mv_before_call = NULL;
+    mv_finding *finding = finding_of_reason();
+    add_place(finding);
+    watch.engine->stop(finding, watch.reason == OUTPUT ? "output" : "memory");
+}
+
+static void stop_in_call(const mv_call *call) {
+    (void)call;
+    stop();
+}
+
+/* With the model in any state, so nothing of it can be told. */
+_Noreturn static void stop_anywhere(void) {
+    watch.is_stopping = true;
+    mv_reply_forget();
+    mv_finding *finding = mv_finding_new(MV_UNSUPPORTED, "mpiverse's own work has passed the bound of %s of memory",
+                                         mv_format_bytes(watch.most_memory));
+    mv_finding_help(finding, "raise --max-memory, or take a smaller problem");
+    watch.engine->abandon(finding);
+}
+
+static reason excess(const mv_footprint *now) {
+    size_t held = mv_alloc_bytes(), recorded = watch.engine->recorded_bytes ? watch.engine->recorded_bytes() : 0;
+    size_t refused_output = watch.engine->exceeded_output ? watch.engine->exceeded_output() : 0;
+    if (now->resident > (watch.exceeded = watch.most_memory))
+        return MEMORY;
+    if (held > (watch.exceeded = mv_alloc_room() / 2)) /* under `ulimit -v` */
+        return BACKLOG;
+    if (!watch.given_memory && held > USUAL_BACKLOG) {
+        size_t data = MV_MAX(mv_host_data_bytes(), now->resident - MV_MIN(held, now->resident));
+        watch.exceeded = USUAL_BACKLOG + MV_MIN(recorded, GIB) + BACKLOG_FOR_A_BYTE * data +
+                         BACKLOG_FOR_A_RANK * (size_t)mv_world.setup.size;
+        if (held > watch.exceeded)
+            return BACKLOG;
+    }
+    watch.exceeded = refused_output ? refused_output : watch.most_output;
+    return refused_output || watch.printed > watch.most_output ? OUTPUT : NO_REASON;
+}
+
+static bool look(mv_spot spot) {
+    if (watch.is_stopping)
+        return false;
+    mv_footprint now = mv_host_footprint(mv_reply_bytes_sent());
+    watch.printed += now.printed;
+    if (watch.reason == NO_REASON)
+        watch.reason = excess(&now);
+    if (watch.reason == NO_REASON)
+        return false;
+    if (mv_self && (spot == MV_IN_PROGRAM || (spot == MV_IN_RUNTIME && !mv_self->call)))
+        stop();
+    if (now.resident > watch.most_memory + MV_MAX(watch.most_memory / 8, GIB / 4))
+        stop_anywhere();
+    mv_before_call = stop_in_call;
+    return true;
+}
+
+static void note_interruption(void) {
+    if (watch.reason == NO_REASON)
+        watch.reason = INTERRUPTION;
+}
+
+_Noreturn static void give_up_on_output(const char *what, int error) {
+    watch.is_stopping = true;
+    mv_reply_forget();
+    mv_reply_bad_input("cannot write the program's %s: %s", what, strerror(error));
+}
+
+/* Real libraries answer these in a child too. */
+static void refuse_call_of_child(const mv_call *call) {
+    if (!mv_functions[call->origin.function].query)
+        mv_child_refuse();
+}
+
+static void leave_child_alone(void) {
+    mv_before_call = refuse_call_of_child;
+}
+
+size_t mv_limits_given_memory(void) {
+    return watch.given_memory;
+}
+
+void mv_limits_watch(const mv_limits *limits) {
+    static mv_watcher watcher = {.look = look, .lost_output = give_up_on_output};
+    watch.printed = 0;
+    watch.reason = NO_REASON;
+    watch.is_stopping = false;
+    mv_before_call = NULL;
+    if (watch.engine)
+        return;
+    watch.engine = limits;
+    watch.given_memory = (size_t)mv_job_number("most-memory", 0);
+    watch.most_memory = watch.given_memory ? watch.given_memory : (size_t)mv_job_number("usual-memory", 0x1p60);
+    watch.most_output = (size_t)mv_job_number("most-output", USUAL_OUTPUT);
+    watcher.interrupted = limits->takes_interruptions ? note_interruption : NULL;
+    mv_host_tell_children(leave_child_alone);
+    mv_host_footprint(mv_reply_bytes_sent());
+    mv_watch_start(&watcher);
+}

@@ -1,0 +1,24 @@
+/* The bounds on memory and output that stop a program which would otherwise take the machine; and interruptions. */
+#ifndef MV_LIMITS_H
+#define MV_LIMITS_H
+
+#include "mpi_model/finding.h"
+
+typedef struct mv_limits {
+    /* Ends the execution, from the running rank. `bound` is a literal. */
+    __attribute__((noreturn)) void (*stop)(const mv_finding *finding, const char *bound);
+    /* The same for the bound on memory, from anywhere. */
+    __attribute__((noreturn)) void (*abandon)(const mv_finding *finding);
+    /* Optional. The bytes with which the engine has recorded the execution. */
+    size_t (*recorded_bytes)(void);
+    /* Optional, and safe in a signal handler. What the engine can take of the program's output, if that is exceeded. */
+    size_t (*exceeded_output)(void);
+    bool takes_interruptions;
+} mv_limits;
+
+/* At the start of each execution. */
+void mv_limits_watch(const mv_limits *limits);
+/* What --max-memory has given, or 0. */
+size_t mv_limits_given_memory(void);
+
+#endif
