@@ -9,9 +9,9 @@
 #include "runtime/limits.h"
 #include "runtime/reply.h"
 
-enum { BYTES_OF_AN_EVENT = 350, USUAL_MOST_EVENTS = 5000000, MOST_EVENTS = 1 << 29 };
+enum { BYTES_OF_AN_EVENT = 350, USUAL_MOST_EVENTS = 5000000, MOST_EVENTS = 1 << 29, MOST_CALLS_PAST_END = 100 };
 
-static int most_events;
+static int most_events, calls_past_end;
 
 static void report(const mv_finding *finding, const char *bound) {
     mv_verdict_report(finding);
@@ -38,7 +38,14 @@ static size_t recorded_bytes(void) {
 void mv_excess_watch(void) {
     static const mv_limits limits = {stop, abandon, recorded_bytes, mv_output_exceeded, false};
     mv_limits_watch(&limits);
+    calls_past_end = 0;
     most_events = mv_limits_given_memory() ? MOST_EVENTS : USUAL_MOST_EVENTS;
+}
+
+/* A rank goes on for a while after an error, since the next calls may show more of it. */
+void mv_stop_if_search_is_over(void) {
+    if (mv_search->stopped_by && ++calls_past_end > MOST_CALLS_PAST_END)
+        mv_host_halt();
 }
 
 void mv_stop_if_too_long(void) {

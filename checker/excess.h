@@ -4,6 +4,8 @@
 
 /* At the start of an execution. */
 void mv_excess_watch(void);
+/* At each call. */
+void mv_stop_if_search_is_over(void);
 /* Before the running rank, if any, adds to the record. */
 void mv_stop_if_too_long(void);
 /* After a rank has run. */

@@ -231,6 +231,7 @@ static void wake(mv_rank *rank) {
 }
 
 static void begin_call(void) {
+    mv_stop_if_search_is_over();
     int node = mv_merging_at_call();
     if (node < 0)
         return;

@@ -13,7 +13,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum { USUALLY_KEPT = 16 << 20, SPARE_ROOM = 1 << 30 };
+enum { SPARE_ROOM = 1 << 30 };
 
 static struct {
     int capture; /* a file in memory behind stdout; 0 if nothing is kept */
@@ -35,7 +35,7 @@ static int create_capture(void) {
 void mv_output_prepare(bool keeps) {
     static char buffer[BUFSIZ];
     int nowhere = open("/dev/null", O_WRONLY);
-    output.most_kept = (size_t)mv_job_number("most-output", USUALLY_KEPT);
+    output.most_kept = (size_t)mv_job_number("most-kept", 0);
     output.capture = keeps ? create_capture() : 0;
     output.has_input = mv_job_text("has-input") != NULL;
     dup2(keeps ? output.capture : nowhere, STDOUT_FILENO);

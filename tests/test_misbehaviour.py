@@ -102,7 +102,11 @@ class Growth(Misbehaviour):
     def test_messages_have_a_bound_by_default(self):
         report, peak = self.quietly("run", "-n", 2, PROGRAM, "isends", status=3)
         self.expect(report, "isends", "unsupported", "rank 1 has sent", 1)
-        self.assertLess(peak, 2048)
+        self.assertLess(peak, 2500)
+
+    def test_an_error_ends_a_rank_that_would_go_on_for_ever(self):
+        report = self.report("check", PROGRAM, "errs_and_goes_on", status=1)
+        self.assertEqual(([finding["kind"] for finding in report["findings"]], report["bounds"]), (["buffer-race"], []))
 
     def test_endless_output(self):
         for scenario in ("prints_lines", "prints_one_line", "writes"):
@@ -116,6 +120,11 @@ class Growth(Misbehaviour):
         self.assertEqual(self.report("check", "--outcomes", PROGRAM, "prints_much", status=3)["bounds"], ["output"])
         self.mpiverse("check", "--outcomes", "--max-output", "32MiB", PROGRAM, "prints_much")
         self.mpiverse("check", PROGRAM, "prints_much")
+
+    def test_distinct_outcomes_have_a_bound_together(self):
+        done = self.mpiverse("check", "--outcomes", "--max-output", "1MiB", "-n", 11, PROGRAM, "prints_in_many_orders",
+                             status=3)
+        self.assertIn("bound output", done.stdout)
 
     def test_files_do_not_count_as_output(self):
         self.mpiverse("run", "--max-output", "1GiB", PROGRAM, "writes_a_file")

@@ -22,6 +22,7 @@
 
 #define USUAL_TIMEOUT 60.0
 #define LEAST_FOR_A_PROFILE 2.0
+#define SECONDS_PAST_TIMEOUT 0.5
 
 /* Every execution needs the input anew, so it is read to its end first. A pipe that nobody writes to would hold the
  * check up for ever; so only a program that evidently reads stdin waits for it. */
@@ -159,7 +160,8 @@ static mv_exploration search(mv_resumption *resumption, mv_mpi_job *mpi, double 
         order.ledger = mv_resumption_ledger(resumption);
         mv_exploration result = mv_coordinate(&order);
         *searched = g_timer_elapsed(timer, NULL);
-        mv_confirm_errors(resumption->subject, &result, options);
+        mv_confirm_errors(resumption->subject, &result, options,
+                          MAX(order.timeout - *searched, 0) + SECONDS_PAST_TIMEOUT);
         if (!result.has_overlapped || !has_failed_to_repeat(&result) || mv_interruption())
             return result;
         mv_say("executions that ran side by side may have disturbed each other, so they now run one at a time");
@@ -190,10 +192,10 @@ static int check(mv_options *options, mv_mpi_job *mpi) {
     result.ranks.most = options->failed_ranks;
     result.checkpoint = mv_resumption_path(&resumption, result.can_go_on);
     mv_findings_merge(&result.findings);
-    mv_try_other_profiles(&subject, &result.findings, options,
-                          g_strcmp0(result.stopped_by, "interrupt") == 0
-                              ? 0
-                              : MIN(LEAST_FOR_A_PROFILE + 2 * searched, options->timeout / 4));
+    double left = MIN(options->timeout / 2, options->timeout + SECONDS_PAST_TIMEOUT - g_timer_elapsed(timer, NULL));
+    mv_try_other_profiles(
+        &subject, &result.findings, options,
+        g_strcmp0(result.stopped_by, "interrupt") == 0 ? 0 : MIN(LEAST_FOR_A_PROFILE + 2 * searched, left / 2));
     write_schedules(&subject, &result.findings, options->schedules, stem);
     mv_print_findings(stdout, &result);
     mv_print_coverage(stdout, &result.coverage);

@@ -53,22 +53,32 @@ static mv_shown_finding *follow_up(const mv_subject *subject, mv_shown_finding *
     return suspicion;
 }
 
-void mv_confirm_errors(const mv_subject *subject, mv_exploration *result, const mv_options *options) {
+/* After an interrupt the user wants the report so far. */
+static void confirm(const mv_subject *subject, mv_shown_finding *finding, double seconds_left) {
+    mv_exploration again = {.findings = mv_findings_new(), .stopped_by = "timeout"};
+    if (seconds_left > 0)
+        again = repeat(subject, finding, seconds_left);
+    if (has_finding(&again, finding) || g_strcmp0(again.stopped_by, "interrupt") == 0)
+        return;
+    if (g_strcmp0(again.stopped_by, "timeout") == 0)
+        g_ptr_array_add(finding->notes, "note: there was no time left to repeat this in a fresh process");
+    else
+        demote(finding);
+}
+
+void mv_confirm_errors(const mv_subject *subject, mv_exploration *result, const mv_options *options, double seconds) {
     g_autoptr(GPtrArray) reported = g_steal_pointer(&result->findings.all);
     g_autoptr(GTimer) timer = g_timer_new();
     bool has_error = false;
     result->findings.all = g_ptr_array_new();
     for (guint i = 0; i < reported->len; i++) {
         mv_shown_finding *finding = reported->pdata[i];
+        double left = seconds - g_timer_elapsed(timer, NULL);
         if (finding->tentative) {
-            double seconds_left =
-                g_strcmp0(result->stopped_by, "interrupt") == 0 ? 0 : options->timeout - g_timer_elapsed(timer, NULL);
-            finding = has_error && !options->keep_going ? NULL : follow_up(subject, finding, seconds_left);
+            left = g_strcmp0(result->stopped_by, "interrupt") == 0 ? 0 : left;
+            finding = has_error && !options->keep_going ? NULL : follow_up(subject, finding, left);
         } else if (finding->is_error) {
-            mv_exploration again = repeat(subject, finding, options->timeout);
-            /* After an interrupt the user wants the report so far. */
-            if (!has_finding(&again, finding) && g_strcmp0(again.stopped_by, "interrupt") != 0)
-                demote(finding);
+            confirm(subject, finding, left);
         }
         if (finding)
             g_ptr_array_add(result->findings.all, finding);

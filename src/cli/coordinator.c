@@ -3,6 +3,7 @@
 #include "cli/crew.h"
 #include "cli/diagnostics.h"
 #include "cli/frontier.h"
+#include "cli/limit_options.h"
 #include "cli/signals.h"
 
 #include <stdio.h>
@@ -286,6 +287,8 @@ static void mind_budget(coordinator *self) {
     double seconds = seconds_of(self);
     if (room_left(self) <= 0)
         stop_unfinished(self, "max-executions");
+    else if (self->ledger->outcome_bytes > mv_most_outcome_bytes())
+        stop_unfinished(self, "output");
     else if (seconds >= self->deadline && (seconds > self->deadline + SECONDS_TO_ANSWER ||
                                            (!mv_frontier_head(&self->frontier) && !is_any_awaited(self, true))))
         stop_unfinished(self, self->was_interrupted ? "interrupt" : "timeout");

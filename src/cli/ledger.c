@@ -23,6 +23,7 @@ mv_ledger *mv_ledger_new(guint ranks, long failed_ranks) {
 static mv_outcome *add_outcome(mv_ledger *ledger, const char *fields, size_t length) {
     GBytes *whole = g_bytes_new(fields, length);
     mv_outcome *outcome = g_new0(mv_outcome, 1);
+    ledger->outcome_bytes += length;
     outcome->printed = g_ptr_array_new();
     const char *cursor = fields;
     for (mv_field field; mv_wire_next(&cursor, fields + length, &field);)
@@ -43,6 +44,7 @@ void mv_ledger_count_outcome(mv_ledger *ledger, const char *fields, size_t lengt
 }
 
 void mv_ledger_forget_outcomes(mv_ledger *ledger) {
+    ledger->outcome_bytes = 0;
     g_hash_table_remove_all(ledger->outcome_of_fields);
     g_ptr_array_set_size(ledger->outcomes, 0);
     g_ptr_array_set_size(ledger->outcomes_in_order, 0);

@@ -20,6 +20,7 @@ typedef struct mv_ledger {
     GString *journal;             /* the replies about findings and coverage, each once */
     GPtrArray *outcomes;          /* in the order of their first appearance */
     GPtrArray *outcomes_in_order; /* likewise, as if there had been no random schedules */
+    size_t outcome_bytes;
 
     GHashTable *outcome_of_fields, *said;
 } mv_ledger;

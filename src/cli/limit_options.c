@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { LEAST_MEMORY = 64 << 20 };
+enum { LEAST_MEMORY = 64 << 20, USUAL_OUTPUT_KEPT = 16 << 20, OUTPUTS_KEPT = 16 };
 
 static long most_memory, most_output;
 
@@ -23,6 +23,10 @@ static long size_in(const char *flag, const char *text, long least) {
 void mv_take_limits(const mv_options *options) {
     most_memory = size_in("--max-memory", options->most_memory, LEAST_MEMORY);
     most_output = size_in("--max-output", options->most_output, 1 << 20);
+}
+
+size_t mv_most_outcome_bytes(void) {
+    return OUTPUTS_KEPT * (size_t)(most_output ? most_output : USUAL_OUTPUT_KEPT);
 }
 
 /* A container or a batch job may have less than the machine, through its control group or one above that. */
@@ -49,4 +53,5 @@ void mv_job_add_limits(GString *job) {
         mv_job_add(job, "usual-memory", "%lu", memory_at_hand() / 2);
     if (most_output)
         mv_job_add(job, "most-output", "%ld", most_output);
+    mv_job_add(job, "most-kept", "%ld", most_output ? most_output : USUAL_OUTPUT_KEPT);
 }

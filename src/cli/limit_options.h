@@ -6,5 +6,7 @@
 
 void mv_take_limits(const mv_options *options);
 void mv_job_add_limits(GString *job);
+/* Of all the distinct outputs that --outcomes keeps. */
+size_t mv_most_outcome_bytes(void);
 
 #endif

@@ -96,7 +96,7 @@ static const char *explanation_of(const char *bound) {
         {"interrupt", "the search was interrupted"},
         {"length", "an execution grew too long to record"},
         {"memory", "an execution needs more memory; --max-memory gives it"},
-        {"output", "an execution prints too much; --max-output allows more"},
+        {"output", "the program prints too much; --max-output allows more"},
         {"nondeterminism", "the program does not repeat itself"},
         {"findings", "there are too many distinct findings to go on"},
         {"damage", "the process that held the ranks was lost"},

@@ -14,10 +14,14 @@
 
 #define GIB ((size_t)1 << 30)
 #define USUAL_OUTPUT (2 * GIB)
-/* Without --max-memory, mpiverse may hold this much beside its record, and more for each rank and for their data. */
 #define USUAL_BACKLOG (3 * GIB / 2)
 
-enum { BACKLOG_FOR_A_RANK = 32 << 10, BACKLOG_FOR_A_BYTE = 4 };
+enum {
+    BACKLOG_FOR_A_RANK = 32 << 10,
+    BACKLOG_FOR_A_BYTE = 4,
+    BACKLOG_FOR_A_HANDLE = 1280,
+    MOST_FOR_RECORD = 384 << 20
+};
 
 typedef enum reason { NO_REASON, MEMORY, BACKLOG, OUTPUT, INTERRUPTION } reason;
 
@@ -48,6 +52,8 @@ static mv_finding *finding_of_reason(void) {
 static void add_place(mv_finding *finding) {
     mv_ending here = {0};
     bool is_aside = finding->locations.count > 0;
+    if (is_aside && mv_self->call && finding->locations.items[0].origin.site == mv_self->call->origin.site)
+        return;
     mv_ending_trace(&here);
     mv_location *place = mv_finding_at(finding, mv_self->id, mv_self->call ? "is in" : "is running here",
                                        mv_self->call ? &mv_self->call->origin : NULL);
@@ -79,6 +85,17 @@ _Noreturn static void stop_anywhere(void) {
     watch.engine->abandon(finding);
 }
 
+/* What mpiverse may hold without --max-memory. A large job has many ranks or much data, and room for the handles that
+ * it keeps; a loop without end overwrites them. */
+static size_t usual_backlog(size_t touched, size_t recorded) {
+    size_t allocated = mv_host_data_bytes(), data = MV_MAX(allocated, touched), handles = 0;
+    for (int rank = 0; rank < mv_world.setup.size; rank++)
+        handles += mv_world.ranks[rank].handles.count;
+    size_t for_handles = BACKLOG_FOR_A_HANDLE * MV_MIN(handles, data / sizeof(int));
+    return USUAL_BACKLOG + BACKLOG_FOR_A_RANK * (size_t)mv_world.setup.size + BACKLOG_FOR_A_BYTE * data +
+           MV_MIN(for_handles, 4 * GIB) + MV_MIN(recorded, (size_t)MOST_FOR_RECORD);
+}
+
 static reason excess(const mv_footprint *now) {
     size_t held = mv_alloc_bytes(), recorded = watch.engine->recorded_bytes ? watch.engine->recorded_bytes() : 0;
     size_t refused_output = watch.engine->exceeded_output ? watch.engine->exceeded_output() : 0;
@@ -87,9 +104,7 @@ static reason excess(const mv_footprint *now) {
     if (held > (watch.exceeded = mv_alloc_room() / 2)) /* under `ulimit -v` */
         return BACKLOG;
     if (!watch.given_memory && held > USUAL_BACKLOG) {
-        size_t data = MV_MAX(mv_host_data_bytes(), now->resident - MV_MIN(held, now->resident));
-        watch.exceeded = USUAL_BACKLOG + MV_MIN(recorded, GIB) + BACKLOG_FOR_A_BYTE * data +
-                         BACKLOG_FOR_A_RANK * (size_t)mv_world.setup.size;
+        watch.exceeded = usual_backlog(now->resident - MV_MIN(held, now->resident), recorded);
         if (held > watch.exceeded)
             return BACKLOG;
     }

@@ -166,6 +166,12 @@ ENDLESS(isends, MPI_Isend(megabyte(), 1 << 20, MPI_CHAR, 0, 0, WORLD, &request))
 ENDLESS(receives, MPI_Irecv(NULL, 0, MPI_CHAR, 0, 0, WORLD, &request))           /* receives */
 ENDLESS(duplicates, MPI_Comm_dup(MPI_COMM_SELF, &(MPI_Comm){0}))                 /* duplicates */
 
+static void errs_and_goes_on(void) {
+    MPI_Request request;
+    while (always)
+        MPI_Irecv(megabyte(), 1, MPI_CHAR, 0, 0, WORLD, &request);
+}
+
 static void ping_pong(void) {
     while (always)
         MPI_Sendrecv(NULL, 0, MPI_INT, !rank, 0, NULL, 0, MPI_INT, !rank, 0, WORLD, MPI_STATUS_IGNORE); /* ping_pong */
@@ -179,6 +185,21 @@ static void barriers(void) {
 static void prints_much(void) {
     for (int i = 0; i < 20; i++)
         fwrite(megabyte(), 1, 1 << 20, stdout);
+}
+
+static void prints_in_many_orders(void) {
+    MPI_Status status;
+    if (rank > 0)
+        MPI_Send(NULL, 0, MPI_INT, 0, 0, WORLD);
+    for (int i = 1; rank == 0 && i < size; i++) {
+        MPI_Recv(NULL, 0, MPI_INT, MPI_ANY_SOURCE, 0, WORLD, &status);
+        printf("%50000d", status.MPI_SOURCE);
+    }
+}
+
+/* The arguments lie in mpiverse's own memory. */
+static void sends_past_argument(void) {
+    MPI_Sendrecv(arguments[0], 100, MPI_CHAR, 0, 0, megabyte(), 100, MPI_CHAR, 0, 0, WORLD, MPI_STATUS_IGNORE);
 }
 
 static void writes_a_file(void) {
@@ -217,6 +238,9 @@ int main(int argc, char **argv) {
                                      SCENARIO(isends),
                                      SCENARIO(receives),
                                      SCENARIO(duplicates),
+                                     SCENARIO(errs_and_goes_on),
+                                     SCENARIO(prints_in_many_orders),
+                                     SCENARIO(sends_past_argument),
                                      SCENARIO(ping_pong),
                                      SCENARIO(barriers),
                                      SCENARIO(prints_much),
