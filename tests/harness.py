@@ -42,6 +42,10 @@ class Case(unittest.TestCase):
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name).resolve()
+        log = tempfile.NamedTemporaryFile("r", errors="replace")  # of a build with MPIVERSE_SANITIZE
+        self.addCleanup(log.close)
+        self.addCleanup(lambda: self.assertEqual(log.read(8000), "", "a sanitizer has reported on mpiverse"))
+        os.environ["MPIVERSE_SANITIZER_LOG"] = log.name
 
     def needs(self, *tools):
         """Skips the test without them. With MPIVERSE_SKIP_NO_TEST, CTest fails on a reason that starts with "needs"."""

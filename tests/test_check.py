@@ -103,6 +103,7 @@ class Verdicts(Checking):
                   "-o", "sanitized")
         self.assertEqual(self.check("prints_winner", ranks=4, binary="./sanitized")["executions"], 6)
         self.assertEqual(kinds(self.check("spins_on_send", binary="./sanitized", status=1)), ["deadlock"])
+        os.environ["MPIVERSE_SANITIZER_LOG"] = ""  # this report is the program's
         [finding] = self.check("overruns", binary="./sanitized", status=1)["findings"]
         self.assertIn("heap-buffer-overflow", finding["message"])
         self.assert_points_at(finding, "overruns")

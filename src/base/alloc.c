@@ -1,6 +1,7 @@
 #include "base/alloc.h"
 
 #include "base/heap.h"
+#include "base/poison.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -56,6 +57,7 @@ void *mv_grow(void *block, size_t bytes) {
     if (!block)
         return mv_alloc(bytes);
     size_t capacity = mv_heap_capacity(block);
+    MV_UNPOISON(block, MV_MIN(bytes, capacity));
     if (bytes <= capacity)
         return block;
     void *larger = memcpy(mv_alloc(bytes), block, capacity);

@@ -1,5 +1,7 @@
 #include "base/heap.h"
 
+#include "base/poison.h"
+
 #include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -10,7 +12,7 @@ enum { GRAIN = 16, SMALL_LIMIT = 128, IN_USE = 0x6d767573, WIPE_BY_HAND = 16 << 
 typedef struct header {
     uint32_t size_class;
     uint32_t state;
-    uint64_t padding; /* bytes skipped to align the block */
+    uint64_t unused; /* blocks are aligned to 16 bytes */
 } header;
 
 void *mv_reserve(size_t *bytes) {
@@ -25,6 +27,7 @@ void *mv_reserve(size_t *bytes) {
 }
 
 void mv_wipe(void *start, size_t bytes) {
+    MV_UNPOISON(start, bytes);
     if (bytes <= WIPE_BY_HAND || madvise(start, bytes, MADV_DONTNEED) != 0)
         memset(start, 0, bytes);
 }
@@ -78,9 +81,11 @@ void *mv_heap_alloc(mv_heap *heap, size_t bytes) {
         if (needed > (size_t)(heap->accessible - heap->top) && !make_room(heap, needed))
             return NULL;
         block = (void **)(heap->top + sizeof(header));
+        MV_POISON(heap->top, needed + sizeof(header));
         heap->top += needed;
     }
     ((header *)block)[-1] = (header){.size_class = size_class, .state = IN_USE};
+    MV_UNPOISON(block, bytes);
     return block;
 }
 
@@ -92,25 +97,13 @@ void *mv_heap_alloc_zeroed(mv_heap *heap, size_t bytes) {
     return block;
 }
 
-void *mv_heap_alloc_aligned(mv_heap *heap, size_t alignment, size_t bytes) {
-    if (bytes > LARGEST_BLOCK || alignment > LARGEST_BLOCK)
-        return NULL;
-    char *block = mv_heap_alloc(heap, bytes + alignment);
-    if (!block)
-        return NULL;
-    size_t padding = -(uintptr_t)block & (alignment - 1);
-    header *moved = (header *)(block + padding) - 1;
-    *moved = ((header *)block)[-1];
-    moved->padding = padding;
-    return block + padding;
-}
-
 bool mv_heap_free(mv_heap *heap, void *block) {
     header *head = (header *)block - 1;
     if (head->state != IN_USE || head->size_class >= MV_HEAP_CLASSES)
         return false;
     unsigned size_class = head->size_class;
-    void **start = (void **)((char *)block - head->padding);
+    void **start = block;
+    MV_POISON(block, size_of(size_class));
     head->state = 0;
     *start = heap->free_blocks[size_class];
     heap->free_blocks[size_class] = start;
@@ -119,19 +112,7 @@ bool mv_heap_free(mv_heap *heap, void *block) {
 
 size_t mv_heap_capacity(const void *block) {
     const header *head = (const header *)block - 1;
-    return size_of(head->size_class) - head->padding;
-}
-
-size_t mv_heap_room_at(const mv_heap *heap, const void *address) {
-    for (const char *block = heap->base; block < heap->top;) {
-        const header *head = (const header *)block;
-        if (head->size_class >= MV_HEAP_CLASSES)
-            break;
-        block += sizeof(header) + size_of(head->size_class);
-        if ((const char *)address < block)
-            return head->state == IN_USE ? (size_t)(block - (const char *)address) : 0;
-    }
-    return 0;
+    return size_of(head->size_class);
 }
 
 void mv_heap_reset(mv_heap *heap) {

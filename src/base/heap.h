@@ -1,6 +1,6 @@
 /* A size-class allocator over one reserved range of addresses.
  *
- * Everything that a heap has handed out lies between `base` and `top`, so a heap can be hashed, and emptied in one
+ * Everything that a heap has handed out lies between `base` and `top`, so a heap can be emptied in one
  * step, which the C library's allocator cannot. */
 #ifndef MV_HEAP_H
 #define MV_HEAP_H
@@ -29,12 +29,9 @@ void mv_heap_init(mv_heap *heap, void *base, size_t bytes);
 /* These return NULL when the range is full. Blocks are aligned to 16 bytes. */
 void *mv_heap_alloc(mv_heap *heap, size_t bytes);
 void *mv_heap_alloc_zeroed(mv_heap *heap, size_t bytes);
-void *mv_heap_alloc_aligned(mv_heap *heap, size_t alignment, size_t bytes);
 /* False, and no effect, if `block` is not in use. */
 bool mv_heap_free(mv_heap *heap, void *block);
 size_t mv_heap_capacity(const void *block);
-/* The bytes from that address to the end of its block; 0 if that is not in use. It looks at every block. */
-size_t mv_heap_room_at(const mv_heap *heap, const void *address);
 void mv_heap_reset(mv_heap *heap);
 
 #endif

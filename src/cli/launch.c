@@ -14,7 +14,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { SECONDS_TO_STOP = 1, SECONDS_TO_STOP_A_SEARCH = 5 };
+#ifdef MV_SANITIZED
+#define AFTER_LIBRARY ":" MV_ASAN_RUNTIME /* which must come before the C library */
+#else
+#define AFTER_LIBRARY ""
+#endif
+
+enum { SECONDS_TO_STOP = 2, SECONDS_TO_STOP_A_SEARCH = 5 };
 
 static void append(void *job, const void *bytes, size_t length) {
     g_string_append_len(job, bytes, (gssize)length);
@@ -70,7 +76,8 @@ static char **make_environment(GString *job, bool checks) {
     static const char *const thread_counts[] = {"OMP_NUM_THREADS", "OMP_THREAD_LIMIT", "OPENBLAS_NUM_THREADS",
                                                 "MKL_NUM_THREADS", "BLIS_NUM_THREADS"};
     g_autofree char *library = mv_library_to_load("libmpich.so.12");
-    char **environment = prepend_variable(g_get_environ(), job, "LD_PRELOAD", library);
+    g_autofree char *preloaded = g_strconcat(library, AFTER_LIBRARY, NULL);
+    char **environment = prepend_variable(g_get_environ(), job, "LD_PRELOAD", preloaded);
     environment = prepend_variable(environment, job, "ASAN_OPTIONS",
                                    "verify_asan_link_order=0:detect_leaks=0:detect_odr_violation=0:abort_on_error=1:"
                                    "detect_stack_use_after_return=0");

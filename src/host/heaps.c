@@ -78,13 +78,23 @@ static void make_arenas(void) {
     own.arenas = list;
 }
 
+/* In a sanitized build the runtime is there for every program. */
+static bool is_program_sanitized(void) {
+#ifdef MV_SANITIZED
+    return mv_program_needs("libasan.so");
+#else
+    return __interceptor_malloc != NULL;
+#endif
+}
+
 void mv_heaps_start(int count, bool apart) {
     if (own.count)
         return;
     own.count = count;
     own.apart = apart;
+    own.has_spilt = __interceptor_malloc != NULL; /* a sanitizer's strdup allocates by itself */
     own.arena_count = apart ? count + 1 : MV_MIN(count, MOST_SHARED_ARENAS);
-    if (!__interceptor_malloc) {
+    if (!is_program_sanitized()) {
         make_arenas();
     } else if (apart) {
         own.blocks = MV_NEW_ARRAY(mv_map, count);

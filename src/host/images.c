@@ -162,6 +162,15 @@ const mv_image *mv_image_named(const char *prefix) {
     return NULL;
 }
 
+bool mv_program_needs(const char *prefix) {
+    for (int i = 0; i < own_count; i++)
+        for (const ElfW(Dyn) *entry = in_order[i]->dynamic; entry && entry->d_tag != DT_NULL; entry++)
+            if (entry->d_tag == DT_NEEDED &&
+                is_named((char *)address_of(in_order[i], DT_STRTAB) + entry->d_un.d_val, prefix))
+                return true;
+    return false;
+}
+
 static int read_loads(struct dl_phdr_info *info, size_t size, void *loads) {
     (void)size;
     *(unsigned long long *)loads = info->dlpi_adds;

@@ -36,6 +36,8 @@ const mv_image *mv_image_at(const void *address);
 bool mv_is_own_code(const void *address);
 /* The first image whose file name starts so. */
 const mv_image *mv_image_named(const char *prefix);
+/* Whether the program's own images name a library whose name starts so. */
+bool mv_program_needs(const char *prefix);
 /* Counts the objects that the dynamic linker has ever loaded. */
 unsigned long long mv_images_ever_loaded(void);
 void mv_images_construct(int argc, char **argv, char **envp);

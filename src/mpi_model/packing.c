@@ -41,7 +41,8 @@ void mv_each_run(const mv_data *data, MPI_Count bytes, mv_run_visitor *visit, vo
 }
 
 static void pack_run(void *cursor, char *start, size_t length) {
-    *(char **)cursor = mempcpy(*(char **)cursor, start, length);
+    memcpy(*(char **)cursor, start, length);
+    *(char **)cursor += length;
 }
 
 static void unpack_run(void *cursor, char *start, size_t length) {

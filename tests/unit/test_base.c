@@ -28,11 +28,9 @@ static void heap_blocks_never_overlap(void) {
             CU_ASSERT(blocks[slot][0] == slot && blocks[slot][sizes[slot] - 1] == slot);
             CU_ASSERT(mv_heap_free(&heap, blocks[slot]));
         }
-        size_t alignment = (size_t)16 << mv_draw(&seed, 0, 6);
         sizes[slot] = (size_t)mv_draw(&seed, 1, 1 << mv_draw(&seed, 1, 16));
-        blocks[slot] =
-            alignment > 16 ? mv_heap_alloc_aligned(&heap, alignment, sizes[slot]) : mv_heap_alloc(&heap, sizes[slot]);
-        CU_ASSERT((uintptr_t)blocks[slot] % alignment == 0 && mv_heap_capacity(blocks[slot]) >= sizes[slot]);
+        blocks[slot] = mv_heap_alloc(&heap, sizes[slot]);
+        CU_ASSERT((uintptr_t)blocks[slot] % 16 == 0 && mv_heap_capacity(blocks[slot]) >= sizes[slot]);
         memset(blocks[slot], slot, sizes[slot]);
     }
 }

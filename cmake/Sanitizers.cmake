@@ -1,0 +1,47 @@
+# With MPIVERSE_SANITIZE, mpiverse itself is built with ASan and UBSan. The programs that it runs are not, and keep their
+# arenas, so that searches reset in place as they usually do.
+option(MPIVERSE_SANITIZE "Build mpiverse with AddressSanitizer and UndefinedBehaviorSanitizer; needs GCC" OFF)
+if(NOT MPIVERSE_SANITIZE)
+  return()
+endif()
+if(NOT CMAKE_C_COMPILER_ID STREQUAL "GNU")
+  message(FATAL_ERROR "MPIVERSE_SANITIZE needs GCC, whose runtimes are shared libraries")
+endif()
+execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so OUTPUT_VARIABLE ASAN_RUNTIME
+                OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+add_compile_definitions(MV_SANITIZED MV_ASAN_RUNTIME="${ASAN_RUNTIME}")
+
+function(sanitize target)
+  target_compile_options(${target} PRIVATE -O1 -g1 -fno-omit-frame-pointer -fsanitize=address,undefined
+                                           -fno-sanitize-recover=all)
+  target_link_options(${target} PRIVATE -fsanitize=address,undefined)
+  get_target_property(type ${target} TYPE)
+  if(type MATCHES "EXECUTABLE|SHARED_LIBRARY" AND NOT target MATCHES "^fuzz_") # whose status is enough
+    target_sources(${target} PRIVATE ${PROJECT_SOURCE_DIR}/tests/sanitizers/reports.c)
+  endif()
+endfunction()
+
+function(sanitize_all)
+  get_property(targets DIRECTORY ${PROJECT_SOURCE_DIR} PROPERTY BUILDSYSTEM_TARGETS)
+  # The hooks and the vessel are parts of programs, and SimGrid's plug-in has a C library of its own.
+  list(REMOVE_ITEM targets mpiverse-hooks mpiverse-predictor mpiverse-simgrid)
+  list(FILTER targets EXCLUDE REGEX "^mpiverse-carrier-") # which run inside a real MPI
+  if(TARGET unit_tests)
+    list(APPEND targets unit_tests)
+  endif()
+  foreach(target IN LISTS targets)
+    get_target_property(type ${target} TYPE)
+    get_target_property(folder ${target} RUNTIME_OUTPUT_DIRECTORY)
+    if(NOT type MATCHES "UTILITY|INTERFACE" AND NOT folder STREQUAL "${PROJECT_BINARY_DIR}/programs")
+      sanitize(${target})
+    endif()
+  endforeach()
+  # ASan calls the host's functions before it is ready, and the allocator and fingerprints read red zones.
+  sources_in(beneath src/host)
+  set_property(SOURCE ${beneath} src/base/heap.c src/base/hash.c APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=address)
+endfunction()
+
+enable_testing()
+add_test(NAME sanitizers COMMAND ${CMAKE_COMMAND} -E env MPIVERSE_BUILD=${PROJECT_BINARY_DIR} python3 -B -m unittest
+                                 sanitizers.test_reports WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tests)
+cmake_language(DEFER CALL sanitize_all)

@@ -1,0 +1,39 @@
+/* Part of each binary of a sanitized build. A report goes to the file that MPIVERSE_SANITIZER_LOG names, where a test
+ * finds it whatever becomes of the process's stderr and of its exit status. */
+#include <fcntl.h>
+#include <sanitizer/asan_interface.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#pragma GCC visibility push(default)
+void __ubsan_on_report(void);
+void __ubsan_get_current_report_data(const char **kind, const char **message, const char **file, unsigned *line,
+                                     unsigned *column, char **address);
+#pragma GCC visibility pop
+
+static int open_log(void) {
+    const char *path = getenv("MPIVERSE_SANITIZER_LOG");
+    return path && *path ? (int)syscall(SYS_open, path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666) : -1;
+}
+
+/* The launcher leaves its memory to the end of the process. */
+__attribute__((visibility("default"), no_sanitize("address"))) const char *__asan_default_options(void) {
+    return "detect_leaks=0:abort_on_error=1:verify_asan_link_order=0:allocator_may_return_null=1";
+}
+
+__attribute__((visibility("default"))) void __asan_on_error(void) {
+    int log = open_log();
+    if (log >= 0)
+        __sanitizer_set_report_fd((void *)(intptr_t)log);
+}
+
+void __ubsan_on_report(void) {
+    const char *kind, *message, *file;
+    unsigned line, column;
+    char *address;
+    __ubsan_get_current_report_data(&kind, &message, &file, &line, &column, &address);
+    dprintf(open_log(), "%s:%u:%u: %s: %s\n", file, line, column, kind, message);
+}
