@@ -63,9 +63,11 @@ class Flags(Case):
             rows = self.report("predict", "--sizes", text, "--algorithm", "binomial", "--model", "analytic",
                                "bcast")["rows"]
             self.assertEqual([row["bytes"] for row in rows], [1024, 2048, 4096], text)
-        for text, phrase in (("1Mb", "bits or bytes; write 1MB"), ("8-16MiB", "two dots"), ("8 16", "commas"),
+        for text, phrase in (("8-16MiB", "two dots"), ("8 16", "commas"),
                              ("2TiB", "between")):
             self.assert_refused(["predict", "bcast", "--sizes", text], "--sizes", phrase)
+        self.assertEqual(self.report("predict", "bcast", "-np", 2, "--sizes", "1Kb")["rows"][0]["bytes"], 1000)
+        self.assertIn("taken for bytes, as 1kB", self.printed.stderr)
 
     def test_flags_that_are_mistyped_or_pasted(self):
         self.assertEqual(len(self.report("run", "-np", " 2\r", program("ring"))["ranks"]), 2)

@@ -199,6 +199,8 @@ class Refusals(Platforms):
                 (platform('<actor host="a" function="f"/>'), "deployment"), (platform('<include file="x"/>'), "paste"),
                 (cluster().replace("<cluster", "cluster"), "outside any tag")):
             self.refused(text, "p.xml:4:", *phrases)
+        remark = self.write("remark.xml", cluster().replace("<cluster", "our lab <cluster"))
+        self.assertIn("'our lab' stands outside any tag", self.mpiverse("run", "-platform", remark, program("ring")).stderr)
         self.refused(platform("", "3.32"), "p.xml:3:", "no host")
         self.refused(platform(cluster_element(), "2"), "p.xml:3:", "simgrid_update_xml")
         self.refused("<html/>", "p.xml:1:", "must be <platform>")

@@ -248,6 +248,15 @@ static bool is_version_3(const mv_xml_file *file) {
     return version < 4;
 }
 
+/* What looks like a tag that has lost its start must not be dropped. */
+static void check_stray_text(const char *path, const mv_xml_element *element) {
+    const char *text = g_strchomp(element->text->str);
+    if (strpbrk(text, "=>"))
+        mv_refuse_at(path, element->text_line,
+                     "the text '%.40s' stands outside any tag; mend its tag, or put it in <!-- -->", text);
+    mv_warn("%s:%d: the text '%.40s' stands outside any tag, and is ignored", path, element->text_line, text);
+}
+
 void mv_platform_respell(mv_xml_file *file) {
     if (!mv_xml_is(file->root, "platform"))
         mv_refuse_at(file->path, file->root->line,
@@ -259,9 +268,7 @@ void mv_platform_respell(mv_xml_file *file) {
         if (element->parent)
             check_place(file->path, element);
         if (element->text && !mv_xml_is(element, "trace"))
-            mv_refuse_at(file->path, element->text_line,
-                         "the text '%.40s' stands outside any tag; remove it, or put it in <!-- -->",
-                         g_strchomp(element->text->str));
+            check_stray_text(file->path, element);
         if (mv_xml_is(element, "random")) /* which SimGrid ignores */
             element->attribute_count = 0;
         respell_attributes(&state, element);

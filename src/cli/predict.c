@@ -91,9 +91,13 @@ static question question_in(char **words) {
         USAGE "\n\nTimes a collective on a platform, with no program to write. It is one of %s.", names);
     question asked = {.options = mv_options_parse(MV_PREDICT, "predict", usage, words)};
     char **operands = asked.options.operands;
-    asked.collective = collective_named(name ? name : *operands++);
-    if (*operands)
-        mv_refuse("predict does not expect '%s'; " USAGE, *operands);
+    asked.collective = collective_named(name ? name : *operands);
+    if (!name) { /* flags may stand on both sides of it */
+        memmove(operands, operands + 1, g_strv_length(operands) * sizeof *operands);
+        asked.options = *operands ? mv_options_parse(MV_PREDICT, "predict", usage, words) : asked.options;
+    }
+    if (*asked.options.operands)
+        mv_refuse("predict does not expect '%s'; " USAGE, *asked.options.operands);
     if (asked.options.inter)
         read_groups(&asked);
     asked.names = mv_algorithm_names(asked.collective, asked.groups[0] > 0);

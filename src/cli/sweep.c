@@ -37,8 +37,8 @@ static long number_in(const kind *of, char *text) {
     if (*text == '0' && g_ascii_isdigit(text[1]))
         mv_refuse("%s: '%s' starts with 0; commas separate values, so write 1024 and not 1,024", of->flag, text);
     if (mv_is_among(unit, "Kb Mb Gb Tb"))
-        mv_refuse("%s: '%s' may mean bits or bytes; write %.*s%cB for bytes, or an eighth of that for bits", of->flag,
-                  text, digits, text, *unit == 'K' ? 'k' : *unit);
+        mv_warn("%s: '%s' is taken for bytes, as %.*s%cB; for bits, give an eighth of that", of->flag, text, digits,
+                text, *unit == 'K' ? 'k' : *unit);
     double factor = factor_of(unit);
     if (factor == 0)
         mv_refuse("%s: '%s' has no unit of bytes; use B, KiB, MiB or GiB, or kB, MB or GB", of->flag, text);
