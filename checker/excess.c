@@ -19,12 +19,12 @@ static void report(const mv_finding *finding, const char *bound) {
         mv_search->stopped_by = bound;
 }
 
-_Noreturn static void stop(const mv_finding *finding, const char *bound) {
+__attribute__((noreturn)) static void stop(const mv_finding *finding, const char *bound) {
     report(finding, bound);
     mv_host_halt();
 }
 
-_Noreturn static void abandon(const mv_finding *finding) {
+__attribute__((noreturn)) static void abandon(const mv_finding *finding) {
     mv_reply_finding(finding);
     mv_reply_send();
     mv_search->stopped_by = "memory";

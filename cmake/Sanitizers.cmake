@@ -1,6 +1,7 @@
 # With MPIVERSE_SANITIZE, mpiverse itself is built with ASan and UBSan. The programs that it runs are not, and keep their
 # arenas, so that searches reset in place as they usually do.
 option(MPIVERSE_SANITIZE "Build mpiverse with AddressSanitizer and UndefinedBehaviorSanitizer; needs GCC" OFF)
+add_library(sanitizer_reports OBJECT EXCLUDE_FROM_ALL tests/sanitizers/reports.c) # in any build, for the linter
 if(NOT MPIVERSE_SANITIZE)
   return()
 endif()
@@ -17,14 +18,14 @@ function(sanitize target)
   target_link_options(${target} PRIVATE -fsanitize=address,undefined)
   get_target_property(type ${target} TYPE)
   if(type MATCHES "EXECUTABLE|SHARED_LIBRARY" AND NOT target MATCHES "^fuzz_") # whose status is enough
-    target_sources(${target} PRIVATE ${PROJECT_SOURCE_DIR}/tests/sanitizers/reports.c)
+    target_sources(${target} PRIVATE $<TARGET_OBJECTS:sanitizer_reports>)
   endif()
 endfunction()
 
 function(sanitize_all)
   get_property(targets DIRECTORY ${PROJECT_SOURCE_DIR} PROPERTY BUILDSYSTEM_TARGETS)
   # The hooks and the vessel are parts of programs, and SimGrid's plug-in has a C library of its own.
-  list(REMOVE_ITEM targets mpiverse-hooks mpiverse-predictor mpiverse-simgrid)
+  list(REMOVE_ITEM targets sanitizer_reports mpiverse-hooks mpiverse-predictor mpiverse-simgrid)
   list(FILTER targets EXCLUDE REGEX "^mpiverse-carrier-") # which run inside a real MPI
   if(TARGET unit_tests)
     list(APPEND targets unit_tests)

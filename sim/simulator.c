@@ -237,12 +237,12 @@ static const mv_host_hooks hooks = {
     .fault = mv_platform_fault,
 };
 
-_Noreturn static void stop_at_limit(const mv_finding *finding, const char *bound) {
+__attribute__((noreturn)) static void stop_at_limit(const mv_finding *finding, const char *bound) {
     (void)bound;
     stop_at(finding);
 }
 
-_Noreturn static void abandon(const mv_finding *finding) {
+__attribute__((noreturn)) static void abandon(const mv_finding *finding) {
     mv_reply_finding(finding);
     mv_reply_send();
     mv_host_quit(0);

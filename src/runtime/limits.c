@@ -134,7 +134,7 @@ static void note_interruption(void) {
         watch.reason = INTERRUPTION;
 }
 
-_Noreturn static void give_up_on_output(const char *what, int error) {
+__attribute__((noreturn)) static void give_up_on_output(const char *what, int error) {
     watch.is_stopping = true;
     mv_reply_forget();
     mv_reply_bad_input("cannot write the program's %s: %s", what, strerror(error));

@@ -6,8 +6,13 @@
 #include <unistd.h>
 
 #define CULPRIT (rank == size - 1)
+
 /* The compiler and the linter must not see what is done to a block. */
-#define HIDDEN(function) (*(__typeof__(function) *volatile *)&(__typeof__(function) *){function})
+void *(*volatile hidden_malloc)(size_t) = malloc;
+void *(*volatile hidden_calloc)(size_t, size_t) = calloc;
+void *(*volatile hidden_realloc)(void *, size_t) = realloc;
+void (*volatile hidden_free)(void *) = free;
+void *(*volatile hidden_memset)(void *, int, size_t) = memset;
 
 static volatile long value;
 static volatile int always = 1;
@@ -46,36 +51,36 @@ static void huge_frame(void) {
 
 /* Every rank has blocks on both sides of the one that is misused, and goes on using its heap. */
 static void misuse(void (*deed)(char *block), char *block) {
-    char *after = HIDDEN(calloc)(1, 40);
+    char *after = hidden_calloc(1, 40);
     meet();
     if (CULPRIT)
         deed(block);
     meet();
-    HIDDEN(free)(HIDDEN(malloc)(40));
-    HIDDEN(free)(after);
+    hidden_free(hidden_malloc(40));
+    hidden_free(after);
     meet();
 }
 
 static void free_twice(char *block) {
-    HIDDEN(free)(block);
-    HIDDEN(free)(block); /* double_free */
+    hidden_free(block);
+    hidden_free(block); /* double_free */
 }
 
 static void free_stack(char *block) {
-    HIDDEN(free)(&block); /* stack_free */
+    hidden_free(&block); /* stack_free */
 }
 
 static void free_global(char *block) {
     (void)block;
-    HIDDEN(free)(&size); /* global_free */
+    hidden_free(&size); /* global_free */
 }
 
 static void free_middle(char *block) {
-    HIDDEN(free)(block + 16); /* inner_free */
+    hidden_free(block + 16); /* inner_free */
 }
 
 static void overrun_far(char *block) {
-    HIDDEN(memset)(block, 'A', 400);
+    hidden_memset(block, 'A', 400);
 }
 
 static void overrun_by_one(char *block) {
@@ -87,13 +92,13 @@ static void underrun_by_one(char *block) {
 }
 
 static void write_after(char *block) {
-    HIDDEN(free)(block); /* stale_write */
-    HIDDEN(memset)(block, 'A', 16);
+    hidden_free(block); /* stale_write */
+    hidden_memset(block, 'A', 16);
 }
 
-#define MISUSE(name, deed)                \
-    static void name(void) {              \
-        misuse(deed, HIDDEN(malloc)(40)); \
+#define MISUSE(name, deed)               \
+    static void name(void) {             \
+        misuse(deed, hidden_malloc(40)); \
     }
 
 MISUSE(double_free, free_twice)
@@ -106,7 +111,7 @@ MISUSE(underrun, underrun_by_one)  /* underrun */
 MISUSE(stale_write, write_after)
 
 static void overrun_and_deadlock(void) {
-    char *block = HIDDEN(malloc)(40); /* overrun_and_deadlock */
+    char *block = hidden_malloc(40); /* overrun_and_deadlock */
     if (CULPRIT)
         overrun_by_one(block);
     else
@@ -126,7 +131,7 @@ static void sound_heap(void) {
         if (way != 0)
             free(blocks[slot]);
         size_t kept = way == 0 ? lengths[slot] < bytes ? lengths[slot] : bytes : way == 1 ? bytes : 0;
-        blocks[slot] = way == 0   ? HIDDEN(realloc)(blocks[slot], bytes)
+        blocks[slot] = way == 0   ? hidden_realloc(blocks[slot], bytes)
                        : way == 1 ? calloc(1, bytes)
                        : way == 2 ? memalign(alignment, bytes)
                                   : malloc(bytes);
@@ -137,12 +142,12 @@ static void sound_heap(void) {
         memset(blocks[slot], slot + 1, lengths[slot]);
     }
     for (int round = 0; round < 2; round++) { /* large enough to go back to the system */
-        char *large = HIDDEN(calloc)(1, 80 << 20);
+        char *large = hidden_calloc(1, 80 << 20);
         for (size_t i = 0; i < 80 << 20; i += i < 16384 || i > (80 << 20) - 16384 ? 1 : 1 << 12)
             assert(large[i] == 0 && (large[i] = 1));
-        HIDDEN(free)(large);
+        hidden_free(large);
     }
-    assert(!HIDDEN(malloc)((size_t)1 << 60));
+    assert(!hidden_malloc((size_t)1 << 60));
 }
 
 #define ENDLESS(name, ...)          \
@@ -157,7 +162,7 @@ static void sound_heap(void) {
 
 ENDLESS(computes, value++)                                                       /* computes */
 ENDLESS(sleeps, sleep(1))                                                        /* sleeps */
-ENDLESS(allocates, HIDDEN(memset)(HIDDEN(malloc)(4000), 1, 4000))                /* allocates */
+ENDLESS(allocates, hidden_memset(hidden_malloc(4000), 1, 4000))                  /* allocates */
 ENDLESS(prints_lines, printf("%9000d\n", 1))                                     /* prints_lines */
 ENDLESS(prints_one_line, fputs("no end to this line, ", stdout))                 /* prints_one_line */
 ENDLESS(writes, value = write(STDOUT_FILENO, megabyte(), 1000))                  /* writes */

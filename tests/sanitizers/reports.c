@@ -1,7 +1,6 @@
 /* Part of each binary of a sanitized build. A report goes to the file that MPIVERSE_SANITIZER_LOG names, where a test
  * finds it whatever becomes of the process's stderr and of its exit status. */
 #include <fcntl.h>
-#include <sanitizer/asan_interface.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,6 +8,9 @@
 #include <unistd.h>
 
 #pragma GCC visibility push(default)
+const char *__asan_default_options(void);
+void __asan_on_error(void);
+void __sanitizer_set_report_fd(void *descriptor);
 void __ubsan_on_report(void);
 void __ubsan_get_current_report_data(const char **kind, const char **message, const char **file, unsigned *line,
                                      unsigned *column, char **address);
@@ -20,11 +22,11 @@ static int open_log(void) {
 }
 
 /* The launcher leaves its memory to the end of the process. */
-__attribute__((visibility("default"), no_sanitize("address"))) const char *__asan_default_options(void) {
+const char *__asan_default_options(void) {
     return "detect_leaks=0:abort_on_error=1:verify_asan_link_order=0:allocator_may_return_null=1";
 }
 
-__attribute__((visibility("default"))) void __asan_on_error(void) {
+void __asan_on_error(void) {
     int log = open_log();
     if (log >= 0)
         __sanitizer_set_report_fd((void *)(intptr_t)log);
