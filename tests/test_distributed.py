@@ -74,6 +74,16 @@ class Distributed(Searches):
         done = self.call(*MPICH, "-n", 3, BIN / "mpiverse", "check", "--distributed", "./missing", status=2)
         self.assertEqual(done.stderr.count("mpiverse: error"), 1)
 
+    def test_a_rank_without_the_folder_is_left_out(self):
+        """The folder is named by way of each process's own."""
+        (self.folder / "here").mkdir()
+        (self.folder / "far/away").mkdir(parents=True)
+        check = BIN / "mpiverse", "check", "--distributed", "-n", 6, SCALE, "slow", 20
+        done = self.call(*MPICH, "-n", 1, "-wdir", self.folder / "here", "env", "PWD=/proc/self/cwd/../here", *check, ":",
+                         "-n", 1, "-wdir", self.folder / "far/away", *check)
+        self.assertIn("goes on without rank 1, where the folder", done.stderr)
+        self.assertIn("verified: no error in 120 executions", done.stdout)
+
     def test_it_resumes_and_a_worker_dies(self):
         first = self.check("-n", 6, "--max-executions", 20, SCALE, "dies_once", status=3)
         self.assertEqual(self.spread("--resume", first["checkpoint"])["executions"], 120)

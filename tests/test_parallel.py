@@ -57,6 +57,13 @@ class Agreement(Searches):
         report = self.check("-j", 2, "-n", 14, "--max-executions", 2000, program("schedules"), "asserts_winner", status=1)
         self.assertEqual([finding["kind"] for finding in report["findings"]], ["assertion"])
 
+    def test_they_do_not_count_in_a_search_that_finishes(self):
+        words = "-n", 6, "--outcomes", SCALE, "lopsided"
+        self.check("--max-executions", 100, *words, status=3)
+        self.assertIn("took random schedules", self.printed.stdout)
+        report = self.compare("--max-executions", 600, *words)
+        self.assertEqual((report["executions"], sum(outcome["executions"] for outcome in report["outcomes"])), (128, 128))
+
     def test_the_work_is_shared_and_none_is_done_twice(self):
         self.check("-j3", "-n", 6, SCALE, "slow", 5, status=0)
         self.assertEqual((len(self.workers()), len(set(self.workers()))), (120, 3))
@@ -108,10 +115,10 @@ class Mishaps(Searches):
 
 class Files(Searches):
     def test_a_program_that_reads_its_files_back_runs_alone(self):
-        for from_winner in 1, 3:
-            words = "-n", 6, "--outcomes", SCALE, "reads_back", from_winner
+        for scenario in ("reads_back", 1), ("reads_back", 3), ("reads_descriptor",):
+            words = "-n", 6, "--outcomes", SCALE, *scenario
             self.assertEqual(self.check(*words), self.check("-j", 3, *words, status=0))
-            self.assertIn("one at a time", self.printed.stderr)
+            self.assertIn("looks at files that it also changes", self.printed.stderr)
 
     def test_a_collision_that_is_not_foreseen_is_no_finding(self):
         report = self.check("-j", 3, "-n", 5, "--timeout", 200, SCALE, "locks", status=0)

@@ -31,8 +31,6 @@ class Totals(Searches):
             self.assertLess(resumed, 3 * parts)
             report = self.check("--resume", report["checkpoint"], *budget, *flags,
                                 env={**in_units_of(2), "PADDING": "x" * 5000 * resumed})
-        if "random schedules" in self.printed.stdout:  # those of the last part are counted
-            report = self.check("--resume", "saved", *flags)
         self.assertEqual(report, whole)
         self.assertEqual(self.schedules(), schedules)
         return resumed
@@ -97,6 +95,15 @@ class Stops(Searches):
     def test_a_search_that_ends_leaves_none(self):
         self.assertNotIn("checkpoint", self.check("-n", 4, SCALE, "slow", 250, status=0))
         self.assertEqual(list(self.folder.glob("*.checkpoint")), [])
+
+    def test_a_new_search_keeps_an_earlier_checkpoint(self):
+        words = "-n", 4, SCALE, "slow", 250
+        saved = self.folder / self.check("--max-executions", 2, *words)["checkpoint"]
+        earlier = saved.read_text()
+        self.check(*words, status=0)
+        self.assertEqual(saved.read_text(), earlier)
+        self.check("--max-executions", 1, *words)
+        self.assertEqual((self.folder / f"{saved}.old").read_text(), earlier)
 
     def test_none_is_wanted(self):
         self.assertNotIn("checkpoint", self.check("-n", 4, "--max-executions", 2, "--checkpoint", "/dev/null", SCALE, "race"))

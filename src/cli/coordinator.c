@@ -121,7 +121,7 @@ static void note_death(coordinator *self, int status) {
 
 static void enter_what_is_next(coordinator *self) {
     for (mv_parcel *head; !self->stopped_by && (head = mv_frontier_head(&self->frontier)) && head->is_back;) {
-        if (!head->replies && seconds_of(self) < self->deadline) {
+        if (head->has_killed && seconds_of(self) < self->deadline) {
             note_death(self, head->wait_status);
         } else if (head->replies && head->yield.totals.executions <= room_left(self)) {
             enter(self, head);
@@ -182,6 +182,8 @@ static void hear(void *context, int worker, const mv_answer *answer) {
         parcel->wait_status = answer->wait_status;
         if (answer->replies && mv_parcel_fill(parcel, answer->replies))
             take_result(self, hand_at(self, worker), parcel);
+        else
+            parcel->has_killed = mv_crew_is_there(self->crew, worker);
     }
     mv_parcel_release(parcel);
 }
@@ -234,8 +236,7 @@ static bool find_work_for(coordinator *self, int worker) {
     long room = room_left(self);
     guint workers = (guint)mv_crew_size(self->crew);
     mv_parcel *parcel = mv_frontier_head(&self->frontier);
-    if (parcel && !parcel->is_back && !self->is_alone && is_overdue(self, parcel->handed_out) &&
-        parcel->findings_known == self->ledger->seen.count) {
+    if (parcel && !parcel->is_back && !self->is_alone && is_overdue(self, parcel->handed_out)) {
         give(self, worker, parcel, room);
         self->longest_unit = MAX(self->longest_unit, LEAST_PATIENCE / 4) * 1.5;
     } else if (self->samples_owed > 0) {
@@ -366,6 +367,8 @@ mv_exploration mv_coordinate(const mv_search_order *order) {
     run(&self);
     wind_down(&self);
     mv_release_interruptions();
+    if (!order->ledger->next)
+        mv_ledger_forget_samples(order->ledger);
     mv_exploration result = mv_exploration_of(order->ledger, self.stopped_by);
     result.can_go_on = self.can_go_on;
     result.has_overlapped = self.has_overlapped;

@@ -18,10 +18,11 @@ typedef struct mv_parcel {
     int floor, findings_known;
     bool is_sample, is_hemmed_in, is_back;
     double handed_out; /* when it last was */
-    /* Once it is back. There are no replies if its worker has died. */
+    /* Once it is back. There are no replies if its worker has died or left. */
     GBytes *replies;
     mv_position *end;
     mv_yield yield;
+    bool has_killed; /* its worker, perhaps */
     int wait_status;
 } mv_parcel;
 

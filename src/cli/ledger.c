@@ -50,6 +50,21 @@ void mv_ledger_forget_outcomes(mv_ledger *ledger) {
     g_ptr_array_set_size(ledger->outcomes_in_order, 0);
 }
 
+/* An outcome that only a random schedule has had, past some bound, stays. */
+void mv_ledger_forget_samples(mv_ledger *ledger) {
+    GPtrArray *kept = g_ptr_array_copy(ledger->outcomes_in_order, NULL, NULL);
+    ledger->sampled = 0;
+    for (guint i = 0; i < ledger->outcomes->len; i++) {
+        mv_outcome *outcome = ledger->outcomes->pdata[i];
+        if (outcome->executions == outcome->sampled)
+            g_ptr_array_add(kept, outcome);
+        else
+            outcome->executions -= outcome->sampled;
+    }
+    g_ptr_array_unref(ledger->outcomes);
+    ledger->outcomes = kept;
+}
+
 static bool is_news(mv_ledger *ledger, const char *start, const char *end) {
     return g_hash_table_add(ledger->said, g_bytes_new(start, (gsize)(end - start)));
 }

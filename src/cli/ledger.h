@@ -31,6 +31,8 @@ void mv_ledger_hear(mv_ledger *ledger, GBytes *replies, bool sampled);
 void mv_ledger_add_yield(mv_ledger *ledger, const mv_yield *yield, bool sampled);
 /* There is a field for what each rank has printed, and its key is empty. */
 void mv_ledger_count_outcome(mv_ledger *ledger, const char *fields, size_t length, long executions, bool sampled);
+/* Of an exhausted search, whose counts should not depend on how hopeless it has looked on the way. */
+void mv_ledger_forget_samples(mv_ledger *ledger);
 void mv_ledger_forget_outcomes(mv_ledger *ledger);
 
 #endif

@@ -111,7 +111,9 @@ mv_ledger *mv_resumption_ledger(const mv_resumption *self) {
 static int write_text(const char *path, const GString *text) {
     g_autofree char *folder = g_path_get_dirname(path);
     mv_draft draft;
-    int error = g_mkdir_with_parents(folder, 0777) == 0 ? mv_draft_open(&draft, path) : errno;
+    if (g_mkdir_with_parents(folder, 0777) != 0)
+        return errno;
+    int error = mv_draft_open(&draft, path);
     if (error)
         return error;
     if (fwrite(text->str, 1, text->len, draft.file) == text->len)
@@ -119,6 +121,15 @@ static int write_text(const char *path, const GString *text) {
     error = errno;
     fclose(draft.file);
     return error;
+}
+
+/* Someone who has forgotten --resume should not lose an earlier search by that. */
+static void set_earlier_aside(mv_resumption *self) {
+    if (self->has_written || self->earlier || self->options->checkpoint || self->options->resume)
+        return;
+    self->earlier = g_strconcat(self->path, ".old", NULL);
+    if (!g_file_test(self->path, G_FILE_TEST_IS_REGULAR) || rename(self->path, self->earlier) != 0)
+        g_clear_pointer(&self->earlier, g_free);
 }
 
 /* The digest is of the program that was there at the start, but a short search is spared it. */
@@ -135,6 +146,7 @@ void mv_resumption_save(void *resumption, const mv_ledger *ledger) {
     g_autoptr(GString) text = mv_checkpoint_text(
         &(mv_checkpoint){*self->subject, options->keep_going, options->outcomes, options->failed_transfers,
                          options->failed_ranks, options->seed, options->label, schedules, (mv_ledger *)ledger});
+    set_earlier_aside(self);
     self->error = write_text(self->path, text);
     self->has_written |= self->error == 0;
     if (self->error && options->checkpoint && !self->has_warned)
@@ -150,6 +162,8 @@ const char *mv_resumption_path(const mv_resumption *self, bool can_go_on) {
 
 void mv_resumption_discard(const mv_resumption *self) {
     const char *resumed = self->options->resume;
+    if (self->earlier && rename(self->earlier, self->path) == 0)
+        return;
     if (!self->has_written || (resumed && is_same_file(resumed, self->path)))
         return;
     g_autofree char *target = realpath(self->path, NULL);

@@ -9,6 +9,7 @@ typedef struct mv_resumption {
     mv_subject *subject;
     char **resumed; /* the lines of the file; NULL for a new search */
     char *path;     /* where checkpoints go; NULL if nowhere */
+    char *earlier;  /* where the file that was there has gone; or NULL */
     GMappedFile *program;
     int error; /* of the latest attempt to write */
     bool has_written, has_warned;
@@ -24,7 +25,8 @@ mv_ledger *mv_resumption_ledger(const mv_resumption *resumption);
 void mv_resumption_save(void *resumption, const mv_ledger *ledger);
 /* After the search: the checkpoint from which it can go on, or NULL. */
 const char *mv_resumption_path(const mv_resumption *resumption, bool can_go_on);
-/* Removes the checkpoint that the search has made, unless that is the file that it has resumed. */
+/* Removes the checkpoint that the search has made, unless that is the file that it has resumed, and puts an earlier
+ * one back. */
 void mv_resumption_discard(const mv_resumption *resumption);
 
 #endif

@@ -5,6 +5,7 @@
 #include "host/process.h"
 
 #include <fcntl.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -43,6 +44,24 @@ void mv_note_fopen(const char *path, const char *mode) {
 bool mv_host_rereads_files(void) {
     return rereads;
 }
+
+MV_EXPORT int openat(int folder, const char *path, int flags, ...) {
+    va_list rest;
+    va_start(rest, flags);
+    mode_t mode = flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(rest, mode_t) : 0;
+    va_end(rest);
+    mv_note_open(path, flags);
+    return MV_REAL(openat)(folder, path, flags, mode);
+}
+
+MV_EXPORT int openat64(int folder, const char *path, int flags, ...) __attribute__((alias("openat")));
+
+MV_EXPORT int creat(const char *path, mode_t mode) {
+    mv_note_file_use(path, MV_CHANGES_FILE);
+    return MV_REAL(creat)(path, mode);
+}
+
+MV_EXPORT int creat64(const char *path, mode_t mode) __attribute__((alias("creat")));
 
 /* Whether these succeed depends on what is there. */
 #define NOTED(name, parameters, ...)       \

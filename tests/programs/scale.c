@@ -3,6 +3,7 @@
 #include "tests/programs/scenario.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -70,6 +71,23 @@ static void polls(void) {
     }
 }
 
+/* The first branch is far larger than the others, so the search looks hopeless while it is in that. */
+static void lopsided(void) {
+    static MPI_Request requests[2];
+    int index = 0, strays = 0;
+    for (int round = 0; round < 8; round++) {
+        for (int i = 0; i < 2; i++)
+            MPI_Isend(NULL, 0, MPI_INT, MPI_PROC_NULL, 0, WORLD, &requests[i]);
+        if (rank == 0 && !strays)
+            MPI_Waitany(2, requests, &index, MPI_STATUS_IGNORE);
+        strays += index;
+        MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+    }
+    MPI_Bcast(&strays, 1, MPI_INT, 0, WORLD);
+    if (!strays)
+        race();
+}
+
 static void cancels_late(void) {
     MPI_Request request;
     race();
@@ -117,6 +135,19 @@ static void reads_back(void) {
     fclose(file);
 }
 
+static void reads_descriptor(void) {
+    int written = 0;
+    race();
+    if (rank > 0)
+        return;
+    int descriptor = creat("scratch", 0600);
+    assert(write(descriptor, &first, sizeof first) == sizeof first);
+    close(descriptor);
+    descriptor = openat(AT_FDCWD, "scratch", O_RDONLY);
+    assert(read(descriptor, &written, sizeof written) == sizeof written && written == first);
+    close(descriptor);
+}
+
 static void locks(void) {
     race();
     if (rank > 0)
@@ -152,11 +183,13 @@ int main(int argc, char **argv) {
                                      SCENARIO(slow),
                                      SCENARIO(errs),
                                      SCENARIO(polls),
+                                     SCENARIO(lopsided),
                                      SCENARIO(cancels_late),
                                      SCENARIO(dies_once),
                                      SCENARIO(dies_always),
                                      SCENARIO(stalls_once),
                                      SCENARIO(reads_back),
+                                     SCENARIO(reads_descriptor),
                                      SCENARIO(locks),
                                      SCENARIO(shows_surroundings),
                                      {0}});
