@@ -1,5 +1,6 @@
 """The fluid model gives the times of SimGrid's kernel, and leaves to that what it does not cover."""
 import random
+import re
 
 from harness import SOURCE, Case, by_rank, program
 
@@ -56,6 +57,13 @@ class FluidTest(Case):
         for seed in range(18):
             self.assert_same_times(seed, "-np", 12, "-platform", self.write("p.xml", tangle(seed)),
                                    *SETTINGS[seed % len(SETTINGS)])
+
+    def test_latencies_from_none_to_very_long(self):
+        """A flow's share follows its latency, so the shares then lie many powers of ten apart."""
+        for seed in range(6):
+            draw = random.Random(seed)
+            platform = re.sub(r'(?<=latency=")\w+', lambda _: draw.choice(["0s", "1ns", "20us", "30ms"]), tangle(seed))
+            self.assert_same_times(seed, "-np", 12, "-platform", self.write("p.xml", platform), *SETTINGS[seed])
 
     def test_routes_without_links(self):
         hosts = "".join(f'<host id="h{i}" speed="1Gf" coordinates="{i} {i * i} 1"/>' for i in range(4))

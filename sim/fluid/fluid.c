@@ -55,6 +55,11 @@ static void begin_work(task *ready) {
         set_rate(&ready->consumer, ready->consumer.bound);
 }
 
+static void end_work(task *working) {
+    if (working->consumer.use_count > 0)
+        mv_sharing_leave(&working->consumer);
+}
+
 static task *new_task(mv_activity *activity, double work, int most_uses) {
     task *made = mv_alloc(offsetof(task, uses[most_uses]));
     *made = (task){.activity = activity, .number = fluid.started++, .work = work, .consumer.uses = made->uses};
@@ -113,7 +118,7 @@ void mv_fluid_cancel(double now, mv_activity *activity) {
     fluid.now = now;
     mv_agenda_cancel(&fluid.agenda, &unwanted->alarm);
     if (!unwanted->is_latent)
-        mv_sharing_leave(&unwanted->consumer);
+        end_work(unwanted);
     mv_free(unwanted);
 }
 
@@ -124,7 +129,7 @@ static void ring_until(double time) {
         if (woken->is_latent) {
             begin_work(woken);
         } else {
-            mv_sharing_leave(&woken->consumer);
+            end_work(woken);
             MV_PUSH(fluid.finished, woken);
         }
     }
