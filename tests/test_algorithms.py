@@ -83,6 +83,9 @@ class Results(Algorithms):
                         self.run_on(self.UNEVEN_HOSTS[:6], flags + force(collective, name), "long_results", collective)
         self.assertEqual(self.report("check", "-n", 4, program("algorithms"), "long_results", "each")["verdict"], "verified")
 
+    def test_a_payload_that_is_overwritten_in_its_round_is_not_lent(self):
+        self.run_on(5, [NEVER_EAGER], "long_sums_across")
+
     def test_a_death_spoils_no_result_that_is_reported_as_good(self):
         completed = set()
         for name, seconds in product(("ring", "rabenseifner", "binomial"), (0.03, 0.11, 0.17, 0.25)):

@@ -290,6 +290,15 @@ static void long_results(void) {
     try_subjects(try_long_messages);
 }
 
+/* Each side's leader sends its sum from the memory into which it receives the other's. */
+static void long_sums_across(void) {
+    trial t = {.comm = join_sides(2), .count = LONG_COUNT};
+    MPI_Comm_rank(t.comm, &t.rank);
+    MPI_Comm_remote_size(t.comm, &t.peers);
+    try_sums(&t);
+    MPI_Comm_free(&t.comm);
+}
+
 /* Sums until a death stops it, and then reuses memory while the other ranks may still be reading what it has sent. */
 static void sums_despite_death(void) {
     enum { COUNT = 8 * 1024, ROUNDS = 3 };
@@ -371,7 +380,11 @@ static void timed(void) {
 }
 
 int main(int argc, char **argv) {
-    return run_scenario(
-        argc, argv,
-        (scenario[]){SCENARIO(results), SCENARIO(long_results), SCENARIO(sums_despite_death), SCENARIO(timed), {0}});
+    return run_scenario(argc, argv,
+                        (scenario[]){SCENARIO(results),
+                                     SCENARIO(long_results),
+                                     SCENARIO(long_sums_across),
+                                     SCENARIO(sums_despite_death),
+                                     SCENARIO(timed),
+                                     {0}});
 }
