@@ -185,7 +185,7 @@ static void slots_by_post_and_start(void) {
 
 /* Every rank reserves a slot at every rank, with all its operations under way at once. */
 static void mailboxes(void) {
-    int one = 1, slots[CELLS];
+    int one = 1, slots[CELLS] = {0};
     open_window(0);
     MPI_Win_fence(0, window);
     for (int target = 0; target < size; target++)
