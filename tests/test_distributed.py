@@ -70,6 +70,10 @@ class Distributed(Searches):
         self.assertIn("alone in its MPI_COMM_WORLD", done.stderr)
         self.assertEqual(self.workers(), [])
 
+    def test_the_carrier_does_not_get_our_library(self):
+        environment = {**os.environ, "LD_LIBRARY_PATH": str(carrier("mpich").parent)}
+        self.assertEqual(self.spread("-n", 4, SCALE, "race", env=environment)["executions"], 6)
+
     def test_bad_input_is_refused_once(self):
         done = self.call(*MPICH, "-n", 3, BIN / "mpiverse", "check", "--distributed", "./missing", status=2)
         self.assertEqual(done.stderr.count("mpiverse: error"), 1)

@@ -81,13 +81,31 @@ static void prepare_carrier(void *unused) {
     signal(SIGUSR1, SIG_IGN);
 }
 
+/* mpiverse's own library has the name of MPICH's. */
+static char **environment_of_carrier(void) {
+    const char *path = g_getenv("LD_LIBRARY_PATH");
+    if (!path)
+        return g_get_environ();
+    g_auto(GStrv) folders = g_strsplit(path, ":", -1);
+    g_autoptr(GPtrArray) kept = g_ptr_array_new();
+    for (char **folder = folders; *folder; folder++) {
+        g_autofree char *mark = g_build_filename(*folder, "mpiverse-predictor", NULL);
+        if (access(mark, F_OK) != 0)
+            g_ptr_array_add(kept, *folder);
+    }
+    g_ptr_array_add(kept, NULL);
+    g_autofree char *rest = g_strjoinv(":", (char **)kept->pdata);
+    return g_environ_setenv(g_get_environ(), "LD_LIBRARY_PATH", rest, TRUE);
+}
+
 static void start_carrier(char *path) {
     int ends[2];
     g_autoptr(GError) error = NULL;
     if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0 || fcntl(ends[0], F_SETFD, FD_CLOEXEC) != 0)
         mv_refuse("cannot create a socket: %s", g_strerror(errno));
     g_autofree char *number = g_strdup_printf("%d", ends[1]);
-    if (!g_spawn_async(NULL, (char *[]){path, number, NULL}, NULL,
+    g_auto(GStrv) environment = environment_of_carrier();
+    if (!g_spawn_async(NULL, (char *[]){path, number, NULL}, environment,
                        G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_LEAVE_DESCRIPTORS_OPEN, prepare_carrier, NULL,
                        &joined.carrier, &error))
         mv_refuse("cannot start %s: %s", path, error->message);
