@@ -104,6 +104,9 @@ class Growth(Misbehaviour):
         self.expect(report, "isends", "unsupported", "rank 1 has sent", 1)
         self.assertLess(peak, 2500)
 
+    def test_millions_of_requests_that_are_kept_pass_that_bound(self):
+        self.mpiverse("run", "-n", 2, PROGRAM, "keeps_many_requests")
+
     def test_an_error_ends_a_rank_that_would_go_on_for_ever(self):
         report = self.report("check", PROGRAM, "errs_and_goes_on", status=1)
         self.assertEqual(([finding["kind"] for finding in report["findings"]], report["bounds"]), (["buffer-race"], []))

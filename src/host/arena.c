@@ -9,7 +9,7 @@
 
 enum {
     GRAIN = 16,
-    MOST_SUMMED = 4096,
+    MOST_SUMMED = 1024,
     OPENED_AT_ONCE = 8 << 20,
     /* Freed blocks from this size on go back to the system, once there are so many bytes of them. */
     LARGE = 128 << 10,
@@ -62,13 +62,14 @@ static uint64_t *end_mark_of(const header *head) {
 }
 
 static uint32_t sum_of(const header *head) {
-    const uint64_t *words = (const uint64_t *)(head + 1);
-    uint64_t sum = 0, weighted = 0;
-    for (size_t i = 0, count = MV_MIN(room_of(head), MOST_SUMMED) / sizeof *words; i < count; i++) {
-        sum += words[i];
+    typedef uint64_t pair __attribute__((vector_size(GRAIN), may_alias));
+    const pair *pairs = (const pair *)(head + 1);
+    pair sum = {0}, weighted = {0};
+    for (size_t i = 0, count = MV_MIN(room_of(head), MOST_SUMMED) / sizeof *pairs; i < count; i++) {
+        sum += pairs[i];
         weighted += sum;
     }
-    return (uint32_t)mv_hash_word(mv_hash_word(0, sum), weighted);
+    return (uint32_t)mv_hash_word(mv_hash_word(sum[0], weighted[1]), sum[1] + 3 * weighted[0]);
 }
 
 void mv_arena_init(mv_arena *arena, void *base, size_t bytes) {

@@ -29,6 +29,7 @@ static struct {
     const mv_limits *engine;
     size_t given_memory, most_memory, most_output;
     size_t printed, exceeded;
+    size_t most_backlog; /* it never falls, since what is held is counted at its peak too */
     volatile reason reason;
     volatile bool is_stopping;
 } watch;
@@ -104,7 +105,8 @@ static reason excess(const mv_footprint *now) {
     if (held > (watch.exceeded = mv_alloc_room() / 2)) /* under `ulimit -v` */
         return BACKLOG;
     if (!watch.given_memory && held > USUAL_BACKLOG) {
-        watch.exceeded = usual_backlog(now->resident - MV_MIN(held, now->resident), recorded);
+        size_t allowed = usual_backlog(now->resident - MV_MIN(held, now->resident), recorded);
+        watch.exceeded = watch.most_backlog = MV_MAX(watch.most_backlog, allowed);
         if (held > watch.exceeded)
             return BACKLOG;
     }
@@ -156,7 +158,7 @@ size_t mv_limits_given_memory(void) {
 
 void mv_limits_watch(const mv_limits *limits) {
     static mv_watcher watcher = {.look = look, .lost_output = give_up_on_output};
-    watch.printed = 0;
+    watch.printed = watch.most_backlog = 0;
     watch.reason = NO_REASON;
     watch.is_stopping = false;
     mv_before_call = NULL;

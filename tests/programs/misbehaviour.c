@@ -187,6 +187,18 @@ static void barriers(void) {
         MPI_Barrier(WORLD); /* barriers */
 }
 
+static void keeps_many_requests(void) {
+    enum { MANY = 1000000 };
+    MPI_Request *requests = hidden_calloc(2 * (size_t)MANY, sizeof *requests);
+    for (int i = 0; i < MANY; i++) {
+        MPI_Irecv(NULL, 0, MPI_INT, !rank, 0, WORLD, &requests[i]);
+        MPI_Isend(NULL, 0, MPI_INT, !rank, 0, WORLD, &requests[MANY + i]);
+    }
+    MPI_Waitall(2 * MANY, requests, MPI_STATUSES_IGNORE);
+    for (value = 0; value < 100000000; value++) /* long enough to be looked at again */
+        continue;
+}
+
 static void prints_much(void) {
     for (int i = 0; i < 20; i++)
         fwrite(megabyte(), 1, 1 << 20, stdout);
@@ -246,6 +258,7 @@ int main(int argc, char **argv) {
                                      SCENARIO(errs_and_goes_on),
                                      SCENARIO(prints_in_many_orders),
                                      SCENARIO(sends_past_argument),
+                                     SCENARIO(keeps_many_requests),
                                      SCENARIO(ping_pong),
                                      SCENARIO(barriers),
                                      SCENARIO(prints_much),
