@@ -11,6 +11,7 @@ SOURCE = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("MPIVERSE_BUILD", SOURCE / "build")).resolve()
 BIN = BUILD / "bin"
 LIBDIR = os.environ.get("MPIVERSE_LIBDIR", "lib")
+SANITIZED = any("MPIVERSE_SANITIZE:BOOL=ON" in cache.read_text() for cache in BUILD.glob("CMakeCache.txt"))
 
 
 def program(name):

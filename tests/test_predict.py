@@ -3,7 +3,7 @@ import csv
 import resource
 from xml.etree import ElementTree
 
-from harness import SOURCE, Case, program
+from harness import SANITIZED, SOURCE, Case, program
 from test_timing import LARGE, PLATFORM
 
 COLLECTIVES = ("scatter", "bcast", "gather", "reduce", "allreduce", "allgather", "alltoall")
@@ -49,6 +49,8 @@ class Times(Predicting):
             self.assertAlmostEqual(estimated["seconds"] / simulated["seconds"], 1, delta=gap, msg=simulated)
 
     def test_no_payload_is_allocated(self):
+        if SANITIZED:
+            self.skipTest("ASan cannot start under a limit on addresses")
         def limit():
             resource.setrlimit(resource.RLIMIT_AS, (32 << 30, 32 << 30))
         for collective in COLLECTIVES:
