@@ -9,6 +9,7 @@
 #include "host/process.h"
 #include "host/registers.h"
 #include "host/stacks.h"
+#include "host/watch.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -96,7 +97,7 @@ bool mv_host_reset(void) {
     mv_end_children();
     getrusage(RUSAGE_SELF, &usage);
     checkpoint.first_peak = checkpoint.first_peak ? checkpoint.first_peak : usage.ru_maxrss;
-    if (checkpoint.spoilt || ++checkpoint.resets == MOST_RESETS ||
+    if (checkpoint.spoilt || mv_watch_is_looking || ++checkpoint.resets == MOST_RESETS ||
         usage.ru_maxrss > checkpoint.first_peak + MOST_GROWTH_KIB || mv_images_ever_loaded() != checkpoint.loads ||
         !mv_heaps_reset())
         return false;

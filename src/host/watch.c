@@ -8,7 +8,7 @@
 
 enum { NANOSECONDS_BETWEEN_LOOKS = 10000000 };
 
-volatile bool mv_watch_is_wanted;
+volatile bool mv_watch_is_wanted, mv_watch_is_looking;
 
 static const mv_watcher *watcher;
 
@@ -19,11 +19,16 @@ static mv_spot spot_of(const ucontext_t *context) {
     return image->own ? MV_IN_PROGRAM : MV_IN_RUNTIME;
 }
 
+/* A second signal would take what the first look calls for the program's work. The next tick does for it. */
 static void look(mv_spot spot) {
     int kept_errno = errno;
+    if (mv_watch_is_looking)
+        return;
+    mv_watch_is_looking = true;
     if (spot != MV_IN_MPIVERSE)
         mv_streams_check();
     mv_watch_is_wanted = watcher->look(spot);
+    mv_watch_is_looking = false;
     errno = kept_errno;
 }
 

@@ -29,6 +29,8 @@ void mv_watch_start(const mv_watcher *watcher);
 
 /* For the host's own use. */
 extern volatile bool mv_watch_is_wanted;
+/* It stays set if a look does not return, and the process is then watched no more. */
+extern volatile bool mv_watch_is_looking;
 void mv_watch_again(void);
 /* False if the watcher takes no interruptions. */
 bool mv_watch_interrupt(const void *context);
