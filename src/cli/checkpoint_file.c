@@ -174,11 +174,26 @@ static void get_victims(const mv_key_group *from, mv_position *at) {
     }
 }
 
+/* Each victim is the latest that its level has come to. */
+static bool tallies_fit_victims(const mv_position *at) {
+    for (int level = 0; level < at->victim_count; level++) {
+        const mv_tally *tallies = mv_position_tallies(at, level);
+        mv_victim victim = at->victims[level];
+        if (tallies[victim.rank].tried != victim.point + 1)
+            return false;
+        for (int rank = victim.rank + 1; rank < at->ranks; rank++)
+            if (tallies[rank].tried < tallies[rank].known)
+                return false;
+    }
+    return true;
+}
+
 static mv_position *get_position(const mv_key_group *from, mv_position *at) {
     g_autoptr(GArray) nodes = g_array_new(FALSE, FALSE, sizeof(mv_node));
     at->cancels = get_number(from, "cancels", 1);
     at->revokes = get_number(from, "revokes", 1);
     get_victims(from, at);
+    require(from, tallies_fit_victims(at), "tally");
     for (long row[5]; get_numbers(from, "node", nodes->len, row, 5);) {
         mv_node node = {(uint32_t)row[0],
                         (int)row[1],
