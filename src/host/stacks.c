@@ -17,7 +17,8 @@ enum {
     MOST_FAR_APART = 64,
     KEPT_AT_EACH_END = 128 << 10,
     NARROWEST_GAP = 64 << 10,
-    /* Stacks start at different offsets, or they would all compete for the same cache sets. */
+    /* Stacks start at different offsets, or they would all compete for the same cache sets. Very many do not:
+     * they are out of the cache anyway, and an offset often costs a page. */
     OFFSETS = 32,
     OFFSET_STEP = 64,
     /* A guarded stack takes two of a process's 65,530 mappings. */
@@ -72,8 +73,8 @@ void mv_stacks_create(int count, size_t bytes) {
         mv_die("out of memory");
     madvise(stacks.base, (size_t)count * stacks.stride, MADV_NOHUGEPAGE);
     for (int id = 0; id < count; id++) {
-        if (!separate)
-            madvise(bottom_of(id) - NARROWEST_GAP, NARROWEST_GAP, GUARD_WITHOUT_MAPPING);
+        if (!separate) /* at the far end of the gap, where it shares a page table with the top of the next stack */
+            madvise(stacks.base + (size_t)id * stacks.stride, NARROWEST_GAP, GUARD_WITHOUT_MAPPING);
         else if (mprotect(bottom_of(id), stacks.bytes, PROT_READ | PROT_WRITE) != 0)
             mv_die("cannot map the stack of rank %d; raise vm.max_map_count", id);
     }
@@ -84,7 +85,7 @@ size_t mv_stack_bytes(void) {
 }
 
 char *mv_stack_top(int id) {
-    return bottom_of(id) + stacks.bytes - (size_t)(id % OFFSETS) * OFFSET_STEP;
+    return bottom_of(id) + stacks.bytes - (size_t)(stacks.count <= MOST_SEPARATE ? id % OFFSETS : 0) * OFFSET_STEP;
 }
 
 static size_t bytes_touched(int id) {
