@@ -1,11 +1,11 @@
 /* mpiverse calibrate */
+#include "cli/base/diagnostics.h"
+#include "cli/base/files.h"
+#include "cli/base/text_file.h"
+#include "cli/base/units.h"
+#include "cli/calibration/real_mpi.h"
+#include "cli/calibration/report_fit.h"
 #include "cli/commands.h"
-#include "cli/diagnostics.h"
-#include "cli/files.h"
-#include "cli/real_mpi.h"
-#include "cli/report_fit.h"
-#include "cli/text_file.h"
-#include "cli/units.h"
 
 #include <sys/stat.h>
 

@@ -1,6 +1,6 @@
+#include "cli/base/diagnostics.h"
+#include "cli/base/signals.h"
 #include "cli/commands.h"
-#include "cli/diagnostics.h"
-#include "cli/signals.h"
 
 #include <stdio.h>
 #include <string.h>

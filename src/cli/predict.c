@@ -1,12 +1,12 @@
 /* mpiverse predict */
+#include "cli/base/diagnostics.h"
+#include "cli/base/files.h"
+#include "cli/base/sweep.h"
 #include "cli/commands.h"
-#include "cli/diagnostics.h"
-#include "cli/files.h"
-#include "cli/findings.h"
-#include "cli/launch.h"
-#include "cli/prediction.h"
-#include "cli/simulation.h"
-#include "cli/sweep.h"
+#include "cli/findings/findings.h"
+#include "cli/launch/launch.h"
+#include "cli/prediction/prediction.h"
+#include "cli/simulation/simulation.h"
 #include "wire/algorithms.h"
 
 #include <errno.h>

@@ -1,10 +1,10 @@
 /* mpiverse replay */
+#include "cli/base/diagnostics.h"
+#include "cli/base/files.h"
 #include "cli/commands.h"
-#include "cli/diagnostics.h"
-#include "cli/files.h"
-#include "cli/limit_options.h"
-#include "cli/program.h"
-#include "cli/report_check.h"
+#include "cli/launch/limit_options.h"
+#include "cli/launch/program.h"
+#include "cli/verdict/report_check.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -1,16 +1,16 @@
 /* mpiverse run */
+#include "cli/base/diagnostics.h"
+#include "cli/base/files.h"
+#include "cli/base/signals.h"
 #include "cli/commands.h"
-#include "cli/diagnostics.h"
-#include "cli/files.h"
-#include "cli/launch.h"
-#include "cli/limit_options.h"
-#include "cli/program.h"
-#include "cli/report_json.h"
-#include "cli/report_text.h"
-#include "cli/signals.h"
-#include "cli/simulation.h"
-#include "cli/summary.h"
-#include "cli/traces.h"
+#include "cli/findings/report_json.h"
+#include "cli/findings/report_text.h"
+#include "cli/launch/launch.h"
+#include "cli/launch/limit_options.h"
+#include "cli/launch/program.h"
+#include "cli/simulation/simulation.h"
+#include "cli/traces/summary.h"
+#include "cli/traces/traces.h"
 
 #include <signal.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 /* mpiverse supports */
+#include "cli/base/diagnostics.h"
+#include "cli/base/files.h"
+#include "cli/base/options.h"
 #include "cli/commands.h"
-#include "cli/diagnostics.h"
-#include "cli/files.h"
-#include "cli/options.h"
-#include "cli/program.h"
+#include "cli/launch/program.h"
 
 #include <string.h>
 

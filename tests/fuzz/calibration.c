@@ -1,6 +1,6 @@
 #include "tests/fuzz/support/harness.h"
 
-#include "cli/calibrated_job.h"
+#include "cli/simulation/calibrated_job.h"
 
 #include <math.h>
 

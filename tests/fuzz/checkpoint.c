@@ -1,6 +1,6 @@
 #include "tests/fuzz/support/harness.h"
 
-#include "cli/checkpoint_file.h"
+#include "cli/search/checkpoint_file.h"
 
 #include <string.h>
 

@@ -1,11 +1,11 @@
 #include "tests/fuzz/support/harness.h"
 
-#include "cli/algorithm_options.h"
-#include "cli/configuration.h"
-#include "cli/exec_options.h"
-#include "cli/options.h"
-#include "cli/sweep.h"
-#include "cli/units.h"
+#include "cli/base/options.h"
+#include "cli/base/sweep.h"
+#include "cli/base/units.h"
+#include "cli/simulation/algorithm_options.h"
+#include "cli/simulation/configuration.h"
+#include "cli/wrappers/exec_options.h"
 
 #include <math.h>
 #include <string.h>

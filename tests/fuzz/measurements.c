@@ -1,7 +1,7 @@
 #include "tests/fuzz/support/harness.h"
 
-#include "cli/fitting.h"
-#include "cli/text_file.h"
+#include "cli/base/text_file.h"
+#include "cli/calibration/fitting.h"
 
 #include <math.h>
 

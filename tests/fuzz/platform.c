@@ -1,8 +1,9 @@
 #include "tests/fuzz/support/harness.h"
 
-#include "cli/configuration.h"
-#include "cli/files.h"
-#include "cli/platform_copy.h"
+#include "cli/base/files.h"
+#include "cli/base/setting.h"
+#include "cli/platform/platform_copy.h"
+#include "cli/simulation/configuration.h"
 
 #include <unistd.h>
 

@@ -1,0 +1,31 @@
+#include "cli/base/diagnostics.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static void print_line(const char *label, const char *format, va_list arguments) {
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    fprintf(stderr, "mpiverse: %s%s\n", label, text);
+}
+
+void mv_refuse(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    print_line("error: ", format, arguments);
+    va_end(arguments);
+    exit(MV_STATUS_BAD_INPUT);
+}
+
+void mv_warn(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    print_line("warning: ", format, arguments);
+    va_end(arguments);
+}
+
+void mv_say(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    print_line("", format, arguments);
+    va_end(arguments);
+}

@@ -1,0 +1,19 @@
+/* Reading and writing the user's files. `what` names the file's role, as in "hostfile". Failures are refused. */
+#ifndef MV_FILES_H
+#define MV_FILES_H
+
+#include "cli/base/writing.h"
+
+#include <glib.h>
+#include <stdio.h>
+
+GBytes *mv_read_file(const char *what, const char *path);
+GBytes *mv_read_stream(const char *what, const char *path, FILE *file);
+/* A file in memory that child processes inherit. */
+int mv_memory_file(const char *bytes, size_t length);
+/* The top of the Git checkout that holds `path`, past any submodule, or else of GitHub's workspace. May be NULL. */
+char *mv_checkout_of(const char *path);
+/* A path relative to the folder of the running program. */
+char *mv_installed_path(const char *relative);
+
+#endif

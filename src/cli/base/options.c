@@ -1,0 +1,271 @@
+#include "cli/base/options.h"
+
+#include "cli/base/diagnostics.h"
+#include "cli/base/spelling.h"
+#include "cli/base/units.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef enum flag_kind {
+    SWITCH,
+    TEXT,
+    CHOICE, /* one of the words in `value` */
+    COUNT,  /* from 1 to `most` */
+    NUMBER, /* from 0 */
+    SECONDS,
+    LIST,
+    HARMLESS,   /* a flag of smpirun that has nothing to do here */
+    UNHONOURED, /* a flag of smpirun whose effect is missing */
+    REFUSED,    /* a flag of smpirun without whose effect the run would be another one */
+} flag_kind;
+
+typedef struct flag {
+    const char *names; /* separated by spaces */
+    const char *value; /* what the help calls it; NULL if there is none */
+    flag_kind kind;
+    unsigned commands;
+    size_t field;
+    const char *help; /* NULL leaves it out */
+    long most;
+} flag;
+
+#define FIELD(name) offsetof(mv_options, name)
+
+static const flag flags[] = {
+    {"np n", "N", COUNT, MV_RUN | MV_CHECK, FIELD(ranks), "ranks (default: one for each host that is listed, or 1)",
+     MV_MOST_RANKS},
+    {"np n", "N,N..N", TEXT, MV_PREDICT, FIELD(rank_counts),
+     "ranks; a range doubles (default: one for each host, or 8)", 0},
+    {"sizes", "SIZE,SIZE..SIZE", TEXT, MV_PREDICT, FIELD(sizes), "bytes a rank; a range doubles (default: 8..16MiB)",
+     0},
+    {"algorithm", "NAME|all", LIST, MV_PREDICT, FIELD(algorithms), "the algorithms to compare (default: all)", 0},
+    {"inter", "A:B", TEXT, MV_PREDICT, FIELD(inter), "from a root among A ranks to B others, on an intercommunicator",
+     0},
+    {"model", "flow|analytic", CHOICE, MV_PREDICT, FIELD(model), "simulate the flows, or estimate (default: flow)", 0},
+    {"csv", "FILE", TEXT, MV_PREDICT, FIELD(csv), "write the rows as CSV too", 0},
+    {"plot", "FILE", TEXT, MV_PREDICT, FIELD(plot), "draw them as SVG too", 0},
+    {"platform", "FILE", TEXT, MV_RUN | MV_CHECK | MV_PREDICT, FIELD(platform),
+     "SimGrid platform (default: a cluster with a host for each rank)", 0},
+    {"hostfile machinefile", "FILE", TEXT, MV_RUN | MV_CHECK | MV_PREDICT, FIELD(hostfile),
+     "hosts to put the ranks on, in turn", 0},
+    {"profile", "standard|mpich|openmpi", CHOICE, MV_RUN | MV_CHECK | MV_PREDICT, FIELD(profile),
+     "the library to behave like", 0},
+    {"json", "FILE", TEXT, MV_RUN | MV_CHECK | MV_REPLAY | MV_PREDICT, FIELD(json), "write the report as JSON too", 0},
+    {"junit", "FILE", TEXT, MV_CHECK, FIELD(junit), "write it as JUnit XML too; FOLDER/ gets a file for each check", 0},
+    {"sarif", "FILE", TEXT, MV_CHECK, FIELD(sarif), "write it as SARIF too; FOLDER/ gets a file for each check", 0},
+    {"label", "TEXT", TEXT, MV_CHECK, FIELD(label), "keep this check's files apart from those of one like it", 0},
+    {"wdir", "FOLDER", TEXT, MV_RUN | MV_CHECK, FIELD(directory), "the program's working directory", 0},
+    {"keep-going", NULL, SWITCH, MV_CHECK, FIELD(keep_going), "go on after the first error", 0},
+    {"outcomes", NULL, SWITCH, MV_CHECK, FIELD(outcomes), "tell whether the output depends on the schedule", 0},
+    {"buffering", "any|zero|infinite", CHOICE, MV_CHECK, FIELD(buffering),
+     "which sends and collectives may wait (default: any)", 0},
+    {"fail-transfers", "N", NUMBER, MV_CHECK, FIELD(failed_transfers), "let up to N messages fail, at every place",
+     1 << 30},
+    {"fail-ranks", "N", NUMBER, MV_CHECK, FIELD(failed_ranks), "let up to N ranks die, at every call that communicates",
+     MV_MOST_RANKS},
+    {"timeout", "SECONDS", SECONDS, MV_CHECK, FIELD(timeout), "stop searching after this long (default: 60)", 0},
+    {"max-executions", "N", COUNT, MV_CHECK, FIELD(most_executions), "stop searching after so many", 1L << 53},
+    {"j jobs", "N", COUNT, MV_CHECK, FIELD(workers), "search on so many cores (default: 1)", 1024},
+    {"distributed", NULL, SWITCH, MV_CHECK, FIELD(distributed),
+     "search on all ranks of the mpiexec or srun that starts this", 0},
+    {"checkpoint", "FILE", TEXT, MV_CHECK, FIELD(checkpoint),
+     "where a search that cannot finish is saved (default: beside the schedules)", 0},
+    {"resume", "FILE", TEXT, MV_CHECK, FIELD(resume),
+     "go on from a checkpoint, with a new budget; no PROGRAM is needed", 0},
+    {"seed", "N", NUMBER, MV_CHECK, FIELD(seed), "for the random schedules of a search that cannot finish", 1L << 53},
+    {"schedules", "FOLDER", TEXT, MV_CHECK, FIELD(schedules), "where to write each error's schedule (default: here)",
+     0},
+    {"stack-size", "KIB", COUNT, MV_CHECK, FIELD(stack_kib), "of each rank (default: ulimit -s)", 1 << 30},
+    {"timeout", "SECONDS", SECONDS, MV_RUN, FIELD(timeout), "stop after this much real time (default: never)", 0},
+    {"max-memory", "SIZE", TEXT, MV_RUN | MV_CHECK | MV_REPLAY, FIELD(most_memory),
+     "stop at so much (default: half the machine's, and less for messages)", 0},
+    {"max-output", "SIZE", TEXT, MV_RUN | MV_CHECK | MV_REPLAY, FIELD(most_output),
+     "stop when an execution has printed so much (default: 2GiB)", 0},
+    {"program", "FILE", TEXT, MV_REPLAY, FIELD(program), "the program, if it is not where it was", 0},
+    {"cfg", "KEY:VALUE", LIST, MV_RUN | MV_PREDICT, FIELD(configuration), "an option of SimGrid or SMPI", 0},
+    {"log", "SETTING", LIST, MV_RUN, FIELD(logging), "a log setting of SimGrid", 0},
+    {"bandwidth", "RATE", TEXT, MV_RUN | MV_PREDICT, FIELD(bandwidth),
+     "of the default cluster's links (default: 10Gbps)", 0},
+    {"latency", "TIME", TEXT, MV_RUN | MV_PREDICT, FIELD(latency), "of the default cluster's links (default: 2us)", 0},
+    {"progress", "async|on-call", CHOICE, MV_RUN, FIELD(progress),
+     "whether transfers advance while a rank is outside MPI", 0},
+    {"calibration", "FILE", TEXT, MV_RUN | MV_PREDICT, FIELD(calibration), "costs that `mpiverse calibrate` has fitted",
+     0},
+    {"algorithm", "COLLECTIVE=NAME", LIST, MV_RUN, FIELD(algorithms), "force the algorithm of a collective", 0},
+    {"summary", NULL, SWITCH, MV_RUN, FIELD(summary), "print the time of each call site", 0},
+    {"timeline", "FILE", TEXT, MV_RUN, FIELD(timeline), "write a trace that Perfetto opens", 0},
+    {"trace", NULL, SWITCH, MV_RUN, FIELD(trace), "write a Paje trace", 0},
+    {"trace-file", "FILE", TEXT, MV_RUN, FIELD(trace_file), "where to write it", 0},
+    {"map", NULL, SWITCH, MV_RUN, FIELD(map), "print each rank's host", 0},
+    {"quiet", NULL, SWITCH, MV_RUN, FIELD(quiet), "print nothing but findings and warnings", 0},
+    {"wrapper", "COMMAND", TEXT, MV_RUN, FIELD(wrapper), "run the program under a command, such as valgrind", 0},
+    {"gdb", NULL, SWITCH, MV_RUN | MV_REPLAY, FIELD(gdb), "run the program under gdb", 0},
+    {"lldb", NULL, SWITCH, MV_RUN, FIELD(lldb), NULL, 0},
+    {"vgdb", NULL, SWITCH, MV_RUN, FIELD(vgdb), NULL, 0},
+    {"mpicc", "COMMAND", TEXT, MV_CALIBRATE, FIELD(mpicc), "the real MPI's compiler (default: mpicc)", 0},
+    {"mpiexec", "COMMAND", TEXT, MV_CALIBRATE, FIELD(mpiexec),
+     "starts two ranks of the program that is appended (default: mpiexec -n 2)", 0},
+    {"output o", "FILE", TEXT, MV_CALIBRATE, FIELD(output), "the calibration (default: calibration.json)", 0},
+    {"bandwidth", "RATE", TEXT, MV_CALIBRATE, FIELD(bandwidth),
+     "of a measured host's link by its data sheet, to carry the efficiency to other rates", 0},
+    {"latency", "TIME", TEXT, MV_CALIBRATE, FIELD(latency), "of that link, likewise", 0},
+    {"timeout", "SECONDS", SECONDS, MV_CALIBRATE, FIELD(timeout),
+     "give up on the benchmark after this long (default: 120)", 0},
+    {"save-measurements", "FILE", TEXT, MV_CALIBRATE, FIELD(saved_measurements), "keep the benchmark's output", 0},
+    {"write-benchmark", "FILE", TEXT, MV_CALIBRATE, FIELD(benchmark),
+     "only write the benchmark's source, to run it elsewhere", 0},
+    {"measurements", "FILE", TEXT, MV_CALIBRATE, FIELD(measurements), "only fit this output of the benchmark", 0},
+    {"keep-temps foreground", NULL, HARMLESS, MV_RUN, 0, NULL, 0},
+    {"tmpdir", "FOLDER", HARMLESS, MV_RUN, 0, NULL, 0},
+    {"no-privatize analyze trace-ti trace-grouped trace-resource", NULL, UNHONOURED, MV_RUN, 0, NULL, 0},
+    {"trace-comment trace-comment-file", "TEXT", UNHONOURED, MV_RUN, 0, NULL, 0},
+    {"replay", "FILE", REFUSED, MV_RUN, 0, NULL, 0},
+};
+
+static bool is_listed(const char *word, const char *list, const char *separator) {
+    g_auto(GStrv) words = g_strsplit(list, separator, -1);
+    return g_strv_contains((const char *const *)words, word);
+}
+
+_Noreturn static void print_help(mv_command command, const char *usage) {
+    printf("%s\n%s", usage, command == MV_SUPPORTS ? "" : "\nFlags take one dash or two, and `=` or a space:\n");
+    for (const flag *each = flags; each < flags + G_N_ELEMENTS(flags); each++) {
+        if (!each->help || !(each->commands & command))
+            continue;
+        g_autoptr(GString) names = g_string_new(each->names);
+        g_string_replace(names, " ", ", --", 0);
+        g_string_append_printf(names, " %s", each->value ? each->value : "");
+        printf("  --%-32s %s\n", names->str, each->help);
+    }
+    exit(MV_STATUS_FINE);
+}
+
+static double seconds_in(const char *spelling, const char *text) {
+    mv_quantity time = mv_quantity_parse(MV_TIME, text);
+    if (time.fault || time.value == 0)
+        mv_refuse("%s takes a time above 0, like 30, 1.5 or 10m, not '%s'", spelling, text);
+    g_free(time.spelling);
+    return time.value;
+}
+
+static void store(mv_options *options, const flag *found, const char *spelling, char *value) {
+    void *field = (char *)options + found->field;
+    long number = 0;
+    switch (found->kind) {
+    case SWITCH:
+        *(bool *)field = true;
+        break;
+    case SECONDS:
+        *(double *)field = seconds_in(spelling, value);
+        break;
+    case COUNT:
+    case NUMBER:
+        if (!mv_whole_number(value, found->kind == COUNT, found->most, &number))
+            mv_refuse("%s takes a whole number from %d to %ld, not '%s'", spelling, found->kind == COUNT, found->most,
+                      value);
+        *(long *)field = number;
+        break;
+    case CHOICE:
+        if (!is_listed(value, found->value, "|"))
+            mv_refuse("%s takes %s, not '%s'", spelling, found->value, value);
+        G_GNUC_FALLTHROUGH;
+    case TEXT:
+        *(const char **)field = value;
+        break;
+    case LIST:
+        g_ptr_array_add(*(GPtrArray **)field, value);
+        break;
+    case REFUSED:
+        mv_refuse("smpirun's %s is not supported", spelling);
+    case UNHONOURED:
+    case HARMLESS:
+        break;
+    }
+}
+
+static const flag *find_flag(mv_command command, const char *name) {
+    for (const flag *each = flags; each < flags + G_N_ELEMENTS(flags); each++)
+        if (each->commands & command && is_listed(name, each->names, " "))
+            return each;
+    return NULL;
+}
+
+_Noreturn static void refuse_flag(mv_command command, const char *name, const char *spelling) {
+    GString *names = g_string_new(NULL);
+    for (const flag *each = flags; each < flags + G_N_ELEMENTS(flags); each++)
+        if (each->commands & command)
+            g_string_append_printf(names, "%s ", each->names);
+    mv_refuse("`mpiverse %s` has no flag %s; `mpiverse %s --help` lists them%s", name, spelling, name,
+              mv_advice_among(spelling + strspn(spelling, "-"), names->str, ""));
+}
+
+static mv_options parse(mv_command command, const char *name, const char *usage, char **words, bool warns) {
+    mv_options options = {
+        .configuration = g_ptr_array_new(), .logging = g_ptr_array_new(), .algorithms = g_ptr_array_new()};
+    while (*words && (*words)[0] == '-') {
+        char *word = *words++;
+        if (strcmp(word, "--") == 0)
+            break;
+        bool is_joined = word[1] == 'j' && g_ascii_isdigit(word[2]); /* as make takes it */
+        size_t length = is_joined ? 2 : strcspn(word, "=");
+        char *value = is_joined ? word + length : word[length] ? word + length + 1 : NULL;
+        g_autofree char *spelling = g_strndup(word, length);
+        const char *bare = spelling + (spelling[1] == '-' ? 2 : 1);
+        if (is_listed(bare, "help h", " "))
+            print_help(command, usage);
+        if (is_listed(bare, "version v", " ")) {
+            puts("mpiverse " MV_VERSION);
+            exit(MV_STATUS_FINE);
+        }
+        const flag *found = find_flag(command, bare);
+        if (!found)
+            refuse_flag(command, name, spelling);
+        if (value && !found->value)
+            mv_refuse("%s takes no value", spelling);
+        if (found->value && !value && !*words)
+            mv_refuse("%s needs a value: %s %s", spelling, spelling, found->value);
+        if (found->kind == UNHONOURED && warns)
+            mv_warn("%s is not supported, and has no effect", spelling);
+        store(&options, found, spelling, !found->value ? NULL : value ? value : *words++);
+    }
+    if (*words && (g_str_has_prefix(*words, "\u2013") || g_str_has_prefix(*words, "\u2014")))
+        mv_refuse("'%s' starts with a typographic dash; type - or -- instead", *words);
+    options.operands = words;
+    return options;
+}
+
+/* Paths in flags keep their meaning. The program is looked for in the new folder first, as mpiexec does. */
+static void enter_directory(mv_options *options) {
+    g_autofree char *start = g_get_current_dir();
+    if (chdir(options->directory) != 0)
+        mv_refuse("cannot enter the working directory %s: %s", options->directory, g_strerror(errno));
+    for (const flag *each = flags; each < flags + G_N_ELEMENTS(flags); each++) {
+        const char **path = (const char **)((char *)options + each->field);
+        if (each->kind == TEXT && is_listed(each->value, "FILE FOLDER", " ") && *path && **path && **path != '/')
+            *path = g_build_filename(start, *path, NULL);
+    }
+    char *program = options->operands[0];
+    if (program && !g_path_is_absolute(program) && access(program, F_OK) != 0) {
+        g_autofree char *from_start = g_canonicalize_filename(program, start);
+        if (access(from_start, F_OK) == 0)
+            options->operands[0] = g_steal_pointer(&from_start);
+    }
+    g_autofree char *here = g_get_current_dir();
+    g_setenv("PWD", here, TRUE);
+}
+
+mv_options mv_options_parse(mv_command command, const char *name, const char *usage, char **words) {
+    mv_options options = parse(command, name, usage, words, true);
+    if (options.directory)
+        enter_directory(&options);
+    return options;
+}
+
+mv_options mv_options_preview(mv_command command, const char *name, char **words) {
+    g_autofree char *usage = g_strdup_printf("usage: mpiverse %s [FLAGS] PROGRAM [ARG...]", name);
+    return parse(command, name, usage, words, false);
+}

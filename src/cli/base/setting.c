@@ -1,0 +1,45 @@
+#include "cli/base/setting.h"
+
+#include "cli/base/diagnostics.h"
+#include "cli/base/spelling.h"
+
+#include <string.h>
+
+const char *mv_option_named(const char *key) {
+    static const char *const renamed[][2] = {{"precision/timing", "surf/precision"},
+                                             {"precision/work-amount", "maxmin/precision"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(renamed); i++)
+        if (strcmp(key, renamed[i][0]) == 0)
+            return renamed[i][1];
+    return key;
+}
+
+static void set(GTree *settings, const char *setting) {
+    const char *colon = strchr(setting, ':');
+    if (!colon || colon == setting)
+        mv_refuse("--cfg takes KEY:VALUE, not '%s'", setting);
+    g_autofree char *key = g_strndup(setting, (gsize)(colon - setting));
+    g_tree_replace(settings, g_strdup(mv_option_named(g_strstrip(key))), g_strstrip(g_strdup(colon + 1)));
+}
+
+static int by_key(const void *a, const void *b, void *unused) {
+    (void)unused;
+    return strcmp(a, b);
+}
+
+GTree *mv_settings_of(const GPtrArray *earlier, const GPtrArray *from_command_line) {
+    GTree *settings = g_tree_new_full(by_key, NULL, g_free, g_free);
+    set(settings, "network/model:SMPI"); /* smpirun's defaults, so that times compare */
+    set(settings, "surf/precision:1e-9");
+    for (guint i = 0; earlier && i < earlier->len; i++)
+        set(settings, earlier->pdata[i]);
+    for (guint i = 0; i < from_command_line->len; i++) {
+        g_autofree char *plain = mv_plain(from_command_line->pdata[i]);
+        g_auto(GStrv) words = g_regex_split_simple("[\\s,]++(?=[A-Za-z][\\w-]*/[\\w/-]*:|(?:path|plugin|tracing):)",
+                                                   plain, G_REGEX_RAW, 0);
+        for (char **word = words; *word; word++)
+            if (**word)
+                set(settings, *word);
+    }
+    return settings;
+}

@@ -1,0 +1,112 @@
+#include "cli/launch/keeper.h"
+
+#include "base/children.h"
+#include "cli/base/diagnostics.h"
+
+#include <errno.h>
+#include <math.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* A filter that the program has opened with popen, and never closed, may still be writing. */
+#define SECONDS_FOR_LEFTOVERS 0.25
+
+enum { DESCRIPTORS_CLOSED_BY_HAND = 1024 };
+
+static double now(void) {
+    return 1e-6 * (double)g_get_monotonic_time();
+}
+
+static int next_signal(double deadline) {
+    sigset_t awaited;
+    double seconds = CLAMP(deadline - now(), 0, 3600);
+    sigemptyset(&awaited);
+    sigaddset(&awaited, SIGCHLD);
+    sigaddset(&awaited, SIGINT);
+    sigaddset(&awaited, SIGTERM);
+    return sigtimedwait(&awaited, NULL, &(struct timespec){(time_t)seconds, (long)(fmod(seconds, 1) * 1e9)});
+}
+
+/* Orphans are reaped on the way. */
+static bool has_ended(pid_t command, int *status) {
+    pid_t ended;
+    do
+        ended = waitpid(-1, status, WNOHANG);
+    while (ended > 0 && ended != command);
+    return ended == command;
+}
+
+static int await(pid_t command, const mv_keeping *keeping) {
+    int status = 0;
+    pid_t target = keeping->apart ? -command : command;
+    for (double deadline = INFINITY; !has_ended(command, &status);) {
+        int number = next_signal(deadline);
+        bool is_asked = number == SIGINT || number == SIGTERM;
+        if (is_asked && isinf(deadline) && (keeping->apart || getppid() == keeping->launcher)) {
+            deadline = now() + keeping->seconds_to_stop;
+            kill(target, keeping->stop_signal);
+        } else if (now() >= deadline || (is_asked && getppid() != keeping->launcher)) {
+            kill(command, SIGKILL);
+            waitpid(command, &status, 0);
+            break;
+        }
+    }
+    return status;
+}
+
+static void end_leftovers(double seconds) {
+    int ignored;
+    for (double deadline = now() + seconds; !has_ended(-1, &ignored) && now() < deadline;)
+        next_signal(deadline);
+    mv_end_children();
+}
+
+/* Whoever reads from the command must see the end of it. */
+static void close_descriptors(void) {
+    if (syscall(SYS_close_range, 0, ~0U, 0) != 0)
+        for (int descriptor = 0; descriptor < DESCRIPTORS_CLOSED_BY_HAND; descriptor++)
+            close(descriptor);
+}
+
+_Noreturn static void end_like(int status) {
+    if (WIFSIGNALED(status)) {
+        sigset_t fatal;
+        prctl(PR_SET_DUMPABLE, 0);
+        signal(WTERMSIG(status), SIG_DFL);
+        sigemptyset(&fatal);
+        sigaddset(&fatal, WTERMSIG(status));
+        sigprocmask(SIG_UNBLOCK, &fatal, NULL);
+        kill(getpid(), WTERMSIG(status));
+    }
+    _exit(WEXITSTATUS(status));
+}
+
+void mv_fork_under_keeper(const mv_keeping *keeping) {
+    sigset_t all, usual;
+    pid_t keeper = getpid();
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &usual);
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    pid_t command = getppid() == keeping->launcher ? fork() : -1;
+    if (command < 0) {
+        mv_say("error: cannot start a process: %s", g_strerror(errno));
+        _exit(MV_STATUS_BAD_INPUT);
+    }
+    if (command == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        if (getppid() != keeper || (keeping->apart && setsid() < 0))
+            _exit(MV_STATUS_BAD_INPUT);
+        sigprocmask(SIG_SETMASK, &usual, NULL);
+        return;
+    }
+    setpgid(0, 0); /* out of the reach of a signal that kills the launcher's whole group */
+    close_descriptors();
+    int status = await(command, keeping);
+    bool is_orphan = getppid() != keeping->launcher;
+    end_leftovers(is_orphan ? 0 : SECONDS_FOR_LEFTOVERS);
+    if (is_orphan && keeping->clean_up)
+        keeping->clean_up();
+    end_like(status);
+}

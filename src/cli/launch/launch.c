@@ -1,0 +1,198 @@
+#include "cli/launch/launch.h"
+
+#include "cli/base/diagnostics.h"
+#include "cli/base/files.h"
+#include "cli/base/signals.h"
+#include "cli/launch/keeper.h"
+#include "cli/launch/limit_options.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/personality.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#ifdef MV_SANITIZED
+#define AFTER_LIBRARY ":" MV_ASAN_RUNTIME /* which must come before the C library */
+#else
+#define AFTER_LIBRARY ""
+#endif
+
+enum { SECONDS_TO_STOP = 2, SECONDS_TO_STOP_A_SEARCH = 5 };
+
+static void append(void *job, const void *bytes, size_t length) {
+    g_string_append_len(job, bytes, (gssize)length);
+}
+
+void mv_job_add_bytes(GString *job, const char *key, const void *value, size_t length) {
+    mv_wire_put(append, job, key, value, length);
+}
+
+void mv_job_add(GString *job, const char *key, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *value = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    mv_wire_put(append, job, key, value, strlen(value));
+}
+
+GString *mv_job_new(const mv_placement *placement, const char *profile) {
+    GString *job = g_string_new(NULL);
+    mv_job_add(job, "profile", "%s", profile);
+    mv_wire_put(append, job, "placement", placement->host_of->data, placement->host_of->len * sizeof(int));
+    for (guint i = 0; i < placement->hosts->len; i++)
+        mv_job_add(job, "host", "%s", (const char *)placement->hosts->pdata[i]);
+    return job;
+}
+
+/* Puts `value` in front of a list of the user's, for the dynamic linker's eyes only: the job says how to undo it. */
+static char **prepend_variable(char **environment, GString *job, const char *name, const char *value) {
+    const char *old = g_environ_getenv(environment, name);
+    g_autofree char *joined = g_strconcat(value, old && *old ? ":" : "", old, NULL);
+    mv_job_add(job, "restore", "%s%s%s", name, old ? "=" : "", old ? old : "");
+    return g_environ_setenv(environment, name, joined, TRUE);
+}
+
+/* The dynamic linker splits its lists at spaces and colons, expands $LIB, and has no quoting. A folder with one of
+ * these is reached through a descriptor, which the launcher and the program both have. */
+char *mv_library_to_load(const char *name) {
+    static int descriptor = -1;
+    g_autofree char *folder = mv_installed_path(MV_LIB_FROM_BIN);
+    g_autofree char *library = g_build_filename(folder, name, NULL);
+    if (access(library, R_OK) != 0)
+        mv_refuse("the installation is incomplete: cannot read %s", library);
+    if (!strpbrk(folder, " :$"))
+        return g_steal_pointer(&library);
+    if (descriptor < 0)
+        descriptor = open(folder, O_PATH | O_DIRECTORY);
+    if (descriptor < 0)
+        mv_refuse("cannot open %s: %s", folder, g_strerror(errno));
+    return g_strdup_printf("/proc/self/fd/%d/%s", descriptor, name);
+}
+
+static char **make_environment(GString *job, bool checks) {
+    static const char *const thread_counts[] = {"OMP_NUM_THREADS", "OMP_THREAD_LIMIT", "OPENBLAS_NUM_THREADS",
+                                                "MKL_NUM_THREADS", "BLIS_NUM_THREADS"};
+    g_autofree char *library = mv_library_to_load("libmpich.so.12");
+    g_autofree char *preloaded = g_strconcat(library, AFTER_LIBRARY, NULL);
+    char **environment = prepend_variable(g_get_environ(), job, "LD_PRELOAD", preloaded);
+    environment = prepend_variable(environment, job, "ASAN_OPTIONS",
+                                   "verify_asan_link_order=0:detect_leaks=0:detect_odr_violation=0:abort_on_error=1:"
+                                   "detect_stack_use_after_return=0");
+    if (checks) /* or each execution would bind the symbols again, and its polls would see that as a change */
+        environment = prepend_variable(environment, job, "LD_BIND_NOW", "1");
+    for (size_t i = 0; i < G_N_ELEMENTS(thread_counts); i++)
+        environment = g_environ_setenv(environment, thread_counts[i], "1", TRUE);
+    return environment;
+}
+
+static GPtrArray *make_command(const mv_launch_order *order) {
+    GPtrArray *command = g_ptr_array_new_with_free_func(g_free);
+    g_auto(GStrv) wrapper = NULL;
+    g_autoptr(GError) error = NULL;
+    if (order->wrapper && !g_shell_parse_argv(order->wrapper, NULL, &wrapper, &error))
+        mv_refuse("cannot use the wrapper '%s': %s", order->wrapper, error->message);
+    g_ptr_array_add(command, g_strdup(wrapper ? wrapper[0] : order->path));
+    for (char **word = wrapper; word && *word; word++)
+        g_ptr_array_add(command, g_strdup(*word));
+    for (char **word = order->arguments; *word; word++)
+        g_ptr_array_add(command, g_strdup(wrapper && word == order->arguments ? order->path : *word));
+    g_ptr_array_add(command, NULL);
+    return command;
+}
+
+static pid_t launcher;
+
+static void prepare_child(void *context) {
+    const mv_launch_order *order = context;
+    mv_fork_under_keeper(&(mv_keeping){.launcher = launcher,
+                                       .stop_signal = order->wrapper ? SIGTERM : SIGINT,
+                                       .seconds_to_stop = order->checks ? SECONDS_TO_STOP_A_SEARCH : SECONDS_TO_STOP});
+    if (order->input)
+        dup2(order->input, STDIN_FILENO);
+    personality((unsigned long)personality(0xffffffff) | ADDR_NO_RANDOMIZE); /* addresses too are repeatable */
+    signal(SIGINT, SIG_DFL);
+}
+
+GPid mv_launch_start(const mv_launch_order *order, int reply) {
+    g_autoptr(GString) job = g_string_new(NULL);
+    mv_job_add(job, "program", "%s", order->path);
+    mv_job_add(job, "reply", "%d", reply);
+    mv_job_add_limits(job);
+    g_auto(GStrv) environment = make_environment(job, order->checks);
+    g_string_append_len(job, order->job->str, (gssize)order->job->len);
+    int job_file = mv_memory_file(job->str, job->len);
+    g_autofree char *number = g_strdup_printf("%d", job_file);
+    environment = g_environ_setenv(environment, MV_JOB_VARIABLE, number, TRUE);
+
+    g_autoptr(GPtrArray) command = make_command(order);
+    g_autoptr(GError) error = NULL;
+    GPid child = 0;
+    launcher = getpid();
+    GSpawnFlags flags = G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_LEAVE_DESCRIPTORS_OPEN | G_SPAWN_CHILD_INHERITS_STDIN |
+                        G_SPAWN_FILE_AND_ARGV_ZERO | G_SPAWN_SEARCH_PATH;
+    if (!g_spawn_async(order->directory, (char **)command->pdata, environment, flags, prepare_child, (void *)order,
+                       &child, &error))
+        mv_refuse("cannot start %s: %s", (const char *)command->pdata[0], error->message);
+    close(job_file);
+    return child;
+}
+
+typedef struct conversation {
+    const mv_launch_order *order;
+    bool started, finished;
+    char *bad_input;
+} conversation;
+
+static void hear(conversation *talk, const mv_field *field) {
+    if (mv_field_is(field, "started"))
+        talk->started = true;
+    else if (mv_field_is(field, "finished"))
+        talk->finished = true;
+    else if (mv_field_is(field, "warning"))
+        mv_warn("%s", field->value);
+    else if (mv_field_is(field, "bad-input") && !talk->bad_input)
+        talk->bad_input = g_strdup(field->value);
+    else
+        talk->order->on_reply(talk->order->context, field);
+}
+
+/* A process that the program has forked may hold the pipe for longer, so the engine's last word ends this too. */
+static void follow(conversation *talk, int replies) {
+    g_autoptr(GString) unread = g_string_new(NULL);
+    char block[1 << 16];
+    while (!talk->finished || talk->order->wrapper) {
+        ssize_t got = read(replies, block, sizeof block);
+        if (got == 0 || (got < 0 && errno != EINTR))
+            return;
+        g_string_append_len(unread, block, MAX(got, 0));
+        const char *cursor = unread->str;
+        for (mv_field field; mv_wire_next(&cursor, unread->str + unread->len, &field);)
+            hear(talk, &field);
+        g_string_erase(unread, 0, cursor - unread->str);
+    }
+}
+
+mv_launch_result mv_launch(const mv_launch_order *order) {
+    int replies[2];
+    if (pipe(replies) != 0 || fcntl(replies[0], F_SETFD, FD_CLOEXEC) != 0)
+        mv_refuse("cannot create a pipe: %s", g_strerror(errno));
+    int earlier_interruption = mv_interruption();
+    mv_catch_interruptions(mv_launch_start(order, replies[1]), order->wrapper != NULL);
+    conversation talk = {.order = order};
+    mv_launch_result result = {0};
+    close(replies[1]);
+    follow(&talk, replies[0]);
+    close(replies[0]);
+    result.wait_status = mv_await_keeper();
+    if (talk.bad_input)
+        mv_refuse("%s", talk.bad_input);
+    if (!talk.finished && mv_interruption() != earlier_interruption)
+        result.wait_status = W_EXITCODE(0, SIGINT);
+    else if (!talk.started && !order->wrapper)
+        mv_refuse("%s cannot be loaded; does `ldd` find every library that it needs?", order->arguments[0]);
+    result.finished = talk.finished;
+    return result;
+}

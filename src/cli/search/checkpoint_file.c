@@ -1,0 +1,290 @@
+#include "cli/search/checkpoint_file.h"
+
+#include "cli/base/diagnostics.h"
+#include "cli/launch/launch.h"
+
+#include <string.h>
+
+#define HEAD "checkpoint"
+#define PROGRESS "progress"
+#define POSITION "position"
+#define REPORTS "reports"
+#define OUTCOMES "outcomes"
+#define SEAL "[end]\nsha256="
+
+enum { NODE_HAS_LATE = 1, NODE_IS_RARE = 2, NODE_MAY_MERGE = 4 };
+enum { LARGEST = 1 << 30 };
+#define LARGEST_COUNT (1L << 53)
+
+/* A list is the keys NAME 0, NAME 1 and so on, and each value is a row of words. */
+G_GNUC_PRINTF(4, 5) static void set_row(const mv_key_group *to, const char *name, long index, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *key = g_strdup_printf("%s %ld", name, index), *row = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_key_file_set_value(to->file, to->name, key, row);
+}
+
+static void set_number(const mv_key_group *to, const char *key, long number) {
+    g_key_file_set_int64(to->file, to->name, key, number);
+}
+
+static void set_flags(const mv_key_group *to, const mv_checkpoint *checkpoint) {
+    set_number(to, "keep going", checkpoint->keep_going);
+    set_number(to, "outcomes", checkpoint->outcomes);
+    set_number(to, "fail transfers", checkpoint->failed_transfers);
+    set_number(to, "fail ranks", checkpoint->failed_ranks);
+    set_number(to, "seed", checkpoint->seed);
+    if (checkpoint->label)
+        mv_key_set_bytes(to, "label", checkpoint->label);
+    if (checkpoint->schedules)
+        mv_key_set_bytes(to, "schedules", checkpoint->schedules);
+}
+
+static void set_progress(const mv_key_group *to, const mv_ledger *ledger) {
+    set_number(to, "executions", ledger->totals.executions);
+    g_key_file_set_double(to->file, to->name, "fraction", ledger->totals.fraction);
+    set_number(to, "next sample", ledger->next_sample);
+    set_number(to, "bounds", ledger->totals.bounds);
+    set_number(to, "injected", ledger->totals.injected);
+    set_number(to, "most sends", ledger->totals.most_sends);
+    set_number(to, "suspicions", ledger->seen.suspicions);
+    for (int i = 0; i < ledger->seen.count; i++)
+        set_row(to, "seen", i, "%lu %lu", ledger->seen.keys[i] >> 32, ledger->seen.keys[i] & G_MAXUINT32);
+}
+
+static void set_position(const mv_key_group *to, const mv_position *at) {
+    set_number(to, "cancels", at->cancels);
+    set_number(to, "revokes", at->revokes);
+    for (int i = 0; i < at->victim_count; i++)
+        set_row(to, "victim", i, "%d %d", at->victims[i].rank, at->victims[i].point);
+    for (long i = 0; i < (long)MIN(at->victim_count + 1, at->most_victims) * at->ranks; i++)
+        set_row(to, "tally", i, "%d %d", at->tallies[i].known, at->tallies[i].tried);
+    for (int i = 0; i < at->depth; i++) {
+        const mv_node *node = &mv_position_nodes(at)[i];
+        int marks = (node->has_late ? NODE_HAS_LATE : 0) | (node->is_rare ? NODE_IS_RARE : 0) |
+                    (node->state_after ? NODE_MAY_MERGE : 0);
+        set_row(to, "node", i, "%u %d %d %d %d", node->signature, node->alternatives, node->taken, marks,
+                node->rare_below);
+    }
+}
+
+static void set_reports(const mv_key_group *to, const GString *journal) {
+    const char *cursor = journal->str;
+    long index = 0;
+    for (mv_field field; mv_wire_next(&cursor, journal->str + journal->len, &field);) {
+        g_autofree char *value = g_uri_escape_string(field.value, "/:=,+@()", FALSE);
+        set_row(to, "field", index++, "%s :%s", field.key, value);
+    }
+}
+
+/* A colon goes before each text, which may be empty. */
+static void set_outcomes(const mv_key_group *to, const GPtrArray *outcomes) {
+    for (guint i = 0; i < outcomes->len; i++) {
+        const mv_outcome *outcome = outcomes->pdata[i];
+        g_autoptr(GString) texts = g_string_new(NULL);
+        for (guint rank = 0; rank < outcome->printed->len; rank++) {
+            GBytes *printed = outcome->printed->pdata[rank];
+            g_autofree char *encoded = g_base64_encode(g_bytes_get_data(printed, NULL), g_bytes_get_size(printed));
+            g_string_append(g_string_append(texts, " :"), encoded);
+        }
+        set_row(to, "outcome", i, "%ld%s", outcome->executions - outcome->sampled, texts->str);
+    }
+}
+
+void mv_checkpoint_seal(GString *text) {
+    g_autofree char *sum = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, (gssize)text->len);
+    g_string_append_printf(text, SEAL "%s\n", sum);
+}
+
+GString *mv_checkpoint_text(const mv_checkpoint *checkpoint) {
+    g_autoptr(GKeyFile) file = g_key_file_new();
+    mv_key_group head = {file, HEAD, NULL};
+    set_number(&head, "format", MV_CHECKPOINT_FORMAT);
+    mv_subject_write(&head, &checkpoint->subject, G_MAXSIZE);
+    set_flags(&head, checkpoint);
+    set_progress(&(mv_key_group){file, PROGRESS, NULL}, checkpoint->ledger);
+    set_position(&(mv_key_group){file, POSITION, NULL}, checkpoint->ledger->next);
+    set_reports(&(mv_key_group){file, REPORTS, NULL}, checkpoint->ledger->journal);
+    set_outcomes(&(mv_key_group){file, OUTCOMES, NULL}, checkpoint->ledger->outcomes_in_order);
+    g_autofree char *body = g_key_file_to_data(file, NULL, NULL);
+    GString *text = g_string_new("# A search that has not finished, for `mpiverse check --resume`.\n");
+    g_string_append_c(g_string_append(text, body), '\n');
+    mv_checkpoint_seal(text);
+    return text;
+}
+
+static void require(const mv_key_group *from, bool holds, const char *what) {
+    if (!holds)
+        mv_refuse("%s is damaged: its '%s' is missing, or is none that a search can have", from->path, what);
+}
+
+static long number_in(const mv_key_group *from, const char *what, const char *word, long most) {
+    gint64 number = 0;
+    require(from, word && g_ascii_string_to_signed(word, 10, 0, most, &number, NULL), what);
+    return number;
+}
+
+static long get_number(const mv_key_group *from, const char *key, long most) {
+    g_autofree char *word = g_key_file_get_value(from->file, from->name, key, NULL);
+    return number_in(from, key, word, most);
+}
+
+/* NULL past the end of the list. */
+static char **get_row(const mv_key_group *from, const char *name, long index, guint length) {
+    g_autofree char *key = g_strdup_printf("%s %ld", name, index);
+    g_autofree char *row = g_key_file_get_value(from->file, from->name, key, NULL);
+    char **words = row ? g_strsplit(row, " ", -1) : NULL;
+    require(from, !words || g_strv_length(words) == length, key);
+    return words;
+}
+
+static bool get_numbers(const mv_key_group *from, const char *name, long index, long *numbers, guint count) {
+    g_auto(GStrv) words = get_row(from, name, index, count);
+    for (guint i = 0; words && i < count; i++)
+        numbers[i] = number_in(from, name, words[i], G_MAXUINT32);
+    return words != NULL;
+}
+
+static void get_progress(const mv_key_group *from, mv_ledger *ledger) {
+    ledger->totals = (mv_totals){.executions = get_number(from, "executions", LARGEST_COUNT),
+                                 .fraction = g_key_file_get_double(from->file, from->name, "fraction", NULL),
+                                 .bounds = (unsigned)get_number(from, "bounds", LARGEST),
+                                 .injected = (unsigned)get_number(from, "injected", LARGEST),
+                                 .most_sends = (int)get_number(from, "most sends", LARGEST)};
+    require(from, ledger->totals.fraction >= 0 && ledger->totals.fraction < 2, "fraction");
+    ledger->next_sample = get_number(from, "next sample", LARGEST_COUNT);
+    mv_seen *seen = &ledger->seen;
+    for (long halves[2]; get_numbers(from, "seen", seen->count, halves, 2); seen->count++) {
+        require(from, seen->count < MV_MOST_FINDINGS, "seen");
+        seen->keys[seen->count] = (uint64_t)halves[0] << 32 | (uint64_t)halves[1];
+    }
+    seen->suspicions = (int)get_number(from, "suspicions", seen->count);
+}
+
+static void get_victims(const mv_key_group *from, mv_position *at) {
+    long pair[2];
+    for (; get_numbers(from, "victim", at->victim_count, pair, 2); at->victim_count++) {
+        require(from, at->victim_count < at->most_victims && pair[0] < at->ranks && pair[1] < LARGEST, "victim");
+        at->victims[at->victim_count] = (mv_victim){(int)pair[0], (int)pair[1]};
+    }
+    for (long i = 0; i < (long)MIN(at->victim_count + 1, at->most_victims) * at->ranks; i++) {
+        require(from, get_numbers(from, "tally", i, pair, 2) && pair[0] < LARGEST && pair[1] < LARGEST, "tally");
+        at->tallies[i] = (mv_tally){(int)pair[0], (int)pair[1]};
+    }
+}
+
+/* Each victim is the latest that its level has come to. */
+static bool tallies_fit_victims(const mv_position *at) {
+    for (int level = 0; level < at->victim_count; level++) {
+        const mv_tally *tallies = mv_position_tallies(at, level);
+        mv_victim victim = at->victims[level];
+        if (tallies[victim.rank].tried != victim.point + 1)
+            return false;
+        for (int rank = victim.rank + 1; rank < at->ranks; rank++)
+            if (tallies[rank].tried < tallies[rank].known)
+                return false;
+    }
+    return true;
+}
+
+static mv_position *get_position(const mv_key_group *from, mv_position *at) {
+    g_autoptr(GArray) nodes = g_array_new(FALSE, FALSE, sizeof(mv_node));
+    at->cancels = get_number(from, "cancels", 1);
+    at->revokes = get_number(from, "revokes", 1);
+    get_victims(from, at);
+    require(from, tallies_fit_victims(at), "tally");
+    for (long row[5]; get_numbers(from, "node", nodes->len, row, 5);) {
+        mv_node node = {(uint32_t)row[0],
+                        (int)row[1],
+                        (int)row[2],
+                        (int)row[4],
+                        .has_late = row[3] & NODE_HAS_LATE,
+                        .is_rare = row[3] & NODE_IS_RARE,
+                        .state_after = row[3] & NODE_MAY_MERGE ? MV_STATE_ELSEWHERE : 0};
+        require(from,
+                nodes->len < MV_MOST_NODES && row[1] > 0 && row[1] < LARGEST && row[2] < row[1] + node.has_late &&
+                    row[4] < LARGEST,
+                "node");
+        g_array_append_val(nodes, node);
+    }
+    at->depth = (int)nodes->len;
+    at = g_realloc(at, mv_position_bytes(at));
+    for (guint i = 0; i < nodes->len; i++)
+        mv_position_nodes(at)[i] = g_array_index(nodes, mv_node, i);
+    return at;
+}
+
+static void get_reports(const mv_key_group *from, mv_ledger *ledger) {
+    GString *replies = g_string_new(NULL);
+    for (long index = 0;; index++) {
+        g_auto(GStrv) words = get_row(from, "field", index, 2);
+        if (!words)
+            break;
+        g_autofree char *value = words[1][0] == ':' ? g_uri_unescape_string(words[1] + 1, NULL) : NULL;
+        require(from, value != NULL, "field");
+        mv_job_add(replies, words[0], "%s", value);
+    }
+    g_autoptr(GBytes) bytes = g_string_free_to_bytes(replies);
+    mv_ledger_hear(ledger, bytes, false);
+}
+
+static void get_outcomes(const mv_key_group *from, mv_ledger *ledger) {
+    guint ranks = (guint)ledger->next->ranks;
+    mv_ledger_forget_outcomes(ledger);
+    for (long index = 0, left = ledger->totals.executions;; index++) {
+        g_auto(GStrv) words = get_row(from, "outcome", index, 1 + ranks);
+        if (!words)
+            break;
+        g_autoptr(GString) printed = g_string_new(NULL);
+        for (guint rank = 0; rank < ranks; rank++) {
+            gsize length = 0;
+            require(from, words[1 + rank][0] == ':', "outcome");
+            g_autofree guchar *decoded = g_base64_decode(words[1 + rank] + 1, &length);
+            mv_job_add_bytes(printed, "", decoded, length);
+        }
+        long executions = number_in(from, "outcome", words[0], left);
+        left -= executions;
+        mv_ledger_count_outcome(ledger, printed->str, printed->len, executions, false);
+    }
+}
+
+/* The format comes first, since a later one may be sealed in another way. */
+static void require_whole(const char *path, const char *text) {
+    const char *head = strstr(text, "[" HEAD "]\nformat="), *seal = g_strrstr(text, "\n" SEAL);
+    if (!head && !seal)
+        mv_refuse("%s is not a checkpoint, or is cut short; `mpiverse check` leaves one when it cannot finish", path);
+    guint64 format = head ? g_ascii_strtoull(strchr(head, '=') + 1, NULL, 10) : 0;
+    if (format > MV_CHECKPOINT_FORMAT)
+        mv_refuse("%s has format %lu, which needs a newer mpiverse", path, format);
+    if (!seal)
+        mv_refuse("%s is cut short: it has no checksum at its end", path);
+    g_autoptr(GString) sealed = g_string_new_len(text, seal + 1 - text);
+    mv_checkpoint_seal(sealed);
+    if (strcmp(g_strchomp(sealed->str), text) != 0 || format == 0)
+        mv_refuse("%s is damaged or cut short: its checksum does not match", path);
+}
+
+mv_checkpoint mv_checkpoint_parse(const char *path, char **lines) {
+    g_autofree char *text = g_strchomp(g_strjoinv("\n", lines));
+    g_autoptr(GKeyFile) file = g_key_file_new();
+    g_autoptr(GError) error = NULL;
+    mv_key_group head = {file, HEAD, path};
+    require_whole(path, text);
+    if (!g_key_file_load_from_data(file, text, strlen(text), G_KEY_FILE_NONE, &error))
+        mv_refuse("%s is damaged: %s", path, error->message);
+    mv_checkpoint read = {.subject = mv_subject_read(&head),
+                          .keep_going = get_number(&head, "keep going", 1),
+                          .outcomes = get_number(&head, "outcomes", 1),
+                          .failed_transfers = get_number(&head, "fail transfers", LARGEST),
+                          .failed_ranks = get_number(&head, "fail ranks", MV_MOST_RANKS),
+                          .seed = get_number(&head, "seed", LARGEST_COUNT),
+                          .label = mv_key_get_bytes(&head, "label", false),
+                          .schedules = mv_key_get_bytes(&head, "schedules", false)};
+    read.ledger = mv_ledger_new(read.subject.placement.host_of->len, read.failed_ranks);
+    get_progress(&(mv_key_group){file, PROGRESS, path}, read.ledger);
+    read.ledger->next = get_position(&(mv_key_group){file, POSITION, path}, read.ledger->next);
+    get_reports(&(mv_key_group){file, REPORTS, path}, read.ledger);
+    get_outcomes(&(mv_key_group){file, OUTCOMES, path}, read.ledger);
+    return read;
+}

@@ -1,0 +1,28 @@
+/* Checkpoint files: everything that it takes to go on with a search, as text in GLib's key-file syntax. */
+#ifndef MV_CHECKPOINT_FILE_H
+#define MV_CHECKPOINT_FILE_H
+
+#include "cli/search/ledger.h"
+#include "cli/search/subject.h"
+
+/* The newest. A release that changes what a position means, by the order or the number of a node's branches or by its
+ * signature, needs a new one, and must refuse the older ones. */
+#define MV_CHECKPOINT_FORMAT 1
+
+typedef struct mv_checkpoint {
+    mv_subject subject;
+    bool keep_going, outcomes;
+    long failed_transfers, failed_ranks, seed;
+    const char *label, *schedules; /* may be NULL */
+    mv_ledger *ledger;
+} mv_checkpoint;
+
+/* The subject needs its digest, and the ledger a position. Executions with random schedules are left out, but for their
+ * findings. */
+GString *mv_checkpoint_text(const mv_checkpoint *checkpoint);
+/* Adds the checksum of what the text holds. */
+void mv_checkpoint_seal(GString *text);
+/* `lines` are without their ends. What is wrong with them is refused, in the name of `path`. */
+mv_checkpoint mv_checkpoint_parse(const char *path, char **lines);
+
+#endif

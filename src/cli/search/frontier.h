@@ -1,0 +1,57 @@
+/* Cuts a search into units of work that can run side by side, and puts their results back in its order.
+ *
+ * Only the ledger's position is certain. A unit further on is a guess at where the search will come, made from what is
+ * known so far; the executions before it may yet add a late branch, merge one away or start over. So a result is taken
+ * only when the ledger has come to its start, and only if it rests on nothing that has changed. Any other is dropped,
+ * and leaves a gap that is handed out again. The ledger thus goes through the very states of a search by one worker.
+ *
+ * The first gap is always filled first. That keeps the guesses close to the ledger, so that little is lost when the
+ * search stops. */
+#ifndef MV_FRONTIER_H
+#define MV_FRONTIER_H
+
+#include "cli/search/ledger.h"
+
+/* A unit that has been handed out. It is counted with g_rc_box_acquire and mv_parcel_release. */
+typedef struct mv_parcel {
+    mv_position *start;
+    int floor, findings_known;
+    bool is_sample, is_hemmed_in, is_back;
+    double handed_out; /* when it last was */
+    /* Once it is back. There are no replies if its worker has died or left. */
+    GBytes *replies;
+    mv_position *end;
+    mv_yield yield;
+    bool has_killed; /* its worker, perhaps */
+    int wait_status;
+} mv_parcel;
+
+typedef struct mv_frontier {
+    mv_ledger *ledger;
+    GQueue parcels; /* in the order of the search */
+    int grain;      /* a floor that suits a unit from the ledger's position, or 0 */
+    int stride;     /* how many open steps above that a unit takes in, so that it is not too short */
+} mv_frontier;
+
+mv_parcel *mv_parcel_new(const mv_position *start, const mv_ledger *ledger);
+/* False if the replies are none that a worker could give for it. */
+bool mv_parcel_fill(mv_parcel *parcel, GBytes *replies);
+void mv_parcel_release(void *parcel);
+/* It has come to a cancel or a revocation that its modes did not allow for. */
+bool mv_parcel_starts_over(const mv_parcel *parcel);
+/* It has reported a finding, and did not know all that the ledger does. */
+bool mv_parcel_may_repeat_finding(const mv_parcel *parcel, const mv_ledger *ledger);
+
+/* Makes a unit of the first gap, if there is one among so many parcels and executions. *room is reduced by the
+ * executions that are known to come before it. One worker that is `alone` takes all that is left. */
+mv_parcel *mv_frontier_cut(mv_frontier *frontier, guint most_parcels, long *room, bool alone);
+/* The parcel that begins at the ledger's position, or NULL. If it is back, it is what one worker would have got. */
+mv_parcel *mv_frontier_head(mv_frontier *frontier);
+void mv_frontier_drop_head(mv_frontier *frontier);
+void mv_frontier_drop_all(mv_frontier *frontier);
+/* Moves the ledger's position past a parcel: the head, or a sample that starts over. */
+void mv_frontier_pass(mv_frontier *frontier, const mv_parcel *parcel);
+/* Learns how large units should be, from one that has taken that share of its slice of time. */
+void mv_frontier_adapt(mv_frontier *frontier, const mv_parcel *parcel, double share);
+
+#endif

@@ -1,0 +1,105 @@
+#include "cli/search/ledger.h"
+
+#include "cli/base/diagnostics.h"
+#include "wire/wire.h"
+
+static GHashTable *new_table_of_bytes(void) {
+    return g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+}
+
+mv_ledger *mv_ledger_new(guint ranks, long failed_ranks) {
+    mv_position root = {.ranks = (int)ranks, .most_victims = mv_most_victims(failed_ranks, (int)ranks)};
+    mv_ledger *ledger = g_new0(mv_ledger, 1);
+    ledger->next = g_malloc0(mv_position_bytes(&root));
+    *ledger->next = root;
+    ledger->journal = g_string_new(NULL);
+    ledger->outcomes = g_ptr_array_new();
+    ledger->outcomes_in_order = g_ptr_array_new();
+    ledger->outcome_of_fields = new_table_of_bytes();
+    ledger->said = new_table_of_bytes();
+    return ledger;
+}
+
+static mv_outcome *add_outcome(mv_ledger *ledger, const char *fields, size_t length) {
+    GBytes *whole = g_bytes_new(fields, length);
+    mv_outcome *outcome = g_new0(mv_outcome, 1);
+    ledger->outcome_bytes += length;
+    outcome->printed = g_ptr_array_new();
+    const char *cursor = fields;
+    for (mv_field field; mv_wire_next(&cursor, fields + length, &field);)
+        g_ptr_array_add(outcome->printed, g_bytes_new_from_bytes(whole, (gsize)(field.value - fields), field.length));
+    g_hash_table_insert(ledger->outcome_of_fields, whole, outcome);
+    g_ptr_array_add(ledger->outcomes, outcome);
+    return outcome;
+}
+
+void mv_ledger_count_outcome(mv_ledger *ledger, const char *fields, size_t length, long executions, bool sampled) {
+    g_autoptr(GBytes) key = g_bytes_new_static(fields, length);
+    mv_outcome *outcome = g_hash_table_lookup(ledger->outcome_of_fields, key);
+    outcome = outcome ? outcome : add_outcome(ledger, fields, length);
+    if (!sampled && outcome->executions == outcome->sampled)
+        g_ptr_array_add(ledger->outcomes_in_order, outcome);
+    outcome->executions += executions;
+    outcome->sampled += sampled ? executions : 0;
+}
+
+void mv_ledger_forget_outcomes(mv_ledger *ledger) {
+    ledger->outcome_bytes = 0;
+    g_hash_table_remove_all(ledger->outcome_of_fields);
+    g_ptr_array_set_size(ledger->outcomes, 0);
+    g_ptr_array_set_size(ledger->outcomes_in_order, 0);
+}
+
+/* An outcome that only a random schedule has had, past some bound, stays. */
+void mv_ledger_forget_samples(mv_ledger *ledger) {
+    GPtrArray *kept = g_ptr_array_copy(ledger->outcomes_in_order, NULL, NULL);
+    ledger->sampled = 0;
+    for (guint i = 0; i < ledger->outcomes->len; i++) {
+        mv_outcome *outcome = ledger->outcomes->pdata[i];
+        if (outcome->executions == outcome->sampled)
+            g_ptr_array_add(kept, outcome);
+        else
+            outcome->executions -= outcome->sampled;
+    }
+    g_ptr_array_unref(ledger->outcomes);
+    ledger->outcomes = kept;
+}
+
+static bool is_news(mv_ledger *ledger, const char *start, const char *end) {
+    return g_hash_table_add(ledger->said, g_bytes_new(start, (gsize)(end - start)));
+}
+
+void mv_ledger_hear(mv_ledger *ledger, GBytes *replies, bool sampled) {
+    gsize length, coverage_start = 0;
+    const char *cursor = g_bytes_get_data(replies, &length), *end = cursor + length;
+    GString *journal = ledger->journal;
+    for (mv_field field; mv_wire_next(&cursor, end, &field) && !mv_field_is(&field, "position");) {
+        if (mv_field_is(&field, "outcomes")) {
+            const char *inner = field.value;
+            for (mv_field outcome; mv_wire_next(&inner, field.value + field.length, &outcome);)
+                mv_ledger_count_outcome(ledger, outcome.value, outcome.length, 1, sampled);
+        } else if (mv_field_is(&field, "warning")) {
+            if (is_news(ledger, field.key, cursor))
+                mv_warn("%s", field.value);
+        } else if (!mv_field_is(&field, "started")) {
+            if (mv_field_is(&field, "covered-result") || mv_field_is(&field, "covered-status"))
+                coverage_start = journal->len;
+            g_string_append_len(journal, field.key, cursor - field.key);
+            if (mv_field_is(&field, "covered-at") &&
+                !is_news(ledger, journal->str + coverage_start, journal->str + journal->len))
+                g_string_truncate(journal, coverage_start);
+        }
+    }
+}
+
+void mv_ledger_add_yield(mv_ledger *ledger, const mv_yield *yield, bool sampled) {
+    mv_totals *totals = &ledger->totals;
+    *(sampled ? &ledger->sampled : &totals->executions) += yield->totals.executions;
+    totals->bounds |= yield->totals.bounds;
+    totals->injected |= yield->totals.injected;
+    totals->most_sends = MAX(totals->most_sends, yield->totals.most_sends);
+    if (yield->totals.fraction > 0)
+        totals->fraction = yield->totals.fraction;
+    if (yield->seen.count > ledger->seen.count)
+        ledger->seen = yield->seen;
+}

@@ -1,0 +1,172 @@
+#include "cli/search/resumption.h"
+
+#include "cli/base/diagnostics.h"
+#include "cli/base/files.h"
+#include "cli/base/text_file.h"
+#include "cli/launch/program.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static void require_agreement(const mv_options *options, bool agrees, const char *what) {
+    if (!agrees)
+        mv_refuse("%s differs from the search in %s; --resume needs no more than that file", what, options->resume);
+}
+
+static bool is_same_file(const char *a, const char *b) {
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+static bool has_same_hosts(const mv_options *options, const mv_placement *stored) {
+    mv_options asked = *options;
+    asked.ranks = stored->host_of->len;
+    mv_placement placement = mv_place(&asked);
+    for (guint rank = 0; rank < stored->host_of->len; rank++)
+        if (strcmp(mv_host_of_rank(&placement, rank), mv_host_of_rank(stored, rank)) != 0)
+            return false;
+    return true;
+}
+
+/* So that a job script can repeat its first command, with --resume added. */
+static void require_same_search(const mv_options *given, const mv_checkpoint *stored) {
+    const mv_subject *subject = &stored->subject;
+    require_agreement(given, !given->ranks || given->ranks == subject->placement.host_of->len, "-np");
+    require_agreement(given, (!given->platform && !given->hostfile) || has_same_hosts(given, &subject->placement),
+                      given->hostfile ? "-hostfile" : "-platform");
+    require_agreement(given, !given->profile || strcmp(given->profile, subject->profile) == 0, "--profile");
+    require_agreement(given, !given->buffering || strcmp(given->buffering, subject->buffering) == 0, "--buffering");
+    require_agreement(given, !given->stack_kib || given->stack_kib == subject->stack_kib, "--stack-size");
+    require_agreement(given, !given->directory || is_same_file(".", subject->directory), "--wdir");
+    require_agreement(given, !given->outcomes || stored->outcomes, "--outcomes");
+    require_agreement(given, !given->failed_transfers || given->failed_transfers == stored->failed_transfers,
+                      "--fail-transfers");
+    require_agreement(given, !given->failed_ranks || given->failed_ranks == stored->failed_ranks, "--fail-ranks");
+    if (!given->operands[0])
+        return;
+    g_autofree char *path = mv_program_find(given->operands[0]);
+    require_agreement(given, is_same_file(path, subject->path), "the program");
+    require_agreement(given, g_strv_equal((const char **)given->operands + 1, (const char **)subject->arguments + 1),
+                      "an argument of the program");
+}
+
+static void require_same_program(const mv_subject *subject, const char *checkpoint) {
+    if (access(subject->path, F_OK) != 0)
+        mv_refuse("%s is of a search of %s, which is not here", checkpoint, subject->path);
+    g_autofree char *found = mv_program_find(subject->path), *digest = mv_digest_of(found);
+    if (strcmp(digest, subject->digest) != 0)
+        mv_refuse("%s has changed since %s was written, so its search must start again", subject->path, checkpoint);
+    if (!g_file_test(subject->directory, G_FILE_TEST_IS_DIR))
+        mv_refuse("%s is of a search in the folder %s, which is not here", checkpoint, subject->directory);
+}
+
+char **mv_resume(mv_options *options, mv_subject *subject) {
+    g_autoptr(GString) text = mv_read_text("checkpoint", options->resume); /* one line holds all of rank 0's input */
+    char **lines = g_strsplit_set(text->str, "\n", -1);
+    mv_checkpoint stored = mv_checkpoint_parse(options->resume, lines);
+    require_same_program(&stored.subject, options->resume);
+    require_same_search(options, &stored);
+    *subject = stored.subject;
+    options->keep_going |= stored.keep_going;
+    options->outcomes = stored.outcomes;
+    options->failed_transfers = stored.failed_transfers;
+    options->failed_ranks = stored.failed_ranks;
+    options->seed = options->seed ? options->seed : stored.seed;
+    options->label = options->label ? options->label : stored.label;
+    options->schedules = options->schedules ? options->schedules : stored.schedules;
+    return lines;
+}
+
+static bool is_file_or_nothing(const char *path) {
+    return !g_file_test(path, G_FILE_TEST_EXISTS) || g_file_test(path, G_FILE_TEST_IS_REGULAR);
+}
+
+mv_resumption mv_resumption_new(const mv_options *options, mv_subject *subject, char **resumed, const char *name) {
+    mv_resumption made = {options, subject, resumed, .program = g_mapped_file_new(subject->path, FALSE, NULL)};
+    g_autofree char *usual = g_strconcat(name, ".checkpoint", NULL);
+    g_autofree char *here = options->directory ? g_get_current_dir() : NULL;
+    const char *folder = options->schedules ? options->schedules : here;
+    if (options->checkpoint) {
+        mv_require_writable("checkpoint", options->checkpoint);
+        made.path = is_file_or_nothing(options->checkpoint) ? g_strdup(options->checkpoint) : NULL;
+    } else if (options->resume && g_file_test(options->resume, G_FILE_TEST_IS_REGULAR)) {
+        made.path = g_strdup(options->resume);
+    } else {
+        made.path = folder ? g_build_filename(folder, usual, NULL) : g_steal_pointer(&usual);
+    }
+    if (!made.program)
+        mv_refuse("cannot read the program %s", subject->path);
+    return made;
+}
+
+mv_ledger *mv_resumption_ledger(const mv_resumption *self) {
+    return self->resumed ? mv_checkpoint_parse(self->options->resume, self->resumed).ledger
+                         : mv_ledger_new(self->subject->placement.host_of->len, self->options->failed_ranks);
+}
+
+static int write_text(const char *path, const GString *text) {
+    g_autofree char *folder = g_path_get_dirname(path);
+    mv_draft draft;
+    if (g_mkdir_with_parents(folder, 0777) != 0)
+        return errno;
+    int error = mv_draft_open(&draft, path);
+    if (error)
+        return error;
+    if (fwrite(text->str, 1, text->len, draft.file) == text->len)
+        return mv_draft_commit(&draft);
+    error = errno;
+    fclose(draft.file);
+    return error;
+}
+
+/* Someone who has forgotten --resume should not lose an earlier search by that. */
+static void set_earlier_aside(mv_resumption *self) {
+    if (self->has_written || self->earlier || self->options->checkpoint || self->options->resume)
+        return;
+    self->earlier = g_strconcat(self->path, ".old", NULL);
+    if (!g_file_test(self->path, G_FILE_TEST_IS_REGULAR) || rename(self->path, self->earlier) != 0)
+        g_clear_pointer(&self->earlier, g_free);
+}
+
+/* The digest is of the program that was there at the start, but a short search is spared it. */
+void mv_resumption_save(void *resumption, const mv_ledger *ledger) {
+    mv_resumption *self = resumption;
+    const mv_options *options = self->options;
+    if (!self->path)
+        return;
+    if (!self->subject->digest)
+        self->subject->digest =
+            g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)g_mapped_file_get_contents(self->program),
+                                        g_mapped_file_get_length(self->program));
+    g_autofree char *schedules = options->schedules ? g_canonicalize_filename(options->schedules, NULL) : NULL;
+    g_autoptr(GString) text = mv_checkpoint_text(
+        &(mv_checkpoint){*self->subject, options->keep_going, options->outcomes, options->failed_transfers,
+                         options->failed_ranks, options->seed, options->label, schedules, (mv_ledger *)ledger});
+    set_earlier_aside(self);
+    self->error = write_text(self->path, text);
+    self->has_written |= self->error == 0;
+    if (self->error && options->checkpoint && !self->has_warned)
+        mv_warn("cannot write the checkpoint %s: %s", self->path, g_strerror(self->error));
+    self->has_warned |= self->error && options->checkpoint;
+}
+
+const char *mv_resumption_path(const mv_resumption *self, bool can_go_on) {
+    if (can_go_on && self->error && !self->has_warned)
+        mv_warn("cannot write the checkpoint %s: %s", self->path, g_strerror(self->error));
+    return can_go_on && self->has_written ? self->path : NULL;
+}
+
+void mv_resumption_discard(const mv_resumption *self) {
+    const char *resumed = self->options->resume;
+    if (self->earlier && rename(self->earlier, self->path) == 0)
+        return;
+    if (!self->has_written || (resumed && is_same_file(resumed, self->path)))
+        return;
+    g_autofree char *target = realpath(self->path, NULL);
+    if (target)
+        unlink(target);
+}

@@ -1,0 +1,19 @@
+/* Schedule files: everything that it takes to repeat one execution, as text in GLib's key-file syntax. */
+#ifndef MV_SCHEDULE_FILE_H
+#define MV_SCHEDULE_FILE_H
+
+#include "cli/search/subject.h"
+
+/* The newest. */
+#define MV_SCHEDULE_FORMAT 4
+
+typedef struct mv_schedule {
+    mv_subject subject;
+    char *kind, *identity; /* of the finding that it leads to */
+    GPtrArray *choices;    /* lines as wire/choices.h has them */
+} mv_schedule;
+
+void mv_schedule_write(const char *path, const mv_schedule *schedule);
+mv_schedule mv_schedule_read(const char *path);
+
+#endif

@@ -1,0 +1,99 @@
+#include "cli/search/subject.h"
+
+#include "cli/base/diagnostics.h"
+
+char *mv_digest_of(const char *path) {
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
+    if (!file)
+        mv_refuse("cannot read the program %s", path);
+    return g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)g_mapped_file_get_contents(file),
+                                       g_mapped_file_get_length(file));
+}
+
+void mv_key_set_bytes(const mv_key_group *to, const char *key, const char *text) {
+    g_autofree char *escaped = g_uri_escape_string(text, "/:=,+@", FALSE);
+    g_key_file_set_value(to->file, to->name, key, escaped);
+}
+
+static void set_numbered(const mv_key_group *to, const char *name, char *const *texts, guint count) {
+    for (guint i = 0; i < count; i++) {
+        g_autofree char *key = g_strdup_printf("%s %u", name, i);
+        mv_key_set_bytes(to, key, texts[i]);
+    }
+}
+
+void mv_subject_write(const mv_key_group *to, const mv_subject *subject, gsize most_input) {
+    const mv_placement *placement = &subject->placement;
+    mv_key_set_bytes(to, "program", subject->path);
+    mv_key_set_bytes(to, "sha256", subject->digest);
+    mv_key_set_bytes(to, "directory", subject->directory);
+    set_numbered(to, "argument", subject->arguments, g_strv_length(subject->arguments));
+    mv_key_set_bytes(to, "profile", subject->profile);
+    mv_key_set_bytes(to, "buffering", subject->buffering);
+    if (subject->stack_kib)
+        g_key_file_set_int64(to->file, to->name, "stack KiB", subject->stack_kib);
+    set_numbered(to, "host", (char **)placement->hosts->pdata, placement->hosts->len);
+    g_key_file_set_integer_list(to->file, to->name, "host of rank", (int *)placement->host_of->data,
+                                placement->host_of->len);
+    if (subject->input && g_bytes_get_size(subject->input) <= most_input) {
+        g_autofree char *encoded =
+            g_base64_encode(g_bytes_get_data(subject->input, NULL), g_bytes_get_size(subject->input));
+        g_key_file_set_value(to->file, to->name, "input", encoded);
+    }
+}
+
+char *mv_key_get_bytes(const mv_key_group *from, const char *key, bool required) {
+    g_autofree char *escaped = g_key_file_get_value(from->file, from->name, key, NULL);
+    char *text = escaped ? g_uri_unescape_string(escaped, NULL) : NULL;
+    if (!text && (escaped || required))
+        mv_refuse("%s is damaged: its '%s' is %s", from->path, key, escaped ? "not escaped properly" : "missing");
+    return text;
+}
+
+char *mv_key_get_word(const mv_key_group *from, const char *key, const char *pattern) {
+    char *word = mv_key_get_bytes(from, key, true);
+    if (!g_regex_match_simple(pattern, word, G_REGEX_RAW, 0))
+        mv_refuse("%s is damaged: its '%s' cannot be '%s'", from->path, key, word);
+    return word;
+}
+
+static GPtrArray *get_numbered(const mv_key_group *from, const char *name) {
+    GPtrArray *texts = g_ptr_array_new();
+    for (;;) {
+        g_autofree char *key = g_strdup_printf("%s %u", name, texts->len);
+        char *text = mv_key_get_bytes(from, key, texts->len == 0);
+        if (!text)
+            return texts;
+        g_ptr_array_add(texts, text);
+    }
+}
+
+static mv_placement get_placement(const mv_key_group *from) {
+    gsize ranks = 0;
+    g_autofree int *host_of = g_key_file_get_integer_list(from->file, from->name, "host of rank", &ranks, NULL);
+    mv_placement placement = {.host_of = g_array_new(FALSE, FALSE, sizeof(int)), .hosts = get_numbered(from, "host")};
+    bool valid = ranks > 0 && ranks <= MV_MOST_RANKS;
+    for (gsize rank = 0; valid && rank < ranks; rank++)
+        valid = (guint)host_of[rank] < placement.hosts->len;
+    if (!valid)
+        mv_refuse("%s is damaged: its 'host of rank' does not give each rank one of the hosts", from->path);
+    g_array_append_vals(placement.host_of, host_of, (guint)ranks);
+    return placement;
+}
+
+mv_subject mv_subject_read(const mv_key_group *from) {
+    GPtrArray *arguments = get_numbered(from, "argument");
+    g_autofree char *input = g_key_file_get_value(from->file, from->name, "input", NULL);
+    gsize input_length = 0;
+    guchar *decoded = input ? g_base64_decode(input, &input_length) : NULL;
+    g_ptr_array_add(arguments, NULL);
+    return (mv_subject){.path = mv_key_get_bytes(from, "program", true),
+                        .digest = mv_key_get_bytes(from, "sha256", true),
+                        .arguments = (char **)g_ptr_array_free(arguments, FALSE),
+                        .directory = mv_key_get_bytes(from, "directory", true),
+                        .placement = get_placement(from),
+                        .profile = mv_key_get_word(from, "profile", "^(standard|mpich|openmpi)$"),
+                        .buffering = mv_key_get_word(from, "buffering", "^(any|zero|infinite)$"),
+                        .stack_kib = CLAMP(g_key_file_get_int64(from->file, from->name, "stack KiB", NULL), 0, 1 << 30),
+                        .input = input ? g_bytes_new_take(decoded, input_length) : NULL};
+}

@@ -1,0 +1,34 @@
+/* What is being checked, and how it is written in a file with GLib's key-file syntax. */
+#ifndef MV_SUBJECT_H
+#define MV_SUBJECT_H
+
+#include "cli/platform/placement.h"
+
+/* What stays the same through all executions of one check. */
+typedef struct mv_subject {
+    char *path, *digest; /* of the program */
+    char **arguments;    /* with the program's name as it was given */
+    char *directory;
+    mv_placement placement;
+    const char *profile, *buffering;
+    long stack_kib; /* 0 for the usual */
+    GBytes *input;  /* for rank 0; NULL if there is none, or too much to store */
+} mv_subject;
+
+/* One group of a key file. What cannot be read from it is refused, in the name of `path`. */
+typedef struct mv_key_group {
+    GKeyFile *file;
+    const char *name, *path;
+} mv_key_group;
+
+char *mv_digest_of(const char *path);
+/* Names and arguments are any bytes, and a key file holds UTF-8; so they are written as in a URI. */
+void mv_key_set_bytes(const mv_key_group *to, const char *key, const char *text);
+char *mv_key_get_bytes(const mv_key_group *from, const char *key, bool required);
+/* It must match the regular expression. */
+char *mv_key_get_word(const mv_key_group *from, const char *key, const char *pattern);
+/* Input of more than `most_input` bytes is left out. */
+void mv_subject_write(const mv_key_group *to, const mv_subject *subject, gsize most_input);
+mv_subject mv_subject_read(const mv_key_group *from);
+
+#endif

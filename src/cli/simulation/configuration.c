@@ -1,0 +1,93 @@
+#include "cli/simulation/configuration.h"
+
+#include "cli/base/diagnostics.h"
+#include "cli/base/spelling.h"
+#include "cli/base/units.h"
+#include "cli/launch/launch.h"
+#include "cli/simulation/algorithm_options.h"
+#include "cli/simulation/cost_options.h"
+#include "cli/simulation/simgrid_options.h"
+
+#include <string.h>
+
+static bool honour(GString *job, const mv_setting *setting) {
+    const char *key = setting->key, *value = setting->value;
+    if (strcmp(key, "smpi/simulate-computation") == 0)
+        mv_job_add(job, "measure-computation", "%d", mv_setting_truth(setting));
+    else if (strcmp(key, "smpi/host-speed") == 0)
+        mv_job_add(job, "machine-speed", "%a",
+                   strcmp(value, "auto") == 0 ? 0 : mv_quantity_of(setting->where, MV_SPEED, value));
+    else if (strcmp(key, "smpi/cpu-threshold") == 0) /* a negative one turns measuring off */
+        mv_job_add(job, "least-measured", "%a",
+                   value[0] == '-' ? G_MAXDOUBLE : mv_quantity_of(setting->where, MV_TIME, value));
+    else if (strcmp(key, "smpi/send-is-detached-thresh") == 0)
+        mv_job_add(job, "eager-limit", "%ld", mv_setting_integer(setting, 0, G_MAXINT));
+    else if (strcmp(key, "smpi/async-small-thresh") == 0)
+        mv_job_add(job, "at-once-limit", "%ld", mv_setting_integer(setting, 0, G_MAXINT));
+    else if (strcmp(key, "smpi/grow-injected-times") == 0)
+        return !mv_setting_truth(setting);
+    else if (strcmp(key, "contexts/stack-size") == 0)
+        mv_job_add(job, "stack-bytes", "%ld", 1024 * mv_setting_integer(setting, 16, 1 << 30));
+    else if (strcmp(key, "mpiverse/simgrid-kernel") == 0)
+        mv_job_add(job, "wants-simgrid-kernel", "%d", mv_setting_truth(setting));
+    else if (strcmp(key, "tracing") == 0 || strcmp(key, "tracing/smpi") == 0)
+        mv_job_add(job, key, "%d", mv_setting_truth(setting));
+    else if (strcmp(key, "tracing/filename") == 0)
+        mv_job_add(job, key, "%s", value);
+    else
+        return mv_honour_cost_option(job, setting) || mv_honour_algorithm_option(job, setting);
+    return true;
+}
+
+/* These concern SMPI's own workings, or parts of SimGrid that are not used. */
+static bool has_no_effect(const char *key) {
+    static const char *const families[] = {"smpi/", "mpiverse/",  "contexts/", "tracing",  "model-check", "debug/",
+                                           "msg/",  "exception/", "cmonkey/",  "storage/", "help-nostop"};
+    for (size_t i = 0; i < G_N_ELEMENTS(families); i++)
+        if (g_str_has_prefix(key, families[i]))
+            return true;
+    return false;
+}
+
+/* Whether sim/fluid does what SimGrid's kernel does under this setting. */
+static bool keeps_model_fluid(const char *key, const char *value) {
+    static const char *const models[] = {"SMPI", "LV08", "CM02", NULL};
+    static const char *const parameters[] = {"surf/precision",
+                                             "smpi/bw-factor",
+                                             "smpi/lat-factor",
+                                             "network/bandwidth-factor",
+                                             "network/latency-factor",
+                                             "network/TCP-gamma",
+                                             "network/crosstraffic",
+                                             "network/weight-S",
+                                             "network/loopback-bw",
+                                             "network/loopback-lat",
+                                             NULL};
+    return strcmp(key, "network/model") == 0 ? g_strv_contains(models, value) : g_strv_contains(parameters, key);
+}
+
+static void add_to_job(GString *job, const mv_setting *setting) {
+    if (honour(job, setting))
+        return;
+    g_autofree char *value = mv_simgrid_value(setting), *keys = value ? NULL : mv_simgrid_keys();
+    g_autofree char *advice = value ? NULL : mv_advice_among(setting->key, keys, "");
+    if (value && !keeps_model_fluid(setting->key, value))
+        mv_job_add(job, "needs-simgrid-kernel", "1");
+    if (value)
+        mv_job_add(job, "cfg", "%s:%s", setting->key, value);
+    else if (has_no_effect(setting->key))
+        mv_warn("the option %s is not supported, and has no effect", setting->key);
+    else
+        mv_refuse("%s is no option of SimGrid or mpiverse%s", setting->where, *advice ? advice : "; leave it out");
+}
+
+void mv_configure(GString *job, GTree *settings, GHashTable *origins) {
+    for (GTreeNode *node = g_tree_node_first(settings); node; node = g_tree_node_next(node)) {
+        const char *key = g_tree_node_key(node), *value = g_tree_node_value(node);
+        g_autofree char *whole = g_strconcat(key, ":", value, NULL);
+        const char *origin = origins ? g_hash_table_lookup(origins, whole) : NULL;
+        g_autofree char *where =
+            origin ? g_strconcat(origin, ": the option ", key, NULL) : g_strconcat("--cfg=", key, NULL);
+        add_to_job(job, &(mv_setting){key, value, where});
+    }
+}

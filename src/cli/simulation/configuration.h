@@ -1,0 +1,10 @@
+/* Sorts --cfg options into those that mpiverse honours itself, those for SimGrid, and those that have no effect. */
+#ifndef MV_CONFIGURATION_H
+#define MV_CONFIGURATION_H
+
+#include <glib.h>
+
+/* `origins` leads from a "key:value" of the platform to its "path:line"; it may be NULL. */
+void mv_configure(GString *job, GTree *settings, GHashTable *origins);
+
+#endif

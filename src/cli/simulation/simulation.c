@@ -1,0 +1,102 @@
+#include "cli/simulation/simulation.h"
+
+#include "cli/base/diagnostics.h"
+#include "cli/base/files.h"
+#include "cli/base/setting.h"
+#include "cli/base/units.h"
+#include "cli/launch/launch.h"
+#include "cli/platform/platform_copy.h"
+#include "cli/simulation/algorithm_options.h"
+#include "cli/simulation/calibrated_job.h"
+#include "cli/simulation/configuration.h"
+#include "cli/simulation/outage_job.h"
+#include "wire/routes.h"
+
+static double link_property(const char *flag, mv_dimension dimension, const char *given, double usual) {
+    return given ? mv_quantity_of(flag, dimension, given) : usual;
+}
+
+/* It calls its hosts n0, n1..., whatever a hostfile does. A calibration makes it a cluster like the measured one. */
+static GString *default_cluster(const mv_options *options, guint hosts) {
+    const mv_calibration *calibration = mv_calibration_in_force(options);
+    double bandwidth = calibration ? mv_calibrated_link_bandwidth(calibration) : 1.25e9;
+    double latency = calibration ? mv_calibrated_link_latency(calibration) : 2e-6;
+    bool knows_loopback = calibration && calibration->hosts == 1;
+    GString *xml = g_string_new(MV_PLATFORM_HEAD);
+    g_string_append_printf(
+        xml,
+        "<platform version=\"4.1\"><cluster id=\"default\" prefix=\"n\" suffix=\"\" radical=\"0-%u\" "
+        "speed=\"1Gf\" bw=\"%.17gBps\" lat=\"%.17gs\" loopback_bw=\"%.17gBps\" loopback_lat=\"%.17gs\"/>"
+        "</platform>",
+        hosts - 1, link_property("-bandwidth", MV_BANDWIDTH, options->bandwidth, bandwidth),
+        link_property("-latency", MV_TIME, options->latency, latency), knows_loopback ? bandwidth : 1e10,
+        knows_loopback ? 2 * latency : 100e-9);
+    return xml;
+}
+
+/* The first host in use that is on another island than the first of all; 0 if there is none. */
+static guint first_host_apart(const mv_placement *placement) {
+    const void *island = mv_platform_island(placement->platform, placement->hosts->pdata[0]);
+    for (guint i = 1; i < placement->hosts->len; i++)
+        if (mv_platform_island(placement->platform, placement->hosts->pdata[i]) != island)
+            return i;
+    return 0;
+}
+
+static bool needs_routes(GTree *settings) {
+    return g_ascii_strcasecmp(g_tree_lookup(settings, "network/model"), "Constant") != 0;
+}
+
+/* Asked for a route that is not there, SimGrid may crash or search for ever. */
+static void add_islands(GString *job, const mv_placement *placement) {
+    for (guint i = 0; i < placement->hosts->len; i++)
+        mv_job_add(job, "island", "%p", mv_platform_island(placement->platform, placement->hosts->pdata[i]));
+}
+
+void mv_require_usable_platform(const mv_options *options, const mv_placement *placement) {
+    if (!placement->platform)
+        return;
+    g_autoptr(GString) unused = g_string_new(NULL);
+    g_autoptr(GTree) settings = mv_settings_of(placement->platform->configuration, options->configuration);
+    mv_configure(unused, settings, placement->platform->origins);
+    guint apart = needs_routes(settings) ? first_host_apart(placement) : 0;
+    if (apart)
+        mv_refuse("%s: cannot send from %s to %s: " MV_NO_ROUTE, options->platform,
+                  (const char *)placement->hosts->pdata[0], (const char *)placement->hosts->pdata[apart]);
+}
+
+static void add_settings(GString *job, const mv_options *options, const mv_placement *placement) {
+    const mv_platform_file *platform = placement->platform;
+    g_autoptr(GPtrArray) earlier = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; platform && i < platform->configuration->len; i++)
+        g_ptr_array_add(earlier, g_strdup(platform->configuration->pdata[i]));
+    mv_job_calibrate(job, earlier, options, placement);
+    g_autoptr(GTree) settings = mv_settings_of(earlier, options->configuration);
+    mv_configure(job, settings, platform ? platform->origins : NULL);
+    if (platform && needs_routes(settings) && first_host_apart(placement))
+        add_islands(job, placement);
+}
+
+GString *mv_job_for_simulation(const mv_options *options, const mv_placement *placement) {
+    GString *job = mv_job_new(placement, options->profile ? options->profile : "mpich");
+    g_autofree char *plugin = mv_library_to_load("libmpiverse-simgrid.so");
+    mv_job_add(job, "simgrid-plugin", "%s", plugin);
+    const mv_platform_file *platform = placement->platform;
+    g_autoptr(GString) xml =
+        platform ? mv_platform_copy(platform, placement->hosts) : default_cluster(options, placement->hosts->len);
+    mv_job_add(job, "platform", "/proc/self/fd/%d", mv_memory_file(xml->str, xml->len));
+    if (platform && platform->needs_kernel)
+        mv_job_add(job, "needs-simgrid-kernel", "1");
+    mv_job_add(job, "platform-name", "%s", platform ? options->platform : "the default cluster");
+    if (platform)
+        mv_job_add_outages(job, placement);
+    else
+        mv_job_add(job, "numbered-hosts", "1");
+    if (g_strcmp0(options->progress, "on-call") == 0)
+        mv_job_add(job, "progress-on-call", "1");
+    for (guint i = 0; i < options->logging->len; i++)
+        mv_job_add(job, "log", "--log=%s", (const char *)options->logging->pdata[i]);
+    add_settings(job, options, placement);
+    mv_job_force_algorithms(job, options->algorithms);
+    return job;
+}

@@ -1,0 +1,55 @@
+#include "cli/verdict/check_name.h"
+
+#include "cli/base/files.h"
+
+#include <string.h>
+
+enum { LONGEST_STEM = 100, HASH_DIGITS = 10 };
+
+static char *title_of(const mv_subject *subject, const char *program) {
+    GString *title = g_string_new(NULL);
+    g_string_printf(title, "-np %u %s", subject->placement.host_of->len, program);
+    for (char **word = subject->arguments + 1; *word; word++) {
+        g_autofree char *quoted = g_shell_quote(*word);
+        bool is_plain = g_regex_match_simple("^[\\w/.+,:@=-]+\\z", *word, G_REGEX_RAW, 0);
+        g_string_append_printf(title, " %s", is_plain ? *word : quoted);
+    }
+    return g_string_free(title, FALSE);
+}
+
+/* Without the checkout's own path, which differs between the runners of one pipeline. */
+static void add_text(GChecksum *sum, const char *checkout, const char *text) {
+    g_autoptr(GString) portable = g_string_new(text);
+    if (checkout)
+        g_string_replace(portable, checkout, "<checkout>", 0);
+    g_checksum_update(sum, (const guchar *)portable->str, (gssize)portable->len + 1);
+}
+
+static char *hash_of(const mv_subject *subject, const mv_options *options) {
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+    g_autofree char *checkout = mv_checkout_of(subject->directory);
+    g_autofree char *flags =
+        g_strdup_printf("%s %s %ld %ld %ld %u", subject->profile, subject->buffering, subject->stack_kib,
+                        options->failed_transfers, options->failed_ranks, g_strv_length(subject->arguments));
+    add_text(sum, NULL, flags);
+    add_text(sum, checkout, options->label);
+    add_text(sum, checkout, subject->path);
+    add_text(sum, checkout, subject->directory);
+    for (char **word = subject->arguments + 1; *word; word++)
+        add_text(sum, checkout, *word);
+    for (guint rank = 0; rank < subject->placement.host_of->len; rank++)
+        add_text(sum, NULL, mv_host_of_rank(&subject->placement, rank));
+    if (subject->input)
+        g_checksum_update(sum, g_bytes_get_data(subject->input, NULL), (gssize)g_bytes_get_size(subject->input));
+    return g_strndup(g_checksum_get_string(sum), HASH_DIGITS);
+}
+
+mv_check_name mv_check_name_of(const mv_subject *subject, const mv_options *options) {
+    g_autofree char *program = g_path_get_basename(subject->path);
+    g_autofree char *hash = hash_of(subject, options);
+    /* A dot would hide the file or split a JUnit class name, and CI services refuse much else in artifacts. */
+    g_autofree char *stem = g_strndup(program, LONGEST_STEM);
+    g_strcanon(stem, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_');
+    guint ranks = subject->placement.host_of->len;
+    return (mv_check_name){title_of(subject, program), g_strdup_printf("%s-np%u-%s", stem, ranks, hash), ranks};
+}

@@ -1,0 +1,94 @@
+/* mpiverse-exec: takes mpiexec's command line, and becomes `mpiverse run` or `mpiverse check`. */
+#include "cli/base/diagnostics.h"
+#include "cli/base/files.h"
+#include "cli/base/options.h"
+#include "cli/platform/hostfile.h"
+#include "cli/wrappers/exec_options.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+static char **words_in_environment(void) {
+    const char *text = g_getenv("MPIVERSE_FLAGS");
+    g_autoptr(GError) error = NULL;
+    char **words = NULL;
+    if (text && !g_shell_parse_argv(text, NULL, &words, &error) && error->code != G_SHELL_ERROR_EMPTY_STRING)
+        mv_refuse("cannot split MPIVERSE_FLAGS into words: %s", error->message);
+    return words ? words : g_new0(char *, 1);
+}
+
+static void add_flag(GPtrArray *command, const char *flag, const char *value) {
+    if (value)
+        g_ptr_array_add(command, g_strconcat(flag, "=", value, NULL));
+}
+
+static char *hostfile_holding(const char *text) {
+    return g_strdup_printf("/proc/self/fd/%d", mv_memory_file(text, strlen(text)));
+}
+
+/* The hosts of `hostfile`, or else as many as it takes, with `slots` each. */
+static char *hostfile_with_slots(const char *hostfile, long slots, long ranks) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GArray) entries = hostfile ? mv_hostfile_read(hostfile, NULL, NULL) : NULL;
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; entries && i < entries->len; i++) {
+        char *host = g_array_index(entries, mv_host_entry, i).name;
+        if (g_hash_table_add(seen, host))
+            g_string_append_printf(text, "%s:%ld\n", host, slots);
+    }
+    for (long i = 0; !entries && i * slots < MAX(ranks, 1); i++)
+        g_string_append_printf(text, "n%ld:%ld\n", i, slots);
+    return hostfile_holding(text->str);
+}
+
+static char *hostfile_for(const mv_exec_options *given, const mv_options *usual) {
+    if (given->hosts && given->hostfile)
+        mv_refuse("both a list of hosts and a hostfile are given; leave one out");
+    g_autofree char *hostfile =
+        given->hosts ? hostfile_holding(given->hosts) : g_strdup(given->hostfile ? given->hostfile : usual->hostfile);
+    if (!given->ranks_a_host)
+        return g_steal_pointer(&hostfile);
+    if (!hostfile && usual->platform)
+        mv_refuse("a number of ranks for each host needs the hosts of %s in -hosts or a hostfile", usual->platform);
+    return hostfile_with_slots(hostfile, given->ranks_a_host, given->ranks ? given->ranks : usual->ranks);
+}
+
+/* The values may be secrets, so only their hash is passed on. */
+static char *label_for(const mv_exec_options *given, const mv_options *usual) {
+    g_autofree char *text = g_strconcat(given->variables->str, usual->label, NULL);
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
+}
+
+int main(G_GNUC_UNUSED int argc, char **argv) {
+    g_auto(GStrv) words = words_in_environment();
+    mv_exec_options given = mv_exec_options_parse(argv + 1);
+    bool names_command = words[0] && words[0][0] != '-';
+    const char *name = names_command ? words[0] : "run";
+    bool checks = strcmp(name, "check") == 0;
+    if (!checks && strcmp(name, "run") != 0)
+        mv_refuse("MPIVERSE_FLAGS starts with '%s', and must start with run, check or a flag", name);
+    mv_options usual = mv_options_preview(checks ? MV_CHECK : MV_RUN, name, words + names_command);
+    if (usual.operands[0])
+        mv_refuse("MPIVERSE_FLAGS holds '%s', which is neither a flag nor a flag's value", usual.operands[0]);
+
+    g_autoptr(GPtrArray) command = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *ranks = given.ranks ? g_strdup_printf("%ld", given.ranks) : NULL;
+    g_autofree char *hostfile = hostfile_for(&given, &usual);
+    g_autofree char *label = checks ? label_for(&given, &usual) : NULL;
+    g_ptr_array_add(command, mv_installed_path("mpiverse"));
+    g_ptr_array_add(command, g_strdup(name));
+    for (char **word = words + names_command; *word; word++)
+        if (word[1] || strcmp(*word, "--") != 0) /* a closing -- would end the flags too early */
+            g_ptr_array_add(command, g_strdup(*word));
+    add_flag(command, "-np", ranks);
+    add_flag(command, "-hostfile", hostfile);
+    add_flag(command, "-wdir", given.directory);
+    add_flag(command, "-label", label);
+    g_ptr_array_add(command, g_strdup("--"));
+    for (char **word = given.operands; *word; word++)
+        g_ptr_array_add(command, g_strdup(*word));
+    g_ptr_array_add(command, NULL);
+    execv(command->pdata[0], (char **)command->pdata);
+    mv_refuse("the installation is incomplete: cannot run %s: %s", (const char *)command->pdata[0], g_strerror(errno));
+}

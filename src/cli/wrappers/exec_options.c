@@ -1,0 +1,166 @@
+#include "cli/wrappers/exec_options.h"
+
+#include "cli/base/diagnostics.h"
+#include "cli/base/input_limits.h"
+#include "cli/base/spelling.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define USAGE "usage: mpiverse-exec [-n N] [FLAGS] PROGRAM [ARG...]"
+
+typedef enum meaning {
+    RANKS,
+    RANKS_A_HOST,
+    HOSTS,
+    HOSTFILE,
+    DIRECTORY,
+    SET,    /* NAME VALUE or NAME=VALUE */
+    EXPORT, /* NAME or NAME=VALUE */
+    HELP,
+    VERSION,
+    HARMLESS,   /* about real processes, cores and networks */
+    UNHONOURED, /* its effect is missing */
+    SEVERAL_PROGRAMS,
+} meaning;
+
+typedef struct flag {
+    const char *names; /* separated by spaces */
+    int values;
+    meaning meaning;
+} flag;
+
+static const flag flags[] = {
+    {"n np c", 1, RANKS},
+    {"ppn perhost N npernode", 1, RANKS_A_HOST},
+    {"host hosts H", 1, HOSTS},
+    {"f hostfile machinefile", 1, HOSTFILE},
+    {"wdir wd", 1, DIRECTORY},
+    {"env genv", 1, SET},
+    {"x", 1, EXPORT},
+    {"help h", 0, HELP},
+    {"version V info", 0, VERSION},
+    {"oversubscribe nooversubscribe allow-run-as-root use-hwthread-cpus report-bindings bind-to-core bind-to-socket "
+     "bind-to-none envall genvall q quiet v verbose enable-x disable-x enable-recovery disable-auto-cleanup",
+     0, HARMLESS},
+    {"bind-to binding membind cpu-set cpu-list cpus-per-proc cpus-per-rank launcher launcher-exec bootstrap "
+     "bootstrap-exec rmk iface prefix tmpdir tune with-ft",
+     1, HARMLESS},
+    {"mca gmca omca pmixmca prtemca", 2, HARMLESS},
+    {"l prepend-rank tag-output timestamp-output merge-stderr-to-stdout display-map display-allocation "
+     "print-all-exitcodes envnone genvnone bynode byslot",
+     0, UNHONOURED},
+    {"map-by rank-by envlist genvlist prepend-pattern timeout", 1, UNHONOURED},
+    {"configfile app", 0, SEVERAL_PROGRAMS},
+};
+
+_Noreturn static void print_help(void) {
+    puts(USAGE "\n\n"
+               "Stands in for mpiexec. MPIVERSE_FLAGS holds mpiverse's command, run (the default) or check, and its\n"
+               "flags, as in MPIVERSE_FLAGS='check --junit reports/'.\n\n"
+               "  -n, -np N                          ranks\n"
+               "  -f, -hostfile, -machinefile FILE   hosts to put the ranks on, in turn\n"
+               "  -host, -hosts, -H HOST[:N],...     the same, as a list\n"
+               "  -ppn, -npernode, -N N              ranks for each host\n"
+               "  -wdir FOLDER                       the program's working directory\n"
+               "  -env, -genv NAME VALUE             an environment variable; also -x NAME=VALUE\n\n"
+               "Flags about real cores and networks, such as --oversubscribe, --bind-to and --mca, are ignored.");
+    exit(MV_STATUS_FINE);
+}
+
+_Noreturn static void refuse_several_programs(const char *word) {
+    mv_refuse("'%s' is for several programs in one job (MPMD), and mpiverse runs the same one on every rank", word);
+}
+
+static const flag *find_flag(const char *spelling) {
+    for (const flag *each = flags; each < flags + G_N_ELEMENTS(flags); each++) {
+        g_auto(GStrv) names = g_strsplit(each->names, " ", -1);
+        if (g_strv_contains((const char *const *)names, spelling + (spelling[1] == '-' ? 2 : 1)))
+            return each;
+    }
+    mv_refuse("mpiverse-exec has no flag %s; mpiverse's own flags go in MPIVERSE_FLAGS", spelling);
+}
+
+static const char *take_value(mv_exec_options *options, const char *spelling) {
+    if (!*options->operands)
+        mv_refuse("%s lacks a value", spelling);
+    return *options->operands++;
+}
+
+static long count_in(const char *spelling, const char *text) {
+    long count = 0;
+    if (!mv_whole_number(text, 1, MV_MOST_RANKS, &count))
+        mv_refuse("%s takes a whole number from 1 to %d, not '%s'", spelling, MV_MOST_RANKS, text);
+    return count;
+}
+
+static void set_variable(mv_exec_options *options, const char *spelling, const char *word, bool value_may_follow) {
+    const char *equals = strchr(word, '=');
+    g_autofree char *name = g_strndup(word, strcspn(word, "="));
+    const char *value = equals ? equals + 1 : value_may_follow ? take_value(options, spelling) : g_getenv(name);
+    if (!*name)
+        mv_refuse("%s lacks the name of a variable in '%s'", spelling, word);
+    if (!value)
+        return;
+    g_string_append_printf(options->variables, "%s=%s\n", name, value);
+    g_setenv(name, value, TRUE);
+}
+
+static void apply(mv_exec_options *options, meaning what, const char *spelling, const char *value) {
+    switch (what) {
+    case RANKS:
+        options->ranks = count_in(spelling, value);
+        break;
+    case RANKS_A_HOST:
+        options->ranks_a_host = count_in(spelling, value);
+        break;
+    case HOSTS:
+        options->hosts = value;
+        break;
+    case HOSTFILE:
+        options->hostfile = value;
+        break;
+    case DIRECTORY:
+        options->directory = value;
+        break;
+    case SET:
+    case EXPORT:
+        set_variable(options, spelling, value, what == SET);
+        break;
+    case HELP:
+        print_help();
+    case VERSION:
+        puts("mpiverse-exec " MV_VERSION);
+        exit(MV_STATUS_FINE);
+    case UNHONOURED:
+        mv_warn("%s is not supported, and has no effect", spelling);
+        break;
+    case SEVERAL_PROGRAMS:
+        refuse_several_programs(spelling);
+    case HARMLESS:
+        break;
+    }
+}
+
+mv_exec_options mv_exec_options_parse(char **words) {
+    mv_exec_options options = {.variables = g_string_new(NULL), .operands = words};
+    while (*options.operands && (*options.operands)[0] == '-') {
+        const char *word = *options.operands++, *equals = strchr(word, '=');
+        if (strcmp(word, "--") == 0)
+            break;
+        g_autofree char *spelling = g_strndup(word, strcspn(word, "="));
+        const flag *found = find_flag(spelling);
+        if (equals && found->values == 0 && found->meaning != SEVERAL_PROGRAMS)
+            mv_refuse("%s takes no value", spelling);
+        const char *value = equals ? equals + 1 : "";
+        for (int taken = equals != NULL; taken < found->values; taken++)
+            value = take_value(&options, spelling);
+        apply(&options, found->meaning, spelling, value);
+    }
+    if (!*options.operands)
+        mv_refuse("no program to run; " USAGE);
+    if (g_strv_contains((const char *const *)options.operands, ":"))
+        refuse_several_programs(":");
+    return options;
+}
