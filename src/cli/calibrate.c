@@ -1,8 +1,8 @@
 /* mpiverse calibrate */
 #include "cli/base/diagnostics.h"
-#include "cli/base/files.h"
 #include "cli/base/text_file.h"
 #include "cli/base/units.h"
+#include "cli/base/writing.h"
 #include "cli/calibration/real_mpi.h"
 #include "cli/calibration/report_fit.h"
 #include "cli/commands.h"

@@ -5,15 +5,14 @@
 #include "cli/commands.h"
 #include "cli/launch/limit_options.h"
 #include "cli/launch/program.h"
+#include "cli/launch/symbols.h"
 #include "cli/search/confirmation.h"
 #include "cli/search/coordinator.h"
 #include "cli/search/crew.h"
 #include "cli/search/resumption.h"
 #include "cli/simulation/simulation.h"
-#include "cli/verdict/check_name.h"
+#include "cli/verdict/check_files.h"
 #include "cli/verdict/report_check.h"
-#include "cli/verdict/report_junit.h"
-#include "cli/verdict/report_sarif.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -51,87 +50,6 @@ static mv_subject subject_of(const mv_options *options) {
     mv_require_usable_platform(options, &subject.placement);
     subject.input = take_input(subject.path);
     return subject;
-}
-
-static void create_folder(const char *folder) {
-    if (g_mkdir_with_parents(folder, 0777) != 0)
-        mv_refuse("cannot create the folder %s: %s", folder, g_strerror(errno));
-}
-
-static void write_schedules(mv_subject *subject, const mv_findings *findings, const char *folder, const char *stem) {
-    g_autoptr(GHashTable) counts = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < findings->all->len; i++) {
-        mv_shown_finding *finding = findings->all->pdata[i];
-        if (!finding->is_error)
-            continue;
-        int count = GPOINTER_TO_INT(g_hash_table_lookup(counts, finding->kind)) + 1;
-        g_hash_table_insert(counts, finding->kind, GINT_TO_POINTER(count));
-        g_autofree char *name = count == 1 ? g_strdup_printf("%s.%s.schedule", stem, finding->kind)
-                                           : g_strdup_printf("%s.%s.%d.schedule", stem, finding->kind, count);
-        subject->digest = subject->digest ? subject->digest : mv_digest_of(subject->path);
-        if (folder)
-            create_folder(folder);
-        finding->schedule = g_build_filename(folder ? folder : name, folder ? name : NULL, NULL);
-        mv_schedule schedule = mv_schedule_of(subject, finding);
-        if (!folder && access(".", W_OK) != 0) /* the findings matter more */
-            finding->schedule = NULL;
-        else
-            mv_schedule_write(finding->schedule, &schedule);
-    }
-}
-
-static void require_creatable(const char *what, const char *folder) {
-    g_autofree char *existing = g_canonicalize_filename(folder, NULL);
-    while (!g_file_test(existing, G_FILE_TEST_EXISTS))
-        strrchr(existing, '/')[strrchr(existing, '/') == existing] = '\0';
-    if (!g_file_test(existing, G_FILE_TEST_IS_DIR) || access(existing, W_OK) != 0)
-        mv_refuse("cannot write %s to %s: %s is not a folder that can be written", what, folder, existing);
-}
-
-/* A report's path that ends in a slash is a folder, which the checks of a test suite share. */
-static bool is_shared(const char *path) {
-    return path && g_str_has_suffix(path, "/");
-}
-
-static void require_places(const mv_options *options) {
-    const char *reports[] = {options->json, options->junit, options->sarif};
-    for (size_t i = 0; i < G_N_ELEMENTS(reports); i++) {
-        if (is_shared(reports[i]))
-            require_creatable("reports", reports[i]);
-        else if (reports[i] && g_file_test(reports[i], G_FILE_TEST_IS_DIR))
-            mv_refuse("cannot write the report '%s': that is not the name of a file; '%s/' would put one in it",
-                      reports[i], reports[i]);
-        else if (reports[i])
-            mv_require_writable("report", reports[i]);
-    }
-    if (options->schedules)
-        require_creatable("schedules", options->schedules);
-}
-
-static char *schedule_stem(const mv_options *options, const mv_subject *subject, const mv_check_name *name) {
-    bool is_one_of_many =
-        options->label || is_shared(options->json) || is_shared(options->junit) || is_shared(options->sarif);
-    return is_one_of_many ? g_strdup(name->tag) : g_path_get_basename(subject->path);
-}
-
-static char *report_file(const char *path, const mv_check_name *name, const char *extension) {
-    if (!is_shared(path))
-        return g_strdup(path);
-    create_folder(path);
-    return g_strconcat(path, name->tag, extension, NULL);
-}
-
-static void write_reports(const mv_options *options, const mv_subject *subject, const mv_check_name *name,
-                          const mv_exploration *result, double seconds) {
-    g_autofree char *json = report_file(options->json, name, ".json");
-    g_autofree char *junit = report_file(options->junit, name, ".xml");
-    g_autofree char *sarif = report_file(options->sarif, name, ".sarif");
-    if (json)
-        mv_write_check_json(json, result, options->outcomes);
-    if (junit)
-        mv_write_junit(junit, result, name, seconds);
-    if (sarif)
-        mv_write_sarif(sarif, result, name, subject->path, is_shared(options->sarif));
 }
 
 static bool has_failed_to_repeat(const mv_exploration *result) {
@@ -174,7 +92,7 @@ static mv_exploration search(mv_resumption *resumption, mv_mpi_job *mpi, double 
 static int check(mv_options *options, mv_mpi_job *mpi) {
     mv_subject subject;
     char **resumed = options->resume ? mv_resume(options, &subject) : NULL;
-    require_places(options);
+    mv_require_check_paths(options);
     if (!resumed)
         subject = subject_of(options);
     if (mpi && !resumed)
@@ -182,7 +100,6 @@ static int check(mv_options *options, mv_mpi_job *mpi) {
     if (!subject.input && !freopen("/dev/null", "r", stdin))
         mv_refuse("cannot open /dev/null: %s", g_strerror(errno));
     mv_check_name name = mv_check_name_of(&subject, options);
-    g_autofree char *stem = schedule_stem(options, &subject, &name);
     mv_resumption resumption = mv_resumption_new(options, &subject, resumed, name.tag);
 
     g_autoptr(GTimer) timer = g_timer_new();
@@ -196,7 +113,7 @@ static int check(mv_options *options, mv_mpi_job *mpi) {
     mv_try_other_profiles(
         &subject, &result.findings, options,
         g_strcmp0(result.stopped_by, "interrupt") == 0 ? 0 : MIN(LEAST_FOR_A_PROFILE + 2 * searched, left / 2));
-    write_schedules(&subject, &result.findings, options->schedules, stem);
+    mv_write_check_schedules(options, &subject, &name, &result.findings);
     mv_print_findings(stdout, &result);
     mv_print_coverage(stdout, &result.coverage);
     if (options->outcomes)
@@ -204,7 +121,7 @@ static int check(mv_options *options, mv_mpi_job *mpi) {
     mv_print_verdict(stdout, &result, name.ranks);
     if (fflush(stdout) != 0)
         mv_refuse("cannot write the report: %s", g_strerror(errno));
-    write_reports(options, &subject, &name, &result, g_timer_elapsed(timer, NULL));
+    mv_write_check_reports(options, &subject, &name, &result, g_timer_elapsed(timer, NULL));
     if (!result.can_go_on) /* only now, so that nothing is lost if the reports cannot be written */
         mv_resumption_discard(&resumption);
     return mv_verdict_of(&result);

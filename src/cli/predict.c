@@ -2,10 +2,12 @@
 #include "cli/base/diagnostics.h"
 #include "cli/base/files.h"
 #include "cli/base/sweep.h"
+#include "cli/base/writing.h"
 #include "cli/commands.h"
 #include "cli/findings/findings.h"
 #include "cli/launch/launch.h"
 #include "cli/prediction/prediction.h"
+#include "cli/simulation/algorithm_options.h"
 #include "cli/simulation/simulation.h"
 #include "wire/algorithms.h"
 
@@ -25,21 +27,14 @@ typedef struct question {
     long groups[2];
 } question;
 
-static char *collective_names(void) {
-    GString *names = g_string_new(NULL);
-    for (mv_collective each = 0; each < MV_COLLECTIVES; each++)
-        g_string_append_printf(names, "%s%s", each ? ", " : "", mv_collective_name(each));
-    return g_string_free(names, FALSE);
-}
-
 static mv_collective collective_named(const char *name) {
     const char *bare = name && g_ascii_strncasecmp(name, "MPI_", 4) == 0 ? name + 4 : name;
     for (mv_collective each = 0; bare && each < MV_COLLECTIVES; each++)
         if (g_ascii_strcasecmp(bare, mv_collective_name(each)) == 0)
             return each;
     if (name)
-        mv_refuse("cannot predict '%s'; the collectives are %s", name, collective_names());
-    mv_refuse("no collective to predict; " USAGE ", with one of %s", collective_names());
+        mv_refuse("cannot predict '%s'; the collectives are %s", name, mv_list_collectives());
+    mv_refuse("no collective to predict; " USAGE ", with one of %s", mv_list_collectives());
 }
 
 static void read_groups(question *asked) {
@@ -86,7 +81,7 @@ static GArray *algorithms_of(const question *asked) {
 
 static question question_in(char **words) {
     char *name = words[0] && words[0][0] != '-' ? *words++ : NULL;
-    g_autofree char *names = collective_names();
+    g_autofree char *names = mv_list_collectives();
     g_autofree char *usage = g_strdup_printf(
         USAGE "\n\nTimes a collective on a platform, with no program to write. It is one of %s.", names);
     question asked = {.options = mv_options_parse(MV_PREDICT, "predict", usage, words)};

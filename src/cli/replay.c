@@ -1,6 +1,6 @@
 /* mpiverse replay */
 #include "cli/base/diagnostics.h"
-#include "cli/base/files.h"
+#include "cli/base/writing.h"
 #include "cli/commands.h"
 #include "cli/launch/limit_options.h"
 #include "cli/launch/program.h"

@@ -1,7 +1,8 @@
 /* mpiverse run */
 #include "cli/base/diagnostics.h"
-#include "cli/base/files.h"
+#include "cli/base/json_output.h"
 #include "cli/base/signals.h"
+#include "cli/base/writing.h"
 #include "cli/commands.h"
 #include "cli/findings/report_json.h"
 #include "cli/findings/report_text.h"
@@ -80,9 +81,9 @@ static void write_json(const char *path, const run *result, const mv_placement *
                                                mv_json_text(mv_host_of_rank(placement, rank)), "seconds", each->seconds,
                                                "mpi_seconds", each->mpi_seconds, "dead", each->dead));
     }
-    mv_json_write(path, json_pack("{si sf so so so*}", "format", 1, "simulated_seconds", result->seconds, "findings",
-                                  mv_json_findings(&result->findings), "ranks", ranks, "summary",
-                                  result->summary ? mv_json_summary(result->summary) : NULL));
+    mv_write_json_report(path, json_pack("{si sf so so so*}", "format", 1, "simulated_seconds", result->seconds,
+                                         "findings", mv_json_findings(&result->findings), "ranks", ranks, "summary",
+                                         result->summary ? mv_json_summary(result->summary) : NULL));
 }
 
 /* One line for each stretch of ranks on one host. */

@@ -4,6 +4,7 @@
 #include "cli/base/options.h"
 #include "cli/commands.h"
 #include "cli/launch/program.h"
+#include "cli/launch/symbols.h"
 
 #include <string.h>
 

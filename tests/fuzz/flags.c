@@ -37,7 +37,7 @@ static void read_flags(mv_command command, char **words) {
         require_rising(mv_sweep_of_sizes("--sizes", options.sizes));
     if (options.rank_counts)
         require_rising(mv_sweep_of_counts("-np", options.rank_counts, MV_MOST_RANKS));
-    g_autoptr(GTree) settings = mv_settings_of(NULL, options.configuration);
+    g_autoptr(GTree) settings = mv_cfg_merge(NULL, options.configuration);
     mv_configure(job, settings, NULL);
     mv_job_force_algorithms(job, options.algorithms);
 }

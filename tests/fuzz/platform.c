@@ -1,7 +1,7 @@
 #include "tests/fuzz/support/harness.h"
 
+#include "cli/base/cfg.h"
 #include "cli/base/files.h"
-#include "cli/base/setting.h"
 #include "cli/platform/platform_copy.h"
 #include "cli/simulation/configuration.h"
 
@@ -24,7 +24,7 @@ void mv_fuzz(const mv_fuzz_input *input) {
     close(file);
     mv_fuzz_allow_refusal(true);
 
-    g_autoptr(GTree) settings = mv_settings_of(platform->configuration, none);
+    g_autoptr(GTree) settings = mv_cfg_merge(platform->configuration, none);
     mv_configure(xml, settings, platform->origins);
     mv_platform_file_free(platform);
 }

@@ -8,7 +8,7 @@
 /* The size chooses the kind. */
 void mv_fuzz(const mv_fuzz_input *input) {
     g_auto(GStrv) lines = mv_read_lines("profile", input->path);
-    mv_profile *profile = mv_profile_parse((mv_profile_kind)(input->size % 4), input->path, 1, lines, "");
+    mv_time_profile *profile = mv_time_profile_parse((mv_profile_kind)(input->size % 4), input->path, 1, lines, "");
     double last = 0;
     for (guint i = 0; i < profile->events->len; i++) {
         mv_profile_event event = g_array_index(profile->events, mv_profile_event, i);
@@ -16,5 +16,5 @@ void mv_fuzz(const mv_fuzz_input *input) {
         last = event.time;
     }
     g_assert_true(profile->period == 0 || profile->period >= last);
-    mv_profile_free(profile);
+    mv_time_profile_free(profile);
 }

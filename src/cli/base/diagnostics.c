@@ -16,6 +16,18 @@ void mv_refuse(const char *format, ...) {
     exit(MV_STATUS_BAD_INPUT);
 }
 
+void mv_refuse_at(const char *path, long line, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *cut_anywhere = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *text = g_utf8_make_valid(cut_anywhere, -1);
+    for (char *each = text; *each; each++)
+        if (g_ascii_iscntrl(*each))
+            *each = ' ';
+    mv_refuse("%s:%ld: %s", path, line, g_strchomp(text));
+}
+
 void mv_warn(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);

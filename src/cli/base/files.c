@@ -1,6 +1,7 @@
 #include "cli/base/files.h"
 
 #include "cli/base/diagnostics.h"
+#include "cli/base/input_limits.h"
 
 #include <errno.h>
 #include <stdbool.h>
@@ -9,15 +10,13 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { LARGEST_INPUT_MIB = 512 };
-
 GBytes *mv_read_stream(const char *what, const char *path, FILE *file) {
     GString *contents = g_string_new(NULL);
     char block[1 << 16];
     for (size_t got; file && (got = fread(block, 1, sizeof block, file)) > 0;) {
         g_string_append_len(contents, block, (gssize)got);
-        if (contents->len >> 20 >= LARGEST_INPUT_MIB)
-            mv_refuse("the %s %s is larger than %d MiB", what, path, LARGEST_INPUT_MIB);
+        if (contents->len >> 20 >= MV_LARGEST_FILE_MIB)
+            mv_refuse("the %s %s is larger than %d MiB", what, path, MV_LARGEST_FILE_MIB);
     }
     if (!file || ferror(file))
         mv_refuse("cannot read the %s %s: %s", what, path, g_strerror(errno));

@@ -1,8 +1,6 @@
-/* Reading and writing the user's files. `what` names the file's role, as in "hostfile". Failures are refused. */
+/* Files as plain bytes, and where they lie. `what` names the file's role, as in "input". Failures are refused. */
 #ifndef MV_FILES_H
 #define MV_FILES_H
-
-#include "cli/base/writing.h"
 
 #include <glib.h>
 #include <stdio.h>

@@ -5,11 +5,11 @@
 enum {
     MV_MOST_RANKS = 1000000,
     MV_MOST_HOSTS = 2000000,
-    MV_LARGEST_TEXT_MIB = 512,
+    MV_LARGEST_FILE_MIB = 512,
     MV_LARGEST_CALIBRATION_MIB = 16,
     MV_MOST_LINES = 10000000, /* of a file other than XML */
     MV_LONGEST_LINE_MIB = 16,
-    MV_LONGEST_NAME = 255, /* of a host */
+    MV_LONGEST_NAME = 255, /* in a platform or a hostfile */
     MV_MOST_ELEMENTS = 10000000,
     MV_DEEPEST_XML = 200,
     MV_MOST_ENTITY_MIB = 16,      /* of text that entities add */

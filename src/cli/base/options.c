@@ -126,11 +126,6 @@ static const flag flags[] = {
     {"replay", "FILE", REFUSED, MV_RUN, 0, NULL, 0},
 };
 
-static bool is_listed(const char *word, const char *list, const char *separator) {
-    g_auto(GStrv) words = g_strsplit(list, separator, -1);
-    return g_strv_contains((const char *const *)words, word);
-}
-
 _Noreturn static void print_help(mv_command command, const char *usage) {
     printf("%s\n%s", usage, command == MV_SUPPORTS ? "" : "\nFlags take one dash or two, and `=` or a space:\n");
     for (const flag *each = flags; each < flags + G_N_ELEMENTS(flags); each++) {
@@ -152,6 +147,11 @@ static double seconds_in(const char *spelling, const char *text) {
     return time.value;
 }
 
+static bool is_choice(const char *word, const char *choices) {
+    g_autofree char *list = g_strdelimit(g_strdup(choices), "|", ' ');
+    return mv_is_among(word, list);
+}
+
 static void store(mv_options *options, const flag *found, const char *spelling, char *value) {
     void *field = (char *)options + found->field;
     long number = 0;
@@ -170,7 +170,7 @@ static void store(mv_options *options, const flag *found, const char *spelling, 
         *(long *)field = number;
         break;
     case CHOICE:
-        if (!is_listed(value, found->value, "|"))
+        if (!is_choice(value, found->value))
             mv_refuse("%s takes %s, not '%s'", spelling, found->value, value);
         G_GNUC_FALLTHROUGH;
     case TEXT:
@@ -189,7 +189,7 @@ static void store(mv_options *options, const flag *found, const char *spelling, 
 
 static const flag *find_flag(mv_command command, const char *name) {
     for (const flag *each = flags; each < flags + G_N_ELEMENTS(flags); each++)
-        if (each->commands & command && is_listed(name, each->names, " "))
+        if (each->commands & command && mv_is_among(name, each->names))
             return each;
     return NULL;
 }
@@ -215,9 +215,9 @@ static mv_options parse(mv_command command, const char *name, const char *usage,
         char *value = is_joined ? word + length : word[length] ? word + length + 1 : NULL;
         g_autofree char *spelling = g_strndup(word, length);
         const char *bare = spelling + (spelling[1] == '-' ? 2 : 1);
-        if (is_listed(bare, "help h", " "))
+        if (mv_is_among(bare, "help h"))
             print_help(command, usage);
-        if (is_listed(bare, "version v", " ")) {
+        if (mv_is_among(bare, "version v")) {
             puts("mpiverse " MV_VERSION);
             exit(MV_STATUS_FINE);
         }
@@ -245,7 +245,7 @@ static void enter_directory(mv_options *options) {
         mv_refuse("cannot enter the working directory %s: %s", options->directory, g_strerror(errno));
     for (const flag *each = flags; each < flags + G_N_ELEMENTS(flags); each++) {
         const char **path = (const char **)((char *)options + each->field);
-        if (each->kind == TEXT && is_listed(each->value, "FILE FOLDER", " ") && *path && **path && **path != '/')
+        if (each->kind == TEXT && mv_is_among(each->value, "FILE FOLDER") && *path && **path && **path != '/')
             *path = g_build_filename(start, *path, NULL);
     }
     char *program = options->operands[0];

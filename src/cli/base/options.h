@@ -17,23 +17,28 @@ typedef enum mv_command {
 } mv_command;
 
 typedef struct mv_options {
-    long ranks; /* 0 if not given */
-    const char *platform, *hostfile, *bandwidth, *latency;
-    const char *profile, *json, *wrapper;
-    GPtrArray *configuration, *logging, *algorithms;
-    const char *calibration, *timeline, *trace_file;
-    const char *mpicc, *mpiexec, *output, *benchmark, *measurements, *saved_measurements;
-    bool summary, trace;
-    const char *rank_counts, *sizes, *inter, *model, *csv, *plot;
-    bool map, quiet, gdb, lldb, vgdb;
-    bool keep_going, outcomes;
-    const char *buffering, *schedules, *program, *progress, *junit, *sarif, *label, *directory;
-    const char *resume, *checkpoint;
-    bool distributed;
-    long workers;
-    const char *most_memory, *most_output;
+    /* Of several commands. What is not given is 0, NULL or an empty list. */
+    long ranks;
+    const char *platform, *hostfile, *bandwidth, *latency, *calibration;
+    GPtrArray *configuration, *algorithms;
+    const char *profile, *json, *directory, *most_memory, *most_output;
     double timeout;
-    long most_executions, seed, stack_kib, failed_transfers, failed_ranks;
+    bool gdb;
+    /* run */
+    GPtrArray *logging;
+    const char *progress, *wrapper, *timeline, *trace_file;
+    bool summary, trace, map, quiet, lldb, vgdb;
+    /* check */
+    const char *buffering, *schedules, *junit, *sarif, *label, *resume, *checkpoint;
+    long workers, most_executions, seed, stack_kib, failed_transfers, failed_ranks;
+    bool keep_going, outcomes, distributed;
+    /* replay */
+    const char *program;
+    /* predict */
+    const char *rank_counts, *sizes, *inter, *model, *csv, *plot;
+    /* calibrate */
+    const char *mpicc, *mpiexec, *output, *benchmark, *measurements, *saved_measurements;
+
     char **operands; /* the program and its arguments */
 } mv_options;
 

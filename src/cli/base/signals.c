@@ -44,7 +44,7 @@ static void at_exit(int status, void *unused) {
         _exit(MV_STATUS_BAD_INPUT);
 }
 
-/* The two signals get a handler, because a child would inherit their being ignored. */
+/* SIGPIPE and SIGXFSZ get a handler, because a child would inherit their being ignored. */
 void mv_guard_streams(void) {
     for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
         if (fcntl(stream, F_GETFD) < 0) /* or the next file to be opened would take its place */

@@ -48,6 +48,18 @@ bool mv_is_among(const char *word, const char *list) {
     return false;
 }
 
+char *mv_listed_spelling(const char *typed, const char *list) {
+    g_auto(GStrv) words = g_strsplit(list, " ", -1);
+    for (char **word = words; *word; word++)
+        if (g_ascii_strcasecmp(*word, typed) == 0)
+            return g_strdup(*word);
+    return NULL;
+}
+
+char *mv_shell_word(const char *word) {
+    return g_regex_match_simple("^[\\w/.+,:@=-]+\\z", word, G_REGEX_RAW, 0) ? g_strdup(word) : g_shell_quote(word);
+}
+
 bool mv_whole_number(const char *text, long least, long most, long *number) {
     g_autofree char *plain = mv_plain(text);
     return least <= most && g_ascii_string_to_signed(plain, 10, least, most, number, NULL);

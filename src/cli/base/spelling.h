@@ -12,6 +12,10 @@ void mv_make_plain(GString *text);
 char *mv_plain(const char *text);
 /* Whether `word` is in a list with one space between its words. */
 bool mv_is_among(const char *word, const char *list);
+/* The word of such a list that differs from `typed` in case at most; or NULL. */
+char *mv_listed_spelling(const char *typed, const char *list);
+/* As it is typed into a shell: in quotes, unless it needs none. */
+char *mv_shell_word(const char *word);
 /* Takes a sign, and blanks around the number. */
 bool mv_whole_number(const char *text, long least, long most, long *number);
 

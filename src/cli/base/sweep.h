@@ -8,9 +8,4 @@
 GArray *mv_sweep_of_sizes(const char *flag, const char *text);
 GArray *mv_sweep_of_counts(const char *flag, const char *text, long most);
 
-/* "8 B", "1.5 KiB" */
-char *mv_format_bytes(double bytes);
-/* "12.3 ms"; with `exact`, no zeroes follow the point. */
-char *mv_format_seconds(double seconds, gboolean exact);
-
 #endif

@@ -20,9 +20,9 @@ _Noreturn static void refuse_unreadable(const source *from) {
 }
 
 static void require_size(const source *from, size_t bytes) {
-    if (bytes > (size_t)MV_LARGEST_TEXT_MIB << 20)
+    if (bytes > (size_t)MV_LARGEST_FILE_MIB << 20)
         mv_refuse("the %s %s is larger than the limit of %d MiB; is it the right file?", from->what, from->path,
-                  MV_LARGEST_TEXT_MIB);
+                  MV_LARGEST_FILE_MIB);
 }
 
 static bool starts_with(const GString *bytes, const char *start, size_t length) {
@@ -166,16 +166,4 @@ char **mv_words_of(const char *line, const char *comment_marks) {
     }
     g_ptr_array_add(words, NULL);
     return (char **)g_ptr_array_free(words, FALSE);
-}
-
-void mv_refuse_at(const char *path, long line, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *cut_anywhere = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    g_autofree char *text = g_utf8_make_valid(cut_anywhere, -1);
-    for (char *each = text; *each; each++)
-        if (g_ascii_iscntrl(*each))
-            *each = ' ';
-    mv_refuse("%s:%ld: %s", path, line, g_strchomp(text));
 }

@@ -10,7 +10,5 @@ GString *mv_read_text(const char *what, const char *path);
 char **mv_read_lines(const char *what, const char *path);
 /* Those before the first of `comment_marks`, if any, split at blanks. */
 char **mv_words_of(const char *line, const char *comment_marks);
-/* Refuses with "path:line: " in front, on one line whatever the arguments hold. */
-_Noreturn void mv_refuse_at(const char *path, long line, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 #endif

@@ -78,7 +78,7 @@ static mv_quantity unknown_unit(const reading *read, mv_dimension dimension) {
     return faulty("has the unknown unit '%.40s'; write it like %s", read->written, examples[dimension]);
 }
 
-/* As it is written at the start of the unit; -1 if it is not. */
+/* The length with which the unit starts with this prefix, as a symbol or spelt out; -1 if it does not. */
 static int length_of_prefix(const reading *read, const unit *prefix) {
     size_t spelt = strlen(prefix->spellings), length = strlen(prefix->symbol);
     if (spelt && strncmp(read->lower, prefix->spellings, spelt) == 0 && read->lower[spelt] != 't') /* as in Gibit */

@@ -59,9 +59,7 @@ static void charge(reader *from, size_t bytes) {
     from->added_bytes += bytes + COST_OF_REFERENCE;
     if (from->added_bytes > (size_t)MV_MOST_ENTITY_MIB << 20)
         mv_refuse_at(from->file.path, line_now(from),
-                     "entities expand to more than the limit of %d MiB; write the "
-                     "values out",
-                     MV_MOST_ENTITY_MIB);
+                     "entities expand to more than the limit of %d MiB; write the values out", MV_MOST_ENTITY_MIB);
 }
 
 static const char *name_of(const reader *from, const xmlChar *prefix, const xmlChar *name) {
@@ -195,7 +193,8 @@ static void blank(char *start, const char *end) {
             *start = ' ';
 }
 
-/* The text is in UTF-8 by now, whatever that says; and blank lines and comments may stand before it. */
+/* libxml2 must not see the XML declaration: the text is in UTF-8 by now, whatever encoding it names, and people put
+ * blank lines and comments before it. */
 static void blank_declaration(char *text) {
     for (char *end; text += strspn(text, " \t\n"), true; text = end + 1) {
         bool is_declaration = g_ascii_strncasecmp(text, "<?xml", 5) == 0 && g_ascii_isspace(text[5]);

@@ -1,13 +1,12 @@
 #include "cli/calibration/calibration.h"
 
 #include "cli/base/diagnostics.h"
-#include "cli/base/files.h"
+#include "cli/base/edited_json.h"
 #include "cli/base/input_limits.h"
-#include "cli/base/json_text.h"
+#include "cli/base/json_output.h"
 #include "cli/base/spelling.h"
 #include "cli/base/text_file.h"
 #include "cli/base/units.h"
-#include "cli/findings/report_json.h"
 
 #include <math.h>
 #include <string.h>
@@ -52,11 +51,7 @@ void mv_calibration_write(const char *path, const mv_calibration *calibration, j
     json_object_set_new(root, "copy_seconds_per_byte", json_real(calibration->copy));
     json_object_set_new(root, "waitall", waitall);
     json_object_set_new(root, "quality", quality);
-    char *dumped = json_dumps(root, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
-    g_autofree char *text = g_strconcat(dumped, "\n", NULL);
-    mv_write_file("calibration", path, text, strlen(text));
-    free(dumped);
-    json_decref(root);
+    mv_write_json("calibration", path, root, 6);
 }
 
 /* An object of the file. Members are removed as they are read, so that those left over are unknown. */

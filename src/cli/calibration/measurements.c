@@ -27,15 +27,15 @@ static char **words_of(const char *line) {
 static long whole_in(const reader *from, char **words, long least, long most) {
     gint64 number = 0;
     if (!words[1] || !g_ascii_string_to_signed(words[1], 10, least, most, &number, NULL))
-        mv_refuse("%s:%ld: %s takes a whole number from %ld to %ld, not '%s'", from->name, from->line, words[0], least,
-                  most, words[1] ? words[1] : "");
+        mv_refuse_at(from->name, from->line, "%s takes a whole number from %ld to %ld, not '%s'", words[0], least, most,
+                     words[1] ? words[1] : "");
     return number;
 }
 
 static long setting_in(const reader *from, char **words, long least, long most) {
     long number = whole_in(from, words, least, most);
     if (words[2])
-        mv_refuse("%s:%ld: %s takes one number, but '%s' follows it", from->name, from->line, words[0], words[2]);
+        mv_refuse_at(from->name, from->line, "%s takes one number, but '%s' follows it", words[0], words[2]);
     return number;
 }
 
@@ -43,7 +43,7 @@ static double seconds_in(const reader *from, const char *word) {
     char *rest;
     double seconds = g_ascii_strtod(word, &rest);
     if (*rest || !(seconds >= 0 && seconds <= 3600))
-        mv_refuse("%s:%ld: '%s' is not a number of seconds from 0 to 3600, like 1.5e-06", from->name, from->line, word);
+        mv_refuse_at(from->name, from->line, "'%s' is not a number of seconds from 0 to 3600, like 1.5e-06", word);
     return seconds;
 }
 
@@ -70,12 +70,12 @@ static void add_figure(const reader *from, mv_series kind, char **words) {
     for (char **word = words + 2; *word; word++)
         g_array_append_vals(rounds, &(double){seconds_in(from, *word)}, 1);
     if (rounds->len == 0)
-        mv_refuse("%s:%ld: %s %ld has no times", from->name, from->line, words[0], size);
+        mv_refuse_at(from->name, from->line, "%s %ld has no times", words[0], size);
     g_autofree double *sorted = g_memdup2(rounds->data, rounds->len * sizeof(double));
     double median = mv_median(sorted, rounds->len);
     mv_figure figure = {size, low_of(kind, sorted, rounds->len), median, rounds};
     if (figure.low == 0 && kind == MV_OF_PING_PONG)
-        mv_refuse("%s:%ld: a ping-pong has taken no time, so the clock is too coarse", from->name, from->line);
+        mv_refuse_at(from->name, from->line, "a ping-pong has taken no time, so the clock is too coarse");
     guint at = 0;
     while (at < series->len && g_array_index(series, mv_figure, at).size < size)
         at++;
@@ -84,7 +84,7 @@ static void add_figure(const reader *from, mv_series kind, char **words) {
     else if (figure.low < g_array_index(series, mv_figure, at).low)
         g_array_index(series, mv_figure, at) = figure;
     if (series->len > MOST_SIZES)
-        mv_refuse("%s:%ld: %s has more than %d sizes", from->name, from->line, words[0], MOST_SIZES);
+        mv_refuse_at(from->name, from->line, "%s has more than %d sizes", words[0], MOST_SIZES);
 }
 
 static void read_line(reader *from, char **words) {
@@ -102,7 +102,7 @@ static void read_line(reader *from, char **words) {
     } else if (strcmp(words[0], "eager-limit") == 0) {
         from->read.eager_limit = setting_in(from, words, 0, MV_LARGEST_CALIBRATED);
     } else {
-        mv_refuse("%s:%ld: the benchmark prints no line that starts with '%.40s'", from->name, from->line, words[0]);
+        mv_refuse_at(from->name, from->line, "the benchmark prints no line that starts with '%.40s'", words[0]);
     }
 }
 

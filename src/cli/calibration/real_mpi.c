@@ -3,6 +3,7 @@
 #include "cli/base/diagnostics.h"
 #include "cli/base/files.h"
 #include "cli/base/signals.h"
+#include "cli/base/writing.h"
 #include "cli/calibration/measurements.h"
 #include "cli/launch/supervision.h"
 

@@ -1,6 +1,6 @@
 #include "cli/findings/coverage.h"
 
-#include "cli/findings/report_json.h"
+#include "cli/base/json_output.h"
 #include "cli/findings/source.h"
 
 #include <string.h>

@@ -74,7 +74,6 @@ static bool hear_location(mv_findings *findings, mv_shown_location *location, co
         location->place.file = location->place.path = g_intern_string(field->value);
     else if (mv_field_is(field, "line"))
         location->place.line = (int)mv_field_integer(field);
-
     else if (mv_field_is(field, "frame"))
         add_frame(location, mv_source_at(findings->module, (uint64_t)mv_field_integer(field)));
     else
@@ -126,6 +125,11 @@ bool mv_findings_hear(mv_findings *findings, const mv_field *field) {
 
 bool mv_finding_voids_verdict(const mv_shown_finding *finding) {
     return strcmp(finding->kind, "unsupported") == 0 || strcmp(finding->kind, "nondeterminism") == 0;
+}
+
+char *mv_location_text(const mv_shown_location *at) {
+    return g_strdup_printf("rank %d %s%s%s%s%s", at->rank, at->state, at->call_text ? " " : "",
+                           at->call_text ? at->call_text : "", at->remark ? ": " : "", at->remark ? at->remark : "");
 }
 
 static char *identity_of(const mv_shown_finding *finding) {

@@ -42,7 +42,7 @@ typedef struct mv_findings {
     const char *module;
 } mv_findings;
 
-/* Their names, ending in NULL. */
+/* The values of --profile, ending in NULL. */
 extern const char *const mv_profiles[];
 
 mv_findings mv_findings_new(void);
@@ -51,6 +51,8 @@ mv_shown_finding *mv_findings_add(mv_findings *findings, const char *kind, const
 bool mv_findings_hear(mv_findings *findings, const mv_field *field);
 /* Whether it says that part of the program's behaviour is unknown. */
 bool mv_finding_voids_verdict(const mv_shown_finding *finding);
+/* "rank 0 is blocked in MPI_Recv(...)", and its remark. */
+char *mv_location_text(const mv_shown_location *at);
 /* Drops each finding that has the kind, the severity and the places of an earlier one, on whatever ranks. */
 void mv_findings_merge(mv_findings *findings);
 

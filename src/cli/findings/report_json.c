@@ -1,13 +1,6 @@
 #include "cli/findings/report_json.h"
 
-#include "cli/base/files.h"
-
-#include <string.h>
-
-json_t *mv_json_text(const char *text) {
-    g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
-    return valid ? json_string(valid) : json_null();
-}
+#include "cli/base/json_output.h"
 
 static json_t *entries_json(const GArray *entries) {
     json_t *list = json_array();
@@ -61,12 +54,4 @@ json_t *mv_json_findings(const mv_findings *findings) {
     for (guint i = 0; i < findings->all->len; i++)
         json_array_append_new(list, finding_json(findings->all->pdata[i]));
     return list;
-}
-
-void mv_json_write(const char *path, json_t *report) {
-    char *dumped = json_dumps(report, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
-    g_autofree char *text = g_strconcat(dumped, "\n", NULL);
-    mv_write_file("report", path, text, strlen(text));
-    free(dumped);
-    json_decref(report);
 }

@@ -1,5 +1,7 @@
 #include "cli/findings/report_text.h"
 
+#include "cli/base/spelling.h"
+
 #include <string.h>
 #include <unistd.h>
 
@@ -37,10 +39,8 @@ static void print_callers(const printer *to, const GArray *callers) {
 }
 
 static void print_location(printer *to, const mv_shown_location *location) {
-    g_autofree char *place = mv_source_name(&location->place);
-    fprintf(to->out, "  --> %s%srank %d %s%s%s%s%s\n", place ? place : "", place ? ": " : "", location->rank,
-            location->state, location->call_text ? " " : "", location->call_text ? location->call_text : "",
-            location->remark ? ": " : "", location->remark ? location->remark : "");
+    g_autofree char *place = mv_source_name(&location->place), *text = mv_location_text(location);
+    fprintf(to->out, "  --> %s%s%s\n", place ? place : "", place ? ": " : "", text);
     print_excerpt(to, location);
     print_callers(to, location->callers);
     to->lacks_lines |= location->place.module && !location->place.file;
@@ -128,9 +128,7 @@ void mv_print_finding(FILE *out, const mv_shown_finding *finding) {
     if (to.lacks_lines)
         fprintf(out, "   = help: build the program with -g to see source lines\n");
     if (finding->schedule && !finding->is_replayed) {
-        g_autofree char *quoted_path = g_shell_quote(finding->schedule);
-        bool is_plain = g_regex_match_simple("^[\\w/.+,:@-]*$", finding->schedule, G_REGEX_RAW, 0);
-        fprintf(out, "   = replay: mpiverse replay %s%s\n", finding->schedule[0] == '-' ? "-- " : "",
-                is_plain ? finding->schedule : quoted_path);
+        g_autofree char *quoted_path = mv_shell_word(finding->schedule);
+        fprintf(out, "   = replay: mpiverse replay %s%s\n", finding->schedule[0] == '-' ? "-- " : "", quoted_path);
     }
 }

@@ -28,7 +28,7 @@ static int next_signal(double deadline) {
     return sigtimedwait(&awaited, NULL, &(struct timespec){(time_t)seconds, (long)(fmod(seconds, 1) * 1e9)});
 }
 
-/* Orphans are reaped on the way. */
+/* Orphans are reaped on the way. A `command` of -1 asks whether no child at all is left. */
 static bool has_ended(pid_t command, int *status) {
     pid_t ended;
     do

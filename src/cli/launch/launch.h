@@ -2,8 +2,7 @@
 #ifndef MV_LAUNCH_H
 #define MV_LAUNCH_H
 
-#include "cli/platform/placement.h"
-#include "wire/wire.h"
+#include "cli/launch/job.h"
 
 typedef struct mv_launch_order {
     GString *job;
@@ -22,9 +21,6 @@ typedef struct mv_launch_result {
     int wait_status; /* as of SIGINT, if any signal to the launcher has cut it short */
 } mv_launch_result;
 
-GString *mv_job_new(const mv_placement *placement, const char *profile);
-void mv_job_add_bytes(GString *job, const char *key, const void *value, size_t length);
-void mv_job_add(GString *job, const char *key, const char *format, ...) G_GNUC_PRINTF(3, 4);
 mv_launch_result mv_launch(const mv_launch_order *order);
 /* Only starts it. The caller reads the replies from the other end of `reply`, and reaps the process. */
 GPid mv_launch_start(const mv_launch_order *order, int reply);

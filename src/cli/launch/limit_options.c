@@ -2,7 +2,7 @@
 
 #include "cli/base/diagnostics.h"
 #include "cli/base/sweep.h"
-#include "cli/launch/launch.h"
+#include "cli/launch/job.h"
 
 #include <string.h>
 #include <unistd.h>

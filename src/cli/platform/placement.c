@@ -1,7 +1,7 @@
 #include "cli/platform/placement.h"
 
+#include "cli/base/cfg.h"
 #include "cli/base/diagnostics.h"
-#include "cli/base/setting.h"
 #include "cli/platform/hostfile.h"
 
 static GArray *entries_without_hostfile(const mv_options *options, const GPtrArray *hosts) {
@@ -41,7 +41,7 @@ static void clear_entry(void *entry) {
 
 static const mv_platform_file *read_platform(const mv_options *options) {
     mv_platform_file *platform = mv_platform_file_read(options->platform);
-    g_autoptr(GTree) settings = mv_settings_of(platform->configuration, options->configuration);
+    g_autoptr(GTree) settings = mv_cfg_merge(platform->configuration, options->configuration);
     mv_platform_read_profiles(options->platform, platform->profiles, g_tree_lookup(settings, "path"));
     if (options->bandwidth || options->latency)
         mv_warn("-bandwidth and -latency have no effect with -platform");

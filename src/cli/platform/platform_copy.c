@@ -57,7 +57,7 @@ static void append_radical(const writer *to, const mv_xml_element *cluster, cons
     g_string_append(to->xml, state.kept < state.all / 2 ? radical->str : whole);
 }
 
-/* Under some kinds of routing SimGrid would add it a second time, as its own way back. */
+/* A route from a host to itself. If that is symmetrical, some kinds of routing add it twice and then refuse it. */
 static bool is_loopback(const mv_xml_element *element) {
     return mv_xml_is(element, "route") && strcmp(mv_xml_value(element, "src"), mv_xml_value(element, "dst")) == 0;
 }
@@ -116,7 +116,7 @@ static void copy_children(writer *to, const mv_xml_element *parent) {
     }
 }
 
-static int file_holding(GHashTable *files, const mv_profile *profile) {
+static int file_holding(GHashTable *files, const mv_time_profile *profile) {
     struct rlimit limit;
     if (g_hash_table_size(files) == FEW_FILES && getrlimit(RLIMIT_NOFILE, &limit) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});

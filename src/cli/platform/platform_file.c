@@ -1,8 +1,8 @@
 #include "cli/platform/platform_file.h"
 
-#include "cli/base/setting.h"
+#include "cli/base/cfg.h"
+#include "cli/base/diagnostics.h"
 #include "cli/base/spelling.h"
-#include "cli/base/text_file.h"
 #include "cli/platform/platform_routes.h"
 #include "cli/platform/platform_schema.h"
 
@@ -14,7 +14,7 @@ static void take_setting(mv_platform_file *platform, const mv_xml_element *prope
         mv_refuse_at(platform->file.path, property->line,
                      "'%.80s' is not the name of an option; write it like <prop id=\"network/model\" value=\"SMPI\"/>",
                      key);
-    char *setting = g_strconcat(mv_option_named(key), ":", value, NULL);
+    char *setting = g_strconcat(mv_cfg_old_key(key), ":", value, NULL);
     g_ptr_array_add(platform->configuration, setting);
     g_hash_table_insert(platform->origins, setting, g_strdup_printf("%s:%d", platform->file.path, property->line));
 }

@@ -1,8 +1,8 @@
 #include "cli/platform/platform_names.h"
 
+#include "cli/base/diagnostics.h"
 #include "cli/base/input_limits.h"
 #include "cli/base/spelling.h"
-#include "cli/base/text_file.h"
 #include "cli/platform/platform_cluster.h"
 #include "cli/platform/platform_schema.h"
 

@@ -92,15 +92,15 @@ static char *locate(const char *platform, const mv_profile_use *use, const char 
 }
 
 /* As in SimGrid, the periodicity of a <trace> holds only for the text inside it. */
-static mv_profile *read_profile(const char *platform, const mv_profile_use *use, const char *folder) {
+static mv_time_profile *read_profile(const char *platform, const mv_profile_use *use, const char *folder) {
     if (!*use->file) {
         const mv_xml_element *trace = use->trace;
         g_auto(GStrv) lines = g_strsplit_set(trace->text ? trace->text->str : "", "\n", -1);
-        return mv_profile_parse(use->kind, platform, trace->text_line, lines, mv_xml_value(trace, "periodicity"));
+        return mv_time_profile_parse(use->kind, platform, trace->text_line, lines, mv_xml_value(trace, "periodicity"));
     }
     g_autofree char *path = locate(platform, use, folder), *what = g_strconcat(kinds[use->kind].noun, " file", NULL);
     g_auto(GStrv) lines = mv_read_lines(what, path);
-    return mv_profile_parse(use->kind, path, 1, lines, "");
+    return mv_time_profile_parse(use->kind, path, 1, lines, "");
 }
 
 void mv_platform_read_profiles(const char *platform, GArray *uses, const char *folder) {

@@ -3,7 +3,6 @@
 #include "cli/base/diagnostics.h"
 #include "cli/base/input_limits.h"
 #include "cli/base/spelling.h"
-#include "cli/base/text_file.h"
 #include "cli/platform/platform_schema.h"
 
 #include <string.h>

@@ -2,7 +2,6 @@
 
 #include "cli/base/diagnostics.h"
 #include "cli/base/spelling.h"
-#include "cli/base/text_file.h"
 #include "cli/base/units.h"
 #include "cli/platform/platform_values.h"
 

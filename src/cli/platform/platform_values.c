@@ -1,5 +1,6 @@
 #include "cli/platform/platform_values.h"
 
+#include "cli/base/diagnostics.h"
 #include "cli/base/input_limits.h"
 #include "cli/base/spelling.h"
 #include "cli/base/text_file.h"
@@ -47,11 +48,11 @@ static char *quantities(const char *path, const mv_xml_attribute *attribute, mv_
 
 static char *choice(const char *path, const mv_xml_attribute *attribute, const char *choices) {
     g_autofree char *typed = g_strdelimit(mv_plain(attribute->value), "- ", '_');
-    g_auto(GStrv) words = g_strsplit(choices, " ", -1);
-    for (char **word = words; *word; word++)
-        if (g_ascii_strcasecmp(*word, typed) == 0)
-            return g_strdup(*word);
-    mv_refuse_value(path, attribute, "is none of %s%s", g_strjoinv(", ", words), mv_advice_among(typed, choices, ""));
+    char *chosen = mv_listed_spelling(typed, choices);
+    if (!chosen)
+        mv_refuse_value(path, attribute, "is none of %s%s", g_strjoinv(", ", g_strsplit(choices, " ", -1)),
+                        mv_advice_among(typed, choices, ""));
+    return chosen;
 }
 
 static char *whole(const char *path, const mv_xml_attribute *attribute, int least) {

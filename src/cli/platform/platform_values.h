@@ -19,7 +19,8 @@ typedef enum mv_value_kind {
     MV_COORDINATES,
 } mv_value_kind;
 
-/* As SimGrid reads it, or a refusal. `choices` are words with spaces between them. Sets *lacks_unit if it does. */
+/* As SimGrid reads it, or a refusal. `choices` are words with spaces between them. Sets *lacks_unit if a quantity has
+ * no unit. */
 char *mv_platform_value(const char *path, const mv_xml_attribute *attribute, mv_value_kind kind, const char *choices,
                         bool *lacks_unit);
 /* Says `path:line: name="value"` and then the rest. */

@@ -1,5 +1,6 @@
 #include "cli/platform/profile_file.h"
 
+#include "cli/base/diagnostics.h"
 #include "cli/base/spelling.h"
 #include "cli/base/text_file.h"
 #include "cli/base/units.h"
@@ -14,7 +15,7 @@ typedef struct reader {
     mv_profile_kind kind;
     const char *path;
     long line;
-    mv_profile *profile;
+    mv_time_profile *profile;
     double last;        /* the time of the last event */
     double period, gap; /* as PERIODICITY and LOOPAFTER give them */
     long loop_line;     /* of the later of those; 0 if it does not repeat */
@@ -112,10 +113,10 @@ static double period_of(const reader *from) {
     return from->period > 0 ? from->period : from->loop_line ? from->last + from->gap : 0;
 }
 
-mv_profile *mv_profile_parse(mv_profile_kind kind, const char *path, long first_line, char **lines,
-                             const char *periodicity) {
-    mv_profile *profile = g_new(mv_profile, 1);
-    *profile = (mv_profile){g_array_new(FALSE, FALSE, sizeof(mv_profile_event)), 0, g_string_new(NULL)};
+mv_time_profile *mv_time_profile_parse(mv_profile_kind kind, const char *path, long first_line, char **lines,
+                                       const char *periodicity) {
+    mv_time_profile *profile = g_new(mv_time_profile, 1);
+    *profile = (mv_time_profile){g_array_new(FALSE, FALSE, sizeof(mv_profile_event)), 0, g_string_new(NULL)};
     reader from = {.kind = kind, .path = path, .line = first_line, .profile = profile};
     if (*periodicity && *periodicity != '-')
         from.period = quantity_in(&from, "periodicity", MV_TIME, periodicity);
@@ -132,7 +133,7 @@ mv_profile *mv_profile_parse(mv_profile_kind kind, const char *path, long first_
     return profile;
 }
 
-void mv_profile_free(mv_profile *profile) {
+void mv_time_profile_free(mv_time_profile *profile) {
     g_array_unref(profile->events);
     g_string_free(profile->simgrid_text, TRUE);
     g_free(profile);

@@ -22,7 +22,8 @@ typedef struct mv_crossover {
 } mv_crossover;
 
 typedef struct mv_prediction {
-    const char *collective, *model, *profile;
+    const char *collective, *model;
+    const char *selector; /* who picks the rows that are `selected`, such as "MPICH" */
     const char *platform; /* its name, for people */
     long groups[2];       /* of an intercommunicator; otherwise 0 */
     guint rank_counts, sizes, algorithms;

@@ -1,8 +1,8 @@
 /* A prediction as JSON and as CSV. */
 #include "cli/prediction/prediction.h"
 
-#include "cli/base/files.h"
-#include "cli/findings/report_json.h"
+#include "cli/base/json_output.h"
+#include "cli/base/writing.h"
 
 #include <string.h>
 
@@ -31,8 +31,8 @@ void mv_write_prediction_json(const char *path, const mv_prediction *prediction)
     json_t *inter = prediction->groups[0]
                         ? json_pack("[II]", (json_int_t)prediction->groups[0], (json_int_t)prediction->groups[1])
                         : json_null();
-    mv_json_write(path, json_pack("{si ss so so so}", "format", 1, "model", prediction->model, "inter", inter, "rows",
-                                  rows, "crossovers", crossovers));
+    mv_write_json_report(path, json_pack("{si ss so so so}", "format", 1, "model", prediction->model, "inter", inter,
+                                         "rows", rows, "crossovers", crossovers));
 }
 
 /* A spreadsheet would take some names for formulas. */

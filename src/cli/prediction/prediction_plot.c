@@ -1,8 +1,8 @@
 /* A prediction as log-log plots in SVG, one for each series, on the same axes. */
 #include "cli/prediction/prediction.h"
 
-#include "cli/base/files.h"
-#include "cli/base/sweep.h"
+#include "cli/base/writing.h"
+#include "cli/prediction/labels.h"
 
 #include <math.h>
 #include <string.h>
@@ -193,7 +193,7 @@ static void add_key(const plot *on, guint columns, guint top) {
         place++;
         g_autofree char *line = g_strdup_printf("M%u,%uh30", x, y);
         g_autofree char *marker = g_strdup_printf("M%u,%u%s", x + 15, y, styles[i % G_N_ELEMENTS(styles)].shape);
-        g_autofree char *selection = g_strdup_printf("what %s selects", on->of->profile);
+        g_autofree char *selection = g_strdup_printf("what %s selects", on->of->selector);
         if (i < on->of->algorithms)
             add_styled(on, i, line, marker);
         else

@@ -1,7 +1,7 @@
 /* A prediction as a table for people. */
 #include "cli/prediction/prediction.h"
 
-#include "cli/base/sweep.h"
+#include "cli/prediction/labels.h"
 
 /* A link that is busy for less than this does not explain the time. */
 #define LIMITING_SHARE 0.25
@@ -74,7 +74,7 @@ static void print_key(FILE *out, const mv_prediction *prediction) {
         any_bound |= row->is_lower_bound;
     }
     if (any_selected)
-        fprintf(out, "* what %s selects\n", prediction->profile);
+        fprintf(out, "* what %s selects\n", prediction->selector);
     if (any_missing)
         fputs("- the algorithm does not serve these ranks or this size\n", out);
     if (any_bound)

@@ -3,6 +3,7 @@
 #include "cli/base/diagnostics.h"
 #include "cli/base/files.h"
 #include "cli/base/text_file.h"
+#include "cli/base/writing.h"
 #include "cli/launch/program.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "cli/simulation/algorithm_options.h"
 
 #include "cli/base/diagnostics.h"
-#include "cli/launch/launch.h"
+#include "cli/launch/job.h"
 #include "wire/algorithms.h"
 
 #include <string.h>
@@ -89,7 +89,7 @@ static char *list_algorithms(mv_collective collective) {
     return g_string_free(list, FALSE);
 }
 
-static char *list_collectives(void) {
+char *mv_list_collectives(void) {
     GString *list = g_string_new(NULL);
     for (mv_collective collective = 0; collective < MV_COLLECTIVES; collective++)
         g_string_append_printf(list, "%s%s", list->len ? ", " : "", mv_collective_name(collective));
@@ -110,7 +110,7 @@ void mv_job_force_algorithms(GString *job, const GPtrArray *choices) {
         mv_collective collective = g_strv_length(parts) == 2 ? mv_collective_named(parts[0]) : MV_COLLECTIVES;
         if (collective == MV_COLLECTIVES)
             mv_refuse("--algorithm takes COLLECTIVE=NAME, not '%s'; the collectives are %s", choice,
-                      list_collectives());
+                      mv_list_collectives());
         if (!is_algorithm(collective, parts[1]))
             mv_refuse("--algorithm: %s has no algorithm '%s'; it has %s", parts[0], parts[1],
                       list_algorithms(collective));
@@ -118,11 +118,11 @@ void mv_job_force_algorithms(GString *job, const GPtrArray *choices) {
     }
 }
 
-static void warn_of_lack(const mv_setting *setting) {
+static void warn_of_lack(const mv_cfg *setting) {
     mv_warn("the option %s:%s is not supported, and has no effect", setting->key, setting->value);
 }
 
-static void honour_selector(GString *job, const mv_setting *setting) {
+static void honour_selector(GString *job, const mv_cfg *setting) {
     const char *value = setting->value;
     if (mv_selector_named(value) != MV_AS_PROFILE)
         mv_job_add(job, "selector", "%s", value);
@@ -139,7 +139,7 @@ static const char *own_name_of(mv_collective collective, const char *name) {
     return name;
 }
 
-static void honour_algorithm(GString *job, mv_collective collective, const mv_setting *setting) {
+static void honour_algorithm(GString *job, mv_collective collective, const mv_cfg *setting) {
     const char *name = own_name_of(collective, setting->value);
     if (is_algorithm(collective, name) || mv_selector_named(name) != MV_AS_PROFILE)
         mv_job_add(job, mv_collective_name(collective), "%s", name);
@@ -150,7 +150,7 @@ static void honour_algorithm(GString *job, mv_collective collective, const mv_se
                   list_synonyms(collective), name);
 }
 
-bool mv_honour_algorithm_option(GString *job, const mv_setting *setting) {
+bool mv_honour_algorithm_option(GString *job, const mv_cfg *setting) {
     const char *key = setting->key;
     if (!g_str_has_prefix(key, "smpi/"))
         return false;

@@ -3,17 +3,17 @@
 #include "cli/base/diagnostics.h"
 #include "cli/base/spelling.h"
 #include "cli/base/units.h"
-#include "cli/launch/launch.h"
+#include "cli/launch/job.h"
 #include "cli/simulation/algorithm_options.h"
 #include "cli/simulation/cost_options.h"
 #include "cli/simulation/simgrid_options.h"
 
 #include <string.h>
 
-static bool honour(GString *job, const mv_setting *setting) {
+static bool honour(GString *job, const mv_cfg *setting) {
     const char *key = setting->key, *value = setting->value;
     if (strcmp(key, "smpi/simulate-computation") == 0)
-        mv_job_add(job, "measure-computation", "%d", mv_setting_truth(setting));
+        mv_job_add(job, "measure-computation", "%d", mv_cfg_truth(setting));
     else if (strcmp(key, "smpi/host-speed") == 0)
         mv_job_add(job, "machine-speed", "%a",
                    strcmp(value, "auto") == 0 ? 0 : mv_quantity_of(setting->where, MV_SPEED, value));
@@ -21,17 +21,17 @@ static bool honour(GString *job, const mv_setting *setting) {
         mv_job_add(job, "least-measured", "%a",
                    value[0] == '-' ? G_MAXDOUBLE : mv_quantity_of(setting->where, MV_TIME, value));
     else if (strcmp(key, "smpi/send-is-detached-thresh") == 0)
-        mv_job_add(job, "eager-limit", "%ld", mv_setting_integer(setting, 0, G_MAXINT));
+        mv_job_add(job, "eager-limit", "%ld", mv_cfg_integer(setting, 0, G_MAXINT));
     else if (strcmp(key, "smpi/async-small-thresh") == 0)
-        mv_job_add(job, "at-once-limit", "%ld", mv_setting_integer(setting, 0, G_MAXINT));
+        mv_job_add(job, "at-once-limit", "%ld", mv_cfg_integer(setting, 0, G_MAXINT));
     else if (strcmp(key, "smpi/grow-injected-times") == 0)
-        return !mv_setting_truth(setting);
+        return !mv_cfg_truth(setting);
     else if (strcmp(key, "contexts/stack-size") == 0)
-        mv_job_add(job, "stack-bytes", "%ld", 1024 * mv_setting_integer(setting, 16, 1 << 30));
+        mv_job_add(job, "stack-bytes", "%ld", 1024 * mv_cfg_integer(setting, 16, 1 << 30));
     else if (strcmp(key, "mpiverse/simgrid-kernel") == 0)
-        mv_job_add(job, "wants-simgrid-kernel", "%d", mv_setting_truth(setting));
+        mv_job_add(job, "wants-simgrid-kernel", "%d", mv_cfg_truth(setting));
     else if (strcmp(key, "tracing") == 0 || strcmp(key, "tracing/smpi") == 0)
-        mv_job_add(job, key, "%d", mv_setting_truth(setting));
+        mv_job_add(job, key, "%d", mv_cfg_truth(setting));
     else if (strcmp(key, "tracing/filename") == 0)
         mv_job_add(job, key, "%s", value);
     else
@@ -66,7 +66,7 @@ static bool keeps_model_fluid(const char *key, const char *value) {
     return strcmp(key, "network/model") == 0 ? g_strv_contains(models, value) : g_strv_contains(parameters, key);
 }
 
-static void add_to_job(GString *job, const mv_setting *setting) {
+static void add_to_job(GString *job, const mv_cfg *setting) {
     if (honour(job, setting))
         return;
     g_autofree char *value = mv_simgrid_value(setting), *keys = value ? NULL : mv_simgrid_keys();
@@ -88,6 +88,6 @@ void mv_configure(GString *job, GTree *settings, GHashTable *origins) {
         const char *origin = origins ? g_hash_table_lookup(origins, whole) : NULL;
         g_autofree char *where =
             origin ? g_strconcat(origin, ": the option ", key, NULL) : g_strconcat("--cfg=", key, NULL);
-        add_to_job(job, &(mv_setting){key, value, where});
+        add_to_job(job, &(mv_cfg){key, value, where});
     }
 }

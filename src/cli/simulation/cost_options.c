@@ -3,7 +3,7 @@
 #include "cli/base/diagnostics.h"
 #include "cli/base/spelling.h"
 #include "cli/base/units.h"
-#include "cli/launch/launch.h"
+#include "cli/launch/job.h"
 
 #include <string.h>
 
@@ -60,7 +60,7 @@ static void add_pieces(GString *job, const char *field, const char *where, const
     }
 }
 
-bool mv_honour_cost_option(GString *job, const mv_setting *setting) {
+bool mv_honour_cost_option(GString *job, const mv_cfg *setting) {
     static const struct {
         const char *key, *field;
         bool is_piecewise;

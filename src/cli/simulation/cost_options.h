@@ -2,12 +2,12 @@
 #ifndef MV_COST_OPTIONS_H
 #define MV_COST_OPTIONS_H
 
-#include "cli/base/setting.h"
+#include "cli/base/cfg.h"
 
 #include <glib.h>
 #include <stdbool.h>
 
 /* False if the key is none of them. */
-bool mv_honour_cost_option(GString *job, const mv_setting *setting);
+bool mv_honour_cost_option(GString *job, const mv_cfg *setting);
 
 #endif

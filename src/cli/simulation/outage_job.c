@@ -1,10 +1,10 @@
 #include "cli/simulation/outage_job.h"
 
-#include "cli/launch/launch.h"
+#include "cli/launch/job.h"
 
 #include <math.h>
 
-static double first_outage(const mv_profile *states) {
+static double first_outage(const mv_time_profile *states) {
     for (guint i = 0; i < states->events->len; i++)
         if (g_array_index(states->events, mv_profile_event, i).value == 0)
             return g_array_index(states->events, mv_profile_event, i).time;

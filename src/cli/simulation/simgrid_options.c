@@ -40,30 +40,15 @@ static const option options[] = {
      .kind = ANY},
 };
 
-bool mv_setting_truth(const mv_setting *setting) {
-    g_autofree char *lower = g_ascii_strdown(setting->value, -1);
-    if (!mv_is_among(lower, "yes on true 1 no off false 0"))
-        mv_refuse("%s takes yes or no, not '%s'", setting->where, setting->value);
-    return mv_is_among(lower, "yes on true 1");
+static char *choice_in(const mv_cfg *setting, const char *choices) {
+    char *chosen = mv_listed_spelling(setting->value, choices);
+    if (!chosen)
+        mv_refuse("%s takes one of %s, not '%s'%s", setting->where, g_strjoinv(", ", g_strsplit(choices, " ", -1)),
+                  setting->value, mv_advice_among(setting->value, choices, ""));
+    return chosen;
 }
 
-long mv_setting_integer(const mv_setting *setting, long least, long most) {
-    long number = 0;
-    if (!mv_whole_number(setting->value, least, most, &number))
-        mv_refuse("%s takes a whole number from %ld to %ld, not '%s'", setting->where, least, most, setting->value);
-    return number;
-}
-
-static char *choice_in(const mv_setting *setting, const char *choices) {
-    g_auto(GStrv) words = g_strsplit(choices, " ", -1);
-    for (char **word = words; *word; word++)
-        if (g_ascii_strcasecmp(*word, setting->value) == 0)
-            return g_strdup(*word);
-    mv_refuse("%s takes one of %s, not '%s'%s", setting->where, g_strjoinv(", ", words), setting->value,
-              mv_advice_among(setting->value, choices, ""));
-}
-
-static double number_in(const mv_setting *setting, const option *rule, const char *text) {
+static double number_in(const mv_cfg *setting, const option *rule, const char *text) {
     double number;
     if (!mv_real_number(text, &number) || number < rule->least || number > rule->most)
         mv_refuse("%s takes a number from %g to %g, with a decimal point and no unit, not '%s'", setting->where,
@@ -72,7 +57,7 @@ static double number_in(const mv_setting *setting, const option *rule, const cha
 }
 
 /* SIZE:FACTOR;... or one factor. SimGrid 3.32 takes only the first form for smpi/ and only the second for network/. */
-static char *factors_in(const mv_setting *setting, const option *rule) {
+static char *factors_in(const mv_cfg *setting, const option *rule) {
     bool is_of_smpi = g_str_has_prefix(setting->key, "smpi/");
     if (is_of_smpi && strcmp(setting->value, MV_FITTED) == 0)
         return g_strdup(MV_FITTED);
@@ -92,7 +77,7 @@ static char *factors_in(const mv_setting *setting, const option *rule) {
     return g_string_free(result, FALSE);
 }
 
-static char *penalties_in(const mv_setting *setting, const option *rule) {
+static char *penalties_in(const mv_cfg *setting, const option *rule) {
     g_auto(GStrv) parts = g_strsplit(setting->value, ";", -1);
     double numbers[3];
     if (g_strv_length(parts) != G_N_ELEMENTS(numbers))
@@ -102,14 +87,14 @@ static char *penalties_in(const mv_setting *setting, const option *rule) {
     return g_strdup_printf("%.17g;%.17g;%.17g", numbers[0], numbers[1], numbers[2]);
 }
 
-static char *value_in(const mv_setting *setting, const option *rule) {
+static char *value_in(const mv_cfg *setting, const option *rule) {
     switch (rule->kind) {
     case CHOICE:
         return choice_in(setting, rule->choices);
     case TRUTH:
-        return g_strdup(mv_setting_truth(setting) ? "yes" : "no");
+        return g_strdup(mv_cfg_truth(setting) ? "yes" : "no");
     case INTEGER:
-        return g_strdup_printf("%ld", mv_setting_integer(setting, (long)rule->least, (long)rule->most));
+        return g_strdup_printf("%ld", mv_cfg_integer(setting, (long)rule->least, (long)rule->most));
     case NUMBER:
         return g_strdup_printf("%.17g", number_in(setting, rule, setting->value));
     case BANDWIDTH:
@@ -128,7 +113,7 @@ static char *value_in(const mv_setting *setting, const option *rule) {
     return g_strdup(setting->value);
 }
 
-char *mv_simgrid_value(const mv_setting *setting) {
+char *mv_simgrid_value(const mv_cfg *setting) {
     for (const option *rule = options; rule < options + G_N_ELEMENTS(options); rule++)
         if (mv_is_among(setting->key, rule->keys))
             return value_in(setting, rule);

@@ -2,15 +2,11 @@
 #ifndef MV_SIMGRID_OPTIONS_H
 #define MV_SIMGRID_OPTIONS_H
 
-#include "cli/base/setting.h"
-
-#include <stdbool.h>
+#include "cli/base/cfg.h"
 
 /* The value as SimGrid reads it, or a refusal. NULL if the key is none of SimGrid's. */
-char *mv_simgrid_value(const mv_setting *setting);
+char *mv_simgrid_value(const mv_cfg *setting);
 /* Their keys, with spaces between them. */
 char *mv_simgrid_keys(void);
-bool mv_setting_truth(const mv_setting *setting);
-long mv_setting_integer(const mv_setting *setting, long least, long most);
 
 #endif

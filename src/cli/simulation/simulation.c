@@ -1,8 +1,8 @@
 #include "cli/simulation/simulation.h"
 
+#include "cli/base/cfg.h"
 #include "cli/base/diagnostics.h"
 #include "cli/base/files.h"
-#include "cli/base/setting.h"
 #include "cli/base/units.h"
 #include "cli/launch/launch.h"
 #include "cli/platform/platform_copy.h"
@@ -57,7 +57,7 @@ void mv_require_usable_platform(const mv_options *options, const mv_placement *p
     if (!placement->platform)
         return;
     g_autoptr(GString) unused = g_string_new(NULL);
-    g_autoptr(GTree) settings = mv_settings_of(placement->platform->configuration, options->configuration);
+    g_autoptr(GTree) settings = mv_cfg_merge(placement->platform->configuration, options->configuration);
     mv_configure(unused, settings, placement->platform->origins);
     guint apart = needs_routes(settings) ? first_host_apart(placement) : 0;
     if (apart)
@@ -71,7 +71,7 @@ static void add_settings(GString *job, const mv_options *options, const mv_place
     for (guint i = 0; platform && i < platform->configuration->len; i++)
         g_ptr_array_add(earlier, g_strdup(platform->configuration->pdata[i]));
     mv_job_calibrate(job, earlier, options, placement);
-    g_autoptr(GTree) settings = mv_settings_of(earlier, options->configuration);
+    g_autoptr(GTree) settings = mv_cfg_merge(earlier, options->configuration);
     mv_configure(job, settings, platform ? platform->origins : NULL);
     if (platform && needs_routes(settings) && first_host_apart(placement))
         add_islands(job, placement);

@@ -1,7 +1,7 @@
 #include "cli/traces/summary.h"
 
-#include "cli/findings/report_json.h"
-#include "cli/launch/launch.h"
+#include "cli/base/json_output.h"
+#include "cli/launch/job.h"
 #include "wire/events.h"
 
 #include <string.h>

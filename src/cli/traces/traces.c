@@ -1,8 +1,8 @@
 #include "cli/traces/traces.h"
 
 #include "cli/base/diagnostics.h"
-#include "cli/base/files.h"
-#include "cli/launch/launch.h"
+#include "cli/base/writing.h"
+#include "cli/launch/job.h"
 #include "cli/traces/trace_format.h"
 
 #include <errno.h>

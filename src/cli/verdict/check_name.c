@@ -1,6 +1,7 @@
 #include "cli/verdict/check_name.h"
 
 #include "cli/base/files.h"
+#include "cli/base/spelling.h"
 
 #include <string.h>
 
@@ -10,9 +11,8 @@ static char *title_of(const mv_subject *subject, const char *program) {
     GString *title = g_string_new(NULL);
     g_string_printf(title, "-np %u %s", subject->placement.host_of->len, program);
     for (char **word = subject->arguments + 1; *word; word++) {
-        g_autofree char *quoted = g_shell_quote(*word);
-        bool is_plain = g_regex_match_simple("^[\\w/.+,:@=-]+\\z", *word, G_REGEX_RAW, 0);
-        g_string_append_printf(title, " %s", is_plain ? *word : quoted);
+        g_autofree char *quoted = mv_shell_word(*word);
+        g_string_append_printf(title, " %s", quoted);
     }
     return g_string_free(title, FALSE);
 }

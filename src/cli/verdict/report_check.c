@@ -1,6 +1,8 @@
 #include "cli/verdict/report_check.h"
 
 #include "cli/base/diagnostics.h"
+#include "cli/base/json_output.h"
+#include "cli/base/spelling.h"
 #include "cli/findings/report_json.h"
 #include "cli/findings/report_text.h"
 
@@ -138,9 +140,8 @@ static void print_injection(FILE *out, const char *flag, const char *why_not) {
 static char *command_to_resume(const mv_exploration *result) {
     if (!result->checkpoint)
         return NULL;
-    g_autofree char *quoted = g_shell_quote(result->checkpoint);
-    bool is_plain = g_regex_match_simple("^[\\w/.+,:@=-]+\\z", result->checkpoint, G_REGEX_RAW, 0);
-    return g_strconcat("mpiverse check --resume ", is_plain ? result->checkpoint : quoted, NULL);
+    g_autofree char *quoted = mv_shell_word(result->checkpoint);
+    return g_strconcat("mpiverse check --resume ", quoted, NULL);
 }
 
 void mv_print_verdict(FILE *out, const mv_exploration *result, guint ranks) {
@@ -240,5 +241,5 @@ void mv_write_check_json(const char *path, const mv_exploration *result, bool wi
     }
     if (with_outcomes)
         json_object_set_new(report, "outcomes", outcomes_json(result->outcomes));
-    mv_json_write(path, report);
+    mv_write_json_report(path, report);
 }

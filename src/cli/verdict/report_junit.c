@@ -1,7 +1,7 @@
 #include "cli/verdict/report_junit.h"
 
 #include "cli/base/diagnostics.h"
-#include "cli/base/files.h"
+#include "cli/base/writing.h"
 #include "cli/verdict/report_check.h"
 
 #include <libxml/chvalid.h>

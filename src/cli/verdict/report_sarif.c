@@ -2,7 +2,7 @@
 
 #include "cli/base/diagnostics.h"
 #include "cli/base/files.h"
-#include "cli/findings/report_json.h"
+#include "cli/base/json_output.h"
 #include "cli/verdict/report_check.h"
 #include "cli/verdict/sarif_rules.h"
 
@@ -74,11 +74,6 @@ static json_t *message_json(const GString *message) {
     return json_pack("{so}", "text", mv_json_text(message->str));
 }
 
-static char *describe(const mv_shown_location *at) {
-    return g_strdup_printf("rank %d %s%s%s%s%s", at->rank, at->state, at->call_text ? " " : "",
-                           at->call_text ? at->call_text : "", at->remark ? ": " : "", at->remark ? at->remark : "");
-}
-
 /* Code scanning demands a file, so the binary stands in for a missing source. `at` may be NULL. */
 static json_t *location_json(const writer *to, const mv_shown_location *at) {
     const mv_source_place *place = at ? &at->place : &(mv_source_place){0};
@@ -91,7 +86,7 @@ static json_t *location_json(const writer *to, const mv_shown_location *at) {
         json_object_set_new(location, "logicalLocations",
                             json_pack("[{so ss}]", "name", mv_json_text(place->function), "kind", "function"));
     if (at) {
-        g_autofree char *text = describe(at);
+        g_autofree char *text = mv_location_text(at);
         g_autoptr(GString) message = g_string_new(NULL);
         append_literally(message, text, false);
         json_object_set_new(location, "message", message_json(message));
@@ -113,7 +108,7 @@ static json_t *related_json(const writer *to, const mv_shown_finding *finding, G
         json_t *location = location_json(to, at);
         json_object_set_new(location, "id", json_integer(id));
         json_array_append_new(related, location);
-        g_autofree char *text = describe(at);
+        g_autofree char *text = mv_location_text(at);
         g_string_append(message, "\n[");
         append_literally(message, text, true);
         g_string_append_printf(message, "](%d)", id);
@@ -206,5 +201,5 @@ void mv_write_sarif(const char *path, const mv_exploration *result, const mv_che
                   mv_json_verdict(result), "results", results_json(&to, result));
     if (is_one_of_many)
         json_object_set_new(run, "automationDetails", json_pack("{ss++}", "id", "mpiverse/", name->tag, "/"));
-    mv_json_write(path, json_pack("{ss ss s[o]}", "$schema", SCHEMA, "version", "2.1.0", "runs", run));
+    mv_write_json_report(path, json_pack("{ss ss s[o]}", "$schema", SCHEMA, "version", "2.1.0", "runs", run));
 }

@@ -8,10 +8,6 @@
 #include <string.h>
 #include <unistd.h>
 
-static bool is_one_of(const char *word, const char *const *list) {
-    return g_strv_contains(list, word);
-}
-
 static void add_compiler(GPtrArray *command) {
     const char *chosen = g_getenv(MV_COMPILER_VARIABLE);
     char **words = NULL;
@@ -102,12 +98,12 @@ int main(int argc, char **argv) {
     if (strcmp(MV_COMPILER, "cc") == 0)
         g_ptr_array_add(command, g_strdup("-fno-delete-null-pointer-checks"));
     for (int i = 1; i < argc; i++) {
-        shows |= is_one_of(argv[i], showing);
-        links &= !is_one_of(argv[i], not_linking);
+        shows |= g_strv_contains(showing, argv[i]);
+        links &= !g_strv_contains(not_linking, argv[i]);
         has_input |= argv[i][0] != '-' || !argv[i][1];
-        if (is_one_of(argv[i], checking))
+        if (g_strv_contains(checking, argv[i]))
             checks_accesses = true;
-        else if (!is_one_of(argv[i], showing))
+        else if (!g_strv_contains(showing, argv[i]))
             g_ptr_array_add(command, g_strdup(argv[i]));
     }
     if (checks_accesses)

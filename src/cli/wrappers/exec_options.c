@@ -74,11 +74,9 @@ _Noreturn static void refuse_several_programs(const char *word) {
 }
 
 static const flag *find_flag(const char *spelling) {
-    for (const flag *each = flags; each < flags + G_N_ELEMENTS(flags); each++) {
-        g_auto(GStrv) names = g_strsplit(each->names, " ", -1);
-        if (g_strv_contains((const char *const *)names, spelling + (spelling[1] == '-' ? 2 : 1)))
+    for (const flag *each = flags; each < flags + G_N_ELEMENTS(flags); each++)
+        if (mv_is_among(spelling + (spelling[1] == '-' ? 2 : 1), each->names))
             return each;
-    }
     mv_refuse("mpiverse-exec has no flag %s; mpiverse's own flags go in MPIVERSE_FLAGS", spelling);
 }
 

@@ -1,6 +1,6 @@
 /* What Jansson does not do for JSON that people edit. */
-#ifndef MV_JSON_TEXT_H
-#define MV_JSON_TEXT_H
+#ifndef MV_EDITED_JSON_H
+#define MV_EDITED_JSON_H
 
 /* Blanks out comments, and commas before a closing bracket. */
 void mv_json_relax(char *text);

@@ -1,10 +1,10 @@
-#include "cli/base/json_text.h"
+#include "cli/base/edited_json.h"
 
 #include <glib.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* The length of a string, or else 1. */
+/* Of the quoted string that starts here; 1 for any other character. */
 static size_t length_of_token(const char *text) {
     size_t length = 1;
     if (*text != '"')

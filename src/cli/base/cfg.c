@@ -1,11 +1,11 @@
-#include "cli/base/setting.h"
+#include "cli/base/cfg.h"
 
 #include "cli/base/diagnostics.h"
 #include "cli/base/spelling.h"
 
 #include <string.h>
 
-const char *mv_option_named(const char *key) {
+const char *mv_cfg_old_key(const char *key) {
     static const char *const renamed[][2] = {{"precision/timing", "surf/precision"},
                                              {"precision/work-amount", "maxmin/precision"}};
     for (size_t i = 0; i < G_N_ELEMENTS(renamed); i++)
@@ -19,7 +19,7 @@ static void set(GTree *settings, const char *setting) {
     if (!colon || colon == setting)
         mv_refuse("--cfg takes KEY:VALUE, not '%s'", setting);
     g_autofree char *key = g_strndup(setting, (gsize)(colon - setting));
-    g_tree_replace(settings, g_strdup(mv_option_named(g_strstrip(key))), g_strstrip(g_strdup(colon + 1)));
+    g_tree_replace(settings, g_strdup(mv_cfg_old_key(g_strstrip(key))), g_strstrip(g_strdup(colon + 1)));
 }
 
 static int by_key(const void *a, const void *b, void *unused) {
@@ -27,7 +27,7 @@ static int by_key(const void *a, const void *b, void *unused) {
     return strcmp(a, b);
 }
 
-GTree *mv_settings_of(const GPtrArray *earlier, const GPtrArray *from_command_line) {
+GTree *mv_cfg_merge(const GPtrArray *earlier, const GPtrArray *from_command_line) {
     GTree *settings = g_tree_new_full(by_key, NULL, g_free, g_free);
     set(settings, "network/model:SMPI"); /* smpirun's defaults, so that times compare */
     set(settings, "surf/precision:1e-9");
@@ -42,4 +42,18 @@ GTree *mv_settings_of(const GPtrArray *earlier, const GPtrArray *from_command_li
                 set(settings, *word);
     }
     return settings;
+}
+
+bool mv_cfg_truth(const mv_cfg *setting) {
+    g_autofree char *lower = g_ascii_strdown(setting->value, -1);
+    if (!mv_is_among(lower, "yes on true 1 no off false 0"))
+        mv_refuse("%s takes yes or no, not '%s'", setting->where, setting->value);
+    return mv_is_among(lower, "yes on true 1");
+}
+
+long mv_cfg_integer(const mv_cfg *setting, long least, long most) {
+    long number = 0;
+    if (!mv_whole_number(setting->value, least, most, &number))
+        mv_refuse("%s takes a whole number from %ld to %ld, not '%s'", setting->where, least, most, setting->value);
+    return number;
 }
