@@ -60,7 +60,7 @@ set_source_files_properties(src/mpi_model/op_kernels.c PROPERTIES COMPILE_OPTION
 add_library(wire OBJECT src/wire/wire.c src/wire/choices.c src/wire/algorithms.c src/wire/position.c)
 
 # The library that takes MPICH's place in the program.
-sources_in(LIBRARY_SOURCES src/requests src/coll src/rma src/host src/runtime src/boot sim sim/fluid sim/predict checker)
+sources_in(LIBRARY_SOURCES src/requests src/coll src/rma src/host src/runtime src/boot sim sim/predict checker)
 list(FILTER LIBRARY_SOURCES EXCLUDE REGEX "/vessel\\.c$")
 add_library(mpich SHARED ${LIBRARY_SOURCES} ${API_SOURCES} ${GENERATED}/entries.c)
 add_dependencies(mpich generated)

@@ -1,7 +1,7 @@
 #include "sim/activities.h"
 
 #include "runtime/job.h"
-#include "sim/fluid/fluid.h"
+#include "sim/fluid.h"
 #include "sim/platform.h"
 
 typedef struct kernel {

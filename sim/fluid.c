@@ -1,11 +1,11 @@
-/* Each flow or computation is a task with work left, which goes at the rate that sim/fluid/sharing.h gives it; its
+/* Each flow or computation is a task with work left, which goes at the rate that sim/sharing.h gives it; its
  * alarm moves whenever that rate changes. A flow first waits for its latency, and only then takes bandwidth. Its work
  * is its bytes over the model's bandwidth factor. A fat pipe is no resource, only a bound on each flow. */
-#include "sim/fluid/fluid.h"
+#include "sim/fluid.h"
 
-#include "sim/fluid/sharing.h"
 #include "sim/platform.h"
 #include "sim/routes.h"
+#include "sim/sharing.h"
 
 #include <math.h>
 #include <stdlib.h>

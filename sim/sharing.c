@@ -1,7 +1,7 @@
 /* A consumer's rate is its share times a level. The resource that fills at the lowest level fixes the rates of its
  * consumers, which can only raise the levels at which the other resources fill. So a change leaves alone
  * the consumers below the lowest level that it concerns, and those that no others connect it to. */
-#include "sim/fluid/sharing.h"
+#include "sim/sharing.h"
 
 #include <math.h>
 
