@@ -158,6 +158,57 @@ class Forms(Platforms):
         self.assertEqual(len(self.report("run", "-platform", "p.xml", program("ring"))["ranks"]), 4)
         self.assertIn("the rest are left out", self.printed.stderr)
 
+    def test_the_outermost_zone_may_share_its_name_with_a_host(self):
+        self.refused(zone(cluster_element(id="z")), "p.xml:4:", "'z' is defined twice", "line 5")
+        self.assert_alike(zone(HOSTS + LINK + ROUTE), [zone(HOSTS + LINK + ROUTE).replace('id="z"', 'id="a"')])
+
+    def test_what_a_zone_makes_no_use_of_gets_a_warning(self):
+        for idle in ('<backbone id="b" bandwidth="1Gbps" latency="1s"/>', '<host_link id="a" up="wire" down="wire"/>'):
+            self.assert_alike(zone(HOSTS + LINK + ROUTE), [zone(HOSTS + LINK + idle + ROUTE)])
+            self.assertRegex(self.printed.stderr, r'p.xml:8: <\w+> has no effect outside a <zone routing="Cluster">')
+
+    def test_a_loopback_with_no_bandwidth_is_left_out(self):
+        for hosts in ("n0\nn1\n", "n0:2\n"):
+            flags = "-hostfile", self.write("hosts", hosts)
+            self.assertEqual(self.seconds(cluster(), *flags), self.seconds(cluster(loopback_lat="1us"), *flags))
+        self.assertIn("p.xml:4: loopback_lat has no effect", self.printed.stderr)
+
+    def test_a_dragonfly_serves_as_many_groups_as_a_chassis_has_routers(self):
+        two, four = (cluster(radical=f"0-{4 * groups - 1}", topology="DRAGONFLY",
+                             topo_parameters=f"{groups},1;2,1;2,1;1") for groups in (2, 4))
+        hostfile = self.write("hosts", "n0\nn7\n")
+        self.assertEqual(self.seconds(four, "-hostfile", hostfile), self.seconds(two, "-hostfile", hostfile))
+        self.write("hosts", "n0\nn8\n")
+        self.write("p.xml", four)
+        self.assert_refused(["run", "-platform", "p.xml", "-hostfile", hostfile, program("ring")], "4 groups")
+
+    def test_the_link_of_a_peer_or_a_cabinet_goes_off_as_a_whole(self):
+        peers = "".join(f'<peer id="n{i}" speed="1Gf" bw_in="1Gbps" bw_out="1Gbps" coordinates="0 {i} 1"/>'
+                        for i in range(2))
+        cabinet = '<cabinet id="c" prefix="n" suffix="" radical="0-1" speed="1Gf" bw="1Gbps" lat="1us"/>'
+        outage = '<trace id="t" periodicity="0">0 0</trace>'
+        outage += '<trace_connect kind="LINK_AVAIL" trace="t" element="link_n1"/>'
+        for body, routing in ((peers, "Vivaldi"), (cabinet, "Cluster")):
+            self.write("p.xml", zone(body + outage, routing))
+            report = self.report("run", "-platform", "p.xml", program("ring"), status=1)
+            self.assertEqual(report["findings"][0]["kind"], "mpi-error")
+            self.assertIn("link_n1", self.printed.stderr)
+
+    def test_a_negative_periodicity_means_none(self):
+        self.write("half", "PERIODICITY -1\n0 0.5\n")
+        text = zone(HOSTS.replace("/>", ' speed_file="half"/>'))
+        self.assertAlmostEqual(self.seconds(text, work=["declared"], ranks=1), 6, delta=1e-6)
+
+    def test_one_cfg_holds_several_options(self):
+        self.assertEqual(self.seconds(cluster(), "--cfg=network/model:CM02 model-check:0,help-nostop:no"),
+                         self.seconds(cluster(), "--cfg=network/model:CM02"))
+
+    def test_a_prediction_names_the_selector_of_the_platform(self):
+        config = '<config><prop id="smpi/coll-selector" value="ompi"/></config>'
+        self.write("p.xml", platform(config + cluster_element()))
+        table = self.mpiverse("predict", "scatter", "--sizes", 8, "-platform", "p.xml").stdout
+        self.assertIn("* what smpi/coll-selector selects", table)
+
 
 class Refusals(Platforms):
     def test_every_command_refuses(self):
@@ -222,6 +273,7 @@ class Refusals(Platforms):
     def test_clusters(self):
         for changes, *phrases in (
                 ({"radical": "3-0"}, "0-7,9"), ({"radical": "0..3"}, "0-7,9"), ({"radical": "0-3,2"}, "'n2' twice"),
+                ({"bb_lat": "1us"}, "give bb_bw more than 0"),
                 ({"topology": "TORUS"}, "needs topo_parameters"),
                 ({"topology": "TORUS", "topo_parameters": "2,0"}, "above 0"),
                 ({"topology": "TORUS", "topo_parameters": "2,3"}, "has 4 hosts", "needs 6"),

@@ -1,4 +1,5 @@
 /* mpiverse predict */
+#include "cli/base/cfg.h"
 #include "cli/base/diagnostics.h"
 #include "cli/base/files.h"
 #include "cli/base/sweep.h"
@@ -25,6 +26,7 @@ typedef struct question {
     GArray *algorithms;          /* of int */
     GArray *sizes, *rank_counts; /* of long; a rank count of 0 is one for each slot */
     long groups[2];
+    const char *selector; /* known once the platform has been read */
 } question;
 
 static mv_collective collective_named(const char *name) {
@@ -154,11 +156,19 @@ static void ask_engine(const question *asked, const GString *simulation, mv_row 
                                           : "the simulation has ended early, perhaps for lack of memory");
 }
 
+static const char *selector_of(const mv_options *options, const mv_platform_file *platform) {
+    g_autoptr(GTree) settings = mv_cfg_merge(platform ? platform->configuration : NULL, options->configuration);
+    if (g_tree_lookup(settings, "smpi/coll-selector"))
+        return "smpi/coll-selector";
+    return g_strcmp0(options->profile, "openmpi") == 0 ? "Open MPI" : "MPICH";
+}
+
 /* The analytic model runs in any case: it knows what applies, what is selected, and the load of each link. */
 static void predict_for(question *asked, long ranks, mv_row *rows) {
     asked->options.ranks = ranks;
     mv_placement placement = mv_place(&asked->options);
     g_autoptr(GString) job = mv_job_for_simulation(&asked->options, &placement);
+    asked->selector = selector_of(&asked->options, placement.platform);
     for (guint i = 0; i < asked->sizes->len * asked->algorithms->len; i++)
         rows[i] =
             (mv_row){placement.host_of->len, g_array_index(asked->sizes, long, i / asked->algorithms->len),
@@ -169,13 +179,6 @@ static void predict_for(question *asked, long ranks, mv_row *rows) {
     if (rows->ranks > MANY_RANKS)
         mv_say("simulating the flows of %ld ranks may take long; --model analytic is much faster", rows->ranks);
     ask_engine(asked, job, rows, false);
-}
-
-static const char *selector_of(const mv_options *options) {
-    for (guint i = 0; i < options->configuration->len; i++)
-        if (strstr(options->configuration->pdata[i], "smpi/coll-selector"))
-            return "smpi/coll-selector";
-    return g_strcmp0(options->profile, "openmpi") == 0 ? "Open MPI" : "MPICH";
 }
 
 int mv_command_predict(char **words) {
@@ -197,18 +200,17 @@ int mv_command_predict(char **words) {
     g_autofree char *platform =
         options->platform ? g_path_get_basename(options->platform) : g_strdup("the default cluster");
     g_autofree mv_row *rows = g_new0(mv_row, (size_t)asked.rank_counts->len * asked.sizes->len * asked.algorithms->len);
-    mv_prediction prediction = {mv_collective_name(asked.collective),
-                                options->model ? options->model : "flow",
-                                selector_of(options),
-                                platform,
-                                {asked.groups[0], asked.groups[1]},
-                                asked.rank_counts->len,
-                                asked.sizes->len,
-                                asked.algorithms->len,
-                                rows,
-                                NULL};
+    mv_prediction prediction = {.collective = mv_collective_name(asked.collective),
+                                .model = options->model ? options->model : "flow",
+                                .platform = platform,
+                                .groups = {asked.groups[0], asked.groups[1]},
+                                .rank_counts = asked.rank_counts->len,
+                                .sizes = asked.sizes->len,
+                                .algorithms = asked.algorithms->len,
+                                .rows = rows};
     for (guint i = 0; i < asked.rank_counts->len; i++)
         predict_for(&asked, g_array_index(asked.rank_counts, long, i), mv_rows_at(&prediction, i, 0));
+    prediction.selector = asked.selector;
     mv_prediction_judge(&prediction);
 
     mv_print_prediction(stdout, &prediction);

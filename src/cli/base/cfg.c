@@ -35,8 +35,10 @@ GTree *mv_cfg_merge(const GPtrArray *earlier, const GPtrArray *from_command_line
         set(settings, earlier->pdata[i]);
     for (guint i = 0; i < from_command_line->len; i++) {
         g_autofree char *plain = mv_plain(from_command_line->pdata[i]);
-        g_auto(GStrv) words = g_regex_split_simple("[\\s,]++(?=[A-Za-z][\\w-]*/[\\w/-]*:|(?:path|plugin|tracing):)",
-                                                   plain, G_REGEX_RAW, 0);
+        /* One --cfg may hold several. A value may hold blanks and commas too, so only a key ends it. */
+        g_auto(GStrv) words = g_regex_split_simple(
+            "[\\s,]++(?=[A-Za-z][\\w-]*/[\\w/-]*:|(?:path|plugin|tracing|model-check|help-nostop):)", plain,
+            G_REGEX_RAW, 0);
         for (char **word = words; *word; word++)
             if (**word)
                 set(settings, *word);

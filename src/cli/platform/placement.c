@@ -3,6 +3,7 @@
 #include "cli/base/cfg.h"
 #include "cli/base/diagnostics.h"
 #include "cli/platform/hostfile.h"
+#include "cli/platform/platform_cluster.h"
 
 static GArray *entries_without_hostfile(const mv_options *options, const GPtrArray *hosts) {
     GArray *entries = g_array_new(FALSE, FALSE, sizeof(mv_host_entry));
@@ -48,6 +49,15 @@ static const mv_platform_file *read_platform(const mv_options *options) {
     return platform;
 }
 
+static void require_reach(const mv_xml_file *file, const GPtrArray *hosts) {
+    g_autoptr(GHashTable) used = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < hosts->len; i++)
+        g_hash_table_add(used, hosts->pdata[i]);
+    for (const mv_xml_element *each = file->root; each; each = mv_xml_following(each))
+        if (mv_xml_is(each, "cluster"))
+            mv_cluster_require_reach(file->path, each, used);
+}
+
 mv_placement mv_place(const mv_options *options) {
     static const mv_platform_file *platform;
     static GArray *listed;
@@ -64,5 +74,7 @@ mv_placement mv_place(const mv_options *options) {
                   listed ? options->hostfile : options->platform, slots, MV_MOST_RANKS);
     mv_placement placement = {g_array_new(FALSE, FALSE, sizeof(int)), g_ptr_array_new_with_free_func(g_free), platform};
     fill_slots(&placement, entries, ranks);
+    if (platform)
+        require_reach(&platform->file, placement.hosts);
     return placement;
 }

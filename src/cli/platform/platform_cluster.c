@@ -74,6 +74,14 @@ static shape dragonfly(const parameters *read) {
     return (shape){hosts, hosts + (all_routers * (chassis + routers - 2) + groups * (groups - 1)) / 2};
 }
 
+/* SimGrid reaches the n-th group of a dragonfly through the n-th router of a chassis, whether there is one or not. */
+_Noreturn static void refuse_groups(const char *path, const mv_xml_attribute *attribute, const parameters *read) {
+    mv_refuse_value(
+        path, attribute,
+        "has %.0f groups, and SimGrid needs as many routers in a chassis to join them; raise the %.0f routers",
+        read->numbers[0][0], read->numbers[2][0]);
+}
+
 /* The number of hosts in the topology. */
 static double check_topology(mv_xml_file *file, const mv_xml_element *cluster) {
     static const struct {
@@ -101,19 +109,29 @@ static double check_topology(mv_xml_file *file, const mv_xml_element *cluster) {
     if (made.hosts > MV_MOST_HOSTS || !(made.links <= MV_MOST_LINKS))
         mv_refuse_value(file->path, attribute, "makes more than the limit of %d hosts or %d links", MV_MOST_HOSTS,
                         MV_MOST_LINKS);
-    if (topologies[kind].shape_of == dragonfly && read.numbers[0][0] > read.numbers[2][0])
-        mv_refuse_value(file->path, attribute,
-                        "has %.0f groups, and SimGrid needs as many routers in a chassis to join "
-                        "them; raise the %.0f routers",
-                        read.numbers[0][0], read.numbers[2][0]);
+    if (topologies[kind].shape_of == dragonfly && read.numbers[0][0] > read.numbers[1][0] * read.numbers[2][0])
+        refuse_groups(file->path, attribute, &read);
     attribute->value = g_string_chunk_insert(file->strings, text);
     return made.hosts;
 }
 
-static void require_bandwidth(const char *path, const mv_xml_element *cluster, const char *latency, const char *rate) {
-    if (g_ascii_strtod(mv_xml_value(cluster, latency), NULL) > 0 && !mv_xml_attribute_of(cluster, rate))
-        mv_refuse_value(path, mv_xml_attribute_of(cluster, latency),
-                        "makes a link whose bandwidth is zero; give %s more than 0, or leave %s out", rate, latency);
+/* The attribute `latency` if it would make SimGrid add a link whose bandwidth is zero; otherwise NULL. */
+static mv_xml_attribute *lone_latency(const mv_xml_element *cluster, const char *latency, const char *rate) {
+    bool is_lone = g_ascii_strtod(mv_xml_value(cluster, latency), NULL) > 0 && !mv_xml_attribute_of(cluster, rate);
+    return is_lone ? mv_xml_attribute_of(cluster, latency) : NULL;
+}
+
+/* Every message between two hosts crosses the backbone, but none the loopback. */
+static void check_optional_links(const char *path, const mv_xml_element *cluster) {
+    const mv_xml_attribute *backbone = lone_latency(cluster, "bb_lat", "bb_bw");
+    mv_xml_attribute *loopback = lone_latency(cluster, "loopback_lat", "loopback_bw");
+    if (backbone && mv_cluster_is_flat(cluster))
+        mv_refuse_value(path, backbone,
+                        "makes a link whose bandwidth is zero; give bb_bw more than 0, or leave bb_lat out");
+    if (loopback) {
+        mv_warn("%s:%d: loopback_lat has no effect unless loopback_bw is more than 0", path, loopback->line);
+        loopback->value = "0s";
+    }
 }
 
 static double read_radical(const char *path, const mv_xml_attribute *radical, GArray *ranges) {
@@ -162,9 +180,7 @@ long mv_cluster_check(mv_xml_file *file, mv_xml_element *cluster, long room) {
     if (is_flat && mv_xml_attribute_of(cluster, "topo_parameters"))
         mv_warn("%s:%d: topo_parameters has no effect without a topology such as FAT_TREE", file->path,
                 mv_xml_line(cluster, "topo_parameters"));
-    if (is_flat)
-        require_bandwidth(file->path, cluster, "bb_lat", "bb_bw");
-    require_bandwidth(file->path, cluster, "loopback_lat", "loopback_bw");
+    check_optional_links(file->path, cluster);
     radical->value = spell_radical(file, ranges, (long)needed);
     return (long)needed;
 }
@@ -181,4 +197,27 @@ void mv_cluster_visit_hosts(const mv_xml_element *cluster, mv_host_visitor *visi
             visit(context, name, number);
         }
     }
+}
+
+typedef struct reach {
+    GHashTable *used;
+    double hosts_left; /* of the groups that can be reached */
+    bool is_passed;
+} reach;
+
+static void note_use(void *context, const char *name, G_GNUC_UNUSED long number) {
+    reach *state = context;
+    state->is_passed |= --state->hosts_left < 0 && g_hash_table_contains(state->used, name);
+}
+
+void mv_cluster_require_reach(const char *path, const mv_xml_element *cluster, GHashTable *used) {
+    const mv_xml_attribute *attribute = mv_xml_attribute_of(cluster, "topo_parameters");
+    parameters read = {0};
+    if (strcmp(mv_xml_value(cluster, "topology"), "DRAGONFLY") != 0 || !read_parameters(attribute->value, &read))
+        return;
+    double hosts_a_group = dragonfly(&read).hosts / read.numbers[0][0];
+    reach state = {used, hosts_a_group * read.numbers[2][0], false};
+    mv_cluster_visit_hosts(cluster, note_use, &state);
+    if (state.is_passed)
+        refuse_groups(path, attribute, &read);
 }

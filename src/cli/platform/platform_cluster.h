@@ -12,5 +12,7 @@ typedef void mv_host_visitor(void *context, const char *name, long number);
 
 /* Of a cluster that has been checked, in the order of its radical. */
 void mv_cluster_visit_hosts(const mv_xml_element *cluster, mv_host_visitor *visit, void *context);
+/* Refuses a dragonfly in which SimGrid cannot reach one of the hosts in the set `used`. */
+void mv_cluster_require_reach(const char *path, const mv_xml_element *cluster, GHashTable *used);
 
 #endif

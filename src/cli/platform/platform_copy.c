@@ -83,7 +83,7 @@ static void copy_attributes(const writer *to, const mv_xml_element *element) {
 
 /* SimGrid wants properties first and routes last. -1 for what it does not get. */
 static int turn_of(const mv_xml_element *element) {
-    if (mv_xml_is(element, "config random trace trace_connect"))
+    if (mv_xml_is(element, "config random trace trace_connect") || mv_platform_ignores(element))
         return -1;
     return mv_xml_is(element, "prop") ? 0 : mv_xml_is(element, MV_ROUTES) ? 2 : 1;
 }

@@ -82,7 +82,7 @@ void mv_names_define(mv_platform_names *names, mv_xml_element *element) {
         g_autofree char *router = router_of(element);
         define(names, names->points, element, router);
     }
-    if (mv_xml_is(element, "link backbone"))
+    if (mv_xml_is(element, "link backbone") && !mv_platform_ignores(element))
         define(names, names->links, element, id);
     for (int half = 0; half < 2 && mv_xml_is(element, "link") && mv_link_is_split(element); half++) {
         g_autofree char *name = g_strconcat(id, half ? "_DOWN" : "_UP", NULL);
@@ -130,10 +130,17 @@ static bool is_cluster(const mv_platform_names *names, const char *name, const c
     return found && mv_xml_is(found, "cluster");
 }
 
+/* "link_HOST" stands for both halves of the link of a peer, or of a host in a cabinet. */
+static bool is_link_of_host(const mv_platform_names *names, const char *link) {
+    const mv_xml_element *found =
+        g_str_has_prefix(link, "link_") ? g_hash_table_lookup(names->points, link + strlen("link_")) : NULL;
+    return found && mv_xml_is(found, "peer cabinet");
+}
+
 /* By the names that SimGrid gives to the links of clusters, topologies, cabinets and peers. */
 static bool may_be_made(const mv_platform_names *names, const char *link) {
     return is_cluster(names, link, g_strrstr(link, "_link_")) ||
-           is_cluster(names, link, g_strrstr(link, "_backbone")) ||
+           is_cluster(names, link, g_strrstr(link, "_backbone")) || is_link_of_host(names, link) ||
            g_regex_match_simple("^__loopback__$|^link_.*_(UP|DOWN)$|link_(from|between|in)_", link, G_REGEX_RAW, 0);
 }
 

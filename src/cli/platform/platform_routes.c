@@ -175,11 +175,18 @@ static void check_zone(const checker *state, const mv_xml_element *zone) {
     for (const mv_xml_element *member = zone->first_child; member; member = member->next) {
         if (mv_xml_is(member, MV_ROUTES))
             check_route(state, member);
-        else if (mv_xml_is(member, "host_link"))
+        else if (mv_xml_is(member, "host_link") && !mv_platform_ignores(member))
             check_host_link(state, member);
     }
     if (!mv_is_among(mv_xml_value(zone, "routing"), WITH_ROUTES))
         join_ends(state, zone, zone);
+}
+
+/* No route can name the outermost zone, so SimGrid lets a host or a router have its name. */
+static bool lends_its_name(const mv_platform_names *names, const mv_xml_element *top) {
+    const char *name = mv_xml_value(top, "id");
+    const mv_xml_element *namesake = g_hash_table_lookup(names->points, name);
+    return namesake && !mv_point_is_zone(namesake, name);
 }
 
 GHashTable *mv_platform_check_routes(mv_platform_names *names) {
@@ -197,9 +204,10 @@ GHashTable *mv_platform_check_routes(mv_platform_names *names) {
                 "with a <zoneRoute> between them",
                 each->name, top->name, top->line);
         top = each;
-        mv_names_define(names, each);
         if (mv_xml_is(each, MV_ZONES))
             check_zone(&state, each);
+        if (!lends_its_name(names, each))
+            mv_names_define(names, each);
     }
     return state.islands;
 }

@@ -126,12 +126,18 @@ static const char *home_of(const mv_xml_element *element) {
     return mv_xml_is(element, "link_ctn") ? "a <route>" : mv_xml_is(element, "disk prop") ? "a <host>" : "a <zone>";
 }
 
+bool mv_platform_ignores(const mv_xml_element *element) {
+    return mv_xml_is(element, "backbone host_link") && mv_xml_is(element->parent, MV_ZONES) &&
+           strcmp(mv_xml_value(element->parent, "routing"), "Cluster") != 0;
+}
+
 static void check_place(const char *path, const mv_xml_element *element) {
     const mv_xml_element *parent = element->parent;
     const char *allowed = rule_of(parent->name)->children, *routing = mv_xml_value(parent, "routing");
-    bool suits_routing = mv_xml_is(element, "peer")
-                             ? strcmp(routing, "Vivaldi") == 0
-                             : !mv_xml_is(element, "cabinet backbone host_link") || strcmp(routing, "Cluster") == 0;
+    bool suits_routing = mv_xml_is(element, "peer") ? strcmp(routing, "Vivaldi") == 0
+                                                    : !mv_xml_is(element, "cabinet") || strcmp(routing, "Cluster") == 0;
+    if (mv_platform_ignores(element))
+        mv_warn("%s:%d: <%s> has no effect outside %s", path, element->line, element->name, home_of(element));
     if (mv_xml_is(element, allowed) && suits_routing)
         return;
     if (mv_xml_is(element, "actor process"))

@@ -96,6 +96,8 @@ static void read_line(reader *from, char *line) {
             "cannot use '%.80s'; a line is a time and %s with a space between, LOOPAFTER TIME or PERIODICITY TIME",
             g_strstrip(line), from->kind == MV_OF_STATE ? "0 or 1" : "a value");
     bool is_period = g_ascii_strcasecmp(words[0], "PERIODICITY") == 0;
+    if (is_period && *words[1] == '-') /* SimGrid's way to say that it does not repeat */
+        return;
     if (is_period || g_ascii_strcasecmp(words[0], "LOOPAFTER") == 0) {
         *(is_period ? &from->period : &from->gap) = quantity_in(from, "time", MV_TIME, words[1]);
         from->loop_line = from->line;

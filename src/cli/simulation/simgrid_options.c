@@ -95,8 +95,9 @@ static char *value_in(const mv_cfg *setting, const option *rule) {
         return g_strdup(mv_cfg_truth(setting) ? "yes" : "no");
     case INTEGER:
         return g_strdup_printf("%ld", mv_cfg_integer(setting, (long)rule->least, (long)rule->most));
-    case NUMBER:
-        return g_strdup_printf("%.17g", number_in(setting, rule, setting->value));
+    case NUMBER: /* as it was typed, since errors quote it */
+        number_in(setting, rule, setting->value);
+        return mv_plain(setting->value);
     case BANDWIDTH:
     case TIME:
         return g_strdup_printf(
