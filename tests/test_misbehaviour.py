@@ -2,6 +2,7 @@
 import json
 import os
 import sys
+from pathlib import Path
 
 from harness import BIN, Case, marked_lines, program
 
@@ -151,6 +152,37 @@ class Growth(Misbehaviour):
     def test_bad_sizes_are_refused(self):
         self.assert_refused(["run", "--max-memory", "4096", PROGRAM], "--max-memory", "16GiB")
         self.assert_refused(["check", "--max-output", "much", PROGRAM], "--max-output")
+
+
+class CorrectButDemanding(Misbehaviour):
+    PROGRAM = program("demanding")
+
+    def test_freed_memory_is_used_again_or_returned(self):
+        for scenario, ranks, most in (("phases", 1, 300), ("takes_turns", 40, 300), ("grows", 1, 500), ("sparse", 1, 200),
+                                      ("shrinks", 1, 200), ("aligns", 1, 200), ("scratch", 200, 200)):
+            with self.subTest(scenario):
+                report, peak = self.quietly("run", "-n", ranks, self.PROGRAM, scenario, status=0)
+                self.assertEqual(report["findings"], [])
+                self.assertLess(peak, most)
+
+    def test_blocks_keep_their_contents_through_sweeps_and_loans(self):
+        for command, ranks in (("run", 5), ("check", 1)):
+            self.assertEqual(self.report(command, "-n", ranks, self.PROGRAM, "churns")["findings"], [])
+
+    def test_more_than_the_machine_has_is_refused(self):
+        if Path("/proc/sys/vm/overcommit_memory").read_text().strip() == "1":
+            self.skipTest("this kernel refuses nothing")
+        self.assertIn("0: refused", self.mpiverse("run", "-n", 1, self.PROGRAM, "asks_too_much").stdout)
+
+    def test_the_watch_disturbs_nothing(self):
+        for command in BOTH:
+            for scenario in ("borrows_signal_stack", "waits_in_the_kernel"):
+                with self.subTest(scenario, command=command):
+                    self.assertEqual(self.report(command, "-n", 2, self.PROGRAM, scenario)["findings"], [])
+
+    def test_files_that_are_open_for_a_moment_do_not_count_as_output(self):
+        for command in BOTH:
+            self.mpiverse(command, "--max-output", "1MiB", "-n", 1, self.PROGRAM, "writes_checkpoints")
 
 
 class WithoutInit(Case):

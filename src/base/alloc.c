@@ -27,7 +27,7 @@ void mv_die(const char *format, ...) {
 
 static void *alloc_with(void *(*allocate)(mv_heap *, size_t), size_t bytes) {
     void *block = allocate(&heap, bytes);
-    if (!block && !heap.base) {
+    if (!block && !heap.region.base) {
         size_t range = (size_t)1 << 40;
         void *base = mv_reserve(&range);
         mv_heap_init(&heap, base, base ? range : 0);
@@ -75,9 +75,9 @@ void mv_alloc_reset(void) {
 }
 
 size_t mv_alloc_bytes(void) {
-    return (size_t)(heap.top - heap.base);
+    return mv_region_used(&heap.region);
 }
 
 size_t mv_alloc_room(void) {
-    return (size_t)(heap.end - heap.base);
+    return (size_t)(heap.region.end - heap.region.base);
 }

@@ -2,17 +2,25 @@
  * has a sealed header and a mark after its end, and a freed block a checksum of its start.
  *
  * A block has as many usable bytes as the C library would give it, so a slip that is harmless there is harmless here.
- * All blocks lie between `base` and `top`, so an arena can be hashed, and emptied in one step. */
+ * A freed block waits for the next one of its size class, until a sweep merges it with its free neighbours into a
+ * gap, from which blocks of any size are carved. Blocks and gaps fill the used part of the region, so an arena can be
+ * walked, hashed, and emptied in one step. */
 #ifndef MV_ARENA_H
 #define MV_ARENA_H
 
-#include "base/heap.h"
+#include "base/region.h"
+#include "base/size_classes.h"
 #include "host/host.h"
 
 typedef struct mv_arena {
-    char *base, *top, *accessible, *end;
-    bool is_suspect; /* an allocation has failed over a freed block that has changed */
-    struct mv_block_header *freed[MV_HEAP_CLASSES];
+    mv_region region;
+    bool is_suspect;  /* an allocation has failed over free memory that has changed */
+    bool is_changing; /* so a signal handler would see damage where there is none */
+    size_t blocks;    /* in use or not */
+    size_t unswept;   /* bytes that have been freed since the last sweep, and not used again */
+    struct mv_block_header *freed[MV_SIZE_CLASSES];
+    struct mv_block_header *gaps[64]; /* by the highest bit of their size */
+    uint64_t has_gaps;                /* a bit for each of those lists */
 } mv_arena;
 
 /* Who allocates or frees: a copy, or -1, and a return address. */
@@ -26,11 +34,20 @@ void mv_arena_reset(mv_arena *arena);
 /* `alignment` is a power of 2. NULL if the arena is full or suspect. */
 void *mv_arena_alloc(mv_arena *arena, size_t bytes, size_t alignment, bool zeroed, mv_caller caller);
 
-/* What is wrong with giving this address back, if anything. The three that follow take only blocks that pass. */
+/* For arenas whose addresses may depend on each other. If much memory lies idle, and much else has been carved since
+ * the last call, this sweeps them and gives the gaps' pages back to the system. */
+void mv_arenas_tidy(mv_arena *arenas, int count);
+/* Likewise: `usual`, unless the block is large and another arena has one idle while memory is being wasted. */
+mv_arena *mv_arena_for(mv_arena *usual, size_t bytes, size_t alignment);
+
+/* What is wrong with giving this address back, if anything. The four that follow take only blocks that pass. */
 mv_misuse mv_arena_check(const mv_arena *arena, const void *block);
 void mv_arena_free(mv_arena *arena, void *block, mv_caller caller);
-/* False, and no effect, if the block has no room. */
-bool mv_arena_resize(void *block, size_t bytes);
+/* False, and no effect, if the block must move: it has no room, or would waste most of it. */
+bool mv_arena_resize(mv_arena *arena, void *block, size_t bytes);
+/* Copies into zeroed memory what has been touched of a block that is about to be freed, and gives up its pages on the
+ * way. That takes system calls, so it pays only for a huge block. */
+void mv_arena_drain(void *to, void *block, size_t bytes);
 size_t mv_arena_usable(const void *block);
 
 /* These three go through all blocks. The first damage, if there is any: */

@@ -1,6 +1,7 @@
 #include "host/folding.h"
 
 #include "base/hash.h"
+#include "base/region.h"
 #include "host/process.h"
 
 #include <stdlib.h>
@@ -11,7 +12,6 @@
 #define MOST_FOR_ONE ((size_t)1 << 37)
 
 enum {
-    PAGE = 4096,
     PIECE = 4 << 20,
     LARGEST_KEPT_WHOLE = 1 << 20, /* when copies are apart, folding so little saves nothing */
     MOST_MAPPINGS = 32768,        /* half of what Linux allows a process */
@@ -137,7 +137,7 @@ static size_t first_gap_for(size_t bytes) {
 void *mv_folded_alloc(size_t bytes) {
     if (!should_fold(bytes))
         return calloc(1, bytes);
-    size_t whole = round_up(bytes, PAGE), offset = first_gap_for(whole);
+    size_t whole = round_up(bytes, MV_PAGE), offset = first_gap_for(whole);
     return use_arena_up_to(offset + whole) ? add_block((block){{own_piece() + offset, whole}, 0}) : calloc(1, bytes);
 }
 
@@ -158,16 +158,16 @@ static void hash_from_now_on(char *start, size_t from, size_t to) {
 }
 
 void *mv_folded_alloc_partly(size_t bytes, const size_t *bounds, int ranges) {
-    if (bytes < PAGE || !should_fold(bytes) || folding.mappings >= MOST_MAPPINGS || !use_arena_up_to(PIECE))
+    if (bytes < MV_PAGE || !should_fold(bytes) || folding.mappings >= MOST_MAPPINGS || !use_arena_up_to(PIECE))
         return calloc(1, bytes);
-    size_t whole = round_up(bytes, PAGE), private_from = 0;
+    size_t whole = round_up(bytes, MV_PAGE), private_from = 0;
     char *start = mmap(NULL, whole, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (start == MAP_FAILED)
         return NULL;
     mv_spoil_reset();
     int before = folding.mappings++;
     for (const size_t *range = bounds; range < bounds + 2 * (size_t)ranges; range += 2) {
-        size_t from = round_up(range[0], PAGE), to = range[1] == bytes ? whole : range[1] / PAGE * PAGE;
+        size_t from = round_up(range[0], MV_PAGE), to = range[1] == bytes ? whole : range[1] / MV_PAGE * MV_PAGE;
         if (from >= to)
             continue;
         hash_from_now_on(start, private_from, from);
@@ -179,7 +179,7 @@ void *mv_folded_alloc_partly(size_t bytes, const size_t *bounds, int ranges) {
 }
 
 static block *find_block(const void *start) {
-    mv_folded_blocks *own = mv_running && (uintptr_t)start % PAGE == 0 ? mv_running->folded : NULL;
+    mv_folded_blocks *own = mv_running && (uintptr_t)start % MV_PAGE == 0 ? mv_running->folded : NULL;
     for (int i = 0; own && i < own->live.count; i++)
         if (own->live.items[i].range.start == start)
             return &own->live.items[i];

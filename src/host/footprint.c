@@ -14,6 +14,12 @@
 
 enum { ROOM = 256 };
 
+static volatile bool has_written_file; /* since the last footprint */
+
+void mv_note_written_file(void) {
+    has_written_file = true;
+}
+
 /* Returns the descriptor that it has used, which was the lowest free one. */
 static long read_text(const char *path, char *text) {
     long descriptor = syscall(SYS_open, path, O_RDONLY | O_CLOEXEC);
@@ -39,7 +45,9 @@ mv_footprint mv_host_footprint(size_t own_writes) {
     const char *field = strstr(text, "wchar:");
     size_t written = field ? strtoul(field + strlen("wchar:"), NULL, 10) : 0;
     written -= MV_MIN(own_writes, written);
-    mv_footprint now = {mv_resident_bytes(), lowest_free == first_free && written > before ? written - before : 0};
+    bool has_only_printed = lowest_free == first_free && !has_written_file;
+    has_written_file = false;
+    mv_footprint now = {mv_resident_bytes(), has_only_printed && written > before ? written - before : 0};
     first_free = first_free < 0 ? lowest_free : first_free;
     before = written;
     return now;

@@ -12,7 +12,6 @@
 #include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -22,7 +21,7 @@
 
 #define SITE __builtin_return_address(0)
 
-enum { PAGE = 4096, MOST_SHARED_ARENAS = 256 };
+enum { MOST_SHARED_ARENAS = 256, WORTH_DRAINING = 32 << 20, SURE_TO_FIT = 256 << 20 };
 
 #pragma GCC visibility push(default)
 void *__libc_malloc(size_t bytes);
@@ -68,10 +67,9 @@ static void make_arenas(void) {
         bytes = MV_MIN(bytes, addresses.rlim_cur / 16);
     mv_arena *list = calloc(count, sizeof *list);
     own.base = mv_reserve(&bytes);
-    own.stride = bytes / count / PAGE * PAGE;
+    own.stride = bytes / count / MV_PAGE * MV_PAGE;
     if (!list || !own.base || (own.apart && own.stride == 0))
         mv_die("no room for a heap for each rank");
-    mprotect(own.base, bytes, PROT_NONE); /* addresses open up as they are needed, or valgrind would search them all */
     for (size_t i = 0; i < count; i++)
         mv_arena_init(&list[i], own.base + i * own.stride, own.stride);
     own.bytes = count * own.stride;
@@ -115,15 +113,17 @@ static mv_arena *arena_of_copy(int copy) {
 size_t mv_heaps_bytes(int copy) {
     size_t bytes = 0;
     if (own.arenas && copy >= 0)
-        return (size_t)(arena_of_copy(copy)->top - arena_of_copy(copy)->base);
+        return mv_region_used(&arena_of_copy(copy)->region);
     for (int i = 0; own.arenas && i < own.arena_count; i++)
         bytes += mv_heaps_bytes(i);
     return bytes;
 }
 
-/* A header that is damaged may name anyone. */
+/* A header that is damaged may name anyone. A sound one names a copy of another arena if the block is lent. */
 static mv_misuse with_suspect(mv_misuse misuse, int copy) {
-    if (misuse.copy < 0 || misuse.copy >= own.count || arena_of_copy(misuse.copy) != arena_of_copy(copy))
+    bool is_sealed = misuse.kind != MV_UNDERRUN && misuse.kind != MV_NOT_A_BLOCK;
+    if (misuse.copy < 0 || misuse.copy >= own.count ||
+        ((own.apart || !is_sealed) && arena_of_copy(misuse.copy) != arena_of_copy(copy)))
         misuse.copy = copy;
     misuse.site = mv_is_own_code(misuse.site) ? misuse.site : NULL;
     return misuse;
@@ -147,7 +147,7 @@ bool mv_is_last_of_arena(int copy) {
 uint64_t mv_host_hash_heap(uint64_t hash) {
     if (own.arenas) {
         const mv_arena *arena = arena_of_copy(mv_running->id);
-        return own.apart ? mv_hash_bytes(hash, arena->base, (size_t)(arena->top - arena->base))
+        return own.apart ? mv_hash_bytes(hash, arena->region.base, mv_region_used(&arena->region))
                          : mv_arena_hash_small_blocks(arena, hash);
     }
     if (!own.blocks)
@@ -185,6 +185,10 @@ static void *from_beneath(size_t bytes, size_t alignment, bool zeroed) {
                        : BENEATH(malloc)(bytes);
 }
 
+static bool exceeds_machine(size_t bytes) {
+    return bytes > SURE_TO_FIT && bytes / MV_PAGE >= (size_t)sysconf(_SC_PHYS_PAGES);
+}
+
 /* What this machine could never give is refused as it would be without mpiverse. */
 static void *allocate_elsewhere(const mv_arena *arena, size_t bytes, size_t alignment, bool zeroed) {
     if (arena->is_suspect && mv_running)
@@ -193,7 +197,7 @@ static void *allocate_elsewhere(const mv_arena *arena, size_t bytes, size_t alig
         own.has_spilt = true;
         return from_beneath(bytes, alignment, zeroed);
     }
-    if (MV_MAX(bytes, alignment) / PAGE < (size_t)sysconf(_SC_PHYS_PAGES))
+    if (!exceeds_machine(MV_MAX(bytes, alignment)))
         mv_process_refuse("a rank whose heap outgrows its share of the addresses, which is at most 128 GiB");
     errno = ENOMEM;
     return NULL;
@@ -205,7 +209,14 @@ static void *allocate(size_t bytes, size_t alignment, bool zeroed, const void *s
     if (!own.arenas || (!mv_running && (!own.apart || mv_is_child)))
         return from_beneath(bytes, alignment, zeroed);
     mv_arena *arena = arena_of_copy(mv_running ? mv_running->id : own.count);
-    void *block = mv_arena_alloc(arena, bytes, alignment, zeroed, caller_at(site));
+    void *block = NULL;
+    if (own.apart) {
+        block = mv_arena_alloc(arena, bytes, alignment, zeroed, caller_at(site));
+    } else if (!exceeds_machine(bytes)) {
+        arena = mv_arena_for(arena, bytes, alignment);
+        block = mv_arena_alloc(arena, bytes, alignment, zeroed, caller_at(site));
+        mv_arenas_tidy(own.arenas, own.arena_count);
+    }
     return block ? block : allocate_elsewhere(arena, bytes, alignment, zeroed);
 }
 
@@ -234,7 +245,7 @@ static bool is_sound(const void *block, const void *site) {
     mv_misuse misuse = {0};
     if (arena_at(block))
         misuse = mv_arena_check(arena_at(block), block);
-    else if (own.arenas && mv_running && ((uintptr_t)block < PAGE || !may_be_from_beneath(block, site)))
+    else if (own.arenas && mv_running && ((uintptr_t)block < MV_PAGE || !may_be_from_beneath(block, site)))
         misuse.kind = MV_NOT_A_BLOCK;
     if (misuse.kind && mv_running)
         crash(misuse);
@@ -273,11 +284,16 @@ MV_EXPORT void *realloc(void *block, size_t bytes) {
         return block ? NULL : allocate(bytes, 0, false, SITE);
     if (!own.arenas || (!own.apart && !arena_at(block)))
         return BENEATH(realloc)(block, bytes);
-    if (bytes > 0 && arena_at(block) && mv_arena_resize(block, bytes))
+    mv_watch_point();
+    if (bytes > 0 && arena_at(block) && !exceeds_machine(bytes) && mv_arena_resize(arena_at(block), block, bytes))
         return block;
-    void *moved = bytes == 0 ? NULL : allocate(bytes, 0, false, SITE);
-    if (moved)
-        memcpy(moved, block, MV_MIN(usable_size(block), bytes));
+    size_t kept = MV_MIN(usable_size(block), bytes);
+    bool drains = arena_at(block) && kept >= WORTH_DRAINING;
+    void *moved = bytes == 0 ? NULL : allocate(bytes, 0, drains, SITE);
+    if (moved && drains)
+        mv_arena_drain(moved, block, kept);
+    else if (moved)
+        memcpy(moved, block, kept);
     if (moved || bytes == 0)
         release(block, SITE);
     return moved;
@@ -308,9 +324,9 @@ MV_EXPORT int posix_memalign(void **result, size_t alignment, size_t bytes) {
 }
 
 MV_EXPORT void *valloc(size_t bytes) {
-    return allocate_aligned(PAGE, bytes, SITE);
+    return allocate_aligned(MV_PAGE, bytes, SITE);
 }
 
 MV_EXPORT void *pvalloc(size_t bytes) {
-    return allocate_aligned(PAGE, (bytes + PAGE - 1) / PAGE * PAGE, SITE);
+    return allocate_aligned(MV_PAGE, (bytes + MV_PAGE - 1) / MV_PAGE * MV_PAGE, SITE);
 }

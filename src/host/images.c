@@ -1,11 +1,12 @@
 #include "host/images.h"
 
 #include "base/alloc.h"
+#include "base/region.h"
 
 #include <string.h>
 #include <sys/mman.h>
 
-enum { MOST_IMAGES = 1024, PAGE = 4096 };
+enum { MOST_IMAGES = 1024 };
 
 typedef void constructor(int, char **, char **);
 
@@ -98,14 +99,14 @@ static void hold_back_constructors(mv_image *image) {
     ElfW(Dyn) *entry = entry_of(image, DT_INIT_ARRAYSZ);
     if (!entry)
         return;
-    char *page = (char *)&entry->d_un - (uintptr_t)&entry->d_un % PAGE;
-    bool protected = page + PAGE > image->relro.start && page + PAGE <= image->relro.start + image->relro.bytes;
-    if (mprotect(page, PAGE, PROT_READ | PROT_WRITE) != 0)
+    char *page = (char *)&entry->d_un - (uintptr_t)&entry->d_un % MV_PAGE;
+    bool protected = page + MV_PAGE > image->relro.start && page + MV_PAGE <= image->relro.start + image->relro.bytes;
+    if (mprotect(page, MV_PAGE, PROT_READ | PROT_WRITE) != 0)
         mv_die("cannot hold back the constructors of %s", image->path);
     image->init_bytes = entry->d_un.d_val;
     entry->d_un.d_val = 0;
     if (protected)
-        mprotect(page, PAGE, PROT_READ);
+        mprotect(page, MV_PAGE, PROT_READ);
 }
 
 static bool answers_to(const mv_image *image, const char *needed) {

@@ -108,6 +108,12 @@ MV_EXPORT sighandler_t __sysv_signal(int number, sighandler_t handler) {
     return install(number, handler, (int)SA_RESETHAND | SA_NODEFER);
 }
 
+/* The process has one stack for handlers, and the watch runs on it all the time. A copy's would be used while other
+ * copies run, and after it has been freed; so mpiverse's stays, and serves the copies' handlers too. */
+MV_EXPORT int sigaltstack(const stack_t *stack, stack_t *old) {
+    return (int)syscall(SYS_sigaltstack, mv_running ? NULL : stack, old);
+}
+
 MV_EXPORT int pthread_sigmask(int how, const sigset_t *set, sigset_t *old) {
     if (!mv_running || !set)
         return MV_REAL(pthread_sigmask)(how, set, old);

@@ -1,6 +1,7 @@
 /* The standard streams. All copies write through the same stdout and stderr, which are flushed at every switch, so
  * output appears in the order in which it was written. Only copy 0 has the real stdin. A copy that reopens or closes a
  * stream gets a descriptor of its own, which is put in place while it runs. */
+#include "host/footprint.h"
 #include "host/globals.h"
 #include "host/watch.h"
 
@@ -143,6 +144,8 @@ MV_EXPORT int close(int descriptor) {
     if (mv_running && mv_is_kept_descriptor(descriptor))
         return 0;
     mv_note_loss_of_descriptor(descriptor);
+    if (mv_running && (fcntl(descriptor, F_GETFL) & O_ACCMODE) != O_RDONLY)
+        mv_note_written_file();
     return MV_REAL(close)(descriptor);
 }
 
@@ -151,6 +154,8 @@ static int descriptor_of(const FILE *stream) {
 }
 
 MV_EXPORT int fclose(FILE *stream) {
+    if (mv_running && __fwritable(stream))
+        mv_note_written_file();
     if (!is_standard(descriptor_of(stream)))
         return MV_REAL(fclose)(stream);
     return fflush(stream) | (dup2(nowhere, descriptor_of(stream)) < 0 ? EOF : 0);

@@ -2,9 +2,8 @@
 #ifndef MV_PAGES_H
 #define MV_PAGES_H
 
+#include "base/region.h"
 #include "host/images.h"
-
-enum { MV_PAGE = 4096 };
 
 /* Goes through the touched pages by rising offset; through all, if the kernel does not tell. */
 void mv_each_touched_page(mv_range range, void (*visit)(size_t offset, void *argument), void *argument);

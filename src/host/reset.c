@@ -1,7 +1,7 @@
 #include "host/reset.h"
 
 #include "base/children.h"
-#include "base/heap.h"
+#include "base/region.h"
 #include "host/folding.h"
 #include "host/globals.h"
 #include "host/heaps.h"

@@ -1,7 +1,7 @@
 #include "host/stacks.h"
 
 #include "base/alloc.h"
-#include "base/heap.h"
+#include "base/region.h"
 
 #include <stdint.h>
 #include <stdlib.h>
@@ -9,7 +9,6 @@
 #include <sys/resource.h>
 
 enum {
-    PAGE = 4096,
     USUAL_STACK = 8 << 20,
     UNLIMITED_STACK = 1 << 30,
     /* Gaps are far from round numbers, so that no frame of a round size ends in another stack. */
@@ -57,18 +56,18 @@ static size_t widest_gap(int count) {
 
 void mv_stacks_create(int count, size_t bytes) {
     bool separate = count <= MOST_SEPARATE;
-    stacks.bytes = ((bytes ? bytes : bytes_of_a_process()) + 2 * (size_t)PAGE - 1) / PAGE * PAGE;
+    stacks.bytes = ((bytes ? bytes : bytes_of_a_process()) + 2 * (size_t)MV_PAGE - 1) / MV_PAGE * MV_PAGE;
     stacks.base = MAP_FAILED;
     stacks.count = count;
     for (size_t gap = widest_gap(count); stacks.base == MAP_FAILED && gap >= NARROWEST_GAP; gap /= 2) {
-        stacks.stride = stacks.bytes + gap / PAGE * PAGE;
+        stacks.stride = stacks.bytes + gap / MV_PAGE * MV_PAGE;
         stacks.base = mmap(NULL, (size_t)count * stacks.stride, separate ? PROT_NONE : PROT_READ | PROT_WRITE,
                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
     }
     if (stacks.base == MAP_FAILED)
         mv_die("no room for %d stacks of %zu KiB; lower --cfg=contexts/stack-size", count, stacks.bytes >> 10);
     stacks.used = calloc((size_t)count, sizeof *stacks.used);
-    stacks.resident = malloc(stacks.bytes / PAGE);
+    stacks.resident = malloc(stacks.bytes / MV_PAGE);
     if (!stacks.used || !stacks.resident)
         mv_die("out of memory");
     madvise(stacks.base, (size_t)count * stacks.stride, MADV_NOHUGEPAGE);
@@ -81,7 +80,7 @@ void mv_stacks_create(int count, size_t bytes) {
 }
 
 size_t mv_stack_bytes(void) {
-    return stacks.bytes - PAGE;
+    return stacks.bytes - MV_PAGE;
 }
 
 char *mv_stack_top(int id) {
@@ -89,12 +88,12 @@ char *mv_stack_top(int id) {
 }
 
 static size_t bytes_touched(int id) {
-    size_t pages = stacks.bytes / PAGE, first = 0;
+    size_t pages = stacks.bytes / MV_PAGE, first = 0;
     if (mincore(bottom_of(id), stacks.bytes, stacks.resident) != 0)
         return stacks.bytes;
     while (first < pages && !(stacks.resident[first] & 1))
         first++;
-    return (pages - first) * PAGE;
+    return (pages - first) * MV_PAGE;
 }
 
 void mv_stacks_clear(int count, bool measure) {
@@ -121,5 +120,5 @@ void mv_stack_shed(int id) {
 }
 
 bool mv_stack_overflowed(int id, const char *address, const char *stack_pointer) {
-    return stack_pointer < bottom_of(id) + PAGE && address >= stack_pointer - PAGE && address < bottom_of(id);
+    return stack_pointer < bottom_of(id) + MV_PAGE && address >= stack_pointer - MV_PAGE && address < bottom_of(id);
 }
