@@ -41,6 +41,13 @@ class Accesses(Case):
         self.assertEqual(len(self.findings(binary, "changes_in_a_loop")), 1)
         self.assertEqual(self.report("check", "-n", 2, binary, "behaves")["findings"], [])
 
+    def test_a_library_that_calls_memcpy_without_a_symbol_version(self):
+        self.write("copy.c", "#include <string.h>\nvoid copy(char *to, int n) { memcpy(to, to + n, n); }\n")
+        self.call("cc", "-shared", "-fPIC", "-nostdlib", "copy.c", "-o", "libcopy.so")
+        self.call(BIN / "mpiverse-cc", "--check-accesses", "-g", ACCESSES, "-o", "p", "-Wl,--no-as-needed",
+                  self.folder / "libcopy.so")
+        self.assert_exact("./p")
+
     def test_gcc_in_one_step(self):
         self.call(BIN / "mpiverse-cc", "--check-accesses", "-g", "-O2", "-Wall", "-Werror", ACCESSES, "-o", "p")
         self.assert_exact("./p")

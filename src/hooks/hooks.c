@@ -39,21 +39,24 @@ void __tsan_write_range(void *start, size_t bytes) {
     TELL(start, bytes, MV_STORE);
 }
 
-/* The linker's --wrap sends calls here. Clang 16 and later call the second name themselves. */
-#define COPYING(name)                                               \
-    void *__real_##name(void *to, const void *from, size_t bytes);  \
-    void *__wrap_##name(void *to, const void *from, size_t bytes) { \
-        TELL(from, bytes, MV_LOAD);                                 \
-        TELL(to, bytes, MV_STORE);                                  \
-        return __real_##name(to, from, bytes);                      \
-    }                                                               \
+/* The linker's --wrap sends calls here. Clang 16 and later call the second name themselves. GNU ld also counts the
+ * references of shared libraries, if they have no symbol version, and refuses those to a hidden symbol. */
+#define WRAPPER __attribute__((visibility("protected")))
+
+#define COPYING(name)                                                       \
+    void *__real_##name(void *to, const void *from, size_t bytes);          \
+    WRAPPER void *__wrap_##name(void *to, const void *from, size_t bytes) { \
+        TELL(from, bytes, MV_LOAD);                                         \
+        TELL(to, bytes, MV_STORE);                                          \
+        return __real_##name(to, from, bytes);                              \
+    }                                                                       \
     void *__tsan_##name(void *to, const void *from, size_t bytes) __attribute__((alias("__wrap_" #name)));
 
 COPYING(memcpy)
 COPYING(memmove)
 
 void *__real_memset(void *to, int byte, size_t bytes);
-void *__wrap_memset(void *to, int byte, size_t bytes) {
+WRAPPER void *__wrap_memset(void *to, int byte, size_t bytes) {
     TELL(to, bytes, MV_STORE);
     return __real_memset(to, byte, bytes);
 }
