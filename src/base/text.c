@@ -11,7 +11,7 @@ void mv_text_add_bytes(mv_text *text, const void *bytes, size_t length) {
     text->bytes[text->length] = '\0';
 }
 
-void mv_text_add_list(mv_text *text, const char *format, va_list arguments) {
+static void add_list(mv_text *text, const char *format, va_list arguments) {
     va_list again;
     va_copy(again, arguments);
     int length = vsnprintf(NULL, 0, format, again);
@@ -25,13 +25,13 @@ void mv_text_add_list(mv_text *text, const char *format, va_list arguments) {
 void mv_text_add(mv_text *text, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    mv_text_add_list(text, format, arguments);
+    add_list(text, format, arguments);
     va_end(arguments);
 }
 
 char *mv_format_list(const char *format, va_list arguments) {
     mv_text text = {0};
-    mv_text_add_list(&text, format, arguments);
+    add_list(&text, format, arguments);
     return text.bytes;
 }
 

@@ -13,7 +13,6 @@ typedef struct mv_text {
 
 void mv_text_add_bytes(mv_text *text, const void *bytes, size_t length);
 void mv_text_add(mv_text *text, const char *format, ...) MV_PRINTF(2);
-void mv_text_add_list(mv_text *text, const char *format, va_list arguments);
 /* The caller may release the result with mv_free. */
 char *mv_format(const char *format, ...) MV_PRINTF(1);
 char *mv_format_list(const char *format, va_list arguments);

@@ -3,6 +3,7 @@
 #include "host/images.h"
 #include "host/interruption.h"
 #include "host/process.h"
+#include "host/signals.h"
 #include "host/stacks.h"
 #include "host/watch.h"
 
@@ -30,11 +31,6 @@ static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SI
 static jmp_buf *unwinding;
 static bool debugged;
 static int status_on_fault = -1;
-
-bool mv_is_in_fortran_runtime(const void *address) {
-    const mv_image *runtime = mv_image_named("libgfortran.so");
-    return runtime && mv_image_at(address) == runtime;
-}
 
 static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *argument) {
     mv_ending *ending = argument;

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/region.h"
+#include "host/libc_effects.h"
 #include "host/process.h"
 
 #include <stdlib.h>

@@ -118,8 +118,6 @@ mv_process *mv_globals_owner(void) {
 }
 
 void mv_globals_install(mv_process *process) {
-    if (globals.owner == process)
-        return;
     if (globals.owner)
         save(globals.owner->globals);
     mv_large_globals_swap(globals.owner, process);

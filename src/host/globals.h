@@ -11,6 +11,7 @@ void mv_globals_prepare(int count);
 void mv_globals_spawn(void);
 /* The copy whose memory is in place, or NULL. */
 mv_process *mv_globals_owner(void);
+/* For any copy but that one. */
 void mv_globals_install(mv_process *process);
 /* The C library's own memcpy: a sanitizer's would object to red zones. */
 void mv_copy_unwatched(void *to, const void *from, size_t bytes);

@@ -4,10 +4,11 @@
 
 #include "host/host.h"
 
-/* With `apart` each copy and the engine has an arena, and nothing else is allocated. Otherwise a few arenas serve all
- * copies, and the C library the rest. Only the first call counts. */
+/* With `apart` each copy and the engine has an arena, whose addresses depend on no other's, and the C library's
+ * allocator is not used. Otherwise up to 256 arenas serve all copies and pass idle memory on, and the C library serves
+ * the engine. Only the first call counts. */
 void mv_heaps_start(int count, bool apart);
-/* False under a sanitizer, whose allocator stays in charge. */
+/* Empties all arenas. False under a sanitizer, whose allocator stays in charge. */
 bool mv_heaps_reset(void);
 /* Adds the running copy's heap to a hash. */
 uint64_t mv_host_hash_heap(uint64_t hash);

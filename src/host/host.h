@@ -46,7 +46,7 @@ typedef struct mv_ending {
     mv_fate fate;
     int code;            /* the exit status or the signal */
     const void *address; /* of a faulting access */
-    const char *text;    /* the assertion, what was refused, or what a sanitizer has found */
+    const char *text;    /* the assertion, what was refused, or how it has crashed */
     const char *file;
     int line;
     mv_misuse misuse;

@@ -163,6 +163,11 @@ const mv_image *mv_image_named(const char *prefix) {
     return NULL;
 }
 
+bool mv_is_in_fortran_runtime(const void *address) {
+    const mv_image *runtime = mv_image_named("libgfortran.so");
+    return runtime && mv_image_at(address) == runtime;
+}
+
 bool mv_program_needs(const char *prefix) {
     for (int i = 0; i < own_count; i++)
         for (const ElfW(Dyn) *entry = in_order[i]->dynamic; entry && entry->d_tag != DT_NULL; entry++)

@@ -34,6 +34,7 @@ const mv_image *mv_images(int *count);
 /* NULL if no image that was surveyed holds the address. */
 const mv_image *mv_image_at(const void *address);
 bool mv_is_own_code(const void *address);
+bool mv_is_in_fortran_runtime(const void *address);
 /* The first image whose file name starts so. */
 const mv_image *mv_image_named(const char *prefix);
 /* Whether the program's own images name a library whose name starts so. */

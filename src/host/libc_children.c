@@ -1,6 +1,7 @@
 /* The processes that a copy starts. A child is an ordinary process: it does not go on with the other copies. */
 #include "host/children.h"
 #include "host/process.h"
+#include "host/signals.h"
 
 #include <errno.h>
 #include <pthread.h>

@@ -1,4 +1,5 @@
 /* mpiverse's own descriptors, which must survive a copy that closes all it finds. */
+#include "host/libc_descriptors.h"
 #include "host/process.h"
 
 #include <errno.h>

@@ -1,8 +1,10 @@
 /* State that lies outside a copy's stack, globals and heap, as far as a fingerprint must know of it. A call that looks
  * at a file or writes to one counts as a change, and small mappings are hashed. */
+#include "host/libc_effects.h"
 #include "base/hash.h"
 #include "host/file_uses.h"
 #include "host/images.h"
+#include "host/libc_streams.h"
 #include "host/process.h"
 
 #include <fcntl.h>

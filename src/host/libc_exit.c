@@ -1,5 +1,6 @@
 /* exit and its handlers, for each copy. */
 #include "host/images.h"
+#include "host/libc_streams.h"
 #include "host/process.h"
 
 #include <pthread.h>

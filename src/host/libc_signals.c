@@ -1,5 +1,7 @@
 /* Signals that copies handle, block and send. One that would end a process ends only the copy that has caused it. */
+#include "host/libc_streams.h"
 #include "host/process.h"
+#include "host/signals.h"
 #include "host/watch.h"
 
 #include <errno.h>

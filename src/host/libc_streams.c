@@ -1,8 +1,11 @@
 /* The standard streams. All copies write through the same stdout and stderr, which are flushed at every switch, so
  * output appears in the order in which it was written. Only copy 0 has the real stdin. A copy that reopens or closes a
  * stream gets a descriptor of its own, which is put in place while it runs. */
+#include "host/libc_streams.h"
 #include "host/footprint.h"
 #include "host/globals.h"
+#include "host/libc_descriptors.h"
+#include "host/libc_effects.h"
 #include "host/watch.h"
 
 #include <errno.h>

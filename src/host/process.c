@@ -10,7 +10,10 @@
 #include "host/heaps.h"
 #include "host/images.h"
 #include "host/interruption.h"
+#include "host/libc_effects.h"
+#include "host/libc_streams.h"
 #include "host/registers.h"
+#include "host/signals.h"
 #include "host/stacks.h"
 
 #include <errno.h>

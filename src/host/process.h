@@ -59,45 +59,14 @@ bool mv_is_host_process(void);
 extern bool mv_is_child;
 /* NULL unless a child of the running copy has called mv_child_refuse. */
 const mv_ending *mv_child_refusal(void);
-void mv_children_prepare(void);
-/* Takes over the signals that end a process, other than faults. */
-void mv_signals_prepare(void);
-/* From now on a fault ends the process quietly. */
-void mv_host_quit_on_fault(int status);
-/* One whose handler a copy cannot replace. */
-bool mv_is_host_signal(int number);
-bool mv_is_in_fortran_runtime(const void *address);
-/* Gives all signals back, in a child. */
-void mv_signals_restore(void);
-/* A write to a standard descriptor has failed with errno. If the fault lies with mpiverse's stream, the job is
- * given up; true if it has been already. */
-bool mv_streams_note_failure(int descriptor);
-void mv_streams_check(void);
-/* True for mpiverse's own descriptors. */
-bool mv_is_kept_descriptor(int descriptor);
-/* For those that last for one execution. */
-void mv_note_kept_descriptor(int descriptor, bool is_kept);
-void mv_descriptors_reset(void);
-/* One that a reset leaves open: to close or replace it spoils the reset. */
-void mv_note_spare_descriptor(int descriptor);
-/* The running copy is about to close or replace it. */
-void mv_note_loss_of_descriptor(int descriptor);
-
-/* The parts of a switch that belong to the C library's state. Either side may be NULL, for the engine. */
-void mv_streams_prepare(void);
-void mv_streams_begin(const mv_process *process);
-void mv_streams_flush(void);
-void mv_streams_switch(const mv_process *from, const mv_process *to);
-/* True for the stdout and stderr that the running copy has started with, and for its stdin if that is empty. */
-bool mv_is_shared_stream(int descriptor);
-void mv_directory_prepare(void);
-void mv_exit_prepare(void);
-void mv_count_file_call(const void *caller);
-/* The running copy's mappings that meet the range are no longer hashed. */
-void mv_forget_mappings(mv_range range);
-/* These add the running copy's dealings with the kernel, and the state of its generators, to a hash. */
-uint64_t mv_effects_hash(uint64_t hash);
+/* Adds the state of the running copy's generators to a hash. */
 uint64_t mv_random_hash(uint64_t hash);
+
+/* What other parts of the C library's state need before any copy runs, and at a switch. Either side of that may be
+ * NULL, for the engine. */
+void mv_children_prepare(void);
+void mv_exit_prepare(void);
+void mv_directory_prepare(void);
 void mv_directory_switch(const mv_process *from, const mv_process *to);
 
 /* The function that an interposed one stands in front of. */

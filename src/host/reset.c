@@ -6,6 +6,8 @@
 #include "host/globals.h"
 #include "host/heaps.h"
 #include "host/images.h"
+#include "host/libc_descriptors.h"
+#include "host/libc_streams.h"
 #include "host/process.h"
 #include "host/registers.h"
 #include "host/stacks.h"

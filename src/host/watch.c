@@ -1,5 +1,6 @@
 #include "host/watch.h"
 
+#include "host/libc_streams.h"
 #include "host/process.h"
 
 #include <errno.h>
@@ -19,7 +20,8 @@ static mv_spot spot_of(const ucontext_t *context) {
     return image->own ? MV_IN_PROGRAM : MV_IN_RUNTIME;
 }
 
-/* A second signal would take what the first look calls for the program's work. The next tick does for it. */
+/* A signal during a look is dropped: it would mistake the look's calls of the C library for the program's. What it
+ * has come for is seen at the next tick. */
 static void look(mv_spot spot) {
     int kept_errno = errno;
     if (mv_watch_is_looking)

@@ -1,0 +1,13 @@
+/* The running copy's dealings with the kernel, which are part of its fingerprint. */
+#ifndef MV_LIBC_EFFECTS_H
+#define MV_LIBC_EFFECTS_H
+
+#include "host/images.h"
+
+/* Counts only if `caller`, a return address, lies in the program or in its runtimes. */
+void mv_count_file_call(const void *caller);
+/* The mappings that meet the range are no longer hashed. */
+void mv_forget_mappings(mv_range range);
+uint64_t mv_effects_hash(uint64_t hash);
+
+#endif
