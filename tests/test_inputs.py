@@ -34,6 +34,8 @@ class Hostfiles(Case):
     def test_mpiexec_takes_lists_too(self):
         printed = self.call(BIN / "mpiverse-exec", "-hosts", "n[1,3],b:1", program("host_state"), "identity").stdout
         self.assertEqual(printed, "0: n1\n1: n3\n2: b\n")
+        printed = self.call(BIN / "mpiverse-exec", "-hosts", "1,2", program("host_state"), "identity").stdout
+        self.assertEqual(printed, "0: 1\n1: 2\n")
 
     def test_a_long_one(self):
         self.assertEqual(self.hosts("".join(f"node{i} slots=2\n" for i in range(100000)), "-n", 3), "node0 node0 node1")

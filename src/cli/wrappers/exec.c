@@ -2,6 +2,7 @@
 #include "cli/base/diagnostics.h"
 #include "cli/base/files.h"
 #include "cli/base/options.h"
+#include "cli/platform/host_list.h"
 #include "cli/platform/hostfile.h"
 #include "cli/wrappers/exec_options.h"
 
@@ -27,6 +28,14 @@ static char *hostfile_holding(const char *text) {
     return g_strdup_printf("/proc/self/fd/%d", mv_memory_file(text, strlen(text)));
 }
 
+/* An item a line: in a hostfile's line, a number after a comma could be taken for slots. */
+static char *hostfile_listing(const char *hosts) {
+    g_autofree char *text = g_strdup(hosts);
+    for (char *end = text; *(end += mv_host_item_length(end));)
+        *end++ = '\n';
+    return hostfile_holding(text);
+}
+
 /* The hosts of `hostfile`, or else as many as it takes, with `slots` each. */
 static char *hostfile_with_slots(const char *hostfile, long slots, long ranks) {
     g_autoptr(GString) text = g_string_new(NULL);
@@ -46,7 +55,7 @@ static char *hostfile_for(const mv_exec_options *given, const mv_options *usual)
     if (given->hosts && given->hostfile)
         mv_refuse("both a list of hosts and a hostfile are given; leave one out");
     g_autofree char *hostfile =
-        given->hosts ? hostfile_holding(given->hosts) : g_strdup(given->hostfile ? given->hostfile : usual->hostfile);
+        given->hosts ? hostfile_listing(given->hosts) : g_strdup(given->hostfile ? given->hostfile : usual->hostfile);
     if (!given->ranks_a_host)
         return g_steal_pointer(&hostfile);
     if (!hostfile && usual->platform)
