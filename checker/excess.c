@@ -20,6 +20,7 @@ static void report(const mv_finding *finding, const char *bound) {
 }
 
 __attribute__((noreturn)) static void stop(const mv_finding *finding, const char *bound) {
+    mv_search->lacks_memory = mv_limits_passed_share();
     report(finding, bound);
     mv_host_halt();
 }
@@ -27,6 +28,7 @@ __attribute__((noreturn)) static void stop(const mv_finding *finding, const char
 __attribute__((noreturn)) static void abandon(const mv_finding *finding) {
     mv_reply_finding(finding);
     mv_reply_send();
+    mv_search->lacks_memory = mv_limits_passed_share();
     mv_search->stopped_by = "memory";
     mv_host_quit(0);
 }
@@ -38,6 +40,7 @@ static size_t recorded_bytes(void) {
 void mv_excess_watch(void) {
     static const mv_limits limits = {stop, abandon, recorded_bytes, mv_output_exceeded, false};
     mv_limits_watch(&limits);
+    mv_limits_share_memory(mv_search->unit.sharers);
     calls_past_end = 0;
     most_events = mv_limits_given_memory() ? MOST_EVENTS : USUAL_MOST_EVENTS;
 }

@@ -15,7 +15,7 @@ typedef struct mv_search_state {
     mv_totals totals;
     int first_changed;
     volatile bool has_unit, interrupted;
-    bool rereads_files, worker_is_well, is_dismissed;
+    bool rereads_files, lacks_memory, worker_is_well, is_dismissed;
     const char *stopped_by; /* why the search ends here; a literal, at one address in all these processes */
     double started;
     uint64_t covered[1 << 12];

@@ -3,7 +3,7 @@ import json
 import os
 import signal
 
-from harness import program
+from harness import BIN, program
 from searches import SCALE, Searches, in_units_of
 from unreduced import as_arguments, generate, generate_with_faults
 
@@ -69,6 +69,10 @@ class Agreement(Searches):
         self.assertEqual((len(self.workers()), len(set(self.workers()))), (120, 3))
         self.assertEqual(self.processes(), {})
 
+    def test_more_workers_than_descriptors(self):
+        done = self.call("sh", "-c", 'ulimit -n 64; exec "$@"', "sh", BIN / "mpiverse", "check", "-j", 100, "-n", 3, SCALE, "race")
+        self.assertIn("verified: no error in 2 executions", done.stdout)
+
     def test_a_bad_number_of_workers(self):
         self.assert_refused(["check", "-j", 0, SCALE], "-j", "from 1")
 
@@ -97,6 +101,20 @@ class Mishaps(Searches):
             self.assertIn("killed by signal 9 in execution 25", report["findings"][0]["message"])
         self.write("healed", "")
         self.assertEqual(self.check("--resume", report["checkpoint"], status=0)["executions"], 120)
+
+    def test_what_such_an_execution_has_found_is_reported(self):
+        report = self.check("-n", 2, "--keep-going", SCALE, "fails_on_its_way_out", status=1)
+        self.assertEqual([finding["kind"] for finding in report["findings"]], ["assertion", "unsupported"])
+        self.assertEqual(self.check("--resume", report["checkpoint"], "-j", 2, status=1), report)
+
+    def test_workers_share_the_usual_memory(self):
+        if os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE") > 128 << 30:
+            self.skipTest("a 1024th of this machine is too much")
+        words = "-j", 1024, "-n", 3, "--timeout", 200, SCALE, "needs_memory", 120
+        self.assertEqual(self.check(*words, status=0)["executions"], 2)
+        self.assertEqual(self.printed.stderr.count("more than its share of the memory"), 1)
+        self.assertEqual(self.check("--max-memory", "64MiB", *words, status=3)["bounds"], ["memory"])
+        self.assertNotIn("share", self.printed.stderr)
 
     def test_a_worker_that_stalls_is_replaced(self):
         self.assertEqual(self.check("-j", 2, "-n", 6, "--timeout", 200, SCALE, "stalls_once", status=0)["executions"], 120)

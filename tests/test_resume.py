@@ -105,6 +105,22 @@ class Stops(Searches):
         self.check("--max-executions", 1, *words)
         self.assertEqual((self.folder / f"{saved}.old").read_text(), earlier)
 
+    def test_equal_searches_at_one_time_keep_apart(self):
+        words = "-n", 7, SCALE, "slow", 50
+        running = self.start(*words)
+        self.await_that(lambda: list(self.folder.glob("*.checkpoint")))
+        usual, = self.folder.glob("*.checkpoint")
+        other = self.folder / self.check("--max-executions", 1, *words, status=3)["checkpoint"]
+        running.send_signal(signal.SIGINT)
+        self.assertEqual(running.wait(200), 3)
+        self.assertCountEqual(self.folder.glob("*.checkpoint*"), [usual, other])
+        self.assertIn("\nexecutions=1\n", other.read_text())
+
+    def test_the_bounds_on_an_execution_are_kept(self):
+        first = self.check("-n", 3, "--max-memory", "64MiB", SCALE, "needs_memory", 120, status=3)
+        self.assertEqual(self.check("--resume", first["checkpoint"], status=3)["bounds"], ["memory"])
+        self.check("--resume", first["checkpoint"], "--max-memory", "1GiB", status=0)
+
     def test_none_is_wanted(self):
         self.assertNotIn("checkpoint", self.check("-n", 4, "--max-executions", 2, "--checkpoint", "/dev/null", SCALE, "race"))
         self.assert_refused(["check", "--checkpoint", "missing/saved", SCALE, "race"], "cannot write the checkpoint")

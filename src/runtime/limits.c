@@ -13,6 +13,7 @@
 #include <string.h>
 
 #define GIB ((size_t)1 << 30)
+#define LEAST_SHARE (GIB / 16)
 #define USUAL_OUTPUT (2 * GIB)
 #define USUAL_BACKLOG (3 * GIB / 2)
 
@@ -27,7 +28,7 @@ typedef enum reason { NO_REASON, MEMORY, BACKLOG, OUTPUT, INTERRUPTION } reason;
 
 static struct {
     const mv_limits *engine;
-    size_t given_memory, most_memory, most_output;
+    size_t given_memory, usual_memory, most_memory, most_output;
     size_t printed, exceeded;
     size_t most_backlog; /* it never falls, since what is held is counted at its peak too */
     volatile reason reason;
@@ -152,6 +153,16 @@ static void leave_child_alone(void) {
     mv_before_call = refuse_call_of_child;
 }
 
+void mv_limits_share_memory(int sharers) {
+    size_t share = MV_MAX(watch.usual_memory / (size_t)MV_MAX(sharers, 1), LEAST_SHARE);
+    if (!watch.given_memory)
+        watch.most_memory = MV_MIN(share, watch.usual_memory);
+}
+
+bool mv_limits_passed_share(void) {
+    return watch.reason == MEMORY && !watch.given_memory && watch.most_memory < watch.usual_memory;
+}
+
 size_t mv_limits_given_memory(void) {
     return watch.given_memory;
 }
@@ -166,7 +177,8 @@ void mv_limits_watch(const mv_limits *limits) {
         return;
     watch.engine = limits;
     watch.given_memory = (size_t)mv_job_number("most-memory", 0);
-    watch.most_memory = watch.given_memory ? watch.given_memory : (size_t)mv_job_number("usual-memory", 0x1p60);
+    watch.usual_memory = (size_t)mv_job_number("usual-memory", 0x1p60);
+    watch.most_memory = watch.given_memory ? watch.given_memory : watch.usual_memory;
     watch.most_output = (size_t)mv_job_number("most-output", USUAL_OUTPUT);
     watcher.interrupted = limits->takes_interruptions ? note_interruption : NULL;
     mv_host_tell_children(leave_child_alone);

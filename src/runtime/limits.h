@@ -18,6 +18,10 @@ typedef struct mv_limits {
 
 /* At the start of each execution. */
 void mv_limits_watch(const mv_limits *limits);
+/* After that. The usual bound on memory is shared with so many processes in all; one that was given is not. */
+void mv_limits_share_memory(int sharers);
+/* The execution has passed its share, and might have got through with the whole. */
+bool mv_limits_passed_share(void);
 /* What --max-memory has given, or 0. */
 size_t mv_limits_given_memory(void);
 

@@ -16,12 +16,15 @@ enum { MV_MOST_FINDINGS = 1024 };
 
 /* The findings that have been reported, and are not to be again. */
 typedef struct mv_seen {
-    int count, suspicions, wanted;
+    int count;
+    int suspicions; /* how many of them are tentative; see checker/verdict.h */
+    int wanted;     /* and how many are among those that the job names as "wanted" */
     uint64_t keys[MV_MOST_FINDINGS];
 } mv_seen;
 
 typedef struct mv_unit {
-    int floor; /* so many steps of the position stay as they are */
+    int floor;   /* so many steps of the position stay as they are */
+    int sharers; /* so many workers share the usual bound on memory */
     int most_sends;
     long most_executions;
     long first_sample;   /* if it is not negative, the unit is one of random schedules, from the one with that number */
@@ -41,7 +44,9 @@ typedef struct mv_totals {
 typedef struct mv_yield {
     mv_totals totals;
     int first_changed; /* the first step of the position that has moved on, or been cut back to; or INT_MAX */
-    bool interrupted, rereads_files;
+    bool interrupted;
+    bool rereads_files;  /* the program has looked at a file that it also changes */
+    bool lacks_memory;   /* the last execution has passed its share of the usual bound, which is less than the whole */
     char stopped_by[16]; /* why the whole search ends with the last execution; or empty */
     mv_seen seen;
 } mv_yield;

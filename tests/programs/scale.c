@@ -114,6 +114,21 @@ static void dies_always(void) {
         signal_process(SIGKILL);
 }
 
+static void fails_on_its_way_out(void) {
+    assert(rank != 0);
+    signal_process(SIGKILL);
+}
+
+/* It spins for a while, since the memory is looked at now and then. */
+static void needs_memory(void) {
+    race();
+    size_t bytes = (size_t)strtol(arguments[0], NULL, 10) << 20;
+    volatile char *block = rank == 0 ? malloc(bytes) : NULL;
+    for (size_t i = 0; block && i < 150 * bytes; i += 4096)
+        block[i % bytes] = 1;
+    free((void *)block);
+}
+
 static void stalls_once(void) {
     race();
     if (first == 2 && symlink("yes", "has stalled") == 0)
@@ -187,6 +202,8 @@ int main(int argc, char **argv) {
                                      SCENARIO(cancels_late),
                                      SCENARIO(dies_once),
                                      SCENARIO(dies_always),
+                                     SCENARIO(fails_on_its_way_out),
+                                     SCENARIO(needs_memory),
                                      SCENARIO(stalls_once),
                                      SCENARIO(reads_back),
                                      SCENARIO(reads_descriptor),

@@ -29,16 +29,21 @@ static void set_number(const mv_key_group *to, const char *key, long number) {
     g_key_file_set_int64(to->file, to->name, key, number);
 }
 
+static void set_if_given(const mv_key_group *to, const char *key, const char *text) {
+    if (text)
+        mv_key_set_bytes(to, key, text);
+}
+
 static void set_flags(const mv_key_group *to, const mv_checkpoint *checkpoint) {
     set_number(to, "keep going", checkpoint->keep_going);
     set_number(to, "outcomes", checkpoint->outcomes);
     set_number(to, "fail transfers", checkpoint->failed_transfers);
     set_number(to, "fail ranks", checkpoint->failed_ranks);
     set_number(to, "seed", checkpoint->seed);
-    if (checkpoint->label)
-        mv_key_set_bytes(to, "label", checkpoint->label);
-    if (checkpoint->schedules)
-        mv_key_set_bytes(to, "schedules", checkpoint->schedules);
+    set_if_given(to, "label", checkpoint->label);
+    set_if_given(to, "schedules", checkpoint->schedules);
+    set_if_given(to, "max memory", checkpoint->most_memory);
+    set_if_given(to, "max output", checkpoint->most_output);
 }
 
 static void set_progress(const mv_key_group *to, const mv_ledger *ledger) {
@@ -280,7 +285,9 @@ mv_checkpoint mv_checkpoint_parse(const char *path, char **lines) {
                           .failed_ranks = get_number(&head, "fail ranks", MV_MOST_RANKS),
                           .seed = get_number(&head, "seed", LARGEST_COUNT),
                           .label = mv_key_get_bytes(&head, "label", false),
-                          .schedules = mv_key_get_bytes(&head, "schedules", false)};
+                          .schedules = mv_key_get_bytes(&head, "schedules", false),
+                          .most_memory = mv_key_get_bytes(&head, "max memory", false),
+                          .most_output = mv_key_get_bytes(&head, "max output", false)};
     read.ledger = mv_ledger_new(read.subject.placement.host_of->len, read.failed_ranks);
     get_progress(&(mv_key_group){file, PROGRESS, path}, read.ledger);
     read.ledger->next = get_position(&(mv_key_group){file, POSITION, path}, read.ledger->next);

@@ -13,7 +13,7 @@ typedef struct mv_checkpoint {
     mv_subject subject;
     bool keep_going, outcomes;
     long failed_transfers, failed_ranks, seed;
-    const char *label, *schedules; /* may be NULL */
+    const char *label, *schedules, *most_memory, *most_output; /* may be NULL */
     mv_ledger *ledger;
 } mv_checkpoint;
 

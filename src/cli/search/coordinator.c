@@ -24,10 +24,12 @@
 
 enum { MOST_DEATHS = 3, BULKY_REPLIES = 1 << 16 };
 
+/* What the coordinator knows of one worker. */
 typedef struct hand {
     mv_parcel *parcel; /* that it is working on, or NULL */
     double since, slice;
-    long executions;
+    int sharers;     /* as its unit has it */
+    long executions; /* of all its units */
 } hand;
 
 typedef struct coordinator {
@@ -37,12 +39,16 @@ typedef struct coordinator {
     mv_crew *crew;
     GArray *hands;
     gint64 started;
-    long executions_before, samples_owed;
+    long executions_before;        /* those of the checkpoint that is resumed */
+    long samples_owed;             /* random schedules to hand out, one for each execution of a hopeless search */
+    int sharers;                   /* how many workers of each rank get units, and share the usual bound on memory */
     long unit_limit, forced_limit; /* in executions; the former is small at first, and after a death */
     int deaths;                    /* since the ledger last moved */
     double deadline, next_report, next_save, longest_unit;
-    bool is_alone, has_overlapped, lacks_work, has_bulky_answer, is_asked_to_stop, was_interrupted;
-    char *stopped_by, *loss;
+    bool is_alone; /* only the first worker gets units, because of the program's files */
+    bool has_overlapped, lacks_work, has_bulky_answer, is_asked_to_stop, was_interrupted;
+    char *stopped_by;
+    char *loss; /* the message about an execution that kills every worker */
     bool can_go_on;
 } coordinator;
 
@@ -107,12 +113,16 @@ static void enter(coordinator *self, const mv_parcel *parcel) {
         mv_frontier_pass(&self->frontier, parcel);
 }
 
-/* Units start small again, so that the search comes right up to an execution that kills every worker. */
-static void note_death(coordinator *self, int status) {
+/* Units start small again, so that the search comes right up to an execution that kills every worker. What that one
+ * has found before its end is reported, but is not in the checkpoint, from which it runs again. */
+static void note_death(coordinator *self, const mv_parcel *parcel) {
+    int status = parcel->wait_status;
     self->unit_limit = 1;
     if (++self->deaths < MOST_DEATHS)
         return;
     stop_unfinished(self, "damage");
+    if (parcel->last_words)
+        mv_ledger_hear(self->ledger, parcel->last_words, false);
     self->loss = g_strdup_printf("the process of the ranks has %s %d in execution %ld, beyond the checker's reach",
                                  WIFSIGNALED(status) ? "been killed by signal" : "ended with status",
                                  WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status),
@@ -121,8 +131,8 @@ static void note_death(coordinator *self, int status) {
 
 static void enter_what_is_next(coordinator *self) {
     for (mv_parcel *head; !self->stopped_by && (head = mv_frontier_head(&self->frontier)) && head->is_back;) {
-        if (head->has_killed && seconds_of(self) < self->deadline) {
-            note_death(self, head->wait_status);
+        if (head->worker_has_died && seconds_of(self) < self->deadline) {
+            note_death(self, head);
         } else if (head->replies && head->yield.totals.executions <= room_left(self)) {
             enter(self, head);
             self->deaths = 0;
@@ -146,12 +156,21 @@ static void go_on_alone(coordinator *self) {
     if (self->order->workers > 1 || self->order->mpi)
         mv_say("the program looks at files that it also changes, so its executions run one at a time");
     self->is_alone = true;
+    self->sharers = 1;
     if (self->has_overlapped)
         mv_frontier_drop_all(&self->frontier);
     for (guint worker = 0; self->has_overlapped && worker < self->hands->len; worker++)
         if (hand_at(self, (int)worker)->parcel)
             hand_at(self, (int)worker)->parcel->is_back = true;
     self->has_overlapped = false;
+}
+
+/* The unit will run again, with twice the memory. */
+static void go_on_with_fewer(coordinator *self, const hand *from, mv_parcel *parcel) {
+    if (self->sharers == self->order->workers)
+        mv_say("an execution needs more than its share of the memory, so fewer run side by side");
+    self->sharers = MIN(self->sharers, MAX(from->sharers / 2, 1));
+    g_clear_pointer(&parcel->replies, g_bytes_unref);
 }
 
 static void take_result(coordinator *self, hand *from, mv_parcel *parcel) {
@@ -164,7 +183,9 @@ static void take_result(coordinator *self, hand *from, mv_parcel *parcel) {
     bool may_be_disturbed = parcel->yield.rereads_files && !self->is_alone && self->has_overlapped;
     if (parcel->yield.rereads_files && !self->is_alone)
         go_on_alone(self);
-    if (!parcel->is_sample)
+    if (parcel->yield.lacks_memory)
+        go_on_with_fewer(self, from, parcel);
+    else if (!parcel->is_sample)
         mv_frontier_adapt(&self->frontier, parcel, seconds / from->slice);
     else if (!may_be_disturbed)
         enter_sample(self, parcel);
@@ -180,10 +201,11 @@ static void hear(void *context, int worker, const mv_answer *answer) {
     if (!parcel->is_back) { /* a second worker may have been faster */
         parcel->is_back = true;
         parcel->wait_status = answer->wait_status;
+        parcel->last_words = answer->last_words ? g_bytes_ref(answer->last_words) : NULL;
         if (answer->replies && mv_parcel_fill(parcel, answer->replies))
             take_result(self, hand_at(self, worker), parcel);
         else
-            parcel->has_killed = mv_crew_is_there(self->crew, worker);
+            parcel->worker_has_died = mv_crew_is_there(self->crew, worker);
     }
     mv_parcel_release(parcel);
 }
@@ -212,6 +234,7 @@ static double slice_now(const coordinator *self) {
 static void give(coordinator *self, int worker, mv_parcel *parcel, long room) {
     hand *to = hand_at(self, worker);
     mv_unit unit = {.floor = parcel->floor,
+                    .sharers = self->sharers,
                     .most_sends = self->ledger->totals.most_sends,
                     .most_executions =
                         MIN(MIN(room, budget_of(self) / 20 + 1), MIN(self->unit_limit, self->forced_limit)),
@@ -226,6 +249,7 @@ static void give(coordinator *self, int worker, mv_parcel *parcel, long room) {
     to->parcel = g_rc_box_acquire(parcel);
     to->since = parcel->handed_out = seconds_of(self);
     to->slice = unit.slice;
+    to->sharers = unit.sharers;
     self->has_overlapped |= worker > 0;
     g_autoptr(GString) order = g_string_new_len((const char *)&unit, sizeof unit);
     g_string_append_len(order, (const char *)parcel->start, (gssize)mv_position_bytes(parcel->start));
@@ -262,13 +286,18 @@ static bool is_any_awaited(const coordinator *self, bool samples_only) {
     return false;
 }
 
+static bool can_take_work(const coordinator *self, int worker) {
+    return !hand_at(self, worker)->parcel && mv_crew_is_there(self->crew, worker) &&
+           (self->sharers == self->order->workers || mv_crew_index_of(self->crew, worker) < self->sharers);
+}
+
 static void hand_out(coordinator *self) {
     if (self->stopped_by || !self->ledger->next || room_left(self) <= 0 || seconds_of(self) >= self->deadline ||
         (self->is_alone && is_any_awaited(self, false)))
         return;
     bool has_work = true;
     for (int worker = 0; has_work && worker < (self->is_alone ? 1 : mv_crew_size(self->crew)); worker++)
-        if (!hand_at(self, worker)->parcel && mv_crew_is_there(self->crew, worker))
+        if (can_take_work(self, worker))
             has_work = find_work_for(self, worker);
     self->lacks_work = !has_work;
 }
@@ -358,6 +387,7 @@ mv_exploration mv_coordinate(const mv_search_order *order) {
                         .hands = g_array_new(FALSE, TRUE, sizeof(hand)),
                         .started = g_get_monotonic_time(),
                         .executions_before = order->ledger->totals.executions,
+                        .sharers = order->workers,
                         .unit_limit = order->workers > 1 || order->mpi ? 1 : G_MAXLONG / 4,
                         .forced_limit = forced_limit > 0 ? forced_limit : G_MAXLONG,
                         .deadline = order->timeout,

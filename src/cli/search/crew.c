@@ -1,5 +1,6 @@
 /* A message between ranks is a few fields. Rank 0 sends "version", "subject" and "job" once; then "worker" and "order";
- * or "interrupt". The others send "workers"; then "worker" and either "replies" or "status"; or "problem". */
+ * or "interrupt". The others send "workers"; then "worker" and either "replies", or "status" and "last-words"; or
+ * "problem". */
 #include "cli/search/crew.h"
 
 #include "cli/base/diagnostics.h"
@@ -76,6 +77,10 @@ int mv_crew_rank_of(const mv_crew *crew, int worker) {
     return member_at(crew, worker)->rank;
 }
 
+int mv_crew_index_of(const mv_crew *crew, int worker) {
+    return member_at(crew, worker)->index;
+}
+
 bool mv_crew_is_there(const mv_crew *crew, int worker) {
     return !member_at(crew, worker)->has_left;
 }
@@ -103,11 +108,15 @@ static void lose(mv_crew *crew, int rank) {
     }
 }
 
+static GBytes *bytes_of(const mv_field *field) {
+    return field->key ? g_bytes_new(field->value, field->length) : NULL;
+}
+
 static void hear_rank(void *context, int rank, const char *bytes, size_t length) {
     mv_crew *crew = context;
     mv_field count = field_in(bytes, length, "workers"), problem = field_in(bytes, length, "problem"),
              index = field_in(bytes, length, "worker"), replies = field_in(bytes, length, "replies"),
-             status = field_in(bytes, length, "status");
+             status = field_in(bytes, length, "status"), said = field_in(bytes, length, "last-words");
     if (count.key)
         enlist(crew, rank, mv_field_integer(&count));
     if (problem.key || length == 0) {
@@ -119,9 +128,9 @@ static void hear_rank(void *context, int rank, const char *bytes, size_t length)
         const member *one = member_at(crew, worker);
         if (one->rank != rank || one->index != mv_field_integer(&index) || one->has_left)
             continue;
-        g_autoptr(GBytes) copy = replies.key ? g_bytes_new(replies.value, replies.length) : NULL;
+        g_autoptr(GBytes) whole = bytes_of(&replies), last_words = bytes_of(&said);
         crew->handler(crew->context, worker,
-                      &(mv_answer){.replies = copy, .wait_status = status.key ? (int)mv_field_integer(&status) : 0});
+                      &(mv_answer){whole, status.key ? (int)mv_field_integer(&status) : 0, last_words, NULL});
     }
 }
 
@@ -157,16 +166,20 @@ typedef struct service {
     mv_workers *workers;
 } service;
 
+static void add_replies(GString *message, const char *key, GBytes *replies) {
+    if (replies && g_bytes_get_size(replies) > 0)
+        mv_job_add_bytes(message, key, g_bytes_get_data(replies, NULL), g_bytes_get_size(replies));
+}
+
 static void pass_answer_on(void *context, int worker, const mv_answer *answer) {
     const service *self = context;
     g_autoptr(GString) message = g_string_new(NULL);
     mv_job_add(message, "worker", "%d", worker);
-    if (answer->replies)
-        mv_job_add_bytes(message, "replies", g_bytes_get_data(answer->replies, NULL),
-                         g_bytes_get_size(answer->replies));
-    else if (answer->problem)
+    add_replies(message, "replies", answer->replies);
+    add_replies(message, "last-words", answer->last_words);
+    if (answer->problem)
         mv_job_add(message, "problem", "%s", answer->problem);
-    else
+    else if (!answer->replies)
         mv_job_add(message, "status", "%d", answer->wait_status);
     mv_mpi_job_send(self->mpi, 0, message);
 }

@@ -12,6 +12,8 @@ typedef struct mv_crew mv_crew;
 mv_crew *mv_crew_new(const mv_subject *subject, GString *job, int local_count, mv_mpi_job *mpi);
 int mv_crew_size(const mv_crew *crew);
 int mv_crew_rank_of(const mv_crew *crew, int worker);
+/* Among the workers of its rank. */
+int mv_crew_index_of(const mv_crew *crew, int worker);
 /* False once its rank has left. */
 bool mv_crew_is_there(const mv_crew *crew, int worker);
 /* These are as in workers.h. */

@@ -20,6 +20,7 @@ static void clear_parcel(void *box) {
     g_free(parcel->start);
     g_free(parcel->end);
     g_bytes_unref(parcel->replies);
+    g_bytes_unref(parcel->last_words);
 }
 
 void mv_parcel_release(void *parcel) {

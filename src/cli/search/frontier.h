@@ -16,14 +16,17 @@
 typedef struct mv_parcel {
     mv_position *start;
     int floor, findings_known;
-    bool is_sample, is_hemmed_in, is_back;
+    bool is_sample;    /* it is of random schedules, and not in the frontier */
+    bool is_hemmed_in; /* the next parcel has made it smaller than was wanted */
+    bool is_back;
     double handed_out; /* when it last was */
-    /* Once it is back. There are no replies if its worker has died or left. */
+    /* Once it is back. Without replies it has to be run again. */
     GBytes *replies;
     mv_position *end;
     mv_yield yield;
-    bool has_killed; /* its worker, perhaps */
+    bool worker_has_died; /* as opposed to having left with its rank */
     int wait_status;
+    GBytes *last_words;
 } mv_parcel;
 
 typedef struct mv_frontier {

@@ -4,10 +4,9 @@
 #include "cli/base/files.h"
 #include "cli/base/text_file.h"
 #include "cli/base/writing.h"
+#include "cli/launch/limit_options.h"
 #include "cli/launch/program.h"
 
-#include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -79,6 +78,9 @@ char **mv_resume(mv_options *options, mv_subject *subject) {
     options->seed = options->seed ? options->seed : stored.seed;
     options->label = options->label ? options->label : stored.label;
     options->schedules = options->schedules ? options->schedules : stored.schedules;
+    options->most_memory = options->most_memory ? options->most_memory : stored.most_memory;
+    options->most_output = options->most_output ? options->most_output : stored.most_output;
+    mv_take_limits(options);
     return lines;
 }
 
@@ -88,16 +90,17 @@ static bool is_file_or_nothing(const char *path) {
 
 mv_resumption mv_resumption_new(const mv_options *options, mv_subject *subject, char **resumed, const char *name) {
     mv_resumption made = {options, subject, resumed, .program = g_mapped_file_new(subject->path, FALSE, NULL)};
-    g_autofree char *usual = g_strconcat(name, ".checkpoint", NULL);
+    g_autofree char *usual = g_strconcat(name, MV_CHECKPOINT_SUFFIX, NULL);
     g_autofree char *here = options->directory ? g_get_current_dir() : NULL;
     const char *folder = options->schedules ? options->schedules : here;
     if (options->checkpoint) {
         mv_require_writable("checkpoint", options->checkpoint);
-        made.path = is_file_or_nothing(options->checkpoint) ? g_strdup(options->checkpoint) : NULL;
+        made.slot.path = is_file_or_nothing(options->checkpoint) ? g_strdup(options->checkpoint) : NULL;
     } else if (options->resume && g_file_test(options->resume, G_FILE_TEST_IS_REGULAR)) {
-        made.path = g_strdup(options->resume);
+        made.slot.path = g_strdup(options->resume);
     } else {
-        made.path = folder ? g_build_filename(folder, usual, NULL) : g_steal_pointer(&usual);
+        made.slot.path = folder ? g_build_filename(folder, usual, NULL) : g_steal_pointer(&usual);
+        made.slot.is_default = true;
     }
     if (!made.program)
         mv_refuse("cannot read the program %s", subject->path);
@@ -109,65 +112,37 @@ mv_ledger *mv_resumption_ledger(const mv_resumption *self) {
                          : mv_ledger_new(self->subject->placement.host_of->len, self->options->failed_ranks);
 }
 
-static int write_text(const char *path, const GString *text) {
-    g_autofree char *folder = g_path_get_dirname(path);
-    mv_draft draft;
-    if (g_mkdir_with_parents(folder, 0777) != 0)
-        return errno;
-    int error = mv_draft_open(&draft, path);
-    if (error)
-        return error;
-    if (fwrite(text->str, 1, text->len, draft.file) == text->len)
-        return mv_draft_commit(&draft);
-    error = errno;
-    fclose(draft.file);
-    return error;
-}
-
-/* Someone who has forgotten --resume should not lose an earlier search by that. */
-static void set_earlier_aside(mv_resumption *self) {
-    if (self->has_written || self->earlier || self->options->checkpoint || self->options->resume)
-        return;
-    self->earlier = g_strconcat(self->path, ".old", NULL);
-    if (!g_file_test(self->path, G_FILE_TEST_IS_REGULAR) || rename(self->path, self->earlier) != 0)
-        g_clear_pointer(&self->earlier, g_free);
+static void warn_of_error(mv_resumption *self) {
+    if (self->error && !self->has_warned)
+        mv_warn("cannot write the checkpoint %s: %s", self->slot.path, g_strerror(self->error));
+    self->has_warned |= self->error != 0;
 }
 
 /* The digest is of the program that was there at the start, but a short search is spared it. */
 void mv_resumption_save(void *resumption, const mv_ledger *ledger) {
     mv_resumption *self = resumption;
     const mv_options *options = self->options;
-    if (!self->path)
+    if (!self->slot.path)
         return;
     if (!self->subject->digest)
-        self->subject->digest =
-            g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)g_mapped_file_get_contents(self->program),
-                                        g_mapped_file_get_length(self->program));
+        self->subject->digest = mv_digest_of_mapped(self->program);
     g_autofree char *schedules = options->schedules ? g_canonicalize_filename(options->schedules, NULL) : NULL;
-    g_autoptr(GString) text = mv_checkpoint_text(
-        &(mv_checkpoint){*self->subject, options->keep_going, options->outcomes, options->failed_transfers,
-                         options->failed_ranks, options->seed, options->label, schedules, (mv_ledger *)ledger});
-    set_earlier_aside(self);
-    self->error = write_text(self->path, text);
-    self->has_written |= self->error == 0;
-    if (self->error && options->checkpoint && !self->has_warned)
-        mv_warn("cannot write the checkpoint %s: %s", self->path, g_strerror(self->error));
-    self->has_warned |= self->error && options->checkpoint;
+    g_autoptr(GString) text = mv_checkpoint_text(&(mv_checkpoint){
+        *self->subject, options->keep_going, options->outcomes, options->failed_transfers, options->failed_ranks,
+        options->seed, options->label, schedules, options->most_memory, options->most_output, (mv_ledger *)ledger});
+    self->error = mv_slot_write(&self->slot, text);
+    if (options->checkpoint)
+        warn_of_error(self);
 }
 
-const char *mv_resumption_path(const mv_resumption *self, bool can_go_on) {
-    if (can_go_on && self->error && !self->has_warned)
-        mv_warn("cannot write the checkpoint %s: %s", self->path, g_strerror(self->error));
-    return can_go_on && self->has_written ? self->path : NULL;
+const char *mv_resumption_path(mv_resumption *self, bool can_go_on) {
+    if (can_go_on)
+        warn_of_error(self);
+    return can_go_on && self->slot.is_written ? self->slot.path : NULL;
 }
 
 void mv_resumption_discard(const mv_resumption *self) {
     const char *resumed = self->options->resume;
-    if (self->earlier && rename(self->earlier, self->path) == 0)
-        return;
-    if (!self->has_written || (resumed && is_same_file(resumed, self->path)))
-        return;
-    g_autofree char *target = realpath(self->path, NULL);
-    if (target)
-        unlink(target);
+    if (self->slot.path && !(resumed && is_same_file(resumed, self->slot.path)))
+        mv_slot_clear(&self->slot);
 }

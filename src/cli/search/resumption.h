@@ -3,16 +3,16 @@
 #define MV_RESUMPTION_H
 
 #include "cli/search/checkpoint_file.h"
+#include "cli/search/checkpoint_slot.h"
 
 typedef struct mv_resumption {
     const mv_options *options;
     mv_subject *subject;
     char **resumed; /* the lines of the file; NULL for a new search */
-    char *path;     /* where checkpoints go; NULL if nowhere */
-    char *earlier;  /* where the file that was there has gone; or NULL */
+    mv_slot slot;   /* its path is NULL if no checkpoint is wanted */
     GMappedFile *program;
     int error; /* of the latest attempt to write */
-    bool has_written, has_warned;
+    bool has_warned;
 } mv_resumption;
 
 /* Reads the subject, and the flags that shape the search into `options`. Refuses flags that say otherwise. */
@@ -24,7 +24,7 @@ mv_ledger *mv_resumption_ledger(const mv_resumption *resumption);
 /* For mv_search_order.save. The search is worth more than its checkpoint, so a failure is only a warning. */
 void mv_resumption_save(void *resumption, const mv_ledger *ledger);
 /* After the search: the checkpoint from which it can go on, or NULL. */
-const char *mv_resumption_path(const mv_resumption *resumption, bool can_go_on);
+const char *mv_resumption_path(mv_resumption *resumption, bool can_go_on);
 /* Removes the checkpoint that the search has made, unless that is the file that it has resumed, and puts an earlier
  * one back. */
 void mv_resumption_discard(const mv_resumption *resumption);

@@ -2,12 +2,16 @@
 
 #include "cli/base/diagnostics.h"
 
+char *mv_digest_of_mapped(GMappedFile *file) {
+    return g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)g_mapped_file_get_contents(file),
+                                       g_mapped_file_get_length(file));
+}
+
 char *mv_digest_of(const char *path) {
     g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
     if (!file)
         mv_refuse("cannot read the program %s", path);
-    return g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)g_mapped_file_get_contents(file),
-                                       g_mapped_file_get_length(file));
+    return mv_digest_of_mapped(file);
 }
 
 void mv_key_set_bytes(const mv_key_group *to, const char *key, const char *text) {

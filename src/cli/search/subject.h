@@ -21,7 +21,9 @@ typedef struct mv_key_group {
     const char *name, *path;
 } mv_key_group;
 
+/* The SHA-256 of a program. */
 char *mv_digest_of(const char *path);
+char *mv_digest_of_mapped(GMappedFile *file);
 /* Names and arguments are any bytes, and a key file holds UTF-8; so they are written as in a URI. */
 void mv_key_set_bytes(const mv_key_group *to, const char *key, const char *text);
 char *mv_key_get_bytes(const mv_key_group *from, const char *key, bool required);

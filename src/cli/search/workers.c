@@ -101,11 +101,11 @@ static bool parse(worker *one) {
 
 static void bury(mv_workers *workers, int index, mv_answer_handler *handler, void *context) {
     worker *one = &workers->all[index], was = *one;
-    mv_answer answer = {0};
+    g_autoptr(GBytes) last_words = g_string_free_to_bytes(was.unread);
+    mv_answer answer = {.last_words = last_words};
     while (waitpid(was.keeper, &answer.wait_status, 0) < 0 && errno == EINTR)
         continue;
     close(was.socket);
-    g_string_free(was.unread, TRUE);
     *one = (worker){0};
     if (!was.problem && !workers->have_started && !WIFSIGNALED(answer.wait_status))
         was.problem = g_strdup_printf("%s cannot be loaded; does `ldd` find every library that it needs?",
@@ -145,21 +145,24 @@ static bool has_exited(const worker *one) {
 
 bool mv_workers_wait(mv_workers *workers, double seconds, int other, mv_answer_handler *handler, void *context) {
     struct pollfd *polled = workers->polled;
-    for (int i = 0; i < workers->count; i++)
+    int count = workers->count; /* poll takes no more entries than a process may have descriptors */
+    while (count > 0 && !workers->all[count - 1].keeper)
+        count--;
+    for (int i = 0; i < count; i++)
         polled[i] = (struct pollfd){.fd = workers->all[i].keeper ? workers->all[i].socket : -1, .events = POLLIN};
-    polled[workers->count] = (struct pollfd){.fd = other, .events = POLLIN};
-    if (poll(polled, (nfds_t)workers->count + 1, (int)(1000 * MIN(seconds, 1.0 / LOOKS_A_SECOND)) + 1) < 0)
+    polled[count] = (struct pollfd){.fd = other, .events = POLLIN};
+    if (poll(polled, (nfds_t)count + 1, (int)(1000 * MIN(seconds, 1.0 / LOOKS_A_SECOND)) + 1) < 0)
         return false;
     bool looks = g_get_monotonic_time() > workers->next_look;
     if (looks)
         workers->next_look = g_get_monotonic_time() + G_USEC_PER_SEC / LOOKS_A_SECOND;
-    for (int i = 0; i < workers->count; i++) {
+    for (int i = 0; i < count; i++) {
         if (polled[i].revents)
             listen_to(workers, i, handler, context);
         else if (looks && polled[i].fd >= 0 && has_exited(&workers->all[i]))
             shutdown(polled[i].fd, SHUT_RD);
     }
-    return polled[workers->count].revents != 0;
+    return polled[count].revents != 0;
 }
 
 void mv_workers_interrupt(mv_workers *workers) {

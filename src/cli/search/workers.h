@@ -6,9 +6,10 @@
 
 /* What has come of an order. */
 typedef struct mv_answer {
-    GBytes *replies;     /* up to the yield; NULL if the worker has died */
-    int wait_status;     /* then */
-    const char *problem; /* then, if no worker can start here: why */
+    GBytes *replies; /* up to the yield; NULL if the worker has died, and then the rest tells how */
+    int wait_status;
+    GBytes *last_words;  /* what it had replied so far; may be NULL */
+    const char *problem; /* why no worker can start here; or NULL */
 } mv_answer;
 
 typedef void mv_answer_handler(void *context, int worker, const mv_answer *answer);
