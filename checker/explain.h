@@ -5,7 +5,8 @@
 #include "checker/obliged.h"
 #include "mpi_model/finding.h"
 
-/* Tells the launcher the last few choices within `reach`, or, without one, in the past of the finding's ranks. */
+/* Tells the launcher the first and the last few choices within `reach`, or, without one, in the past of the finding's
+ * ranks. */
 void mv_explain(const mv_finding *finding, const mv_reach *reach);
 
 #endif

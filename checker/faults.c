@@ -6,7 +6,7 @@
 
 enum { ONE_HELD_IN = 4 };
 
-static mv_threats threats(const mv_part *part, int rank, const mv_exposure *exposure) {
+mv_threats mv_threats_in(const mv_part *part, int rank, const mv_exposure *exposure) {
     mv_threats found = 0;
     for (int i = 0; i < mv_run.deaths.count; i++) {
         const mv_death *death = &mv_run.deaths.items[i];
@@ -22,11 +22,7 @@ static mv_threats threats(const mv_part *part, int rank, const mv_exposure *expo
 }
 
 mv_threats mv_threats_now(int rank, const mv_exposure *exposure) {
-    return threats(NULL, rank, exposure);
-}
-
-mv_threats mv_threats_in(const mv_part *part, int rank, const mv_exposure *exposure) {
-    return threats(part, rank, exposure);
+    return mv_threats_in(NULL, rank, exposure);
 }
 
 static bool has_happened(const mv_part *part, int event) {
@@ -48,7 +44,7 @@ mv_threats mv_threats_to_act(const mv_part *part, const mv_act *act) {
     if (!mv_run_has_faults())
         return 0;
     mv_exposure exposure = exposure_of(part, act);
-    return threats(part, act->rank, &exposure) & (outlasts_deaths(act, &exposure) ? MV_REVOKED : ~(mv_threats)0);
+    return mv_threats_in(part, act->rank, &exposure) & (outlasts_deaths(act, &exposure) ? MV_REVOKED : ~(mv_threats)0);
 }
 
 mv_threats mv_interruptions_of(const mv_part *part, const mv_entry *entry) {
@@ -57,9 +53,9 @@ mv_threats mv_interruptions_of(const mv_part *part, const mv_entry *entry) {
         return 0;
     mv_exposure exposure = exposure_of(part, act);
     exposure.acknowledged = entry->acknowledged;
-    if (act->interruptions >= MV_MOST_INTERRUPTIONS && threats(part, act->rank, &exposure) & MV_REVOKED)
+    if (act->interruptions >= MV_MOST_INTERRUPTIONS && mv_threats_in(part, act->rank, &exposure) & MV_REVOKED)
         return 0; /* news of the revocation arrives in the end */
-    return outlasts_deaths(act, &exposure) ? threats(part, act->rank, &exposure) & ~(mv_threats)MV_REVOKED : 0;
+    return outlasts_deaths(act, &exposure) ? mv_threats_in(part, act->rank, &exposure) & ~(mv_threats)MV_REVOKED : 0;
 }
 
 mv_threats mv_interruptions_of_act(const mv_part *part, const mv_act *act) {

@@ -14,7 +14,7 @@ enum { MV_REVOKED = 1 };
 /* Of a receive that could end otherwise. A loop that acknowledges nothing could be interrupted for ever. */
 enum { MV_MOST_INTERRUPTIONS = 2 };
 
-/* Of these, the faults that have happened by now, and those whose event lies in the part. */
+/* The faults that strike an operation of the rank: those that have happened by now, or whose event lies in the part. */
 mv_threats mv_threats_now(int rank, const mv_exposure *exposure);
 mv_threats mv_threats_in(const mv_part *part, int rank, const mv_exposure *exposure);
 /* Without a part, the threats now. They are those that would end the act, or those that would interrupt the entry. */

@@ -80,8 +80,7 @@ int mv_merging_at_call(void) {
         } else if (!waiting->compares && mv_path_is_first_at(index)) {
             node->state_after = state;
         } else if (node->state_after != state) {
-            /* The branch is new; or the loop has several results, and that one is alike proves nothing of the others.
-             */
+            /* The branch is new; or the loop has several results, and one that is alike proves nothing. */
             node->state_after = 0;
         }
     }

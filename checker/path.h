@@ -15,11 +15,13 @@ typedef struct mv_search_state {
     mv_totals totals;
     int first_changed;
     volatile bool has_unit, interrupted;
-    bool rereads_files, lacks_memory, worker_is_well, is_dismissed;
+    bool rereads_files, lacks_memory;
+    bool worker_is_well;    /* it has ended of its own accord, between two executions */
+    bool is_dismissed;      /* the launcher has no more units */
     const char *stopped_by; /* why the search ends here; a literal, at one address in all these processes */
     double started;
-    uint64_t covered[1 << 12];
-    size_t outcomes_length; /* they are sent in batches, which spares waking the launcher for each */
+    uint64_t covered[1 << 12]; /* see coverage.c */
+    size_t outcomes_length;    /* they are sent in batches, which spares waking the launcher for each */
     char outcomes[1 << 16];
 } mv_search_state;
 

@@ -1,3 +1,4 @@
+/* Follows the schedule of a replay. */
 #include "checker/choices.h"
 #include "checker/faults.h"
 #include "checker/path.h"

@@ -1,3 +1,4 @@
+/* Turns the record of an execution into the lines of its schedule. */
 #include "checker/script.h"
 
 #include "base/text.h"

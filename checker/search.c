@@ -16,10 +16,6 @@
 
 #include <time.h>
 
-double mv_search_seconds(void) {
-    return mv_host_real_seconds(CLOCK_MONOTONIC) - mv_search->started;
-}
-
 static void report_nondeterminism(void) {
     mv_finding *finding =
         mv_finding_new(MV_NONDETERMINISM, "the program has acted differently after the same choices, so "
@@ -32,7 +28,8 @@ static void report_nondeterminism(void) {
     mv_search->stopped_by = "nondeterminism";
 }
 
-/* It is no execution of the search, which has judged it before. */
+/* Repeats the first execution at the node, to learn its state; see merging.h. It is neither counted nor judged again.
+ */
 static void recall(int node) {
     mv_path_begin_recalling(node);
     mv_execute();
@@ -52,7 +49,7 @@ static bool advance(void) {
 
 static bool has_time(void) {
     return !mv_search->interrupted && mv_search->totals.executions < mv_search->unit.most_executions &&
-           mv_search_seconds() < mv_search->unit.slice;
+           mv_host_real_seconds(CLOCK_MONOTONIC) - mv_search->started < mv_search->unit.slice;
 }
 
 static bool run_one(void) {

@@ -4,7 +4,5 @@
 
 /* Returns when the launcher has no more units of work, or when this process is no longer fit for another execution. */
 void mv_search_run(void);
-/* Since the unit has begun. */
-double mv_search_seconds(void);
 
 #endif

@@ -1,5 +1,7 @@
 #include "checker/subsets.h"
 
+enum { MOST_FOR_EVERY_SUBSET = 10 };
+
 /* The ready entries, with running totals, so that a subset is judged without walking it. */
 typedef struct ready_set {
     const mv_question *question;
@@ -41,7 +43,7 @@ static int candidate_count(const ready_set *ready) {
     int n = ready->count;
     if (ready->question->rule == MV_ONE)
         return n;
-    return needs_all(ready) ? 1 : n <= MV_MOST_FOR_EVERY_SUBSET ? (1 << n) - 1 : 1 + n + n + (n - 3);
+    return needs_all(ready) ? 1 : n <= MOST_FOR_EVERY_SUBSET ? (1 << n) - 1 : 1 + n + n + (n - 3);
 }
 
 static subset candidate(const ready_set *ready, int index) {
@@ -51,7 +53,7 @@ static subset candidate(const ready_set *ready, int index) {
         made.with[0] = index;
     } else if (needs_all(ready) || index == 0) {
         made.prefix = n;
-    } else if (n <= MV_MOST_FOR_EVERY_SUBSET) {
+    } else if (n <= MOST_FOR_EVERY_SUBSET) {
         made.mask = (1U << n) - 1 - (unsigned)index;
     } else if (index <= n) { /* where a failure must be among them, "alone" means with the first */
         made.with[0] = index - 1;
@@ -102,7 +104,7 @@ int mv_subset_count(const mv_question *question, bool *bounded) {
         subset next = candidate(&ready, index);
         count += is_to_be_tried(&ready, &next);
     }
-    *bounded |= count > 0 && question->rule != MV_ONE && !needs_all(&ready) && ready.count > MV_MOST_FOR_EVERY_SUBSET;
+    *bounded |= count > 0 && question->rule != MV_ONE && !needs_all(&ready) && ready.count > MOST_FOR_EVERY_SUBSET;
     mv_free(ready.at);
     return count;
 }

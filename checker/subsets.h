@@ -4,9 +4,7 @@
 
 #include "checker/trace.h"
 
-enum { MV_MOST_FOR_EVERY_SUBSET = 10 };
-
-/* How many there are to try. With more ready requests than the above it is a covering family, and *bounded is set:
+/* How many there are to try. With more than ten ready requests it is a covering family, and *bounded is set:
  * all, each alone, all but each, and each prefix. */
 int mv_subset_count(const mv_question *question, bool *bounded);
 /* Sets `chosen` in the entries. The first subset is the largest. */

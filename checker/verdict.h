@@ -1,5 +1,4 @@
-/* What an execution has shown: findings go to the launcher once each, with their schedule and the choices behind them.
- */
+/* What an execution has shown: each finding goes to the launcher once, with its schedule and its explanation. */
 #ifndef MV_VERDICT_H
 #define MV_VERDICT_H
 

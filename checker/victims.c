@@ -9,7 +9,7 @@
 #include "mpi_model/call.h"
 #include "mpi_model/failure.h"
 
-static mv_tally *tallies_at(int level) {
+static mv_point_tally *tallies_at(int level) {
     return mv_position_tallies(mv_search->at, level);
 }
 
@@ -92,7 +92,7 @@ void mv_victims_note_points(void) {
         intolerant += never_tolerates(rank);
     for (int rank = 0; rank < mv_settings.setup.size; rank++) {
         const mv_thread *thread = &mv_run.threads[rank];
-        mv_tally *tally = &tallies_at(level)[rank];
+        mv_point_tally *tally = &tallies_at(level)[rank];
         mv_search->totals.injected |= thread->points > 0 ? MV_HAS_COMMUNICATED : 0;
         if (!thread->is_victim && intolerant == never_tolerates(rank))
             tally->known = MV_MAX(tally->known, thread->points);
@@ -104,7 +104,7 @@ double mv_victims_fraction(double of_tree) {
     for (int level = MV_MIN(mv_search->at->victim_count, mv_settings.failed_ranks - 1); level >= 0; level--) {
         double before = 0, after = 0;
         for (int rank = 0; rank < mv_settings.setup.size; rank++) {
-            mv_tally tally = tallies_at(level)[rank];
+            mv_point_tally tally = tallies_at(level)[rank];
             before += tally.tried - (level > 0 ? MV_MIN(tally.tried, tallies_at(level - 1)[rank].tried) : 0);
             after += MV_MAX(tally.known - tally.tried, 0);
         }

@@ -93,6 +93,11 @@ class Distributed(Searches):
         self.assertEqual(self.spread("--resume", first["checkpoint"])["executions"], 120)
         self.assertTrue((self.folder / "has died").is_symlink())
 
+    def test_every_rank_has_the_bounds_of_the_checkpoint(self):
+        first = self.check("-n", 5, "--max-output", "64MiB", "--outcomes", "--max-executions", 1, SCALE, "prints_much")
+        report = self.spread("--resume", first["checkpoint"], "--timeout", 200)
+        self.assertEqual((report["verdict"], report["executions"]), ("verified", 24))
+
     def test_a_rank_that_dies_leaves_a_checkpoint(self):
         job, launcher, _ = self.start_slowly()
         self.await_that(lambda: "executions=0\n" not in (self.folder / "saved").read_text())

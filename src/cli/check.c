@@ -8,8 +8,8 @@
 #include "cli/launch/symbols.h"
 #include "cli/search/confirmation.h"
 #include "cli/search/coordinator.h"
-#include "cli/search/crew.h"
 #include "cli/search/resumption.h"
+#include "cli/search/service.h"
 #include "cli/simulation/simulation.h"
 #include "cli/verdict/check_files.h"
 #include "cli/verdict/report_check.h"
@@ -144,6 +144,6 @@ int mv_command_check(char **words) {
         return check(&options, mpi);
     if (!freopen("/dev/null", "r", stdin))
         mv_refuse("cannot open /dev/null: %s", g_strerror(errno));
-    mv_crew_serve(mpi, (int)options.workers);
+    mv_serve(mpi, (int)options.workers);
     return MV_STATUS_FINE;
 }

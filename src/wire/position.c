@@ -3,7 +3,7 @@
 #include <string.h>
 
 size_t mv_position_bytes(const mv_position *position) {
-    return sizeof *position + (size_t)position->most_victims * (size_t)position->ranks * sizeof(mv_tally) +
+    return sizeof *position + (size_t)position->most_victims * (size_t)position->ranks * sizeof(mv_point_tally) +
            (size_t)position->depth * sizeof(mv_node);
 }
 
@@ -15,7 +15,7 @@ int mv_most_victims(long asked, int ranks) {
 
 /* The workers first, since rank 0 is often special. -1 if all have had their turn. */
 static int next_victim(const mv_position *position, int level) {
-    const mv_tally *here = mv_position_tallies(position, level);
+    const mv_point_tally *here = mv_position_tallies(position, level);
     int rank = level < position->most_victims ? position->ranks - 1 : -1;
     while (rank >= 0 && here[rank].tried >= here[rank].known)
         rank--;
@@ -39,18 +39,18 @@ void mv_position_advance(mv_position *position, int step) {
         mv_position_nodes(position)[position->depth - 1].taken++;
         return;
     }
-    mv_tally *here = mv_position_tallies(position, step);
+    mv_point_tally *here = mv_position_tallies(position, step);
     int rank = next_victim(position, step);
     position->victims[step] = (mv_victim){rank, here[rank].tried++};
     position->victim_count = step + 1;
     position->depth = 0;
     for (int other = 0; step + 1 < position->most_victims && other < position->ranks; other++)
-        mv_position_tallies(position, step + 1)[other] = (mv_tally){0, here[other].tried};
+        mv_position_tallies(position, step + 1)[other] = (mv_point_tally){0, here[other].tried};
 }
 
 void mv_position_start_over(mv_position *position) {
     position->victim_count = position->depth = 0;
-    memset(position->tallies, 0, (size_t)position->most_victims * (size_t)position->ranks * sizeof(mv_tally));
+    memset(position->tallies, 0, (size_t)position->most_victims * (size_t)position->ranks * sizeof(mv_point_tally));
 }
 
 int64_t mv_position_branch(const mv_position *position, int step) {

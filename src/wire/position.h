@@ -17,8 +17,8 @@ enum { MV_STATE_ELSEWHERE = 2 };
 typedef struct mv_node {
     uint32_t signature; /* of what led here, to notice a program that does not repeat itself */
     int alternatives, taken;
-    int rare_below;
-    bool has_late;        /* it only ever turns true */
+    int rare_below;       /* the most rare branches that have been seen below it, for the estimate of progress */
+    bool has_late;        /* it has one more branch, see checker/late.h; this only ever turns true */
     bool is_rare;         /* see mv_path_branch_rarely */
     uint64_t state_after; /* see checker/merging.h; after the node's first execution it only ever turns 0 */
 } mv_node;
@@ -28,9 +28,9 @@ typedef struct mv_victim {
 } mv_victim;
 
 /* How many of a rank's points are known, and how many have had their turn. A set of victims is tried in one order. */
-typedef struct mv_tally {
+typedef struct mv_point_tally {
     int known, tried;
-} mv_tally;
+} mv_point_tally;
 
 /* One block of memory: this, then the tallies, then the nodes. */
 typedef struct mv_position {
@@ -39,12 +39,12 @@ typedef struct mv_position {
     bool revokes; /* the program revokes, so any operation may fail */
     int victim_count, depth;
     mv_victim victims[MV_MOST_VICTIMS];
-    mv_tally tallies[] __attribute__((aligned(8)));
+    mv_point_tally tallies[] __attribute__((aligned(8)));
 } mv_position;
 
 /* One for each rank, for the victim that comes after `level` others. */
-static inline mv_tally *mv_position_tallies(const mv_position *position, int level) {
-    return (mv_tally *)position->tallies + (ptrdiff_t)level * position->ranks;
+static inline mv_point_tally *mv_position_tallies(const mv_position *position, int level) {
+    return (mv_point_tally *)position->tallies + (ptrdiff_t)level * position->ranks;
 }
 
 static inline mv_node *mv_position_nodes(const mv_position *position) {

@@ -23,6 +23,14 @@ bool mv_wire_next(const char **cursor, const char *end, mv_field *field) {
     return true;
 }
 
+mv_field mv_field_in(const char *bytes, size_t length, const char *key) {
+    const char *end = bytes + length;
+    for (mv_field field; mv_wire_next(&bytes, end, &field);)
+        if (mv_field_is(&field, key))
+            return field;
+    return (mv_field){0};
+}
+
 bool mv_field_is(const mv_field *field, const char *key) {
     return strcmp(field->key, key) == 0;
 }

@@ -129,6 +129,14 @@ static void needs_memory(void) {
     free((void *)block);
 }
 
+/* More than --outcomes usually keeps, late in the search. */
+static void prints_much(void) {
+    race();
+    if (first == size - 1 && second == 1)
+        printf("%*s", 17 << 20, "");
+    nap(rank == 0 ? 20 : 0);
+}
+
 static void stalls_once(void) {
     race();
     if (first == 2 && symlink("yes", "has stalled") == 0)
@@ -204,6 +212,7 @@ int main(int argc, char **argv) {
                                      SCENARIO(dies_always),
                                      SCENARIO(fails_on_its_way_out),
                                      SCENARIO(needs_memory),
+                                     SCENARIO(prints_much),
                                      SCENARIO(stalls_once),
                                      SCENARIO(reads_back),
                                      SCENARIO(reads_descriptor),

@@ -25,6 +25,11 @@ void mv_take_limits(const mv_options *options) {
     most_output = size_in("--max-output", options->most_output, 1 << 20);
 }
 
+void mv_set_limits(long memory, long output) {
+    most_memory = memory;
+    most_output = output;
+}
+
 size_t mv_most_outcome_bytes(void) {
     return OUTPUTS_KEPT * (size_t)(most_output ? most_output : USUAL_OUTPUT_KEPT);
 }

@@ -5,6 +5,8 @@
 #include "cli/base/options.h"
 
 void mv_take_limits(const mv_options *options);
+/* In bytes; 0 for the usual. */
+void mv_set_limits(long memory, long output);
 void mv_job_add_limits(GString *job);
 /* Of all the distinct outputs that --outcomes keeps. */
 size_t mv_most_outcome_bytes(void);

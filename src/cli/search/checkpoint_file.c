@@ -1,7 +1,7 @@
 #include "cli/search/checkpoint_file.h"
 
 #include "cli/base/diagnostics.h"
-#include "cli/launch/launch.h"
+#include "cli/launch/job.h"
 
 #include <string.h>
 
@@ -175,14 +175,14 @@ static void get_victims(const mv_key_group *from, mv_position *at) {
     }
     for (long i = 0; i < (long)MIN(at->victim_count + 1, at->most_victims) * at->ranks; i++) {
         require(from, get_numbers(from, "tally", i, pair, 2) && pair[0] < LARGEST && pair[1] < LARGEST, "tally");
-        at->tallies[i] = (mv_tally){(int)pair[0], (int)pair[1]};
+        at->tallies[i] = (mv_point_tally){(int)pair[0], (int)pair[1]};
     }
 }
 
 /* Each victim is the latest that its level has come to. */
 static bool tallies_fit_victims(const mv_position *at) {
     for (int level = 0; level < at->victim_count; level++) {
-        const mv_tally *tallies = mv_position_tallies(at, level);
+        const mv_point_tally *tallies = mv_position_tallies(at, level);
         mv_victim victim = at->victims[level];
         if (tallies[victim.rank].tried != victim.point + 1)
             return false;

@@ -151,7 +151,7 @@ static void enter_sample(coordinator *self, const mv_parcel *sample) {
         enter(self, sample);
 }
 
-/* What has run beside such executions may have been disturbed by them. */
+/* The program looks at files that it also changes, so whatever has run side by side is dropped. */
 static void go_on_alone(coordinator *self) {
     if (self->order->workers > 1 || self->order->mpi)
         mv_say("the program looks at files that it also changes, so its executions run one at a time");

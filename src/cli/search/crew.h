@@ -22,7 +22,4 @@ void mv_crew_wait(mv_crew *crew, double seconds, mv_answer_handler *handler, voi
 void mv_crew_interrupt(mv_crew *crew);
 void mv_crew_free(mv_crew *crew);
 
-/* What the other ranks do: they run so many workers for rank 0, until that ends the job. */
-void mv_crew_serve(mv_mpi_job *mpi, int count);
-
 #endif

@@ -70,7 +70,7 @@ static bool has_run_out(const mv_parcel *parcel) {
 /* A unit need not have known all that `truth` does of a step that it has stayed in, since that is merged afterwards. */
 static bool knew_enough_of_victims(const mv_position *start, const mv_position *truth, int first_left) {
     for (int level = 0; level <= MIN(start->victim_count, start->most_victims - 1); level++) {
-        const mv_tally *assumed = mv_position_tallies(start, level), *real = mv_position_tallies(truth, level);
+        const mv_point_tally *assumed = mv_position_tallies(start, level), *real = mv_position_tallies(truth, level);
         bool may_lag = level == start->victim_count && level < first_left;
         for (int rank = 0; rank < start->ranks; rank++)
             if (assumed[rank].tried != real[rank].tried || assumed[rank].known > real[rank].known ||
@@ -93,6 +93,7 @@ static bool knew_enough_of_nodes(const mv_position *start, const mv_position *tr
     return true;
 }
 
+/* Whether the result is what the unit would have given if it had started from `truth`, with all that is known there. */
 static bool holds(const mv_parcel *parcel, const mv_position *truth, const mv_ledger *ledger) {
     /* The search for a late branch can come upon a bound, and is left out once the branch is known. */
     int first_left = parcel->yield.totals.bounds & ~ledger->totals.bounds ? 0 : parcel->yield.first_changed;
@@ -121,7 +122,7 @@ static void merge_knowledge(mv_position *after, const mv_position *before) {
     if (shared <= before->victim_count)
         return;
     for (int rank = 0; before->victim_count < before->most_victims && rank < before->ranks; rank++) {
-        mv_tally *tally = &mv_position_tallies(after, after->victim_count)[rank];
+        mv_point_tally *tally = &mv_position_tallies(after, after->victim_count)[rank];
         tally->known = MAX(tally->known, mv_position_tallies(before, before->victim_count)[rank].known);
     }
     for (int i = 0; i < MIN(before->depth, after->depth) && mv_step_of_node(after, i) <= shared; i++) {

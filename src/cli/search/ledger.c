@@ -1,6 +1,5 @@
 #include "cli/search/ledger.h"
 
-#include "cli/base/diagnostics.h"
 #include "wire/wire.h"
 
 static GHashTable *new_table_of_bytes(void) {
@@ -16,7 +15,7 @@ mv_ledger *mv_ledger_new(guint ranks, long failed_ranks) {
     ledger->outcomes = g_ptr_array_new();
     ledger->outcomes_in_order = g_ptr_array_new();
     ledger->outcome_of_fields = new_table_of_bytes();
-    ledger->said = new_table_of_bytes();
+    ledger->covered = new_table_of_bytes();
     return ledger;
 }
 
@@ -65,8 +64,8 @@ void mv_ledger_forget_samples(mv_ledger *ledger) {
     ledger->outcomes = kept;
 }
 
-static bool is_news(mv_ledger *ledger, const char *start, const char *end) {
-    return g_hash_table_add(ledger->said, g_bytes_new(start, (gsize)(end - start)));
+static bool is_newly_covered(mv_ledger *ledger, const char *start, const char *end) {
+    return g_hash_table_add(ledger->covered, g_bytes_new(start, (gsize)(end - start)));
 }
 
 void mv_ledger_hear(mv_ledger *ledger, GBytes *replies, bool sampled) {
@@ -78,15 +77,12 @@ void mv_ledger_hear(mv_ledger *ledger, GBytes *replies, bool sampled) {
             const char *inner = field.value;
             for (mv_field outcome; mv_wire_next(&inner, field.value + field.length, &outcome);)
                 mv_ledger_count_outcome(ledger, outcome.value, outcome.length, 1, sampled);
-        } else if (mv_field_is(&field, "warning")) {
-            if (is_news(ledger, field.key, cursor))
-                mv_warn("%s", field.value);
         } else if (!mv_field_is(&field, "started")) {
             if (mv_field_is(&field, "covered-result") || mv_field_is(&field, "covered-status"))
                 coverage_start = journal->len;
             g_string_append_len(journal, field.key, cursor - field.key);
             if (mv_field_is(&field, "covered-at") &&
-                !is_news(ledger, journal->str + coverage_start, journal->str + journal->len))
+                !is_newly_covered(ledger, journal->str + coverage_start, journal->str + journal->len))
                 g_string_truncate(journal, coverage_start);
         }
     }

@@ -15,14 +15,14 @@ typedef struct mv_ledger {
     mv_position *next; /* NULL once the search is exhausted */
     mv_totals totals;  /* its executions leave out those with random schedules */
     long sampled;      /* which have run since the search was started or resumed */
-    long next_sample;
+    long next_sample;  /* the number from which the next random schedule is seeded */
     mv_seen seen;
     GString *journal;             /* the replies about findings and coverage, each once */
     GPtrArray *outcomes;          /* in the order of their first appearance */
     GPtrArray *outcomes_in_order; /* likewise, as if there had been no random schedules */
     size_t outcome_bytes;
 
-    GHashTable *outcome_of_fields, *said;
+    GHashTable *outcome_of_fields, *covered;
 } mv_ledger;
 
 mv_ledger *mv_ledger_new(guint ranks, long failed_ranks);

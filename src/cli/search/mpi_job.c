@@ -2,7 +2,7 @@
 
 #include "cli/base/diagnostics.h"
 #include "cli/base/files.h"
-#include "cli/search/workers.h"
+#include "cli/search/sockets.h"
 #include "wire/frames.h"
 
 #include <errno.h>
@@ -49,6 +49,7 @@ static long ranks_started(void) {
     return 0;
 }
 
+/* Keeps the variables and descriptors of mpiexec from the program that is checked. */
 static void hide_launcher(void) {
     g_auto(GStrv) names = g_listenv();
     for (char **name = names; *name; name++)
@@ -101,8 +102,7 @@ static char **environment_of_carrier(void) {
 static void start_carrier(char *path) {
     int ends[2];
     g_autoptr(GError) error = NULL;
-    if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0 || fcntl(ends[0], F_SETFD, FD_CLOEXEC) != 0)
-        mv_refuse("cannot create a socket: %s", g_strerror(errno));
+    mv_socket_pair(ends, path);
     g_autofree char *number = g_strdup_printf("%d", ends[1]);
     g_auto(GStrv) environment = environment_of_carrier();
     if (!g_spawn_async(NULL, (char *[]){path, number, NULL}, environment,

@@ -54,7 +54,8 @@ char *mv_key_get_bytes(const mv_key_group *from, const char *key, bool required)
     return text;
 }
 
-char *mv_key_get_word(const mv_key_group *from, const char *key, const char *pattern) {
+/* It must match the regular expression. */
+static char *get_word(const mv_key_group *from, const char *key, const char *pattern) {
     char *word = mv_key_get_bytes(from, key, true);
     if (!g_regex_match_simple(pattern, word, G_REGEX_RAW, 0))
         mv_refuse("%s is damaged: its '%s' cannot be '%s'", from->path, key, word);
@@ -96,8 +97,8 @@ mv_subject mv_subject_read(const mv_key_group *from) {
                         .arguments = (char **)g_ptr_array_free(arguments, FALSE),
                         .directory = mv_key_get_bytes(from, "directory", true),
                         .placement = get_placement(from),
-                        .profile = mv_key_get_word(from, "profile", "^(standard|mpich|openmpi)$"),
-                        .buffering = mv_key_get_word(from, "buffering", "^(any|zero|infinite)$"),
+                        .profile = get_word(from, "profile", "^(standard|mpich|openmpi)$"),
+                        .buffering = get_word(from, "buffering", "^(any|zero|infinite)$"),
                         .stack_kib = CLAMP(g_key_file_get_int64(from->file, from->name, "stack KiB", NULL), 0, 1 << 30),
                         .input = input ? g_bytes_new_take(decoded, input_length) : NULL};
 }

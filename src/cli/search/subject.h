@@ -27,8 +27,6 @@ char *mv_digest_of_mapped(GMappedFile *file);
 /* Names and arguments are any bytes, and a key file holds UTF-8; so they are written as in a URI. */
 void mv_key_set_bytes(const mv_key_group *to, const char *key, const char *text);
 char *mv_key_get_bytes(const mv_key_group *from, const char *key, bool required);
-/* It must match the regular expression. */
-char *mv_key_get_word(const mv_key_group *from, const char *key, const char *pattern);
 /* Input of more than `most_input` bytes is left out. */
 void mv_subject_write(const mv_key_group *to, const mv_subject *subject, gsize most_input);
 mv_subject mv_subject_read(const mv_key_group *from);

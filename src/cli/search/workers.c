@@ -3,9 +3,9 @@
 #include "cli/base/diagnostics.h"
 #include "cli/base/files.h"
 #include "cli/launch/launch.h"
+#include "cli/search/sockets.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/socket.h>
@@ -20,7 +20,7 @@ typedef struct worker {
     int socket;
     GString *unread;
     size_t parsed;
-    bool is_busy, has_started;
+    bool is_busy;
     char *problem;
 } worker;
 
@@ -57,23 +57,13 @@ static void start(const mv_workers *workers, worker *one) {
                              .directory = subject->directory};
     int ends[2];
     require_same_program(workers);
-    if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0 || fcntl(ends[0], F_SETFD, FD_CLOEXEC) != 0)
-        mv_refuse("cannot start a worker: %s", g_strerror(errno));
+    mv_socket_pair(ends, "a worker");
     if (subject->input)
         order.input = mv_memory_file(g_bytes_get_data(subject->input, NULL), g_bytes_get_size(subject->input));
     *one = (worker){.keeper = mv_launch_start(&order, ends[1]), .socket = ends[0], .unread = g_string_new(NULL)};
     close(ends[1]);
     if (order.input)
         close(order.input);
-}
-
-void mv_send_all(int socket, const void *bytes, size_t length) {
-    for (size_t sent = 0; sent < length;) {
-        ssize_t written = send(socket, (const char *)bytes + sent, length - sent, MSG_NOSIGNAL);
-        if (written < 0 && errno != EINTR)
-            return;
-        sent += (size_t)MAX(written, 0);
-    }
 }
 
 /* If it has died, that shows when its replies are read. */
@@ -86,11 +76,11 @@ void mv_workers_order(mv_workers *workers, int index, const char *order, size_t 
 }
 
 /* True if the replies are whole. */
-static bool parse(worker *one) {
+static bool parse(mv_workers *workers, worker *one) {
     const char *cursor = one->unread->str + one->parsed;
     for (mv_field field; mv_wire_next(&cursor, one->unread->str + one->unread->len, &field);) {
         one->parsed = (size_t)(cursor - one->unread->str);
-        one->has_started |= mv_field_is(&field, "started");
+        workers->have_started |= mv_field_is(&field, "started");
         if (mv_field_is(&field, "bad-input") && !one->problem)
             one->problem = g_strdup(field.value);
         if (mv_field_is(&field, "yield"))
@@ -125,9 +115,7 @@ static void listen_to(mv_workers *workers, int index, mv_answer_handler *handler
         return;
     }
     g_string_append_len(one->unread, block, MAX(got, 0));
-    bool is_whole = parse(one);
-    workers->have_started |= one->has_started;
-    if (!is_whole)
+    if (!parse(workers, one))
         return;
     g_autoptr(GBytes) replies = g_string_free_to_bytes(one->unread);
     one->unread = g_string_new(NULL);

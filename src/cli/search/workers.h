@@ -25,7 +25,4 @@ void mv_workers_interrupt(mv_workers *workers);
 /* Interrupts them, and waits until they are gone. */
 void mv_workers_free(mv_workers *workers);
 
-/* Gives up in silence if the other end is closed. */
-void mv_send_all(int socket, const void *bytes, size_t length);
-
 #endif
