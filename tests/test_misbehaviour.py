@@ -120,6 +120,10 @@ class Growth(Misbehaviour):
                     self.expect(report, scenario, "unsupported", "the output has grown past (8|16) MiB", 1)
                     self.assertLess(peak, 200)
 
+    def test_a_rank_may_be_stopped_anywhere_in_stdio(self):
+        for _ in range(25):
+            self.call(BIN / "mpiverse", "run", "--max-output", "64KiB", "-n", 2, PROGRAM, "prints_one_line", status=3)
+
     def test_outcomes_are_never_compared_in_part(self):
         self.assertEqual(self.report("check", "--outcomes", PROGRAM, "prints_much", status=3)["bounds"], ["output"])
         self.mpiverse("check", "--outcomes", "--max-output", "32MiB", PROGRAM, "prints_much")

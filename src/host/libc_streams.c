@@ -29,6 +29,9 @@ void mv_streams_prepare(void) {
     nowhere = mv_keep_descriptor(open("/dev/null", O_RDWR));
     for (int stream = 0; stream < STREAMS; stream++)
         originals[stream] = mv_keep_descriptor(dup(stream));
+    /* There is one thread; and a copy that is stopped while it takes one of these locks would keep it for ever. */
+    __fsetlocking(stdout, FSETLOCKING_BYCALLER);
+    __fsetlocking(stderr, FSETLOCKING_BYCALLER);
 }
 
 /* The FILE of stdin is among a copy's globals. */

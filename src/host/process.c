@@ -15,6 +15,7 @@
 #include "host/registers.h"
 #include "host/signals.h"
 #include "host/stacks.h"
+#include "host/watch.h"
 
 #include <errno.h>
 #include <setjmp.h>
@@ -250,11 +251,13 @@ uint64_t mv_host_fingerprint(const mv_map *stale) {
     return mv_folded_hash(mv_effects_hash(mv_random_hash(hash)));
 }
 
-/* A copy may have damaged a FILE, which has been reported by now. */
+/* A copy may have damaged a FILE, which has been reported by now. One that a signal has stopped may hold a FILE's lock,
+ * so then the files' buffers are lost, as those of a process that is killed. */
 void mv_host_quit(int status) {
     fflush(stdout);
     mv_host_quit_on_fault(status);
-    fflush(NULL);
+    if (!mv_watch_is_looking)
+        fflush(NULL);
     for (;;)
         syscall(SYS_exit_group, status);
 }
