@@ -122,7 +122,7 @@ class Growth(Misbehaviour):
 
     def test_a_rank_may_be_stopped_anywhere_in_stdio(self):
         for _ in range(25):
-            self.call(BIN / "mpiverse", "run", "--max-output", "64KiB", "-n", 2, PROGRAM, "prints_one_line", status=3)
+            self.quietly("run", "--max-output", "1MiB", "-n", 2, PROGRAM, "prints_one_line", status=3)
 
     def test_outcomes_are_never_compared_in_part(self):
         self.assertEqual(self.report("check", "--outcomes", PROGRAM, "prints_much", status=3)["bounds"], ["output"])
