@@ -98,11 +98,9 @@ def best_seconds(command: list[str], tries: int) -> float:
 
 
 def checker(build: Path, folder: Path) -> None:
-    """On one core, but for -j 2. Nine ranks of fan_in have 8! executions."""
+    """On one core. Nine ranks of fan_in have 8! executions."""
     executions, forks = math.factorial(8), 5000
     check = [f"{build}/bin/mpiverse", "check", "--schedules", str(folder), "-np"]
-    one, two = (best_seconds([*check, "9", "-j", workers, f"{build}/programs/patterns", "fan_in", "1"], 3)
-                for workers in ("1", "2"))
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     execution = best_seconds([*check, "9", f"{build}/programs/patterns", "fan_in", "1"], 3) / executions
     fork = best_seconds([f"{build}/programs/forks", str(forks)], 3) / forks
@@ -114,7 +112,6 @@ def checker(build: Path, folder: Path) -> None:
           f"| A fork and wait | {fork * 1e6:.0f} µs | {execution / fork:.2f} |")
     print(f"| Checking fan_in on 3 ranks, start to end | {small * 1e3:.1f} ms | Running an empty program "
           f"| {bare * 1e3:.1f} ms | {small / bare:.0f} |")
-    print(f"| Checking fan_in on 9 ranks with -j 1 | {one:.2f} s | With -j 2 | {two:.2f} s | {one / two:.2f} |")
 
 
 def searched(commands: list[list[str]], folder: Path) -> tuple[float, float, int]:
@@ -134,18 +131,23 @@ def scale(build: Path, folder: Path) -> None:
     searches = {"fan_in on 10 ranks": ["-np", "10", f"{build}/programs/patterns", "fan_in", "1"],
                 "waitall_errors on 10 ranks, with --fail-transfers 1 --outcomes":
                     ["-np", "10", "--fail-transfers", "1", "--outcomes", f"{build}/programs/waitall_errors"]}
-    print("| Search | How | Executions | Seconds | Speed-up | Processor time, as a ratio |")
+    print("| Search | How | Executions | Seconds | Speed-up | Cores busy |")
     print("|---|---|---|---|---|---|")
     for name, words in searches.items():
-        one = searched([[*check, *words]], folder)
-        ways = {"-j 2": [[*check, "-j", "2", *words]],
+        alone = [[*check, *words]]
+        half = str(searched(alone, folder)[2] // 2)
+        ways = {"-j 1": alone, "-j 2": [[*check, "-j", "2", *words]],
                 "mpiexec -n 2": [["mpiexec.mpich", "-n", "2", *check, "--distributed", *words]],
-                "Stopped halfway, and resumed": [[*check, "--max-executions", str(one[2] // 2), "--checkpoint", "saved", *words],
+                "Stopped halfway, and resumed": [[*check, "--max-executions", half, "--checkpoint", "saved", *words],
                                                  [*check, "--resume", "saved"]]}
-        print(f"| {name} | -j 1 | {one[2]:,} | {one[0]:.2f} | | |")
-        for way, commands in ways.items():
-            seconds, spent, executions = searched(commands, folder)
-            print(f"| | {way} | {executions:,} | {seconds:.2f} | {one[0] / seconds:.2f} | {spent / one[1]:.2f} |")
+        # In turns, because the machine's speed drifts.
+        rounds = [{way: searched(commands, folder) for way, commands in ways.items()} for _ in range(5)]
+        for way in ways:
+            seconds, spent, executions = (statistics.median(column) for column in zip(*(each[way] for each in rounds)))
+            ratios = sorted(each["-j 1"][0] / each[way][0] for each in rounds)
+            speed_up = f"{statistics.median(ratios):.2f} ({ratios[0]:.2f} to {ratios[-1]:.2f})" if way != "-j 1" else ""
+            print(f"| {name if way == '-j 1' else ''} | {way} | {executions:,} | {seconds:.2f} | {speed_up} "
+                  f"| {spent / seconds:.2f} |", flush=True)
 
 
 def predicted(build: Path, folder: Path, *words: str) -> list[float]:

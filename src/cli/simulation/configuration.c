@@ -49,7 +49,7 @@ static bool has_no_effect(const char *key) {
     return false;
 }
 
-/* Whether sim/fluid does what SimGrid's kernel does under this setting. */
+/* Whether sim/fluid.c does what SimGrid's kernel does under this setting. */
 static bool keeps_model_fluid(const char *key, const char *value) {
     static const char *const models[] = {"SMPI", "LV08", "CM02", NULL};
     static const char *const parameters[] = {"surf/precision",
