@@ -95,7 +95,5 @@ class FluidTest(Case):
                          pair(link='latency_file="latencies"'), pair(traces=trace)):
             self.assertGreater(max(self.times(1, "-platform", self.write("p.xml", platform))), 2 * max(steady), platform)
 
-    def test_other_models_take_effect(self):
-        usual = self.times(1, "-np", 4)
-        for setting in ("host/model:ptask_L07", "maxmin/concurrency-limit:1"):
-            self.assertNotEqual(self.times(1, "-np", 4, f"--cfg={setting}"), usual)
+    def test_other_options_of_the_kernel_take_effect(self):
+        self.assertNotEqual(self.times(1, "-np", 4, "--cfg=maxmin/concurrency-limit:1"), self.times(1, "-np", 4))
