@@ -148,6 +148,8 @@ class Files(Searches):
     def test_line_ends_and_a_byte_order_mark(self):
         saved = self.write("edited", "\ufeff" + self.text.replace("\n", "\r\n"))
         self.assertEqual(self.check("--resume", saved), self.check(*self.words))
+        padded = self.write("padded", self.text.replace("\n", "  \n"))
+        self.assertEqual(self.check("--resume", padded), self.check(*self.words))
 
     def test_damage_is_refused(self):
         for damaged, words in ((self.text.replace("executions=5", "executions=6"), "checksum"),

@@ -271,6 +271,9 @@ static void require_whole(const char *path, const char *text) {
 }
 
 mv_checkpoint mv_checkpoint_parse(const char *path, char **lines) {
+    bool is_padded = !g_strv_contains((const char *const *)lines, "[" HEAD "]"); /* as by a terminal or a mail */
+    for (char **line = lines; is_padded && *line; line++)
+        g_strchomp(*line);
     g_autofree char *text = g_strchomp(g_strjoinv("\n", lines));
     g_autoptr(GKeyFile) file = g_key_file_new();
     g_autoptr(GError) error = NULL;
