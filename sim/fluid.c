@@ -77,10 +77,9 @@ void mv_fluid_start_flow(double now, int source, int destination, double bytes, 
     if (isinf(route->bandwidth) && route->latency == 0)
         mv_platform_refuse_route(source, destination);
     mv_flow_rules rules = mv_platform_flow_rules(bytes);
-    double delay = route->latency * rules.latency_factor, bound = route->bandwidth;
-    task *flow = new_task(activity, isinf(bound) ? 0 : bytes / rules.bandwidth_factor, route->count);
-    if (rules.window > 0 && 2 * route->latency * bound > rules.window)
-        bound = rules.window / (2 * route->latency);
+    double delay = route->latency * rules.latency_factor;
+    double bound = mv_within_window(&rules, route->latency, route->bandwidth);
+    task *flow = new_task(activity, isinf(route->bandwidth) ? 0 : bytes / rules.bandwidth_factor, route->count);
     for (const mv_hop *hop = route->hops; hop < route->hops + route->count; hop++) {
         fluid_link *link = hop->link;
         if (link->is_shared)
@@ -161,7 +160,7 @@ void mv_fluid_advance(double *now, double limit) {
     fluid.now = *now;
     while (fluid.finished.count == 0 && fluid.now < limit) {
         mv_sharing_settle(set_rate);
-        fluid.now = MV_MIN(mv_agenda_first(&fluid.agenda)->time, limit);
+        fluid.now = MV_MIN(mv_agenda_next_time(&fluid.agenda), limit);
         ring_until(fluid.now + precision);
     }
     *now = fluid.now;

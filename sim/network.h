@@ -36,6 +36,11 @@ typedef struct mv_flow_rules {
     bool is_constant;     /* it takes latency_factor seconds, whatever its route */
 } mv_flow_rules;
 
+/* What the window leaves of a bandwidth, on a route of that nominal latency. */
+static inline double mv_within_window(const mv_flow_rules *rules, double latency, double bandwidth) {
+    return rules->window > 0 && 2 * latency * bandwidth > rules->window ? rules->window / (2 * latency) : bandwidth;
+}
+
 typedef struct mv_network {
     /* `options` are SimGrid's --log arguments, ending in NULL. */
     const char *(*start)(const char *const *options);

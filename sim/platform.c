@@ -236,10 +236,8 @@ mv_flow_rules mv_platform_flow_rules(double bytes) {
 
 void mv_platform_flow_alone(double bytes, double latency, double bandwidth, double *delay, double *rate) {
     mv_flow_rules rules = mv_platform_flow_rules(bytes);
-    if (rules.window > 0 && 2 * latency * bandwidth > rules.window)
-        bandwidth = rules.window / (2 * latency);
     *delay = rules.latency_factor * (rules.is_constant ? 1 : latency);
-    *rate = rules.is_constant ? INFINITY : rules.bandwidth_factor * bandwidth;
+    *rate = rules.is_constant ? INFINITY : rules.bandwidth_factor * mv_within_window(&rules, latency, bandwidth);
 }
 
 double mv_platform_efficiency(double bytes) {
