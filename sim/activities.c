@@ -21,8 +21,7 @@ static struct {
 } activities;
 
 void mv_activities_configure(void) {
-    bool is_fluid = !mv_job_text("needs-simgrid-kernel") && mv_job_number("wants-simgrid-kernel", 0) == 0;
-    activities.kernel = is_fluid ? &fluid : &simgrid;
+    activities.kernel = mv_job_text("needs-simgrid-kernel") ? &simgrid : &fluid;
 }
 
 void mv_activity_start_flow(double now, int source, int destination, double bytes, mv_activity *activity) {

@@ -10,6 +10,12 @@
 
 #include <string.h>
 
+/* One reason for SimGrid's kernel is enough. */
+static void choose_kernel(GString *job, bool needs_simgrid) {
+    if (needs_simgrid)
+        mv_job_add(job, "needs-simgrid-kernel", "1");
+}
+
 static bool honour(GString *job, const mv_cfg *setting) {
     const char *key = setting->key, *value = setting->value;
     if (strcmp(key, "smpi/simulate-computation") == 0)
@@ -29,7 +35,7 @@ static bool honour(GString *job, const mv_cfg *setting) {
     else if (strcmp(key, "contexts/stack-size") == 0)
         mv_job_add(job, "stack-bytes", "%ld", 1024 * mv_cfg_integer(setting, 16, 1 << 30));
     else if (strcmp(key, "mpiverse/simgrid-kernel") == 0)
-        mv_job_add(job, "wants-simgrid-kernel", "%d", mv_cfg_truth(setting));
+        choose_kernel(job, mv_cfg_truth(setting));
     else if (strcmp(key, "tracing") == 0 || strcmp(key, "tracing/smpi") == 0)
         mv_job_add(job, key, "%d", mv_cfg_truth(setting));
     else if (strcmp(key, "tracing/filename") == 0)
@@ -69,16 +75,16 @@ static bool keeps_model_fluid(const char *key, const char *value) {
 static void add_to_job(GString *job, const mv_cfg *setting) {
     if (honour(job, setting))
         return;
-    g_autofree char *value = mv_simgrid_value(setting), *keys = value ? NULL : mv_simgrid_keys();
-    g_autofree char *advice = value ? NULL : mv_advice_among(setting->key, keys, "");
-    if (value && !keeps_model_fluid(setting->key, value))
-        mv_job_add(job, "needs-simgrid-kernel", "1");
-    if (value)
+    g_autofree char *value = mv_simgrid_value(setting);
+    if (value) {
+        choose_kernel(job, !keeps_model_fluid(setting->key, value));
         mv_job_add(job, "cfg", "%s:%s", setting->key, value);
-    else if (has_no_effect(setting->key))
+    } else if (has_no_effect(setting->key)) {
         mv_warn("the option %s is not supported, and has no effect", setting->key);
-    else
+    } else {
+        g_autofree char *keys = mv_simgrid_keys(), *advice = mv_advice_among(setting->key, keys, "");
         mv_refuse("%s is no option of SimGrid or mpiverse%s", setting->where, *advice ? advice : "; leave it out");
+    }
 }
 
 void mv_configure(GString *job, GTree *settings, GHashTable *origins) {
