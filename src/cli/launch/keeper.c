@@ -14,13 +14,13 @@
 
 enum { DESCRIPTORS_CLOSED_BY_HAND = 1024 };
 
-static double now(void) {
+double mv_monotonic_seconds(void) {
     return 1e-6 * (double)g_get_monotonic_time();
 }
 
 static int next_signal(double deadline) {
     sigset_t awaited;
-    double seconds = CLAMP(deadline - now(), 0, 3600);
+    double seconds = CLAMP(deadline - mv_monotonic_seconds(), 0, 3600);
     sigemptyset(&awaited);
     sigaddset(&awaited, SIGCHLD);
     sigaddset(&awaited, SIGINT);
@@ -44,9 +44,9 @@ static int await(pid_t command, const mv_keeping *keeping) {
         int number = next_signal(deadline);
         bool is_asked = number == SIGINT || number == SIGTERM;
         if (is_asked && isinf(deadline) && (keeping->apart || getppid() == keeping->launcher)) {
-            deadline = now() + keeping->seconds_to_stop;
+            deadline = mv_monotonic_seconds() + keeping->seconds_to_stop;
             kill(target, keeping->stop_signal);
-        } else if (now() >= deadline || (is_asked && getppid() != keeping->launcher)) {
+        } else if (mv_monotonic_seconds() >= deadline || (is_asked && getppid() != keeping->launcher)) {
             kill(command, SIGKILL);
             waitpid(command, &status, 0);
             break;
@@ -57,7 +57,8 @@ static int await(pid_t command, const mv_keeping *keeping) {
 
 static void end_leftovers(double seconds) {
     int ignored;
-    for (double deadline = now() + seconds; !has_ended(-1, &ignored) && now() < deadline;)
+    for (double deadline = mv_monotonic_seconds() + seconds;
+         !has_ended(-1, &ignored) && mv_monotonic_seconds() < deadline;)
         next_signal(deadline);
     mv_end_children();
 }
@@ -109,4 +110,9 @@ void mv_fork_under_keeper(const mv_keeping *keeping) {
     if (is_orphan && keeping->clean_up)
         keeping->clean_up();
     end_like(status);
+}
+
+bool mv_keeper_has_exited(pid_t keeper) {
+    siginfo_t info = {0};
+    return waitid(P_PID, (id_t)keeper, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
 }

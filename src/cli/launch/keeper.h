@@ -17,5 +17,9 @@ typedef struct mv_keeping {
 
 /* Between fork and exec. The caller becomes the keeper, and the function returns in a child of it. */
 void mv_fork_under_keeper(const mv_keeping *keeping);
+/* For the launcher. The keeper is not reaped, so that its id stays its own. */
+bool mv_keeper_has_exited(pid_t keeper);
+/* The clock of the deadlines here. */
+double mv_monotonic_seconds(void);
 
 #endif

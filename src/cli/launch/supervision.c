@@ -6,23 +6,12 @@
 
 #include <poll.h>
 #include <signal.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 enum { GRACE_SECONDS = 3, STEP_MILLISECONDS = 20, MOST_OUTPUT = 16 << 20 };
 
 static void prepare_child(void *keeping) {
     mv_fork_under_keeper(keeping);
-}
-
-static double now(void) {
-    return 1e-6 * (double)g_get_monotonic_time();
-}
-
-/* The child is not reaped, so that its id stays its own. */
-static bool has_exited(GPid child) {
-    siginfo_t info = {0};
-    return waitid(P_PID, (id_t)child, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
 }
 
 /* Waits a step for more. */
@@ -51,13 +40,13 @@ mv_supervised mv_supervise(char **command, double seconds, const char *last_word
         mv_refuse("cannot start %s: %s", command[0], error->message);
     mv_catch_interruptions(child, false);
     struct pollfd from = {.fd = output, .events = POLLIN};
-    for (double deadline = now() + seconds; !mv_interruption() && !result.timed_out;) {
-        bool had_exited = has_exited(child), has_news = read_more(&from, result.output);
+    for (double deadline = mv_monotonic_seconds() + seconds; !mv_interruption() && !result.timed_out;) {
+        bool had_exited = mv_keeper_has_exited(child), has_news = read_more(&from, result.output);
         if (had_exited && !has_news)
             break;
         if (has_news && last_words && g_regex_match_simple(last_words, result.output->str, G_REGEX_RAW, 0))
-            deadline = MIN(deadline, now() + GRACE_SECONDS);
-        result.timed_out = now() > deadline;
+            deadline = MIN(deadline, mv_monotonic_seconds() + GRACE_SECONDS);
+        result.timed_out = mv_monotonic_seconds() > deadline;
     }
     if (result.timed_out)
         kill(child, SIGTERM);

@@ -2,6 +2,7 @@
 
 #include "cli/base/diagnostics.h"
 #include "cli/base/files.h"
+#include "cli/launch/keeper.h"
 #include "cli/launch/launch.h"
 #include "cli/search/sockets.h"
 
@@ -125,12 +126,6 @@ static void listen_to(mv_workers *workers, int index, mv_answer_handler *handler
         handler(context, index, &(mv_answer){.replies = replies});
 }
 
-/* A process that the program has forked may hold the socket for longer. */
-static bool has_exited(const worker *one) {
-    siginfo_t info = {0};
-    return waitid(P_PID, (id_t)one->keeper, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
-}
-
 bool mv_workers_wait(mv_workers *workers, double seconds, int other, mv_answer_handler *handler, void *context) {
     struct pollfd *polled = workers->polled;
     int count = workers->count; /* poll takes no more entries than a process may have descriptors */
@@ -147,8 +142,8 @@ bool mv_workers_wait(mv_workers *workers, double seconds, int other, mv_answer_h
     for (int i = 0; i < count; i++) {
         if (polled[i].revents)
             listen_to(workers, i, handler, context);
-        else if (looks && polled[i].fd >= 0 && has_exited(&workers->all[i]))
-            shutdown(polled[i].fd, SHUT_RD);
+        else if (looks && polled[i].fd >= 0 && mv_keeper_has_exited(workers->all[i].keeper))
+            shutdown(polled[i].fd, SHUT_RD); /* a process that the program has forked may hold it for longer */
     }
     return polled[count].revents != 0;
 }
