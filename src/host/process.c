@@ -12,6 +12,7 @@
 #include "host/interruption.h"
 #include "host/libc_effects.h"
 #include "host/libc_streams.h"
+#include "host/programs.h"
 #include "host/registers.h"
 #include "host/signals.h"
 #include "host/stacks.h"
@@ -34,7 +35,6 @@ mv_process *mv_running;
 const mv_host_hooks *mv_hooks;
 
 static struct {
-    mv_program program;
     int count;
     long pid;
     mv_process *processes;
@@ -46,7 +46,7 @@ static struct {
 } host;
 
 void mv_host_prepare(const mv_program *program, int count, size_t stack_bytes, const mv_host_hooks *hooks) {
-    host.program = *program;
+    mv_programs_prepare(program);
     host.count = count;
     mv_hooks = hooks;
     mv_stacks_create(count, stack_bytes);
@@ -63,10 +63,10 @@ bool mv_is_host_process(void) {
 }
 
 /* Programs reorder and edit their arguments. */
-static char **copy_arguments(void) {
-    char **argv = MV_NEW_ARRAY(char *, host.program.argc + 1);
-    for (int i = 0; i < host.program.argc; i++)
-        argv[i] = mv_copy(host.program.argv[i], strlen(host.program.argv[i]) + 1);
+static char **copy_arguments(const mv_program *program) {
+    char **argv = MV_NEW_ARRAY(char *, program->argc + 1);
+    for (int i = 0; i < program->argc; i++)
+        argv[i] = mv_copy(program->argv[i], strlen(program->argv[i]) + 1);
     return argv;
 }
 
@@ -80,7 +80,8 @@ void mv_host_spawn(void) {
     for (int id = 0; id < host.count; id++) {
         host.processes[id].id = id;
         host.processes[id].alive = true;
-        host.processes[id].argv = copy_arguments(); /* now, while no choice can have moved their address */
+        /* Now, while no choice can have moved their address. */
+        host.processes[id].argv = copy_arguments(mv_program_of(id));
     }
     mv_globals_spawn();
 }
@@ -101,12 +102,13 @@ static void arrive(void *fake_stack) {
 
 static void run_program(void) {
     arrive(NULL);
+    const mv_program *program = mv_program_of(mv_running->id);
     char **argv = mv_running->argv;
     mv_streams_begin(mv_running);
     if (mv_hooks->began)
         mv_hooks->began();
-    mv_images_construct(host.program.argc, argv, environ);
-    mv_process_exit(host.program.main(host.program.argc, argv, environ));
+    mv_images_construct(program->argc, argv, environ);
+    mv_process_exit(program->main(program->argc, argv, environ));
 }
 
 static void report_if_ended(mv_process *process) {
