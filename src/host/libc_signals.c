@@ -32,6 +32,8 @@ static bool is_stream_without_reader(void) {
 static void on_ending(int number, siginfo_t *info, void *context) {
     (void)info;
     int kept_errno = errno;
+    if ((number == SIGXFSZ || number == SIGPIPE) && mv_is_switching)
+        return; /* it was sent, since a switch writes nothing */
     if (number == SIGXFSZ) {
         mv_watch_lost_output("output", EFBIG);
     } else if (number == SIGPIPE) {

@@ -20,6 +20,7 @@
 
 #include <errno.h>
 #include <setjmp.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -33,6 +34,7 @@ __sanitizer_finish_switch_fiber(void *fake_stack, const void **old_bottom, size_
 
 mv_process *mv_running;
 const mv_host_hooks *mv_hooks;
+volatile bool mv_is_switching;
 
 static struct {
     int count;
@@ -86,13 +88,20 @@ void mv_host_spawn(void) {
     mv_globals_spawn();
 }
 
+/* No copy runs meanwhile, so that no signal ends one in the middle. */
 static void install(mv_process *process) {
-    mv_process *owner = mv_globals_owner();
+    mv_process *owner = mv_globals_owner(), *running = mv_running;
     if (owner == process)
         return;
+    mv_is_switching = true;
+    mv_running = NULL;
+    atomic_signal_fence(memory_order_seq_cst);
     mv_streams_switch(owner, process);
     mv_directory_switch(owner, process);
     mv_globals_install(process);
+    atomic_signal_fence(memory_order_seq_cst);
+    mv_running = running;
+    mv_is_switching = false;
 }
 
 static void arrive(void *fake_stack) {

@@ -44,6 +44,9 @@ typedef struct mv_process {
 /* The copy on whose behalf code is running; NULL in the engine. */
 extern mv_process *mv_running;
 extern const mv_host_hooks *mv_hooks;
+/* The program's globals may be unmapped, and with them `stdout`, `environ` and whatever else the linker has copied
+ * there from the C library. A signal handler must leave its work for later. */
+extern volatile bool mv_is_switching;
 
 /* Ends the running copy. */
 _Noreturn void mv_process_end(const mv_ending *ending);

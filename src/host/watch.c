@@ -21,10 +21,11 @@ static mv_spot spot_of(const ucontext_t *context) {
 }
 
 /* A signal during a look is dropped: it would mistake the look's calls of the C library for the program's. What it
- * has come for is seen at the next tick. */
+ * has come for is seen at the next tick. One during a switch is made up for at the next mv_watch_point. */
 static void look(mv_spot spot) {
     int kept_errno = errno;
-    if (mv_watch_is_looking)
+    mv_watch_is_wanted |= mv_is_switching;
+    if (mv_watch_is_looking || mv_is_switching)
         return;
     mv_watch_is_looking = true;
     if (spot != MV_IN_MPIVERSE)
