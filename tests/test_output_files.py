@@ -80,9 +80,11 @@ class Files(Case):
                 self.assertIn("File too large", message)
                 self.assertEqual((os.listdir(self.folder), older.read_text()), (["older"], "older"))
 
-    def test_a_schedule_that_cannot_be_written_is_no_verdict(self):
-        (self.folder / "faults.assertion.schedule").symlink_to("/dev/full")
-        self.assertIn("No space left on device", self.mpiverse("check", *CRASH, status=2).stderr)
+    def test_a_finding_outlasts_a_schedule_that_cannot_be_written(self):
+        done = self.mpiverse("check", *CRASH, " " * 9000, status=1, preexec_fn=limit_files_to(12000))
+        self.assertRegex(done.stderr, "cannot write the schedule faults.assertion.schedule: File too large")
+        self.assertIn("error[assertion]", done.stdout)
+        self.assertNotIn("mpiverse replay", done.stdout)
 
 
 class Streams(Case):

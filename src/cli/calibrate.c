@@ -1,5 +1,7 @@
 /* mpiverse calibrate */
 #include "cli/base/diagnostics.h"
+#include "cli/base/file_roles.h"
+#include "cli/base/files.h"
 #include "cli/base/text_file.h"
 #include "cli/base/units.h"
 #include "cli/base/writing.h"
@@ -7,20 +9,13 @@
 #include "cli/calibration/report_fit.h"
 #include "cli/commands.h"
 
-#include <sys/stat.h>
+#include <string.h>
 
 static double nominal(const char *flag, mv_dimension dimension, const char *given) {
     double value = given ? mv_quantity_of(flag, dimension, given) : 0;
     if (given && value == 0)
         mv_refuse("%s must be more than 0, or left out", flag);
     return value;
-}
-
-static bool is_same_file(const char *path, const char *other) {
-    struct stat first, second;
-    if (stat(path, &first) != 0 || stat(other, &second) != 0)
-        return g_str_equal(path, other);
-    return first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
 static void check_usage(const mv_options *options, const char *output) {
@@ -34,7 +29,7 @@ static void check_usage(const mv_options *options, const char *output) {
     if (options->measurements && measures)
         mv_refuse("--measurements fits without measuring, so it goes with none of --mpicc, --mpiexec and "
                   "--save-measurements");
-    if (measurements && is_same_file(measurements, output))
+    if (measurements && (strcmp(measurements, output) == 0 || mv_is_same_file(measurements, output)))
         mv_refuse("the calibration would replace the measurements in %s; name another file with --output", output);
 }
 
@@ -62,13 +57,16 @@ int mv_command_calibrate(char **words) {
     const char *output = options.output ? options.output : "calibration.json";
     check_usage(&options, output);
     if (options.benchmark) {
+        mv_require_writable("benchmark", options.benchmark);
         mv_write_benchmark(options.benchmark);
         return MV_STATUS_FINE;
     }
     double bandwidth = nominal("--bandwidth", MV_BANDWIDTH, options.bandwidth);
     double latency = nominal("--latency", MV_TIME, options.latency);
+    mv_note_inputs_in_command("compiler's file", options.mpicc);
+    mv_note_inputs_in_command("launcher's file", options.mpiexec);
     mv_require_writable("calibration", output);
-    FILE *report = is_same_file(output, "/dev/stdout") ? stderr : stdout;
+    FILE *report = mv_is_same_file(output, "/dev/stdout") ? stderr : stdout;
 
     mv_measurements measurements = options.measurements ? read_measurements(options.measurements) : measure(&options);
     mv_calibration calibration = mv_fit(&measurements);

@@ -2,6 +2,7 @@
 #include "cli/base/diagnostics.h"
 #include "cli/base/files.h"
 #include "cli/base/signals.h"
+#include "cli/base/stale_reports.h"
 #include "cli/commands.h"
 #include "cli/launch/limit_options.h"
 #include "cli/launch/program.h"
@@ -13,6 +14,7 @@
 #include "cli/simulation/simulation.h"
 #include "cli/verdict/check_files.h"
 #include "cli/verdict/report_check.h"
+#include "cli/verdict/shared_reports.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -40,13 +42,8 @@ static GBytes *take_input(const char *program) {
 }
 
 static mv_subject subject_of(const mv_options *options) {
-    mv_subject subject = {.path = mv_program_find(options->operands[0]),
-                          .arguments = options->operands,
-                          .directory = g_get_current_dir(),
-                          .placement = mv_place(options),
-                          .profile = options->profile ? options->profile : "standard",
-                          .buffering = options->buffering ? options->buffering : "any",
-                          .stack_kib = options->stack_kib};
+    mv_subject subject = mv_subject_named(options, mv_program_find(options->operands[0]), g_get_current_dir());
+    subject.placement = mv_place(options);
     mv_require_usable_platform(options, &subject.placement);
     subject.input = take_input(subject.path);
     return subject;
@@ -91,15 +88,20 @@ static mv_exploration search(mv_resumption *resumption, mv_mpi_job *mpi, double 
 
 static int check(mv_options *options, mv_mpi_job *mpi) {
     mv_subject subject;
+    mv_options given = *options;
     char **resumed = options->resume ? mv_resume(options, &subject) : NULL;
-    mv_require_check_paths(options);
     if (!resumed)
         subject = subject_of(options);
+    mv_check_name name = mv_check_name_of(&subject, options);
+    mv_withdraw_named_reports();
+    mv_withdraw_shared_reports(options, &name);
+    if (resumed)
+        mv_require_resumable(&given, options, &subject);
+    mv_require_check_paths(options, &name);
     if (mpi && !resumed)
         subject.digest = mv_digest_of(subject.path);
     if (!subject.input && !freopen("/dev/null", "r", stdin))
         mv_refuse("cannot open /dev/null: %s", g_strerror(errno));
-    mv_check_name name = mv_check_name_of(&subject, options);
     mv_resumption resumption = mv_resumption_new(options, &subject, resumed, name.tag);
 
     g_autoptr(GTimer) timer = g_timer_new();
@@ -113,6 +115,8 @@ static int check(mv_options *options, mv_mpi_job *mpi) {
     mv_try_other_profiles(
         &subject, &result.findings, options,
         g_strcmp0(result.stopped_by, "interrupt") == 0 ? 0 : MIN(LEAST_FOR_A_PROFILE + 2 * searched, left / 2));
+    if (mv_verdict_of(&result) == MV_STATUS_FINDING)
+        mv_resumption_take_digest(&resumption);
     mv_write_check_schedules(options, &subject, &name, &result.findings);
     mv_print_findings(stdout, &result);
     mv_print_coverage(stdout, &result.coverage);
@@ -142,6 +146,8 @@ int mv_command_check(char **words) {
     mv_mpi_job *mpi = options.distributed ? mv_mpi_job_join() : NULL;
     if (!mpi || mpi->rank == 0)
         return check(&options, mpi);
+    mv_keep_named_reports();
+    mv_keep_shared_reports();
     if (!freopen("/dev/null", "r", stdin))
         mv_refuse("cannot open /dev/null: %s", g_strerror(errno));
     mv_serve(mpi, (int)options.workers);

@@ -1,21 +1,24 @@
 #include "cli/base/diagnostics.h"
 #include "cli/base/signals.h"
+#include "cli/base/stale_reports.h"
 #include "cli/commands.h"
+#include "cli/verdict/shared_reports.h"
 
 #include <stdio.h>
 #include <string.h>
 
 static const struct {
     const char *name;
+    mv_command command;
     int (*run)(char **words);
     const char *summary;
 } commands[] = {
-    {"run", mv_command_run, "one timed, repeatable execution on a simulated platform"},
-    {"check", mv_command_check, "every execution that MPI allows"},
-    {"replay", mv_command_replay, "one execution that a check has recorded"},
-    {"predict", mv_command_predict, "the time of a collective on a platform, with no program to write"},
-    {"calibrate", mv_command_calibrate, "measure a real MPI, and fit the costs that --calibration takes"},
-    {"supports", mv_command_supports, "the MPI calls that a program uses and that are not modelled"},
+    {"run", MV_RUN, mv_command_run, "one timed, repeatable execution on a simulated platform"},
+    {"check", MV_CHECK, mv_command_check, "every execution that MPI allows"},
+    {"replay", MV_REPLAY, mv_command_replay, "one execution that a check has recorded"},
+    {"predict", MV_PREDICT, mv_command_predict, "the time of a collective on a platform, with no program to write"},
+    {"calibrate", MV_CALIBRATE, mv_command_calibrate, "measure a real MPI, and fit the costs that --calibration takes"},
+    {"supports", MV_SUPPORTS, mv_command_supports, "the MPI calls that a program uses and that are not modelled"},
 };
 
 static void print_usage(FILE *out) {
@@ -31,9 +34,14 @@ int main(int argc, char **argv) {
         print_usage(stderr);
         return MV_STATUS_BAD_INPUT;
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        if (strcmp(argv[1], commands[i].name) == 0)
-            return commands[i].run(argv + 2);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (strcmp(argv[1], commands[i].name) != 0)
+            continue;
+        mv_options named = mv_options_glance(commands[i].command, argv + 2);
+        mv_take_named_files(&named);
+        mv_withdraw_shared_reports_on_failure(&named);
+        return commands[i].run(argv + 2);
+    }
     const char *word = argv[1] + strspn(argv[1], "-");
     if (strcmp(word, "help") == 0 || strcmp(word, "h") == 0)
         print_usage(stdout);

@@ -163,11 +163,22 @@ static const char *selector_of(const mv_options *options, const mv_platform_file
     return g_strcmp0(options->profile, "openmpi") == 0 ? "Open MPI" : "MPICH";
 }
 
+static void require_outputs(const mv_options *options) {
+    if (options->json)
+        mv_require_writable("report", options->json);
+    if (options->csv)
+        mv_require_writable("table", options->csv);
+    if (options->plot)
+        mv_require_writable("plot", options->plot);
+}
+
 /* The analytic model runs in any case: it knows what applies, what is selected, and the load of each link. */
 static void predict_for(question *asked, long ranks, mv_row *rows) {
     asked->options.ranks = ranks;
     mv_placement placement = mv_place(&asked->options);
     g_autoptr(GString) job = mv_job_for_simulation(&asked->options, &placement);
+    if (!asked->selector) /* the inputs have now been read, for the first time */
+        require_outputs(&asked->options);
     asked->selector = selector_of(&asked->options, placement.platform);
     for (guint i = 0; i < asked->sizes->len * asked->algorithms->len; i++)
         rows[i] =
@@ -185,17 +196,14 @@ int mv_command_predict(char **words) {
     question asked = question_in(words);
     const mv_options *options = &asked.options;
     const struct {
-        const char *what, *path;
+        const char *path;
         void (*write)(const char *, const mv_prediction *);
-    } files[] = {{"report", options->json, mv_write_prediction_json},
-                 {"table", options->csv, mv_write_prediction_csv},
-                 {"plot", options->plot, mv_write_prediction_plot}};
+    } files[] = {{options->json, mv_write_prediction_json},
+                 {options->csv, mv_write_prediction_csv},
+                 {options->plot, mv_write_prediction_plot}};
     if (options->plot &&
         g_regex_match_simple("\\.(png|pdf|jpe?g|eps)$", options->plot, G_REGEX_CASELESS | G_REGEX_RAW, 0))
         mv_refuse("--plot writes SVG, so name the file .svg and not %s", options->plot);
-    for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
-        if (files[i].path)
-            mv_require_writable(files[i].what, files[i].path);
 
     g_autofree char *platform =
         options->platform ? g_path_get_basename(options->platform) : g_strdup("the default cluster");

@@ -1,5 +1,7 @@
 /* mpiverse replay */
 #include "cli/base/diagnostics.h"
+#include "cli/base/file_roles.h"
+#include "cli/base/stale_reports.h"
 #include "cli/base/writing.h"
 #include "cli/commands.h"
 #include "cli/launch/limit_options.h"
@@ -41,14 +43,16 @@ int mv_command_replay(char **words) {
     mv_take_limits(&options);
     mv_schedule schedule = mv_schedule_read(options.operands[0]);
     mv_subject *subject = &schedule.subject;
+    if (!g_file_test(subject->directory, G_FILE_TEST_IS_DIR))
+        subject->directory = NULL;
+    mv_note_inputs_among("argument", subject->arguments, subject->directory);
+    mv_withdraw_named_reports();
     subject->path = find_program(subject, options.program);
     g_autofree char *digest = mv_digest_of(subject->path);
     if (strcmp(digest, subject->digest) != 0)
         mv_warn("%s has changed since the schedule was recorded", subject->path);
     if (options.json)
         mv_require_writable("report", options.json);
-    if (!g_file_test(subject->directory, G_FILE_TEST_IS_DIR))
-        subject->directory = NULL;
 
     GString *job = mv_job_for_replay(&schedule);
     mv_job_add(job, "shows-output", "1");

@@ -1,5 +1,6 @@
 /* mpiverse run */
 #include "cli/base/diagnostics.h"
+#include "cli/base/file_roles.h"
 #include "cli/base/json_output.h"
 #include "cli/base/signals.h"
 #include "cli/base/writing.h"
@@ -149,6 +150,7 @@ int mv_command_run(char **words) {
     g_autofree char *path = mv_program_find(options.operands[0]);
     mv_placement placement = mv_place(&options);
     g_autoptr(GString) job = mv_job_for_simulation(&options, &placement);
+    mv_note_inputs_in_command("wrapper's file", options.wrapper);
     if (options.json)
         mv_require_writable("report", options.json);
     run result = {.findings = mv_findings_new(),

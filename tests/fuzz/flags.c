@@ -47,8 +47,10 @@ void mv_fuzz(const mv_fuzz_input *input) {
     g_auto(GStrv) words = g_strsplit_set(input->bytes, "\n", -1);
     if (!words[0])
         return;
-    if (strcmp(words[0], "exec") == 0)
-        g_assert_nonnull(mv_exec_options_parse(words + 1).operands[0]);
-    else
+    if (strcmp(words[0], "exec") == 0) {
+        mv_exec_options options = mv_exec_options_parse(words + 1);
+        g_assert_true(options.fault || options.operands[0]);
+    } else {
         read_flags(words[0][0] == 'p' ? MV_PREDICT : words[0][0] == 'c' ? MV_CHECK | MV_CALIBRATE : MV_RUN, words);
+    }
 }

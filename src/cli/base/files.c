@@ -4,11 +4,15 @@
 #include "cli/base/input_limits.h"
 
 #include <errno.h>
-#include <stdbool.h>
+#include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+enum { MOST_LINKS = 40, START_BYTES = 4096 };
 
 GBytes *mv_read_stream(const char *what, const char *path, FILE *file) {
     GString *contents = g_string_new(NULL);
@@ -40,6 +44,44 @@ int mv_memory_file(const char *bytes, size_t length) {
     if (descriptor < 0)
         mv_refuse("cannot create a file in memory: %s", g_strerror(errno));
     return descriptor;
+}
+
+int mv_descriptor_named(const char *path) {
+    g_autofree char *folder = g_path_get_dirname(path), *name = g_path_get_basename(path);
+    g_autofree char *real = realpath(folder, NULL), *own = realpath("/proc/self/fd", NULL);
+    gint64 number;
+    return own && g_strcmp0(real, own) == 0 && g_ascii_string_to_signed(name, 10, 0, G_MAXINT, &number, NULL)
+               ? (int)number
+               : -1;
+}
+
+char *mv_final_path(const char *path) {
+    char *current = g_strdup(path);
+    for (int links = 0; links < MOST_LINKS && mv_descriptor_named(current) < 0; links++) {
+        g_autofree char *link = g_file_read_link(current, NULL), *folder = g_path_get_dirname(current);
+        if (!link)
+            break;
+        g_free(current);
+        current = g_path_is_absolute(link) ? g_strdup(link) : g_build_filename(folder, link, NULL);
+    }
+    return current;
+}
+
+char *mv_start_of_file(const char *path) {
+    char *start = g_malloc0(START_BYTES + 1);
+    int file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (file < 0)
+        return start;
+    if (read(file, start, START_BYTES) < 0)
+        *start = '\0';
+    close(file);
+    return start;
+}
+
+bool mv_is_same_file(const char *path, const char *other) {
+    struct stat first, second;
+    return stat(path, &first) == 0 && stat(other, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
 }
 
 char *mv_checkout_of(const char *path) {

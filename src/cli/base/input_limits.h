@@ -6,6 +6,7 @@ enum {
     MV_MOST_RANKS = 1000000,
     MV_MOST_HOSTS = 2000000,
     MV_LARGEST_FILE_MIB = 512,
+    MV_LARGEST_WITH_INPUT_MIB = 1280, /* of a schedule or a checkpoint, which holds stdin in Base64 */
     MV_LARGEST_CALIBRATION_MIB = 16,
     MV_MOST_LINES = 10000000, /* of a file other than XML */
     MV_LONGEST_LINE_MIB = 16,

@@ -17,6 +17,9 @@ typedef enum mv_command {
 } mv_command;
 
 typedef struct mv_options {
+    mv_command command;
+    bool asks_about_mpiverse;    /* with --help or --version */
+    GPtrArray *inputs, *reports; /* the paths in flags, as they were typed */
     /* Of several commands. What is not given is 0, NULL or an empty list. */
     long ranks;
     const char *platform, *hostfile, *bandwidth, *latency, *calibration;
@@ -46,5 +49,11 @@ typedef struct mv_options {
 mv_options mv_options_parse(mv_command command, const char *name, const char *usage, char **words);
 /* For words that are to be passed on: refuses the same, but gives no warning and stays in this folder. */
 mv_options mv_options_preview(mv_command command, const char *name, char **words);
+/* What can be made of the words, whatever is wrong with them. It prints nothing, and stays in this folder. */
+mv_options mv_options_glance(mv_command command, char **words);
+/* The flags that the words start with, but for those whose first name is in a list with spaces. */
+char **mv_flags_without(mv_command command, char **words, const char *names);
+/* For the words after an unknown flag: whether the first is more like its value than like a program. */
+bool mv_looks_like_value(char *const *words);
 
 #endif

@@ -1,6 +1,8 @@
 #include "cli/base/text_file.h"
 
 #include "cli/base/diagnostics.h"
+#include "cli/base/file_roles.h"
+#include "cli/base/files.h"
 #include "cli/base/input_limits.h"
 #include "cli/base/spelling.h"
 
@@ -13,6 +15,7 @@
 
 typedef struct source {
     const char *what, *path;
+    int most_mib;
 } source;
 
 _Noreturn static void refuse_unreadable(const source *from) {
@@ -20,9 +23,9 @@ _Noreturn static void refuse_unreadable(const source *from) {
 }
 
 static void require_size(const source *from, size_t bytes) {
-    if (bytes > (size_t)MV_LARGEST_FILE_MIB << 20)
+    if (bytes > (size_t)from->most_mib << 20)
         mv_refuse("the %s %s is larger than the limit of %d MiB; is it the right file?", from->what, from->path,
-                  MV_LARGEST_FILE_MIB);
+                  from->most_mib);
 }
 
 static bool starts_with(const GString *bytes, const char *start, size_t length) {
@@ -131,8 +134,9 @@ static void unify_line_ends(GString *text) {
     g_string_truncate(text, (gsize)(to - text->str));
 }
 
-GString *mv_read_text(const char *what, const char *path) {
-    source from = {what, path};
+static GString *read_text(const char *what, const char *path, int most_mib) {
+    source from = {what, path, most_mib};
+    mv_note_input(what, path);
     GString *text = read_bytes(&from);
     decode(&from, text);
     unify_line_ends(text);
@@ -142,17 +146,32 @@ GString *mv_read_text(const char *what, const char *path) {
     return text;
 }
 
-char **mv_read_lines(const char *what, const char *path) {
-    g_autoptr(GString) text = mv_read_text(what, path);
+GString *mv_read_text(const char *what, const char *path) {
+    return read_text(what, path, MV_LARGEST_FILE_MIB);
+}
+
+static char **read_lines(const char *what, const char *path, int most_mib, int longest_mib) {
+    g_autoptr(GString) text = read_text(what, path, most_mib);
     long lines = 1;
     for (const char *start = text->str, *end; *start; start = end + (*end != '\0'), lines++) {
         end = strchrnul(start, '\n');
-        if (end - start > MV_LONGEST_LINE_MIB << 20)
-            mv_refuse_at(path, lines, "the line is longer than the limit of %d MiB", MV_LONGEST_LINE_MIB);
+        if (end - start > (long)longest_mib << 20)
+            mv_refuse_at(path, lines, "the line is longer than the limit of %d MiB", longest_mib);
         if (lines > MV_MOST_LINES)
             mv_refuse("the %s %s has more lines than the limit of %d", what, path, MV_MOST_LINES);
     }
     return g_strsplit_set(text->str, "\n", -1);
+}
+
+char **mv_read_lines(const char *what, const char *path) {
+    return read_lines(what, path, MV_LARGEST_FILE_MIB, MV_LONGEST_LINE_MIB);
+}
+
+char **mv_read_long_lines(const char *what, const char *path) {
+    g_autofree char *start = mv_start_of_file(path), *group = g_strdup_printf("[%s]", what);
+    bool looks_wrong = g_file_test(path, G_FILE_TEST_IS_REGULAR) && !strstr(start, group);
+    return read_lines(what, path, looks_wrong ? MV_LARGEST_FILE_MIB : MV_LARGEST_WITH_INPUT_MIB,
+                      MV_LARGEST_WITH_INPUT_MIB);
 }
 
 char **mv_words_of(const char *line, const char *comment_marks) {

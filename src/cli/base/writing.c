@@ -1,6 +1,8 @@
 #include "cli/base/writing.h"
 
 #include "cli/base/diagnostics.h"
+#include "cli/base/file_roles.h"
+#include "cli/base/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,36 +12,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_LINKS = 40 };
-
 static GSList *temporaries;
+static GHashTable *removed_modes; /* by the canonical path */
 
 static void remove_temporaries(void) {
     for (const GSList *each = temporaries; each; each = each->next)
         unlink(each->data);
-}
-
-/* -1 unless the path is an entry of /proc/self/fd, under whatever name. */
-static int descriptor_named(const char *path) {
-    g_autofree char *folder = g_path_get_dirname(path), *name = g_path_get_basename(path);
-    g_autofree char *real = realpath(folder, NULL), *own = realpath("/proc/self/fd", NULL);
-    gint64 number;
-    return own && g_strcmp0(real, own) == 0 && g_ascii_string_to_signed(name, 10, 0, G_MAXINT, &number, NULL)
-               ? (int)number
-               : -1;
-}
-
-/* Where the symbolic links lead, even if nothing is there yet. */
-static char *final_path(const char *path) {
-    char *current = g_strdup(path);
-    for (int links = 0; links < MOST_LINKS && descriptor_named(current) < 0; links++) {
-        g_autofree char *link = g_file_read_link(current, NULL), *folder = g_path_get_dirname(current);
-        if (!link)
-            break;
-        g_free(current);
-        current = g_path_is_absolute(link) ? g_strdup(link) : g_build_filename(folder, link, NULL);
-    }
-    return current;
 }
 
 static char *name_beside(const char *target) {
@@ -48,21 +26,30 @@ static char *name_beside(const char *target) {
 }
 
 /* A file without a name is gone even after SIGKILL, but not every file system has them. */
-static int open_beside(mv_draft *draft) {
+static int open_beside(mv_draft *draft, mode_t mode) {
     g_autofree char *folder = g_path_get_dirname(draft->target);
-    int descriptor = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+    int descriptor = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
     if (descriptor >= 0)
         return descriptor;
     if (!temporaries)
         atexit(remove_temporaries);
     draft->temporary = name_beside(draft->target);
     temporaries = g_slist_prepend(temporaries, draft->temporary);
-    return open(draft->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+    return open(draft->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
 }
 
-static int open_descriptor(mv_draft *draft, const char *path) {
-    g_autofree char *target = final_path(path);
-    int own = descriptor_named(target);
+/* That of the file which the target replaces, be it gone already; or 0. */
+static mode_t earlier_mode(const char *target) {
+    struct stat older;
+    g_autofree char *key = g_canonicalize_filename(target, NULL);
+    if (stat(target, &older) == 0)
+        return older.st_mode;
+    return removed_modes ? GPOINTER_TO_UINT(g_hash_table_lookup(removed_modes, key)) : 0;
+}
+
+static int open_descriptor(mv_draft *draft, const char *path, mv_secrecy secrecy) {
+    g_autofree char *target = mv_final_path(path);
+    int own = mv_descriptor_named(target);
     struct stat older;
     if (own >= 0) {
         fflush(stdout);
@@ -72,15 +59,16 @@ static int open_descriptor(mv_draft *draft, const char *path) {
     if (draft->replaces ? !S_ISREG(older.st_mode) : errno != ENOENT)
         return open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
     draft->target = g_steal_pointer(&target);
-    int descriptor = open_beside(draft);
-    if (descriptor >= 0 && draft->replaces)
-        fchmod(descriptor, older.st_mode & ACCESSPERMS);
+    mode_t mode = secrecy == MV_PRIVATE ? S_IRUSR | S_IWUSR : earlier_mode(draft->target);
+    int descriptor = open_beside(draft, mode ? mode & ACCESSPERMS : DEFFILEMODE);
+    if (descriptor >= 0 && mode)
+        fchmod(descriptor, mode & ACCESSPERMS);
     return descriptor;
 }
 
-int mv_draft_open(mv_draft *draft, const char *path) {
+int mv_draft_open(mv_draft *draft, const char *path, mv_secrecy secrecy) {
     *draft = (mv_draft){0};
-    int descriptor = open_descriptor(draft, path);
+    int descriptor = open_descriptor(draft, path, secrecy);
     draft->file = descriptor < 0 ? NULL : fdopen(descriptor, "w");
     return draft->file ? 0 : errno;
 }
@@ -119,12 +107,13 @@ int mv_draft_commit(mv_draft *draft) {
 }
 
 void mv_require_writable(const char *what, const char *path) {
-    g_autofree char *target = final_path(path), *folder = g_path_get_dirname(target);
-    int own = descriptor_named(target);
+    g_autofree char *target = mv_final_path(path), *folder = g_path_get_dirname(target);
+    int own = mv_descriptor_named(target);
     if (!*path || g_file_test(path, G_FILE_TEST_IS_DIR))
         mv_refuse("cannot write the %s '%s': that is not the name of a file", what, path);
     if (own >= 0 && (fcntl(own, F_GETFL) < 0 || (fcntl(own, F_GETFL) & O_ACCMODE) == O_RDONLY))
         mv_refuse("cannot write the %s %s: it is not open for writing", what, path);
+    mv_claim_output(what, path);
     if (own >= 0)
         return;
     if (access(path, W_OK) != 0 && (errno != ENOENT || access(folder, W_OK) != 0))
@@ -133,11 +122,53 @@ void mv_require_writable(const char *what, const char *path) {
         mv_refuse("cannot replace the %s %s, because its folder cannot be written: %s", what, path, g_strerror(errno));
 }
 
-void mv_write_file(const char *what, const char *path, const char *bytes, size_t length) {
+int mv_try_to_write(const char *path, const char *bytes, size_t length, mv_secrecy secrecy) {
     mv_draft draft;
-    int error = mv_draft_open(&draft, path);
-    if (!error)
-        error = fwrite(bytes, 1, length, draft.file) == length ? mv_draft_commit(&draft) : errno;
+    int error = mv_draft_open(&draft, path, secrecy);
+    if (error)
+        return error;
+    if (fwrite(bytes, 1, length, draft.file) == length)
+        return mv_draft_commit(&draft);
+    error = errno;
+    fclose(draft.file);
+    return error;
+}
+
+void mv_write_file(const char *what, const char *path, const char *bytes, size_t length) {
+    mv_require_no_input(what, path);
+    int error = mv_try_to_write(path, bytes, length, MV_PUBLIC);
     if (error)
         mv_refuse("cannot write the %s %s: %s", what, path, g_strerror(error));
+}
+
+void mv_remove_output(const char *path) {
+    g_autofree char *target = mv_final_path(path);
+    if (mv_descriptor_named(target) >= 0 || access(target, W_OK) != 0)
+        return;
+    if (!removed_modes)
+        removed_modes = g_hash_table_new(g_str_hash, g_str_equal);
+    g_hash_table_insert(removed_modes, g_canonicalize_filename(target, NULL), GUINT_TO_POINTER(earlier_mode(target)));
+    if (unlink(target) != 0 && errno != ENOENT && truncate(target, 0) != 0) /* its folder may be closed to writing */
+        mv_warn("cannot remove %s, which is from an earlier run: %s", path, g_strerror(errno));
+}
+
+/* The mark is a shared lock on one byte of the folder: that needs no file of its own, and outlasts each replacement. */
+bool mv_reserve_name(const char *path) {
+    static GHashTable *descriptors;
+    g_autofree char *target = mv_final_path(path);
+    g_autofree char *folder = g_path_get_dirname(target), *name = g_path_get_basename(target);
+    if (!descriptors)
+        descriptors = g_hash_table_new(g_str_hash, g_str_equal);
+    if (!g_hash_table_contains(descriptors, folder))
+        g_hash_table_insert(descriptors, g_strdup(folder),
+                            GINT_TO_POINTER(open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC)));
+    int descriptor = GPOINTER_TO_INT(g_hash_table_lookup(descriptors, folder));
+    struct flock own = {.l_type = F_RDLCK, .l_start = g_str_hash(name), .l_len = 1}, other = own;
+    other.l_type = F_WRLCK;
+    if (fcntl(descriptor, F_OFD_SETLK, &own) != 0 || fcntl(descriptor, F_OFD_GETLK, &other) != 0 ||
+        other.l_type == F_UNLCK)
+        return true;
+    own.l_type = F_UNLCK;
+    fcntl(descriptor, F_OFD_SETLK, &own);
+    return false;
 }

@@ -15,12 +15,22 @@ typedef struct mv_draft {
     bool replaces;
 } mv_draft;
 
-/* These two return 0 or an errno. A draft that is not committed goes when the launcher does. */
-int mv_draft_open(mv_draft *draft, const char *path);
-int mv_draft_commit(mv_draft *draft);
+/* A public file gets the mode of the one that it replaces, and a private one is for its owner alone. */
+typedef enum mv_secrecy { MV_PUBLIC, MV_PRIVATE } mv_secrecy;
 
-/* These two refuse on failure. The first comes before the work starts, so that none is lost to a wrong path. */
+/* These three return 0 or an errno. A draft that is not committed goes when the launcher does. */
+int mv_draft_open(mv_draft *draft, const char *path, mv_secrecy secrecy);
+int mv_draft_commit(mv_draft *draft);
+int mv_try_to_write(const char *path, const char *bytes, size_t length, mv_secrecy secrecy);
+
+/* These two refuse on failure, and if the file has another role. The first comes once for each output, when the inputs
+ * have been read and before the work starts, so that none is lost to a wrong path. */
 void mv_require_writable(const char *what, const char *path);
 void mv_write_file(const char *what, const char *path, const char *bytes, size_t length);
+
+/* Removes a regular file that is to be written anew, unless it is protected from that. Links to it stay. */
+void mv_remove_output(const char *path);
+/* Marks the name as in use until this process ends. False if another launcher has marked it. */
+bool mv_reserve_name(const char *path);
 
 #endif

@@ -1,6 +1,7 @@
 #include "cli/launch/program.h"
 
 #include "cli/base/diagnostics.h"
+#include "cli/base/file_roles.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -53,9 +54,14 @@ static const char *fault_of(Elf *elf) {
     return needs(elf, "libtsan.so") ? "is built with -fsanitize=thread, which is not supported" : NULL;
 }
 
-char *mv_program_find(const char *name) {
+char *mv_program_path(const char *name, const char *directory) {
     g_autofree char *found = strchr(name, '/') ? NULL : g_find_program_in_path(name);
-    char *path = g_canonicalize_filename(found ? found : name, NULL);
+    return g_canonicalize_filename(found ? found : name, directory);
+}
+
+char *mv_program_find(const char *name) {
+    char *path = mv_program_path(name, NULL);
+    mv_note_input("program", path);
     struct stat file;
     if (stat(path, &file) != 0)
         mv_refuse("cannot find the program %s: %s", name, g_strerror(errno));

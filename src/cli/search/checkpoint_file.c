@@ -1,6 +1,7 @@
 #include "cli/search/checkpoint_file.h"
 
 #include "cli/base/diagnostics.h"
+#include "cli/base/files.h"
 #include "cli/launch/job.h"
 
 #include <string.h>
@@ -106,7 +107,7 @@ GString *mv_checkpoint_text(const mv_checkpoint *checkpoint) {
     g_autoptr(GKeyFile) file = g_key_file_new();
     mv_key_group head = {file, HEAD, NULL};
     set_number(&head, "format", MV_CHECKPOINT_FORMAT);
-    mv_subject_write(&head, &checkpoint->subject, G_MAXSIZE);
+    mv_subject_write(&head, &checkpoint->subject);
     set_flags(&head, checkpoint);
     set_progress(&(mv_key_group){file, PROGRESS, NULL}, checkpoint->ledger);
     set_position(&(mv_key_group){file, POSITION, NULL}, checkpoint->ledger->next);
@@ -117,6 +118,18 @@ GString *mv_checkpoint_text(const mv_checkpoint *checkpoint) {
     g_string_append_c(g_string_append(text, body), '\n');
     mv_checkpoint_seal(text);
     return text;
+}
+
+bool mv_is_checkpoint(const char *path) {
+    g_autofree char *start = mv_start_of_file(path);
+    return strstr(start, "[" HEAD "]") != NULL;
+}
+
+bool mv_checkpoints_are_of_one_search(const char *path, const char *other) {
+    g_autoptr(GKeyFile) first = mv_key_file_at(path);
+    g_autoptr(GKeyFile) second = mv_key_file_at(other);
+    return mv_keys_agree(&(mv_key_group){first, HEAD, path}, second,
+                         "^(format|seed|schedules|max .*|.*sha256|argument 0)$");
 }
 
 static void require(const mv_key_group *from, bool holds, const char *what) {

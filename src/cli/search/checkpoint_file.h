@@ -22,6 +22,10 @@ typedef struct mv_checkpoint {
 GString *mv_checkpoint_text(const mv_checkpoint *checkpoint);
 /* Adds the checksum of what the text holds. */
 void mv_checkpoint_seal(GString *text);
+/* By its looks; it may be damaged. */
+bool mv_is_checkpoint(const char *path);
+/* The program may have been rebuilt between them. */
+bool mv_checkpoints_are_of_one_search(const char *path, const char *other);
 /* `lines` are without their ends. What is wrong with them is refused, in the name of `path`. */
 mv_checkpoint mv_checkpoint_parse(const char *path, char **lines);
 

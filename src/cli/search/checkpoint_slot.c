@@ -1,69 +1,75 @@
 #include "cli/search/checkpoint_slot.h"
 
-#include "cli/base/writing.h"
+#include "cli/base/diagnostics.h"
+#include "cli/base/file_roles.h"
+#include "cli/base/files.h"
+#include "cli/search/checkpoint_file.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-/* Marks the name as in use until this process ends. False if another has marked it too. The mark is a shared lock on
- * one byte of the folder: that needs no file of its own, and outlasts each replacement of the checkpoint. */
-static bool mark_name(const char *folder, const char *path) {
-    g_autofree char *name = g_path_get_basename(path);
-    struct flock own = {.l_type = F_RDLCK, .l_start = g_str_hash(name), .l_len = 1}, other = own;
-    other.l_type = F_WRLCK;
-    int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (fcntl(descriptor, F_OFD_SETLK, &own) != 0 || fcntl(descriptor, F_OFD_GETLK, &other) != 0 ||
-        other.l_type == F_UNLCK)
-        return true;
-    close(descriptor);
-    return false;
+/* A checkpoint is written while the program runs, when it is not yet known which files that reads. */
+void mv_slot_require_usable(const char *path) {
+    struct stat file;
+    mv_require_writable("checkpoint", path);
+    bool exists = stat(path, &file) == 0;
+    if (exists && !S_ISREG(file.st_mode))
+        return;
+    if (exists && file.st_size > 0 && !mv_is_checkpoint(path))
+        mv_refuse("%s exists and is no checkpoint; remove it, or name another file", path);
+    if (!mv_reserve_name(path))
+        mv_refuse("%s is the checkpoint of a search that is still running; name another file", path);
 }
 
-static void claim(mv_slot *slot, const char *folder) {
-    bool is_free = mark_name(folder, slot->path);
-    slot->is_claimed = true;
-    if (!slot->is_default)
-        return;
-    if (!is_free) {
+/* Only an earlier checkpoint of the same search gives way. */
+static char *name_for_earlier(const char *path) {
+    for (int number = 1;; number++) {
+        g_autofree char *name =
+            number == 1 ? g_strconcat(path, ".old", NULL) : g_strdup_printf("%s.old%d", path, number);
+        struct stat file;
+        if (!mv_has_role(name) && (lstat(name, &file) != 0 || mv_checkpoints_are_of_one_search(path, name)))
+            return g_steal_pointer(&name);
+    }
+}
+
+/* Returns 0 or an errno. */
+static int claim(mv_slot *slot) {
+    struct stat file;
+    if (slot->is_default && (mv_has_role(slot->path) || !mv_reserve_name(slot->path))) {
         g_autofree char *usual = slot->path;
         slot->path = g_strdup_printf("%.*s-%08x" MV_CHECKPOINT_SUFFIX,
                                      (int)(strlen(usual) - strlen(MV_CHECKPOINT_SUFFIX)), usual, g_random_int());
     }
-    slot->earlier = g_strconcat(slot->path, ".old", NULL);
-    if (!g_file_test(slot->path, G_FILE_TEST_IS_REGULAR) || rename(slot->path, slot->earlier) != 0)
-        g_clear_pointer(&slot->earlier, g_free);
+    g_autofree char *target = mv_final_path(slot->path);
+    if (slot->is_resumed)
+        mv_reserve_name(slot->path);
+    if (!slot->is_resumed && mv_descriptor_named(target) < 0 && stat(target, &file) == 0 && S_ISREG(file.st_mode) &&
+        file.st_size > 0) {
+        g_autofree char *earlier = name_for_earlier(target);
+        if (rename(target, earlier) != 0)
+            return errno;
+        slot->earlier = g_steal_pointer(&earlier);
+    }
+    slot->is_claimed = true;
+    return 0;
 }
 
-static int replace(const char *path, const GString *text) {
-    mv_draft draft;
-    int error = mv_draft_open(&draft, path);
-    if (error)
-        return error;
-    if (fwrite(text->str, 1, text->len, draft.file) == text->len)
-        return mv_draft_commit(&draft);
-    error = errno;
-    fclose(draft.file);
-    return error;
-}
-
-int mv_slot_write(mv_slot *slot, const GString *text) {
+int mv_slot_write(mv_slot *slot, const GString *text, mv_secrecy secrecy) {
     g_autofree char *folder = g_path_get_dirname(slot->path);
     if (g_mkdir_with_parents(folder, 0777) != 0)
         return errno;
-    if (!slot->is_claimed)
-        claim(slot, folder);
-    int error = replace(slot->path, text);
+    int error = slot->is_claimed ? 0 : claim(slot);
+    if (!error)
+        error = mv_try_to_write(slot->path, text->str, text->len, secrecy);
     slot->is_written |= error == 0;
     return error;
 }
 
 void mv_slot_clear(const mv_slot *slot) {
-    if ((slot->earlier && rename(slot->earlier, slot->path) == 0) || !slot->is_written)
-        return;
-    g_autofree char *target = realpath(slot->path, NULL);
-    if (target)
+    g_autofree char *target = mv_final_path(slot->path);
+    if (!slot->is_resumed && !(slot->earlier && rename(slot->earlier, target) == 0) && slot->is_written)
         unlink(target);
 }

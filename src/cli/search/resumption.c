@@ -1,25 +1,18 @@
 #include "cli/search/resumption.h"
 
 #include "cli/base/diagnostics.h"
+#include "cli/base/file_roles.h"
 #include "cli/base/files.h"
 #include "cli/base/text_file.h"
-#include "cli/base/writing.h"
 #include "cli/launch/limit_options.h"
 #include "cli/launch/program.h"
 
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static void require_agreement(const mv_options *options, bool agrees, const char *what) {
     if (!agrees)
         mv_refuse("%s differs from the search in %s; --resume needs no more than that file", what, options->resume);
-}
-
-static bool is_same_file(const char *a, const char *b) {
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
 }
 
 static bool has_same_hosts(const mv_options *options, const mv_placement *stored) {
@@ -33,15 +26,14 @@ static bool has_same_hosts(const mv_options *options, const mv_placement *stored
 }
 
 /* So that a job script can repeat its first command, with --resume added. */
-static void require_same_search(const mv_options *given, const mv_checkpoint *stored) {
-    const mv_subject *subject = &stored->subject;
+static void require_same_search(const mv_options *given, const mv_options *stored, const mv_subject *subject) {
     require_agreement(given, !given->ranks || given->ranks == subject->placement.host_of->len, "-np");
     require_agreement(given, (!given->platform && !given->hostfile) || has_same_hosts(given, &subject->placement),
                       given->hostfile ? "-hostfile" : "-platform");
     require_agreement(given, !given->profile || strcmp(given->profile, subject->profile) == 0, "--profile");
     require_agreement(given, !given->buffering || strcmp(given->buffering, subject->buffering) == 0, "--buffering");
     require_agreement(given, !given->stack_kib || given->stack_kib == subject->stack_kib, "--stack-size");
-    require_agreement(given, !given->directory || is_same_file(".", subject->directory), "--wdir");
+    require_agreement(given, !given->directory || mv_is_same_file(".", subject->directory), "--wdir");
     require_agreement(given, !given->outcomes || stored->outcomes, "--outcomes");
     require_agreement(given, !given->failed_transfers || given->failed_transfers == stored->failed_transfers,
                       "--fail-transfers");
@@ -49,7 +41,7 @@ static void require_same_search(const mv_options *given, const mv_checkpoint *st
     if (!given->operands[0])
         return;
     g_autofree char *path = mv_program_find(given->operands[0]);
-    require_agreement(given, is_same_file(path, subject->path), "the program");
+    require_agreement(given, mv_is_same_file(path, subject->path), "the program");
     require_agreement(given, g_strv_equal((const char **)given->operands + 1, (const char **)subject->arguments + 1),
                       "an argument of the program");
 }
@@ -65,12 +57,10 @@ static void require_same_program(const mv_subject *subject, const char *checkpoi
 }
 
 char **mv_resume(mv_options *options, mv_subject *subject) {
-    g_autoptr(GString) text = mv_read_text("checkpoint", options->resume); /* one line holds all of rank 0's input */
-    char **lines = g_strsplit_set(text->str, "\n", -1);
+    char **lines = mv_read_long_lines("checkpoint", options->resume);
     mv_checkpoint stored = mv_checkpoint_parse(options->resume, lines);
-    require_same_program(&stored.subject, options->resume);
-    require_same_search(options, &stored);
     *subject = stored.subject;
+    mv_note_inputs_among("argument", subject->arguments, subject->directory);
     options->keep_going |= stored.keep_going;
     options->outcomes = stored.outcomes;
     options->failed_transfers = stored.failed_transfers;
@@ -84,6 +74,11 @@ char **mv_resume(mv_options *options, mv_subject *subject) {
     return lines;
 }
 
+void mv_require_resumable(const mv_options *given, const mv_options *resumed, const mv_subject *subject) {
+    require_same_program(subject, given->resume);
+    require_same_search(given, resumed, subject);
+}
+
 static bool is_file_or_nothing(const char *path) {
     return !g_file_test(path, G_FILE_TEST_EXISTS) || g_file_test(path, G_FILE_TEST_IS_REGULAR);
 }
@@ -93,11 +88,12 @@ mv_resumption mv_resumption_new(const mv_options *options, mv_subject *subject, 
     g_autofree char *usual = g_strconcat(name, MV_CHECKPOINT_SUFFIX, NULL);
     g_autofree char *here = options->directory ? g_get_current_dir() : NULL;
     const char *folder = options->schedules ? options->schedules : here;
-    if (options->checkpoint) {
-        mv_require_writable("checkpoint", options->checkpoint);
+    if (options->checkpoint && !(options->resume && mv_is_same_file(options->checkpoint, options->resume))) {
+        mv_slot_require_usable(options->checkpoint);
         made.slot.path = is_file_or_nothing(options->checkpoint) ? g_strdup(options->checkpoint) : NULL;
     } else if (options->resume && g_file_test(options->resume, G_FILE_TEST_IS_REGULAR)) {
         made.slot.path = g_strdup(options->resume);
+        made.slot.is_resumed = true;
     } else {
         made.slot.path = folder ? g_build_filename(folder, usual, NULL) : g_steal_pointer(&usual);
         made.slot.is_default = true;
@@ -118,19 +114,22 @@ static void warn_of_error(mv_resumption *self) {
     self->has_warned |= self->error != 0;
 }
 
-/* The digest is of the program that was there at the start, but a short search is spared it. */
+void mv_resumption_take_digest(const mv_resumption *self) {
+    if (!self->subject->digest)
+        self->subject->digest = mv_digest_of_mapped(self->program);
+}
+
 void mv_resumption_save(void *resumption, const mv_ledger *ledger) {
     mv_resumption *self = resumption;
     const mv_options *options = self->options;
     if (!self->slot.path)
         return;
-    if (!self->subject->digest)
-        self->subject->digest = mv_digest_of_mapped(self->program);
+    mv_resumption_take_digest(self);
     g_autofree char *schedules = options->schedules ? g_canonicalize_filename(options->schedules, NULL) : NULL;
     g_autoptr(GString) text = mv_checkpoint_text(&(mv_checkpoint){
         *self->subject, options->keep_going, options->outcomes, options->failed_transfers, options->failed_ranks,
         options->seed, options->label, schedules, options->most_memory, options->most_output, (mv_ledger *)ledger});
-    self->error = mv_slot_write(&self->slot, text);
+    self->error = mv_slot_write(&self->slot, text, mv_secrecy_of(self->subject));
     if (options->checkpoint)
         warn_of_error(self);
 }
@@ -142,7 +141,6 @@ const char *mv_resumption_path(mv_resumption *self, bool can_go_on) {
 }
 
 void mv_resumption_discard(const mv_resumption *self) {
-    const char *resumed = self->options->resume;
-    if (self->slot.path && !(resumed && is_same_file(resumed, self->slot.path)))
+    if (self->slot.path)
         mv_slot_clear(&self->slot);
 }

@@ -15,12 +15,16 @@ typedef struct mv_resumption {
     bool has_warned;
 } mv_resumption;
 
-/* Reads the subject, and the flags that shape the search into `options`. Refuses flags that say otherwise. */
+/* Reads the subject, and the flags that shape the search into `options`. */
 char **mv_resume(mv_options *options, mv_subject *subject);
+/* Refuses a program that has changed, and flags that say otherwise. `given` is the options as they were before. */
+void mv_require_resumable(const mv_options *given, const mv_options *resumed, const mv_subject *subject);
 /* `name` is that of the file, less its extension, unless the options have one. */
 mv_resumption mv_resumption_new(const mv_options *options, mv_subject *subject, char **resumed, const char *name);
 /* Of the search as it was when this command began. */
 mv_ledger *mv_resumption_ledger(const mv_resumption *resumption);
+/* Gives the subject the digest of the program that was there at the start. A short search is spared it. */
+void mv_resumption_take_digest(const mv_resumption *resumption);
 /* For mv_search_order.save. The search is worth more than its checkpoint, so a failure is only a warning. */
 void mv_resumption_save(void *resumption, const mv_ledger *ledger);
 /* After the search: the checkpoint from which it can go on, or NULL. */

@@ -11,8 +11,6 @@
 #define HEAD "schedule"
 #define CHOICES "choices"
 
-enum { MOST_INPUT_STORED = 1 << 16 };
-
 /* The oldest that will do, so that as many releases as possible can read the file. */
 static int format_for(const GPtrArray *choices) {
     int format = 1;
@@ -21,13 +19,27 @@ static int format_for(const GPtrArray *choices) {
     return format;
 }
 
-void mv_schedule_write(const char *path, const mv_schedule *schedule) {
-    g_autoptr(GKeyFile) file = g_key_file_new();
-    mv_key_group head = {file, HEAD, path};
+static GKeyFile *head_of(const mv_schedule *schedule) {
+    GKeyFile *file = g_key_file_new();
+    mv_key_group head = {file, HEAD, NULL};
     g_key_file_set_integer(file, HEAD, "format", format_for(schedule->choices));
     mv_key_set_bytes(&head, "finding", schedule->kind);
     mv_key_set_bytes(&head, "identity", schedule->identity);
-    mv_subject_write(&head, &schedule->subject, MOST_INPUT_STORED);
+    mv_subject_write(&head, &schedule->subject);
+    return file;
+}
+
+/* One binary that fails in two places has been searched in two ways, or on other files. */
+bool mv_schedule_supersedes(const mv_schedule *schedule, const char *path) {
+    g_autoptr(GKeyFile) own = head_of(schedule);
+    g_autoptr(GKeyFile) older = mv_key_file_at(path);
+    mv_key_group head = {own, HEAD, path};
+    return mv_keys_agree(&head, older, "^(format|identity|.*sha256|argument 0)$") &&
+           (mv_key_agrees(&head, older, "identity") || !mv_keys_agree(&head, older, "^(format|identity|argument 0)$"));
+}
+
+int mv_schedule_write(const char *path, const mv_schedule *schedule) {
+    g_autoptr(GKeyFile) file = head_of(schedule);
     for (guint i = 0; i < schedule->choices->len; i++) {
         g_autofree char *key = g_strdup_printf("%u", i);
         g_key_file_set_value(file, CHOICES, key, schedule->choices->pdata[i]);
@@ -35,7 +47,7 @@ void mv_schedule_write(const char *path, const mv_schedule *schedule) {
     g_key_file_set_value(file, CHOICES, "end", "yes");
     g_autofree char *body = g_key_file_to_data(file, NULL, NULL);
     g_autofree char *text = g_strconcat("# One execution of an MPI program, for `mpiverse replay`.\n", body, NULL);
-    mv_write_file("schedule", path, text, strlen(text));
+    return mv_try_to_write(path, text, strlen(text), mv_secrecy_of(&schedule->subject));
 }
 
 /* GLib's reader names no line, and lets the later of two keys win, so each line is looked at before it. */
@@ -125,7 +137,7 @@ static void check_choices(const reader *from, guint ranks) {
 }
 
 mv_schedule mv_schedule_read(const char *path) {
-    g_auto(GStrv) lines = mv_read_lines("schedule", path);
+    g_auto(GStrv) lines = mv_read_long_lines("schedule", path);
     for (char **line = lines; *line; line++)
         g_strstrip(*line);
     if (!g_strv_contains((const char *const *)lines, "[" HEAD "]"))

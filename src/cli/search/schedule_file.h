@@ -13,7 +13,10 @@ typedef struct mv_schedule {
     GPtrArray *choices;    /* lines as wire/choices.h has them */
 } mv_schedule;
 
-void mv_schedule_write(const char *path, const mv_schedule *schedule);
+/* Whether the file is what the same check has left before, perhaps for an earlier build of the program. */
+bool mv_schedule_supersedes(const mv_schedule *schedule, const char *path);
+/* Returns 0 or an errno. */
+int mv_schedule_write(const char *path, const mv_schedule *schedule);
 mv_schedule mv_schedule_read(const char *path);
 
 #endif

@@ -12,7 +12,7 @@
 
 GString *mv_service_invitation(const mv_subject *subject, const GString *job) {
     g_autoptr(GKeyFile) file = g_key_file_new();
-    mv_subject_write(&(mv_key_group){file, GROUP, NULL}, subject, G_MAXSIZE);
+    mv_subject_write(&(mv_key_group){file, GROUP, NULL}, subject);
     g_autofree char *text = g_key_file_to_data(file, NULL, NULL);
     GString *message = g_string_new(NULL);
     mv_job_add(message, "version", MV_VERSION);

@@ -2,6 +2,15 @@
 
 #include "cli/base/diagnostics.h"
 
+mv_subject mv_subject_named(const mv_options *options, char *path, char *directory) {
+    return (mv_subject){.path = path,
+                        .arguments = options->operands,
+                        .directory = directory,
+                        .profile = options->profile ? options->profile : "standard",
+                        .buffering = options->buffering ? options->buffering : "any",
+                        .stack_kib = options->stack_kib};
+}
+
 char *mv_digest_of_mapped(GMappedFile *file) {
     return g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)g_mapped_file_get_contents(file),
                                        g_mapped_file_get_length(file));
@@ -26,7 +35,7 @@ static void set_numbered(const mv_key_group *to, const char *name, char *const *
     }
 }
 
-void mv_subject_write(const mv_key_group *to, const mv_subject *subject, gsize most_input) {
+void mv_subject_write(const mv_key_group *to, const mv_subject *subject) {
     const mv_placement *placement = &subject->placement;
     mv_key_set_bytes(to, "program", subject->path);
     mv_key_set_bytes(to, "sha256", subject->digest);
@@ -39,11 +48,41 @@ void mv_subject_write(const mv_key_group *to, const mv_subject *subject, gsize m
     set_numbered(to, "host", (char **)placement->hosts->pdata, placement->hosts->len);
     g_key_file_set_integer_list(to->file, to->name, "host of rank", (int *)placement->host_of->data,
                                 placement->host_of->len);
-    if (subject->input && g_bytes_get_size(subject->input) <= most_input) {
+    if (subject->input) {
         g_autofree char *encoded =
             g_base64_encode(g_bytes_get_data(subject->input, NULL), g_bytes_get_size(subject->input));
         g_key_file_set_value(to->file, to->name, "input", encoded);
     }
+}
+
+mv_secrecy mv_secrecy_of(const mv_subject *subject) {
+    return subject->input && g_bytes_get_size(subject->input) > 0 ? MV_PRIVATE : MV_PUBLIC;
+}
+
+GKeyFile *mv_key_file_at(const char *path) {
+    GKeyFile *file = g_key_file_new();
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        g_key_file_load_from_file(file, path, G_KEY_FILE_NONE, NULL);
+    return file;
+}
+
+bool mv_key_agrees(const mv_key_group *group, GKeyFile *other, const char *key) {
+    g_autofree char *first = g_key_file_get_value(group->file, group->name, key, NULL);
+    g_autofree char *second = g_key_file_get_value(other, group->name, key, NULL);
+    return g_strcmp0(first, second) == 0;
+}
+
+bool mv_keys_agree(const mv_key_group *group, GKeyFile *other, const char *ignored) {
+    GKeyFile *files[] = {group->file, other};
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
+        g_auto(GStrv) keys = g_key_file_get_keys(files[i], group->name, NULL, NULL);
+        if (!keys)
+            return false;
+        for (char **key = keys; *key; key++)
+            if (!g_regex_match_simple(ignored, *key, G_REGEX_RAW, 0) && !mv_key_agrees(group, other, *key))
+                return false;
+    }
+    return true;
 }
 
 char *mv_key_get_bytes(const mv_key_group *from, const char *key, bool required) {

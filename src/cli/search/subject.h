@@ -2,6 +2,7 @@
 #ifndef MV_SUBJECT_H
 #define MV_SUBJECT_H
 
+#include "cli/base/writing.h"
 #include "cli/platform/placement.h"
 
 /* What stays the same through all executions of one check. */
@@ -12,7 +13,7 @@ typedef struct mv_subject {
     mv_placement placement;
     const char *profile, *buffering;
     long stack_kib; /* 0 for the usual */
-    GBytes *input;  /* for rank 0; NULL if there is none, or too much to store */
+    GBytes *input;  /* for rank 0; NULL if there is none */
 } mv_subject;
 
 /* One group of a key file. What cannot be read from it is refused, in the name of `path`. */
@@ -21,14 +22,23 @@ typedef struct mv_key_group {
     const char *name, *path;
 } mv_key_group;
 
+/* As far as the command line tells: with no placement, input or digest. */
+mv_subject mv_subject_named(const mv_options *options, char *path, char *directory);
 /* The SHA-256 of a program. */
 char *mv_digest_of(const char *path);
 char *mv_digest_of_mapped(GMappedFile *file);
 /* Names and arguments are any bytes, and a key file holds UTF-8; so they are written as in a URI. */
 void mv_key_set_bytes(const mv_key_group *to, const char *key, const char *text);
 char *mv_key_get_bytes(const mv_key_group *from, const char *key, bool required);
-/* Input of more than `most_input` bytes is left out. */
-void mv_subject_write(const mv_key_group *to, const mv_subject *subject, gsize most_input);
+void mv_subject_write(const mv_key_group *to, const mv_subject *subject);
 mv_subject mv_subject_read(const mv_key_group *from);
+/* Of a file that holds the subject: stdin may be a secret. */
+mv_secrecy mv_secrecy_of(const mv_subject *subject);
+
+/* As much of it as can be read, which may be nothing. */
+GKeyFile *mv_key_file_at(const char *path);
+bool mv_key_agrees(const mv_key_group *group, GKeyFile *other, const char *key);
+/* Whether both files have the group, with the same values but for the keys that match a regular expression. */
+bool mv_keys_agree(const mv_key_group *group, GKeyFile *other, const char *ignored);
 
 #endif

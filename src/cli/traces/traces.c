@@ -52,6 +52,7 @@ static const char *paje_path(const mv_options *options, const GString *job) {
     return path ? path : options->trace ? "smpi_simgrid.trace" : "simgrid.trace";
 }
 
+/* A trace is written while the program runs, so it cannot even share a pipe or a descriptor. */
 static void require_apart(const output *own, const char *what, const char *other) {
     g_autofree char *first = g_canonicalize_filename(own->path, NULL);
     g_autofree char *second = other ? g_canonicalize_filename(other, NULL) : NULL;
@@ -66,7 +67,6 @@ static void add_output(mv_traces *traces, const mv_trace_format *format, const c
     output *added = traces->end++;
     *added = (output){.format = format, .path = g_strdup(path)};
     require_apart(added, "report", options->json);
-    require_apart(added, "program", options->operands[0]);
     for (const output *other = traces->outputs; other < added; other++)
         require_apart(added, other->format->what, other->path);
 }
@@ -92,7 +92,7 @@ static void open_files(mv_traces *traces) {
         return;
     traces->calls = g_new0(mv_heard_event *, traces->placement->host_of->len);
     for (output *each = traces->outputs; each < traces->end; each++) {
-        each->error = mv_draft_open(&each->draft, each->path);
+        each->error = mv_draft_open(&each->draft, each->path, MV_PUBLIC);
         if (!each->error)
             each->writer = each->format->start(each->draft.file, traces->placement);
     }

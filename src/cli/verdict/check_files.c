@@ -1,19 +1,18 @@
 #include "cli/verdict/check_files.h"
 
 #include "cli/base/diagnostics.h"
+#include "cli/base/file_roles.h"
 #include "cli/base/writing.h"
 #include "cli/verdict/report_check.h"
 #include "cli/verdict/report_junit.h"
 #include "cli/verdict/report_sarif.h"
+#include "cli/verdict/shared_reports.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
-
-static void create_folder(const char *folder) {
-    if (g_mkdir_with_parents(folder, 0777) != 0)
-        mv_refuse("cannot create the folder %s: %s", folder, g_strerror(errno));
-}
 
 static void require_creatable(const char *what, const char *folder) {
     g_autofree char *existing = g_canonicalize_filename(folder, NULL);
@@ -23,36 +22,50 @@ static void require_creatable(const char *what, const char *folder) {
         mv_refuse("cannot write %s to %s: %s is not a folder that can be written", what, folder, existing);
 }
 
-/* A report's path that ends in a slash is a folder, which the checks of a test suite share. */
-static bool is_shared(const char *path) {
-    return path && g_str_has_suffix(path, "/");
+static void require_report(const char *path, const mv_check_name *name, const char *extension) {
+    g_autofree char *file = mv_report_file(path, name, extension);
+    if (mv_is_shared(path))
+        require_creatable("reports", path);
+    else if (path && g_file_test(path, G_FILE_TEST_IS_DIR))
+        mv_refuse("cannot write the report '%s': that is not the name of a file; '%s/' would put one in it", path,
+                  path);
+    if (path && (!mv_is_shared(path) || g_file_test(path, G_FILE_TEST_IS_DIR)))
+        mv_require_writable("report", file);
 }
 
-void mv_require_check_paths(const mv_options *options) {
-    const char *reports[] = {options->json, options->junit, options->sarif};
-    for (size_t i = 0; i < G_N_ELEMENTS(reports); i++) {
-        if (is_shared(reports[i]))
-            require_creatable("reports", reports[i]);
-        else if (reports[i] && g_file_test(reports[i], G_FILE_TEST_IS_DIR))
-            mv_refuse("cannot write the report '%s': that is not the name of a file; '%s/' would put one in it",
-                      reports[i], reports[i]);
-        else if (reports[i])
-            mv_require_writable("report", reports[i]);
-    }
+void mv_require_check_paths(const mv_options *options, const mv_check_name *name) {
+    require_report(options->json, name, ".json");
+    require_report(options->junit, name, ".xml");
+    require_report(options->sarif, name, ".sarif");
     if (options->schedules)
         require_creatable("schedules", options->schedules);
 }
 
-static char *schedule_stem(const mv_options *options, const mv_subject *subject, const mv_check_name *name) {
-    bool is_one_of_many =
-        options->label || is_shared(options->json) || is_shared(options->junit) || is_shared(options->sarif);
-    return is_one_of_many ? g_strdup(name->tag) : g_path_get_basename(subject->path);
+static bool is_free_for(const mv_schedule *schedule, const char *path) {
+    struct stat file;
+    return !mv_has_role(path) && mv_reserve_name(path) &&
+           (lstat(path, &file) != 0 || mv_schedule_supersedes(schedule, path));
 }
 
-void mv_write_check_schedules(const mv_options *options, mv_subject *subject, const mv_check_name *check,
+/* Its stem is the first that is free of the program's name, the check's tag, and that with a number. */
+static char *schedule_path(const mv_options *options, const mv_check_name *check, const mv_schedule *schedule,
+                           int count) {
+    g_autofree char *program = g_path_get_basename(schedule->subject.path);
+    g_autofree char *end = count == 1 ? g_strdup_printf(".%s.schedule", schedule->kind)
+                                      : g_strdup_printf(".%s.%d.schedule", schedule->kind, count);
+    bool needs_tag = options->label || mv_is_shared(options->json) || mv_is_shared(options->junit) ||
+                     mv_is_shared(options->sarif) || strlen(program) + strlen(end) > NAME_MAX;
+    for (int attempt = needs_tag;; attempt++) {
+        g_autofree char *name = attempt < 2 ? g_strconcat(attempt ? check->tag : program, end, NULL)
+                                            : g_strdup_printf("%s-%d%s", check->tag, attempt, end);
+        g_autofree char *path = options->schedules ? g_build_filename(options->schedules, name, NULL) : g_strdup(name);
+        if (is_free_for(schedule, path))
+            return g_steal_pointer(&path);
+    }
+}
+
+void mv_write_check_schedules(const mv_options *options, const mv_subject *subject, const mv_check_name *check,
                               const mv_findings *findings) {
-    const char *folder = options->schedules;
-    g_autofree char *stem = schedule_stem(options, subject, check);
     g_autoptr(GHashTable) counts = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < findings->all->len; i++) {
         mv_shown_finding *finding = findings->all->pdata[i];
@@ -60,25 +73,20 @@ void mv_write_check_schedules(const mv_options *options, mv_subject *subject, co
             continue;
         int count = GPOINTER_TO_INT(g_hash_table_lookup(counts, finding->kind)) + 1;
         g_hash_table_insert(counts, finding->kind, GINT_TO_POINTER(count));
-        g_autofree char *name = count == 1 ? g_strdup_printf("%s.%s.schedule", stem, finding->kind)
-                                           : g_strdup_printf("%s.%s.%d.schedule", stem, finding->kind, count);
-        subject->digest = subject->digest ? subject->digest : mv_digest_of(subject->path);
-        if (folder)
-            create_folder(folder);
-        finding->schedule = g_build_filename(folder ? folder : name, folder ? name : NULL, NULL);
+        int error = options->schedules && g_mkdir_with_parents(options->schedules, 0777) != 0 ? errno : 0;
         mv_schedule schedule = mv_schedule_of(subject, finding);
-        if (!folder && access(".", W_OK) != 0) /* the findings matter more */
-            finding->schedule = NULL;
-        else
-            mv_schedule_write(finding->schedule, &schedule);
+        g_autofree char *path = schedule_path(options, check, &schedule, count);
+        error = error ? error : mv_schedule_write(path, &schedule);
+        if (error) /* the finding matters more */
+            mv_warn("cannot write the schedule %s: %s", path, g_strerror(error));
+        finding->schedule = error ? NULL : g_steal_pointer(&path);
     }
 }
 
 static char *report_file(const char *path, const mv_check_name *name, const char *extension) {
-    if (!is_shared(path))
-        return g_strdup(path);
-    create_folder(path);
-    return g_strconcat(path, name->tag, extension, NULL);
+    if (mv_is_shared(path) && g_mkdir_with_parents(path, 0777) != 0)
+        mv_refuse("cannot create the folder %s: %s", path, g_strerror(errno));
+    return mv_report_file(path, name, extension);
 }
 
 void mv_write_check_reports(const mv_options *options, const mv_subject *subject, const mv_check_name *name,
@@ -91,5 +99,5 @@ void mv_write_check_reports(const mv_options *options, const mv_subject *subject
     if (junit)
         mv_write_junit(junit, result, name, seconds);
     if (sarif)
-        mv_write_sarif(sarif, result, name, subject->path, is_shared(options->sarif));
+        mv_write_sarif(sarif, result, name, subject->path, mv_is_shared(options->sarif));
 }

@@ -25,7 +25,8 @@ static void add_text(GChecksum *sum, const char *checkout, const char *text) {
     g_checksum_update(sum, (const guchar *)portable->str, (gssize)portable->len + 1);
 }
 
-static char *hash_of(const mv_subject *subject, const mv_options *options) {
+/* With `as_typed`, of the command line alone: as if there were no stdin, and a host for each rank. */
+static char *hash_of(const mv_subject *subject, const mv_options *options, guint ranks, bool as_typed) {
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
     g_autofree char *checkout = mv_checkout_of(subject->directory);
     g_autofree char *flags =
@@ -37,19 +38,35 @@ static char *hash_of(const mv_subject *subject, const mv_options *options) {
     add_text(sum, checkout, subject->directory);
     for (char **word = subject->arguments + 1; *word; word++)
         add_text(sum, checkout, *word);
-    for (guint rank = 0; rank < subject->placement.host_of->len; rank++)
-        add_text(sum, NULL, mv_host_of_rank(&subject->placement, rank));
-    if (subject->input)
+    for (guint rank = 0; rank < ranks; rank++) {
+        g_autofree char *usual = g_strdup_printf("n%u", rank);
+        add_text(sum, NULL, as_typed ? usual : mv_host_of_rank(&subject->placement, rank));
+    }
+    if (subject->input && !as_typed)
         g_checksum_update(sum, g_bytes_get_data(subject->input, NULL), (gssize)g_bytes_get_size(subject->input));
     return g_strndup(g_checksum_get_string(sum), HASH_DIGITS);
 }
 
-mv_check_name mv_check_name_of(const mv_subject *subject, const mv_options *options) {
+/* A dot would hide the file or split a JUnit class name, and CI services refuse much else in artifacts. */
+static char *stem_of(const mv_subject *subject) {
     g_autofree char *program = g_path_get_basename(subject->path);
-    g_autofree char *hash = hash_of(subject, options);
-    /* A dot would hide the file or split a JUnit class name, and CI services refuse much else in artifacts. */
-    g_autofree char *stem = g_strndup(program, LONGEST_STEM);
-    g_strcanon(stem, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_');
+    return g_strcanon(g_strndup(program, LONGEST_STEM), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_');
+}
+
+mv_check_name mv_check_name_of(const mv_subject *subject, const mv_options *options) {
     guint ranks = subject->placement.host_of->len;
-    return (mv_check_name){title_of(subject, program), g_strdup_printf("%s-np%u-%s", stem, ranks, hash), ranks};
+    g_autofree char *program = g_path_get_basename(subject->path), *stem = stem_of(subject);
+    g_autofree char *hash = hash_of(subject, options, ranks, false), *typed = hash_of(subject, options, ranks, true);
+    char *tag = g_strdup_printf("%s-np%u-%s", stem, ranks, hash);
+    char *report = strcmp(hash, typed) == 0 ? tag : g_strdup_printf("%s-%s", tag, typed);
+    return (mv_check_name){title_of(subject, program), tag, report, ranks};
+}
+
+bool mv_is_report_of_command(const char *file, const mv_subject *subject, const mv_options *options) {
+    g_autofree char *stem = stem_of(subject), *start = g_strconcat(stem, "-np", NULL);
+    guint64 ranks = g_str_has_prefix(file, start) ? g_ascii_strtoull(file + strlen(start), NULL, 10) : 0;
+    if (ranks == 0 || ranks > MV_MOST_RANKS || (options->ranks && (guint64)options->ranks != ranks))
+        return false;
+    g_autofree char *typed = hash_of(subject, options, (guint)ranks, true), *end = g_strconcat("-", typed, ".", NULL);
+    return strstr(file, end) != NULL;
 }

@@ -1,9 +1,12 @@
 /* mpiverse-exec: takes mpiexec's command line, and becomes `mpiverse run` or `mpiverse check`. */
 #include "cli/base/diagnostics.h"
+#include "cli/base/file_roles.h"
 #include "cli/base/files.h"
 #include "cli/base/options.h"
+#include "cli/base/stale_reports.h"
 #include "cli/platform/host_list.h"
 #include "cli/platform/hostfile.h"
+#include "cli/verdict/shared_reports.h"
 #include "cli/wrappers/exec_options.h"
 
 #include <errno.h>
@@ -69,35 +72,68 @@ static char *label_for(const mv_exec_options *given, const mv_options *usual) {
     return g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
 }
 
+/* What can go wrong from here on fails the command, as if mpiverse itself had refused it. */
+static void take_named_files(mv_command command, char **words, const mv_exec_options *given) {
+    mv_options named = mv_options_glance(command, words);
+    named.operands = given->operands;
+    named.ranks = given->ranks ? given->ranks : named.ranks;
+    named.directory = given->directory ? given->directory : named.directory;
+    named.label = label_for(given, &named);
+    if (given->hostfile)
+        g_ptr_array_add(named.inputs, (char *)given->hostfile);
+    mv_take_named_files(&named);
+    mv_withdraw_shared_reports_on_failure(&named);
+}
+
+/* With a number of ranks for each host, mpiverse gets a copy of the hostfile, and cannot tell which that was. */
+static void require_hostfile_spared(const mv_options *usual) {
+    const char *outputs[][2] = {{"report", usual->json},       {"report", usual->junit},
+                                {"report", usual->sarif},      {"checkpoint", usual->checkpoint},
+                                {"timeline", usual->timeline}, {"trace", usual->trace_file}};
+    for (size_t i = 0; i < G_N_ELEMENTS(outputs); i++)
+        if (outputs[i][1] && !(usual->resume && mv_is_same_file(outputs[i][1], usual->resume)))
+            mv_require_no_input(outputs[i][0], outputs[i][1]);
+}
+
+static GPtrArray *command_for(const char *name, char **words, const mv_exec_options *given, const mv_options *usual) {
+    GPtrArray *command = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *ranks = given->ranks ? g_strdup_printf("%ld", given->ranks) : NULL;
+    g_autofree char *hostfile = hostfile_for(given, usual);
+    g_autofree char *label = usual->command == MV_CHECK ? label_for(given, usual) : NULL;
+    g_autofree char *overridden =
+        g_strconcat("hostfile label", ranks ? " np" : "", given->directory ? " wdir" : "", NULL);
+    g_auto(GStrv) kept = mv_flags_without(usual->command, words, overridden);
+    g_ptr_array_add(command, mv_installed_path("mpiverse"));
+    g_ptr_array_add(command, g_strdup(name));
+    for (char **word = kept; *word; word++)
+        g_ptr_array_add(command, g_strdup(*word));
+    add_flag(command, "-np", ranks);
+    add_flag(command, "-hostfile", hostfile);
+    add_flag(command, "-wdir", given->directory);
+    add_flag(command, "-label", label);
+    g_ptr_array_add(command, g_strdup("--"));
+    for (char **word = given->operands; *word; word++)
+        g_ptr_array_add(command, g_strdup(*word));
+    g_ptr_array_add(command, NULL);
+    return command;
+}
+
 int main(G_GNUC_UNUSED int argc, char **argv) {
     g_auto(GStrv) words = words_in_environment();
     mv_exec_options given = mv_exec_options_parse(argv + 1);
     bool names_command = words[0] && words[0][0] != '-';
     const char *name = names_command ? words[0] : "run";
-    bool checks = strcmp(name, "check") == 0;
-    if (!checks && strcmp(name, "run") != 0)
+    mv_command kind = strcmp(name, "run") == 0 ? MV_RUN : MV_CHECK;
+    take_named_files(kind, words + names_command, &given);
+    if (given.fault)
+        mv_refuse("%s", given.fault);
+    if (kind == MV_CHECK && strcmp(name, "check") != 0)
         mv_refuse("MPIVERSE_FLAGS starts with '%s', and must start with run, check or a flag", name);
-    mv_options usual = mv_options_preview(checks ? MV_CHECK : MV_RUN, name, words + names_command);
+    mv_options usual = mv_options_preview(kind, name, words + names_command);
     if (usual.operands[0])
         mv_refuse("MPIVERSE_FLAGS holds '%s', which is neither a flag nor a flag's value", usual.operands[0]);
-
-    g_autoptr(GPtrArray) command = g_ptr_array_new_with_free_func(g_free);
-    g_autofree char *ranks = given.ranks ? g_strdup_printf("%ld", given.ranks) : NULL;
-    g_autofree char *hostfile = hostfile_for(&given, &usual);
-    g_autofree char *label = checks ? label_for(&given, &usual) : NULL;
-    g_ptr_array_add(command, mv_installed_path("mpiverse"));
-    g_ptr_array_add(command, g_strdup(name));
-    for (char **word = words + names_command; *word; word++)
-        if (word[1] || strcmp(*word, "--") != 0) /* a closing -- would end the flags too early */
-            g_ptr_array_add(command, g_strdup(*word));
-    add_flag(command, "-np", ranks);
-    add_flag(command, "-hostfile", hostfile);
-    add_flag(command, "-wdir", given.directory);
-    add_flag(command, "-label", label);
-    g_ptr_array_add(command, g_strdup("--"));
-    for (char **word = given.operands; *word; word++)
-        g_ptr_array_add(command, g_strdup(*word));
-    g_ptr_array_add(command, NULL);
+    require_hostfile_spared(&usual);
+    g_autoptr(GPtrArray) command = command_for(name, words + names_command, &given, &usual);
     execv(command->pdata[0], (char **)command->pdata);
     mv_refuse("the installation is incomplete: cannot run %s: %s", (const char *)command->pdata[0], g_strerror(errno));
 }

@@ -2,6 +2,7 @@
 
 #include "cli/base/diagnostics.h"
 #include "cli/base/input_limits.h"
+#include "cli/base/options.h"
 #include "cli/base/spelling.h"
 
 #include <stdio.h>
@@ -69,28 +70,46 @@ _Noreturn static void print_help(void) {
     exit(MV_STATUS_FINE);
 }
 
-_Noreturn static void refuse_several_programs(const char *word) {
-    mv_refuse("'%s' is for several programs in one job (MPMD), and mpiverse runs the same one on every rank", word);
+G_GNUC_PRINTF(2, 3) static void object(mv_exec_options *options, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    if (!options->fault)
+        options->fault = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+}
+
+static void refuse_several_programs(mv_exec_options *options, const char *word) {
+    object(options, "'%s' is for several programs in one job (MPMD), and mpiverse runs the same one on every rank",
+           word);
 }
 
 static const flag *find_flag(const char *spelling) {
     for (const flag *each = flags; each < flags + G_N_ELEMENTS(flags); each++)
         if (mv_is_among(spelling + (spelling[1] == '-' ? 2 : 1), each->names))
             return each;
-    mv_refuse("mpiverse-exec has no flag %s; mpiverse's own flags go in MPIVERSE_FLAGS", spelling);
+    return NULL;
 }
 
 static const char *take_value(mv_exec_options *options, const char *spelling) {
-    if (!*options->operands)
-        mv_refuse("%s lacks a value", spelling);
-    return *options->operands++;
+    if (*options->operands)
+        return *options->operands++;
+    object(options, "%s lacks a value", spelling);
+    return "";
 }
 
-static long count_in(const char *spelling, const char *text) {
+static void set_count(mv_exec_options *options, long *field, const char *spelling, const char *text) {
     long count = 0;
     if (!mv_whole_number(text, 1, MV_MOST_RANKS, &count))
-        mv_refuse("%s takes a whole number from 1 to %d, not '%s'", spelling, MV_MOST_RANKS, text);
-    return count;
+        object(options, "%s takes a whole number from 1 to %d, not '%s'", spelling, MV_MOST_RANKS, text);
+    else if (*field && *field != count)
+        mv_warn("%s is given twice; '%ld' is used, and not '%ld'", spelling, count, *field);
+    *field = count;
+}
+
+static void set_text(mv_exec_options *options, const char **field, const char *spelling, const char *text) {
+    if (*field && strcmp(*field, text) != 0)
+        object(options, "%s is given twice, as %s and as %s; leave one out", spelling, *field, text);
+    *field = text;
 }
 
 static void set_variable(mv_exec_options *options, const char *spelling, const char *word, bool value_may_follow) {
@@ -98,8 +117,8 @@ static void set_variable(mv_exec_options *options, const char *spelling, const c
     g_autofree char *name = g_strndup(word, strcspn(word, "="));
     const char *value = equals ? equals + 1 : value_may_follow ? take_value(options, spelling) : g_getenv(name);
     if (!*name)
-        mv_refuse("%s lacks the name of a variable in '%s'", spelling, word);
-    if (!value)
+        object(options, "%s lacks the name of a variable in '%s'", spelling, word);
+    if (!*name || !value)
         return;
     g_string_append_printf(options->variables, "%s=%s\n", name, value);
     g_setenv(name, value, TRUE);
@@ -108,19 +127,19 @@ static void set_variable(mv_exec_options *options, const char *spelling, const c
 static void apply(mv_exec_options *options, meaning what, const char *spelling, const char *value) {
     switch (what) {
     case RANKS:
-        options->ranks = count_in(spelling, value);
+        set_count(options, &options->ranks, spelling, value);
         break;
     case RANKS_A_HOST:
-        options->ranks_a_host = count_in(spelling, value);
+        set_count(options, &options->ranks_a_host, spelling, value);
         break;
     case HOSTS:
-        options->hosts = value;
+        set_text(options, &options->hosts, spelling, value);
         break;
     case HOSTFILE:
-        options->hostfile = value;
+        set_text(options, &options->hostfile, spelling, value);
         break;
     case DIRECTORY:
-        options->directory = value;
+        set_text(options, &options->directory, spelling, value);
         break;
     case SET:
     case EXPORT:
@@ -135,7 +154,8 @@ static void apply(mv_exec_options *options, meaning what, const char *spelling, 
         mv_warn("%s is not supported, and has no effect", spelling);
         break;
     case SEVERAL_PROGRAMS:
-        refuse_several_programs(spelling);
+        refuse_several_programs(options, spelling);
+        break;
     case HARMLESS:
         break;
     }
@@ -149,16 +169,22 @@ mv_exec_options mv_exec_options_parse(char **words) {
             break;
         g_autofree char *spelling = g_strndup(word, strcspn(word, "="));
         const flag *found = find_flag(spelling);
+        if (!found) {
+            object(&options, "mpiverse-exec has no flag %s; mpiverse's own flags go in MPIVERSE_FLAGS", spelling);
+            options.operands += !equals && mv_looks_like_value(options.operands);
+            continue;
+        }
         if (equals && found->values == 0 && found->meaning != SEVERAL_PROGRAMS)
-            mv_refuse("%s takes no value", spelling);
+            object(&options, "%s takes no value", spelling);
         const char *value = equals ? equals + 1 : "";
         for (int taken = equals != NULL; taken < found->values; taken++)
             value = take_value(&options, spelling);
-        apply(&options, found->meaning, spelling, value);
+        if (!options.fault || (found->meaning != HELP && found->meaning != VERSION && found->meaning != UNHONOURED))
+            apply(&options, found->meaning, spelling, value);
     }
     if (!*options.operands)
-        mv_refuse("no program to run; " USAGE);
+        object(&options, "no program to run; " USAGE);
     if (g_strv_contains((const char *const *)options.operands, ":"))
-        refuse_several_programs(":");
+        refuse_several_programs(&options, ":");
     return options;
 }

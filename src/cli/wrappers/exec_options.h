@@ -9,6 +9,7 @@ typedef struct mv_exec_options {
     const char *hosts, *hostfile, *directory;
     GString *variables; /* those that flags have named, as lines of NAME=VALUE */
     char **operands;    /* the program and its arguments */
+    char *fault;        /* the first, for the caller to refuse; the rest is then a guess */
 } mv_exec_options;
 
 /* Sets the variables in this process. Prints the help or the version and exits if the words ask for it. */
