@@ -1,5 +1,13 @@
 """What the kernel and the C and C++ runtimes keep for a process, each rank has for itself, the same in every run."""
-from harness import Case, program
+import resource
+
+from harness import Case, marked_lines, program
+
+BOTH = ("run", "check")
+
+
+def usual_stack():
+    resource.setrlimit(resource.RLIMIT_STACK, (8 << 20, resource.getrlimit(resource.RLIMIT_STACK)[1]))
 
 
 class Switches(Case):
@@ -7,3 +15,64 @@ class Switches(Case):
         words = ("-n", 2, program("moved_globals"), "accumulates")
         self.assertEqual(self.mpiverse("run", *words).stdout, "sum 12000\n")
         self.assertEqual(self.report("check", *words)["verdict"], "verified")
+
+
+class Scenarios(Case):
+    def assert_holds(self, name, *words, commands=BOTH, executions=2):
+        for command in commands:
+            with self.subTest(words, command=command):
+                report = self.report(command, "-n", 3, program(name), *words)
+                self.assertEqual(report["findings"], [])
+                if command == "check":
+                    self.assertEqual(report["verdict"], "verified")
+                    self.assertGreaterEqual(report["executions"], executions)
+
+    def finding(self, command, name, *words, **options):
+        [finding] = self.report(command, "-n", 2, program(name), *words, status=1, **options)["findings"]
+        return finding
+
+
+class Timers(Scenarios):
+    def test_timers_ring_in_the_ranks_time(self):
+        for scenario in ("cuts_sleeps_short", "repeats", "posix_timers", "reads_clock", "exchanges"):
+            self.assert_holds("timers", scenario)
+
+    def test_handlers_masks_and_pending_signals(self):
+        self.assert_holds("timers", "own_dispositions")
+        self.assert_holds("timers", "hears_of_children", executions=1)
+
+    def test_a_timer_reaches_a_rank_that_calls_nothing(self):
+        for scenario in ("computes", "blocks_in_kernel"):
+            self.assert_holds("timers", scenario)
+
+    def test_a_timer_ends_a_polling_loop(self):
+        self.assert_holds("timers", "polls", 20, 0, 0, executions=1)
+        self.assert_holds("timers", "polls", 10000, 10000, 1, executions=1)
+        for milliseconds, step in ((1000, 1), (60000, 0)):
+            self.assert_holds("timers", "polls", milliseconds, 0, step, commands=["check"], executions=1)
+
+    def test_a_watchdog_does_not_ring_over_loops(self):
+        for kind in ("handled", "fatal"):
+            self.assert_holds("timers", "is_watched", kind)
+
+    def test_a_watchdog_hides_no_deadlock(self):
+        for command in BOTH:
+            self.assertEqual(self.finding(command, "timers", "is_stuck", "fatal")["kind"], "deadlock")
+        self.assertIn("aborts the job with code 14", self.finding("check", "timers", "is_stuck", "handled")["message"])
+
+    def test_the_default_action(self):
+        for command in BOTH:
+            finding = self.finding(command, "timers", "oversleeps")
+            self.assertIn("rank 1 crashes with SIGALRM", finding["message"])
+            self.assertEqual([finding["locations"][0]["line"]], marked_lines("timers.c", "oversleeps"))
+
+
+class Limits(Scenarios):
+    def test_limits_are_a_ranks_own(self):
+        self.assert_holds("limits", "own_limits")
+
+    def test_a_raised_limit_grows_the_stack(self):
+        self.assert_holds("limits", "grows_stack")
+        for command in BOTH:
+            finding = self.finding(command, "limits", "outgrows_stack", preexec_fn=usual_stack)
+            self.assertIn("stack overflow in rank 1, whose stack has 20480 KiB", finding["message"])

@@ -157,11 +157,15 @@ void mv_host_catch_faults(void) {
         __asan_set_error_report_callback(on_sanitizer_report);
 }
 
-bool mv_is_host_signal(int number) {
+bool mv_is_fault_signal(int number) {
     for (size_t i = 0; i < MV_COUNT_OF(fatal_signals); i++)
         if (fatal_signals[i] == number)
             return true;
-    return number == INTERRUPTION || number == MV_WATCH_SIGNAL;
+    return false;
+}
+
+bool mv_is_host_signal(int number) {
+    return mv_is_fault_signal(number) || number == INTERRUPTION || number == MV_WATCH_SIGNAL;
 }
 
 MV_EXPORT _Noreturn void __assert_fail(const char *assertion, const char *file, unsigned line, const char *function);

@@ -93,7 +93,7 @@ void mv_host_visit(int id, void (*task)(void *), void *argument);
 void mv_ending_trace(mv_ending *ending);
 /* A copy cannot yield during a visit. */
 bool mv_host_is_visiting(void);
-size_t mv_host_stack_bytes(void);
+size_t mv_host_stack_bytes(int id);
 
 /* A hash of the running copy's registers, stack and globals, as they were when it entered its latest MPI call.
  * `stale` is NULL, or has the return addresses of finished calls as keys. Those linger in padding; they count

@@ -1,5 +1,5 @@
 /* Clocks and sleeps, in the engine's time. */
-#include "host/process.h"
+#include "host/timers.h"
 #include "host/watch.h"
 
 #include <errno.h>
@@ -8,17 +8,19 @@
 #include <sys/select.h>
 #include <sys/time.h>
 #include <sys/times.h>
+#include <threads.h>
 #include <time.h>
 #include <unistd.h>
 
-enum { BILLION = 1000000000, MILLION = 1000000 };
+enum { MILLION = 1000000 };
 /* Every run starts at midnight on 1 January 2020, UTC. */
 #define FIRST_SECOND 1577836800
 
 static struct timespec read_clock(time_t start) {
     mv_watch_point();
-    long long nanoseconds = (long long)(MV_MIN(mv_hooks->read_clock(), 9e9) * BILLION + 0.5);
-    return (struct timespec){start + (time_t)(nanoseconds / BILLION), (long)(nanoseconds % BILLION)};
+    struct timespec time = mv_timespec_of(mv_timers_read_clock());
+    time.tv_sec += start;
+    return time;
 }
 
 static struct timeval in_microseconds(struct timespec time) {
@@ -26,7 +28,7 @@ static struct timeval in_microseconds(struct timespec time) {
 }
 
 static double seconds_in(const struct timespec *time) {
-    return (double)time->tv_sec + (double)time->tv_nsec / BILLION;
+    return (double)time->tv_sec + (double)time->tv_nsec / MV_BILLION;
 }
 
 static time_t start_of(clockid_t clock) {
@@ -66,13 +68,13 @@ MV_EXPORT time_t time(time_t *result) {
 
 /* An MPI process spins while it waits, so its processor time is its elapsed time. */
 MV_EXPORT clock_t clock(void) {
-    return mv_running ? (clock_t)(mv_hooks->read_clock() * CLOCKS_PER_SEC) : MV_REAL(clock)();
+    return mv_running ? mv_timers_read_clock() / (MV_BILLION / CLOCKS_PER_SEC) : MV_REAL(clock)();
 }
 
 MV_EXPORT clock_t times(struct tms *spent) {
     if (!mv_running)
         return MV_REAL(times)(spent);
-    clock_t ticks = (clock_t)(mv_hooks->read_clock() * (double)sysconf(_SC_CLK_TCK));
+    clock_t ticks = mv_timers_read_clock() / (MV_BILLION / sysconf(_SC_CLK_TCK));
     if (spent)
         *spent = (struct tms){.tms_utime = ticks};
     return ticks;
@@ -85,48 +87,110 @@ MV_EXPORT int getrusage(__rusage_who_t who, struct rusage *usage) {
     return 0;
 }
 
-static int pause_for(double seconds) {
-    mv_watch_point();
-    mv_hooks->sleep(MV_MAX(seconds, 0));
-    return 0;
+int64_t mv_time_until(clockid_t clock, struct timespec time) {
+    time.tv_sec -= start_of(clock);
+    return mv_nanoseconds_in(time) - mv_timers_read_clock();
 }
 
-static bool is_valid(const struct timespec *time) {
-    return time->tv_sec >= 0 && time->tv_nsec >= 0 && time->tv_nsec < BILLION;
-}
-
-MV_EXPORT unsigned sleep(unsigned seconds) {
-    return mv_running ? (unsigned)pause_for(seconds) : MV_REAL(sleep)(seconds);
-}
-
-MV_EXPORT int usleep(useconds_t microseconds) {
-    return mv_running ? pause_for((double)microseconds / MILLION) : MV_REAL(usleep)(microseconds);
+/* `left` may be NULL. */
+static int result_of_sleep(int64_t nanoseconds_left, struct timespec *left) {
+    if (nanoseconds_left == 0)
+        return 0;
+    if (left)
+        *left = mv_timespec_of(nanoseconds_left);
+    errno = EINTR;
+    return -1;
 }
 
 MV_EXPORT int nanosleep(const struct timespec *time, struct timespec *left) {
-    return mv_running && is_valid(time) ? pause_for(seconds_in(time)) : MV_REAL(nanosleep)(time, left);
+    if (!mv_running || !mv_is_valid_time(time))
+        return MV_REAL(nanosleep)(time, left);
+    return result_of_sleep(mv_timers_sleep(mv_nanoseconds_in(*time)), left);
+}
+
+MV_EXPORT unsigned sleep(unsigned seconds) {
+    struct timespec time = {seconds, 0};
+    return nanosleep(&time, &time) == 0 ? 0 : (unsigned)time.tv_sec;
+}
+
+MV_EXPORT int usleep(useconds_t microseconds) {
+    struct timespec time = mv_timespec_of(1000L * microseconds);
+    return nanosleep(&time, NULL);
+}
+
+MV_EXPORT int thrd_sleep(const struct timespec *time, struct timespec *left) {
+    return nanosleep(time, left) == 0 ? 0 : errno == EINTR ? -1 : -2;
 }
 
 MV_EXPORT int clock_nanosleep(clockid_t clock, int flags, const struct timespec *time, struct timespec *left) {
-    if (!mv_running || !is_valid(time))
+    if (!mv_running || !mv_is_valid_time(time))
         return MV_REAL(clock_nanosleep)(clock, flags, time, left);
     if (!(flags & TIMER_ABSTIME))
-        return pause_for(seconds_in(time));
-    return pause_for(seconds_in(&(struct timespec){time->tv_sec - start_of(clock), time->tv_nsec}) -
-                     mv_hooks->read_clock());
+        return nanosleep(time, left) == 0 ? 0 : EINTR;
+    int64_t length = mv_time_until(clock, *time);
+    return mv_timers_sleep(MV_MAX(length, 0)) == 0 ? 0 : EINTR;
 }
 
-/* With nothing to watch, these two are sleeps. */
+/* With nothing to watch, these four are sleeps. `time` and `mask` may be NULL. */
+static int watch_nothing(const struct timespec *time, const sigset_t *mask, struct timespec *left) {
+    int64_t length = time ? mv_nanoseconds_in(*time) : MV_FOR_EVER;
+    if (mask)
+        return result_of_sleep(mv_timers_await_with(length, mask), left);
+    return result_of_sleep(time ? mv_timers_sleep(length) : mv_timers_await(length, 0), left);
+}
+
 MV_EXPORT int select(int count, fd_set *readable, fd_set *writable, fd_set *failed, struct timeval *time) {
-    if (mv_running && time && (count == 0 || (!readable && !writable && !failed)))
-        return pause_for((double)time->tv_sec + (double)time->tv_usec / MILLION);
-    return MV_REAL(select)(count, readable, writable, failed, time);
+    if (!mv_running || (count != 0 && (readable || writable || failed)) ||
+        (time && (time->tv_sec < 0 || time->tv_usec < 0)))
+        return MV_REAL(select)(count, readable, writable, failed, time);
+    if (!time)
+        return watch_nothing(NULL, NULL, NULL);
+    struct timespec length = {time->tv_sec + time->tv_usec / MILLION, time->tv_usec % MILLION * 1000}, left = {0};
+    int result = watch_nothing(&length, NULL, &left);
+    *time = in_microseconds(left);
+    return result;
+}
+
+/* For a wait in the kernel, which knows nothing of the copy's mask. True if a handler has run already. */
+static bool put_on(const sigset_t *mask, sigset_t *usual) {
+    uint64_t handled = mv_own_signals()->handled;
+    sigprocmask(SIG_SETMASK, mask, usual);
+    return mv_own_signals()->handled != handled;
+}
+
+static int take_off(const sigset_t *usual, int result) {
+    int kept_errno = errno;
+    sigprocmask(SIG_SETMASK, usual, NULL);
+    errno = kept_errno;
+    return result;
+}
+
+MV_EXPORT int pselect(int count, fd_set *readable, fd_set *writable, fd_set *failed, const struct timespec *time,
+                      const sigset_t *mask) {
+    sigset_t usual;
+    if (mv_running && (count == 0 || (!readable && !writable && !failed)) && (!time || mv_is_valid_time(time)))
+        return watch_nothing(time, mask, NULL);
+    if (!mv_running || !mask)
+        return MV_REAL(pselect)(count, readable, writable, failed, time, mask);
+    return take_off(&usual, put_on(mask, &usual) ? result_of_sleep(1, NULL)
+                                                 : MV_REAL(pselect)(count, readable, writable, failed, time, NULL));
 }
 
 MV_EXPORT int poll(struct pollfd *watched, nfds_t count, int milliseconds) {
-    if (mv_running && count == 0 && milliseconds >= 0)
-        return pause_for(milliseconds / 1e3);
-    return MV_REAL(poll)(watched, count, milliseconds);
+    struct timespec time = mv_timespec_of((int64_t)MILLION * milliseconds);
+    if (!mv_running || count > 0)
+        return MV_REAL(poll)(watched, count, milliseconds);
+    return watch_nothing(milliseconds < 0 ? NULL : &time, NULL, NULL);
+}
+
+MV_EXPORT int ppoll(struct pollfd *watched, nfds_t count, const struct timespec *time, const sigset_t *mask) {
+    sigset_t usual;
+    if (mv_running && count == 0 && (!time || mv_is_valid_time(time)))
+        return watch_nothing(time, mask, NULL);
+    if (!mv_running || !mask)
+        return MV_REAL(ppoll)(watched, count, time, mask);
+    return take_off(&usual,
+                    put_on(mask, &usual) ? result_of_sleep(1, NULL) : MV_REAL(ppoll)(watched, count, time, NULL));
 }
 
 static struct tm *calendar_buffer(void) {

@@ -16,6 +16,7 @@
 #include "host/registers.h"
 #include "host/signals.h"
 #include "host/stacks.h"
+#include "host/timers.h"
 #include "host/watch.h"
 
 #include <errno.h>
@@ -48,6 +49,7 @@ static struct {
 } host;
 
 void mv_host_prepare(const mv_program *program, int count, size_t stack_bytes, const mv_host_hooks *hooks) {
+    mv_rlimits_prepare();
     mv_programs_prepare(program);
     host.count = count;
     mv_hooks = hooks;
@@ -78,6 +80,7 @@ void mv_host_spawn(void) {
         mv_heaps_start(host.count, false);
         mv_signals_prepare();
     }
+    mv_after_call = NULL;
     host.processes = MV_NEW_ARRAY(mv_process, host.count);
     for (int id = 0; id < host.count; id++) {
         host.processes[id].id = id;
@@ -135,12 +138,16 @@ void mv_host_resume(int id) {
     if (!process->stack_pointer)
         process->stack_pointer = mv_context_new_stack(mv_stack_top(id), run_program);
     mv_running = process;
+    if (process->timers)
+        mv_signals_limit_blocking(mv_timers_patience());
     if (__sanitizer_start_switch_fiber)
-        __sanitizer_start_switch_fiber(&fake_stack, mv_stack_top(id) - mv_stack_bytes(), mv_stack_bytes());
+        __sanitizer_start_switch_fiber(&fake_stack, mv_stack_top(id) - mv_stack_bytes(id), mv_stack_bytes(id));
     mv_context_switch(&host.engine_stack_pointer, process->stack_pointer);
     if (__sanitizer_finish_switch_fiber)
         __sanitizer_finish_switch_fiber(fake_stack, NULL, NULL);
     mv_running = NULL;
+    if (process->timers)
+        mv_signals_limit_blocking(MV_FOR_EVER);
     report_if_ended(process);
 }
 
@@ -237,12 +244,28 @@ int mv_process_count(void) {
     return host.count;
 }
 
+const mv_process *mv_process_at(int id) {
+    return &host.processes[id];
+}
+
+int mv_process_with_child(int pid) {
+    for (int id = 0; host.processes && id < host.count; id++)
+        for (int i = 0; i < host.processes[id].children.count; i++)
+            if (host.processes[id].children.items[i] == pid)
+                return id;
+    return -1;
+}
+
+void mv_processes_forget(void) {
+    host.processes = NULL;
+}
+
 bool mv_host_is_alive(int id) {
     return host.processes[id].alive;
 }
 
-size_t mv_host_stack_bytes(void) {
-    return mv_stack_bytes();
+size_t mv_host_stack_bytes(int id) {
+    return mv_stack_bytes(id);
 }
 
 static uint64_t hash_stack(uint64_t hash, const char *start, const char *top, const mv_map *stale) {
@@ -256,9 +279,10 @@ static uint64_t hash_stack(uint64_t hash, const char *start, const char *top, co
 uint64_t mv_host_fingerprint(const mv_map *stale) {
     const char *stack = mv_entry_registers.stack_pointer, *top = mv_stack_top(mv_running->id);
     uint64_t hash = mv_hash_bytes(0, &mv_entry_registers, sizeof mv_entry_registers);
-    if (stack < top && stack >= top - mv_stack_bytes())
+    if (stack < top && stack >= top - mv_stack_bytes(mv_running->id))
         hash = hash_stack(hash, stack, top, stale);
     hash = mv_globals_hash(mv_hash_word(hash, (uintptr_t)mv_running->strtok_rest));
+    hash = mv_timers_hash(mv_signals_hash(hash));
     return mv_folded_hash(mv_effects_hash(mv_random_hash(hash)));
 }
 

@@ -30,6 +30,9 @@ typedef struct mv_process {
     struct mv_random_state *random;
     struct mv_getopt_state *getopt;
     struct tm *calendar;
+    struct mv_signals *signals;
+    struct mv_timers *timers;
+    struct rlimit *limits;
     char **environment;
     char **argv;
     char *strtok_rest;
@@ -52,6 +55,11 @@ extern volatile bool mv_is_switching;
 _Noreturn void mv_process_end(const mv_ending *ending);
 _Noreturn void mv_process_refuse(const char *what);
 int mv_process_count(void);
+const mv_process *mv_process_at(int id);
+/* The copy that has started that process, or -1. */
+int mv_process_with_child(int pid);
+/* Before the execution's memory goes, where a signal handler might still look for them. */
+void mv_processes_forget(void);
 /* The running copy, if any, has done what mv_host_reset cannot undo. */
 void mv_spoil_reset(void);
 /* Runs the exit handlers and destructors of the running copy, and ends it. */
@@ -67,6 +75,7 @@ uint64_t mv_random_hash(uint64_t hash);
 
 /* What other parts of the C library's state need before any copy runs, and at a switch. Either side of that may be
  * NULL, for the engine. */
+void mv_rlimits_prepare(void);
 void mv_children_prepare(void);
 void mv_exit_prepare(void);
 void mv_directory_prepare(void);

@@ -2,11 +2,19 @@
 
 __attribute__((used)) mv_registers mv_entry_registers;
 __attribute__((used)) bool mv_clears_stack;
+__attribute__((used)) void (*mv_after_call)(void);
 
 __asm__(".pushsection .text\n.globl mv_return_cleanly\n.hidden mv_return_cleanly\n"
         ".type mv_return_cleanly, @function\nmv_return_cleanly:\n"
         "    .cfi_startproc\n"
-        "    mov %edi, %edx\n"
+        "    cmpq $0, mv_after_call(%rip)\n"
+        "    je 2f\n"
+        "    push %rdi\n"
+        "    .cfi_adjust_cfa_offset 8\n"
+        "    call *mv_after_call(%rip)\n"
+        "    pop %rdi\n"
+        "    .cfi_adjust_cfa_offset -8\n"
+        "2:  mov %edi, %edx\n"
         "    cmpb $0, mv_clears_stack(%rip)\n"
         "    je 1f\n"
         "    lea -4096(%rsp), %rdi\n"

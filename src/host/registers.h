@@ -18,6 +18,8 @@ extern mv_registers mv_entry_registers;
  * variadic function spills; they are zeroed too. */
 int mv_return_cleanly(int result);
 extern bool mv_clears_stack;
+/* If it is set, mv_return_cleanly calls it before all that. It is NULL at the start of each execution. */
+extern void (*mv_after_call)(void);
 
 /* Defines a function that notes the registers and goes on to `target`. */
 #define MV_NOTING_ENTRY(name, target)                                                        \

@@ -14,14 +14,12 @@
 #include "host/watch.h"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/time.h>
 #include <unistd.h>
 
 enum {
@@ -50,13 +48,9 @@ void mv_spoil_reset(void) {
 
 /* Fills the gaps below the highest open descriptor, so that all that the program opens lie above it. */
 static int first_free_descriptor(void) {
-    struct pollfd all[DESCRIPTORS_SEARCHED];
-    int highest = STDERR_FILENO, filler = -1;
-    for (int i = 0; i < DESCRIPTORS_SEARCHED; i++)
-        all[i] = (struct pollfd){.fd = i};
-    poll(all, DESCRIPTORS_SEARCHED, 0);
-    for (int i = 0; i < DESCRIPTORS_SEARCHED; i++)
-        highest = all[i].revents & POLLNVAL ? highest : i;
+    int highest = DESCRIPTORS_SEARCHED, filler = -1;
+    while (highest > STDERR_FILENO && fcntl(highest, F_GETFD) < 0) /* poll would overlook one with O_PATH */
+        highest--;
     do
         filler = fcntl(highest, F_DUPFD_CLOEXEC, 0);
     while (filler >= 0 && filler < highest);
@@ -118,6 +112,7 @@ bool mv_host_reset(void) {
     mv_stacks_clear(mv_process_count(), usage.ru_minflt != checkpoint.page_faults);
     checkpoint.page_faults = usage.ru_minflt;
     mv_folding_reset();
+    mv_processes_forget();
     mv_alloc_reset();
     return true;
 }
@@ -130,21 +125,4 @@ MV_EXPORT mode_t umask(mode_t mask) {
         checkpoint.has_mask = true;
     }
     return old;
-}
-
-/* These change the process in ways that a reset does not follow. */
-
-MV_EXPORT unsigned alarm(unsigned seconds) {
-    mv_spoil_reset();
-    return MV_REAL(alarm)(seconds);
-}
-
-MV_EXPORT int setitimer(__itimer_which_t which, const struct itimerval *timer, struct itimerval *old) {
-    mv_spoil_reset();
-    return MV_REAL(setitimer)(which, timer, old);
-}
-
-MV_EXPORT int setrlimit(__rlimit_resource_t resource, const struct rlimit *limit) {
-    mv_spoil_reset();
-    return MV_REAL(setrlimit)(resource, limit);
 }

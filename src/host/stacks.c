@@ -31,7 +31,7 @@ static struct {
     char *base;
     int count;
     size_t bytes, stride;
-    size_t *used;
+    size_t *used, *grown; /* the latter below the usual bottom */
     unsigned char *resident;
 } stacks;
 
@@ -42,8 +42,12 @@ static size_t bytes_of_a_process(void) {
     return MV_MIN(limit.rlim_cur, (rlim_t)UNLIMITED_STACK);
 }
 
-static char *bottom_of(int id) {
+static char *usual_bottom_of(int id) {
     return stacks.base + ((size_t)id + 1) * stacks.stride - stacks.bytes;
+}
+
+static char *bottom_of(int id) {
+    return usual_bottom_of(id) - stacks.grown[id];
 }
 
 /* Under a limit on addresses, most are left to the heaps. */
@@ -67,8 +71,9 @@ void mv_stacks_create(int count, size_t bytes) {
     if (stacks.base == MAP_FAILED)
         mv_die("no room for %d stacks of %zu KiB; lower --cfg=contexts/stack-size", count, stacks.bytes >> 10);
     stacks.used = calloc((size_t)count, sizeof *stacks.used);
+    stacks.grown = calloc((size_t)count, sizeof *stacks.grown);
     stacks.resident = malloc(stacks.bytes / MV_PAGE);
-    if (!stacks.used || !stacks.resident)
+    if (!stacks.used || !stacks.grown || !stacks.resident)
         mv_die("out of memory");
     madvise(stacks.base, (size_t)count * stacks.stride, MADV_NOHUGEPAGE);
     for (int id = 0; id < count; id++) {
@@ -79,12 +84,29 @@ void mv_stacks_create(int count, size_t bytes) {
     }
 }
 
-size_t mv_stack_bytes(void) {
-    return stacks.bytes - MV_PAGE;
+size_t mv_stack_bytes(int id) {
+    return stacks.bytes + stacks.grown[id] - MV_PAGE;
+}
+
+/* A quarter of the gap stays, for frames to land in. */
+void mv_stack_grow(int id, size_t limit) {
+    size_t wanted = limit == RLIM_INFINITY ? UNLIMITED_STACK : limit, usual = stacks.bytes - MV_PAGE;
+    size_t most = (stacks.stride - stacks.bytes - NARROWEST_GAP) / 4 * 3;
+    size_t more = (MV_MIN(wanted - MV_MIN(wanted, usual), most) + MV_PAGE - 1) / MV_PAGE * MV_PAGE;
+    if (more > stacks.grown[id] && mprotect(usual_bottom_of(id) - more, more, PROT_READ | PROT_WRITE) == 0)
+        stacks.grown[id] = more;
+}
+
+static void shrink(int id) {
+    madvise(bottom_of(id), stacks.grown[id], MADV_DONTNEED);
+    if (stacks.count <= MOST_SEPARATE)
+        mprotect(bottom_of(id), stacks.grown[id], PROT_NONE);
+    stacks.grown[id] = 0;
 }
 
 char *mv_stack_top(int id) {
-    return bottom_of(id) + stacks.bytes - (size_t)(stacks.count <= MOST_SEPARATE ? id % OFFSETS : 0) * OFFSET_STEP;
+    return usual_bottom_of(id) + stacks.bytes -
+           (size_t)(stacks.count <= MOST_SEPARATE ? id % OFFSETS : 0) * OFFSET_STEP;
 }
 
 static size_t bytes_touched(int id) {
@@ -98,6 +120,8 @@ static size_t bytes_touched(int id) {
 
 void mv_stacks_clear(int count, bool measure) {
     for (int id = 0; id < count; id++) {
+        if (stacks.grown[id])
+            shrink(id);
         if (measure)
             stacks.used[id] = bytes_touched(id);
         mv_wipe(bottom_of(id) + stacks.bytes - stacks.used[id], stacks.used[id]);
@@ -115,8 +139,9 @@ bool mv_stack_is_left(int id, const char *stack_pointer) {
 
 /* The model may still point into the frames at either end. */
 void mv_stack_shed(int id) {
-    if (stacks.bytes > 2 * (size_t)KEPT_AT_EACH_END)
-        madvise(bottom_of(id) + KEPT_AT_EACH_END, stacks.bytes - 2 * (size_t)KEPT_AT_EACH_END, MADV_DONTNEED);
+    size_t bytes = stacks.bytes + stacks.grown[id];
+    if (bytes > 2 * (size_t)KEPT_AT_EACH_END)
+        madvise(bottom_of(id) + KEPT_AT_EACH_END, bytes - 2 * (size_t)KEPT_AT_EACH_END, MADV_DONTNEED);
 }
 
 bool mv_stack_overflowed(int id, const char *address, const char *stack_pointer) {

@@ -6,7 +6,9 @@
 #include <stddef.h>
 
 void mv_stacks_create(int count, size_t bytes);
-size_t mv_stack_bytes(void);
+size_t mv_stack_bytes(int id);
+/* To a new RLIMIT_STACK, as far as the gap allows, until mv_stacks_clear. */
+void mv_stack_grow(int id, size_t limit);
 char *mv_stack_top(int id);
 /* Zeroes what has been used of each. With `measure` it first looks how far that goes. */
 void mv_stacks_clear(int count, bool measure);

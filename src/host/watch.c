@@ -2,19 +2,19 @@
 
 #include "host/libc_streams.h"
 #include "host/process.h"
+#include "host/signals.h"
 
 #include <errno.h>
 #include <time.h>
 #include <ucontext.h>
 
-enum { NANOSECONDS_BETWEEN_LOOKS = 10000000 };
-
 volatile bool mv_watch_is_wanted, mv_watch_is_looking;
 
 static const mv_watcher *watcher;
 
-static mv_spot spot_of(const ucontext_t *context) {
-    const mv_image *image = mv_running ? mv_image_at((const void *)context->uc_mcontext.gregs[REG_RIP]) : NULL;
+mv_spot mv_spot_of(const void *context) {
+    const greg_t *registers = ((const ucontext_t *)context)->uc_mcontext.gregs;
+    const mv_image *image = mv_running ? mv_image_at((const void *)registers[REG_RIP]) : NULL;
     if (!image || image == mv_image_at(&watcher))
         return MV_IN_MPIVERSE;
     return image->own ? MV_IN_PROGRAM : MV_IN_RUNTIME;
@@ -37,13 +37,17 @@ static void look(mv_spot spot) {
 
 static void on_tick(int number, siginfo_t *info, void *context) {
     (void)number, (void)info;
-    look(spot_of(context));
+    int kept_errno = errno;
+    look(mv_spot_of(context));
+    if (!mv_watch_is_looking)
+        mv_signals_at_tick();
+    errno = kept_errno;
 }
 
 /* Processor time stands still while a copy waits in the kernel, so the ticks interrupt no call of the program's. */
 void mv_watch_start(const mv_watcher *new_watcher) {
     timer_t timer;
-    struct timespec period = {0, NANOSECONDS_BETWEEN_LOOKS};
+    struct timespec period = {0, MV_NANOSECONDS_BETWEEN_LOOKS};
     watcher = new_watcher;
     sigaction(MV_WATCH_SIGNAL,
               &(struct sigaction){.sa_sigaction = on_tick, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART}, NULL);
@@ -61,7 +65,7 @@ bool mv_watch_interrupt(const void *context) {
     if (!watcher || !watcher->interrupted)
         return false;
     watcher->interrupted();
-    look(spot_of(context));
+    look(mv_spot_of(context));
     return true;
 }
 

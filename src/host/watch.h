@@ -8,6 +8,8 @@
 /* By default it does nothing, and debuggers pass it on. */
 #define MV_WATCH_SIGNAL SIGURG
 
+enum { MV_NANOSECONDS_BETWEEN_LOOKS = 10000000 };
+
 typedef enum mv_spot {
     MV_IN_MPIVERSE,
     MV_IN_RUNTIME, /* on behalf of a copy, or of mpiverse while a copy runs */
@@ -32,6 +34,8 @@ extern volatile bool mv_watch_is_wanted;
 /* It stays set if a look does not return, and the process is then watched no more. */
 extern volatile bool mv_watch_is_looking;
 void mv_watch_again(void);
+/* Where a signal with that context has struck. */
+mv_spot mv_spot_of(const void *context);
 /* False if the watcher takes no interruptions. */
 bool mv_watch_interrupt(const void *context);
 void mv_watch_lost_output(const char *what, int error);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "host/heaps.h"
 #include "mpi_model/call.h"
+#include "runtime/signal_points.h"
 
 #include <signal.h>
 #include <string.h>
@@ -69,7 +70,7 @@ static mv_finding *finding_of_signal(const mv_rank *rank, const mv_ending *endin
 
 static mv_finding *finding_of_overflow(const mv_rank *rank) {
     mv_finding *finding = mv_finding_new(MV_CRASH, "stack overflow in rank %d, whose stack has %zu KiB", rank->id,
-                                         mv_host_stack_bytes() >> 10);
+                                         mv_host_stack_bytes(rank->id) >> 10);
     mv_finding_help(finding, "if it needs more, raise `ulimit -s`");
     return finding;
 }
@@ -176,5 +177,5 @@ uint64_t mv_poll_fingerprint(const mv_wait *wait, uint64_t (*extend)(uint64_t ha
             memcpy(wait->outputs[i].start, kept[i], wait->outputs[i].bytes);
         mv_free(kept[i]);
     }
-    return hash;
+    return mv_mind_timers_at_poll(hash);
 }
