@@ -76,3 +76,18 @@ class Limits(Scenarios):
         for command in BOTH:
             finding = self.finding(command, "limits", "outgrows_stack", preexec_fn=usual_stack)
             self.assertIn("stack overflow in rank 1, whose stack has 20480 KiB", finding["message"])
+
+
+class Runtimes(Scenarios):
+    def test_hidden_state_of_the_c_library(self):
+        for scenario in ("hash_table", "buffers", "settings", "zones", "variables"):
+            self.assert_holds("hidden_state", scenario)
+
+    def test_hidden_state_of_the_cxx_runtime(self):
+        self.assert_holds("hidden_cxx_state")
+
+    def test_entropy_differs_between_ranks_but_not_between_runs(self):
+        for words, sources in (([program("hidden_state"), "entropy"], 6), ([program("hidden_cxx_state")], 1)):
+            first, second = (self.mpiverse("run", "-n", 3, *words).stdout for _ in range(2))
+            self.assertEqual(first, second)
+            self.assertEqual(len({line.split()[-1] for line in first.splitlines()}), 3 * sources)

@@ -6,8 +6,10 @@
 #include "host/pages.h"
 
 #include <errno.h>
+#include <netdb.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { MOST_MOVING = 8000 }; /* each copy's parked pages take mappings, of which a process has 65,530 */
@@ -54,6 +56,43 @@ static void add_variable(void *start, size_t bytes) {
         add_copied(start, bytes);
 }
 
+static bool is_named_by(const mv_image *image, const char *symbol) {
+    uintptr_t names = 0;
+    size_t bytes = 0;
+    for (const ElfW(Dyn) *entry = image->dynamic; entry && entry->d_tag != DT_NULL; entry++) {
+        names = entry->d_tag == DT_STRTAB ? entry->d_un.d_ptr : names;
+        bytes = entry->d_tag == DT_STRSZ ? entry->d_un.d_val : bytes;
+    }
+    return names &&
+           memmem((char *)(names < image->bias ? names + image->bias : names), bytes, symbol, strlen(symbol) + 1);
+}
+
+/* Each range slows every switch, and few programs have heard of these. */
+static void add_if_named(const mv_image *image, const char *symbol, void *start, size_t bytes) {
+    if (is_named_by(image, symbol))
+        add_variable(start ? start : dlsym(RTLD_DEFAULT, symbol), bytes);
+}
+
+static void add_rare_variables(const mv_image *image) {
+    static const struct {
+        const char *symbol;
+        size_t bytes;
+    } variables[] = {{"signgam", sizeof(int)},
+                     {"tzname", 2 * sizeof(char *)},
+                     {"timezone", sizeof(long)},
+                     {"daylight", sizeof(int)},
+                     {"getdate_err", sizeof(int)},
+                     {"program_invocation_name", sizeof(char *)},
+                     {"program_invocation_short_name", sizeof(char *)},
+                     {"error_message_count", sizeof(int)},
+                     {"error_one_per_line", sizeof(int)},
+                     {"error_print_progname", sizeof(void *)},
+                     {"re_syntax_options", sizeof(long)}};
+    for (size_t i = 0; i < MV_COUNT_OF(variables); i++)
+        add_if_named(image, variables[i].symbol, NULL, variables[i].bytes);
+    add_if_named(image, "__h_errno_location", &h_errno, sizeof h_errno);
+}
+
 static void add_cxx_runtime(void) {
     static const char *const streams[] = {"_ZSt3cin", "_ZSt4cout", "_ZSt4cerr", "_ZSt4clog"};
     if (!mv_image_named("libstdc++.so") && !mv_image_named("libc++abi.so"))
@@ -96,6 +135,9 @@ void mv_globals_prepare(int count) {
         if (image->own)
             add_copied(image->tls.start, image->tls.bytes);
     }
+    for (const mv_image *image = images; image < images + image_count; image++)
+        if (image->own)
+            add_rare_variables(image);
     add_variable(&errno, sizeof errno);
     add_variable(&environ, sizeof environ);
     add_variable(&optind, sizeof optind);

@@ -192,19 +192,3 @@ MV_EXPORT int ppoll(struct pollfd *watched, nfds_t count, const struct timespec 
     return take_off(&usual,
                     put_on(mask, &usual) ? result_of_sleep(1, NULL) : MV_REAL(ppoll)(watched, count, time, NULL));
 }
-
-static struct tm *calendar_buffer(void) {
-    static struct tm outside_copies;
-    if (mv_running && !mv_running->calendar)
-        mv_running->calendar = MV_NEW(struct tm);
-    return mv_running ? mv_running->calendar : &outside_copies;
-}
-
-MV_EXPORT struct tm *localtime(const time_t *time) {
-    tzset();
-    return localtime_r(time, calendar_buffer());
-}
-
-MV_EXPORT struct tm *gmtime(const time_t *time) {
-    return gmtime_r(time, calendar_buffer());
-}

@@ -29,7 +29,8 @@ typedef struct mv_process {
     bool destructed;
     struct mv_random_state *random;
     struct mv_getopt_state *getopt;
-    struct tm *calendar;
+    MV_ARRAY(struct mv_result) results;
+    struct mv_settings_of_copy *settings;
     struct mv_signals *signals;
     struct mv_timers *timers;
     struct rlimit *limits;
@@ -80,6 +81,7 @@ void mv_children_prepare(void);
 void mv_exit_prepare(void);
 void mv_directory_prepare(void);
 void mv_directory_switch(const mv_process *from, const mv_process *to);
+void mv_settings_switch(const mv_process *from, const mv_process *to);
 
 /* The function that an interposed one stands in front of. */
 #define MV_REAL(name)                                           \

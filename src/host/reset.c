@@ -18,7 +18,6 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -38,8 +37,7 @@ static struct {
     unsigned long long loads;
     long page_faults, first_peak;
     int resets;
-    mode_t mask; /* the umask, if a copy has changed it */
-    bool has_mask, spoilt;
+    bool spoilt;
 } checkpoint;
 
 void mv_spoil_reset(void) {
@@ -94,16 +92,16 @@ bool mv_host_reset(void) {
     getrusage(RUSAGE_SELF, &usage);
     checkpoint.first_peak = checkpoint.first_peak ? checkpoint.first_peak : usage.ru_maxrss;
     if (checkpoint.spoilt || mv_watch_is_looking || ++checkpoint.resets == MOST_RESETS ||
-        usage.ru_maxrss > checkpoint.first_peak + MOST_GROWTH_KIB || mv_images_ever_loaded() != checkpoint.loads ||
-        !mv_heaps_reset())
+        usage.ru_maxrss > checkpoint.first_peak + MOST_GROWTH_KIB || mv_images_ever_loaded() != checkpoint.loads)
+        return false;
+    mv_settings_switch(mv_globals_owner(), NULL); /* while the locales are still on the heaps */
+    if (!mv_heaps_reset())
         return false;
     mv_streams_switch(mv_globals_owner(), NULL);
     mv_directory_switch(mv_globals_owner(), NULL);
     if (syscall(SYS_close_range, checkpoint.first_descriptor, ~0U, 0) != 0)
         return false;
     mv_descriptors_reset();
-    if (checkpoint.has_mask)
-        MV_REAL(umask)(checkpoint.mask);
     const char *from = checkpoint.saved;
     for (const mv_range *range = checkpoint.ranges; range < checkpoint.ranges + checkpoint.range_count;
          from += range++->bytes)
@@ -115,14 +113,4 @@ bool mv_host_reset(void) {
     mv_processes_forget();
     mv_alloc_reset();
     return true;
-}
-
-/* gfortran's runtime changes it for each scratch file. */
-MV_EXPORT mode_t umask(mode_t mask) {
-    mode_t old = MV_REAL(umask)(mask);
-    if (mv_running && !checkpoint.has_mask) {
-        checkpoint.mask = old;
-        checkpoint.has_mask = true;
-    }
-    return old;
 }

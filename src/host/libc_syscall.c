@@ -1,0 +1,32 @@
+/* The system calls that programs make by number, since the C library has long had no function for them. */
+#include "host/process.h"
+
+#include <signal.h>
+#include <stdarg.h>
+#include <sys/random.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { MOST_ARGUMENTS = 6 };
+
+/* A copy's only thread has the id of its process. */
+MV_EXPORT pid_t gettid(void) {
+    return mv_running ? getpid() : (pid_t)syscall(SYS_gettid);
+}
+
+/* mpiverse's own calls mean the real process. */
+MV_EXPORT long syscall(long number, ...) {
+    long words[MOST_ARGUMENTS];
+    va_list rest;
+    va_start(rest, number);
+    for (int i = 0; i < MOST_ARGUMENTS; i++)
+        words[i] = va_arg(rest, long);
+    va_end(rest);
+    bool asks_for_id = number == SYS_getpid || number == SYS_gettid;
+    bool is_private = asks_for_id || number == SYS_getrandom || number == SYS_tgkill;
+    if (!is_private || !mv_running || !mv_is_own_code(__builtin_return_address(0)))
+        return MV_REAL(syscall)(number, words[0], words[1], words[2], words[3], words[4], words[5]);
+    if (number == SYS_getrandom)
+        return getrandom((void *)words[0], (size_t)words[1], (unsigned)words[2]);
+    return asks_for_id ? getpid() : tgkill((pid_t)words[0], (pid_t)words[1], (int)words[2]);
+}
