@@ -1,8 +1,6 @@
 # A carrier for each real MPI that is found; `mpiverse check --distributed` picks the one that fits its mpiexec.
+include(${CMAKE_CURRENT_LIST_DIR}/Packages.cmake)
 option(MPIVERSE_DISTRIBUTED "Build what `check --distributed` needs, if there is a real MPI" ON)
-if(NOT MPIVERSE_DISTRIBUTED)
-  return()
-endif()
 
 function(add_carrier name library)
   set(target mpiverse-carrier-${name})
@@ -16,19 +14,46 @@ function(add_carrier name library)
   message(STATUS "check --distributed is built for this MPI: ${name}")
 endfunction()
 
-pkg_check_modules(REAL_MPICH QUIET IMPORTED_TARGET mpich)
-pkg_check_modules(REAL_OPEN_MPI QUIET IMPORTED_TARGET ompi-c)
-if(REAL_MPICH_FOUND)
-  add_carrier(mpich PkgConfig::REAL_MPICH)
-endif()
-if(REAL_OPEN_MPI_FOUND)
-  add_carrier(openmpi PkgConfig::REAL_OPEN_MPI)
-endif()
-
-# Any other, such as a cluster's own. It is preferred if MPI_C_COMPILER or MPI_HOME names it.
-if(DEFINED MPI_C_COMPILER OR DEFINED MPI_HOME OR NOT (REAL_MPICH_FOUND OR REAL_OPEN_MPI_FOUND))
+# What FindMPI caches would pass for the user's choice the next time, and would outlast the library.
+function(add_other_carrier)
+  set(compiler "$CACHE{MPI_C_COMPILER}")
+  forget("^(MPI_C_.*(_DIRS?|_NAMES|_FLAGS|_OPTIONS|_DEFINITIONS)|MPI_.*_LIBRARY|MPI_RESULT_.*|MPIEXEC_EXECUTABLE)$")
+  if(IS_ABSOLUTE "${compiler}" AND NOT EXISTS "${compiler}")
+    message(WARNING "MPI_C_COMPILER is ${compiler}, which is not there; name another, or drop it with -UMPI_C_COMPILER")
+    return()
+  endif()
   find_package(MPI QUIET COMPONENTS C)
   if(MPI_C_FOUND AND NOT MPI_C_LIBRARIES MATCHES "/mpiverse/libmpich")
     add_carrier(other MPI::MPI_C)
   endif()
+  if(NOT compiler)
+    unset(MPI_C_COMPILER CACHE)
+  endif()
+endfunction()
+
+if(MPIVERSE_DISTRIBUTED)
+  pkg_check_modules(REAL_MPICH QUIET IMPORTED_TARGET mpich)
+  pkg_check_modules(REAL_OPEN_MPI QUIET IMPORTED_TARGET ompi-c)
+  if(REAL_MPICH_FOUND)
+    add_carrier(mpich PkgConfig::REAL_MPICH)
+  endif()
+  if(REAL_OPEN_MPI_FOUND)
+    add_carrier(openmpi PkgConfig::REAL_OPEN_MPI)
+  endif()
+
+  # Any other, such as a cluster's own. It is preferred if MPI_C_COMPILER or MPI_HOME names it.
+  if(MPI_C_COMPILER MATCHES "^(/usr)?/bin/mpicc$") # which only stands for one of the system's own
+    unset(MPI_C_COMPILER CACHE)
+  endif()
+  if(MPI_C_COMPILER OR MPI_HOME OR NOT (REAL_MPICH_FOUND OR REAL_OPEN_MPI_FOUND))
+    add_other_carrier()
+  endif()
 endif()
+
+# The launcher takes whichever carrier it finds, so none may be left from before.
+foreach(name mpich openmpi other)
+  if(NOT TARGET mpiverse-carrier-${name})
+    file(REMOVE ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/mpiverse-carrier-${name})
+    install(CODE "file(REMOVE \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${PRIVATE_DIR}/mpiverse-carrier-${name}\")")
+  endif()
+endforeach()
