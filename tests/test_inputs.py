@@ -27,6 +27,27 @@ class Hostfiles(Case):
                 self.assertEqual(self.hosts(text), "n08 n08 n09 n09")
         self.assertEqual(self.hosts("r[1-2]n[0,9-10],x"), "r1n0 r1n9 r1n10 r2n0 r2n9 r2n10 x")
 
+    def test_the_grammar_of_open_mpi(self):
+        for text in ("a max_slots=2\nb max-cpu = 1", "a slots=2 max_slots=9\nb user_name=me cores_per_socket=4",
+                     "a:2 max_count=3\nb", "// rack\na slots=2// fast\nb // slots=3",
+                     "/* x\ny slots=3 # */ a:2 /**/ b /* z",
+                     "a:2 # /* x\nb // /*", "^x\na:2\nx slots=4\nb\nme@y\n^me@y", "a:2,x[1-3],b\n^x[1-3] # down",
+                     "rank 0=a slot=0\nrank 1 = a slot=1:0-2\nrank 2=b slot=*"):
+            with self.subTest(text):
+                self.assertEqual(self.hosts(text), "a a b")
+
+    def test_exclusions_alone_apply_to_the_platform(self):
+        self.write("p.xml", '<platform version="4.1"><cluster id="c" prefix="n" radical="0-3" speed="1Gf" bw="1Gbps" '
+                   'lat="1us"/></platform>')
+        self.assertEqual(self.hosts("^n1\n^elsewhere", "-platform", "p.xml"), "n0 n2 n3")
+        self.assertEqual(self.hosts("n3\nelsewhere\n^elsewhere", "-platform", "p.xml"), "n3")
+
+    def test_an_ipv6_address_is_a_name(self):
+        for name in ("2001:db8::1", "::1", "2001:db8::", "2001:db8:0:0:0:0:0:7", "2001:db8::1:4"):
+            for text in ("{0}\nme@{0}", "{0} slots=2", "[{0}]:2", "{0}*2"):
+                with self.subTest(text.format(name)):
+                    self.assertEqual(self.hosts(text.format(name)), f"{name} {name}")
+
     def test_encodings(self):
         for encoding in ("utf-8", "utf-16", "utf-16-le", "utf-32", "cp1252"):
             self.assertEqual(self.hosts("zoë:2\r\n".encode(encoding)), "zoë zoë")
@@ -42,7 +63,8 @@ class Hostfiles(Case):
 
     def test_refusals(self):
         for text, *phrases in (("a,4", "a host or a number of slots"), ("a slost=2", "mean 'slots'"),
-                               ("a:2 slots=3", "both 3 and 2"),
+                               ("a:2 slots=3", "both 3 and 2"), ("a slots=3 max_slots=2", "max_slots is 2"),
+                               ("+n0", "batch job"),
                                ("a;4", "HOST:N"), ("a:-1", "'-1'"), ("n[3-1]", "node[01-04,07]"),
                                ("n[1-3", "node[01-04,07]"),
                                ("n[0-9999][0-9999]", "limit"), ("a:1000001", "1000000"), ("<platform/>", "-platform")):
