@@ -13,6 +13,7 @@
 #include <math.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -75,6 +76,31 @@ static const char *in_own_words(const char *reason) {
     return reason;
 }
 
+static bool are_apart(int source, int destination) {
+    return platform.islands.count > 0 &&
+           strcmp(platform.islands.items[source], platform.islands.items[destination]) != 0;
+}
+
+/* NULL unless the host's zone takes no <route>, and lacks what it does take. */
+static const char *lack_of(int host) {
+    for (mv_field field = {0}; mv_job_next("lack", &field);) {
+        char *text;
+        if (strtol(field.value, &text, 10) == host)
+            return text + 1;
+    }
+    return NULL;
+}
+
+static const char *why_no_way(const char *reason) {
+    const char *meaning = in_own_words(reason), *here = lack_of(platform.source),
+               *there = lack_of(platform.destination);
+    if (are_apart(platform.source, platform.destination) || strcmp(meaning, MV_NO_ROUTE) != 0 || (!here && !there))
+        return meaning;
+    if (here && there && strcmp(here, there) == 0)
+        return mv_format("no route connects them; %s", here);
+    return mv_format("%s; also, %s", meaning, here ? here : there);
+}
+
 static const char *options_in_force(void) {
     mv_text options = {0};
     for (mv_field field = {0}; mv_job_next("cfg", &field);)
@@ -89,7 +115,7 @@ _Noreturn static void fail(const char *reason) {
         mv_reply_bad_input("SimGrid refuses the option %s: %s", platform.option, cause);
     if (platform.source >= 0)
         mv_reply_bad_input("%s: cannot send from %s to %s: %s", name, platform.host_names[platform.source],
-                           platform.host_names[platform.destination], in_own_words(cause));
+                           platform.host_names[platform.destination], why_no_way(cause));
     const char *copy = strstr(cause, mv_job_text("platform")); /* the file that SimGrid has read */
     if (copy)
         mv_reply_bad_input("%s%s", name, copy + strlen(mv_job_text("platform")));
@@ -100,7 +126,7 @@ _Noreturn static void fail(const char *reason) {
 static void begin_route(int source, int destination) {
     platform.source = source;
     platform.destination = destination;
-    if (platform.islands.count > 0 && strcmp(platform.islands.items[source], platform.islands.items[destination]) != 0)
+    if (are_apart(source, destination))
         fail(MV_NO_ROUTE);
 }
 

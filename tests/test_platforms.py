@@ -58,6 +58,25 @@ class Platforms(Case):
 
 
 class Forms(Platforms):
+    def test_factors_under_the_keys_of_simgrid_4(self):
+        def seconds(*settings):
+            return self.seconds(cluster(), *(f"--cfg={setting}" for setting in settings))
+
+        for bandwidth, latency in (("65536:0.5;0:0.25", "65536:4;0:2"), ("0.5", "3")):
+            expected = seconds(f"smpi/bw-factor:{bandwidth}", f"smpi/lat-factor:{latency}")
+            self.assertNotEqual(expected, seconds())
+            new = f"network/bandwidth-factor:{bandwidth}", f"network/latency-factor:{latency}"
+            self.assertEqual(seconds("smpi/bw-factor:0.1", *new), expected)
+        self.assertEqual(seconds("network/bandwidth-factor:0.1", "smpi/bw-factor:0.5"), seconds("smpi/bw-factor:0.5"))
+        for model in ("network/model:LV08", "network/model:CM02"):
+            self.assertEqual(seconds(model, "network/bandwidth-factor:0:0.5;100000000:0.1"),
+                             seconds(model, "network/bandwidth-factor:0.5"))
+
+    def test_a_zone_that_takes_no_route_is_told_what_it_lacks(self):
+        for routing, cure in (("Cluster", "<host_link"), ("None", 'routing="Full"'), ("Wifi", 'sharing_policy="WIFI"')):
+            self.refused(zone(HOSTS, routing), "no route connects them; the zone 'z'", cure,
+                         commands=("run", "predict"))
+
     def test_encodings(self):
         text = cluster(lat="2µs").replace("<platform", "<!-- Zoë's rack -->\n<platform")
 

@@ -14,12 +14,22 @@ const char *mv_cfg_old_key(const char *key) {
     return key;
 }
 
+/* SimGrid 3.32 has these keys too, but the models SMPI and IB read only the old ones. */
+static void set_old_factor(GTree *settings, const char *key, const char *value) {
+    static const char *const renamed[][2] = {{"network/bandwidth-factor", "smpi/bw-factor"},
+                                             {"network/latency-factor", "smpi/lat-factor"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(renamed); i++)
+        if (strcmp(key, renamed[i][0]) == 0)
+            g_tree_replace(settings, g_strdup(renamed[i][1]), g_strstrip(g_strdup(value)));
+}
+
 static void set(GTree *settings, const char *setting) {
     const char *colon = strchr(setting, ':');
     if (!colon || colon == setting)
         mv_refuse("--cfg takes KEY:VALUE, not '%s'", setting);
     g_autofree char *key = g_strndup(setting, (gsize)(colon - setting));
     g_tree_replace(settings, g_strdup(mv_cfg_old_key(g_strstrip(key))), g_strstrip(g_strdup(colon + 1)));
+    set_old_factor(settings, key, colon + 1);
 }
 
 static int by_key(const void *a, const void *b, void *unused) {

@@ -120,8 +120,8 @@ static void check_route(const checker *state, const mv_xml_element *route) {
     if (g_str_has_prefix(route->name, "bypass") || (mv_is_among(routing, "Cluster Vivaldi") && strcmp(from, to) == 0))
         return;
     if (!mv_is_among(routing, WITH_ROUTES))
-        mv_refuse_at(state->path, route->line, "a zone with routing=\"%s\" takes no <%s>; write routing=\"Full\"",
-                     routing, route->name);
+        mv_refuse_at(state->path, route->line, "a zone with routing=\"%s\" takes no <%s>; write routing=\"Full\"%s",
+                     routing, route->name, strcmp(routing, "Cluster") == 0 ? ", or give each host a <host_link>" : "");
     if (!route->first_child)
         mv_refuse_at(state->path, route->line, "the route from %s to %s has no link; add a <link_ctn id=\"...\"/>",
                      from, to);
@@ -210,4 +210,33 @@ GHashTable *mv_platform_check_routes(mv_platform_names *names) {
             mv_names_define(names, each);
     }
     return state.islands;
+}
+
+static const char *lack_of(const mv_xml_element *host, GHashTable *linked) {
+    static const char *const lacks[][2] = {
+        {"Cluster", "give each of its hosts a <host_link id=\"HOST\" up=\"LINK\" down=\"LINK\"/>"},
+        {"Wifi", "give it a <link> with sharing_policy=\"WIFI\""},
+        {"None", "write routing=\"Full\" and add a <route>"}};
+    const char *routing = mv_xml_value(host->parent, "routing");
+    for (size_t i = 0; i < G_N_ELEMENTS(lacks); i++) {
+        if (strcmp(routing, lacks[i][0]) != 0 || g_hash_table_contains(linked, mv_xml_value(host, "id")))
+            continue;
+        g_autofree char *text = g_strdup_printf("the zone '%s' has routing=\"%s\", so %s",
+                                                mv_xml_value(host->parent, "id"), routing, lacks[i][1]);
+        return g_intern_string(text);
+    }
+    return NULL;
+}
+
+GPtrArray *mv_platform_lacks(const mv_platform_names *names, const GPtrArray *hosts) {
+    g_autoptr(GHashTable) linked = g_hash_table_new(g_str_hash, g_str_equal);
+    for (const mv_xml_element *each = names->file->root; each; each = mv_xml_following(each))
+        if (mv_xml_is(each, "host_link") && !mv_platform_ignores(each))
+            g_hash_table_add(linked, (void *)mv_xml_value(each, "id"));
+    GPtrArray *lacks = g_ptr_array_new();
+    for (guint i = 0; i < hosts->len; i++) {
+        const mv_xml_element *host = g_hash_table_lookup(names->points, hosts->pdata[i]);
+        g_ptr_array_add(lacks, mv_xml_is(host, "host") ? (void *)lack_of(host, linked) : NULL);
+    }
+    return lacks;
 }

@@ -72,13 +72,49 @@ static bool keeps_model_fluid(const char *key, const char *value) {
     return strcmp(key, "network/model") == 0 ? g_strv_contains(models, value) : g_strv_contains(parameters, key);
 }
 
-static void add_to_job(GString *job, const mv_cfg *setting) {
+static bool is_model(GTree *settings, const char *name) {
+    return g_ascii_strcasecmp(g_tree_lookup(settings, "network/model"), name) == 0;
+}
+
+static void set_default(GTree *settings, const char *key, const char *value) {
+    if (!g_tree_lookup(settings, key))
+        g_tree_insert(settings, g_strdup(key), g_strdup(value));
+}
+
+static bool goes_by_size(GTree *settings, const char *key) {
+    const char *value = g_tree_lookup(settings, key);
+    return value && strchr(value, ':');
+}
+
+/* In SimGrid 3.32 only SMPI's model has factors by size. The other two are that model with other defaults. */
+static void allow_factors_by_size(GTree *settings) {
+    static const char *const models[][4] = {{"LV08", "0.97", "13.01", "20537"}, {"CM02", "1", "1", "0"}};
+    if (!goes_by_size(settings, "network/bandwidth-factor") && !goes_by_size(settings, "network/latency-factor"))
+        return;
+    for (size_t i = 0; i < G_N_ELEMENTS(models); i++) {
+        if (!is_model(settings, models[i][0]))
+            continue;
+        g_tree_replace(settings, g_strdup("network/model"), g_strdup("SMPI"));
+        set_default(settings, "smpi/bw-factor", models[i][1]);
+        set_default(settings, "smpi/lat-factor", models[i][2]);
+        set_default(settings, "network/weight-S", models[i][3]);
+    }
+}
+
+/* Whether mv_cfg_merge has put it under the key that the model reads. */
+static bool has_old_key(GTree *settings, const char *key) {
+    return mv_is_among(key, "network/bandwidth-factor network/latency-factor") &&
+           (is_model(settings, "SMPI") || is_model(settings, "IB"));
+}
+
+static void add_to_job(GString *job, GTree *settings, const mv_cfg *setting) {
     if (honour(job, setting))
         return;
     g_autofree char *value = mv_simgrid_value(setting);
     if (value) {
         choose_kernel(job, !keeps_model_fluid(setting->key, value));
-        mv_job_add(job, "cfg", "%s:%s", setting->key, value);
+        if (!has_old_key(settings, setting->key))
+            mv_job_add(job, "cfg", "%s:%s", setting->key, value);
     } else if (has_no_effect(setting->key)) {
         mv_warn("the option %s is not supported, and has no effect", setting->key);
     } else {
@@ -88,12 +124,13 @@ static void add_to_job(GString *job, const mv_cfg *setting) {
 }
 
 void mv_configure(GString *job, GTree *settings, GHashTable *origins) {
+    allow_factors_by_size(settings);
     for (GTreeNode *node = g_tree_node_first(settings); node; node = g_tree_node_next(node)) {
         const char *key = g_tree_node_key(node), *value = g_tree_node_value(node);
         g_autofree char *whole = g_strconcat(key, ":", value, NULL);
         const char *origin = origins ? g_hash_table_lookup(origins, whole) : NULL;
         g_autofree char *where =
             origin ? g_strconcat(origin, ": the option ", key, NULL) : g_strconcat("--cfg=", key, NULL);
-        add_to_job(job, &(mv_cfg){key, value, where});
+        add_to_job(job, settings, &(mv_cfg){key, value, where});
     }
 }

@@ -6,6 +6,7 @@
 #include "cli/base/units.h"
 #include "cli/launch/launch.h"
 #include "cli/platform/platform_copy.h"
+#include "cli/platform/platform_routes.h"
 #include "cli/simulation/algorithm_options.h"
 #include "cli/simulation/calibrated_job.h"
 #include "cli/simulation/configuration.h"
@@ -53,6 +54,13 @@ static void add_islands(GString *job, const mv_placement *placement) {
         mv_job_add(job, "island", "%p", mv_platform_island(placement->platform, placement->hosts->pdata[i]));
 }
 
+static void add_lacks(GString *job, const mv_placement *placement) {
+    g_autoptr(GPtrArray) lacks = mv_platform_lacks(&placement->platform->names, placement->hosts);
+    for (guint i = 0; i < lacks->len; i++)
+        if (lacks->pdata[i])
+            mv_job_add(job, "lack", "%u %s", i, (const char *)lacks->pdata[i]);
+}
+
 void mv_require_usable_platform(const mv_options *options, const mv_placement *placement) {
     if (!placement->platform)
         return;
@@ -75,6 +83,8 @@ static void add_settings(GString *job, const mv_options *options, const mv_place
     mv_configure(job, settings, platform ? platform->origins : NULL);
     if (platform && needs_routes(settings) && first_host_apart(placement))
         add_islands(job, placement);
+    if (platform)
+        add_lacks(job, placement);
 }
 
 GString *mv_job_for_simulation(const mv_options *options, const mv_placement *placement) {
