@@ -1,5 +1,6 @@
 /* Reading and writing the hidden fields of a status. */
 #include "api/api.h"
+#include "mpi_model/profile.h"
 #include "mpi_model/signature.h"
 #include "mpi_model/status.h"
 
@@ -26,11 +27,17 @@ int mv_api_get_count(mv_call *call, const MPI_Status *status, MPI_Datatype datat
     return MPI_SUCCESS;
 }
 
+static bool is_one_element(const mv_datatype *type) {
+    return type->name && mv_world.setup.profile->counts_pairs_whole;
+}
+
 int mv_api_get_elements(mv_call *call, const MPI_Status *status, MPI_Datatype datatype, mv_count_out count) {
     mv_datatype *type;
     mv_signature received;
     if (!check_query(call, status, datatype, count, &type))
         return call->error;
+    if (is_one_element(type))
+        return mv_api_get_count(call, status, datatype, count);
     mv_count_store(count, mv_signature_of_prefix(type, mv_status_bytes(status), &received) ? received.elements
                                                                                            : MPI_UNDEFINED);
     return MPI_SUCCESS;
@@ -46,9 +53,9 @@ int mv_api_status_set_elements_x(mv_call *call, MPI_Status *status, MPI_Datatype
     if (!check_status(call, status) || !mv_check_type(call, "datatype", datatype, &type) ||
         !mv_check_count(call, "count", count))
         return call->error;
-    if (type->size > 0 &&
-        (__builtin_mul_overflow(count / type->signature.elements, type->size, &bytes) ||
-         __builtin_add_overflow(bytes, mv_bytes_of_elements(type, count % type->signature.elements), &bytes)))
+    MPI_Count elements = is_one_element(type) ? 1 : type->signature.elements;
+    if (type->size > 0 && (__builtin_mul_overflow(count / elements, type->size, &bytes) ||
+                           __builtin_add_overflow(bytes, mv_bytes_of_elements(type, count % elements), &bytes)))
         return mv_fail(call, MPI_ERR_COUNT, "count is %ld, which makes more than 2^63 bytes", count);
     mv_status_set_hidden(status, bytes, mv_status_cancelled(status));
     return MPI_SUCCESS;

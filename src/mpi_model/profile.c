@@ -31,6 +31,7 @@ static const mv_profile profiles[] = {
      .testall = MV_KEEPS_WAITING,
      .after_death = MV_PLAIN_PENDING,
      .selector = MV_AS_OPEN_MPI,
+     .counts_pairs_whole = true,
      .waitall_writes_success = true,
      .handler_gets_cause = true},
 };

@@ -32,6 +32,7 @@ typedef struct mv_profile {
     bool notices_short_bcast;      /* a Bcast fails where it brings less than the count says */
     bool exscan_needs_two_buffers; /* even at rank 0, which gets no result */
     bool keeps_one_point;          /* MPI_Cart_sub with no dimension left gives only rank 0 a communicator */
+    bool counts_pairs_whole;       /* a predefined pair is one element, unless it is part of a derived type */
     bool falls_back_on_world;      /* where no error handler has been set, that of MPI_COMM_WORLD applies */
     bool handler_gets_cause;       /* an error handler sees the failed request's code, not MPI_ERR_IN_STATUS */
 } mv_profile;
