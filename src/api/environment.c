@@ -4,6 +4,7 @@
 #include "mpi_model/engine.h"
 #include "mpi_model/finding.h"
 #include "requests/leaks.h"
+#include "rma/finalization.h"
 
 #include <stdio.h>
 
@@ -46,6 +47,8 @@ int mv_api_finalize(mv_call *call) {
     error = error ? error : mv_attributes_clear(call, MPI_COMM_WORLD);
     if (error && mv_call_error_is_fatal(call))
         return error;
+    if (call->rank->sessions == 0)
+        mv_windows_finalize(call);
     if (mv_world.setup.audit && call->rank->sessions == 0)
         mv_report_leaks(call);
     call->rank->last = call->origin;

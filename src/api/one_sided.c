@@ -4,6 +4,7 @@
 #include "mpi_model/finding.h"
 #include "mpi_model/signature.h"
 #include "rma/epochs.h"
+#include "rma/finalization.h"
 #include "rma/operations.h"
 
 /* A buffer as the call has it, before it is checked. */
@@ -110,6 +111,8 @@ static int issue(mv_call *call, const asked *args) {
          (!check_transfer(call, &rma.sent, &rma.remote) || !check_transfer(call, &rma.remote, &rma.fetched) ||
           !mv_window_locate(call, window, args->target, args->displacement, &rma.remote))))
         return call->error;
+    if (args->target != MPI_PROC_NULL && mv_data_bytes(&rma.remote) > 0)
+        mv_window_note_operation(call, window, args->target, args->fetched != NULL);
     return mv_rma_issue(call, window, &rma, args->request);
 }
 

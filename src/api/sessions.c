@@ -3,6 +3,7 @@
 #include "api/info.h"
 #include "base/text.h"
 #include "requests/leaks.h"
+#include "rma/finalization.h"
 
 #include <string.h>
 #include <strings.h>
@@ -62,6 +63,8 @@ int mv_api_session_finalize(mv_call *call, MPI_Session *session) {
     mv_free(found);
     *session = MPI_SESSION_NULL;
     call->rank->sessions--;
+    if (!mv_rank_is_in_mpi(call->rank))
+        mv_windows_finalize(call);
     if (mv_world.setup.audit && !mv_rank_is_in_mpi(call->rank))
         mv_report_leaks(call);
     return MPI_SUCCESS;

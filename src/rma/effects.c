@@ -5,6 +5,7 @@
 #include "mpi_model/engine.h"
 #include "mpi_model/packing.h"
 #include "rma/atomics.h"
+#include "rma/finalization.h"
 
 #include <string.h>
 
@@ -15,13 +16,14 @@ typedef struct mv_effect {
     char *sent, *compared, *found;
     mv_atomic_turn turn; /* without a queue if it takes none */
     mv_access *access;
-    bool has_changed;
+    bool has_reached_target, has_changed;
 } effect;
 
 /* With the target's memory in place. */
 static void apply(void *argument) {
     effect *job = argument;
     const mv_rma *rma = &job->rma;
+    job->has_reached_target = true;
     if (job->found)
         mv_pack(&rma->remote, job->found);
     if (!job->sent || (job->compared && job->found && memcmp(job->found, job->compared, (size_t)job->bytes) != 0))
@@ -78,6 +80,8 @@ static void change_target(effect *job) {
     if (!job->access)
         note_access(job);
     mv_the_engine()->visit(target, apply, job);
+    if (!job->has_reached_target)
+        mv_window_miss_target(target);
     mv_self->changes++;
     if (job->turn.queue)
         mv_atomic_end(&job->turn, job->access, job->has_changed, rma->fetched.type ? job->found : NULL);

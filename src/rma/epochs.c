@@ -40,8 +40,12 @@ static int fail_open(mv_call *call, const char *closer) {
     return mv_fail(call, MPI_ERR_RMA_SYNC, "an epoch is still open; %s must close it first", closer);
 }
 
+const char *mv_epoch_closer(const mv_window *window) {
+    return own_part(window)->is_exposed ? "MPI_Win_wait" : closer_of(window);
+}
+
 int mv_epoch_require_closed(mv_call *call, const mv_window *window) {
-    const char *closer = own_part(window)->is_exposed ? "MPI_Win_wait" : closer_of(window);
+    const char *closer = mv_epoch_closer(window);
     return closer ? fail_open(call, closer) : MPI_SUCCESS;
 }
 
@@ -93,6 +97,14 @@ static void give_lock(mv_call *call, mv_window *window, mv_target *target) {
     target->holds_lock = false;
 }
 
+static int fail_active(mv_call *call, const char *opener) {
+    return mv_fail(
+        call, MPI_ERR_RMA_SYNC,
+        "an operation with a request needs a passive epoch, and %s opens an active one; call MPI_Win_lock or "
+        "MPI_Win_lock_all in its place, or use the form without a request",
+        opener);
+}
+
 int mv_epoch_admit(mv_call *call, mv_window *window, int rank, bool has_request) {
     mv_target *target = mv_window_target(window, rank);
     bool is_nobody = rank == MPI_PROC_NULL;
@@ -104,15 +116,16 @@ int mv_epoch_admit(mv_call *call, mv_window *window, int rank, bool has_request)
             window->intruder = mv_copy(&call->origin, sizeof call->origin);
         return MPI_SUCCESS;
     }
+    if (has_request && !is_passive(window) && (window->is_started || (window->is_fenced && !window->intruder)))
+        return fail_active(call, window->is_started ? "MPI_Win_start" : "MPI_Win_fence");
     if (is_passive(window) || window->is_started)
-        return mv_fail(call, MPI_ERR_RMA_SYNC,
-                       target->is_started ? "an operation with a request needs a lock on rank %d"
-                                          : "the epoch that is open does not include rank %d",
-                       rank);
-    if (!window->is_fenced || window->intruder || has_request)
+        return mv_fail(call, MPI_ERR_RMA_SYNC, "the epoch that is open does not include rank %d", rank);
+    if (!window->is_fenced || window->intruder)
         return mv_fail(call, MPI_ERR_RMA_SYNC, "no epoch is open; call %s first",
                        has_request ? "MPI_Win_lock or MPI_Win_lock_all"
                                    : "MPI_Win_fence, MPI_Win_start or MPI_Win_lock");
+    if (!window->is_in_fence)
+        window->accessing = call->origin;
     window->is_in_fence |= !is_nobody;
     return MPI_SUCCESS;
 }
@@ -168,6 +181,7 @@ int mv_epoch_post(mv_call *call, mv_window *window, const int *ranks, int count)
     if (own_part(window)->is_exposed || window->is_in_fence)
         return fail_open(call, own_part(window)->is_exposed ? "MPI_Win_wait" : "MPI_Win_fence");
     own_part(window)->is_exposed = true;
+    window->exposing = call->origin;
     audit_exposure(window, window->comm->rank);
     for (int i = 0; i < count; i++) {
         MV_PUSH(window->completions, expect_signal(call, window, ranks[i], COMPLETED));
@@ -180,6 +194,7 @@ int mv_epoch_start(mv_call *call, mv_window *window, const int *ranks, int count
     if (closer_of(window))
         return fail_open(call, closer_of(window));
     window->is_started = true;
+    window->accessing = call->origin;
     for (int i = 0; i < count; i++) {
         mv_request *posted = expect_signal(call, window, ranks[i], POSTED);
         mv_await_one(posted->operation);
@@ -241,6 +256,8 @@ int mv_epoch_lock(mv_call *call, mv_window *window, int rank, int lock_type, int
     bool checks = !(assertions & MPI_MODE_NOCHECK);
     if (closer_of(window) && (rank == MV_EVERY_TARGET || window->locks == 0))
         return fail_open(call, closer_of(window));
+    if (window->locks == 0)
+        window->accessing = call->origin;
     if (rank == MV_EVERY_TARGET) {
         lock_all(window, checks);
         return MPI_SUCCESS;

@@ -10,6 +10,8 @@ enum { MV_EVERY_TARGET = -7 };
 
 /* Before an operation. One with a request needs a lock. */
 int mv_epoch_admit(mv_call *call, mv_window *window, int target, bool has_request);
+/* The call that would close an epoch that is open, or NULL. */
+const char *mv_epoch_closer(const mv_window *window);
 /* Before the window is freed. */
 int mv_epoch_require_closed(mv_call *call, const mv_window *window);
 

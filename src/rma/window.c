@@ -116,6 +116,7 @@ static void leave(const mv_window *window) {
     for (int rank = 0; rank < mv_window_size(window); rank++) {
         mv_free(mv_window_part(window, rank)->attached.items);
         mv_free(mv_window_part(window, rank)->until_wait.items);
+        mv_free(mv_window_part(window, rank)->guests.items);
     }
     free(window->common->shared_memory.base);
     mv_free(window->common);

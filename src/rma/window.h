@@ -24,6 +24,7 @@ typedef struct mv_part_of_window {
     bool is_exposed;                            /* by MPI_Win_post */
     mv_map queues;                              /* of atomic operations, by address */
     MV_ARRAY(struct mv_atomic_queue *) watched; /* those in which a member may be waiting for a change */
+    MV_ARRAY(struct mv_target *) guests;        /* under audit, of the others that have accessed it under a lock */
 } mv_part_of_window;
 
 typedef struct mv_common_window {
@@ -42,6 +43,11 @@ typedef struct mv_target {
     mv_list operations; /* that are not complete here */
     mv_accesses writes; /* that are not complete there */
     mv_link in_window;
+    struct {
+        const mv_rank *by; /* NULL unless this is among the target's guests */
+        int moment;
+        mv_origin origin;
+    } latest; /* operation under a lock */
 } mv_target;
 
 typedef struct mv_window {
@@ -58,6 +64,7 @@ typedef struct mv_window {
     mv_origin *intruder; /* an operation in another kind of epoch since that fence */
     bool is_started, is_locked_all, checks_locks;
     int locks;
+    mv_origin accessing, exposing;      /* what has opened each kind of epoch; for a fence, the first operation */
     MV_ARRAY(mv_request *) completions; /* what MPI_Win_wait waits for */
 } mv_window;
 
