@@ -6,7 +6,7 @@
 #include "requests/generalized.h"
 
 static void enter(mv_call *call, mv_function function, const void *site, int handle, int key) {
-    call->origin = (mv_origin){function, site, {handle, key}};
+    call->origin = (mv_origin){function, .site = site, .arguments = {handle, key}};
     call->addresses = 0;
     mv_call_enter(call);
 }

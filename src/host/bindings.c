@@ -41,9 +41,8 @@ static _Unwind_Reason_Code learn_frame(struct _Unwind_Context *context, void *ar
     return _URC_NO_REASON;
 }
 
-__attribute__((used)) const void *mv_find_caller_of_bindings(const char *stack);
-
-const void *mv_find_caller_of_bindings(const char *stack) {
+const void *mv_caller_of_bindings(const void *start) {
+    const char *stack = start;
     for (;;) {
         const void *address = ((const void *const *)stack)[-1];
         const frame *found = &known[(uintptr_t)address % SLOTS];
@@ -57,24 +56,3 @@ const void *mv_find_caller_of_bindings(const char *stack) {
         stack += found->bytes;
     }
 }
-
-/* The search runs on a stack of its own and clears the scratch registers. What it left on the copy's stack would depend
- * on what earlier executions have learnt, and would show in fingerprints. */
-__asm__(".local bindings_stack\n.comm bindings_stack, 65536, 16\n"
-        ".pushsection .text\n.globl mv_caller_of_bindings\n.hidden mv_caller_of_bindings\n"
-        ".type mv_caller_of_bindings, @function\nmv_caller_of_bindings:\n"
-        "    .cfi_startproc\n"
-        "    push %rbp\n"
-        "    .cfi_def_cfa_offset 16\n"
-        "    .cfi_offset rbp, -16\n"
-        "    mov %rsp, %rbp\n"
-        "    .cfi_def_cfa_register rbp\n"
-        "    lea bindings_stack+65536(%rip), %rsp\n"
-        "    call mv_find_caller_of_bindings\n"
-        "    xor %ecx, %ecx; xor %edx, %edx; xor %esi, %esi; xor %edi, %edi\n"
-        "    xor %r8d, %r8d; xor %r9d, %r9d; xor %r10d, %r10d; xor %r11d, %r11d\n"
-        "    leave\n"
-        "    .cfi_def_cfa rsp, 8\n"
-        "    ret\n"
-        "    .cfi_endproc\n"
-        ".size mv_caller_of_bindings, . - mv_caller_of_bindings\n.popsection\n");

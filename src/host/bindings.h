@@ -3,6 +3,8 @@
 #ifndef MV_BINDINGS_H
 #define MV_BINDINGS_H
 
+#include "host/side_stack.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -11,15 +13,15 @@ extern struct mv_bindings { uintptr_t low, bytes; } mv_bindings;
 
 void mv_bindings_prepare(void);
 /* `stack` points just above a return address in the library. Gives the next one up that lies outside it. */
-const void *mv_caller_of_bindings(const char *stack);
+const void *mv_caller_of_bindings(const void *stack);
 
 static inline bool mv_is_in_bindings(const void *address) {
     return (uintptr_t)address - mv_bindings.low < mv_bindings.bytes;
 }
 
 /* The return address of the program's call that has led to the current function. */
-#define MV_SITE_IN_PROGRAM()                                                                       \
-    (mv_is_in_bindings(__builtin_return_address(0)) ? mv_caller_of_bindings(__builtin_dwarf_cfa()) \
+#define MV_SITE_IN_PROGRAM()                                                                                         \
+    (mv_is_in_bindings(__builtin_return_address(0)) ? mv_on_side_stack(__builtin_dwarf_cfa(), mv_caller_of_bindings) \
                                                     : __builtin_return_address(0))
 
 #endif

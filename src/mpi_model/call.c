@@ -8,11 +8,13 @@
 #include "mpi_model/user_errors.h"
 
 void (*volatile mv_before_call)(const mv_call *call);
+uint32_t (*mv_callers_of)(const mv_call *call);
 
 static void attach(mv_call *call) {
     if (!mv_self)
         mv_die("%s was called outside the ranks; start the program with `mpiverse run`", mv_origin_name(&call->origin));
     call->rank = mv_self;
+    call->origin.callers = mv_callers_of && !mv_functions[call->origin.function].query ? mv_callers_of(call) : 0;
     call->outer = mv_self->call;
     call->error = call->cause = MPI_SUCCESS;
     call->fast_batches = call->slow_batches = 0;
@@ -24,13 +26,19 @@ static void attach(mv_call *call) {
         mv_before_call(call);
 }
 
+/* A query is too quick to keep its callers before it has failed. */
+static void add_place(mv_finding *finding, const mv_call *call, const char *state) {
+    mv_finding_at(finding, call->rank->id, state, &call->origin)->origin.callers =
+        mv_callers_of ? mv_callers_of(call) : 0;
+}
+
 _Noreturn static void halt_outside_mpi(const mv_call *call) {
     const mv_rank *rank = call->rank;
     bool has_left = mv_rank_has_left_mpi(rank);
     mv_finding *finding =
         mv_finding_new(MV_MPI_ERROR, "rank %d calls %s %s %s", rank->id, mv_origin_name(&call->origin),
                        has_left ? "after" : "before", has_left ? mv_origin_name(&rank->last) : "MPI_Init");
-    mv_finding_at(finding, rank->id, "calls", &call->origin);
+    add_place(finding, call, "calls");
     if (has_left)
         mv_finding_at(finding, rank->id, "has called", &rank->last);
     mv_finding_halt(finding);
@@ -83,7 +91,7 @@ _Noreturn static void halt_on_error(const mv_call *call, int error) {
                                          "%s fails on rank %d with %s%s: %s", mv_origin_name(&call->origin),
                                          call->rank->id, call->cause ? "MPI_ERR_IN_STATUS for " : "", name,
                                          reason ? reason : mv_error_class_text(error_class));
-    mv_finding_at(finding, call->rank->id, "fails in", &call->origin);
+    add_place(finding, call, "fails in");
     if (call->related.state)
         mv_finding_at(finding, call->related.rank, call->related.state, &call->related.origin);
     mv_finding_halt(finding);
@@ -121,7 +129,7 @@ int mv_call_leave(mv_call *call, int error) {
 
 void mv_unsupported(const mv_call *call, const char *what) {
     mv_finding *finding = mv_finding_new(MV_UNSUPPORTED, "mpiverse does not model %s", what);
-    mv_finding_at(finding, call->rank->id, "calls", &call->origin);
+    add_place(finding, call, "calls");
     mv_finding_halt(finding);
 }
 

@@ -31,8 +31,10 @@ typedef struct mv_call {
 
 /* If it is set, which a signal handler may do, each call goes there first. */
 extern void (*volatile mv_before_call)(const mv_call *call);
+/* If it is set, it gives each call its origin.callers. */
+extern uint32_t (*mv_callers_of)(const mv_call *call);
 
-/* The caller has filled in call->origin. */
+/* The caller has filled in call->origin, but for its callers. */
 void mv_call_enter(mv_call *call);
 int mv_call_leave(mv_call *call, int error);
 _Noreturn void mv_call_unsupported(mv_call *call);

@@ -1,10 +1,12 @@
 #include "runtime/reply.h"
 
 #include "base/text.h"
+#include "host/callers.h"
 #include "host/host.h"
 #include "host/images.h"
 #include "mpi_model/describe.h"
 #include "mpi_model/world.h"
+#include "runtime/callers.h"
 #include "runtime/job.h"
 #include "runtime/ranks.h"
 
@@ -18,6 +20,7 @@ static size_t bytes_sent;
 
 void mv_reply_open(void) {
     descriptor = mv_keep_descriptor((int)mv_job_number("reply", -1));
+    mv_keep_callers();
 }
 
 static void gather(void *text, const void *bytes, size_t length) {
@@ -53,6 +56,14 @@ void mv_reply_address(const char *key, const void *return_address) {
     mv_reply(key, "%lu", (uintptr_t)return_address - 1 - image->bias);
 }
 
+static void reply_site(const mv_origin *origin) {
+    const void *callers[MV_MOST_FRAMES];
+    int count = mv_callers_list(origin->callers, callers);
+    mv_reply_address("frame", origin->site);
+    for (int i = 0; i < count; i++)
+        mv_reply_address("caller", callers[i]);
+}
+
 void mv_reply_location(const char *key, const mv_location *location) {
     mv_reply(key, "%d", location->rank);
     mv_reply("state", "%s", location->state);
@@ -69,7 +80,7 @@ void mv_reply_location(const char *key, const mv_location *location) {
         mv_reply("line", "%d", location->line);
     }
     if (location->frame_count == 0)
-        mv_reply_address("frame", location->origin.site);
+        reply_site(&location->origin);
     for (int i = 0; i < location->frame_count; i++)
         mv_reply_address("frame", location->frames[i]);
 }

@@ -31,18 +31,47 @@ static bool is_made_by_compiler(const mv_shown_location *location, const mv_sour
     return g_strcmp0(frame->function, "main") == 0 && g_strcmp0(callee->function, "MAIN__") == 0;
 }
 
-/* The place is the innermost frame with a line of source, or failing that the innermost. */
-static void add_frame(mv_shown_location *location, mv_source_place frame) {
+static mv_standing standing_of(const mv_source_place *place) {
+    if (mv_source_is_of_system(place))
+        return place->file ? MV_AT_SYSTEM_LINE : MV_IN_SYSTEM;
+    return place->file ? MV_AT_PROGRAM_LINE : MV_IN_PROGRAM;
+}
+
+static void add_innermost(mv_shown_location *location, mv_source_place frame) {
+    mv_source_place named = location->place; /* by the program itself, as an assertion does */
+    bool is_in_header = named.file && mv_source_is_of_system(&named);
+    location->place = frame;
+    location->standing = standing_of(&frame);
+    if (!named.line || (frame.file && frame.line == named.line && !is_in_header))
+        return;
+    named = (mv_source_place){frame.module, frame.function, named.file, named.path, named.line, frame.address};
+    if (is_in_header && location->standing == MV_AT_PROGRAM_LINE) { /* it was inlined */
+        location->inside = named;
+        return;
+    }
+    location->place = named;
+    if (mv_source_is_of_system(&named) || mv_source_line(&named))
+        location->standing = standing_of(&named);
+}
+
+/* A library whose source is not at hand is somebody else's, wherever it is installed. */
+static bool is_better(const mv_shown_location *location, const mv_source_place *frame) {
+    if (standing_of(frame) != MV_AT_PROGRAM_LINE || location->standing != MV_AT_PROGRAM_LINE)
+        return standing_of(frame) > location->standing;
+    return frame->module != location->place.module && !mv_source_line(&location->place) && mv_source_line(frame);
+}
+
+/* The place is the innermost frame of the highest standing. */
+static void add_frame(mv_shown_location *location, mv_source_place frame, bool is_shown) {
     mv_source_place *place = &location->place;
-    if (!place->module && place->line) { /* the program has named the place itself */
-        bool agrees = frame.file && frame.line == place->line;
-        *place = (mv_source_place){
-            frame.module, frame.function, agrees ? frame.file : place->file, agrees ? frame.path : place->path,
-            place->line,  frame.address};
-    } else if (!place->module || (!place->file && frame.file)) {
+    if (!place->module) {
+        add_innermost(location, frame);
+    } else if (is_better(location, &frame)) {
+        location->inside = location->inside.module ? location->inside : *place;
+        location->standing = standing_of(&frame);
         *place = frame;
         g_array_set_size(location->callers, 0);
-    } else if ((frame.file || (!place->file && frame.function)) && !is_made_by_compiler(location, &frame)) {
+    } else if (is_shown && (frame.file || (!place->file && frame.function)) && !is_made_by_compiler(location, &frame)) {
         g_array_append_val(location->callers, frame);
     }
 }
@@ -74,8 +103,9 @@ static bool hear_location(mv_findings *findings, mv_shown_location *location, co
         location->place.file = location->place.path = g_intern_string(field->value);
     else if (mv_field_is(field, "line"))
         location->place.line = (int)mv_field_integer(field);
-    else if (mv_field_is(field, "frame"))
-        add_frame(location, mv_source_at(findings->module, (uint64_t)mv_field_integer(field)));
+    else if (mv_field_is(field, "frame") || mv_field_is(field, "caller"))
+        add_frame(location, mv_source_at(findings->module, (uint64_t)mv_field_integer(field)),
+                  mv_field_is(field, "frame"));
     else
         return location->entries && hear_entry(location->entries, field);
     return true;
@@ -132,6 +162,37 @@ char *mv_location_text(const mv_shown_location *at) {
                            at->call_text ? at->call_text : "", at->remark ? ": " : "", at->remark ? at->remark : "");
 }
 
+static void take_better_places(GPtrArray *locations, const GPtrArray *again) {
+    for (guint i = 0; i < MIN(locations->len, again->len); i++) {
+        mv_shown_location *at = locations->pdata[i];
+        const mv_shown_location *other = again->pdata[i];
+        if (other->rank == at->rank && !at->inside.module && other->inside.module &&
+            other->inside.module == at->place.module && other->inside.address == at->place.address) {
+            at->place = other->place;
+            at->standing = other->standing;
+            at->inside = other->inside;
+        }
+    }
+}
+
+void mv_finding_take_better_places(mv_shown_finding *finding, const mv_shown_finding *again) {
+    take_better_places(finding->locations, again->locations);
+    take_better_places(finding->statuses, again->statuses);
+    take_better_places(finding->steps, again->steps);
+}
+
+/* Of a block of the heap, only the line that has called malloc or free is known. */
+static void lead_with_program(GPtrArray *locations) {
+    const mv_shown_location *first = locations->len ? locations->pdata[0] : NULL;
+    for (guint i = 1; first && first->place.module && first->standing < MV_IN_PROGRAM && i < locations->len; i++) {
+        const mv_shown_location *at = locations->pdata[i];
+        if (!at->aside && at->standing == MV_AT_PROGRAM_LINE) {
+            g_ptr_array_insert(locations, 0, g_ptr_array_steal_index(locations, i));
+            return;
+        }
+    }
+}
+
 static char *identity_of(const mv_shown_finding *finding) {
     g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     guint sum = 0;
@@ -155,4 +216,6 @@ void mv_findings_merge(mv_findings *findings) {
         if (g_hash_table_add(seen, identity_of(findings->all->pdata[i])))
             findings->all->pdata[kept++] = findings->all->pdata[i];
     g_ptr_array_set_size(findings->all, (gint)kept);
+    for (guint i = 0; i < kept; i++)
+        lead_with_program(((mv_shown_finding *)findings->all->pdata[i])->locations);
 }

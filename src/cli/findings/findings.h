@@ -12,13 +12,18 @@ typedef struct mv_shown_entry {
     const char *handle, *status, *call; /* interned; the last two may be NULL */
 } mv_shown_entry;
 
+/* How much a place tells the program's author, from least to most. */
+typedef enum mv_standing { MV_IN_SYSTEM, MV_AT_SYSTEM_LINE, MV_IN_PROGRAM, MV_AT_PROGRAM_LINE } mv_standing;
+
 typedef struct mv_shown_location {
     int rank;
     char *state, *call, *call_text, *remark;
     bool aside;
     mv_source_place place;
-    GArray *callers; /* of mv_source_place */
-    GArray *entries; /* of mv_shown_entry; NULL unless it is among a finding's statuses */
+    mv_standing standing;   /* of the place */
+    mv_source_place inside; /* the system header or library that the place has called; without a module if none */
+    GArray *callers;        /* of mv_source_place */
+    GArray *entries;        /* of mv_shown_entry; NULL unless it is among a finding's statuses */
 } mv_shown_location;
 
 typedef struct mv_shown_finding {
@@ -53,7 +58,10 @@ bool mv_findings_hear(mv_findings *findings, const mv_field *field);
 bool mv_finding_voids_verdict(const mv_shown_finding *finding);
 /* "rank 0 is blocked in MPI_Recv(...)", and its remark. */
 char *mv_location_text(const mv_shown_location *at);
-/* Drops each finding that has the kind, the severity and the places of an earlier one, on whatever ranks. */
+/* `again` is the same finding from another execution, which may know more of the callers. */
+void mv_finding_take_better_places(mv_shown_finding *finding, const mv_shown_finding *again);
+/* Drops each finding that has the kind, the severity and the places of an earlier one, on whatever ranks. In the
+ * others, a place in the program goes before one that is only known within the system. */
 void mv_findings_merge(mv_findings *findings);
 
 #endif

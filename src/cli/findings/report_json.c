@@ -12,14 +12,20 @@ static json_t *entries_json(const GArray *entries) {
     return list;
 }
 
+static json_t *inside_json(const mv_source_place *place) {
+    return json_pack("{so so so so}", "module", mv_json_text(place->module), "file", mv_json_text(place->file), "line",
+                     place->file ? json_integer(place->line) : json_null(), "function", mv_json_text(place->function));
+}
+
 static json_t *location_json(const mv_shown_location *location) {
     const mv_source_place *place = &location->place;
     g_autofree char *text = g_strconcat(location->state, location->call_text ? " " : "", location->call_text, NULL);
-    return json_pack("{si so so so so so so so*}", "rank", location->rank, "call", mv_json_text(location->call), "file",
-                     mv_json_text(place->file), "line", place->file ? json_integer(place->line) : json_null(),
+    return json_pack("{si so so so so so so so* so*}", "rank", location->rank, "call", mv_json_text(location->call),
+                     "file", mv_json_text(place->file), "line", place->file ? json_integer(place->line) : json_null(),
                      "function", mv_json_text(place->function), "text", mv_json_text(text), "remark",
                      mv_json_text(location->remark), "entries",
-                     location->entries ? entries_json(location->entries) : NULL);
+                     location->entries ? entries_json(location->entries) : NULL, "inside",
+                     location->inside.module ? inside_json(&location->inside) : NULL);
 }
 
 static json_t *locations_json(const GPtrArray *locations) {

@@ -42,6 +42,9 @@ static void print_location(printer *to, const mv_shown_location *location) {
     g_autofree char *place = mv_source_name(&location->place), *text = mv_location_text(location);
     fprintf(to->out, "  --> %s%s%s\n", place ? place : "", place ? ": " : "", text);
     print_excerpt(to, location);
+    g_autofree char *inside = mv_source_name(&location->inside);
+    if (inside)
+        fprintf(to->out, "      inside %s\n", inside);
     print_callers(to, location->callers);
     to->lacks_lines |= location->place.module && !location->place.file;
 }

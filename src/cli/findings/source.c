@@ -3,8 +3,6 @@
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <glib.h>
-#include <stdbool.h>
-#include <stdlib.h>
 #include <string.h>
 
 static Dwfl_Module *open_module(const char *path) {
@@ -29,28 +27,41 @@ static Dwarf_Word number_in(Dwarf_Die *entry, unsigned name) {
     return number;
 }
 
-/* Clang names those of C++ by way of its own folder. */
-static bool is_system_header(const char *file) {
-    return file && (g_str_has_prefix(file, "/usr/include/") || g_str_has_prefix(file, "/usr/lib/") ||
-                    g_str_has_prefix(file, "/usr/bin/../"));
+static bool starts_with_any(const char *path, const char *const *folders) {
+    while (*folders && !g_str_has_prefix(path, *folders))
+        folders++;
+    return *folders != NULL;
 }
 
-/* Code that was inlined from a system header is shown at the line that called it. */
-static void leave_system_headers(Dwarf_Die *unit, Dwarf_Addr address, mv_source_place *place) {
-    Dwarf_Die *innermost = NULL, *scopes = NULL;
-    Dwarf_Files *files;
-    if (!is_system_header(place->file) || dwarf_getsrcfiles(unit, &files, NULL) != 0 ||
-        dwarf_getscopes(unit, address, &innermost) < 1)
-        return;
-    int count = dwarf_getscopes_die(innermost, &scopes);
-    for (int i = 0; i < count && is_system_header(place->file); i++) {
-        if (dwarf_tag(&scopes[i]) == DW_TAG_inlined_subroutine) {
-            place->file = dwarf_filesrc(files, number_in(&scopes[i], DW_AT_call_file), NULL, NULL);
-            place->line = (int)number_in(&scopes[i], DW_AT_call_line);
-        }
+/* Debug information does not mark them. Clang names those of C++ by way of its own folder, and a compiler that is
+ * installed elsewhere has them in folders of the usual names. */
+static bool is_system_header(const char *file) {
+    static const char *const folders[] = {
+        "/usr/include/", "/usr/local/include/", "/usr/lib/", "/usr/lib64/", "/usr/bin/../", "/bin/../", NULL};
+    return file && (starts_with_any(file, folders) || strstr(file, "/include/c++/") || strstr(file, "/lib/gcc/") ||
+                    strstr(file, "/lib/clang/"));
+}
+
+bool mv_source_is_of_system(const mv_source_place *place) {
+    static const char *const folders[] = {"/lib/",           "/lib64/",           "/usr/lib/", "/usr/lib64/",
+                                          "/usr/local/lib/", "/usr/local/lib64/", NULL};
+    return is_system_header(place->path) || (place->module && starts_with_any(place->module, folders));
+}
+
+/* Code that was inlined from a system header is shown at the line that called it. Returns whether the address lies in
+ * the scope. Not dwarf_getscopes, which misses a function that is defined within another, as a lambda is. */
+static bool leave_system_headers(Dwarf_Die *scope, Dwarf_Files *files, Dwarf_Addr address, mv_source_place *place) {
+    Dwarf_Die inner;
+    bool is_inside = false;
+    for (int end = dwarf_child(scope, &inner); !end && !is_inside; end = dwarf_siblingof(&inner, &inner))
+        is_inside = leave_system_headers(&inner, files, address, place);
+    if (dwarf_tag(scope) != DW_TAG_inlined_subroutine || dwarf_haspc(scope, address) < 1)
+        return is_inside;
+    if (is_system_header(place->file)) {
+        place->file = dwarf_filesrc(files, number_in(scope, DW_AT_call_file), NULL, NULL);
+        place->line = (int)number_in(scope, DW_AT_call_line);
     }
-    free(innermost);
-    free(scopes);
+    return true;
 }
 
 static bool is_fortran(Dwarf_Die *unit) {
@@ -98,7 +109,9 @@ static void find_line(Dwarf_Die *unit, Dwarf_Addr address, mv_source_place *plac
     if (!line || dwarf_lineno(line, &place->line) != 0 || place->line == 0)
         return;
     place->file = dwarf_linesrc(line, NULL, NULL);
-    leave_system_headers(unit, address, place);
+    Dwarf_Files *files;
+    if (is_system_header(place->file) && dwarf_getsrcfiles(unit, &files, NULL) == 0)
+        leave_system_headers(unit, files, address, place);
     if (!place->file)
         return;
     g_autofree char *path = g_canonicalize_filename(place->file, folder && g_path_is_absolute(folder) ? folder : NULL);
@@ -110,7 +123,7 @@ static void find_line(Dwarf_Die *unit, Dwarf_Addr address, mv_source_place *plac
         go_to_start_of_statement(place);
 }
 
-mv_source_place mv_source_at(const char *module, uint64_t address) {
+static mv_source_place look_up(const char *module, uint64_t address) {
     mv_source_place place = {.module = g_intern_string(module), .address = address};
     Dwfl_Module *opened = open_module(module);
     Dwarf_Addr bias = 0;
@@ -121,6 +134,19 @@ mv_source_place mv_source_at(const char *module, uint64_t address) {
     for (Dwarf_Die *unit = NULL; !place.file && (unit = dwfl_module_nextcu(opened, unit, &bias));)
         if (dwarf_haspc(unit, address - bias) > 0)
             find_line(unit, address - bias, &place);
+    return place;
+}
+
+mv_source_place mv_source_at(const char *module, uint64_t address) {
+    static GHashTable *known;
+    if (!known)
+        known = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autofree char *key = g_strdup_printf("%" G_GUINT64_FORMAT " %s", address, module);
+    const mv_source_place *found = g_hash_table_lookup(known, key);
+    if (found)
+        return *found;
+    mv_source_place place = look_up(module, address);
+    g_hash_table_insert(known, g_steal_pointer(&key), g_memdup2(&place, sizeof place));
     return place;
 }
 

@@ -2,6 +2,7 @@
 #ifndef MV_SOURCE_H
 #define MV_SOURCE_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* The strings last as long as the launcher does. */
@@ -15,6 +16,8 @@ typedef struct mv_source_place {
 } mv_source_place;
 
 mv_source_place mv_source_at(const char *module, uint64_t address);
+/* Whether it lies in a header or a library that is installed on the system. */
+bool mv_source_is_of_system(const mv_source_place *place);
 /* "collect.c:18", or failing that the function or the module. NULL if nothing is known. */
 char *mv_source_name(const mv_source_place *place);
 /* NULL if the file cannot be read, or is shorter. */

@@ -11,15 +11,15 @@ static mv_exploration repeat(const mv_subject *subject, const mv_shown_finding *
     return mv_explore_once(subject, job, NULL);
 }
 
-static bool has_finding(const mv_exploration *again, const mv_shown_finding *finding) {
+static const mv_shown_finding *recurrence_of(const mv_exploration *again, const mv_shown_finding *finding) {
     for (guint i = 0; i < again->findings.all->len; i++) {
         const mv_shown_finding *found = again->findings.all->pdata[i];
         /* A deadlock may show at another poll of the same loop. */
         if (g_strcmp0(found->identity, finding->identity) == 0 ||
             (strcmp(found->kind, "deadlock") == 0 && strcmp(finding->kind, "deadlock") == 0))
-            return true;
+            return found;
     }
-    return false;
+    return NULL;
 }
 
 static void demote(mv_shown_finding *finding) {
@@ -58,7 +58,10 @@ static void confirm(const mv_subject *subject, mv_shown_finding *finding, double
     mv_exploration again = {.findings = mv_findings_new(), .stopped_by = "timeout"};
     if (seconds_left > 0)
         again = repeat(subject, finding, seconds_left);
-    if (has_finding(&again, finding) || g_strcmp0(again.stopped_by, "interrupt") == 0)
+    const mv_shown_finding *found = recurrence_of(&again, finding);
+    if (found)
+        mv_finding_take_better_places(finding, found);
+    if (found || g_strcmp0(again.stopped_by, "interrupt") == 0)
         return;
     if (g_strcmp0(again.stopped_by, "timeout") == 0)
         g_ptr_array_add(finding->notes, "note: there was no time left to repeat this in a fresh process");
@@ -127,7 +130,7 @@ static void try_profile(const mv_subject *subject, const GPtrArray *errors, cons
         if (left <= 0)
             continue;
         mv_exploration again = repeat(subject, errors->pdata[i], left);
-        if (has_finding(&again, errors->pdata[i]))
+        if (recurrence_of(&again, errors->pdata[i]))
             note_reach(errors->pdata[i], subject->profile, "yes");
         else
             g_ptr_array_add(sought, errors->pdata[i]);
