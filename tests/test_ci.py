@@ -33,6 +33,19 @@ int main(int argc, char **argv) {
     return MPI_Finalize();
 }
 """
+# Counts how often a test misses.
+COUNTING = r"""
+#include <mpi.h>
+int misses;
+int main(int argc, char **argv) {
+    MPI_Request request;
+    MPI_Init(&argc, &argv);
+    MPI_Ibarrier(MPI_COMM_WORLD, &request);
+    for (int done = 0; !done; misses++)
+        MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+    return MPI_Finalize();
+}
+"""
 AWKWARD = "]]> <&\" {0} [x](y) \x01\x1b \udcff \uffff é"
 
 
@@ -64,7 +77,7 @@ class Reports(CiCase):
         self.assertEqual(any(result["level"] == "error" for result in run["results"]), status != 0)
         for result in run["results"]:
             self.assertIn(result["ruleId"], [rule["id"] for rule in run["tool"]["driver"]["rules"]])
-            self.assertTrue(self.place(result["locations"][0])[0])
+            self.assertTrue(all(self.place(result["locations"][0])))
         return case, run
 
     def place(self, location):
@@ -99,6 +112,15 @@ class Reports(CiCase):
         self.assertIn("warning[unsupported]", case[0].text)
         self.assertEqual([result["ruleId"] for result in run["results"]], ["unsupported", "incomplete"])
 
+    def test_a_bound_shows_in_a_pass(self):
+        case, run = self.check("-n", 2, self.build(text=COUNTING), status=0)
+        self.assertEqual(case.get("name"), "-np 2 probe [bound polls]")
+        properties = ElementTree.parse(self.folder / "r.xml").iter("property")
+        self.assertEqual([each.attrib for each in properties], [{"name": "bound", "value": "polls"}])
+        (result,) = run["results"]
+        self.assertEqual((result["ruleId"], result["level"]), ("bounded", "note"))
+        self.assertIn("bound polls: a polling loop", result["message"]["text"])
+
     def test_text_stays_text(self):
         name = "a b/100% <&\"#?:é\udcff.c"
         case, run = self.check(self.build(name), "fail", AWKWARD, status=1)
@@ -113,7 +135,7 @@ class Reports(CiCase):
     def test_finding_without_source_lines(self):
         binary = self.build(text=(SOURCE / "examples/collect.c").read_text(), flags=["-s"])
         (result,) = self.check("-n", 3, binary, status=1)[1]["results"]
-        self.assertEqual(self.place(result["locations"][0]), ("probe", None))
+        self.assertEqual(self.place(result["locations"][0]), ("probe", 1))
         self.assertIn("primaryLocationLineHash", result["partialFingerprints"])
         self.assertIn("with -g", result["message"]["text"])
 

@@ -86,7 +86,7 @@ void mv_print_outcomes(FILE *out, const mv_exploration *result) {
         fputs("  --json has them all.\n", out);
 }
 
-static const char *explanation_of(const char *bound) {
+const char *mv_explanation_of_bound(const char *bound) {
     static const char *const explanations[][2] = {
         {"polls", "a polling loop changes its state, so it was tried with no miss, one miss, and as many as it allows"},
         {"subsets",
@@ -111,7 +111,7 @@ static const char *explanation_of(const char *bound) {
 
 static GPtrArray *bounds_of(const mv_exploration *result) {
     GPtrArray *bounds = g_ptr_array_copy(result->bounds, NULL, NULL);
-    if (explanation_of(result->stopped_by))
+    if (mv_explanation_of_bound(result->stopped_by))
         g_ptr_array_add(bounds, result->stopped_by);
     return bounds;
 }
@@ -157,14 +157,14 @@ void mv_print_verdict(FILE *out, const mv_exploration *result, guint ranks) {
     fprintf(out, " in %ld execution%s on %u rank%s\n", result->executions, plural(result->executions), ranks,
             plural(ranks));
     for (guint i = 0; i < bounds->len; i++)
-        fprintf(out, "  bound %s: %s\n", (const char *)bounds->pdata[i], explanation_of(bounds->pdata[i]));
+        fprintf(out, "  bound %s: %s\n", (const char *)bounds->pdata[i], mv_explanation_of_bound(bounds->pdata[i]));
     if (!errors || result->exhausted) {
         print_injection(out, "--fail-transfers", why_no_injection(result, &result->transfers));
         print_injection(out, "--fail-ranks", why_no_injection(result, &result->ranks));
     }
     if (!errors && is_beyond_model(result))
         fputs("  what lies past the unsupported or unrepeatable step above has not been checked\n", out);
-    if (explanation_of(result->stopped_by) && result->fraction > 0)
+    if (mv_explanation_of_bound(result->stopped_by) && result->fraction > 0)
         fprintf(out, "  about %.2g%% of the search is done\n", MIN(100 * result->fraction, 99));
     if (result->sampled)
         fprintf(out, "  %ld of the executions took random schedules\n", result->sampled);
@@ -192,7 +192,7 @@ const char *mv_why_incomplete(const mv_exploration *result) {
     for (guint i = 0; i < result->findings.all->len; i++)
         if (mv_finding_voids_verdict(result->findings.all->pdata[i]))
             return ((const mv_shown_finding *)result->findings.all->pdata[i])->message;
-    const char *explanation = explanation_of(result->stopped_by);
+    const char *explanation = mv_explanation_of_bound(result->stopped_by);
     return explanation ? explanation : "the search has not finished";
 }
 

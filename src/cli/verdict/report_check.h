@@ -14,6 +14,8 @@ void mv_print_outcomes(FILE *out, const mv_exploration *result);
 void mv_print_verdict(FILE *out, const mv_exploration *result, guint ranks);
 /* The findings and the verdict, as they are printed. */
 char *mv_report_text(const mv_exploration *result, guint ranks);
+/* NULL if no bound has that name. */
+const char *mv_explanation_of_bound(const char *bound);
 const char *mv_why_incomplete(const mv_exploration *result);
 /* The verdict, the number of executions and the bounds. */
 json_t *mv_json_verdict(const mv_exploration *result);

@@ -48,6 +48,25 @@ static const mv_shown_finding *first_error(const mv_findings *findings) {
     return NULL;
 }
 
+static void add_bounds(xmlTextWriter *xml, const GPtrArray *bounds) {
+    xmlTextWriterStartElement(xml, BAD_CAST "properties");
+    for (guint i = 0; i < bounds->len; i++) {
+        xmlTextWriterStartElement(xml, BAD_CAST "property");
+        add_attribute(xml, "name", "bound");
+        add_attribute(xml, "value", bounds->pdata[i]);
+        xmlTextWriterEndElement(xml);
+    }
+    xmlTextWriterEndElement(xml);
+}
+
+/* Of a test that passes, CI services show only the name. */
+static void add_name(xmlTextWriter *xml, const char *title, const mv_exploration *result) {
+    g_autoptr(GString) name = g_string_new(title);
+    for (guint i = 0; mv_verdict_of(result) == MV_STATUS_FINE && i < result->bounds->len; i++)
+        g_string_append_printf(name, " [bound %s]", (const char *)result->bounds->pdata[i]);
+    add_attribute(xml, "name", name->str);
+}
+
 /* CI services show one failure of a test case, so that one holds the whole report. An incomplete check is an error:
  * they would count a skipped one as fine. */
 static void add_outcome(xmlTextWriter *xml, const mv_exploration *result, guint ranks) {
@@ -75,9 +94,11 @@ void mv_write_junit(const char *path, const mv_exploration *result, const mv_che
     xmlTextWriterStartDocument(xml, NULL, "UTF-8", NULL);
     start_suite(xml, "testsuites", mv_verdict_of(result), seconds);
     start_suite(xml, "testsuite", mv_verdict_of(result), seconds);
+    if (result->bounds->len > 0)
+        add_bounds(xml, result->bounds);
     xmlTextWriterStartElement(xml, BAD_CAST "testcase");
     add_attribute(xml, "classname", class_name);
-    add_attribute(xml, "name", name->title);
+    add_name(xml, name->title, result);
     xmlTextWriterWriteFormatAttribute(xml, BAD_CAST "time", "%.3f", seconds);
     add_outcome(xml, result, name->ranks);
     if (xmlTextWriterEndDocument(xml) < 0)

@@ -26,7 +26,7 @@ static const mv_shown_location *primary_of(const mv_shown_finding *finding) {
     int best_score = -1;
     for (guint i = 0; i < finding->locations->len; i++) {
         const mv_shown_location *each = finding->locations->pdata[i];
-        int score = 2 * (each->place.file != NULL) + !each->aside;
+        int score = 2 * (int)(each->place.file ? each->standing : MV_IN_SYSTEM) + !each->aside;
         if (score > best_score) {
             best = each;
             best_score = score;
@@ -74,21 +74,23 @@ static json_t *message_json(const GString *message) {
     return json_pack("{so}", "text", mv_json_text(message->str));
 }
 
-/* Code scanning demands a file, so the binary stands in for a missing source. `at` may be NULL. */
+/* Code scanning demands a file and a line, so the start of the binary stands in for a missing source. `at` may be NULL.
+ */
 static json_t *location_json(const writer *to, const mv_shown_location *at) {
     const mv_source_place *place = at ? &at->place : &(mv_source_place){0};
-    json_t *physical =
-        json_pack("{so}", "artifactLocation", artifact_json(to, place->file ? place->path : to->program));
-    json_t *location = json_pack("{so}", "physicalLocation", physical);
-    if (place->file && place->line > 0)
-        json_object_set_new(physical, "region", json_pack("{si}", "startLine", place->line));
+    json_t *location = json_pack("{s{so s{si}}}", "physicalLocation", "artifactLocation",
+                                 artifact_json(to, place->file ? place->path : to->program), "region", "startLine",
+                                 place->file ? MAX(place->line, 1) : 1);
     if (place->function)
         json_object_set_new(location, "logicalLocations",
                             json_pack("[{so ss}]", "name", mv_json_text(place->function), "kind", "function"));
     if (at) {
         g_autofree char *text = mv_location_text(at);
         g_autoptr(GString) message = g_string_new(NULL);
+        g_autofree char *inside = mv_source_name(&at->inside);
         append_literally(message, text, false);
+        if (inside)
+            append_literally(g_string_append(message, ", inside "), inside, false);
         json_object_set_new(location, "message", message_json(message));
     }
     return location;
@@ -167,22 +169,30 @@ static json_t *result_json(const writer *to, const mv_shown_finding *finding) {
                      finding->steps->len ? flows_json(to, finding) : NULL);
 }
 
+/* About the check as a whole. */
+static json_t *remark_json(const writer *to, char *rule, const char *level, char *message) {
+    g_autoptr(GPtrArray) none = g_ptr_array_new();
+    json_t *remark = result_json(
+        to, &(mv_shown_finding){.kind = rule, .message = message, .locations = none, .notes = none, .steps = none});
+    json_object_set_new(remark, "level", json_string(level));
+    return remark;
+}
+
 /* A log with no error reads as a pass, and code scanning drops one whose execution is marked unsuccessful. So the lack
- * of a verdict is a result. */
+ * of a verdict is a result, and so is each bound of a pass. */
 static json_t *results_json(const writer *to, const mv_exploration *result) {
     json_t *results = json_array();
     for (guint i = 0; i < result->findings.all->len; i++)
         json_array_append_new(results, result_json(to, result->findings.all->pdata[i]));
     if (mv_verdict_of(result) == MV_STATUS_NO_VERDICT) {
         g_autofree char *message = g_strconcat("the check is incomplete: ", mv_why_incomplete(result), NULL);
-        g_autoptr(GPtrArray) none = g_ptr_array_new();
-        mv_shown_finding lack = {.kind = "incomplete",
-                                 .message = message,
-                                 .is_error = true,
-                                 .locations = none,
-                                 .notes = none,
-                                 .steps = none};
-        json_array_append_new(results, result_json(to, &lack));
+        json_array_append_new(results, remark_json(to, "incomplete", "error", message));
+    }
+    for (guint i = 0; mv_verdict_of(result) == MV_STATUS_FINE && i < result->bounds->len; i++) {
+        const char *bound = result->bounds->pdata[i];
+        g_autofree char *message =
+            g_strdup_printf("verified only within the bound %s: %s", bound, mv_explanation_of_bound(bound));
+        json_array_append_new(results, remark_json(to, "bounded", "note", message));
     }
     return results;
 }

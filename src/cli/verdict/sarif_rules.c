@@ -21,15 +21,20 @@ static const rule rules[] = {
     {"leak", "error", "A request, message or handle is left behind",
      "A request is never completed, a message is never received, or a handle is never freed."},
     {"rma-epoch", "error", "A one-sided call does not fit its epoch",
-     "An operation has no epoch, epochs overlap or stay open, or ranks disagree about a fence."},
+     "An operation has no epoch, epochs overlap or stay open, a target has finalized, or ranks disagree about a "
+     "fence."},
     {"rma-race", "error", "Accesses to a window conflict",
      "Two accesses to the same memory in a window are not ordered, and one of them writes."},
+    {"file-race", "error", "Conflicting accesses to a file that nothing orders",
+     "Two ranks use the same file, one of them changes it, and the outcome depends on which comes first."},
     {"unsupported", "warning", "The program does what is not modelled",
      "The check cannot follow the program past this step, so what comes after it is unchecked."},
     {"nondeterminism", "warning", "The program does not repeat itself",
      "The program acts differently after the same choices, so the search cannot cover it."},
     {"incomplete", "error", "The check has no verdict",
      "The search has not covered every execution, so the program may have errors that are not listed."},
+    {"bounded", "note", "The program is verified within a bound",
+     "No execution within the bound has an error, but MPI allows others that were not tried."},
 };
 
 static json_t *rule_json(const rule *each) {
