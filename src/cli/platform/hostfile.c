@@ -159,7 +159,7 @@ static void read_item(reader *from, char *item, int slots) {
     if (*name == '+')
         mv_refuse_at(from->path, from->line,
                      "'%.80s' counts the hosts of a batch job, and there is none; name the host", name);
-    if (strpbrk(name, "<>=;{}^\""))
+    if (strpbrk(name, "<>=;{}^"))
         mv_refuse_at(from->path, from->line, "'%.80s' is not the name of a host; " FORMS, name);
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     const char *fault = mv_host_item_expand(name, MV_MOST_HOSTS - from->listed, names);
