@@ -86,7 +86,7 @@ static const void *recognise(const void *argument) {
 uint32_t mv_callers_note(int copy, const void *site, const void *anchor) {
     question asked = {site, anchor, mv_stack_top(copy)};
     size_t depth = (uintptr_t)asked.top - (uintptr_t)anchor;
-    if (depth > mv_stack_bytes() || depth > UINT32_MAX) /* as on the stack of a coroutine */
+    if (depth > mv_stack_bytes(copy) || depth > UINT32_MAX) /* as on the stack of a coroutine */
         return 0;
     const node *last = mv_on_side_stack(&asked, recognise);
     return last ? last->number : 0;
