@@ -156,7 +156,7 @@ class Files(Searches):
                                (re.sub(r"node 0=.*\n", "", self.text), "checksum"),
                                (self.text[:len(self.text) // 2], "cut short"), (self.text[:-9], "cut short"),
                                ("", "not a checkpoint"), ("[schedule]\nformat=1\n", "not a checkpoint"),
-                               (self.text.replace("format=1", "format=2"), "newer"),
+                               (self.text.replace("format=1", "format=99"), "newer"),
                                (sealed(re.sub(r"(node 0=\d+ 4) 0", r"\1 4", self.text)), "'node'")):
             self.assert_refused(["check", "--resume", self.write("bad", damaged)], words)
         self.assert_refused(["check", "--resume", "missing"], "cannot read the checkpoint")

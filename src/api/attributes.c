@@ -1,6 +1,7 @@
 /* Attribute keys, and the attributes of communicators, datatypes and windows. */
 #include "api/attributes.h"
 
+#include "host/programs.h"
 #include "mpi_model/annex.h"
 #include "mpi_model/describe.h"
 #include "mpi_model/user_errors.h"
@@ -66,8 +67,13 @@ int mv_set_attr(mv_call *call, mv_kind kind, int handle, int key, void *value, m
 
 /* The values, in the order of their keys, do not depend on the communicator; so the address outlives it. */
 static int64_t *predefined_of_comm(mv_rank *rank, int index) {
-    const int values[MV_MOST_PREDEFINED_KEYS] = {
-        MV_TAG_UB, MPI_PROC_NULL, MPI_ANY_SOURCE, false, mv_world.setup.size, mv_last_error_class(rank), 0};
+    const int values[MV_MOST_PREDEFINED_KEYS] = {MV_TAG_UB,
+                                                 MPI_PROC_NULL,
+                                                 MPI_ANY_SOURCE,
+                                                 false,
+                                                 mv_world.setup.size,
+                                                 mv_last_error_class(rank),
+                                                 mv_section_of(rank->id)};
     int64_t *place = &mv_annex_of(rank, MPI_COMM_NULL)->predefined[index];
     *place = values[index];
     return place;

@@ -1,5 +1,6 @@
 /* Where the library takes the process over: it keeps the program's main, and starts an engine in its place. */
 #include "api/routes.h"
+#include "boot/sections.h"
 #include "checker/checker.h"
 #include "host/images.h"
 #include "host/process.h"
@@ -14,13 +15,11 @@
 #include <string.h>
 #include <unistd.h>
 
-typedef int main_function(int, char **, char **);
-
-MV_EXPORT int __libc_start_main(main_function *main, int argc, char **argv, void (*init)(void), void (*fini)(void),
+MV_EXPORT int __libc_start_main(mv_main_function *main, int argc, char **argv, void (*init)(void), void (*fini)(void),
                                 void (*linker_fini)(void), void *stack_end);
 
 static bool has_job;
-static main_function *program_main;
+static mv_main_function *program_main;
 
 /* The library is linked with -z initfirst, so this runs before any other constructor. */
 __attribute__((constructor)) static void look_for_job(int argc, char **argv, char **environment) {
@@ -28,6 +27,8 @@ __attribute__((constructor)) static void look_for_job(int argc, char **argv, cha
     has_job = mv_job_open(environment);
     if (has_job)
         mv_images_survey();
+    else if (mv_job_text("loader"))
+        mv_images_silence(mv_job_text("loader"));
 }
 
 static int start_engine(int argc, char **argv, char **environment) {
@@ -42,6 +43,11 @@ static int start_engine(int argc, char **argv, char **environment) {
                            argv[0]);
     if (mv_is_own_code(dlsym(RTLD_DEFAULT, "__asan_init")))
         mv_reply_bad_input("%s has AddressSanitizer linked in statically; link it with -shared-libasan", argv[0]);
+    if (mv_job_text("input") && dup2((int)mv_job_number("input", -1), STDIN_FILENO) < 0)
+        mv_reply_bad_input("the debugger has closed the program's input");
+    if (mv_job_text("sections"))
+        mv_reply_bad_input("several programs in one job, and --env, are not supported yet");
+    mv_sections_take(program_main);
     mv_route_to_profilers();
     if (mv_job_text("buffering"))
         mv_check(&program);
@@ -61,13 +67,18 @@ static void run_alone(int argc, char **argv) {
     snprintf(launcher, sizeof launcher, "%.*s/" MV_BIN_FROM_LIB "/mpiverse",
              (int)(strrchr(library.dli_fname, '/') - library.dli_fname), library.dli_fname);
     memcpy(words, (char *[]){launcher, "run", "-np", "1", program}, 5 * sizeof *words);
-    memcpy(words + 5, argv + 1, (size_t)(argc - 1) * sizeof *words);
+    for (int i = 1; i < argc; i++) { /* a colon would start another program */
+        words[4 + i] = argv[i];
+        if (strcmp(argv[i] + strspn(argv[i], "\\"), ":") == 0 && asprintf(&words[4 + i], "\\%s", argv[i]) < 0)
+            mv_die("out of memory");
+    }
     execv(launcher, words);
     mv_die("cannot run %s; start the program with `mpiverse run`", launcher);
 }
 
-int __libc_start_main(main_function *main, int argc, char **argv, void (*init)(void), void (*fini)(void),
+int __libc_start_main(mv_main_function *main, int argc, char **argv, void (*init)(void), void (*fini)(void),
                       void (*linker_fini)(void), void *stack_end) {
+    mv_sections_note_main(main);
     if (!has_job && !getenv(MV_JOB_VARIABLE))
         run_alone(argc, argv);
     program_main = main;

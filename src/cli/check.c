@@ -42,10 +42,11 @@ static GBytes *take_input(const char *program) {
 }
 
 static mv_subject subject_of(const mv_options *options) {
-    mv_subject subject = mv_subject_named(options, mv_program_find(options->operands[0]), g_get_current_dir());
+    mv_subject subject = mv_subject_named(options, g_get_current_dir());
+    mv_programs_find(subject.sections);
     subject.placement = mv_place(options);
     mv_require_usable_platform(options, &subject.placement);
-    subject.input = take_input(subject.path);
+    subject.input = take_input(mv_section_at(subject.sections, 0)->path);
     return subject;
 }
 
@@ -98,11 +99,11 @@ static int check(mv_options *options, mv_mpi_job *mpi) {
     if (resumed)
         mv_require_resumable(&given, options, &subject);
     mv_require_check_paths(options, &name);
-    if (mpi && !resumed)
-        subject.digest = mv_digest_of(subject.path);
     if (!subject.input && !freopen("/dev/null", "r", stdin))
         mv_refuse("cannot open /dev/null: %s", g_strerror(errno));
     mv_resumption resumption = mv_resumption_new(options, &subject, resumed, name.tag);
+    if (mpi)
+        mv_resumption_take_digests(&resumption);
 
     g_autoptr(GTimer) timer = g_timer_new();
     double searched;
@@ -116,7 +117,7 @@ static int check(mv_options *options, mv_mpi_job *mpi) {
         &subject, &result.findings, options,
         g_strcmp0(result.stopped_by, "interrupt") == 0 ? 0 : MIN(LEAST_FOR_A_PROFILE + 2 * searched, left / 2));
     if (mv_verdict_of(&result) == MV_STATUS_FINDING)
-        mv_resumption_take_digest(&resumption);
+        mv_resumption_take_digests(&resumption);
     mv_write_check_schedules(options, &subject, &name, &result.findings);
     mv_print_findings(stdout, &result);
     mv_print_coverage(stdout, &result.coverage);
@@ -134,7 +135,7 @@ static int check(mv_options *options, mv_mpi_job *mpi) {
 int mv_command_check(char **words) {
     mv_options options =
         mv_options_parse(MV_CHECK, "check",
-                         "usage: mpiverse check [FLAGS] PROGRAM [ARG...]\n"
+                         "usage: mpiverse check [FLAGS] PROGRAM [ARG...] [: -np N PROGRAM [ARG...]]...\n"
                          "       mpiverse check --resume FILE [FLAGS]\n\n"
                          "Runs an MPI program in every way that MPI allows, and reports what goes wrong.",
                          words);

@@ -148,7 +148,9 @@ static void ask_engine(const question *asked, const GString *simulation, mv_row 
         return;
     g_string_append_len(job, simulation->str, (gssize)simulation->len);
     answers heard = {open, 0, mv_findings_new()};
-    mv_launch(&(mv_launch_order){job, vessel, (char *[]){vessel, NULL}, NULL, hear, &heard, .checks = false});
+    g_autoptr(GArray) sections = g_array_new(FALSE, FALSE, sizeof(mv_job_section));
+    g_array_append_vals(sections, &(mv_job_section){0, (char *[]){vessel, NULL}, (char *[]){NULL}, vessel, NULL}, 1);
+    mv_launch(&(mv_launch_order){job, sections, NULL, hear, &heard, .checks = false});
     if (heard.next < open->len)
         mv_refuse("cannot predict %s on %ld ranks: %s", ((const mv_row *)open->pdata[heard.next])->algorithm,
                   rows->ranks,

@@ -1,6 +1,5 @@
 /* mpiverse replay */
 #include "cli/base/diagnostics.h"
-#include "cli/base/file_roles.h"
 #include "cli/base/stale_reports.h"
 #include "cli/base/writing.h"
 #include "cli/commands.h"
@@ -11,15 +10,31 @@
 #include <string.h>
 #include <unistd.h>
 
-/* A schedule may come from another machine, such as one in CI; then the name that was typed there is tried here. */
-static char *find_program(const mv_subject *subject, const char *chosen) {
-    if (chosen)
+/* A schedule may come from another machine, such as one in CI; then the name that was typed there is tried here. Of
+ * several programs --program names the first, and the others are looked for beside it. */
+static char *find_program(const mv_job_section *section, const char *first, const char *chosen) {
+    g_autofree char *folder = chosen ? g_path_get_dirname(chosen) : NULL, *name = g_path_get_basename(section->path);
+    g_autofree char *beside = chosen ? g_build_filename(folder, name, NULL) : NULL;
+    g_autofree char *first_name = g_path_get_basename(first);
+    if (chosen && strcmp(section->path, first) == 0)
         return mv_program_find(chosen);
-    if (access(subject->path, F_OK) == 0)
-        return mv_program_find(subject->path);
-    if (access(subject->arguments[0], F_OK) == 0)
-        return mv_program_find(subject->arguments[0]);
-    mv_refuse("the schedule is for %s, which is not here; --program says where it is", subject->path);
+    const char *places[] = {strcmp(name, first_name) != 0 ? beside : NULL, section->path, section->arguments[0]};
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++)
+        if (places[i] && access(places[i], F_OK) == 0)
+            return mv_program_find(places[i]);
+    mv_refuse("the schedule is for %s, which is not here; %s", section->path,
+              chosen ? "put it beside the first program" : "--program says where it is");
+}
+
+static void find_programs(GArray *sections, const char *chosen) {
+    const char *first = mv_section_at(sections, 0)->path;
+    for (guint i = 0; i < sections->len; i++) {
+        mv_job_section *section = mv_section_at(sections, i);
+        section->path = find_program(section, first, chosen);
+        g_autofree char *digest = mv_digest_of(section->path);
+        if (strcmp(digest, section->digest) != 0)
+            mv_warn("%s has changed since the schedule was recorded", section->path);
+    }
 }
 
 static void print_conclusion(const mv_exploration *result, const mv_schedule *schedule) {
@@ -45,12 +60,9 @@ int mv_command_replay(char **words) {
     mv_subject *subject = &schedule.subject;
     if (!g_file_test(subject->directory, G_FILE_TEST_IS_DIR))
         subject->directory = NULL;
-    mv_note_inputs_among("argument", subject->arguments, subject->directory);
+    mv_note_inputs_of(subject);
     mv_withdraw_named_reports();
-    subject->path = find_program(subject, options.program);
-    g_autofree char *digest = mv_digest_of(subject->path);
-    if (strcmp(digest, subject->digest) != 0)
-        mv_warn("%s has changed since the schedule was recorded", subject->path);
+    find_programs(subject->sections, options.program);
     if (options.json)
         mv_require_writable("report", options.json);
 

@@ -140,14 +140,15 @@ static void note_sudden_end(mv_findings *findings, int wait_status) {
 }
 
 int mv_command_run(char **words) {
-    mv_options options = mv_options_parse(MV_RUN, "run",
-                                          "usage: mpiverse run [FLAGS] PROGRAM [ARG...]\n\n"
-                                          "Runs an MPI program once, in simulated time, on a simulated platform.",
-                                          words);
+    mv_options options =
+        mv_options_parse(MV_RUN, "run",
+                         "usage: mpiverse run [FLAGS] PROGRAM [ARG...] [: -np N PROGRAM [ARG...]]...\n\n"
+                         "Runs an MPI program once, in simulated time, on a simulated platform.",
+                         words);
     if (!options.operands[0])
         mv_refuse("no program to run; usage: mpiverse run [FLAGS] PROGRAM [ARG...]");
     mv_take_limits(&options);
-    g_autofree char *path = mv_program_find(options.operands[0]);
+    mv_programs_find(options.sections);
     mv_placement placement = mv_place(&options);
     g_autoptr(GString) job = mv_job_for_simulation(&options, &placement);
     mv_note_inputs_in_command("wrapper's file", options.wrapper);
@@ -163,8 +164,8 @@ int mv_command_run(char **words) {
 
     mv_die_of_any_interruption();
     mv_interrupt_after(options.timeout);
-    mv_launch_result end = mv_launch(
-        &(mv_launch_order){job, path, options.operands, wrapper_of(&options), hear, &result, .checks = false});
+    mv_launch_result end =
+        mv_launch(&(mv_launch_order){job, options.sections, wrapper_of(&options), hear, &result, .checks = false});
     if (result.traces)
         mv_traces_finish(result.traces, result.seconds, end.finished);
     if (result.summary && end.finished) {

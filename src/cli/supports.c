@@ -3,12 +3,11 @@
 #include "cli/base/files.h"
 #include "cli/base/options.h"
 #include "cli/commands.h"
+#include "cli/launch/libraries.h"
 #include "cli/launch/program.h"
 #include "cli/launch/symbols.h"
 
 #include <string.h>
-
-#define DYNAMIC_LINKER "/lib64/ld-linux-x86-64.so.2"
 
 typedef struct known_call {
     const char *name;
@@ -44,29 +43,16 @@ static bool is_part_of_mpi(const char *library) {
     return g_regex_match_simple("(^|/)lib(mpich|mpichfort|mpichcxx|mpifort|mpicxx)\\.so[^/]*$", library, 0, 0);
 }
 
-/* The dynamic linker finds them, and in this mode runs none of their code. */
 static void add_libraries(GArray *images, const char *program) {
-    g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "LD_TRACE_LOADED_OBJECTS", "1", TRUE);
-    g_autofree char *listing = NULL, *complaint = NULL;
-    g_autoptr(GError) error = NULL;
-    int status = 0;
-    if (!g_spawn_sync(NULL, (char *[]){DYNAMIC_LINKER, (char *)program, NULL}, environment, G_SPAWN_DEFAULT, NULL, NULL,
-                      &listing, &complaint, &status, &error) ||
-        status != 0)
-        mv_refuse("cannot list the libraries of %s: %s", program,
-                  error ? error->message : g_strdelimit(g_strstrip(complaint), "\n", ' '));
-    g_auto(GStrv) lines = g_strsplit(listing, "\n", -1);
-    for (char **line = lines; *line; line++) {
-        char *address = g_strrstr(*line, " (0x");
-        if (address)
-            *address = '\0';
-        g_auto(GStrv) halves = g_strsplit(g_strstrip(*line), " => ", 2);
-        if (!halves[0] || is_part_of_mpi(halves[0]))
+    g_auto(GStrv) environment = g_get_environ();
+    g_autoptr(GArray) libraries = mv_libraries_of(program, environment, NULL);
+    for (guint i = 0; i < libraries->len; i++) {
+        const mv_library *library = &g_array_index(libraries, mv_library, i);
+        if (is_part_of_mpi(library->name))
             continue;
-        if (halves[1] && !address)
-            mv_refuse("%s needs the library %s, which cannot be found", program, halves[0]);
-        if (halves[1] || strchr(halves[0], '/'))
-            add_image(images, halves[1] ? halves[1] : halves[0]);
+        if (!library->path)
+            mv_refuse("%s needs the library %s, which cannot be found", program, library->name);
+        add_image(images, library->path);
     }
 }
 

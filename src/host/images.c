@@ -15,6 +15,7 @@ static int image_count;
 /* The program's own images, each after those that it needs. */
 static const mv_image *in_order[MOST_IMAGES];
 static int own_count;
+static mv_image_list selected;
 
 static bool is_named(const char *path, const char *prefix) {
     const char *slash = strrchr(path, '/');
@@ -61,8 +62,12 @@ static int survey_one(struct dl_phdr_info *info, size_t size, void *unused) {
         uintptr_t start = image->bias + header->p_vaddr;
         if (header->p_type == PT_GNU_RELRO)
             image->relro = (mv_range){(char *)start, header->p_memsz};
-        if (header->p_type == PT_TLS && info->dlpi_tls_data)
+        if (header->p_type == PT_TLS && info->dlpi_tls_data) {
             image->tls = (mv_range){info->dlpi_tls_data, header->p_memsz};
+            image->tls_initial = (mv_range){(char *)start, header->p_filesz};
+            image->tls_align = header->p_align;
+            image->tls_module = info->dlpi_tls_modid;
+        }
         if (header->p_type == PT_DYNAMIC)
             image->dynamic = (ElfW(Dyn) *)start;
         if (header->p_type == PT_LOAD) {
@@ -84,59 +89,93 @@ static ElfW(Dyn) * entry_of(const mv_image *image, ElfW(Sxword) tag) {
     return NULL;
 }
 
-static size_t value_of(const mv_image *image, ElfW(Sxword) tag) {
+size_t mv_dynamic_value(const mv_image *image, ElfW(Sxword) tag) {
     const ElfW(Dyn) *entry = entry_of(image, tag);
     return entry ? entry->d_un.d_val : 0;
 }
 
 /* The dynamic linker has relocated some of these entries, and not others. */
-static void *address_of(const mv_image *image, ElfW(Sxword) tag) {
-    uintptr_t value = value_of(image, tag);
+void *mv_dynamic_address(const mv_image *image, ElfW(Sxword) tag) {
+    uintptr_t value = mv_dynamic_value(image, tag);
     return value ? (void *)(value < image->bias ? value + image->bias : value) : NULL;
 }
 
-static void hold_back_constructors(mv_image *image) {
-    ElfW(Dyn) *entry = entry_of(image, DT_INIT_ARRAYSZ);
+/* Hides an array of functions from the dynamic linker, and returns its size. */
+static size_t hold_back(const mv_image *image, ElfW(Sxword) size_tag) {
+    ElfW(Dyn) *entry = entry_of(image, size_tag);
     if (!entry)
-        return;
+        return 0;
     char *page = (char *)&entry->d_un - (uintptr_t)&entry->d_un % MV_PAGE;
     bool protected = page + MV_PAGE > image->relro.start && page + MV_PAGE <= image->relro.start + image->relro.bytes;
     if (mprotect(page, MV_PAGE, PROT_READ | PROT_WRITE) != 0)
         mv_die("cannot hold back the constructors of %s", image->path);
-    image->init_bytes = entry->d_un.d_val;
+    size_t bytes = entry->d_un.d_val;
     entry->d_un.d_val = 0;
     if (protected)
         mprotect(page, MV_PAGE, PROT_READ);
+    return bytes;
 }
 
 static bool answers_to(const mv_image *image, const char *needed) {
-    const char *soname =
-        entry_of(image, DT_SONAME) ? (char *)address_of(image, DT_STRTAB) + value_of(image, DT_SONAME) : "";
+    const char *soname = entry_of(image, DT_SONAME)
+                             ? (char *)mv_dynamic_address(image, DT_STRTAB) + mv_dynamic_value(image, DT_SONAME)
+                             : "";
     const char *slash = strrchr(image->path, '/');
     return strcmp(soname, needed) == 0 || strcmp(image->path, needed) == 0 || (slash && strcmp(slash + 1, needed) == 0);
 }
 
-static void put_in_order(int index, bool *seen) {
-    const mv_image *image = &images[index];
-    if (seen[index] || !image->own)
+/* Adds the image after those of the scope that it needs. */
+static void put_in_order(const mv_image *image, mv_image_list scope, bool *seen, mv_image_list *ordered) {
+    if (seen[image - images] || !image->own)
         return;
-    seen[index] = true;
+    seen[image - images] = true;
     for (const ElfW(Dyn) *entry = image->dynamic; entry && entry->d_tag != DT_NULL; entry++)
-        for (int other = 0; entry->d_tag == DT_NEEDED && other < image_count; other++)
-            if (images[other].own &&
-                answers_to(&images[other], (char *)address_of(image, DT_STRTAB) + entry->d_un.d_val))
-                put_in_order(other, seen);
-    in_order[own_count++] = image;
+        for (int other = 0; entry->d_tag == DT_NEEDED && other < scope.count; other++)
+            if (scope.items[other]->own &&
+                answers_to(scope.items[other], (char *)mv_dynamic_address(image, DT_STRTAB) + entry->d_un.d_val))
+                put_in_order(scope.items[other], scope, seen, ordered);
+    ordered->items[ordered->count++] = image;
+}
+
+void mv_images_put_in_order(mv_image_list scope, mv_image_list *ordered) {
+    bool seen[MOST_IMAGES] = {false};
+    for (int i = scope.count - 1; i >= 0; i--)
+        put_in_order(scope.items[i], scope, seen, ordered);
+}
+
+static mv_image_list survey(void) {
+    static const mv_image *all[MOST_IMAGES];
+    dl_iterate_phdr(survey_one, NULL);
+    for (int i = 0; i < image_count; i++)
+        all[i] = &images[i];
+    return (mv_image_list){all, image_count};
 }
 
 void mv_images_survey(void) {
+    selected = (mv_image_list){in_order, 0};
+    mv_images_put_in_order(survey(), &selected);
+    own_count = selected.count;
+    for (mv_image *image = images; image < images + image_count; image++)
+        if (image->own)
+            image->init_bytes = hold_back(image, DT_INIT_ARRAYSZ);
+}
+
+void mv_images_silence(const char *loader) {
     bool seen[MOST_IMAGES] = {false};
-    dl_iterate_phdr(survey_one, NULL);
-    for (int i = image_count - 1; i >= 0; i--) {
-        if (images[i].own)
-            hold_back_constructors(&images[i]);
-        put_in_order(i, seen);
+    mv_image_list all = survey(), ordered = {in_order, 0};
+    put_in_order(&images[0], all, seen, &ordered);
+    int wanted = ordered.count;
+    for (int i = 0; i < image_count; i++)
+        if (strcmp(images[i].path, loader) == 0)
+            put_in_order(&images[i], all, seen, &ordered);
+    for (int i = wanted; i < ordered.count; i++) {
+        hold_back(ordered.items[i], DT_INIT_ARRAYSZ);
+        hold_back(ordered.items[i], DT_FINI_ARRAYSZ);
     }
+}
+
+void mv_images_select(mv_image_list ordered) {
+    selected = ordered;
 }
 
 const mv_image *mv_images(int *count) {
@@ -172,7 +211,7 @@ bool mv_program_needs(const char *prefix) {
     for (int i = 0; i < own_count; i++)
         for (const ElfW(Dyn) *entry = in_order[i]->dynamic; entry && entry->d_tag != DT_NULL; entry++)
             if (entry->d_tag == DT_NEEDED &&
-                is_named((char *)address_of(in_order[i], DT_STRTAB) + entry->d_un.d_val, prefix))
+                is_named((char *)mv_dynamic_address(in_order[i], DT_STRTAB) + entry->d_un.d_val, prefix))
                 return true;
     return false;
 }
@@ -191,17 +230,22 @@ unsigned long long mv_images_ever_loaded(void) {
 
 /* DT_INIT and DT_FINI hold only the toolchain's start-up code, which needs no second run. */
 void mv_images_construct(int argc, char **argv, char **envp) {
-    for (int i = 0; i < own_count; i++) {
-        constructor **array = address_of(in_order[i], DT_INIT_ARRAY);
-        for (size_t k = 0; k < in_order[i]->init_bytes / sizeof *array; k++)
+    /* The dynamic linker has run these for the process's own executable, which has no path. */
+    const mv_image *executable = selected.items[selected.count - 1];
+    constructor **early = *executable->path ? mv_dynamic_address(executable, DT_PREINIT_ARRAY) : NULL;
+    for (size_t k = 0; early && k < mv_dynamic_value(executable, DT_PREINIT_ARRAYSZ) / sizeof *early; k++)
+        early[k](argc, argv, envp);
+    for (int i = 0; i < selected.count; i++) {
+        constructor **array = mv_dynamic_address(selected.items[i], DT_INIT_ARRAY);
+        for (size_t k = 0; k < selected.items[i]->init_bytes / sizeof *array; k++)
             array[k](argc, argv, envp);
     }
 }
 
 void mv_images_destruct(void) {
-    for (int i = own_count - 1; i >= 0; i--) {
-        void (**array)(void) = address_of(in_order[i], DT_FINI_ARRAY);
-        for (size_t k = value_of(in_order[i], DT_FINI_ARRAYSZ) / sizeof *array; k > 0; k--)
+    for (int i = selected.count - 1; i >= 0; i--) {
+        void (**array)(void) = mv_dynamic_address(selected.items[i], DT_FINI_ARRAY);
+        for (size_t k = mv_dynamic_value(selected.items[i], DT_FINI_ARRAYSZ) / sizeof *array; k > 0; k--)
             array[k - 1]();
     }
 }

@@ -16,20 +16,28 @@ typedef struct mv_range {
 enum { MV_MOST_DATA_RANGES = 4 };
 
 typedef struct mv_image {
-    const char *path; /* empty for the executable */
+    const char *path; /* empty for the process's own executable */
     uintptr_t bias, low, high;
     bool own;
     bool resettable; /* a runtime whose data can be put back to an earlier state */
     ElfW(Dyn) * dynamic;
-    mv_range relro, tls;
+    mv_range relro, tls, tls_initial;
+    size_t tls_align, tls_module;
     mv_range data[MV_MOST_DATA_RANGES]; /* writable after relocation */
     const char *file_end;               /* of the last of those; zeroes follow */
     int data_count;
     size_t init_bytes; /* DT_INIT_ARRAYSZ, which the dynamic linker has been kept from seeing */
 } mv_image;
 
+typedef struct mv_image_list {
+    const mv_image **items;
+    int count;
+} mv_image_list;
+
 /* Before any constructor has run: keeps the dynamic linker from running those of the program's own libraries. */
 void mv_images_survey(void);
+/* In its place, in a debugger or other wrapper: what only that preloaded library has brought in is not to run here. */
+void mv_images_silence(const char *loader);
 const mv_image *mv_images(int *count);
 /* NULL if no image that was surveyed holds the address. */
 const mv_image *mv_image_at(const void *address);
@@ -41,6 +49,13 @@ const mv_image *mv_image_named(const char *prefix);
 bool mv_program_needs(const char *prefix);
 /* Counts the objects that the dynamic linker has ever loaded. */
 unsigned long long mv_images_ever_loaded(void);
+/* Of an entry of the image's dynamic section; 0 or NULL if there is none. */
+size_t mv_dynamic_value(const mv_image *image, ElfW(Sxword) tag);
+void *mv_dynamic_address(const mv_image *image, ElfW(Sxword) tag);
+/* Appends the own images of a scope, each after those that it needs. */
+void mv_images_put_in_order(mv_image_list scope, mv_image_list *ordered);
+/* The next two are for these images. At first they are for all that are own. */
+void mv_images_select(mv_image_list ordered);
 void mv_images_construct(int argc, char **argv, char **envp);
 void mv_images_destruct(void);
 

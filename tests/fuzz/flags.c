@@ -49,7 +49,7 @@ void mv_fuzz(const mv_fuzz_input *input) {
         return;
     if (strcmp(words[0], "exec") == 0) {
         mv_exec_options options = mv_exec_options_parse(words + 1);
-        g_assert_true(options.fault || options.operands[0]);
+        g_assert_true(options.fault || options.job->len > 0);
     } else {
         read_flags(words[0][0] == 'p' ? MV_PREDICT : words[0][0] == 'c' ? MV_CHECK | MV_CALIBRATE : MV_RUN, words);
     }

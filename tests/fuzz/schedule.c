@@ -10,7 +10,12 @@
 void mv_fuzz(const mv_fuzz_input *input) {
     mv_schedule schedule = mv_schedule_read(input->path);
     const mv_placement *placement = &schedule.subject.placement;
-    g_assert_nonnull(schedule.subject.arguments[0]);
+    long ranks = 0;
+    for (guint i = 0; i < schedule.subject.sections->len; i++) {
+        g_assert_nonnull(mv_section_at(schedule.subject.sections, i)->arguments[0]);
+        ranks += mv_section_at(schedule.subject.sections, i)->ranks;
+    }
+    g_assert_true(ranks == placement->host_of->len || (ranks == 0 && schedule.subject.sections->len == 1));
     for (guint rank = 0; rank < placement->host_of->len; rank++)
         g_assert_nonnull(mv_host_of_rank(placement, rank));
     for (guint i = 0; i < schedule.choices->len; i++) {

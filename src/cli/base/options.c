@@ -64,6 +64,8 @@ static const flag flags[] = {
     {"sarif", "FILE", REPORT, MV_CHECK, FIELD(sarif), "write it as SARIF too; FOLDER/ gets a file for each check", 0},
     {"label", "TEXT", TEXT, MV_CHECK, FIELD(label), "keep this check's files apart from those of one like it", 0},
     {"wdir", "FOLDER", PATH, MV_RUN | MV_CHECK, FIELD(directory), "the program's working directory", 0},
+    {"env", "NAME=VALUE", LIST, MV_RUN | MV_CHECK, FIELD(variables),
+     "an environment variable for the next program only", 0},
     {"keep-going", NULL, SWITCH, MV_CHECK, FIELD(keep_going), "go on after the first error", 0},
     {"outcomes", NULL, SWITCH, MV_CHECK, FIELD(outcomes), "tell whether the output depends on the schedule", 0},
     {"buffering", "any|zero|infinite", CHOICE, MV_CHECK, FIELD(buffering),
@@ -318,7 +320,9 @@ static parser parser_for(mv_command command, char **words) {
                                 .reports = g_ptr_array_new(),
                                 .configuration = g_ptr_array_new(),
                                 .logging = g_ptr_array_new(),
-                                .algorithms = g_ptr_array_new()}};
+                                .algorithms = g_ptr_array_new(),
+                                .variables = g_ptr_array_new(),
+                                .sections = g_array_new(FALSE, FALSE, sizeof(mv_job_section))}};
 }
 
 static void take_flags(parser *self) {
@@ -328,12 +332,74 @@ static void take_flags(parser *self) {
     self->options.operands = self->words;
 }
 
+static bool is_colon(const char *word) {
+    return g_strcmp0(word, ":") == 0;
+}
+
+static void take_section_flags(parser *self) {
+    memset(self->given, 0, sizeof self->given);
+    self->options.ranks = 0;
+    while (is_at_flag(self)) {
+        const char *word = *self->words;
+        const flag *found = take_flag(self);
+        if (found && found->field != FIELD(ranks) && found->field != FIELD(variables))
+            object(self, "%s holds for the whole job, so it goes before the first program", word);
+    }
+    self->words += g_strcmp0(*self->words, "--") == 0;
+}
+
+/* The libraries of all sections are loaded at once, before any has its variables. */
+static char **take_variables(parser *self) {
+    g_ptr_array_add(self->options.variables, NULL);
+    char **variables = (char **)g_ptr_array_steal(self->options.variables, NULL);
+    for (char **each = variables; *each; each++)
+        if (**each == '=' || !strchr(*each, '='))
+            object(self, "--env takes NAME=VALUE, not '%s'", *each);
+        else if (g_regex_match_simple("^LD_(LIBRARY_PATH|PRELOAD)=", *each, G_REGEX_RAW, 0))
+            object(self, "%s cannot hold for one program only, since all ranks share one process; set it for the job",
+                   *each);
+    return variables;
+}
+
+/* An argument that is to be a colon has a backslash before it. */
+static void take_section(parser *self) {
+    GPtrArray *arguments = g_ptr_array_new();
+    for (; *self->words && !is_colon(*self->words); self->words++)
+        g_ptr_array_add(arguments, *self->words + is_colon(*self->words + strspn(*self->words, "\\")));
+    g_ptr_array_add(arguments, NULL);
+    mv_job_section section = {self->options.ranks, (char **)g_ptr_array_free(arguments, FALSE), take_variables(self),
+                              NULL, NULL};
+    if (section.arguments[0])
+        g_array_append_val(self->options.sections, section);
+    else
+        object(self, "a ':' must have a program on each side; write '\\:' to pass a colon as an argument");
+}
+
+static void take_sections(parser *self) {
+    GArray *sections = self->options.sections;
+    if (!*self->words || !(self->options.command & (MV_RUN | MV_CHECK)))
+        return;
+    take_section(self);
+    while (is_colon(*self->words)) {
+        self->words++;
+        take_section_flags(self);
+        take_section(self);
+    }
+    long total = 0;
+    for (guint i = 0; i < sections->len; i++)
+        total += mv_section_at(sections, i)->ranks = sections->len > 1 ? MAX(mv_section_at(sections, i)->ranks, 1) : 0;
+    if (total > MV_MOST_RANKS)
+        object(self, "the programs have %ld ranks in all, and at most %d can run", total, MV_MOST_RANKS);
+    self->options.ranks = total ? total : self->options.ranks;
+}
+
 static mv_options parse(mv_command command, const char *name, const char *usage, char **words, bool warns) {
     parser self = parser_for(command, words);
     self.name = name;
     self.usage = usage;
     self.warns = warns;
     take_flags(&self);
+    take_sections(&self);
     if (self.fault)
         mv_refuse("%s", self.fault);
     return self.options;
@@ -342,6 +408,7 @@ static mv_options parse(mv_command command, const char *name, const char *usage,
 mv_options mv_options_glance(mv_command command, char **words) {
     parser self = parser_for(command, words);
     take_flags(&self);
+    take_sections(&self);
     while (*self.words && !(command & (MV_RUN | MV_CHECK | MV_SUPPORTS))) { /* no words here are a program's */
         if (command == MV_REPLAY)
             g_ptr_array_add(self.options.inputs, *self.words);
@@ -376,11 +443,11 @@ static void enter_directory(mv_options *options) {
         if (is_path(each) && *path && **path && **path != '/')
             *path = g_build_filename(start, *path, NULL);
     }
-    char *program = options->operands[0];
-    if (program && !g_path_is_absolute(program) && access(program, F_OK) != 0) {
-        g_autofree char *from_start = g_canonicalize_filename(program, start);
-        if (access(from_start, F_OK) == 0)
-            options->operands[0] = g_steal_pointer(&from_start);
+    for (guint i = 0; i < options->sections->len; i++) {
+        char **program = &mv_section_at(options->sections, i)->arguments[0];
+        g_autofree char *from_start = g_canonicalize_filename(*program, start);
+        if (access(*program, F_OK) != 0 && access(from_start, F_OK) == 0)
+            *program = g_steal_pointer(&from_start);
     }
     g_autofree char *here = g_get_current_dir();
     g_setenv("PWD", here, TRUE);

@@ -16,14 +16,31 @@ typedef enum mv_command {
     MV_SUPPORTS = 32
 } mv_command;
 
+/* A program of a job, and the ranks that run it. Colons part the sections: `-np 2 ./a x : -np 4 ./b y`. */
+typedef struct mv_job_section {
+    long ranks;          /* 0 in a job of one section */
+    char **arguments;    /* with the program's name as it was given */
+    char **variables;    /* NAME=VALUE */
+    char *path, *digest; /* of the program; NULL until they are known */
+} mv_job_section;
+
+static inline mv_job_section *mv_section_at(const GArray *sections, guint index) {
+    return &g_array_index(sections, mv_job_section, index);
+}
+
+/* One section, with no variables of its own. */
+static inline bool mv_is_plain_job(const GArray *sections) {
+    return sections->len == 1 && !mv_section_at(sections, 0)->variables[0];
+}
+
 typedef struct mv_options {
     mv_command command;
     bool asks_about_mpiverse;    /* with --help or --version */
     GPtrArray *inputs, *reports; /* the paths in flags, as they were typed */
     /* Of several commands. What is not given is 0, NULL or an empty list. */
-    long ranks;
+    long ranks; /* of all sections */
     const char *platform, *hostfile, *bandwidth, *latency, *calibration;
-    GPtrArray *configuration, *algorithms;
+    GPtrArray *configuration, *algorithms, *variables;
     const char *profile, *json, *directory, *most_memory, *most_output;
     double timeout;
     bool gdb;
@@ -42,7 +59,8 @@ typedef struct mv_options {
     /* calibrate */
     const char *mpicc, *mpiexec, *output, *benchmark, *measurements, *saved_measurements;
 
-    char **operands; /* the program and its arguments */
+    char **operands;  /* the words after the flags */
+    GArray *sections; /* of mv_job_section: what the operands of run and check come to */
 } mv_options;
 
 /* `words` follow the command's name. Prints the help and exits if they ask for it, and enters the folder of -wdir. */

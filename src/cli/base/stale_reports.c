@@ -44,6 +44,8 @@ void mv_take_named_files(const mv_options *options) {
         return;
     mv_note_input("input", "/dev/stdin");
     mv_note_inputs_among("argument", options->operands, options->directory);
+    for (guint i = 0; i < options->sections->len; i++)
+        mv_note_inputs_among("variable's file", mv_section_at(options->sections, i)->variables, options->directory);
     for (guint i = 0; i < options->inputs->len; i++)
         mv_note_input("input", options->inputs->pdata[i]);
     named = g_ptr_array_new_with_free_func(g_free);

@@ -3,6 +3,7 @@
 #include "cli/base/diagnostics.h"
 #include "cli/base/files.h"
 #include "cli/base/signals.h"
+#include "cli/launch/cohabitation.h"
 #include "cli/launch/keeper.h"
 #include "cli/launch/limit_options.h"
 
@@ -47,33 +48,40 @@ char *mv_library_to_load(const char *name) {
     return g_strdup_printf("/proc/self/fd/%d/%s", descriptor, name);
 }
 
-static char **make_environment(GString *job, bool checks) {
+static const mv_cohabitation *cohabitation_of(const mv_launch_order *order, const char *libraries) {
+    g_autoptr(GString) unused = g_string_new(NULL);
+    g_auto(GStrv) environment = prepend_variable(g_get_environ(), unused, "LD_PRELOAD", libraries);
+    return mv_cohabitation_of(order->sections, environment, order->directory);
+}
+
+static char **make_environment(GString *job, const char *loader, const char *libraries, bool checks) {
     static const char *const thread_counts[] = {"OMP_NUM_THREADS", "OMP_THREAD_LIMIT", "OPENBLAS_NUM_THREADS",
                                                 "MKL_NUM_THREADS", "BLIS_NUM_THREADS"};
-    g_autofree char *library = mv_library_to_load("libmpich.so.12");
-    g_autofree char *preloaded = g_strconcat(library, AFTER_LIBRARY, NULL);
+    g_autofree char *preloaded = loader ? g_strconcat(loader, ":", libraries, NULL) : g_strdup(libraries);
     char **environment = prepend_variable(g_get_environ(), job, "LD_PRELOAD", preloaded);
     environment = prepend_variable(environment, job, "ASAN_OPTIONS",
                                    "verify_asan_link_order=0:detect_leaks=0:detect_odr_violation=0:abort_on_error=1:"
                                    "detect_stack_use_after_return=0");
-    if (checks) /* or each execution would bind the symbols again, and its polls would see that as a change */
+    /* Or each execution would bind the symbols again, which its polls would see as a change; and one of several
+     * programs would bind them in the scope of all. */
+    if (checks || loader)
         environment = prepend_variable(environment, job, "LD_BIND_NOW", "1");
     for (size_t i = 0; i < G_N_ELEMENTS(thread_counts); i++)
         environment = g_environ_setenv(environment, thread_counts[i], "1", TRUE);
     return environment;
 }
 
-static GPtrArray *make_command(const mv_launch_order *order) {
+static GPtrArray *make_command(const mv_launch_order *order, const mv_job_section *host) {
     GPtrArray *command = g_ptr_array_new_with_free_func(g_free);
     g_auto(GStrv) wrapper = NULL;
     g_autoptr(GError) error = NULL;
     if (order->wrapper && !g_shell_parse_argv(order->wrapper, NULL, &wrapper, &error))
         mv_refuse("cannot use the wrapper '%s': %s", order->wrapper, error->message);
-    g_ptr_array_add(command, g_strdup(wrapper ? wrapper[0] : order->path));
+    g_ptr_array_add(command, g_strdup(wrapper ? wrapper[0] : host->path));
     for (char **word = wrapper; word && *word; word++)
         g_ptr_array_add(command, g_strdup(*word));
-    for (char **word = order->arguments; *word; word++)
-        g_ptr_array_add(command, g_strdup(wrapper && word == order->arguments ? order->path : *word));
+    for (char **word = host->arguments; *word; word++)
+        g_ptr_array_add(command, g_strdup(wrapper && word == host->arguments ? host->path : *word));
     g_ptr_array_add(command, NULL);
     return command;
 }
@@ -85,7 +93,7 @@ static void prepare_child(void *context) {
     mv_fork_under_keeper(&(mv_keeping){.launcher = launcher,
                                        .stop_signal = order->wrapper ? SIGTERM : SIGINT,
                                        .seconds_to_stop = order->checks ? SECONDS_TO_STOP_A_SEARCH : SECONDS_TO_STOP});
-    if (order->input)
+    if (order->input && !order->wrapper)
         dup2(order->input, STDIN_FILENO);
     personality((unsigned long)personality(0xffffffff) | ADDR_NO_RANDOMIZE); /* addresses too are repeatable */
     signal(SIGINT, SIG_DFL);
@@ -93,16 +101,23 @@ static void prepare_child(void *context) {
 
 GPid mv_launch_start(const mv_launch_order *order, int reply) {
     g_autoptr(GString) job = g_string_new(NULL);
-    mv_job_add(job, "program", "%s", order->path);
+    g_autofree char *library = mv_library_to_load("libmpich.so.12");
+    g_autofree char *libraries = g_strconcat(library, AFTER_LIBRARY, NULL);
+    const mv_cohabitation *programs = cohabitation_of(order, libraries);
+    mv_job_add(job, "program", "%s", programs->host->path);
+    if (programs->fields)
+        g_string_append_len(job, programs->fields->str, (gssize)programs->fields->len);
+    if (order->input && order->wrapper) /* which keeps the terminal */
+        mv_job_add(job, "input", "%d", order->input);
     mv_job_add(job, "reply", "%d", reply);
     mv_job_add_limits(job);
-    g_auto(GStrv) environment = make_environment(job, order->checks);
+    g_auto(GStrv) environment = make_environment(job, programs->loader, libraries, order->checks);
     g_string_append_len(job, order->job->str, (gssize)order->job->len);
     int job_file = mv_memory_file(job->str, job->len);
     g_autofree char *number = g_strdup_printf("%d", job_file);
     environment = g_environ_setenv(environment, MV_JOB_VARIABLE, number, TRUE);
 
-    g_autoptr(GPtrArray) command = make_command(order);
+    g_autoptr(GPtrArray) command = make_command(order, programs->host);
     g_autoptr(GError) error = NULL;
     GPid child = 0;
     launcher = getpid();
@@ -113,6 +128,13 @@ GPid mv_launch_start(const mv_launch_order *order, int reply) {
         mv_refuse("cannot start %s: %s", (const char *)command->pdata[0], error->message);
     close(job_file);
     return child;
+}
+
+char *mv_why_not_loaded(const GArray *sections) {
+    if (sections->len > 1)
+        return g_strdup("the programs cannot be loaded into one process; does `ldd -r` find all that each needs?");
+    return g_strdup_printf("%s cannot be loaded; does `ldd` find every library that it needs?",
+                           mv_section_at(sections, 0)->arguments[0]);
 }
 
 typedef struct conversation {
@@ -167,7 +189,7 @@ mv_launch_result mv_launch(const mv_launch_order *order) {
     if (!talk.finished && mv_interruption() != earlier_interruption)
         result.wait_status = W_EXITCODE(0, SIGINT);
     else if (!talk.started && !order->wrapper)
-        mv_refuse("%s cannot be loaded; does `ldd` find every library that it needs?", order->arguments[0]);
+        mv_refuse("%s", mv_why_not_loaded(order->sections));
     result.finished = talk.finished;
     return result;
 }

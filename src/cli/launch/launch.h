@@ -6,9 +6,8 @@
 
 typedef struct mv_launch_order {
     GString *job;
-    const char *path;    /* of the program */
-    char **arguments;    /* with the program's name as the user gave it */
-    const char *wrapper; /* a command line, or NULL */
+    const GArray *sections; /* with their paths */
+    const char *wrapper;    /* a command line, or NULL */
     void (*on_reply)(void *context, const mv_field *field);
     void *context;
     bool checks;
@@ -24,6 +23,8 @@ typedef struct mv_launch_result {
 mv_launch_result mv_launch(const mv_launch_order *order);
 /* Only starts it. The caller reads the replies from the other end of `reply`, and reaps the process. */
 GPid mv_launch_start(const mv_launch_order *order, int reply);
+/* For when the library has not started in it. */
+char *mv_why_not_loaded(const GArray *sections);
 /* The path by which a program that is launched can load one of mpiverse's libraries. */
 char *mv_library_to_load(const char *name);
 

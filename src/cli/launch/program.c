@@ -83,3 +83,8 @@ char *mv_program_find(const char *name) {
         mv_refuse("%s is set-user-id or set-group-id, so no library can be loaded into it", name);
     return path;
 }
+
+void mv_programs_find(GArray *sections) {
+    for (guint i = 0; i < sections->len; i++)
+        mv_section_at(sections, i)->path = mv_program_find(mv_section_at(sections, i)->arguments[0]);
+}

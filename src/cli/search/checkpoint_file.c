@@ -14,7 +14,7 @@
 #define SEAL "[end]\nsha256="
 
 enum { NODE_HAS_LATE = 1, NODE_IS_RARE = 2, NODE_MAY_MERGE = 4 };
-enum { LARGEST = 1 << 30 };
+enum { LARGEST = 1 << 30, FORMAT_WITH_SECTIONS = 2 };
 #define LARGEST_COUNT (1L << 53)
 
 /* A list is the keys NAME 0, NAME 1 and so on, and each value is a row of words. */
@@ -106,7 +106,7 @@ void mv_checkpoint_seal(GString *text) {
 GString *mv_checkpoint_text(const mv_checkpoint *checkpoint) {
     g_autoptr(GKeyFile) file = g_key_file_new();
     mv_key_group head = {file, HEAD, NULL};
-    set_number(&head, "format", MV_CHECKPOINT_FORMAT);
+    set_number(&head, "format", mv_is_plain_job(checkpoint->subject.sections) ? 1 : FORMAT_WITH_SECTIONS);
     mv_subject_write(&head, &checkpoint->subject);
     set_flags(&head, checkpoint);
     set_progress(&(mv_key_group){file, PROGRESS, NULL}, checkpoint->ledger);
@@ -129,7 +129,7 @@ bool mv_checkpoints_are_of_one_search(const char *path, const char *other) {
     g_autoptr(GKeyFile) first = mv_key_file_at(path);
     g_autoptr(GKeyFile) second = mv_key_file_at(other);
     return mv_keys_agree(&(mv_key_group){first, HEAD, path}, second,
-                         "^(format|seed|schedules|max .*|.*sha256|argument 0)$");
+                         "^(format|seed|schedules|max .*|.*sha256|.*argument 0)$");
 }
 
 static void require(const mv_key_group *from, bool holds, const char *what) {

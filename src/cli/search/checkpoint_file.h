@@ -7,7 +7,7 @@
 
 /* The newest. A release that changes what a position means, by the order or the number of a node's branches or by its
  * signature, needs a new one, and must refuse the older ones. */
-#define MV_CHECKPOINT_FORMAT 1
+#define MV_CHECKPOINT_FORMAT 2
 
 typedef struct mv_checkpoint {
     mv_subject subject;
@@ -17,8 +17,8 @@ typedef struct mv_checkpoint {
     mv_ledger *ledger;
 } mv_checkpoint;
 
-/* The subject needs its digest, and the ledger a position. Executions with random schedules are left out, but for their
- * findings. */
+/* The subject needs its digests, and the ledger a position. Executions with random schedules are left out, but for
+ * their findings. */
 GString *mv_checkpoint_text(const mv_checkpoint *checkpoint);
 /* Adds the checksum of what the text holds. */
 void mv_checkpoint_seal(GString *text);

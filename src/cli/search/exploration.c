@@ -91,9 +91,9 @@ static void hear_replay(void *result, const mv_field *field) {
 
 mv_exploration mv_explore_once(const mv_subject *subject, GString *job, const char *wrapper) {
     mv_exploration result = new_exploration();
-    mv_launch_order order = {job,         subject->path, subject->arguments, wrapper,
-                             hear_replay, &result,       .checks = true,     .directory = subject->directory};
-    if (subject->input && !wrapper)
+    mv_launch_order order = {
+        job, subject->sections, wrapper, hear_replay, &result, .checks = true, .directory = subject->directory};
+    if (subject->input)
         order.input = mv_memory_file(g_bytes_get_data(subject->input, NULL), g_bytes_get_size(subject->input));
     mv_launch_result end = mv_launch(&order);
     if (order.input)

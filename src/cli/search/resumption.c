@@ -1,7 +1,6 @@
 #include "cli/search/resumption.h"
 
 #include "cli/base/diagnostics.h"
-#include "cli/base/file_roles.h"
 #include "cli/base/files.h"
 #include "cli/base/text_file.h"
 #include "cli/launch/limit_options.h"
@@ -25,6 +24,18 @@ static bool has_same_hosts(const mv_options *options, const mv_placement *stored
     return true;
 }
 
+static void require_same_section(const mv_options *options, const mv_job_section *given, const mv_job_section *stored) {
+    g_autofree char *path = mv_program_find(given->arguments[0]);
+    require_agreement(options, mv_is_same_file(path, stored->path), "the program");
+    require_agreement(options, g_strv_equal((const char **)given->arguments + 1, (const char **)stored->arguments + 1),
+                      "an argument of the program");
+    require_agreement(options, given->ranks == stored->ranks, "-np");
+    require_agreement(options,
+                      !given->variables[0] ||
+                          g_strv_equal((const char **)given->variables, (const char **)stored->variables),
+                      "--env");
+}
+
 /* So that a job script can repeat its first command, with --resume added. */
 static void require_same_search(const mv_options *given, const mv_options *stored, const mv_subject *subject) {
     require_agreement(given, !given->ranks || given->ranks == subject->placement.host_of->len, "-np");
@@ -34,33 +45,30 @@ static void require_same_search(const mv_options *given, const mv_options *store
     require_agreement(given, !given->buffering || strcmp(given->buffering, subject->buffering) == 0, "--buffering");
     require_agreement(given, !given->stack_kib || given->stack_kib == subject->stack_kib, "--stack-size");
     require_agreement(given, !given->directory || mv_is_same_file(".", subject->directory), "--wdir");
+    require_agreement(given, given->variables->len == 0, "--env");
     require_agreement(given, !given->outcomes || stored->outcomes, "--outcomes");
     require_agreement(given, !given->failed_transfers || given->failed_transfers == stored->failed_transfers,
                       "--fail-transfers");
     require_agreement(given, !given->failed_ranks || given->failed_ranks == stored->failed_ranks, "--fail-ranks");
-    if (!given->operands[0])
-        return;
-    g_autofree char *path = mv_program_find(given->operands[0]);
-    require_agreement(given, mv_is_same_file(path, subject->path), "the program");
-    require_agreement(given, g_strv_equal((const char **)given->operands + 1, (const char **)subject->arguments + 1),
-                      "an argument of the program");
+    require_agreement(given, !given->operands[0] || given->sections->len == subject->sections->len,
+                      "the number of programs");
+    for (guint i = 0; i < given->sections->len; i++)
+        require_same_section(given, mv_section_at(given->sections, i), mv_section_at(subject->sections, i));
 }
 
-static void require_same_program(const mv_subject *subject, const char *checkpoint) {
-    if (access(subject->path, F_OK) != 0)
-        mv_refuse("%s is of a search of %s, which is not here", checkpoint, subject->path);
-    g_autofree char *found = mv_program_find(subject->path), *digest = mv_digest_of(found);
-    if (strcmp(digest, subject->digest) != 0)
-        mv_refuse("%s has changed since %s was written, so its search must start again", subject->path, checkpoint);
-    if (!g_file_test(subject->directory, G_FILE_TEST_IS_DIR))
-        mv_refuse("%s is of a search in the folder %s, which is not here", checkpoint, subject->directory);
+static void require_same_program(const mv_job_section *section, const char *checkpoint) {
+    if (access(section->path, F_OK) != 0)
+        mv_refuse("%s is of a search of %s, which is not here", checkpoint, section->path);
+    g_autofree char *found = mv_program_find(section->path), *digest = mv_digest_of(found);
+    if (strcmp(digest, section->digest) != 0)
+        mv_refuse("%s has changed since %s was written, so its search must start again", section->path, checkpoint);
 }
 
 char **mv_resume(mv_options *options, mv_subject *subject) {
     char **lines = mv_read_long_lines("checkpoint", options->resume);
     mv_checkpoint stored = mv_checkpoint_parse(options->resume, lines);
     *subject = stored.subject;
-    mv_note_inputs_among("argument", subject->arguments, subject->directory);
+    mv_note_inputs_of(subject);
     options->keep_going |= stored.keep_going;
     options->outcomes = stored.outcomes;
     options->failed_transfers = stored.failed_transfers;
@@ -75,7 +83,10 @@ char **mv_resume(mv_options *options, mv_subject *subject) {
 }
 
 void mv_require_resumable(const mv_options *given, const mv_options *resumed, const mv_subject *subject) {
-    require_same_program(subject, given->resume);
+    for (guint i = 0; i < subject->sections->len; i++)
+        require_same_program(mv_section_at(subject->sections, i), given->resume);
+    if (!g_file_test(subject->directory, G_FILE_TEST_IS_DIR))
+        mv_refuse("%s is of a search in the folder %s, which is not here", given->resume, subject->directory);
     require_same_search(given, resumed, subject);
 }
 
@@ -84,7 +95,7 @@ static bool is_file_or_nothing(const char *path) {
 }
 
 mv_resumption mv_resumption_new(const mv_options *options, mv_subject *subject, char **resumed, const char *name) {
-    mv_resumption made = {options, subject, resumed, .program = g_mapped_file_new(subject->path, FALSE, NULL)};
+    mv_resumption made = {options, subject, resumed, .programs = g_new(GMappedFile *, subject->sections->len)};
     g_autofree char *usual = g_strconcat(name, MV_CHECKPOINT_SUFFIX, NULL);
     g_autofree char *here = options->directory ? g_get_current_dir() : NULL;
     const char *folder = options->schedules ? options->schedules : here;
@@ -98,8 +109,11 @@ mv_resumption mv_resumption_new(const mv_options *options, mv_subject *subject, 
         made.slot.path = folder ? g_build_filename(folder, usual, NULL) : g_steal_pointer(&usual);
         made.slot.is_default = true;
     }
-    if (!made.program)
-        mv_refuse("cannot read the program %s", subject->path);
+    for (guint i = 0; i < subject->sections->len; i++) {
+        made.programs[i] = g_mapped_file_new(mv_section_at(subject->sections, i)->path, FALSE, NULL);
+        if (!made.programs[i])
+            mv_refuse("cannot read the program %s", mv_section_at(subject->sections, i)->path);
+    }
     return made;
 }
 
@@ -114,9 +128,11 @@ static void warn_of_error(mv_resumption *self) {
     self->has_warned |= self->error != 0;
 }
 
-void mv_resumption_take_digest(const mv_resumption *self) {
-    if (!self->subject->digest)
-        self->subject->digest = mv_digest_of_mapped(self->program);
+void mv_resumption_take_digests(const mv_resumption *self) {
+    for (guint i = 0; i < self->subject->sections->len; i++) {
+        mv_job_section *section = mv_section_at(self->subject->sections, i);
+        section->digest = section->digest ? section->digest : mv_digest_of_mapped(self->programs[i]);
+    }
 }
 
 void mv_resumption_save(void *resumption, const mv_ledger *ledger) {
@@ -124,7 +140,7 @@ void mv_resumption_save(void *resumption, const mv_ledger *ledger) {
     const mv_options *options = self->options;
     if (!self->slot.path)
         return;
-    mv_resumption_take_digest(self);
+    mv_resumption_take_digests(self);
     g_autofree char *schedules = options->schedules ? g_canonicalize_filename(options->schedules, NULL) : NULL;
     g_autoptr(GString) text = mv_checkpoint_text(&(mv_checkpoint){
         *self->subject, options->keep_going, options->outcomes, options->failed_transfers, options->failed_ranks,

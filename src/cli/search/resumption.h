@@ -8,10 +8,10 @@
 typedef struct mv_resumption {
     const mv_options *options;
     mv_subject *subject;
-    char **resumed; /* the lines of the file; NULL for a new search */
-    mv_slot slot;   /* its path is NULL if no checkpoint is wanted */
-    GMappedFile *program;
-    int error; /* of the latest attempt to write */
+    char **resumed;         /* the lines of the file; NULL for a new search */
+    mv_slot slot;           /* its path is NULL if no checkpoint is wanted */
+    GMappedFile **programs; /* for each section */
+    int error;              /* of the latest attempt to write */
     bool has_warned;
 } mv_resumption;
 
@@ -23,8 +23,8 @@ void mv_require_resumable(const mv_options *given, const mv_options *resumed, co
 mv_resumption mv_resumption_new(const mv_options *options, mv_subject *subject, char **resumed, const char *name);
 /* Of the search as it was when this command began. */
 mv_ledger *mv_resumption_ledger(const mv_resumption *resumption);
-/* Gives the subject the digest of the program that was there at the start. A short search is spared it. */
-void mv_resumption_take_digest(const mv_resumption *resumption);
+/* Gives the subject the digests of the programs as they were at the start. A short search is spared that. */
+void mv_resumption_take_digests(const mv_resumption *resumption);
 /* For mv_search_order.save. The search is worth more than its checkpoint, so a failure is only a warning. */
 void mv_resumption_save(void *resumption, const mv_ledger *ledger);
 /* After the search: the checkpoint from which it can go on, or NULL. */

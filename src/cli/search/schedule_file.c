@@ -11,9 +11,12 @@
 #define HEAD "schedule"
 #define CHOICES "choices"
 
+enum { FORMAT_WITH_SECTIONS = 5 };
+
 /* The oldest that will do, so that as many releases as possible can read the file. */
-static int format_for(const GPtrArray *choices) {
-    int format = 1;
+static int format_for(const mv_schedule *schedule) {
+    const GPtrArray *choices = schedule->choices;
+    int format = mv_is_plain_job(schedule->subject.sections) ? 1 : FORMAT_WITH_SECTIONS;
     for (guint i = 0; i < choices->len; i++)
         format = MAX(format, mv_line_forms[mv_line_kind_of(choices->pdata[i])].format);
     return format;
@@ -22,7 +25,7 @@ static int format_for(const GPtrArray *choices) {
 static GKeyFile *head_of(const mv_schedule *schedule) {
     GKeyFile *file = g_key_file_new();
     mv_key_group head = {file, HEAD, NULL};
-    g_key_file_set_integer(file, HEAD, "format", format_for(schedule->choices));
+    g_key_file_set_integer(file, HEAD, "format", format_for(schedule));
     mv_key_set_bytes(&head, "finding", schedule->kind);
     mv_key_set_bytes(&head, "identity", schedule->identity);
     mv_subject_write(&head, &schedule->subject);
@@ -34,8 +37,9 @@ bool mv_schedule_supersedes(const mv_schedule *schedule, const char *path) {
     g_autoptr(GKeyFile) own = head_of(schedule);
     g_autoptr(GKeyFile) older = mv_key_file_at(path);
     mv_key_group head = {own, HEAD, path};
-    return mv_keys_agree(&head, older, "^(format|identity|.*sha256|argument 0)$") &&
-           (mv_key_agrees(&head, older, "identity") || !mv_keys_agree(&head, older, "^(format|identity|argument 0)$"));
+    return mv_keys_agree(&head, older, "^(format|identity|.*sha256|.*argument 0)$") &&
+           (mv_key_agrees(&head, older, "identity") ||
+            !mv_keys_agree(&head, older, "^(format|identity|.*argument 0)$"));
 }
 
 int mv_schedule_write(const char *path, const mv_schedule *schedule) {

@@ -5,7 +5,7 @@
 #include "cli/search/subject.h"
 
 /* The newest. */
-#define MV_SCHEDULE_FORMAT 4
+#define MV_SCHEDULE_FORMAT 5
 
 typedef struct mv_schedule {
     mv_subject subject;

@@ -53,13 +53,17 @@ static char *read_subject(service *self, const char *version, const char *text) 
     if (strcmp(version, MV_VERSION) != 0 || !g_key_file_load_from_data(file, text, strlen(text), G_KEY_FILE_NONE, NULL))
         return g_strdup("mpiverse has the version " MV_VERSION);
     self->subject = mv_subject_read(&(mv_key_group){file, GROUP, "the message from rank 0"});
-    if (access(self->subject.path, R_OK | X_OK) != 0)
-        return g_strdup_printf("%s is missing", self->subject.path);
+    for (guint i = 0; i < self->subject.sections->len; i++) {
+        const mv_job_section *section = mv_section_at(self->subject.sections, i);
+        if (access(section->path, R_OK | X_OK) != 0)
+            return g_strdup_printf("%s is missing", section->path);
+        g_autofree char *digest = mv_digest_of(section->path);
+        if (strcmp(digest, section->digest) != 0)
+            return g_strdup_printf("%s is another program", section->path);
+    }
     if (!g_file_test(self->subject.directory, G_FILE_TEST_IS_DIR))
         return g_strdup_printf("the folder %s is missing", self->subject.directory);
-    g_autofree char *digest = mv_digest_of(self->subject.path);
-    return strcmp(digest, self->subject.digest) == 0 ? NULL
-                                                     : g_strdup_printf("%s is another program", self->subject.path);
+    return NULL;
 }
 
 static void hear_rank_0(void *context, int rank, const char *bytes, size_t length) {

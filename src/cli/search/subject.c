@@ -1,14 +1,23 @@
 #include "cli/search/subject.h"
 
 #include "cli/base/diagnostics.h"
+#include "cli/base/file_roles.h"
 
-mv_subject mv_subject_named(const mv_options *options, char *path, char *directory) {
-    return (mv_subject){.path = path,
-                        .arguments = options->operands,
+mv_subject mv_subject_named(const mv_options *options, char *directory) {
+    return (mv_subject){.sections = options->sections,
                         .directory = directory,
                         .profile = options->profile ? options->profile : "standard",
                         .buffering = options->buffering ? options->buffering : "any",
                         .stack_kib = options->stack_kib};
+}
+
+void mv_note_inputs_of(const mv_subject *subject) {
+    for (guint i = 0; i < subject->sections->len; i++) {
+        const mv_job_section *section = mv_section_at(subject->sections, i);
+        mv_note_inputs_among("argument", section->arguments, subject->directory);
+        mv_note_inputs_among("variable's file", section->variables, subject->directory);
+        mv_note_input("program", section->path);
+    }
 }
 
 char *mv_digest_of_mapped(GMappedFile *file) {
@@ -35,12 +44,32 @@ static void set_numbered(const mv_key_group *to, const char *name, char *const *
     }
 }
 
+/* The first section's keys are plain, as in a job that has no other. */
+static const char *section_key(guint index, const char *name) {
+    g_autofree char *key = index ? g_strdup_printf("section %u %s", index, name) : g_strdup(name);
+    return g_intern_string(key);
+}
+
+static void set_program(const mv_key_group *to, guint index, const mv_job_section *section) {
+    mv_key_set_bytes(to, section_key(index, "program"), section->path);
+    mv_key_set_bytes(to, section_key(index, "sha256"), section->digest);
+}
+
+static void set_command(const mv_key_group *to, guint index, const mv_job_section *section) {
+    set_numbered(to, section_key(index, "argument"), section->arguments, g_strv_length(section->arguments));
+    set_numbered(to, section_key(index, "variable"), section->variables, g_strv_length(section->variables));
+    if (section->ranks)
+        g_key_file_set_int64(to->file, to->name, section_key(index, "ranks"), section->ranks);
+}
+
 void mv_subject_write(const mv_key_group *to, const mv_subject *subject) {
     const mv_placement *placement = &subject->placement;
-    mv_key_set_bytes(to, "program", subject->path);
-    mv_key_set_bytes(to, "sha256", subject->digest);
-    mv_key_set_bytes(to, "directory", subject->directory);
-    set_numbered(to, "argument", subject->arguments, g_strv_length(subject->arguments));
+    for (guint i = 0; i < subject->sections->len; i++) {
+        set_program(to, i, mv_section_at(subject->sections, i));
+        if (i == 0)
+            mv_key_set_bytes(to, "directory", subject->directory);
+        set_command(to, i, mv_section_at(subject->sections, i));
+    }
     mv_key_set_bytes(to, "profile", subject->profile);
     mv_key_set_bytes(to, "buffering", subject->buffering);
     if (subject->stack_kib)
@@ -56,7 +85,10 @@ void mv_subject_write(const mv_key_group *to, const mv_subject *subject) {
 }
 
 mv_secrecy mv_secrecy_of(const mv_subject *subject) {
-    return subject->input && g_bytes_get_size(subject->input) > 0 ? MV_PRIVATE : MV_PUBLIC;
+    bool may_be_secret = subject->input && g_bytes_get_size(subject->input) > 0;
+    for (guint i = 0; i < subject->sections->len; i++)
+        may_be_secret |= mv_section_at(subject->sections, i)->variables[0] != NULL;
+    return may_be_secret ? MV_PRIVATE : MV_PUBLIC;
 }
 
 GKeyFile *mv_key_file_at(const char *path) {
@@ -101,11 +133,11 @@ static char *get_word(const mv_key_group *from, const char *key, const char *pat
     return word;
 }
 
-static GPtrArray *get_numbered(const mv_key_group *from, const char *name) {
+static GPtrArray *get_numbered(const mv_key_group *from, const char *name, bool required) {
     GPtrArray *texts = g_ptr_array_new();
     for (;;) {
         g_autofree char *key = g_strdup_printf("%s %u", name, texts->len);
-        char *text = mv_key_get_bytes(from, key, texts->len == 0);
+        char *text = mv_key_get_bytes(from, key, required && texts->len == 0);
         if (!text)
             return texts;
         g_ptr_array_add(texts, text);
@@ -115,7 +147,8 @@ static GPtrArray *get_numbered(const mv_key_group *from, const char *name) {
 static mv_placement get_placement(const mv_key_group *from) {
     gsize ranks = 0;
     g_autofree int *host_of = g_key_file_get_integer_list(from->file, from->name, "host of rank", &ranks, NULL);
-    mv_placement placement = {.host_of = g_array_new(FALSE, FALSE, sizeof(int)), .hosts = get_numbered(from, "host")};
+    mv_placement placement = {.host_of = g_array_new(FALSE, FALSE, sizeof(int)),
+                              .hosts = get_numbered(from, "host", true)};
     bool valid = ranks > 0 && ranks <= MV_MOST_RANKS;
     for (gsize rank = 0; valid && rank < ranks; rank++)
         valid = (guint)host_of[rank] < placement.hosts->len;
@@ -125,17 +158,41 @@ static mv_placement get_placement(const mv_key_group *from) {
     return placement;
 }
 
+static char **get_words(const mv_key_group *from, const char *name, bool required) {
+    GPtrArray *words = get_numbered(from, name, required);
+    g_ptr_array_add(words, NULL);
+    return (char **)g_ptr_array_free(words, FALSE);
+}
+
+static GArray *get_sections(const mv_key_group *from, long ranks) {
+    GArray *sections = g_array_new(FALSE, FALSE, sizeof(mv_job_section));
+    bool has_several = g_key_file_has_key(from->file, from->name, "ranks", NULL) ||
+                       g_key_file_has_key(from->file, from->name, section_key(1, "program"), NULL);
+    do {
+        guint index = sections->len;
+        mv_job_section section = {
+            has_several ? g_key_file_get_int64(from->file, from->name, section_key(index, "ranks"), NULL) : 0,
+            get_words(from, section_key(index, "argument"), true),
+            get_words(from, section_key(index, "variable"), false),
+            mv_key_get_bytes(from, section_key(index, "program"), true),
+            mv_key_get_bytes(from, section_key(index, "sha256"), true)};
+        if (has_several && (section.ranks < 1 || section.ranks > ranks))
+            mv_refuse("%s is damaged: the ranks of its programs do not add up to those of the job", from->path);
+        ranks -= section.ranks;
+        g_array_append_val(sections, section);
+    } while (has_several &&
+             (ranks > 0 || g_key_file_has_key(from->file, from->name, section_key(sections->len, "program"), NULL)));
+    return sections;
+}
+
 mv_subject mv_subject_read(const mv_key_group *from) {
-    GPtrArray *arguments = get_numbered(from, "argument");
+    mv_placement placement = get_placement(from);
     g_autofree char *input = g_key_file_get_value(from->file, from->name, "input", NULL);
     gsize input_length = 0;
     guchar *decoded = input ? g_base64_decode(input, &input_length) : NULL;
-    g_ptr_array_add(arguments, NULL);
-    return (mv_subject){.path = mv_key_get_bytes(from, "program", true),
-                        .digest = mv_key_get_bytes(from, "sha256", true),
-                        .arguments = (char **)g_ptr_array_free(arguments, FALSE),
+    return (mv_subject){.sections = get_sections(from, placement.host_of->len),
                         .directory = mv_key_get_bytes(from, "directory", true),
-                        .placement = get_placement(from),
+                        .placement = placement,
                         .profile = get_word(from, "profile", "^(standard|mpich|openmpi)$"),
                         .buffering = get_word(from, "buffering", "^(any|zero|infinite)$"),
                         .stack_kib = CLAMP(g_key_file_get_int64(from->file, from->name, "stack KiB", NULL), 0, 1 << 30),

@@ -7,8 +7,7 @@
 
 /* What stays the same through all executions of one check. */
 typedef struct mv_subject {
-    char *path, *digest; /* of the program */
-    char **arguments;    /* with the program's name as it was given */
+    GArray *sections; /* of mv_job_section */
     char *directory;
     mv_placement placement;
     const char *profile, *buffering;
@@ -22,8 +21,10 @@ typedef struct mv_key_group {
     const char *name, *path;
 } mv_key_group;
 
-/* As far as the command line tells: with no placement, input or digest. */
-mv_subject mv_subject_named(const mv_options *options, char *path, char *directory);
+/* As far as the command line tells: with no paths, digests, placement or input. */
+mv_subject mv_subject_named(const mv_options *options, char *directory);
+/* The programs, and the files that their arguments may name. */
+void mv_note_inputs_of(const mv_subject *subject);
 /* The SHA-256 of a program. */
 char *mv_digest_of(const char *path);
 char *mv_digest_of_mapped(GMappedFile *file);
@@ -32,7 +33,7 @@ void mv_key_set_bytes(const mv_key_group *to, const char *key, const char *text)
 char *mv_key_get_bytes(const mv_key_group *from, const char *key, bool required);
 void mv_subject_write(const mv_key_group *to, const mv_subject *subject);
 mv_subject mv_subject_read(const mv_key_group *from);
-/* Of a file that holds the subject: stdin may be a secret. */
+/* Of a file that holds the subject: stdin and variables may be secrets. */
 mv_secrecy mv_secrecy_of(const mv_subject *subject);
 
 /* As much of it as can be read, which may be nothing. */

@@ -28,7 +28,7 @@ typedef struct worker {
 struct mv_workers {
     const mv_subject *subject;
     GString *job;
-    struct stat program;
+    struct stat *programs;
     bool have_started;
     gint64 next_look;
     int count;
@@ -40,24 +40,28 @@ mv_workers *mv_workers_new(const mv_subject *subject, GString *job, int count) {
     mv_workers *workers = g_new(mv_workers, 1);
     *workers = (mv_workers){subject, job, .count = count, .all = g_new0(worker, count),
                             .polled = g_new(struct pollfd, count + 1)};
-    stat(subject->path, &workers->program);
+    workers->programs = g_new0(struct stat, subject->sections->len);
+    for (guint i = 0; i < subject->sections->len; i++)
+        stat(mv_section_at(subject->sections, i)->path, &workers->programs[i]);
     return workers;
 }
 
-static void require_same_program(const mv_workers *workers) {
-    struct stat now;
-    const struct stat *then = &workers->program;
-    if (stat(workers->subject->path, &now) != 0 || now.st_ino != then->st_ino || now.st_mtime != then->st_mtime ||
-        now.st_size != then->st_size)
-        mv_refuse("%s has changed during the search", workers->subject->path);
+static void require_same_programs(const mv_workers *workers) {
+    for (guint i = 0; i < workers->subject->sections->len; i++) {
+        const char *path = mv_section_at(workers->subject->sections, i)->path;
+        struct stat now;
+        const struct stat *then = &workers->programs[i];
+        if (stat(path, &now) != 0 || now.st_ino != then->st_ino || now.st_mtime != then->st_mtime ||
+            now.st_size != then->st_size)
+            mv_refuse("%s has changed during the search", path);
+    }
 }
 
 static void start(const mv_workers *workers, worker *one) {
     const mv_subject *subject = workers->subject;
-    mv_launch_order order = {workers->job, subject->path, subject->arguments, .checks = true,
-                             .directory = subject->directory};
+    mv_launch_order order = {workers->job, subject->sections, .checks = true, .directory = subject->directory};
     int ends[2];
-    require_same_program(workers);
+    require_same_programs(workers);
     mv_socket_pair(ends, "a worker");
     if (subject->input)
         order.input = mv_memory_file(g_bytes_get_data(subject->input, NULL), g_bytes_get_size(subject->input));
@@ -99,8 +103,7 @@ static void bury(mv_workers *workers, int index, mv_answer_handler *handler, voi
     close(was.socket);
     *one = (worker){0};
     if (!was.problem && !workers->have_started && !WIFSIGNALED(answer.wait_status))
-        was.problem = g_strdup_printf("%s cannot be loaded; does `ldd` find every library that it needs?",
-                                      workers->subject->arguments[0]);
+        was.problem = mv_why_not_loaded(workers->subject->sections);
     answer.problem = was.problem;
     if (was.is_busy && handler)
         handler(context, index, &answer);
@@ -167,6 +170,7 @@ void mv_workers_free(mv_workers *workers) {
             mv_workers_wait(workers, SECONDS_TO_LEAVE, -1, NULL, NULL);
         }
     }
+    g_free(workers->programs);
     g_free(workers->all);
     g_free(workers->polled);
     g_free(workers);

@@ -54,7 +54,7 @@ static char *hostfile_with_slots(const char *hostfile, long slots, long ranks) {
     return hostfile_holding(text->str);
 }
 
-static char *hostfile_for(const mv_exec_options *given, const mv_options *usual) {
+static char *hostfile_for(const mv_exec_options *given, const mv_options *usual, long ranks) {
     if (given->hosts && given->hostfile)
         mv_refuse("both a list of hosts and a hostfile are given; leave one out");
     g_autofree char *hostfile =
@@ -63,7 +63,7 @@ static char *hostfile_for(const mv_exec_options *given, const mv_options *usual)
         return g_steal_pointer(&hostfile);
     if (!hostfile && usual->platform)
         mv_refuse("a number of ranks for each host needs the hosts of %s in -hosts or a hostfile", usual->platform);
-    return hostfile_with_slots(hostfile, given->ranks_a_host, given->ranks ? given->ranks : usual->ranks);
+    return hostfile_with_slots(hostfile, given->ranks_a_host, ranks);
 }
 
 /* The values may be secrets, so only their hash is passed on. */
@@ -72,17 +72,27 @@ static char *label_for(const mv_exec_options *given, const mv_options *usual) {
     return g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
 }
 
-/* What can go wrong from here on fails the command, as if mpiverse itself had refused it. */
-static void take_named_files(mv_command command, char **words, const mv_exec_options *given) {
-    mv_options named = mv_options_glance(command, words);
-    named.operands = given->operands;
-    named.ranks = given->ranks ? given->ranks : named.ranks;
+static void add_words(GPtrArray *command, char **words) {
+    for (; *words; words++)
+        g_ptr_array_add(command, g_strdup(*words));
+}
+
+/* What can go wrong from here on fails the command, as if mpiverse itself had refused it. Returns the job's ranks, or
+ * 0. */
+static long take_named_files(mv_command command, char **words, const mv_exec_options *given) {
+    GPtrArray *line = g_ptr_array_new();
+    g_auto(GStrv) flags = mv_flags_without(command, words, "");
+    add_words(line, flags);
+    add_words(line, (char **)given->job->pdata);
+    g_ptr_array_add(line, NULL);
+    mv_options named = mv_options_glance(command, (char **)g_ptr_array_free(line, FALSE));
     named.directory = given->directory ? given->directory : named.directory;
     named.label = label_for(given, &named);
     if (given->hostfile)
         g_ptr_array_add(named.inputs, (char *)given->hostfile);
     mv_take_named_files(&named);
     mv_withdraw_shared_reports_on_failure(&named);
+    return named.ranks;
 }
 
 /* With a number of ranks for each host, mpiverse gets a copy of the hostfile, and cannot tell which that was. */
@@ -95,25 +105,21 @@ static void require_hostfile_spared(const mv_options *usual) {
             mv_require_no_input(outputs[i][0], outputs[i][1]);
 }
 
-static GPtrArray *command_for(const char *name, char **words, const mv_exec_options *given, const mv_options *usual) {
+static GPtrArray *command_for(const char *name, char **words, const mv_exec_options *given, const mv_options *usual,
+                              long ranks) {
     GPtrArray *command = g_ptr_array_new_with_free_func(g_free);
-    g_autofree char *ranks = given->ranks ? g_strdup_printf("%ld", given->ranks) : NULL;
-    g_autofree char *hostfile = hostfile_for(given, usual);
+    g_autofree char *hostfile = hostfile_for(given, usual, ranks);
     g_autofree char *label = usual->command == MV_CHECK ? label_for(given, usual) : NULL;
     g_autofree char *overridden =
-        g_strconcat("hostfile label", ranks ? " np" : "", given->directory ? " wdir" : "", NULL);
+        g_strconcat("hostfile label", given->ranks ? " np" : "", given->directory ? " wdir" : "", NULL);
     g_auto(GStrv) kept = mv_flags_without(usual->command, words, overridden);
     g_ptr_array_add(command, mv_installed_path("mpiverse"));
     g_ptr_array_add(command, g_strdup(name));
-    for (char **word = kept; *word; word++)
-        g_ptr_array_add(command, g_strdup(*word));
-    add_flag(command, "-np", ranks);
+    add_words(command, kept);
     add_flag(command, "-hostfile", hostfile);
     add_flag(command, "-wdir", given->directory);
     add_flag(command, "-label", label);
-    g_ptr_array_add(command, g_strdup("--"));
-    for (char **word = given->operands; *word; word++)
-        g_ptr_array_add(command, g_strdup(*word));
+    add_words(command, (char **)given->job->pdata);
     g_ptr_array_add(command, NULL);
     return command;
 }
@@ -124,7 +130,7 @@ int main(G_GNUC_UNUSED int argc, char **argv) {
     bool names_command = words[0] && words[0][0] != '-';
     const char *name = names_command ? words[0] : "run";
     mv_command kind = strcmp(name, "run") == 0 ? MV_RUN : MV_CHECK;
-    take_named_files(kind, words + names_command, &given);
+    long ranks = take_named_files(kind, words + names_command, &given);
     if (given.fault)
         mv_refuse("%s", given.fault);
     if (kind == MV_CHECK && strcmp(name, "check") != 0)
@@ -133,7 +139,7 @@ int main(G_GNUC_UNUSED int argc, char **argv) {
     if (usual.operands[0])
         mv_refuse("MPIVERSE_FLAGS holds '%s', which is neither a flag nor a flag's value", usual.operands[0]);
     require_hostfile_spared(&usual);
-    g_autoptr(GPtrArray) command = command_for(name, words + names_command, &given, &usual);
+    g_autoptr(GPtrArray) command = command_for(name, words + names_command, &given, &usual, ranks);
     execv(command->pdata[0], (char **)command->pdata);
     mv_refuse("the installation is incomplete: cannot run %s: %s", (const char *)command->pdata[0], g_strerror(errno));
 }

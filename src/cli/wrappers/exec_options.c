@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define USAGE "usage: mpiverse-exec [-n N] [FLAGS] PROGRAM [ARG...]"
+#define USAGE "usage: mpiverse-exec [-n N] [FLAGS] PROGRAM [ARG...] [: -n N PROGRAM [ARG...]]..."
 
 typedef enum meaning {
     RANKS,
@@ -17,13 +17,14 @@ typedef enum meaning {
     HOSTS,
     HOSTFILE,
     DIRECTORY,
-    SET,    /* NAME VALUE or NAME=VALUE */
+    SET, /* NAME VALUE or NAME=VALUE */
+    SET_FOR_ALL,
     EXPORT, /* NAME or NAME=VALUE */
     HELP,
     VERSION,
     HARMLESS,   /* about real processes, cores and networks */
     UNHONOURED, /* its effect is missing */
-    SEVERAL_PROGRAMS,
+    FILE_OF_PROGRAMS,
 } meaning;
 
 typedef struct flag {
@@ -38,7 +39,8 @@ static const flag flags[] = {
     {"host hosts H", 1, HOSTS},
     {"f hostfile machinefile", 1, HOSTFILE},
     {"wdir wd", 1, DIRECTORY},
-    {"env genv", 1, SET},
+    {"env", 1, SET},
+    {"genv", 1, SET_FOR_ALL},
     {"x", 1, EXPORT},
     {"help h", 0, HELP},
     {"version V info", 0, VERSION},
@@ -53,7 +55,7 @@ static const flag flags[] = {
      "print-all-exitcodes envnone genvnone bynode byslot",
      0, UNHONOURED},
     {"map-by rank-by envlist genvlist prepend-pattern timeout", 1, UNHONOURED},
-    {"configfile app", 0, SEVERAL_PROGRAMS},
+    {"configfile app", 0, FILE_OF_PROGRAMS},
 };
 
 _Noreturn static void print_help(void) {
@@ -65,7 +67,8 @@ _Noreturn static void print_help(void) {
                "  -host, -hosts, -H HOST[:N],...     the same, as a list\n"
                "  -ppn, -npernode, -N N              ranks for each host\n"
                "  -wdir FOLDER                       the program's working directory\n"
-               "  -env, -genv NAME VALUE             an environment variable; also -x NAME=VALUE\n\n"
+               "  -env NAME VALUE, -x NAME=VALUE     an environment variable for the next program\n"
+               "  -genv NAME VALUE                   one for all programs\n\n"
                "Flags about real cores and networks, such as --oversubscribe, --bind-to and --mca, are ignored.");
     exit(MV_STATUS_FINE);
 }
@@ -76,11 +79,6 @@ G_GNUC_PRINTF(2, 3) static void object(mv_exec_options *options, const char *for
     if (!options->fault)
         options->fault = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-}
-
-static void refuse_several_programs(mv_exec_options *options, const char *word) {
-    object(options, "'%s' is for several programs in one job (MPMD), and mpiverse runs the same one on every rank",
-           word);
 }
 
 static const flag *find_flag(const char *spelling) {
@@ -112,16 +110,19 @@ static void set_text(mv_exec_options *options, const char **field, const char *s
     *field = text;
 }
 
-static void set_variable(mv_exec_options *options, const char *spelling, const char *word, bool value_may_follow) {
+static void set_variable(mv_exec_options *options, const char *spelling, const char *word, meaning what) {
     const char *equals = strchr(word, '=');
     g_autofree char *name = g_strndup(word, strcspn(word, "="));
-    const char *value = equals ? equals + 1 : value_may_follow ? take_value(options, spelling) : g_getenv(name);
+    const char *value = equals ? equals + 1 : what != EXPORT ? take_value(options, spelling) : g_getenv(name);
     if (!*name)
         object(options, "%s lacks the name of a variable in '%s'", spelling, word);
     if (!*name || !value)
         return;
     g_string_append_printf(options->variables, "%s=%s\n", name, value);
-    g_setenv(name, value, TRUE);
+    if (what == SET_FOR_ALL || !options->has_sections)
+        g_setenv(name, value, TRUE);
+    else if (what == SET || equals)
+        g_ptr_array_add(options->job, g_strdup_printf("--env=%s=%s", name, value));
 }
 
 static void apply(mv_exec_options *options, meaning what, const char *spelling, const char *value) {
@@ -142,8 +143,9 @@ static void apply(mv_exec_options *options, meaning what, const char *spelling, 
         set_text(options, &options->directory, spelling, value);
         break;
     case SET:
+    case SET_FOR_ALL:
     case EXPORT:
-        set_variable(options, spelling, value, what == SET);
+        set_variable(options, spelling, value, what);
         break;
     case HELP:
         print_help();
@@ -153,38 +155,62 @@ static void apply(mv_exec_options *options, meaning what, const char *spelling, 
     case UNHONOURED:
         mv_warn("%s is not supported, and has no effect", spelling);
         break;
-    case SEVERAL_PROGRAMS:
-        refuse_several_programs(options, spelling);
+    case FILE_OF_PROGRAMS:
+        object(options, "%s is not supported; put several programs (MPMD) on the command line, with ':' between them",
+               spelling);
         break;
     case HARMLESS:
         break;
     }
 }
 
-mv_exec_options mv_exec_options_parse(char **words) {
-    mv_exec_options options = {.variables = g_string_new(NULL), .operands = words};
-    while (*options.operands && (*options.operands)[0] == '-') {
-        const char *word = *options.operands++, *equals = strchr(word, '=');
-        if (strcmp(word, "--") == 0)
-            break;
-        g_autofree char *spelling = g_strndup(word, strcspn(word, "="));
-        const flag *found = find_flag(spelling);
-        if (!found) {
-            object(&options, "mpiverse-exec has no flag %s; mpiverse's own flags go in MPIVERSE_FLAGS", spelling);
-            options.operands += !equals && mv_looks_like_value(options.operands);
-            continue;
-        }
-        if (equals && found->values == 0 && found->meaning != SEVERAL_PROGRAMS)
-            object(&options, "%s takes no value", spelling);
-        const char *value = equals ? equals + 1 : "";
-        for (int taken = equals != NULL; taken < found->values; taken++)
-            value = take_value(&options, spelling);
-        if (!options.fault || (found->meaning != HELP && found->meaning != VERSION && found->meaning != UNHONOURED))
-            apply(&options, found->meaning, spelling, value);
+static void take_flag(mv_exec_options *options, bool is_of_first_program) {
+    const char *word = *options->operands++, *equals = strchr(word, '=');
+    g_autofree char *spelling = g_strndup(word, strcspn(word, "="));
+    const flag *found = find_flag(spelling);
+    if (!found) {
+        object(options, "mpiverse-exec has no flag %s; mpiverse's own flags go in MPIVERSE_FLAGS", spelling);
+        options->operands += !equals && mv_looks_like_value(options->operands);
+        return;
     }
-    if (!*options.operands)
-        object(&options, "no program to run; " USAGE);
-    if (g_strv_contains((const char *const *)options.operands, ":"))
-        refuse_several_programs(&options, ":");
+    if (equals && found->values == 0 && found->meaning != FILE_OF_PROGRAMS)
+        object(options, "%s takes no value", spelling);
+    if (!is_of_first_program && found->meaning >= RANKS_A_HOST && found->meaning <= DIRECTORY)
+        object(options, "%s cannot differ between programs; before the first it holds for the whole job", spelling);
+    const char *value = equals ? equals + 1 : "";
+    for (int taken = equals != NULL; taken < found->values; taken++)
+        value = take_value(options, spelling);
+    if (!options->fault || (found->meaning != HELP && found->meaning != VERSION && found->meaning != UNHONOURED))
+        apply(options, found->meaning, spelling, value);
+}
+
+/* Returns its ranks, or 0. */
+static long take_section(mv_exec_options *options, bool is_first) {
+    options->ranks = 0;
+    while (*options->operands && (*options->operands)[0] == '-' && strcmp(*options->operands, "--") != 0)
+        take_flag(options, is_first);
+    options->operands += g_strcmp0(*options->operands, "--") == 0;
+    if (is_first && !*options->operands)
+        object(options, "no program to run; " USAGE);
+    if (options->ranks)
+        g_ptr_array_add(options->job, g_strdup_printf("-np=%ld", options->ranks));
+    g_ptr_array_add(options->job, g_strdup("--"));
+    while (*options->operands && strcmp(*options->operands, ":") != 0)
+        g_ptr_array_add(options->job, g_strdup(*options->operands++));
+    return options->ranks;
+}
+
+mv_exec_options mv_exec_options_parse(char **words) {
+    mv_exec_options options = {.variables = g_string_new(NULL),
+                               .job = g_ptr_array_new(),
+                               .has_sections = g_strv_contains((const char *const *)words, ":"),
+                               .operands = words};
+    long first_ranks = take_section(&options, true);
+    while (*options.operands) {
+        g_ptr_array_add(options.job, g_strdup(*options.operands++));
+        take_section(&options, false);
+    }
+    g_ptr_array_add(options.job, NULL);
+    options.ranks = first_ranks;
     return options;
 }

@@ -1,0 +1,23 @@
+/* Looks symbols up in images that are loaded, by the rules of the dynamic linker. */
+#ifndef MV_ELF_SYMBOLS_H
+#define MV_ELF_SYMBOLS_H
+
+#include "host/images.h"
+
+typedef struct mv_reference {
+    const char *name, *version; /* the latter may be NULL */
+    bool is_call;               /* which the stub in an executable does not satisfy */
+} mv_reference;
+
+/* All NULL if there is none. */
+typedef struct mv_definition {
+    const mv_image *image;
+    const ElfW(Sym) * symbol;
+} mv_definition;
+
+const ElfW(Sym) * mv_symbol_of(const mv_image *image, size_t index);
+mv_reference mv_reference_of(const mv_image *image, const ElfW(Rela) * relocation);
+/* The first in those images. */
+mv_definition mv_look_up(const mv_reference *reference, mv_image_list scope);
+
+#endif

@@ -1,0 +1,414 @@
+#include "host/linking.h"
+
+#include "base/alloc.h"
+#include "base/region.h"
+#include "host/elf_symbols.h"
+#include "host/process.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+typedef struct binding {
+    uintptr_t *slot, value;
+} binding;
+
+/* A library's variable, and the executable's copy of it. */
+typedef struct duplicate {
+    char *copy;
+    const char *original;
+    size_t bytes;
+    bool is_of_runtime;
+} duplicate;
+
+/* All of this outlasts the executions, so it is the C library's memory. */
+typedef struct bindings {
+    binding *items;
+    int count;
+} bindings;
+
+#define APPEND(list, ...)                                                                 \
+    do {                                                                                  \
+        __typeof__((list).items) grown = (list).items;                                    \
+        if (((list).count & ((list).count - 1)) == 0)                                     \
+            grown = must(realloc(grown, 2 * ((size_t)(list).count + 1) * sizeof *grown)); \
+        (list).items = grown;                                                             \
+        grown[(list).count++] = __VA_ARGS__;                                              \
+    } while (0)
+
+struct mv_linkage {
+    mv_image_list scope, in_order;
+    bindings at_start; /* in memory that each copy has for itself */
+    bindings at_switch, variables;
+    struct {
+        duplicate *items;
+        int count;
+    } duplicates;
+    mv_linkage *next;
+};
+
+static struct {
+    mv_linkage *first, *current;
+    mv_image_list all; /* the dynamic linker's scope */
+    const mv_image *room;
+    void *main_handle;
+} linking;
+
+static void *must(void *memory) {
+    if (!memory)
+        mv_die("out of memory");
+    return memory;
+}
+
+mv_linkage *mv_linkage_new(mv_image_list scope) {
+    mv_linkage *made = must(malloc(sizeof *made));
+    *made = (mv_linkage){scope, {must(calloc((size_t)scope.count, sizeof(void *))), 0}, .next = linking.first};
+    mv_images_put_in_order(scope, &made->in_order);
+    return linking.first = made;
+}
+
+mv_linkage *mv_linkage_after(const mv_linkage *linkage) {
+    return linkage ? linkage->next : linking.first;
+}
+
+const mv_image *mv_linkage_executable(const mv_linkage *linkage) {
+    return linkage->scope.items[0];
+}
+
+/* Empty unless the image is in the scope. */
+static mv_image_list scope_from(const mv_linkage *linkage, const mv_image *image) {
+    mv_image_list rest = linkage->scope;
+    for (; rest.count > 0 && rest.items[0] != image; rest.count--)
+        rest.items++;
+    return rest;
+}
+
+static mv_image_list scope_after(const mv_linkage *linkage, const mv_image *image) {
+    mv_image_list rest = scope_from(linkage, image);
+    return rest.count ? (mv_image_list){rest.items + 1, rest.count - 1} : rest;
+}
+
+static char *thread_pointer(void) {
+    char *pointer;
+    __asm__("mov %%fs:0, %0" : "=r"(pointer));
+    return pointer;
+}
+
+static bool is_guest(const mv_image *image) {
+    for (const mv_linkage *each = linking.first; each; each = each->next)
+        if (image == mv_linkage_executable(each))
+            return image != linking.all.items[0];
+    return false;
+}
+
+static char *thread_locals_of(const mv_image *image) {
+    size_t align = MV_MAX(image->tls_align, 1);
+    return is_guest(image) ? thread_pointer() - (image->tls.bytes + align - 1) / align * align : image->tls.start;
+}
+
+static uintptr_t address_of(mv_definition found) {
+    if (!found.symbol)
+        return 0;
+    if (ELF64_ST_TYPE(found.symbol->st_info) == STT_TLS)
+        return (uintptr_t)thread_locals_of(found.image) + found.symbol->st_value;
+    uintptr_t address = found.symbol->st_value + (found.symbol->st_shndx == SHN_ABS ? 0 : found.image->bias);
+    return ELF64_ST_TYPE(found.symbol->st_info) == STT_GNU_IFUNC ? ((uintptr_t(*)(void))address)() : address;
+}
+
+/* The launcher has blanked the type of a guest's, so that the dynamic linker leaves them alone. */
+static bool is_copy(const ElfW(Rela) * relocation) {
+    unsigned type = ELF64_R_TYPE(relocation->r_info);
+    return ELF64_R_SYM(relocation->r_info) && (type == R_X86_64_COPY || type == R_X86_64_NONE);
+}
+
+/* A runtime's variable has been set up where the dynamic linker has bound it, which may be a copy in the process's own
+ * executable. */
+static mv_definition look_up(const mv_reference *reference, mv_image_list scope) {
+    mv_definition found = mv_look_up(reference, scope);
+    if (!found.symbol || found.image->own || ELF64_ST_TYPE(found.symbol->st_info) != STT_OBJECT)
+        return found;
+    mv_definition copy = mv_look_up(reference, (mv_image_list){linking.all.items, 1});
+    const ElfW(Rela) *relocations = copy.symbol ? mv_dynamic_address(copy.image, DT_RELA) : NULL;
+    for (size_t i = 0; relocations && i < mv_dynamic_value(copy.image, DT_RELASZ) / sizeof *relocations; i++)
+        if (is_copy(&relocations[i]) && relocations[i].r_offset == copy.symbol->st_value)
+            return copy;
+    return found;
+}
+
+void *mv_linkage_next(const mv_linkage *linkage, const void *address, const char *name) {
+    return (void *)address_of(look_up(&(mv_reference){.name = name}, scope_after(linkage, mv_image_at(address))));
+}
+
+/* These stand in for calls whose answers would be those of the whole process. */
+
+static void *dlsym_in_scope(void *handle, const char *name) {
+    if (!linking.current || (handle != RTLD_DEFAULT && handle != RTLD_NEXT && handle != linking.main_handle))
+        return dlsym(handle, name);
+    void *found = handle == RTLD_NEXT
+                      ? mv_linkage_next(linking.current, __builtin_return_address(0), name)
+                      : (void *)address_of(look_up(&(mv_reference){.name = name}, linking.current->scope));
+    return found ? found : dlsym(RTLD_DEFAULT, "(no such symbol)"); /* for dlerror */
+}
+
+/* Another executable's library is loaded already, but has been neither linked nor constructed for this one. */
+static void *dlopen_in_scope(const char *path, int flags) {
+    struct link_map *loaded = NULL;
+    void *handle = dlopen(path, flags);
+    if (!handle || !path || !mv_running || dlinfo(handle, RTLD_DI_LINKMAP, &loaded) != 0)
+        return handle;
+    bool is_foreign = mv_is_own_code(loaded->l_ld) && scope_from(linking.current, mv_image_at(loaded->l_ld)).count == 0;
+    if (is_foreign && !(flags & RTLD_NOLOAD))
+        mv_process_refuse("a library that is loaded with dlopen; link the program with it");
+    return is_foreign ? NULL : handle;
+}
+
+static bool names_executable(const char *path) {
+    return linking.current && is_guest(mv_linkage_executable(linking.current)) && strcmp(path, "/proc/self/exe") == 0;
+}
+
+static char *realpath_of_guest(const char *path, char *resolved) {
+    return realpath(path && names_executable(path) ? mv_linkage_executable(linking.current)->path : path, resolved);
+}
+
+static ssize_t readlink_of_guest(const char *path, char *target, size_t room) {
+    if (!names_executable(path))
+        return readlink(path, target, room);
+    const char *executable = mv_linkage_executable(linking.current)->path;
+    size_t length = strnlen(executable, room);
+    memcpy(target, executable, length);
+    return (ssize_t)length;
+}
+
+/* 0 if there is none. */
+static uintptr_t stand_in_for(const mv_image *user, const char *name) {
+    if (!user->own && !user->resettable)
+        return 0;
+    if (strcmp(name, "readlink") == 0 || strcmp(name, "__readlink_chk") == 0)
+        return (uintptr_t)readlink_of_guest;
+    if (strcmp(name, "realpath") == 0 || strcmp(name, "__realpath_chk") == 0)
+        return (uintptr_t)realpath_of_guest;
+    if (user->own && strcmp(name, "dlopen") == 0)
+        return (uintptr_t)dlopen_in_scope;
+    return user->own && strcmp(name, "dlsym") == 0 ? (uintptr_t)dlsym_in_scope : 0;
+}
+
+static uintptr_t value_for(const ElfW(Rela) * relocation, mv_definition found) {
+    uintptr_t address = address_of(found), addend = (uintptr_t)relocation->r_addend;
+    const mv_image *holder = !found.image || is_guest(found.image) ? linking.room : found.image;
+    switch (ELF64_R_TYPE(relocation->r_info)) {
+    case R_X86_64_DTPMOD64:
+        return holder->tls_module;
+    case R_X86_64_DTPOFF64:
+        return address + addend - (uintptr_t)holder->tls.start;
+    case R_X86_64_TPOFF64:
+    case R_X86_64_TLSDESC:
+        return address + addend - (uintptr_t)thread_pointer();
+    case R_X86_64_64:
+        return address + addend;
+    default:
+        return address;
+    }
+}
+
+static bool holds(mv_range range, const void *address) {
+    return (uintptr_t)address - (uintptr_t)range.start < range.bytes;
+}
+
+static bool is_in_data(const mv_image *image, const void *address) {
+    for (int i = 0; i < image->data_count; i++)
+        if (holds(image->data[i], address))
+            return true;
+    return false;
+}
+
+/* False if the word is part of the code. */
+static bool unprotect(const mv_image *image, void *start, size_t bytes) {
+    size_t head = (uintptr_t)start % MV_PAGE;
+    return is_in_data(image, start) ||
+           (holds(image->relro, start) && mprotect((char *)start - head, head + bytes, PROT_READ | PROT_WRITE) == 0);
+}
+
+static bool add_duplicate(mv_linkage *linkage, const ElfW(Rela) * relocation) {
+    const mv_image *executable = mv_linkage_executable(linkage);
+    mv_reference reference = mv_reference_of(executable, relocation);
+    mv_image_list libraries = scope_after(linkage, executable);
+    mv_definition found = look_up(&reference, libraries);
+    if (!found.symbol)
+        return true;
+    duplicate made = {(char *)executable->bias + relocation->r_offset, (const char *)address_of(found),
+                      MV_MIN(mv_symbol_of(executable, ELF64_R_SYM(relocation->r_info))->st_size, found.symbol->st_size),
+                      !mv_look_up(&reference, libraries).image->own};
+    APPEND(linkage->duplicates, made);
+    return unprotect(executable, made.copy, made.bytes);
+}
+
+static bool is_open_to_binding(const mv_image *image, const ElfW(Rela) * relocation) {
+    const ElfW(Sym) *symbol = mv_symbol_of(image, ELF64_R_SYM(relocation->r_info));
+    bool prefers_own = mv_dynamic_value(image, DT_FLAGS) & DF_SYMBOLIC || ELF64_ST_VISIBILITY(symbol->st_other);
+    return ELF64_ST_BIND(symbol->st_info) != STB_LOCAL && !is_copy(relocation) &&
+           !(prefers_own && symbol->st_shndx != SHN_UNDEF);
+}
+
+/* `bound` is the dynamic linker's choice. What it has found for the runtimes stays if the scope has nothing else. */
+static uintptr_t value_in(const mv_linkage *linkage, const mv_image *image, const ElfW(Rela) * relocation,
+                          const mv_reference *reference, mv_definition bound, uintptr_t value) {
+    mv_definition found = look_up(reference, linkage->scope);
+    bool is_moved = found.symbol && ELF64_ST_TYPE(found.symbol->st_info) == STT_TLS && is_guest(found.image);
+    if (found.symbol && !found.image->own && stand_in_for(image, reference->name))
+        return stand_in_for(image, reference->name);
+    if ((found.symbol == bound.symbol && !is_moved) || (!found.symbol && !image->own))
+        return value;
+    return value_for(relocation, found);
+}
+
+static bool bind_again(const mv_image *image, const ElfW(Rela) * relocation) {
+    bool is_descriptor = ELF64_R_TYPE(relocation->r_info) == R_X86_64_TLSDESC; /* a function, and then the offset */
+    uintptr_t *slot = (uintptr_t *)(image->bias + relocation->r_offset) + is_descriptor, before, agreed = 0;
+    mv_reference reference = mv_reference_of(image, relocation);
+    mv_definition bound = mv_look_up(&reference, linking.all);
+    int users = 0, dissenters = 0;
+    memcpy(&before, slot, sizeof before);
+    for (const mv_linkage *each = linking.first; each; each = each->next) {
+        if (scope_from(each, image).count == 0)
+            continue;
+        uintptr_t value = value_in(each, image, relocation, &reference, bound, before);
+        agreed = users++ ? agreed : value;
+        dissenters += value != agreed;
+    }
+    if (!users || (!dissenters && agreed == before))
+        return true;
+    if (!unprotect(image, slot, sizeof *slot))
+        return false;
+    if (!dissenters && image->own) { /* the runtimes are yet to be set up by what the dynamic linker has bound */
+        memcpy(slot, &agreed, sizeof agreed);
+        return true;
+    }
+    for (mv_linkage *each = linking.first; each; each = each->next) {
+        bindings *list = image->own && is_in_data(image, slot) ? &each->at_start : &each->at_switch;
+        if (scope_from(each, image).count > 0)
+            APPEND(*list, (binding){slot, value_in(each, image, relocation, &reference, bound, before)});
+    }
+    return true;
+}
+
+static bool link_image(const mv_image *image) {
+    static const ElfW(Sxword) tables[][2] = {{DT_RELA, DT_RELASZ}, {DT_JMPREL, DT_PLTRELSZ}};
+    mv_linkage *owner = linking.first;
+    while (owner && mv_linkage_executable(owner) != image)
+        owner = owner->next;
+    bool is_done = true;
+    for (size_t table = 0; table < MV_COUNT_OF(tables); table++) {
+        const ElfW(Rela) *relocations = mv_dynamic_address(image, tables[table][0]);
+        for (size_t i = 0; relocations && i < mv_dynamic_value(image, tables[table][1]) / sizeof *relocations; i++) {
+            if (is_open_to_binding(image, &relocations[i]))
+                is_done &= bind_again(image, &relocations[i]);
+            else if (is_copy(&relocations[i]) && owner && is_guest(image))
+                is_done &= add_duplicate(owner, &relocations[i]);
+        }
+    }
+    return is_done;
+}
+
+static void apply(const bindings *list) {
+    for (int i = 0; i < list->count; i++)
+        memcpy(list->items[i].slot, &list->items[i].value, sizeof(uintptr_t));
+}
+
+/* A runtime's objects point into themselves and at each other, as std::cerr does at std::cout. */
+static void follow_originals(const mv_linkage *linkage, const duplicate *moved) {
+    const duplicate *all = linkage->duplicates.items;
+    for (char *word = moved->copy; word + sizeof(char *) <= moved->copy + moved->bytes; word += sizeof(char *)) {
+        char *pointer;
+        memcpy(&pointer, word, sizeof pointer);
+        for (const duplicate *each = all; each < all + linkage->duplicates.count; each++)
+            if (each->is_of_runtime && holds((mv_range){(char *)each->original, each->bytes}, pointer))
+                memcpy(word, &(char *){each->copy + (pointer - each->original)}, sizeof pointer);
+    }
+}
+
+static void make_copies(const mv_linkage *linkage) {
+    for (int i = 0; i < linkage->duplicates.count; i++) {
+        const duplicate *each = &linkage->duplicates.items[i];
+        memcpy(each->copy, each->original, each->bytes);
+        if (each->is_of_runtime)
+            follow_originals(linkage, each);
+    }
+}
+
+/* The place counts as the process's own executable's, so each copy has it for itself. */
+static bool share_thread_locals(void) {
+    mv_image *host = (mv_image *)linking.all.items[0];
+    char *lowest = thread_pointer();
+    for (const mv_linkage *each = linking.first; each; each = each->next)
+        if (mv_linkage_executable(each)->tls.bytes)
+            lowest = MV_MIN(lowest, thread_locals_of(mv_linkage_executable(each)));
+    for (const mv_linkage *each = linking.first; each; each = each->next) {
+        for (int i = 1; i < each->scope.count; i++) {
+            mv_range other = each->scope.items[i]->tls;
+            if (other.bytes && other.start + other.bytes > lowest)
+                return false;
+        }
+    }
+    host->tls = (mv_range){lowest, (size_t)(thread_pointer() - lowest)};
+    return true;
+}
+
+const char *mv_link_all(const mv_image *room) {
+    int count;
+    const mv_image *images = mv_images(&count);
+    linking.room = room;
+    linking.main_handle = dlopen(NULL, RTLD_LAZY);
+    for (int i = 0; i < count; i++)
+        if (strncmp(images[i].path, "linux-vdso", strlen("linux-vdso")) != 0)
+            APPEND(linking.all, &images[i]);
+    for (int i = 0; i < count; i++)
+        if (!link_image(&images[i]))
+            return "one has a library whose code is not position-independent; build that with -fPIC";
+    for (const mv_linkage *each = linking.first; each; each = each->next)
+        make_copies(each);
+    return share_thread_locals() ? NULL : "their thread-local variables cannot be laid out; put another program first";
+}
+
+void mv_linkage_bind(mv_linkage *linkage, void *slot, const void *value) {
+    for (mv_linkage *each = linking.first; each; each = each->next) {
+        int at = 0;
+        while (at < each->at_switch.count && each->at_switch.items[at].slot != slot)
+            at++;
+        if (at == each->at_switch.count)
+            APPEND(each->at_switch, (binding){slot, *(uintptr_t *)slot});
+        if (each == linkage)
+            each->at_switch.items[at].value = (uintptr_t)value;
+    }
+}
+
+void mv_link_apart(void *slot) {
+    for (mv_linkage *each = linking.first; each; each = each->next)
+        APPEND(each->variables, (binding){slot, *(uintptr_t *)slot});
+}
+
+static void start_thread_locals(const mv_image *executable) {
+    char *start = thread_locals_of(executable);
+    memset(start, 0, executable->tls.bytes);
+    if (executable->tls_initial.bytes)
+        memcpy(start, executable->tls_initial.start, executable->tls_initial.bytes);
+}
+
+/* A reset puts the runtimes' data back, and with it some of the bindings; so a copy that starts trusts none. */
+void mv_linkage_enter(mv_linkage *linkage, bool has_started) {
+    if (has_started && linkage == linking.current)
+        return;
+    for (int i = 0; linking.current && i < linking.current->variables.count; i++)
+        linking.current->variables.items[i].value = *linking.current->variables.items[i].slot;
+    linking.current = linkage;
+    apply(&linkage->variables);
+    apply(&linkage->at_switch);
+    mv_images_select(linkage->in_order);
+    if (has_started)
+        return;
+    apply(&linkage->at_start);
+    make_copies(linkage);
+    if (is_guest(mv_linkage_executable(linkage)))
+        start_thread_locals(mv_linkage_executable(linkage));
+}
