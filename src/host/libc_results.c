@@ -1,4 +1,5 @@
 /* The calls that return a buffer of the C library's, which the next copy's call would overwrite, and the like. */
+#define __NO_INLINE__ 1 /* or <wchar.h> defines mbrlen */
 #include "host/process.h"
 
 #include <arpa/inet.h>

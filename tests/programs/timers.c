@@ -1,4 +1,4 @@
-/* Timers and signals. Each scenario also holds on a real machine that is not too slow. */
+/* Timers and signals. */
 #include "tests/programs/race.h"
 
 #include <errno.h>
