@@ -1,4 +1,5 @@
 /* Clocks and sleeps, in the engine's time. */
+#include "host/signals.h"
 #include "host/timers.h"
 #include "host/watch.h"
 
@@ -131,6 +132,9 @@ MV_EXPORT int clock_nanosleep(clockid_t clock, int flags, const struct timespec 
     return mv_timers_sleep(MV_MAX(length, 0)) == 0 ? 0 : EINTR;
 }
 
+/* The kernel does not restart these calls, so nothing but the copy's own timer may interrupt them. */
+#define IN_KERNEL(name) (mv_running ? mv_signals_limit_blocking(mv_timers_patience()) : (void)0, MV_REAL(name))
+
 /* With nothing to watch, these four are sleeps. `time` and `mask` may be NULL. */
 static int watch_nothing(const struct timespec *time, const sigset_t *mask, struct timespec *left) {
     int64_t length = time ? mv_nanoseconds_in(*time) : MV_FOR_EVER;
@@ -142,7 +146,7 @@ static int watch_nothing(const struct timespec *time, const sigset_t *mask, stru
 MV_EXPORT int select(int count, fd_set *readable, fd_set *writable, fd_set *failed, struct timeval *time) {
     if (!mv_running || (count != 0 && (readable || writable || failed)) ||
         (time && (time->tv_sec < 0 || time->tv_usec < 0)))
-        return MV_REAL(select)(count, readable, writable, failed, time);
+        return IN_KERNEL(select)(count, readable, writable, failed, time);
     if (!time)
         return watch_nothing(NULL, NULL, NULL);
     struct timespec length = {time->tv_sec + time->tv_usec / MILLION, time->tv_usec % MILLION * 1000}, left = {0};
@@ -171,15 +175,15 @@ MV_EXPORT int pselect(int count, fd_set *readable, fd_set *writable, fd_set *fai
     if (mv_running && (count == 0 || (!readable && !writable && !failed)) && (!time || mv_is_valid_time(time)))
         return watch_nothing(time, mask, NULL);
     if (!mv_running || !mask)
-        return MV_REAL(pselect)(count, readable, writable, failed, time, mask);
+        return IN_KERNEL(pselect)(count, readable, writable, failed, time, mask);
     return take_off(&usual, put_on(mask, &usual) ? result_of_sleep(1, NULL)
-                                                 : MV_REAL(pselect)(count, readable, writable, failed, time, NULL));
+                                                 : IN_KERNEL(pselect)(count, readable, writable, failed, time, NULL));
 }
 
 MV_EXPORT int poll(struct pollfd *watched, nfds_t count, int milliseconds) {
     struct timespec time = mv_timespec_of((int64_t)MILLION * milliseconds);
     if (!mv_running || count > 0)
-        return MV_REAL(poll)(watched, count, milliseconds);
+        return IN_KERNEL(poll)(watched, count, milliseconds);
     return watch_nothing(milliseconds < 0 ? NULL : &time, NULL, NULL);
 }
 
@@ -188,7 +192,7 @@ MV_EXPORT int ppoll(struct pollfd *watched, nfds_t count, const struct timespec 
     if (mv_running && count == 0 && (!time || mv_is_valid_time(time)))
         return watch_nothing(time, mask, NULL);
     if (!mv_running || !mask)
-        return MV_REAL(ppoll)(watched, count, time, mask);
+        return IN_KERNEL(ppoll)(watched, count, time, mask);
     return take_off(&usual,
-                    put_on(mask, &usual) ? result_of_sleep(1, NULL) : MV_REAL(ppoll)(watched, count, time, NULL));
+                    put_on(mask, &usual) ? result_of_sleep(1, NULL) : IN_KERNEL(ppoll)(watched, count, time, NULL));
 }

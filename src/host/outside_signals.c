@@ -30,7 +30,9 @@ static struct {
     arrival arrivals[MOST_ARRIVALS];
     volatile unsigned arrived;
     timer_t timer;
-    bool has_relay, has_timer, is_timer_set;
+    int64_t limit; /* for which it is set, or 0 */
+    bool has_relay, has_timer;
+    bool is_stale; /* copies have switched since it was set */
     int tries;
 } outside;
 
@@ -41,7 +43,8 @@ static bool may_break_in(void) {
 
 /* The instruction leaves its return address in RCX, and the kernel steps back over it to restart a call. */
 static bool is_to_restart(const greg_t *registers) {
-    return registers[REG_RCX] == registers[REG_RIP] + SYSCALL_BYTES && *(const uint16_t *)registers[REG_RIP] == 0x050f;
+    const unsigned char *next = (const unsigned char *)registers[REG_RIP];
+    return registers[REG_RCX] == registers[REG_RIP] + SYSCALL_BYTES && next[0] == 0x0f && next[1] == 0x05;
 }
 
 static bool has_failed_with(const greg_t *registers, int error) {
@@ -77,8 +80,11 @@ static void break_in(ucontext_t *context, bool is_out_of_patience) {
 static void on_relay(int number, siginfo_t *info, void *context) {
     (void)number;
     int kept_errno = errno;
-    break_in(context, info->si_code == SI_TIMER);
-    if (info->si_code == SI_TIMER && may_break_in())
+    if (info->si_code == SI_TIMER)
+        outside.limit = 0; /* first, since other copies may run before the rest */
+    if (info->si_code != SI_TIMER || !outside.is_stale)
+        break_in(context, info->si_code == SI_TIMER);
+    if (info->si_code == SI_TIMER)
         mv_signals_limit_blocking(mv_timers_patience());
     errno = kept_errno;
 }
@@ -112,8 +118,8 @@ void mv_signals_at_tick(void) {
 }
 
 void mv_signals_limit_blocking(int64_t nanoseconds) {
-    struct itimerspec times = {.it_value = mv_timespec_of(nanoseconds == MV_FOR_EVER ? 0 : nanoseconds)};
-    if (nanoseconds == MV_FOR_EVER && !outside.is_timer_set)
+    int64_t limit = nanoseconds == MV_FOR_EVER ? 0 : nanoseconds;
+    if (limit == 0 && outside.limit == 0)
         return;
     prepare_relay();
     if (!outside.has_timer &&
@@ -121,8 +127,17 @@ void mv_signals_limit_blocking(int64_t nanoseconds) {
                               &outside.timer) != 0)
         mv_die("cannot create a timer; raise `ulimit -i`");
     outside.has_timer = true;
-    outside.is_timer_set = nanoseconds != MV_FOR_EVER;
-    MV_REAL(timer_settime)(outside.timer, 0, &times, NULL);
+    outside.limit = limit;
+    outside.is_stale = false;
+    MV_REAL(timer_settime)(outside.timer, 0, &(struct itimerspec){.it_value = mv_timespec_of(limit)}, NULL);
+}
+
+/* Setting the timer takes far longer than a switch. One that is stale is set anew when it expires. */
+void mv_signals_at_resume(void) {
+    int64_t patience = mv_timers_patience();
+    outside.is_stale = true;
+    if (patience < (outside.limit ? outside.limit / 2 : MV_FOR_EVER))
+        mv_signals_limit_blocking(patience);
 }
 
 static void note_arrival(const siginfo_t *info, int copy) {

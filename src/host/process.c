@@ -141,14 +141,14 @@ void mv_host_resume(int id) {
         process->stack_pointer = mv_context_new_stack(mv_stack_top(id), run_program);
     mv_running = process;
     if (process->timers)
-        mv_signals_limit_blocking(mv_timers_patience());
+        mv_signals_at_resume();
     if (__sanitizer_start_switch_fiber)
         __sanitizer_start_switch_fiber(&fake_stack, mv_stack_top(id) - mv_stack_bytes(id), mv_stack_bytes(id));
     mv_context_switch(&host.engine_stack_pointer, process->stack_pointer);
     if (__sanitizer_finish_switch_fiber)
         __sanitizer_finish_switch_fiber(fake_stack, NULL, NULL);
     mv_running = NULL;
-    if (process->timers)
+    if (!process->alive)
         mv_signals_limit_blocking(MV_FOR_EVER);
     report_if_ended(process);
 }
@@ -259,6 +259,7 @@ int mv_process_with_child(int pid) {
 }
 
 void mv_processes_forget(void) {
+    mv_signals_limit_blocking(MV_FOR_EVER);
     host.processes = NULL;
 }
 

@@ -160,6 +160,14 @@ static void blocks_in_kernel(void) {
     handle(SIGALRM, count);
     assert(pipe(ends) == 0 && ualarm(2000, 0) == 0);
     assert(read(ends[0], &byte, 1) == -1 && errno == EINTR && rings == 1);
+    ualarm(20000, 0);
+    MPI_Barrier(WORLD);
+    if (rings == 1)
+        assert(poll(&(struct pollfd){ends[0], POLLIN, 0}, 1, -1) == -1 && rings == 2);
+    ualarm(20000, 0);
+    MPI_Barrier(WORLD);
+    if (rings == 2)
+        assert(read(ends[0], &byte, 1) == -1 && rings == 3);
     race();
 }
 
