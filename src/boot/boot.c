@@ -45,8 +45,6 @@ static int start_engine(int argc, char **argv, char **environment) {
         mv_reply_bad_input("%s has AddressSanitizer linked in statically; link it with -shared-libasan", argv[0]);
     if (mv_job_text("input") && dup2((int)mv_job_number("input", -1), STDIN_FILENO) < 0)
         mv_reply_bad_input("the debugger has closed the program's input");
-    if (mv_job_text("sections"))
-        mv_reply_bad_input("several programs in one job, and --env, are not supported yet");
     mv_sections_take(program_main);
     mv_route_to_profilers();
     if (mv_job_text("buffering"))

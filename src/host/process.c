@@ -102,6 +102,7 @@ static void install(mv_process *process) {
     mv_streams_switch(owner, process);
     mv_directory_switch(owner, process);
     mv_globals_install(process);
+    mv_programs_switch(process->id, process->stack_pointer != NULL);
     if (process->settings || (owner && owner->settings))
         mv_settings_switch(owner, process);
     atomic_signal_fence(memory_order_seq_cst);
