@@ -37,8 +37,13 @@ static size_t recorded_bytes(void) {
     return (size_t)mv_events.events.count * BYTES_OF_AN_EVENT;
 }
 
+static const mv_limits limits = {stop, abandon, recorded_bytes, mv_output_exceeded, false};
+
+void mv_excess_admit(int ranks) {
+    mv_limits_admit(&limits, ranks);
+}
+
 void mv_excess_watch(void) {
-    static const mv_limits limits = {stop, abandon, recorded_bytes, mv_output_exceeded, false};
     mv_limits_watch(&limits);
     mv_limits_share_memory(mv_search->unit.sharers);
     calls_past_end = 0;

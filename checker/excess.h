@@ -2,7 +2,8 @@
 #ifndef MV_EXCESS_H
 #define MV_EXCESS_H
 
-/* At the start of an execution. */
+/* At the start of an execution: before anything is allocated for it, and once the ranks are there. */
+void mv_excess_admit(int ranks);
 void mv_excess_watch(void);
 /* At each call. */
 void mv_stop_if_search_is_over(void);

@@ -15,8 +15,14 @@
 #include "checker/verdict.h"
 #include "checker/victims.h"
 #include "host/heaps.h"
+#include "host/registers.h"
 #include "mpi_model/engine.h"
+#include "runtime/backlog.h"
+#include "runtime/doubling.h"
 #include "runtime/ranks.h"
+
+/* No flag moves it, since it bears on the order of choices. */
+enum { MOST_BACKLOG = 16 << 20 };
 
 /* The answer to a cycle may belong to a later poll in it, which the rank has to go round to. */
 typedef struct detour {
@@ -40,6 +46,7 @@ static bool waits_for_peers(const mv_act *act) {
 static void send(mv_message *message) {
     const mv_operation *collective = message->send->parent;
     bool unbuffered = false;
+    mv_backlog_add(message);
     if (collective) {
         message->note = (void *)(intptr_t)((mv_act *)collective->note)->cause;
     } else {
@@ -81,6 +88,7 @@ static bool may_match(mv_receive *receive, mv_message *message) {
 
 static void matched(mv_message *message) {
     const mv_operation *receive = &message->receive->operation;
+    mv_backlog_remove(message);
     if (receive->parent) {
         mv_act *collective = receive->parent->note;
         collective->cause = mv_event_join(collective->cause, (int)(intptr_t)message->note);
@@ -230,14 +238,21 @@ static void wake(mv_rank *rank) {
         mv_make_runnable(rank->id);
 }
 
+/* A rank that is held back is only slow. Its sends stay buffered, and what it sends later is a late alternative. */
 static void begin_call(void) {
     mv_stop_if_search_is_over();
     int node = mv_merging_at_call();
-    if (node < 0)
-        return;
-    mv_search->at->depth = node + 1;
-    execution.abandoned = MV_MERGED;
-    mv_host_halt();
+    if (node >= 0) {
+        mv_search->at->depth = node + 1;
+        execution.abandoned = MV_MERGED;
+        mv_host_halt();
+    }
+    mv_doubling_at_call();
+    if (mv_backlog_bytes() > MOST_BACKLOG && !mv_host_is_visiting() && mv_backlog_holds_self(MOST_BACKLOG)) {
+        mv_registers at_entry = mv_entry_registers;
+        mv_host_yield();
+        mv_entry_registers = at_entry;
+    }
 }
 
 static void ignore_computation(double flops) {
@@ -302,13 +317,32 @@ static bool settle_inboxes(void) {
     return mv_events.events.count > before;
 }
 
+static bool release_sender(void) {
+    int rank = mv_backlog_release();
+    if (rank >= 0)
+        mv_make_runnable(rank);
+    return rank >= 0;
+}
+
+/* False if nothing can. */
+static bool end_standstill(void) {
+    if (mv_victims_die() || mv_script_step() || (mv_script_is_followed() && release_sender()))
+        return true;
+    mv_script_give_up();
+    return settle_inboxes() || mv_choose_next() || release_sender() || mv_memory_resume_loops() ||
+           mv_poll_release_capped();
+}
+
 mv_execution_end mv_execute(void) {
     int size = mv_settings.setup.size;
+    mv_excess_admit(size);
     mv_settings.setup.engine = &engine;
     mv_world_create(&mv_settings.setup);
     mv_host_spawn();
     mv_trace_begin(size);
     mv_choices_begin();
+    mv_backlog_begin(size, 0);
+    mv_doubling_begin(size);
     mv_victims_begin();
     mv_output_begin(size);
     mv_excess_watch();
@@ -318,8 +352,7 @@ mv_execution_end mv_execute(void) {
         mv_make_runnable(rank);
     while (!mv_search->stopped_by && execution.abandoned == MV_RAN_OUT && !mv_path_diverged(false)) {
         if (!mv_choices.runnable.first) {
-            if (!mv_victims_die() && !mv_script_step() && !settle_inboxes() && !mv_choose_next() &&
-                !mv_memory_resume_loops() && !mv_poll_release_capped())
+            if (!end_standstill())
                 return MV_RAN_OUT;
             continue;
         }

@@ -6,6 +6,7 @@
 #include "checker/output.h"
 #include "host/heaps.h"
 #include "mpi_model/call.h"
+#include "runtime/doubling.h"
 #include "runtime/ranks.h"
 
 enum {
@@ -34,7 +35,7 @@ typedef struct mv_poller {
     MV_ARRAY(mv_turn *) misses;
     mv_map by_state; /* 1 + an index into those */
     uint64_t changes, clock_reads, reads_at_miss, changes_at_read;
-    double read_step;
+    double read_step, slept;
 } mv_poller;
 
 static mv_poller *own_poller(void) {
@@ -196,9 +197,11 @@ double mv_logical_clock(void) {
     bool spins = poller->clock_reads++ > 0 && poller->changes_at_read == mv_self->changes;
     poller->changes_at_read = mv_self->changes;
     poller->read_step = spins ? MV_MIN(poller->read_step * 1.001, LONGEST_STEP) : TICK;
-    return advance_clock(poller->read_step);
+    return advance_clock(poller->read_step + mv_doubling_at_clock(poller->slept));
 }
 
 void mv_logical_sleep(double seconds) {
+    if (mv_run.threads[mv_self->id].poller)
+        own_poller()->slept += seconds;
     advance_clock(seconds);
 }

@@ -25,8 +25,10 @@ bool mv_script_says_delay(int rank);
 /* Whether the schedule has a line for the call, or for how this pair is to be resolved. */
 bool mv_script_decides_call(int rank, int number);
 bool mv_script_decides_match(const mv_act *receive, const mv_act *send);
-/* At a standstill: carries out the first line that can be. If none can and some are left, the schedule is given up. */
+/* At a standstill: carries out the first line that can be. False if none can. */
 bool mv_script_step(void);
+/* Drops the lines that are left, if there are any. */
+void mv_script_give_up(void);
 bool mv_script_was_given_up(void);
 
 #endif

@@ -231,7 +231,10 @@ bool mv_script_step(void) {
             return true;
         }
     }
+    return false;
+}
+
+void mv_script_give_up(void) {
     script.given_up |= script.left.first != NULL;
     script.left = (mv_list){0};
-    return false;
 }

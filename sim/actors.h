@@ -12,6 +12,7 @@ typedef enum mv_actor_state {
     MV_POLLING,
     MV_BUSY,
     MV_COMPUTING,
+    MV_HELD, /* see flow_control.h */
     MV_FINALIZING,
     MV_ENDED
 } mv_actor_state;

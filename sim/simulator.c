@@ -5,6 +5,8 @@
 #include "mpi_model/call.h"
 #include "mpi_model/engine.h"
 #include "mpi_model/failure.h"
+#include "runtime/backlog.h"
+#include "runtime/doubling.h"
 #include "runtime/job.h"
 #include "runtime/limits.h"
 #include "runtime/ranks.h"
@@ -12,6 +14,7 @@
 #include "sim/activities.h"
 #include "sim/actors.h"
 #include "sim/costs.h"
+#include "sim/flow_control.h"
 #include "sim/outages.h"
 #include "sim/platform.h"
 #include "sim/processor.h"
@@ -208,15 +211,31 @@ static void ended(int id, const mv_ending *ending) {
     mv_progress_rank_left(id);
 }
 
+static void send(mv_message *message) {
+    mv_backlog_add(message);
+    mv_transport_send(message);
+}
+
+static void matched(mv_message *message) {
+    mv_backlog_remove(message);
+    mv_transport_matched(message);
+}
+
+static void begin_call(void) {
+    mv_work_catch_up();
+    mv_doubling_at_call();
+    mv_flow_control_at_call();
+}
+
 static mv_engine engine = {
-    .send = mv_transport_send,
-    .matched = mv_transport_matched,
+    .send = send,
+    .matched = matched,
     .await = await,
     .charge = mv_processor_charge,
     .wake = wake,
     .alarm = note_fault,
     .visit = visit,
-    .begin_call = mv_work_catch_up,
+    .begin_call = begin_call,
     .end_call = mv_processor_end_call,
     .finalizing = finalizing,
     .read_clock = mv_work_read_clock,
@@ -254,7 +273,10 @@ static void pass_time(void) {
     double death = mv_agenda_next_time(&sim.deaths), outage = mv_transport_next_outage();
     double alarm = mv_agenda_next_time(&mv_actors.agenda), task = mv_processor_next_task();
     double limit = MV_MIN(MV_MIN(alarm, task), MV_MIN(death, outage));
-    if (isinf(limit) && !mv_activities_are_under_way())
+    bool is_still = isinf(limit) && !mv_activities_are_under_way();
+    if (mv_flow_control_release(is_still))
+        return;
+    if (is_still)
         finish_in_deadlock(0);
     mv_activities_advance(&mv_actors.now, limit);
     mv_processor_run_tasks();
@@ -292,6 +314,7 @@ static void start_actor(mv_actor *born, mv_rank *rank) {
 void mv_simulate(const mv_program *program) {
     mv_setup setup = mv_job_setup();
     setup.engine = &engine;
+    mv_limits_admit(&limits, setup.size);
     mv_work_configure();
     mv_costs_configure();
     mv_activities_configure();
@@ -304,6 +327,8 @@ void mv_simulate(const mv_program *program) {
     mv_world_create(&setup);
     mv_host_spawn();
     mv_spin_start(setup.size);
+    mv_flow_control_start(setup.size);
+    mv_doubling_begin(setup.size);
     mv_actors.all = MV_NEW_ARRAY(mv_actor, setup.size);
     for (; sim.alive < setup.size; sim.alive++)
         start_actor(&mv_actors.all[sim.alive], &mv_world.ranks[sim.alive]);

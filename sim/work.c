@@ -1,6 +1,7 @@
 #include "sim/work.h"
 
 #include "host/host.h"
+#include "runtime/doubling.h"
 #include "runtime/job.h"
 #include "sim/activities.h"
 #include "sim/actors.h"
@@ -102,6 +103,9 @@ void mv_work_run_ahead(double seconds) {
 double mv_work_read_clock(void) {
     mv_actor *reader = mv_actor_self();
     charge_measured_time();
+    double owed = work.measures ? 0 : mv_doubling_at_clock(mv_actors.now + reader->ahead);
+    if (owed > 0)
+        mv_work_run_ahead(owed);
     double time = mv_actors.now + reader->ahead;
     reader->clock_reads++;
     double step = MV_MIN(MV_MAX(CLOCK_STEP, reader->spun * CLOCK_GROWTH), LONGEST_CLOCK_STEP),

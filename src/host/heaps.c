@@ -12,6 +12,7 @@
 #include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -70,9 +71,8 @@ static void make_arenas(void) {
     own.stride = bytes / count / MV_PAGE * MV_PAGE;
     if (!list || !own.base || (own.apart && own.stride == 0))
         mv_die("no room for a heap for each rank");
-    for (size_t i = 0; i < count; i++)
-        mv_arena_init(&list[i], own.base + i * own.stride, own.stride);
     own.bytes = count * own.stride;
+    mprotect(own.base, own.bytes, PROT_NONE);
     own.arenas = list;
 }
 
@@ -106,6 +106,7 @@ bool mv_heaps_reset(void) {
     return own.arenas != NULL;
 }
 
+/* One that nothing has been allocated from is all zeroes, and so takes no memory. */
 static mv_arena *arena_of_copy(int copy) {
     return &own.arenas[copy % own.arena_count];
 }
@@ -210,6 +211,8 @@ static void *allocate(size_t bytes, size_t alignment, bool zeroed, const void *s
         return from_beneath(bytes, alignment, zeroed);
     mv_arena *arena = arena_of_copy(mv_running ? mv_running->id : own.count);
     void *block = NULL;
+    if (!arena->region.base)
+        mv_arena_init(arena, own.base + (size_t)(arena - own.arenas) * own.stride, own.stride);
     if (own.apart) {
         block = mv_arena_alloc(arena, bytes, alignment, zeroed, caller_at(site));
     } else if (!exceeds_machine(bytes)) {

@@ -21,7 +21,9 @@ enum {
     BACKLOG_FOR_A_RANK = 32 << 10,
     BACKLOG_FOR_A_BYTE = 4,
     BACKLOG_FOR_A_HANDLE = 1280,
-    MOST_FOR_RECORD = 384 << 20
+    MOST_FOR_RECORD = 384 << 20,
+    LEAST_FOR_A_RANK = 6 << 10, /* a page of stack, and its records */
+    LEAST_GRACE = 24 << 20,     /* in which to come to a place that a finding can name */
 };
 
 typedef enum reason { NO_REASON, MEMORY, BACKLOG, OUTPUT, INTERRUPTION } reason;
@@ -126,7 +128,7 @@ static bool look(mv_spot spot) {
         return false;
     if (mv_self && (spot == MV_IN_PROGRAM || (spot == MV_IN_RUNTIME && !mv_self->call)))
         stop();
-    if (now.resident > watch.most_memory + MV_MAX(watch.most_memory / 8, GIB / 4))
+    if (now.resident > watch.most_memory + MV_MAX(watch.most_memory / 8, (size_t)LEAST_GRACE))
         stop_anywhere();
     mv_before_call = stop_in_call;
     return true;
@@ -163,8 +165,31 @@ bool mv_limits_passed_share(void) {
     return watch.reason == MEMORY && !watch.given_memory && watch.most_memory < watch.usual_memory;
 }
 
+size_t mv_limits_room_for_messages(void) {
+    if (watch.given_memory)
+        return watch.given_memory / 2;
+    return (USUAL_BACKLOG + BACKLOG_FOR_A_RANK * (size_t)mv_world.setup.size +
+            BACKLOG_FOR_A_BYTE * mv_host_data_bytes()) /
+           2;
+}
+
 size_t mv_limits_given_memory(void) {
     return watch.given_memory;
+}
+
+void mv_limits_admit(const mv_limits *limits, int ranks) {
+    if (watch.most_memory)
+        return;
+    watch.given_memory = (size_t)mv_job_number("most-memory", 0);
+    watch.usual_memory = (size_t)mv_job_number("usual-memory", 0x1p60);
+    watch.most_memory = watch.given_memory ? watch.given_memory : watch.usual_memory;
+    size_t least = (size_t)ranks * LEAST_FOR_A_RANK;
+    if (least <= watch.most_memory)
+        return;
+    mv_finding *finding = mv_finding_new(MV_UNSUPPORTED, "%d ranks take at least %s of memory, and the bound is %s",
+                                         ranks, mv_format_bytes(least), mv_format_bytes(watch.most_memory));
+    mv_finding_help(finding, "raise --max-memory, or take fewer ranks");
+    limits->abandon(finding);
 }
 
 void mv_limits_watch(const mv_limits *limits) {
@@ -176,9 +201,6 @@ void mv_limits_watch(const mv_limits *limits) {
     if (watch.engine)
         return;
     watch.engine = limits;
-    watch.given_memory = (size_t)mv_job_number("most-memory", 0);
-    watch.usual_memory = (size_t)mv_job_number("usual-memory", 0x1p60);
-    watch.most_memory = watch.given_memory ? watch.given_memory : watch.usual_memory;
     watch.most_output = (size_t)mv_job_number("most-output", USUAL_OUTPUT);
     watcher.interrupted = limits->takes_interruptions ? note_interruption : NULL;
     mv_host_tell_children(leave_child_alone);

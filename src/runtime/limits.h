@@ -16,12 +16,16 @@ typedef struct mv_limits {
     bool takes_interruptions;
 } mv_limits;
 
+/* Before anything is allocated for the ranks. Abandons a job whose ranks pass the bound on memory by their number. */
+void mv_limits_admit(const mv_limits *limits, int ranks);
 /* At the start of each execution. */
 void mv_limits_watch(const mv_limits *limits);
 /* After that. The usual bound on memory is shared with so many processes in all; one that was given is not. */
 void mv_limits_share_memory(int sharers);
 /* The execution has passed its share, and might have got through with the whole. */
 bool mv_limits_passed_share(void);
+/* What messages may take before they threaten a bound. It does not depend on the machine. */
+size_t mv_limits_room_for_messages(void);
 /* What --max-memory has given, or 0. */
 size_t mv_limits_given_memory(void);
 
