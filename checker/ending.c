@@ -5,6 +5,7 @@
 #include "checker/memory.h"
 #include "checker/output.h"
 #include "checker/path.h"
+#include "checker/polls.h"
 #include "checker/settings.h"
 #include "checker/verdict.h"
 #include "runtime/deadlock.h"
@@ -96,7 +97,7 @@ static void add_notes(mv_finding *finding, const mv_reach *reach, blame found) {
     if (found.waitall)
         mv_finding_note(finding, "a request has failed, but a library may keep waiting for the others");
     if (found.capped && reach->whole)
-        mv_finding_note(finding, "the polling loop changes its state, but has not given up after millions of polls");
+        mv_finding_note(finding, "the polling loop changes its state, but not in a way that could ever end it");
     if (found.sends)
         mv_finding_help(finding, "post the receive first, or use MPI_Isend or MPI_Sendrecv");
 }
@@ -177,7 +178,7 @@ static void report_unfilled_collectives(void) {
 
 void mv_judge_ending(void) {
     bool all_ended = true, any_failed = false;
-    if (mv_choices_starved() || mv_memory_report_endless_loop())
+    if (mv_choices_starved() || mv_memory_report_endless_loop() || mv_poll_report_long_loop())
         return;
     for (int rank = 0; rank < mv_world.setup.size; rank++) {
         all_ended &= mv_run.threads[rank].ended;

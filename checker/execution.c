@@ -15,7 +15,9 @@
 #include "checker/verdict.h"
 #include "checker/victims.h"
 #include "host/heaps.h"
+#include "host/mappings.h"
 #include "host/registers.h"
+#include "host/spinning.h"
 #include "mpi_model/engine.h"
 #include "runtime/backlog.h"
 #include "runtime/doubling.h"
@@ -156,7 +158,7 @@ static void cancelling(mv_operation *operation) {
 }
 
 static bool is_certain(mv_turn *turn, const mv_wait *wait) {
-    return turn->kind != MV_CANCELLING && !mv_script_decides_call(turn->rank, turn->number) &&
+    return turn->kind != MV_CANCELLING && !turn->must_miss && !mv_script_decides_call(turn->rank, turn->number) &&
            mv_answer_if_certain(turn, wait);
 }
 
@@ -169,13 +171,16 @@ static const mv_question *find_answer(mv_wait *wait) {
         ahead->answer = answer ? NULL : ahead->answer;
         return answer;
     }
-    if (wait->may_miss && mv_script_says_miss(mv_self->id, number))
+    bool must_miss = wait->may_miss && mv_script_says_miss(mv_self->id, number);
+    if (must_miss && !mv_is_sharing())
         return NULL;
     if (wait->rule == MV_ALL_OR_FAILURE && !wait->failure_obliges && mv_script_says_whole(mv_self->id, number))
         wait->rule = MV_ALL;
     bool polls = wait->may_miss && !mv_script_decides_call(mv_self->id, number);
     mv_turn *turn =
         polls ? mv_poll_begin(wait, number) : mv_trace_wait(wait->may_miss ? MV_POLLING : MV_WAITING, wait, number);
+    if (turn)
+        turn->must_miss = must_miss;
     if (turn && !is_certain(turn, wait)) {
         own_thread()->turn = turn;
         mv_host_yield();
@@ -247,6 +252,8 @@ static void begin_call(void) {
         execution.abandoned = MV_MERGED;
         mv_host_halt();
     }
+    mv_poll_at_call();
+    mv_memory_at_call();
     mv_doubling_at_call();
     if (mv_backlog_bytes() > MOST_BACKLOG && !mv_host_is_visiting() && mv_backlog_holds_self(MOST_BACKLOG)) {
         mv_registers at_entry = mv_entry_registers;
@@ -283,6 +290,8 @@ static const mv_engine engine = {
     .leaves_order_open = mv_memory_leaves_order_open,
     .delays = mv_choose_to_delay,
     .overtaken = mv_note_overtaken,
+    .begin_sharing = mv_sharing_begin,
+    .end_sharing = mv_sharing_end,
     .disturb = mv_memory_disturb,
     .give_way = mv_memory_give_way,
     .starting = mv_victims_at_point,
@@ -324,13 +333,41 @@ static bool release_sender(void) {
     return rank >= 0;
 }
 
+/* Either kind of loop may be waiting for the other. */
+static bool resume_loops(void) {
+    bool has_resumed = mv_memory_resume_loops();
+    return mv_poll_release_capped() || has_resumed;
+}
+
+static bool has_scripted_answer(const mv_turn *cycle) {
+    for (int i = 1; i < cycle->question_count; i++)
+        if (mv_script_decides_call(cycle->rank, cycle->number + i))
+            return true;
+    return false;
+}
+
+/* Polls that a schedule has miss are ended as the search ended them, so that the later ones get the same numbers. */
+static bool let_scripted_poll_miss(void) {
+    mv_turn *chosen = NULL;
+    for (int rank = 0; mv_settings.replays && rank < mv_world.setup.size; rank++) {
+        mv_turn *turn = mv_run.threads[rank].turn;
+        if (turn && turn->must_miss && (!chosen || has_scripted_answer(turn)))
+            chosen = turn;
+    }
+    if (chosen && (has_scripted_answer(chosen) || !resume_loops()))
+        mv_end_turn(chosen, -1);
+    return chosen != NULL;
+}
+
 /* False if nothing can. */
 static bool end_standstill(void) {
-    if (mv_victims_die() || mv_script_step() || (mv_script_is_followed() && release_sender()))
+    if (mv_poll_notice_stores() || mv_victims_die() || mv_script_step())
+        return true;
+    if ((mv_script_is_followed() && release_sender()) || let_scripted_poll_miss() ||
+        (mv_script_is_followed() && mv_memory_notice_stores()))
         return true;
     mv_script_give_up();
-    return settle_inboxes() || mv_choose_next() || release_sender() || mv_memory_resume_loops() ||
-           mv_poll_release_capped();
+    return settle_inboxes() || mv_choose_next() || release_sender() || resume_loops();
 }
 
 mv_execution_end mv_execute(void) {
@@ -341,6 +378,8 @@ mv_execution_end mv_execute(void) {
     mv_host_spawn();
     mv_trace_begin(size);
     mv_choices_begin();
+    mv_mappings_begin();
+    mv_spinning_watch(mv_memory_idle);
     mv_backlog_begin(size, 0);
     mv_doubling_begin(size);
     mv_victims_begin();

@@ -5,6 +5,7 @@
 #include "checker/path.h"
 #include "host/heaps.h"
 #include "host/host.h"
+#include "host/mappings.h"
 #include "mpi_model/call.h"
 
 typedef struct mv_merging {
@@ -56,6 +57,7 @@ static uint64_t state_at_call(const mv_thread *thread) {
     const mv_call *call = mv_self->call;
     uint64_t hash =
         mv_hash_word(mv_host_hash_heap(mv_host_fingerprint(&thread->poll_sites)), mv_output_kept(mv_self->id));
+    hash = mv_hash_word(mv_hash_own_mappings(hash), mv_hash_shared_memory());
     hash = mv_hash_word(mv_hash_word(hash, call->origin.function), call->addresses);
     return mv_hash_bytes(hash, call->origin.arguments,
                          (size_t)mv_functions[call->origin.function].argument_count * sizeof(int64_t)) |

@@ -13,6 +13,13 @@ void mv_trace_begin(int ranks) {
         mv_run.threads[rank].first = mv_run.threads[rank].last = mv_event_new();
 }
 
+bool mv_run_has_failed(void) {
+    for (int rank = 0; rank < mv_world.setup.size; rank++)
+        if (mv_run.threads[rank].failed)
+            return true;
+    return false;
+}
+
 int mv_trace_step(int rank) {
     mv_thread *thread = &mv_run.threads[rank];
     int event = mv_event_new();

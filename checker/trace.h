@@ -142,6 +142,7 @@ typedef struct mv_turn {
     bool unexplored;  /* a miss whose success is no branch of the search */
     bool in_cycle;    /* a miss that belongs to a cycle, whose turn explores its success */
     bool interrupted; /* a capped poll with other MPI calls between its misses */
+    bool must_miss;   /* by the schedule; it only waits so that others can change its rank's memory */
     mv_act *cancelled;
 } mv_turn;
 
@@ -204,8 +205,9 @@ typedef struct mv_trace {
     MV_ARRAY(mv_act *) set_aside; /* acts that must not stay as they are, because another branch has that */
     bool is_void;                 /* a failure has been injected where it must not be */
     long unexplored_polls;
-    int idle_rounds; /* see memory.h */
-    uint64_t shape;  /* a hash of what the program has done, less its data */
+    int idle_rounds, era; /* see memory.h */
+    uint64_t era_hash;
+    uint64_t shape; /* a hash of what the program has done, less its data */
 } mv_trace;
 
 extern mv_trace mv_run;
@@ -245,6 +247,9 @@ static inline bool mv_was_tried(mv_act *const *tried, const mv_act *send) {
 static inline bool mv_act_is_for_token(const mv_act *act) {
     return act->mailbox && act->mailbox->inbox->lane == MV_LANE_TOKEN;
 }
+
+/* Some rank has ended in a way that ends the job. */
+bool mv_run_has_failed(void);
 
 static inline bool mv_run_has_faults(void) {
     return mv_run.deaths.count > 0 || mv_run.revocations.count > 0;

@@ -32,6 +32,7 @@ typedef struct mv_actor {
     double left_call_at; /* in real processor time, when computation is measured */
     double spun;         /* on the clock, since it last did anything else */
     uint64_t clock_reads;
+    long idle_turns; /* since its latest call; see mv_work_idle */
     double waiting_since;
     double seconds, mpi_seconds, finalizing_seconds;
 } mv_actor;

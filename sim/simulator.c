@@ -2,11 +2,14 @@
  * moves the clock to the next thing that is due. */
 #include "sim/simulator.h"
 
+#include "host/mappings.h"
+#include "host/spinning.h"
 #include "mpi_model/call.h"
 #include "mpi_model/engine.h"
 #include "mpi_model/failure.h"
 #include "runtime/backlog.h"
 #include "runtime/doubling.h"
+#include "runtime/endless.h"
 #include "runtime/job.h"
 #include "runtime/limits.h"
 #include "runtime/ranks.h"
@@ -61,13 +64,31 @@ _Noreturn static void finish_in_deadlock(long idle_polls) {
     finish();
 }
 
-static void miss(const mv_wait *wait, double price) {
-    if (mv_activities_are_under_way() || isfinite(mv_processor_next_task()))
+static void finish_if_hopeless(const mv_wait *wait) {
+    if (mv_activities_are_under_way() || isfinite(mv_processor_next_task()) || mv_backlog_holds_any()) {
         mv_spin_progress();
-    else if (mv_spin_is_stuck(wait, mv_actor_self()->clock_reads, is_waiting))
-        sim.stuck_until = mv_agenda_next_time(&sim.deaths);
-    if (isinf(sim.stuck_until))
-        finish_in_deadlock(mv_spin_idle_polls());
+        return;
+    }
+    mv_outlook outlook = mv_spin_outlook(wait, mv_actor_self()->clock_reads, is_waiting);
+    if (outlook == MV_HOPEFUL)
+        return;
+    sim.stuck_until = mv_agenda_next_time(&sim.deaths);
+    if (isfinite(sim.stuck_until))
+        return;
+    if (outlook == MV_STUCK)
+        finish_in_deadlock(wait ? mv_spin_idle_polls() : 0);
+    mv_reply_finding(mv_finding_of_long_loop(&mv_world.ranks[mv_spin_unproved_rank(is_waiting)]));
+    finish();
+}
+
+static void watch_memory(bool is_endless) {
+    if (is_endless)
+        finish_if_hopeless(NULL);
+    mv_work_idle(is_endless);
+}
+
+static void miss(const mv_wait *wait, double price) {
+    finish_if_hopeless(wait);
     mv_pause pause = mv_spin_time_of_miss(wait, price);
     double end = mv_actors.now + pause.seconds;
     if (pause.seconds > 0)
@@ -222,6 +243,8 @@ static void matched(mv_message *message) {
 }
 
 static void begin_call(void) {
+    mv_spin_at_call();
+    mv_actor_self()->idle_turns = 0;
     mv_work_catch_up();
     mv_doubling_at_call();
     mv_flow_control_at_call();
@@ -232,6 +255,8 @@ static mv_engine engine = {
     .matched = matched,
     .await = await,
     .charge = mv_processor_charge,
+    .begin_sharing = mv_sharing_begin,
+    .end_sharing = mv_sharing_end,
     .wake = wake,
     .alarm = note_fault,
     .visit = visit,
@@ -327,6 +352,7 @@ void mv_simulate(const mv_program *program) {
     mv_world_create(&setup);
     mv_host_spawn();
     mv_spin_start(setup.size);
+    mv_spinning_watch(watch_memory);
     mv_flow_control_start(setup.size);
     mv_doubling_begin(setup.size);
     mv_actors.all = MV_NEW_ARRAY(mv_actor, setup.size);

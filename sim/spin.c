@@ -3,6 +3,8 @@
 #include "base/alloc.h"
 #include "base/hash.h"
 #include "host/heaps.h"
+#include "host/mappings.h"
+#include "runtime/endless.h"
 #include "runtime/ranks.h"
 
 #define POLL_STEP 1e-7
@@ -18,10 +20,10 @@ enum {
     SAMPLES = 8,
     POLLS_A_ROUND = 1 << 15,
     POLLS_A_RANK = 4 * POLLS_A_BATCH,
-    HOPELESS_POLLS = 100000000,
+    COMPARISONS_A_RANK = 8,
 };
 
-/* Whether a rank's next few polls bring it back to the state of the first. */
+/* Whether a rank's next few polls seem to bring it back to the state of the first. That only bears on their price. */
 typedef struct sampling {
     int samples;
     uint64_t first_state;
@@ -31,26 +33,33 @@ typedef struct sampling {
 typedef struct poller {
     long misses; /* in a row */
     uint64_t changes;
-    sampling in_run, in_round;
-    long round; /* in which it last polled */
+    sampling in_run;
+    mv_trial trial;
+    long round, era; /* in which it last polled */
 } poller;
 
 static struct {
     poller *ranks;
     int count;
     long round_length, round, idle_polls;
+    long era;       /* ends with any progress */
+    bool is_trying; /* the trials are of this era, and shared memory has stayed as it was when they were opened */
+    uint64_t shared;
+    long comparisons;
+    const poller *latest;
 } spin;
 
 void mv_spin_start(int ranks) {
     spin.ranks = MV_NEW_ARRAY(poller, ranks);
     spin.count = ranks;
+    spin.era = 1;
     spin.round_length = MV_MAX((long)POLLS_A_ROUND, (long)ranks * POLLS_A_RANK);
 }
 
-static void sample(sampling *so_far, const mv_wait *wait, uint64_t clock_reads) {
+static void sample(sampling *so_far, const mv_wait *wait) {
     if (so_far->repeats || so_far->samples == SAMPLES)
         return;
-    uint64_t state = mv_hash_word(mv_poll_fingerprint(wait, mv_host_hash_heap), clock_reads);
+    uint64_t state = mv_poll_fingerprint(wait, mv_host_hash_heap);
     if (so_far->samples++ == 0)
         so_far->first_state = state;
     else
@@ -71,7 +80,7 @@ mv_pause mv_spin_time_of_miss(const mv_wait *wait, double price) {
     if (++rank->misses <= (price > 0 ? STEADY_IF_IDLE : SINGLE_POLLS))
         return (mv_pause){first_step, .is_firm = price > 0};
     if (rank->misses > STEADY_IF_IDLE + 1 && rank->misses < STEADY_IF_IDLE + POLLS_A_BATCH)
-        sample(&rank->in_run, wait, 0);
+        sample(&rank->in_run, wait);
     long growth = MV_MAX(rank->misses - (rank->in_run.repeats ? STEADY_IF_IDLE : STEADY_IF_WORKING), 0);
     double step = MV_MAX(first_step, MV_MIN(first_step + POLL_STEP * (double)growth / POLLS_A_STEP, LONGEST_STEP));
     return (mv_pause){rank->misses % POLLS_A_BATCH == 0 ? POLLS_A_BATCH * step : 0, .is_firm = false};
@@ -79,33 +88,73 @@ mv_pause mv_spin_time_of_miss(const mv_wait *wait, double price) {
 
 void mv_spin_progress(void) {
     spin.idle_polls = 0;
+    spin.era++;
+    spin.is_trying = false;
 }
 
 long mv_spin_idle_polls(void) {
     return spin.idle_polls;
 }
 
-static bool all_go_round(bool (*is_waiting)(int rank)) {
-    for (int id = 0; id < spin.count; id++) {
-        const poller *rank = &spin.ranks[id];
-        if (!is_waiting(id) &&
-            (rank->round != spin.round || (!rank->in_round.repeats && spin.idle_polls < HOPELESS_POLLS)))
-            return false;
-    }
-    return true;
+void mv_spin_at_call(void) {
+    mv_trial_at_call(&spin.ranks[mv_self->id].trial);
 }
 
-bool mv_spin_is_stuck(const mv_wait *wait, uint64_t clock_reads, bool (*is_waiting)(int rank)) {
+static void open_trials(bool (*is_waiting)(int rank)) {
+    spin.is_trying = false;
+    for (int id = 0; id < spin.count; id++)
+        if (!is_waiting(id) && spin.ranks[id].era != spin.era)
+            return;
+    for (int id = 0; id < spin.count; id++)
+        mv_trial_open(&spin.ranks[id].trial);
+    spin.is_trying = true;
+    spin.shared = mv_hash_shared_memory();
+    spin.comparisons = 0;
+}
+
+/* Ranks that take turns through shared memory may each be going round while it waits for the other. */
+static void try_poll(poller *rank, const mv_wait *wait, uint64_t clock_reads) {
+    if (rank != spin.latest && spin.comparisons++ < (long)COMPARISONS_A_RANK * spin.count)
+        spin.is_trying = mv_hash_shared_memory() == spin.shared;
+    spin.latest = rank;
+    if (!wait)
+        rank->trial.is_endless = true;
+    else if (rank->trial.is_open)
+        mv_trial_at_miss(&rank->trial, wait, mv_hash_word(clock_reads, mv_hash_shared_memory()));
+}
+
+static mv_outlook judge_round(bool (*is_waiting)(int rank)) {
+    bool are_endless = spin.is_trying, all_poll = true;
+    for (int id = 0; id < spin.count && (are_endless || all_poll); id++) {
+        are_endless &= is_waiting(id) || spin.ranks[id].trial.is_endless;
+        all_poll &= is_waiting(id) || spin.ranks[id].round == spin.round;
+    }
+    if (are_endless && mv_hash_shared_memory() == spin.shared)
+        return MV_STUCK;
+    return all_poll && spin.idle_polls >= MV_MOST_IDLE_POLLS ? MV_UNCLEAR : MV_HOPEFUL;
+}
+
+mv_outlook mv_spin_outlook(const mv_wait *wait, uint64_t clock_reads, bool (*is_waiting)(int rank)) {
     poller *rank = &spin.ranks[mv_self->id];
-    long rounds = spin.idle_polls++ / spin.round_length;
-    if (rank->round != spin.round)
-        rank->in_round = (sampling){0};
+    if (rank->era != spin.era && (rank->trial.is_open || rank->trial.misses > 0))
+        mv_trial_forget(&rank->trial);
+    rank->era = spin.era;
     rank->round = spin.round;
-    if (rounds > 0 && (rounds & (rounds - 1)) == 0)
-        sample(&rank->in_round, wait, clock_reads);
-    if (spin.idle_polls % spin.round_length != 0)
-        return false;
-    bool stuck = rounds > 0 && all_go_round(is_waiting);
+    if (spin.is_trying)
+        try_poll(rank, wait, clock_reads);
+    if (++spin.idle_polls % spin.round_length != 0)
+        return MV_HOPEFUL;
+    mv_outlook outlook = judge_round(is_waiting);
+    long rounds = spin.idle_polls / spin.round_length;
+    if (outlook == MV_HOPEFUL && (rounds & (rounds - 1)) == 0)
+        open_trials(is_waiting);
     spin.round++;
-    return stuck;
+    return outlook;
+}
+
+int mv_spin_unproved_rank(bool (*is_waiting)(int rank)) {
+    for (int id = 0; id < spin.count; id++)
+        if (!is_waiting(id) && !spin.ranks[id].trial.is_endless)
+            return id;
+    return mv_self->id;
 }

@@ -18,11 +18,21 @@ mv_pause mv_spin_time_of_miss(const mv_wait *wait, double price);
 /* The running rank sleeps or computes, which ends its run of misses. */
 void mv_spin_pause(void);
 
+typedef enum mv_outlook {
+    MV_HOPEFUL,
+    MV_STUCK,
+    MV_UNCLEAR, /* after very many misses */
+} mv_outlook;
+
+/* The running rank enters a call. */
+void mv_spin_at_call(void);
 /* A miss proves nothing: the program may be about to give up, or to send. So misses are counted while no message
- * moves, and now and then each rank's state is sampled. The run is stuck once all that poll have come back to a state
- * that they were in, or, whatever their states, after very many. `is_waiting` says whether a rank has ended or is
- * blocked in a call that does not poll. */
-bool mv_spin_is_stuck(const mv_wait *wait, uint64_t clock_reads, bool (*is_waiting)(int rank));
+ * moves, and now and then each rank's loop is put on trial. The run is stuck once all are shown to be endless. `wait`
+ * is NULL for a rank that makes no call, and is known to be in such a loop. `is_waiting` says whether a rank has ended
+ * or is blocked in a call that does not poll. */
+mv_outlook mv_spin_outlook(const mv_wait *wait, uint64_t clock_reads, bool (*is_waiting)(int rank));
+/* One that makes it unclear. */
+int mv_spin_unproved_rank(bool (*is_waiting)(int rank));
 /* Something has happened that could end a poll: a message has moved, a fault has come, or a rank has ended. */
 void mv_spin_progress(void);
 long mv_spin_idle_polls(void);

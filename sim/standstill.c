@@ -1,11 +1,16 @@
 #include "sim/standstill.h"
 
 #include "host/host.h"
+#include "host/mappings.h"
 #include "mpi_model/call.h"
 #include "runtime/deadlock.h"
 
 static void add_blocked(mv_finding *finding, const mv_rank *rank, bool *needs_buffering) {
     const mv_wait *wait = rank->wait;
+    if (!rank->call && mv_is_sharing()) {
+        mv_finding_at(finding, rank->id, "is in a loop that only another rank could end, after", &rank->last);
+        return;
+    }
     mv_pending pending[MV_PENDING_SHOWN];
     int count = 0;
     if (wait && wait->rule == MV_PROBE)
@@ -28,6 +33,8 @@ mv_finding *mv_standstill_deadlock(void) {
         else
             mv_deadlock_add_finished(finding, rank);
     }
+    if (!finding->message)
+        finding->message = "the ranks wait for ever for a change that no rank makes";
     if (needs_buffering)
         mv_finding_note(finding, "a message of this size is not buffered: its send waits for the receive");
     return finding;

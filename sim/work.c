@@ -1,6 +1,7 @@
 #include "sim/work.h"
 
 #include "host/host.h"
+#include "host/mappings.h"
 #include "runtime/doubling.h"
 #include "runtime/job.h"
 #include "sim/activities.h"
@@ -16,6 +17,9 @@
 #define CLOCK_GROWTH 1e-6
 #define LONGEST_CLOCK_STEP 1e-4
 #define FURTHEST_AHEAD 1e-2
+#define IDLE_STEP 1e-8
+
+enum { FREE_IDLE_TURNS = 256 };
 
 static struct {
     mv_list computing;
@@ -115,11 +119,23 @@ double mv_work_read_clock(void) {
     return time;
 }
 
-void mv_work_sleep(double seconds) {
+static void sleep_for(double seconds) {
     mv_work_catch_up();
     mv_actor_suspend_for(MV_BUSY, seconds);
     mv_spin_pause();
     mv_work_begin_measuring();
+}
+
+void mv_work_sleep(double seconds) {
+    sleep_for(seconds);
+    if (seconds == 0 && mv_is_sharing())
+        mv_work_idle(false);
+}
+
+void mv_work_idle(bool is_sure) {
+    long turns = ++mv_actor_self()->idle_turns;
+    if (is_sure || turns > FREE_IDLE_TURNS)
+        sleep_for(MV_MIN(IDLE_STEP * (double)turns, LONGEST_CLOCK_STEP));
 }
 
 void mv_work_compute(double flops) {

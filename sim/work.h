@@ -17,6 +17,9 @@ void mv_work_catch_up(void);
 void mv_work_run_ahead(double seconds);
 double mv_work_read_clock(void);
 void mv_work_sleep(double seconds);
+/* The rank may be waiting for another to change its memory, in a way that takes no time by itself. If that is sure, or
+ * goes on for long, it takes growing steps. */
+void mv_work_idle(bool is_sure);
 void mv_work_compute(double flops);
 void mv_work_compute_for(double seconds, bool on_this_machine);
 

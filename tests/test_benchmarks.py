@@ -7,7 +7,8 @@ PROGRAM = program("benchmarks")
 class Benchmarks(Case):
     def test_each_clock_and_form(self):
         for words in (("MPI_Wtime", 1e-3, 2, "alone"), ("clock", 0.2, 2, "barriers"), ("time", 2, 2, "reduced"),
-                      ("gettimeofday", 1, 10, "alone"), ("chrono", 10, 4, "barriers"), ("MPI_Wtime", 0.01, 2, "messages")):
+                      ("gettimeofday", 1, 10, "alone"), ("chrono", 10, 4, "barriers"),
+                      ("MPI_Wtime", 0.01, 2, "messages"), ("MPI_Wtime", 0.01, 2, "late")):
             with self.subTest(words):
                 self.assertEqual(len(set(self.mpiverse("run", "-n", 3, PROGRAM, *words).stdout.split())), 1)
                 self.assertEqual(self.report("check", "-n", 2, PROGRAM, *words)["verdict"], "verified")

@@ -26,7 +26,8 @@ class MemoryBound(Case):
                     self.assertEqual(self.bounded(command, "-n", 4, PROGRAM, scenario, piece)["findings"], [])
 
     def test_a_sender_goes_on_if_nothing_else_can(self):
-        self.assertEqual(self.report("run", "--max-memory", "70MiB", "-n", 3, PROGRAM, "overtakes", SMALL)["findings"], [])
+        report = self.report("run", "--max-memory", "70MiB", "-n", 3, PROGRAM, "overtakes", SMALL)
+        self.assertEqual(report["findings"], [])
 
     def test_what_a_held_sender_sends_later_may_come_first(self):
         words = ("--buffering", "infinite", "-n", 3, PROGRAM, "overtakes", LARGE)

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/hash.h"
+#include "host/mappings.h"
 #include "host/pages.h"
 
 #include <stdatomic.h>
@@ -233,7 +234,10 @@ mv_arena *mv_arena_for(mv_arena *usual, size_t bytes, size_t alignment) {
     if (bytes < LARGE || idle_bytes < IDLE_FOR_LENDING || bytes > MOST_IDLE || alignment > MOST_IDLE)
         return usual;
     unsigned size_class = class_for(outer_bytes(bytes, alignment));
-    return !has_idle(usual, size_class) && has_idle(lenders[size_class], size_class) ? lenders[size_class] : usual;
+    if (has_idle(usual, size_class) || !has_idle(lenders[size_class], size_class))
+        return usual;
+    lenders[size_class]->has_lent = true;
+    return lenders[size_class];
 }
 
 static void add_freed(mv_arena *arena, header *head) {
@@ -418,5 +422,12 @@ uint64_t mv_arena_hash_small_blocks(const mv_arena *arena, uint64_t hash) {
         hash = mv_hash_bytes(hash, head + 1, bytes);
         hashed += sizeof *head + bytes;
     }
+    return hash;
+}
+
+uint64_t mv_arena_hash_blocks_of(const mv_arena *arena, int copy, uint64_t hash) {
+    for (header *head = (header *)arena->region.base; is_block(arena, head); head = next_after(head))
+        if (head->state == USED && head->copy == copy)
+            hash = mv_hash_sparse(hash, (mv_range){(char *)(head + 1), usable_for(head->extent)});
     return hash;
 }

@@ -15,6 +15,7 @@
 typedef struct mv_arena {
     mv_region region;
     bool is_suspect;  /* an allocation has failed over free memory that has changed */
+    bool has_lent;    /* a block to a copy of another arena */
     bool is_changing; /* so a signal handler would see damage where there is none */
     size_t blocks;    /* in use or not */
     size_t unswept;   /* bytes that have been freed since the last sweep, and not used again */
@@ -50,10 +51,12 @@ bool mv_arena_resize(mv_arena *arena, void *block, size_t bytes);
 void mv_arena_drain(void *to, void *block, size_t bytes);
 size_t mv_arena_usable(const void *block);
 
-/* These three go through all blocks. The first damage, if there is any: */
+/* These go through all blocks. The first damage, if there is any: */
 mv_misuse mv_arena_audit(const mv_arena *arena);
 /* The bytes from that address to the end of its block; 0 if that is not in use. */
 size_t mv_arena_room_at(const mv_arena *arena, const void *address);
 uint64_t mv_arena_hash_small_blocks(const mv_arena *arena, uint64_t hash);
+/* Of any size, and in use by that copy. */
+uint64_t mv_arena_hash_blocks_of(const mv_arena *arena, int copy, uint64_t hash);
 
 #endif

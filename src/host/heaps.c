@@ -45,7 +45,8 @@ WEAK int __sanitizer_install_malloc_and_free_hooks(void (*allocated)(const void 
 static struct {
     mv_arena *arenas;
     int count, arena_count;
-    bool apart, has_spilt; /* some copy has found its arena full, and has a block of the C library's */
+    bool apart, has_spilt; /* some copy may have a block of the C library's */
+    bool has_overflowed;   /* since it has found its arena full */
     char *base;
     size_t stride, bytes;
     mv_map *blocks; /* instead, under a sanitizer: each copy's blocks, with 1 + their sizes */
@@ -57,6 +58,10 @@ static void note_block(const void *block, size_t bytes) {
 }
 
 static void forget_block(const void *block) {
+    if (mv_running && mv_map_get(&own.blocks[mv_running->id], (uintptr_t)block)) {
+        mv_map_remove(&own.blocks[mv_running->id], (uintptr_t)block);
+        return;
+    }
     for (int id = 0; id < own.count; id++)
         mv_map_remove(&own.blocks[id], (uintptr_t)block);
 }
@@ -94,7 +99,7 @@ void mv_heaps_start(int count, bool apart) {
     own.arena_count = apart ? count + 1 : MV_MIN(count, MOST_SHARED_ARENAS);
     if (!is_program_sanitized()) {
         make_arenas();
-    } else if (apart) {
+    } else {
         own.blocks = MV_NEW_ARRAY(mv_map, count);
         __sanitizer_install_malloc_and_free_hooks(note_block, forget_block);
     }
@@ -145,19 +150,34 @@ bool mv_is_last_of_arena(int copy) {
     return copy + own.arena_count >= own.count;
 }
 
-uint64_t mv_host_hash_heap(uint64_t hash) {
-    if (own.arenas) {
-        const mv_arena *arena = arena_of_copy(mv_running->id);
-        return own.apart ? mv_hash_bytes(hash, arena->region.base, mv_region_used(&arena->region))
-                         : mv_arena_hash_small_blocks(arena, hash);
-    }
-    if (!own.blocks)
-        return hash;
+static uint64_t hash_noted_blocks(uint64_t hash) {
     const mv_map *blocks = &own.blocks[mv_running->id];
     for (const mv_map_slot *slot = blocks->slots; slot < blocks->slots + blocks->capacity; slot++)
         if (slot->value)
             hash += mv_hash_bytes(slot->key, (const void *)slot->key, (size_t)slot->value - 1);
     return hash;
+}
+
+uint64_t mv_host_hash_heap(uint64_t hash) {
+    if (own.apart)
+        return mv_host_hash_whole_heap(hash);
+    return own.arenas ? mv_arena_hash_small_blocks(arena_of_copy(mv_running->id), hash) : hash;
+}
+
+uint64_t mv_host_hash_whole_heap(uint64_t hash) {
+    if (!own.arenas)
+        return hash_noted_blocks(hash);
+    const mv_arena *home = arena_of_copy(mv_running->id);
+    if (own.apart)
+        return mv_hash_bytes(hash, home->region.base, mv_region_used(&home->region));
+    for (const mv_arena *arena = own.arenas; arena < own.arenas + own.arena_count; arena++)
+        if (arena == home || arena->has_lent)
+            hash = mv_arena_hash_blocks_of(arena, mv_running->id, hash);
+    return hash;
+}
+
+bool mv_host_knows_whole_heap(void) {
+    return !own.has_overflowed;
 }
 
 /* NULL for what is not in an arena. */
@@ -195,8 +215,10 @@ static void *allocate_elsewhere(const mv_arena *arena, size_t bytes, size_t alig
     if (arena->is_suspect && mv_running)
         crash(mv_arena_audit(arena));
     if (!own.apart || !mv_running) {
+        void *block = from_beneath(bytes, alignment, zeroed);
         own.has_spilt = true;
-        return from_beneath(bytes, alignment, zeroed);
+        own.has_overflowed |= block && mv_running;
+        return block;
     }
     if (!exceeds_machine(MV_MAX(bytes, alignment)))
         mv_process_refuse("a rank whose heap outgrows its share of the addresses, which is at most 128 GiB");

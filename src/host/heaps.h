@@ -10,8 +10,12 @@
 void mv_heaps_start(int count, bool apart);
 /* Empties all arenas. False under a sanitizer, whose allocator stays in charge. */
 bool mv_heaps_reset(void);
-/* Adds the running copy's heap to a hash. */
+/* Adds the running copy's heap to a hash. Unless the heaps are apart, the first is quick and takes only small blocks.
+ */
 uint64_t mv_host_hash_heap(uint64_t hash);
+uint64_t mv_host_hash_whole_heap(uint64_t hash);
+/* False once some copy has a block that even the second leaves out. */
+bool mv_host_knows_whole_heap(void);
 /* The bytes from that address to the end of its block, which may be more than were asked for; 0 if it has been freed.
  * SIZE_MAX outside the arenas. */
 size_t mv_heaps_room_at(const void *address);

@@ -60,6 +60,10 @@ typedef struct mv_engine {
     void (*overtaken)(int ticket);
     /* Optional. No more than so many bytes are allocated from that address on. */
     size_t (*room_at)(const void *address);
+    /* Optional. A window has been made; and it is about to be freed. The bytes are those that all its members can load
+     * and store, and none unless it is a shared one. */
+    void (*begin_sharing)(void *start, size_t bytes);
+    void (*end_sharing)(void *start, size_t bytes);
     /* Optional. The running rank has changed that rank's window. */
     void (*disturb)(mv_rank *rank);
     /* Optional. The running rank may be in a loop that ends only when another has changed some memory. An engine whose

@@ -12,7 +12,10 @@
 
 enum {
     READS_IGNORED = 2,
-    WIDE_READS = 512, /* of a viewpoint, that look beyond the innermost frames */
+    /* After so many readings a viewpoint dozes: it looks only now and then, and only at the innermost frames. */
+    ALERT_READS = 512,
+    READS_A_GLANCE = 6, /* a whole number of laps, for most loops */
+    MOST_RANKS_FOR_ALL_AREAS = 1024,
     MOST_VIEWPOINTS = 16,
     STACK_BYTES = 1024, /* at either end */
     GLOBAL_BYTES = 2048,
@@ -25,7 +28,8 @@ enum {
 
 enum { INNER_FRAMES, OUTER_FRAMES, GLOBALS, AREAS };
 
-/* Plain loads: a sanitizer in the program would object to reading its red zones. */
+/* A sanitizer would object to reading its red zones. */
+#define UNWATCHED __attribute__((no_sanitize("address")))
 typedef uint32_t any_int __attribute__((may_alias));
 typedef uint64_t any_pair __attribute__((aligned(4), may_alias));
 
@@ -46,7 +50,7 @@ typedef struct lap {
 typedef struct viewpoint {
     const void *frame;
     area areas[AREAS];
-    uint64_t reads;
+    uint64_t reads, alert_until;
     const any_int *count; /* that is being followed, or NULL */
     double growth, charge;
     lap start, latest; /* the totals when it last grew, and the lap that ended then */
@@ -94,8 +98,11 @@ static viewpoint *viewpoint_at(reader *self, const char *frame) {
     if (self->viewpoints.count == MOST_VIEWPOINTS || mv_stack_owner(frame) != mv_self->id)
         return NULL;
     const char *top = mv_stack_top(mv_self->id), *inner_end = MV_MIN(frame + STACK_BYTES, top);
-    viewpoint fresh = {frame, .areas = {new_area(frame, inner_end), new_area(MV_MAX(top - STACK_BYTES, inner_end), top),
-                                        area_of_globals()}};
+    viewpoint fresh = {frame, .areas[INNER_FRAMES] = new_area(frame, inner_end), .alert_until = ALERT_READS};
+    if (mv_world.setup.size <= MOST_RANKS_FOR_ALL_AREAS) {
+        fresh.areas[OUTER_FRAMES] = new_area(MV_MAX(top - STACK_BYTES, inner_end), top);
+        fresh.areas[GLOBALS] = area_of_globals();
+    }
     MV_PUSH(self->viewpoints, fresh);
     return &self->viewpoints.items[self->viewpoints.count - 1];
 }
@@ -114,7 +121,7 @@ static void stop_following(reader *self, viewpoint *view) {
     view->charged_reads = 0;
 }
 
-static void end_lap(viewpoint *view, lap now, double factor) {
+UNWATCHED static void end_lap(viewpoint *view, lap now, double factor) {
     lap ended = {now.reads - view->start.reads, now.changes - view->start.changes, now.calls - view->start.calls,
                  now.seconds - view->start.seconds};
     bool is_free = view->charge > 0 || ended.seconds <= view->latest.seconds * (1 + SAME_TIME);
@@ -130,7 +137,7 @@ static void end_lap(viewpoint *view, lap now, double factor) {
     view->latest = ended;
 }
 
-static void note_change(reader *self, viewpoint *view, area *place, size_t index, lap now) {
+UNWATCHED static void note_change(reader *self, viewpoint *view, area *place, size_t index, lap now) {
     uint16_t halves = halves_between(place->values[index], place->start[index]);
     bool is_steady = halves != 0 && halves == place->halves[index];
     place->values[index] = place->start[index];
@@ -149,7 +156,7 @@ static void note_change(reader *self, viewpoint *view, area *place, size_t index
     }
 }
 
-static void compare(reader *self, viewpoint *view, area *place, lap now) {
+UNWATCHED static void compare(reader *self, viewpoint *view, area *place, lap now) {
     const any_pair *live = (const any_pair *)place->start, *kept = (const any_pair *)place->values;
     for (size_t pair = 0, pairs = place->count / 2; pair < pairs; pair++)
         for (size_t i = 2 * pair; live[pair] != kept[pair]; i++)
@@ -165,8 +172,11 @@ __attribute__((noinline)) static double look(reader *self, double spent) {
     lap now = {++view->reads, mv_self->changes, self->calls, spent};
     if (view->count && now.reads - view->start.reads > MOST_READS_A_LAP)
         stop_following(self, view);
-    for (int i = 0; i < (view->reads <= WIDE_READS ? AREAS : 1); i++)
+    bool is_alert = now.reads <= view->alert_until;
+    for (int i = 0; i < (now.reads <= ALERT_READS ? AREAS : is_alert || now.reads % READS_A_GLANCE == 0); i++)
         compare(self, view, &view->areas[i], now);
+    if (view->count)
+        view->alert_until = MV_MAX(view->alert_until, now.reads + (uint64_t)4 * MOST_READS_A_LAP);
     if (view->charged_reads == 0)
         return 0;
     view->charged_reads--;

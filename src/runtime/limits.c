@@ -122,13 +122,14 @@ static bool look(mv_spot spot) {
         return false;
     mv_footprint now = mv_host_footprint(mv_reply_bytes_sent());
     watch.printed += now.printed;
-    if (watch.reason == NO_REASON)
+    bool is_news = watch.reason == NO_REASON;
+    if (is_news)
         watch.reason = excess(&now);
     if (watch.reason == NO_REASON)
         return false;
     if (mv_self && (spot == MV_IN_PROGRAM || (spot == MV_IN_RUNTIME && !mv_self->call)))
         stop();
-    if (now.resident > watch.most_memory + MV_MAX(watch.most_memory / 8, (size_t)LEAST_GRACE))
+    if (now.resident > watch.most_memory + MV_MAX(watch.most_memory / 8, is_news ? GIB / 4 : (size_t)LEAST_GRACE))
         stop_anywhere();
     mv_before_call = stop_in_call;
     return true;

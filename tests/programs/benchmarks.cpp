@@ -63,6 +63,8 @@ int main(int argc, char **argv) {
     form = argv[4];
     double wanted = strtod(argv[2], nullptr);
     long factor = strtol(argv[3], nullptr, 10), repetitions = 1;
+    for (int i = 0; i < 1000 && form == "late"; i++)
+        measure(1);
     if (form == "sweep")
         sweep(rank);
     for (; form != "sweep" && measure(repetitions) < wanted; repetitions *= factor)

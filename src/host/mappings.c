@@ -1,0 +1,155 @@
+#include "host/mappings.h"
+
+#include "base/hash.h"
+#include "host/pages.h"
+#include "host/process.h"
+
+#include <sys/mman.h>
+
+enum { WORTH_ASKING = 1 << 20 }; /* which pages are touched */
+
+typedef struct mapping {
+    char *start, *end;
+    int protection;
+    bool is_shared;
+} mapping;
+
+typedef MV_ARRAY(mapping) mapping_list;
+
+static struct {
+    mapping_list *of_copies; /* the private ones; NULL until there is one */
+    mapping_list shared;
+    MV_ARRAY(mv_range) blocks;
+    bool is_sharing;
+} known;
+
+void mv_mappings_begin(void) {
+    known = (__typeof__(known)){0};
+}
+
+static mapping_list *own_list(void) {
+    if (!known.of_copies)
+        known.of_copies = MV_NEW_ARRAY(mapping_list, mv_process_count());
+    return &known.of_copies[mv_running->id];
+}
+
+static char *end_of(mv_range range) {
+    return range.start + (range.bytes + MV_PAGE - 1) / MV_PAGE * MV_PAGE;
+}
+
+static void split(mapping_list *list, char *at) {
+    for (int i = 0; i < list->count; i++) {
+        mapping rest = list->items[i];
+        if (rest.start < at && at < rest.end) {
+            list->items[i].end = rest.start = at;
+            MV_PUSH(*list, rest);
+        }
+    }
+}
+
+/* A protection of -1 removes them. */
+static void change(mapping_list *list, mv_range range, int protection) {
+    split(list, range.start);
+    split(list, end_of(range));
+    for (int i = list->count - 1; i >= 0; i--) {
+        if (list->items[i].start < range.start || list->items[i].end > end_of(range))
+            continue;
+        list->items[i].protection = protection;
+        if (protection < 0)
+            list->items[i] = list->items[--list->count];
+    }
+}
+
+void mv_note_protected(mv_range range, int protection) {
+    change(own_list(), range, protection);
+    change(&known.shared, range, protection);
+}
+
+void mv_note_unmapped(mv_range range) {
+    mv_note_protected(range, -1);
+}
+
+void mv_note_mapped(mv_range range, int protection, int flags) {
+    mapping_list *list = flags & MAP_SHARED ? &known.shared : own_list();
+    mv_note_unmapped(range);
+    MV_PUSH(*list, (mapping){range.start, end_of(range), protection, flags & MAP_SHARED});
+    known.is_sharing |= (flags & MAP_SHARED) != 0;
+}
+
+static mapping mapping_at(const mapping_list *list, const char *address) {
+    for (int i = 0; i < list->count; i++)
+        if (list->items[i].start <= address && address < list->items[i].end)
+            return list->items[i];
+    return (mapping){0};
+}
+
+void mv_note_remapped(mv_range from, mv_range to) {
+    mapping old = mapping_at(own_list(), from.start);
+    old = old.start ? old : mapping_at(&known.shared, from.start);
+    mv_note_unmapped(from);
+    mv_note_mapped(to, old.protection, old.is_shared ? MAP_SHARED : MAP_PRIVATE);
+}
+
+void mv_sharing_begin(void *start, size_t bytes) {
+    known.is_sharing = true;
+    if (bytes > 0)
+        MV_PUSH(known.blocks, (mv_range){start, bytes});
+}
+
+void mv_sharing_end(void *start, size_t bytes) {
+    for (int i = known.blocks.count - 1; i >= 0; i--)
+        if (known.blocks.items[i].start == start && known.blocks.items[i].bytes == bytes)
+            known.blocks.items[i] = known.blocks.items[--known.blocks.count];
+}
+
+bool mv_is_sharing(void) {
+    return known.is_sharing;
+}
+
+typedef struct page_sum {
+    const char *start;
+    uint64_t sum;
+} page_sum;
+
+/* A page of zeroes counts as untouched. */
+static void add_page(size_t offset, void *argument) {
+    static const char zeroes[MV_PAGE];
+    static uint64_t of_zeroes;
+    page_sum *pages = argument;
+    uint64_t hash = mv_hash_bytes(0, pages->start + offset, MV_PAGE);
+    of_zeroes = of_zeroes ? of_zeroes : mv_hash_bytes(0, zeroes, MV_PAGE);
+    pages->sum += hash == of_zeroes ? 0 : mv_hash_word(hash, offset);
+}
+
+static uint64_t hash_pages(uint64_t hash, char *start, const char *end) {
+    page_sum pages = {start, 0};
+    mv_each_touched_page((mv_range){start, (size_t)(end - start)}, add_page, &pages);
+    return mv_hash_word(hash, pages.sum);
+}
+
+uint64_t mv_hash_sparse(uint64_t hash, mv_range range) {
+    if (range.bytes < WORTH_ASKING)
+        return mv_hash_bytes(hash, range.start, range.bytes);
+    size_t head = -(uintptr_t)range.start % MV_PAGE, tail = (range.bytes - head) % MV_PAGE;
+    char *last = range.start + range.bytes - tail;
+    return hash_pages(mv_hash_bytes(mv_hash_bytes(hash, range.start, head), last, tail), range.start + head, last);
+}
+
+/* Only touched pages are read, since a mapping may reach past the end of its file. */
+static uint64_t hash_list(uint64_t hash, const mapping_list *list, int needed) {
+    for (int i = 0; i < list->count; i++)
+        if (list->items[i].protection & needed)
+            hash = hash_pages(hash, list->items[i].start, list->items[i].end);
+    return hash;
+}
+
+uint64_t mv_hash_own_mappings(uint64_t hash) {
+    return known.of_copies ? hash_list(hash, own_list(), PROT_WRITE) : hash;
+}
+
+uint64_t mv_hash_shared_memory(void) {
+    uint64_t hash = hash_list(0, &known.shared, PROT_READ | PROT_WRITE);
+    for (int i = 0; i < known.blocks.count; i++)
+        hash = mv_hash_sparse(hash, known.blocks.items[i]);
+    return hash;
+}

@@ -1,0 +1,31 @@
+/* Memory outside a copy's stack, globals and heap: what it has mapped for itself, and what the copies share. */
+#ifndef MV_MAPPINGS_H
+#define MV_MAPPINGS_H
+
+#include "host/images.h"
+
+#include <stdint.h>
+
+/* At the start of an execution. */
+void mv_mappings_begin(void);
+
+/* The running copy has called mmap, munmap, mprotect or mremap with success. */
+void mv_note_mapped(mv_range range, int protection, int flags);
+void mv_note_unmapped(mv_range range);
+void mv_note_protected(mv_range range, int protection);
+void mv_note_remapped(mv_range from, mv_range to);
+
+/* The copies can now change each other's memory: by plain stores within those bytes, or else through the engine. */
+void mv_sharing_begin(void *start, size_t bytes);
+/* Before the bytes are freed. */
+void mv_sharing_end(void *start, size_t bytes);
+/* Whether a copy has ever been able to change another's memory. */
+bool mv_is_sharing(void);
+
+uint64_t mv_hash_own_mappings(uint64_t hash);
+/* 0 if nothing is shared. */
+uint64_t mv_hash_shared_memory(void);
+/* For memory that may be large and mostly untouched. */
+uint64_t mv_hash_sparse(uint64_t hash, mv_range range);
+
+#endif

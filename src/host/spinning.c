@@ -1,0 +1,69 @@
+/* The moment of a tick differs from run to run. But a copy is only suspended in a loop that is proved to be endless,
+ * and there one moment is as good as another. */
+#include "host/spinning.h"
+
+#include "host/foresight.h"
+#include "host/mappings.h"
+#include "host/process.h"
+#include "host/signal_points.h"
+#include "host/watch.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <signal.h>
+#include <ucontext.h>
+
+enum {
+    MOST_STEPS = 2048,         /* a small part of the time between ticks */
+    TURNS_BEFORE_TIMER = 1024, /* whose handler may end the loop as well */
+};
+
+static void (*wait_for_others)(bool is_endless);
+static struct sigaction on_tick;
+
+void mv_spinning_watch(void (*wait)(bool is_endless)) {
+    wait_for_others = wait;
+}
+
+static bool may_wait(void) {
+    return wait_for_others && mv_running && mv_is_sharing() && !mv_host_is_visiting();
+}
+
+static bool is_in_endless_loop(const ucontext_t *context) {
+    static const int names[MV_REGISTERS] = {REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP, REG_RSI, REG_RDI,
+                                            REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15};
+    static mv_machine machine;
+    const greg_t *registers = context->uc_mcontext.gregs;
+    machine = (mv_machine){(uintptr_t)registers[REG_RIP], .flags = {(uint64_t)registers[REG_EFL], 0}};
+    for (int i = 0; i < MV_REGISTERS; i++)
+        machine.registers[i].bits = (uint64_t)registers[names[i]];
+    return mv_foresee_endless_loop(&machine, NULL, MOST_STEPS) >= 0;
+}
+
+/* On the copy's own stack, where the kernel has saved all its registers. */
+static void suspend(int number, siginfo_t *info, void *context) {
+    (void)info;
+    int kept_errno = errno;
+    MV_REAL(sigaction)(number, &on_tick, NULL);
+    bool has_timer = mv_timers_may_interrupt();
+    for (long turns = 0; (!has_timer || turns < TURNS_BEFORE_TIMER) && is_in_endless_loop(context); turns++)
+        wait_for_others(!has_timer);
+    errno = kept_errno;
+}
+
+/* The tick's handler is on a stack that all copies share, so it has the signal come again as soon as it returns. */
+void mv_spinning_look(const void *context) {
+    const greg_t *registers = ((const ucontext_t *)context)->uc_mcontext.gregs;
+    if (!may_wait() || !mv_is_own_code((const void *)registers[REG_RIP]) || !is_in_endless_loop(context))
+        return;
+    struct sigaction again = {.sa_sigaction = suspend, .sa_flags = SA_SIGINFO | SA_NODEFER};
+    MV_REAL(sigaction)(MV_WATCH_SIGNAL, &again, &on_tick);
+    MV_REAL(raise)(MV_WATCH_SIGNAL);
+}
+
+MV_EXPORT int sched_yield(void) {
+    if (!may_wait())
+        return MV_REAL(sched_yield)();
+    wait_for_others(false);
+    return 0;
+}
