@@ -15,6 +15,9 @@ class Loops(Case):
     def test_progress_in_a_large_block(self):
         self.expect([], "counts_in", "heap")
 
+    def test_progress_in_a_segment(self):
+        self.expect([], "counts_in_a_segment", ranks=1)
+
     def test_a_long_search(self):
         self.expect([], "searches", 1200000, ranks=32)
 

@@ -5,6 +5,7 @@
 #include "host/process.h"
 
 #include <sys/mman.h>
+#include <sys/shm.h>
 
 enum { WORTH_ASKING = 1 << 20 }; /* which pages are touched */
 
@@ -152,4 +153,20 @@ uint64_t mv_hash_shared_memory(void) {
     for (int i = 0; i < known.blocks.count; i++)
         hash = mv_hash_sparse(hash, known.blocks.items[i]);
     return hash;
+}
+
+MV_EXPORT void *shmat(int id, const void *at, int flags) {
+    struct shmid_ds segment;
+    char *start = MV_REAL(shmat)(id, at, flags);
+    if (start != MAP_FAILED && mv_running && shmctl(id, IPC_STAT, &segment) == 0)
+        mv_note_mapped((mv_range){start, segment.shm_segsz}, PROT_READ, MAP_SHARED);
+    return start;
+}
+
+MV_EXPORT int shmdt(const void *start) {
+    int result = MV_REAL(shmdt)(start);
+    mapping gone = result == 0 && mv_running ? mapping_at(&known.shared, start) : (mapping){0};
+    if (gone.start)
+        mv_note_unmapped((mv_range){gone.start, (size_t)(gone.end - gone.start)});
+    return result;
 }

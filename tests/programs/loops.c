@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
+#include <sys/shm.h>
 #include <unistd.h>
 
 enum { LARGE = 40 << 20, LAPS = 150000, REQUESTS = 3 };
@@ -52,6 +53,15 @@ static void counts_in(void) {
     if (word_is("window"))
         MPI_Win_free(&window);
     free(block);
+}
+
+static void counts_in_a_segment(void) {
+    int id = shmget(IPC_PRIVATE, sizeof(long), 0600);
+    long *place = shmat(id, NULL, 0);
+    shmctl(id, IPC_RMID, NULL);
+    while (counts_on(place))
+        probe();
+    shmdt(place);
 }
 
 static void searches(void) {
@@ -169,6 +179,7 @@ static void works_then_spins(void) {
 int main(int argc, char **argv) {
     return run_scenario(argc, argv,
                         (scenario[]){SCENARIO(counts_in),
+                                     SCENARIO(counts_in_a_segment),
                                      SCENARIO(searches),
                                      SCENARIO(counts_successes),
                                      SCENARIO(looks_rarely),
