@@ -1,7 +1,6 @@
-/* A tree is a treap that is ordered by address, and knows how high each subtree reaches. */
 #include "requests/busy_buffers.h"
 
-#include "base/hash.h"
+#include "base/list.h"
 #include "mpi_model/packing.h"
 
 #include <stdlib.h>
@@ -11,8 +10,9 @@ typedef mv_busy_buffer busy;
 busy mv_busy_describe(const mv_data *data) {
     MPI_Aint low, high;
     mv_data_span(data, &low, &high);
-    return (busy){.data = *data,
-                  .span = {(uintptr_t)mv_offset(data->address, low), (uintptr_t)mv_offset(data->address, high)}};
+    return (busy){
+        .data = *data,
+        .span = {.low = (uintptr_t)mv_offset(data->address, low), .high = (uintptr_t)mv_offset(data->address, high)}};
 }
 
 static void add_run(void *list, char *start, size_t length) {
@@ -51,8 +51,6 @@ static bool meet(mv_byte_range a, mv_byte_range b) {
 }
 
 static bool overlap(busy *a, busy *b) {
-    if (!meet(a->span, b->span))
-        return false;
     const mv_byte_ranges *in_a = mv_busy_runs(a), *in_b = mv_busy_runs(b);
     for (int i = 0, k = 0; i < in_a->count && k < in_b->count;
          ++*(in_a->items[i].high <= in_b->items[k].high ? &i : &k))
@@ -61,14 +59,22 @@ static bool overlap(busy *a, busy *b) {
     return false;
 }
 
+static busy *buffer_of(mv_interval *span) {
+    return span ? MV_CONTAINER(span, busy, span) : NULL;
+}
+
+static mv_interval *span_of(busy *buffer) {
+    return buffer ? &buffer->span : NULL;
+}
+
+static bool overlaps_another(mv_interval *span, void *context) {
+    busy *other = buffer_of(span), *buffer = context;
+    bool is_sibling = buffer->request && other->request == buffer->request; /* those are mv_guard_apart's */
+    return !is_sibling && overlap(other, buffer);
+}
+
 static busy *find_overlap(busy *tree, busy *buffer) {
-    if (!tree || tree->reach <= buffer->span.low)
-        return NULL;
-    busy *found = find_overlap(tree->children[0], buffer);
-    if (found || tree->span.low >= buffer->span.high)
-        return found;
-    bool is_sibling = buffer->request && tree->request == buffer->request; /* those are mv_guard_apart's */
-    return !is_sibling && overlap(tree, buffer) ? tree : find_overlap(tree->children[1], buffer);
+    return buffer_of(mv_intervals_find(span_of(tree), buffer->span.low, buffer->span.high, overlaps_another, buffer));
 }
 
 busy *mv_busy_find_conflict(busy *const trees[2], busy *buffer) {
@@ -76,47 +82,12 @@ busy *mv_busy_find_conflict(busy *const trees[2], busy *buffer) {
     return found || !buffer->written ? found : find_overlap(trees[false], buffer);
 }
 
-static busy *updated(busy *node) {
-    node->reach = node->span.high;
-    for (int side = 0; side < 2; side++)
-        if (node->children[side])
-            node->reach = MV_MAX(node->reach, node->children[side]->reach);
-    return node;
-}
-
-static int side_for(const busy *node, const busy *buffer) {
-    return buffer->span.low != node->span.low ? buffer->span.low > node->span.low : buffer->serial > node->serial;
-}
-
 busy *mv_busy_insert(busy *tree, busy *buffer) {
-    if (!tree)
-        return updated(buffer);
-    int side = side_for(tree, buffer);
-    busy *child = tree->children[side] = mv_busy_insert(tree->children[side], buffer);
-    if (mv_hash_word(0, child->serial) <= mv_hash_word(0, tree->serial))
-        return updated(tree);
-    tree->children[side] = child->children[!side];
-    child->children[!side] = updated(tree);
-    return updated(child);
-}
-
-static busy *merge(busy *low, busy *high) {
-    if (!low || !high)
-        return low ? low : high;
-    if (mv_hash_word(0, low->serial) > mv_hash_word(0, high->serial)) {
-        low->children[1] = merge(low->children[1], high);
-        return updated(low);
-    }
-    high->children[0] = merge(low, high->children[0]);
-    return updated(high);
+    return buffer_of(mv_intervals_insert(span_of(tree), &buffer->span));
 }
 
 busy *mv_busy_remove(busy *tree, const busy *buffer) {
-    if (tree == buffer)
-        return merge(tree->children[0], tree->children[1]);
-    int side = side_for(tree, buffer);
-    tree->children[side] = mv_busy_remove(tree->children[side], buffer);
-    return updated(tree);
+    return buffer_of(mv_intervals_remove(span_of(tree), &buffer->span));
 }
 
 static bool covers_any_of(busy *buffer, mv_byte_range access) {
@@ -132,15 +103,19 @@ static bool covers_any_of(busy *buffer, mv_byte_range access) {
     return first < runs->count && meet(runs->items[first], access);
 }
 
+typedef struct plain_access {
+    mv_byte_range bytes;
+    const void *site;
+} plain_access;
+
+static bool is_newly_accessed(mv_interval *span, void *context) {
+    const plain_access *access = context;
+    return buffer_of(span)->raced_at != access->site && covers_any_of(buffer_of(span), access->bytes);
+}
+
 static busy *find_accessed(busy *tree, mv_byte_range access, const void *site) {
-    for (; tree && tree->reach > access.low; tree = tree->children[1]) {
-        busy *found = tree->children[0] ? find_accessed(tree->children[0], access, site) : NULL;
-        if (found || tree->span.low >= access.high)
-            return found;
-        if (tree->span.high > access.low && tree->raced_at != site && covers_any_of(tree, access))
-            return tree;
-    }
-    return NULL;
+    return buffer_of(
+        mv_intervals_find(span_of(tree), access.low, access.high, is_newly_accessed, &(plain_access){access, site}));
 }
 
 busy *mv_busy_find_accessed(busy *const trees[2], mv_byte_range access, bool writes, const void *site) {

@@ -6,6 +6,7 @@
 #define MV_BUSY_BUFFERS_H
 
 #include "base/alloc.h"
+#include "base/intervals.h"
 #include "mpi_model/datatype.h"
 
 typedef struct mv_byte_range {
@@ -21,11 +22,9 @@ typedef struct mv_busy_buffer {
     bool is_compared;     /* are its contents, at the end? */
     const void *raced_at; /* the latest access that was reported */
     uint64_t contents;    /* a hash */
-    uint64_t serial;      /* unique in its tree */
-    mv_byte_range span;
-    uintptr_t reach;
+    mv_interval span;
     mv_byte_ranges runs; /* see mv_busy_runs; its owner frees them */
-    struct mv_busy_buffer *children[2], *next_of_request;
+    struct mv_busy_buffer *next_of_request;
 } mv_busy_buffer;
 
 /* One that is in no tree. The data must not be empty. */

@@ -76,7 +76,7 @@ void mv_guard(mv_request *request, const mv_data *data, bool written) {
     }
     buffer.is_compared = request->form != MV_BLOCKING && !may_alias(&buffer);
     buffer.contents = buffer.is_compared ? contents_of(data) : 0;
-    buffer.serial = request->rank->guards_made++;
+    buffer.span.serial = request->rank->guards_made++;
     buffer.next_of_request = request->guards;
     request->guards = mv_copy(&buffer, sizeof buffer);
     trees[written] = mv_busy_insert(trees[written], request->guards);
@@ -176,7 +176,7 @@ void mv_guard_apart(const mv_call *call, const mv_buffer_use *uses, int count) {
             continue;
         buffers[filled] = mv_busy_describe(use->data);
         buffers[filled].written = use->written;
-        buffers[filled].serial = (uint64_t)filled;
+        buffers[filled].span.serial = (uint64_t)filled;
         filled++;
     }
     if (any_overlap(buffers, filled)) {
