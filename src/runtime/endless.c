@@ -141,17 +141,19 @@ static bool repeats(mv_trial *trial, const mv_wait *wait, uint64_t outside) {
 }
 
 void mv_trial_open(mv_trial *trial) {
-    *trial = (mv_trial){.is_open = true, .states = trial->states};
+    *trial = (mv_trial){.is_open = true, .at_entry = trial->at_entry, .states = trial->states};
 }
 
 void mv_trial_forget(mv_trial *trial) {
     mv_map_clear(&trial->states);
-    *trial = (mv_trial){0};
+    *trial = (mv_trial){.at_entry = trial->at_entry};
 }
 
 /* The code cannot show that a poll misses: one for a null request does not. So a lap is watched, too. */
 void mv_trial_at_miss(mv_trial *trial, const mv_wait *wait, uint64_t outside) {
-    if (trial->calls == 0) /* the trial was opened during this call */
+    /* A wait for a generalized request polls within one call, and so may its callback. */
+    bool is_within_wait = !mv_functions[mv_self->call->origin.function].poll && trial->at_entry.stack_pointer;
+    if (mv_self->call->outer || (trial->calls == 0 && !is_within_wait))
         return;
     mv_entry_registers = trial->at_entry;
     if (++trial->misses == 1) {

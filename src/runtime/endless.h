@@ -28,10 +28,8 @@ void mv_trial_forget(mv_trial *trial);
 
 /* The running rank enters a call, and has not been suspended in it. */
 static inline void mv_trial_at_call(mv_trial *trial) {
-    if (trial->is_open) {
-        trial->calls++;
-        trial->at_entry = mv_entry_registers;
-    }
+    trial->calls += trial->is_open;
+    trial->at_entry = mv_entry_registers;
 }
 
 /* Its poll misses, while the trial is open. `outside` is a hash of what else is part of its state. */
