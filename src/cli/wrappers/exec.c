@@ -47,7 +47,7 @@ static char *hostfile_with_slots(const char *hostfile, long slots, long ranks) {
     for (guint i = 0; entries && i < entries->len; i++) {
         char *host = g_array_index(entries, mv_host_entry, i).name;
         if (g_hash_table_add(seen, host))
-            g_string_append_printf(text, "%s:%ld\n", host, slots);
+            g_string_append_printf(text, "%s slots=%ld\n", host, slots);
     }
     for (long i = 0; !entries && i * slots < MAX(ranks, 1); i++)
         g_string_append_printf(text, "n%ld:%ld\n", i, slots);

@@ -67,7 +67,7 @@ _Noreturn static void print_help(void) {
                "  -host, -hosts, -H HOST[:N],...     the same, as a list\n"
                "  -ppn, -npernode, -N N              ranks for each host\n"
                "  -wdir FOLDER                       the program's working directory\n"
-               "  -env NAME VALUE, -x NAME=VALUE     an environment variable for the next program\n"
+               "  -env NAME VALUE                    an environment variable for the next program; also -x NAME=VALUE\n"
                "  -genv NAME VALUE                   one for all programs\n\n"
                "Flags about real cores and networks, such as --oversubscribe, --bind-to and --mca, are ignored.");
     exit(MV_STATUS_FINE);
