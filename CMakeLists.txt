@@ -27,6 +27,7 @@ include_directories(src . include ${GENERATED} ${GENERATED}/include)
 
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 find_package(PkgConfig REQUIRED)
+include(cmake/Packages.cmake)
 pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=2.68)
 pkg_check_modules(LAUNCHER REQUIRED IMPORTED_TARGET libdw libelf libxml-2.0 jansson)
 pkg_check_modules(SIMGRID REQUIRED IMPORTED_TARGET simgrid>=3.32)
@@ -59,8 +60,16 @@ add_dependencies(model generated)
 set_source_files_properties(src/mpi_model/op_kernels.c PROPERTIES COMPILE_OPTIONS -O3) # so that its loops are vectorised
 add_library(wire OBJECT src/wire/wire.c src/wire/choices.c src/wire/algorithms.c src/wire/position.c)
 
+# The private layer over the user's files, and the library that brings it into the processes that ranks start.
+sources_in(LAYER_SOURCES src/host/layer)
+add_library(layer OBJECT ${LAYER_SOURCES})
+add_library(mpiverse-files MODULE src/host/child/preload.c src/base/folders.c src/base/hash.c src/base/kernel.c
+                                  ${LAYER_SOURCES})
+target_link_options(mpiverse-files PRIVATE LINKER:-z,initfirst LINKER:-z,now LINKER:-z,defs)
+
 # The library that takes MPICH's place in the program.
-sources_in(LIBRARY_SOURCES src/requests src/coll src/rma src/host src/runtime src/boot sim sim/predict checker)
+sources_in(LIBRARY_SOURCES src/requests src/coll src/rma src/host src/host/files src/runtime src/boot sim sim/predict
+           checker checker/files)
 list(FILTER LIBRARY_SOURCES EXCLUDE REGEX "/vessel\\.c$")
 add_library(mpich SHARED ${LIBRARY_SOURCES} ${API_SOURCES} ${GENERATED}/entries.c)
 add_dependencies(mpich generated)
@@ -68,7 +77,7 @@ set_target_properties(mpich PROPERTIES SOVERSION 12)
 set_source_files_properties(${GENERATED}/entries.c PROPERTIES COMPILE_OPTIONS -Wno-unused-parameter)
 # It defines functions of the C library, under their plain names, and jumps between stacks.
 target_compile_options(mpich PRIVATE -U_FORTIFY_SOURCE -fcf-protection=none)
-target_link_libraries(mpich PRIVATE model wire ${CMAKE_DL_LIBS})
+target_link_libraries(mpich PRIVATE model wire layer ${CMAKE_DL_LIBS})
 target_link_options(mpich PRIVATE LINKER:-z,initfirst LINKER:-z,now LINKER:-z,defs LINKER:-Bsymbolic-functions)
 
 # What --check-accesses links into a program, whose compiler and flags may be any.
@@ -86,14 +95,14 @@ set_target_properties(mpiverse-predictor PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${C
 # Each program takes what it needs from the parts, and loads only those libraries.
 sources_in(CLI_PARTS src/cli/*)
 list(FILTER CLI_PARTS EXCLUDE REGEX "/wrappers/(compiler|exec)\\.c$")
-add_library(cli STATIC ${CLI_PARTS})
+add_library(cli STATIC ${CLI_PARTS} src/base/folders.c src/base/kernel.c)
 target_link_libraries(cli PUBLIC PkgConfig::GLIB PkgConfig::LAUNCHER m PRIVATE wire)
 target_link_options(cli INTERFACE LINKER:--as-needed)
 
 sources_in(COMMANDS src/cli)
 add_executable(mpiverse ${COMMANDS})
 target_link_libraries(mpiverse PRIVATE cli)
-add_dependencies(mpiverse mpich mpiverse-simgrid mpiverse-predictor)
+add_dependencies(mpiverse mpich mpiverse-files mpiverse-simgrid mpiverse-predictor)
 
 add_executable(mpiverse-exec src/cli/wrappers/exec.c)
 target_link_libraries(mpiverse-exec PRIVATE cli)

@@ -4,6 +4,7 @@
 
 #include "checker/ending.h"
 #include "checker/execution.h"
+#include "checker/files/watching.h"
 #include "checker/orders.h"
 #include "checker/output.h"
 #include "checker/path.h"
@@ -59,7 +60,7 @@ _Noreturn static void replay(void) {
     mv_path_begin(MV_FIRST_ONLY);
     if (mv_job_text("timeout"))
         mv_host_interrupt_after(mv_job_number("timeout", 0));
-    if (mv_execute() == MV_RAN_OUT)
+    if (mv_execute(true) == MV_RAN_OUT)
         mv_judge_ending();
     if (mv_script_was_given_up())
         mv_reply("schedule-given-up", "1");
@@ -143,6 +144,7 @@ void mv_check(const mv_program *program) {
     if (!mv_job_text("shows-output"))
         mv_output_prepare(mv_job_text("outcomes") != NULL);
     mv_path_create(mv_settings.setup.size, mv_settings.failed_ranks);
+    mv_watching_prepare();
     mv_host_prepare(program, mv_settings.setup.size, (size_t)mv_job_number("stack-bytes", 0), &mv_checker_hooks);
     mv_host_catch_faults();
     if (mv_settings.replays)

@@ -5,6 +5,8 @@
 #include "checker/delays.h"
 #include "checker/excess.h"
 #include "checker/faults.h"
+#include "checker/files/pauses.h"
+#include "checker/files/watching.h"
 #include "checker/memory.h"
 #include "checker/merging.h"
 #include "checker/output.h"
@@ -18,6 +20,7 @@
 #include "host/mappings.h"
 #include "host/registers.h"
 #include "host/spinning.h"
+#include "mpi_model/call.h"
 #include "mpi_model/engine.h"
 #include "runtime/backlog.h"
 #include "runtime/doubling.h"
@@ -246,6 +249,8 @@ static void wake(mv_rank *rank) {
 /* A rank that is held back is only slow. Its sends stay buffered, and what it sends later is a late alternative. */
 static void begin_call(void) {
     mv_stop_if_search_is_over();
+    if (mv_self->call->origin.function == MV_FN_INIT || mv_self->call->origin.function == MV_FN_INIT_THREAD)
+        mv_pause_in_init();
     int node = mv_merging_at_call();
     if (node >= 0) {
         mv_search->at->depth = node + 1;
@@ -272,6 +277,8 @@ static void ended(int id, const mv_ending *ending) {
     thread->turn = NULL;
     thread->failed = ending->fate != MV_EXITED || mv_rank_is_in_mpi(&mv_world.ranks[id]) ||
                      (ending->code != 0 && !mv_rank_has_left_mpi(&mv_world.ranks[id]));
+    if (mv_must_run_again() && !mv_search->stopped_by)
+        execution.abandoned = MV_AGAIN;
     mv_verdict_on_ending(&mv_world.ranks[id], ending);
 }
 
@@ -302,6 +309,7 @@ static const mv_engine engine = {
     .wake = wake,
     .visit = mv_rank_visit,
     .begin_call = begin_call,
+    .finalizing = mv_pause_in_finalize,
     .read_clock = mv_logical_clock,
     .compute = ignore_computation,
     .report = mv_verdict_report,
@@ -363,14 +371,15 @@ static bool let_scripted_poll_miss(void) {
 static bool end_standstill(void) {
     if (mv_poll_notice_stores() || mv_victims_die() || mv_script_step())
         return true;
-    if ((mv_script_is_followed() && release_sender()) || let_scripted_poll_miss() ||
+    if ((mv_script_is_followed() && (release_sender() || mv_resume_retries())) || let_scripted_poll_miss() ||
         (mv_script_is_followed() && mv_memory_notice_stores()))
         return true;
     mv_script_give_up();
-    return settle_inboxes() || mv_choose_next() || release_sender() || resume_loops();
+    return settle_inboxes() || mv_choose_next() || release_sender() || mv_resume_retries() || resume_loops() ||
+           mv_resume_finalized();
 }
 
-mv_execution_end mv_execute(void) {
+static mv_execution_end run_ranks(void) {
     int size = mv_settings.setup.size;
     mv_excess_admit(size);
     mv_settings.setup.engine = &engine;
@@ -402,4 +411,11 @@ mv_execution_end mv_execute(void) {
         mv_stop_if_too_much_output((int)(next - mv_run.threads));
     }
     return execution.abandoned == MV_RAN_OUT ? MV_CUT_SHORT : execution.abandoned;
+}
+
+mv_execution_end mv_execute(bool is_first) {
+    mv_watching_begin(is_first);
+    mv_execution_end end = run_ranks();
+    mv_watching_end(end == MV_RAN_OUT);
+    return end;
 }

@@ -11,10 +11,12 @@ typedef enum mv_execution_end {
     MV_CUT_SHORT, /* the search is to stop */
     MV_MERGED,    /* the branch is nothing new; the path has been cut back to where it begins */
     MV_RESTART,   /* the first cancel or revocation has turned up, and the search must start over with more choices */
+    MV_AGAIN,     /* it must be run once more, with its uses of files watched */
 } mv_execution_end;
 
 extern const mv_host_hooks mv_checker_hooks;
 
-mv_execution_end mv_execute(void);
+/* `is_first` is for the default execution of a search, with nothing injected. */
+mv_execution_end mv_execute(bool is_first);
 
 #endif

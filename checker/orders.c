@@ -45,6 +45,7 @@ bool mv_take_unit(void) {
     mv_search->stopped_by = NULL;
     mv_search->lacks_memory = false;
     memset(mv_search->covered, 0, sizeof mv_search->covered); /* the launcher may have dropped an earlier unit */
+    memset(mv_search->inputs, 0, sizeof mv_search->inputs);
     mv_search->started = mv_host_real_seconds(CLOCK_MONOTONIC);
     mv_search->has_unit = true;
     return true;
@@ -79,7 +80,6 @@ void mv_yield_unit(void) {
     mv_yield yield = {.totals = mv_search->totals,
                       .first_changed = mv_search->first_changed,
                       .interrupted = mv_search->interrupted,
-                      .rereads_files = mv_search->rereads_files,
                       .lacks_memory = mv_search->lacks_memory,
                       .seen = mv_search->unit.seen};
     strncpy(yield.stopped_by, mv_search->stopped_by ? mv_search->stopped_by : "", sizeof yield.stopped_by - 1);

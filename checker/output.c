@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "checker/orders.h"
+#include "host/files/descriptors.h"
 #include "host/host.h"
 #include "runtime/job.h"
 

@@ -15,12 +15,14 @@ typedef struct mv_search_state {
     mv_totals totals;
     int first_changed;
     volatile bool has_unit, interrupted;
-    bool rereads_files, lacks_memory;
-    bool worker_is_well;    /* it has ended of its own accord, between two executions */
-    bool is_dismissed;      /* the launcher has no more units */
-    const char *stopped_by; /* why the search ends here; a literal, at one address in all these processes */
+    bool lacks_memory;
+    bool has_run_out, must_watch_files; /* see files/watching.h */
+    bool worker_is_well;                /* it has ended of its own accord, between two executions */
+    bool is_dismissed;                  /* the launcher has no more units */
+    const char *stopped_by;             /* why the search ends here; a literal, at one address in all these processes */
     double started;
     uint64_t covered[1 << 12]; /* see coverage.c */
+    uint64_t inputs[1 << 12];  /* hashes of those that the launcher has been told of */
     size_t outcomes_length;    /* they are sent in batches, which spares waking the launcher for each */
     char outcomes[1 << 16];
 } mv_search_state;

@@ -11,7 +11,6 @@
 #include "checker/spoiling.h"
 #include "checker/verdict.h"
 #include "checker/victims.h"
-#include "host/file_uses.h"
 #include "host/reset.h"
 
 #include <time.h>
@@ -23,7 +22,7 @@ static void report_nondeterminism(void) {
     const mv_act *last = mv_run.acts.count ? mv_run.acts.items[mv_run.acts.count - 1] : NULL;
     if (last)
         mv_finding_at(finding, last->rank, "had got as far as", &last->origin);
-    mv_finding_help(finding, "look for real randomness, or a file that one execution leaves for the next");
+    mv_finding_help(finding, "look for real randomness, or for something outside the program that changes");
     mv_verdict_report(finding);
     mv_search->stopped_by = "nondeterminism";
 }
@@ -32,8 +31,7 @@ static void report_nondeterminism(void) {
  */
 static void recall(int node) {
     mv_path_begin_recalling(node);
-    mv_execute();
-    if (mv_search->nodes[node].state_after == MV_STATE_ELSEWHERE)
+    if (mv_execute(false) != MV_AGAIN && mv_search->nodes[node].state_after == MV_STATE_ELSEWHERE)
         mv_search->nodes[node].state_after = 0;
 }
 
@@ -60,7 +58,13 @@ static bool run_one(void) {
     else
         mv_path_begin(MV_IN_ORDER);
     mv_search->totals.executions++;
-    mv_execution_end end = mv_execute();
+    int depth = mv_search->at->depth;
+    mv_execution_end end = mv_execute(!is_random && depth == 0 && mv_search->at->victim_count == 0);
+    if (end == MV_AGAIN) {
+        mv_search->at->depth = depth;
+        mv_search->totals.executions--;
+        return true;
+    }
     if (end == MV_RESTART)
         return false;
     mv_search->totals.bounds |= mv_run.unexplored_polls > 0 ? MV_BOUND_POLLS : 0;
@@ -92,7 +96,6 @@ void mv_search_run(void) {
         if (node >= 0)
             recall(node);
         bool goes_on = node >= 0 ? !mv_search->stopped_by : run_one();
-        mv_search->rereads_files |= mv_host_rereads_files();
         if (!goes_on)
             mv_yield_unit();
     } while (mv_host_reset());

@@ -1,5 +1,4 @@
 # A carrier for each real MPI that is found; `mpiverse check --distributed` picks the one that fits its mpiexec.
-include(${CMAKE_CURRENT_LIST_DIR}/Packages.cmake)
 option(MPIVERSE_DISTRIBUTED "Build what `check --distributed` needs, if there is a real MPI" ON)
 
 function(add_carrier name library)

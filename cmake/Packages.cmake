@@ -1,6 +1,5 @@
 # Keeps a build folder right when packages arrive or go. CMake looks again for what pkg-config has not found, but only
 # when something makes it configure, and it trusts for ever what has been found.
-include_guard(GLOBAL)
 
 # The cache's entries whose names match.
 function(cache_entries variable pattern)

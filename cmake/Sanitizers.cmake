@@ -24,8 +24,8 @@ endfunction()
 
 function(sanitize_all)
   get_property(targets DIRECTORY ${PROJECT_SOURCE_DIR} PROPERTY BUILDSYSTEM_TARGETS)
-  # The hooks and the vessel are parts of programs, and SimGrid's plug-in has a C library of its own.
-  list(REMOVE_ITEM targets sanitizer_reports mpiverse-hooks mpiverse-predictor mpiverse-simgrid)
+  # The hooks, the layer for children and the vessel are parts of programs, and SimGrid's plug-in has a C library of its own.
+  list(REMOVE_ITEM targets sanitizer_reports mpiverse-hooks mpiverse-files mpiverse-predictor mpiverse-simgrid)
   list(FILTER targets EXCLUDE REGEX "^mpiverse-carrier-") # which run inside a real MPI
   if(TARGET unit_tests)
     list(APPEND targets unit_tests)
@@ -38,8 +38,9 @@ function(sanitize_all)
     endif()
   endforeach()
   # ASan calls the host's functions before it is ready, and the allocator and fingerprints read red zones.
-  sources_in(beneath src/host)
-  set_property(SOURCE ${beneath} src/base/heap.c src/base/hash.c APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=address)
+  sources_in(beneath src/host src/host/*)
+  set_property(SOURCE ${beneath} src/base/heap.c src/base/hash.c src/base/kernel.c src/base/folders.c
+               APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=address)
 endfunction()
 
 enable_testing()

@@ -1,6 +1,7 @@
 #include "sim/platform.h"
 
 #include "base/text.h"
+#include "host/files/descriptors.h"
 #include "host/host.h"
 #include "host/images.h"
 #include "runtime/job.h"

@@ -17,6 +17,7 @@
 #include "sim/activities.h"
 #include "sim/actors.h"
 #include "sim/costs.h"
+#include "sim/file_locks.h"
 #include "sim/flow_control.h"
 #include "sim/outages.h"
 #include "sim/platform.h"
@@ -346,6 +347,7 @@ void mv_simulate(const mv_program *program) {
     mv_recorder_start(&engine, setup.size);
     if (mv_job_text("progress-on-call"))
         mv_progress_on_call(&engine, setup.size, &mv_actors.now);
+    mv_file_lock_arbiter = &mv_lock_queue;
     mv_host_prepare(program, setup.size, (size_t)mv_job_number("stack-bytes", 0), &hooks);
     mv_platform_load(setup.host_names);
     mv_outages_load(&setup);

@@ -10,6 +10,7 @@ PROJECT = f"""
 cmake_minimum_required(VERSION 3.19)
 project(carriers C)
 find_package(PkgConfig REQUIRED)
+include("{SOURCE}/cmake/Packages.cmake")
 add_compile_definitions(_GNU_SOURCE)
 set(PRIVATE_DIR lib)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${{PROJECT_BINARY_DIR}}/lib)

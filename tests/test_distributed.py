@@ -91,7 +91,7 @@ class Distributed(Searches):
     def test_it_resumes_and_a_worker_dies(self):
         first = self.check("-n", 6, "--max-executions", 20, SCALE, "dies_once", status=3)
         self.assertEqual(self.spread("--resume", first["checkpoint"])["executions"], 120)
-        self.assertTrue((self.folder / "has died").is_symlink())
+        self.assertTrue((self.folder / "has died").exists())
 
     def test_every_rank_has_the_bounds_of_the_checkpoint(self):
         first = self.check("-n", 5, "--max-output", "64MiB", "--outcomes", "--max-executions", 1, SCALE, "prints_much")

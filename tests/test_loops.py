@@ -15,6 +15,10 @@ class Loops(Case):
     def test_progress_in_a_large_block(self):
         self.expect([], "counts_in", "heap")
 
+    def test_progress_in_a_mapping_or_a_window(self):
+        for place in ("mapping", "grown_mapping", "shared_mapping", "window"):
+            self.expect([], "counts_in", place)
+
     def test_progress_in_a_segment(self):
         self.expect([], "counts_in_a_segment", ranks=1)
 
@@ -24,6 +28,22 @@ class Loops(Case):
     def test_progress_through_other_polls(self):
         self.expect([], "counts_successes")
         self.expect([], "looks_rarely")
+
+    def test_a_flag_in_a_shared_window(self):
+        for manner in ("probes", "sleeps", "naps", "reads_clock", "yields", "syncs", "spins"):
+            self.expect([], "takes_turns", manner, ranks=3)
+
+    def test_a_schedule_leads_through_such_a_loop(self):
+        for manner in ("probes", "sleeps", "syncs", "spins"):
+            with self.subTest(manner):
+                [finding] = self.report("check", "-n", 3, PROGRAM, "races_afterwards", manner, status=1)["findings"]
+                self.assertEqual(finding["kind"], "assertion")
+
+    def test_a_flag_that_no_rank_sets(self):
+        self.expect(["deadlock"], "awaits_in_vain", "probes", status=1)
+        for manner in ("syncs", "spins"):
+            self.expect(["deadlock"], "awaits_in_vain", manner, commands=["run"], status=1)
+            self.expect(["unsupported"], "awaits_in_vain", manner, commands=["check"], status=3)
 
     def test_a_count_that_feeds_nothing(self):
         for manner in ("round", "any", "talking"):

@@ -132,12 +132,12 @@ class Mishaps(Searches):
 
 
 class Files(Searches):
-    def test_a_program_that_reads_its_files_back_runs_alone(self):
+    def test_each_execution_reads_back_what_it_has_written(self):
         for scenario in ("reads_back", 1), ("reads_back", 3), ("reads_descriptor",):
             words = "-n", 6, "--outcomes", SCALE, *scenario
             self.assertEqual(self.check(*words), self.check("-j", 3, *words, status=0))
-            self.assertIn("looks at files that it also changes", self.printed.stderr)
+            self.assertEqual(self.printed.stderr, "")
 
-    def test_a_collision_that_is_not_foreseen_is_no_finding(self):
+    def test_workers_do_not_meet_at_a_lock_file(self):
         report = self.check("-j", 3, "-n", 5, "--timeout", 200, SCALE, "locks", status=0)
         self.assertEqual((report["executions"], report["findings"]), (24, []))

@@ -83,6 +83,9 @@ class Runtimes(Scenarios):
         for scenario in ("hash_table", "buffers", "settings", "zones", "variables"):
             self.assert_holds("hidden_state", scenario)
 
+    def test_handlers_for_a_quick_exit(self):
+        self.assertEqual(self.mpiverse("run", "-n", 3, program("hidden_state"), "exits_quickly").stdout, "1: goodbye\n")
+
     def test_hidden_state_of_the_cxx_runtime(self):
         self.assert_holds("hidden_cxx_state")
 

@@ -134,16 +134,20 @@ class Files(Searches):
         self.check("--max-executions", 5, "--checkpoint", "saved", *self.words, status=3)
         self.text = (self.folder / "saved").read_text()
 
-    def test_the_format_is_that_of_the_golden_file(self):
+    def adapted(self, golden):
         """What depends on the compiler or the folder is taken from a new file."""
         varying = r"(?m)^(program=|sha256=|directory=|seen \d+=|node \d+=|field \d+=(?:module|frame|identity) )(?:\d+ \d+$|\S+)"
-        if os.environ.get("MPIVERSE_REWRITE_GOLDEN"):
-            GOLDEN.write_text(sealed(self.text.replace(str(self.folder), "/checked")))
-        golden, fresh = GOLDEN.read_text(), (found[0] for found in re.finditer(varying, self.text))
+        fresh = (found[0] for found in re.finditer(varying, self.text))
+        return sealed(re.sub(varying, lambda _: next(fresh), golden.read_text()))
+
+    def test_format_1_still_opens(self):
         self.assert_refused(["check", "--resume", GOLDEN], "/checked/scale, which is not here")
-        adapted = sealed(re.sub(varying, lambda _: next(fresh), golden))
-        self.assertEqual(adapted, self.text)
-        self.assertEqual(self.check("--resume", self.write("old", adapted)), self.check(*self.words))
+        self.assertIn("format=1\n", self.adapted(GOLDEN))
+        self.assertEqual(self.check("--resume", self.write("old", self.adapted(GOLDEN))), self.check(*self.words))
+
+    def test_format_2_adds_only_the_inputs(self):
+        without_inputs = re.sub(r"\[inputs\]\n(input .*\n)+\n", "", self.text).replace("format=2", "format=1")
+        self.assertEqual(sealed(without_inputs), self.adapted(GOLDEN))
 
     def test_line_ends_and_a_byte_order_mark(self):
         saved = self.write("edited", "\ufeff" + self.text.replace("\n", "\r\n"))
@@ -156,7 +160,7 @@ class Files(Searches):
                                (re.sub(r"node 0=.*\n", "", self.text), "checksum"),
                                (self.text[:len(self.text) // 2], "cut short"), (self.text[:-9], "cut short"),
                                ("", "not a checkpoint"), ("[schedule]\nformat=1\n", "not a checkpoint"),
-                               (self.text.replace("format=1", "format=99"), "newer"),
+                               (self.text.replace("format=2", "format=99"), "newer"),
                                (sealed(re.sub(r"(node 0=\d+ 4) 0", r"\1 4", self.text)), "'node'")):
             self.assert_refused(["check", "--resume", self.write("bad", damaged)], words)
         self.assert_refused(["check", "--resume", "missing"], "cannot read the checkpoint")

@@ -203,7 +203,7 @@ class Files(Traces):
     def test_ranks_are_grouped_by_host_and_names_stay_text(self):
         source = 'a "b\\\x1b[2J.c'
         shutil.copy(SOURCE / "tests/programs/traced.c", self.folder / source)
-        self.call(BIN / "mpiverse-cc", "-g", source, "-o", "odd")
+        self.call(BIN / "mpiverse-cc", "-g", "-I", SOURCE, source, "-o", "odd")
         self.write("hosts", 'x"\\é:2\ny\n')
         printed = self.mpiverse("run", "-hostfile", "hosts", "--summary", "--timeline", "t.json", "./odd", "batches")
         self.assertIn('a "b\\\\x1b[2J.c:', printed.stderr)

@@ -190,11 +190,12 @@ def main(table: str, folder: str, *sources: str) -> None:
         "functions.h": guarded(
             "MV_FUNCTIONS_H",
             f"enum {{ MV_MOST_SHOWN = {max(len(e.shown()) for e in entries)} }};\n"
-            + "typedef enum mv_function {\n    MV_FN_NONE,\n"
+            + "typedef enum mv_function {\n    MV_FN_NONE,\n    MV_FN_FLOCK,\n    MV_FN_FCNTL,\n"
             + "".join(f"    {e.constant},\n" for e in entries)
             + "} mv_function;\n",
         ),
         "functions.c": '#include "mpi_model/origin.h"\nconst mv_signature_of_call mv_functions[] = {\n'
+        + '    [MV_FN_FLOCK] = {"flock", .fragile = true},\n    [MV_FN_FCNTL] = {"fcntl", .fragile = true},\n'
         + "".join(e.table_row() for e in entries)
         + "};\n",
         "bodies.h": guarded("MV_BODIES_H", "".join(body_prototype(call) for call in calls if call.body in bodies)),

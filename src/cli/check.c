@@ -1,7 +1,6 @@
 /* mpiverse check */
 #include "cli/base/diagnostics.h"
 #include "cli/base/files.h"
-#include "cli/base/signals.h"
 #include "cli/base/stale_reports.h"
 #include "cli/commands.h"
 #include "cli/launch/limit_options.h"
@@ -13,12 +12,12 @@
 #include "cli/search/service.h"
 #include "cli/simulation/simulation.h"
 #include "cli/verdict/check_files.h"
+#include "cli/verdict/final_files.h"
 #include "cli/verdict/report_check.h"
 #include "cli/verdict/shared_reports.h"
 
 #include <errno.h>
 #include <poll.h>
-#include <string.h>
 #include <unistd.h>
 
 #define USUAL_TIMEOUT 60.0
@@ -50,20 +49,14 @@ static mv_subject subject_of(const mv_options *options) {
     return subject;
 }
 
-static bool has_failed_to_repeat(const mv_exploration *result) {
-    for (guint i = 0; i < result->findings.all->len; i++)
-        if (strcmp(((const mv_shown_finding *)result->findings.all->pdata[i])->kind, "nondeterminism") == 0)
-            return true;
-    return false;
-}
-
 /* Searches, and confirms what is found. *searched is the seconds of the former. */
 static mv_exploration search(mv_resumption *resumption, mv_mpi_job *mpi, double *searched) {
     const mv_options *options = resumption->options;
     g_autoptr(GString) job = mv_job_for_search(resumption->subject, options);
+    mv_job_add(job, "keeps-files", "1");
     mv_search_order order = {resumption->subject,
                              job,
-                             NULL,
+                             mv_resumption_ledger(resumption),
                              options->timeout,
                              options->most_executions,
                              (int)options->workers,
@@ -71,20 +64,12 @@ static mv_exploration search(mv_resumption *resumption, mv_mpi_job *mpi, double 
                              isatty(STDERR_FILENO),
                              mv_resumption_save,
                              resumption};
-    for (;;) {
-        g_autoptr(GTimer) timer = g_timer_new();
-        order.ledger = mv_resumption_ledger(resumption);
-        mv_exploration result = mv_coordinate(&order);
-        *searched = g_timer_elapsed(timer, NULL);
-        mv_confirm_errors(resumption->subject, &result, options,
-                          MAX(order.timeout - *searched, 0) + SECONDS_PAST_TIMEOUT);
-        if (!result.has_overlapped || !has_failed_to_repeat(&result) || mv_interruption())
-            return result;
-        mv_say("executions that ran side by side may have disturbed each other, so they now run one at a time");
-        order.timeout = MAX(options->timeout - *searched, options->timeout / 10);
-        order.workers = 1;
-        order.mpi = NULL;
-    }
+    g_autoptr(GTimer) timer = g_timer_new();
+    mv_exploration result = mv_coordinate(&order);
+    *searched = g_timer_elapsed(timer, NULL);
+    mv_inputs_protect(&order.ledger->inputs);
+    mv_confirm_errors(resumption->subject, &result, options, MAX(order.timeout - *searched, 0) + SECONDS_PAST_TIMEOUT);
+    return result;
 }
 
 static int check(mv_options *options, mv_mpi_job *mpi) {
@@ -118,6 +103,8 @@ static int check(mv_options *options, mv_mpi_job *mpi) {
         g_strcmp0(result.stopped_by, "interrupt") == 0 ? 0 : MIN(LEAST_FOR_A_PROFILE + 2 * searched, left / 2));
     if (mv_verdict_of(&result) == MV_STATUS_FINDING)
         mv_resumption_take_digests(&resumption);
+    if (mv_verdict_of(&result) == MV_STATUS_FINE)
+        mv_leave_files(&subject, &result, resumed || mpi);
     mv_write_check_schedules(options, &subject, &name, &result.findings);
     mv_print_findings(stdout, &result);
     mv_print_coverage(stdout, &result.coverage);

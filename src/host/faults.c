@@ -165,7 +165,7 @@ bool mv_is_fault_signal(int number) {
 }
 
 bool mv_is_host_signal(int number) {
-    return mv_is_fault_signal(number) || number == INTERRUPTION || number == MV_WATCH_SIGNAL;
+    return mv_is_fault_signal(number) || number == INTERRUPTION || number == SIGSYS || number == MV_WATCH_SIGNAL;
 }
 
 MV_EXPORT _Noreturn void __assert_fail(const char *assertion, const char *file, unsigned line, const char *function);

@@ -1,6 +1,8 @@
 /* The calls go straight to the kernel, so that none counts as the program's. */
 #include "host/footprint.h"
 
+#include "base/kernel.h"
+#include "host/files/files.h"
 #include "host/folding.h"
 #include "host/heaps.h"
 #include "host/pages.h"
@@ -8,48 +10,23 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 enum { ROOM = 256 };
 
-static volatile bool has_written_file; /* since the last footprint */
-
-void mv_note_written_file(void) {
-    has_written_file = true;
-}
-
-/* Returns the descriptor that it has used, which was the lowest free one. */
-static long read_text(const char *path, char *text) {
-    long descriptor = syscall(SYS_open, path, O_RDONLY | O_CLOEXEC);
-    long length = syscall(SYS_read, descriptor, text, ROOM - 1);
-    text[MV_MAX(length, 0L)] = '\0';
-    syscall(SYS_close, descriptor);
-    return descriptor;
-}
-
 size_t mv_resident_bytes(void) {
-    char text[ROOM], *rest = text;
-    read_text("/proc/self/statm", text);
+    char text[ROOM] = "", *rest = text;
+    long descriptor = MV_KERNEL(open, "/proc/self/statm", O_RDONLY | O_CLOEXEC);
+    MV_KERNEL(read, descriptor, text, ROOM - 1);
+    MV_KERNEL(close, descriptor);
     strtoul(rest, &rest, 10);
     size_t resident = strtoul(rest, &rest, 10), shared = strtoul(rest, &rest, 10);
     return (resident - MV_MIN(shared, resident)) * MV_PAGE;
 }
 
-mv_footprint mv_host_footprint(size_t own_writes) {
-    static long first_free = -1;
+mv_footprint mv_host_footprint(void) {
     static size_t before;
-    char text[ROOM];
-    long lowest_free = read_text("/proc/thread-self/io", text);
-    const char *field = strstr(text, "wchar:");
-    size_t written = field ? strtoul(field + strlen("wchar:"), NULL, 10) : 0;
-    written -= MV_MIN(own_writes, written);
-    bool has_only_printed = lowest_free == first_free && !has_written_file;
-    has_written_file = false;
-    mv_footprint now = {mv_resident_bytes(), has_only_printed && written > before ? written - before : 0};
-    first_free = first_free < 0 ? lowest_free : first_free;
-    before = written;
+    mv_footprint now = {mv_resident_bytes(), mv_printed_bytes() - before};
+    before += now.printed;
     return now;
 }
 

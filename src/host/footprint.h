@@ -6,15 +6,10 @@
 
 typedef struct mv_footprint {
     size_t resident;
-    /* Since the last call. The kernel counts all writes as one, so this is 0 if the copies have a file open, or
-     * have closed one that they could write to. */
-    size_t printed;
+    size_t printed; /* since the last call */
 } mv_footprint;
 
-/* The first call must come before any copy runs. `own_writes` counts the bytes that mpiverse has written in all. */
-mv_footprint mv_host_footprint(size_t own_writes);
-/* A copy is closing a file that it could write to. */
-void mv_note_written_file(void);
+mv_footprint mv_host_footprint(void);
 /* The memory that only this process holds. */
 size_t mv_resident_bytes(void);
 /* The globals, heaps and folded blocks of all copies, whether touched or not. */

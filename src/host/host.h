@@ -101,8 +101,6 @@ size_t mv_host_stack_bytes(int id);
 uint64_t mv_host_fingerprint(const mv_map *stale);
 /* Reads a real clock, such as CLOCK_MONOTONIC, even while a copy runs. */
 double mv_host_real_seconds(int clock);
-/* Moves a descriptor out of the program's way and its children's sight. The program cannot close it. */
-int mv_keep_descriptor(int descriptor);
 /* What is still in stdout's buffer at a switch is thrown away. */
 void mv_host_drop_output(void);
 /* Leaves the process, without the exit handlers of the C library. */

@@ -1,5 +1,6 @@
 /* The processes that a copy starts. A child is an ordinary process: it does not go on with the other copies. */
 #include "host/children.h"
+#include "host/files/files.h"
 #include "host/process.h"
 #include "host/signals.h"
 
@@ -8,6 +9,7 @@
 #include <spawn.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -25,10 +27,11 @@ static refusal *shared; /* with the children */
 static int parent;
 static void (*tell_child)(void);
 
-/* The flush keeps the child from writing the other copies' buffered text a second time. */
+/* The flush keeps the child from writing the buffered text a second time. */
 static void before_fork(void) {
     mv_spoil_reset();
     fflush(NULL);
+    mv_files_before_child();
     if (mv_running && !shared) {
         void *page = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
         shared = page == MAP_FAILED ? NULL : page;
@@ -86,6 +89,7 @@ MV_EXPORT pid_t vfork(void) {
 #define SPAWNING(name)                                                                                       \
     MV_EXPORT int name(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,              \
                        const posix_spawnattr_t *attributes, char *const argv[], char *const environment[]) { \
+        mv_files_before_child();                                                                             \
         pid_t child = 0;                                                                                     \
         int error = MV_REAL(name)(&child, path, actions, attributes, argv, environment);                     \
         if (!error && adopt(child) && pid)                                                                   \
@@ -95,6 +99,16 @@ MV_EXPORT pid_t vfork(void) {
 
 SPAWNING(posix_spawn)
 SPAWNING(posix_spawnp)
+
+MV_EXPORT int system(const char *command) {
+    mv_files_before_child();
+    return MV_REAL(system)(command);
+}
+
+MV_EXPORT FILE *popen(const char *command, const char *mode) {
+    mv_files_before_child();
+    return MV_REAL(popen)(command, mode);
+}
 
 /* The children of the other copies, and orphans, are none of this one's. Ids that are gone are dropped. */
 static pid_t wait_for_own(int *status, int options, struct rusage *usage) {

@@ -4,8 +4,6 @@
 
 #include "host/images.h"
 
-/* Counts only if `caller`, a return address, lies in the program or in its runtimes. */
-void mv_count_file_call(const void *caller);
 /* The mappings that meet the range are no longer hashed. */
 void mv_forget_mappings(mv_range range);
 uint64_t mv_effects_hash(uint64_t hash);

@@ -1,4 +1,5 @@
 /* exit and its handlers, for each copy. */
+#include "host/files/child_notes.h"
 #include "host/images.h"
 #include "host/libc_streams.h"
 #include "host/process.h"
@@ -68,6 +69,7 @@ _Noreturn static void leave(const mv_ending *ending) {
     }
     mv_streams_flush();
     fflush(NULL);
+    mv_heed_refusal_of_children();
     if (mv_hooks->exiting)
         mv_hooks->exiting();
     mv_process_end(ending);
@@ -99,7 +101,20 @@ MV_EXPORT void _Exit(int status) {
     _exit(status);
 }
 
+MV_EXPORT int __cxa_at_quick_exit(void (*function)(void *), void *image);
+
+int __cxa_at_quick_exit(void (*function)(void *), void *image) {
+    if (!mv_running)
+        return MV_REAL(__cxa_at_quick_exit)(function, image);
+    MV_PUSH(mv_running->quick_exit_handlers, (mv_exit_handler){function, NULL});
+    return 0;
+}
+
 MV_EXPORT void quick_exit(int status) {
+    if (!mv_running)
+        MV_REAL(quick_exit)(status);
+    while (mv_running->quick_exit_handlers.count > 0)
+        mv_running->quick_exit_handlers.items[--mv_running->quick_exit_handlers.count].function(NULL);
     _exit(status);
 }
 

@@ -1,4 +1,6 @@
 /* What makes a copy a process of its own: its id, host, environment and working directory, and strtok's place. */
+#include "base/kernel.h"
+#include "host/files/descriptors.h"
 #include "host/process.h"
 
 #include <errno.h>
@@ -68,10 +70,10 @@ void mv_directory_prepare(void) {
     first_directory = mv_keep_descriptor(open(".", O_PATH | O_DIRECTORY | O_CLOEXEC));
 }
 
-/* By its name, because there may be more copies than descriptors. */
+/* By its real name, because there may be more copies than descriptors. */
 static int note_directory(int result) {
     char path[PATH_MAX];
-    if (result == 0 && mv_running && getcwd(path, sizeof path)) {
+    if (result == 0 && mv_running && MV_KERNEL(getcwd, path, sizeof path) > 0) {
         mv_free(mv_running->directory);
         mv_running->directory = mv_copy(path, strlen(path) + 1);
     }
@@ -87,7 +89,7 @@ MV_EXPORT int fchdir(int descriptor) {
 }
 
 void mv_directory_switch(const mv_process *from, const mv_process *to) {
-    if (to && to->directory && MV_REAL(chdir)(to->directory) == 0)
+    if (to && to->directory && MV_KERNEL(chdir, to->directory) == 0)
         return;
     if (from && from->directory && MV_REAL(fchdir)(first_directory) != 0)
         mv_die("cannot return to the working directory: %s", strerror(errno));

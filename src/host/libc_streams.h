@@ -10,13 +10,9 @@ void mv_streams_begin(const mv_process *process);
 /* Before the copy whose memory is in place gives way to another. */
 void mv_streams_flush(void);
 /* Either side may be NULL, for the engine. */
-void mv_streams_switch(const mv_process *from, const mv_process *to);
-/* True for the stdout and stderr that the running copy has started with, and for its stdin if that is empty. */
-bool mv_is_shared_stream(int descriptor);
+void mv_streams_switch(mv_process *from, const mv_process *to);
 /* A write to a standard descriptor has failed with errno. If the fault lies with mpiverse's stream, the job is
  * given up; true if it has been already. */
 bool mv_streams_note_failure(int descriptor);
-/* The same for a failure that the FILE of stdout or stderr has noted. */
-void mv_streams_check(void);
 
 #endif

@@ -23,10 +23,13 @@ MV_EXPORT long syscall(long number, ...) {
         words[i] = va_arg(rest, long);
     va_end(rest);
     bool asks_for_id = number == SYS_getpid || number == SYS_gettid;
-    bool is_private = asks_for_id || number == SYS_getrandom || number == SYS_tgkill;
+    bool is_private = asks_for_id || number == SYS_getrandom || number == SYS_tgkill ||
+                      ((number == SYS_kill || number == SYS_tkill) && (pid_t)words[0] >= MV_FIRST_PID);
     if (!is_private || !mv_running || !mv_is_own_code(__builtin_return_address(0)))
         return MV_REAL(syscall)(number, words[0], words[1], words[2], words[3], words[4], words[5]);
     if (number == SYS_getrandom)
         return getrandom((void *)words[0], (size_t)words[1], (unsigned)words[2]);
+    if (number == SYS_kill || number == SYS_tkill)
+        return kill((pid_t)words[0], (int)words[1]);
     return asks_for_id ? getpid() : tgkill((pid_t)words[0], (pid_t)words[1], (int)words[2]);
 }

@@ -3,35 +3,31 @@
 #include "host/pages.h"
 
 #include "base/alloc.h"
+#include "base/kernel.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 enum { BATCH = 4096 };
 #define PRESENT_OR_SWAPPED (3ULL << 62)
 
 void mv_each_touched_page(mv_range range, void (*visit)(size_t offset, void *argument), void *argument) {
     static uint64_t entries[BATCH];
-    int kept_errno = errno;
-    long map = syscall(SYS_open, "/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
+    long map = MV_KERNEL(open, "/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
     size_t pages = range.bytes / MV_PAGE, first = (uintptr_t)range.start / MV_PAGE;
     for (size_t done = 0; done < pages; done += BATCH) {
         size_t count = MV_MIN(pages - done, BATCH), bytes = count * sizeof *entries;
-        bool known = syscall(SYS_pread64, map, entries, bytes, (first + done) * sizeof *entries) == (long)bytes;
+        bool known = MV_KERNEL(pread64, map, entries, bytes, (first + done) * sizeof *entries) == (long)bytes;
         for (size_t i = 0; i < count; i++)
             if (!known || entries[i] & PRESENT_OR_SWAPPED)
                 visit((done + i) * MV_PAGE, argument);
     }
     if (map >= 0)
-        syscall(SYS_close, map);
-    errno = kept_errno;
+        MV_KERNEL(close, map);
 }
 
 long mv_page_faults(void) {
     struct rusage usage;
-    syscall(SYS_getrusage, RUSAGE_THREAD, &usage);
+    MV_KERNEL(getrusage, RUSAGE_THREAD, &usage);
     return usage.ru_minflt + usage.ru_majflt;
 }

@@ -5,6 +5,7 @@
 #include "host/bindings.h"
 #include "host/children.h"
 #include "host/context.h"
+#include "host/files/files.h"
 #include "host/folding.h"
 #include "host/globals.h"
 #include "host/heaps.h"
@@ -54,6 +55,7 @@ void mv_host_prepare(const mv_program *program, int count, size_t stack_bytes, c
     host.count = count;
     mv_hooks = hooks;
     mv_stacks_create(count, stack_bytes);
+    mv_files_prepare();
     mv_streams_prepare();
     mv_directory_prepare();
     mv_globals_prepare(count);
@@ -89,6 +91,7 @@ void mv_host_spawn(void) {
         host.processes[id].argv = copy_arguments(mv_program_of(id));
     }
     mv_globals_spawn();
+    mv_files_spawn(host.count);
 }
 
 /* No copy runs meanwhile, so that no signal ends one in the middle. */
@@ -128,8 +131,11 @@ static void run_program(void) {
 
 static void report_if_ended(mv_process *process) {
     mv_streams_flush();
-    if (!process->alive)
-        mv_hooks->ended(process->id, &host.ending);
+    mv_files_pause();
+    if (process->alive)
+        return;
+    mv_files_close_all();
+    mv_hooks->ended(process->id, &host.ending);
 }
 
 void mv_host_resume(int id) {
@@ -290,13 +296,23 @@ uint64_t mv_host_fingerprint(const mv_map *stale) {
     return mv_folded_hash(mv_effects_hash(mv_random_hash(hash)));
 }
 
+static void flush_all_streams(void) {
+    fflush(NULL);
+    for (int id = 0; host.processes && !mv_is_child && !mv_file_watcher && id < host.count; id++) {
+        if (host.processes[id].alive && host.processes[id].streams && &host.processes[id] != mv_globals_owner()) {
+            mv_streams_switch(NULL, &host.processes[id]);
+            fflush(NULL);
+        }
+    }
+}
+
 /* A copy may have damaged a FILE, which has been reported by now. One that a signal has stopped may hold a FILE's lock,
  * so then the files' buffers are lost, as those of a process that is killed. */
 void mv_host_quit(int status) {
     fflush(stdout);
     mv_host_quit_on_fault(status);
     if (!mv_watch_is_looking)
-        fflush(NULL);
+        flush_all_streams();
     for (;;)
         syscall(SYS_exit_group, status);
 }

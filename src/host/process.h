@@ -22,7 +22,7 @@ typedef struct mv_process {
     void *stack_pointer; /* while it is suspended; NULL until it first runs */
     char *globals;       /* the small ones, while they are swapped out */
 
-    MV_ARRAY(mv_exit_handler) exit_handlers, thread_exit_handlers;
+    MV_ARRAY(mv_exit_handler) exit_handlers, thread_exit_handlers, quick_exit_handlers;
     MV_ARRAY(void *) thread_keys;
     MV_ARRAY(int) children;
     int exit_status;
@@ -40,9 +40,8 @@ typedef struct mv_process {
     uint64_t file_calls;
     MV_ARRAY(mv_range) mappings;
     struct mv_folded_blocks *folded;
-    int redirected[3]; /* 1 + the descriptor that stands for stdin, stdout or stderr; 0 for the usual one */
-    bool closed[3];    /* since the last switch */
-    char *directory;   /* NULL for the one that the process started in */
+    struct _IO_FILE *streams; /* its list of them, while it is swapped out */
+    char *directory;          /* NULL for the one that the process started in */
 } mv_process;
 
 /* The copy on whose behalf code is running; NULL in the engine. */

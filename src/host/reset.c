@@ -2,11 +2,11 @@
 
 #include "base/children.h"
 #include "base/region.h"
+#include "host/files/descriptors.h"
 #include "host/folding.h"
 #include "host/globals.h"
 #include "host/heaps.h"
 #include "host/images.h"
-#include "host/libc_descriptors.h"
 #include "host/libc_streams.h"
 #include "host/process.h"
 #include "host/registers.h"
@@ -53,7 +53,7 @@ static int first_free_descriptor(void) {
         filler = fcntl(highest, F_DUPFD_CLOEXEC, 0);
     while (filler >= 0 && filler < highest);
     for (int i = STDERR_FILENO + 1; i <= highest; i++)
-        mv_note_spare_descriptor(i);
+        mv_spare_descriptor(i);
     return highest + 1;
 }
 
@@ -101,7 +101,6 @@ bool mv_host_reset(void) {
     mv_directory_switch(mv_globals_owner(), NULL);
     if (syscall(SYS_close_range, checkpoint.first_descriptor, ~0U, 0) != 0)
         return false;
-    mv_descriptors_reset();
     const char *from = checkpoint.saved;
     for (const mv_range *range = checkpoint.ranges; range < checkpoint.ranges + checkpoint.range_count;
          from += range++->bytes)

@@ -1,8 +1,8 @@
 #include "host/watch.h"
 
-#include "host/libc_streams.h"
 #include "host/process.h"
 #include "host/signals.h"
+#include "host/spinning.h"
 
 #include <errno.h>
 #include <time.h>
@@ -28,8 +28,6 @@ static void look(mv_spot spot) {
     if (mv_watch_is_looking || mv_is_switching)
         return;
     mv_watch_is_looking = true;
-    if (spot != MV_IN_MPIVERSE)
-        mv_streams_check();
     mv_watch_is_wanted = watcher->look(spot);
     mv_watch_is_looking = false;
     errno = kept_errno;
@@ -41,6 +39,7 @@ static void on_tick(int number, siginfo_t *info, void *context) {
     look(mv_spot_of(context));
     if (!mv_watch_is_looking)
         mv_signals_at_tick();
+    mv_spinning_look(context);
     errno = kept_errno;
 }
 

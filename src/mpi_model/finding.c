@@ -16,6 +16,7 @@ const char *mv_finding_kind_name(mv_finding_kind kind) {
         [MV_LEAK] = "leak",
         [MV_RMA_EPOCH] = "rma-epoch",
         [MV_RMA_RACE] = "rma-race",
+        [MV_FILE_RACE] = "file-race",
         [MV_NONDETERMINISM] = "nondeterminism",
         [MV_UNSUPPORTED] = "unsupported",
     };

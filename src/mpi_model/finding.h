@@ -17,6 +17,7 @@ typedef enum mv_finding_kind {
     MV_LEAK,
     MV_RMA_EPOCH,
     MV_RMA_RACE,
+    MV_FILE_RACE,
     MV_NONDETERMINISM,
     MV_UNSUPPORTED,
 } mv_finding_kind;

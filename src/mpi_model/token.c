@@ -5,12 +5,12 @@ static void forget(mv_operation *operation) {
     mv_free(operation->receive);
 }
 
-static void offer(mv_inbox *token, bool is_first) {
+static void offer(mv_inbox *token, int member, bool is_first) {
     static const mv_origin nowhere;
     mv_receive *receive = MV_NEW(mv_receive);
     *receive = (mv_receive){.operation = {.rank = token->owner, .origin = &nowhere, .when_done = forget},
                             .inbox = token,
-                            .pattern = {MPI_ANY_SOURCE, 0},
+                            .pattern = {member, 0},
                             .is_unprompted = is_first};
     mv_receive_post(receive);
 }
@@ -21,7 +21,7 @@ mv_inbox *mv_token_new(const mv_comm *comm, bool is_free) {
                         .senders = mv_comm_group(comm)};
     comm->context->references++;
     if (is_free)
-        offer(token, true);
+        offer(token, MPI_ANY_SOURCE, true);
     return token;
 }
 
@@ -33,5 +33,9 @@ void mv_token_ask(mv_inbox *token, const mv_comm *comm, mv_operation *asking) {
 }
 
 void mv_token_give(mv_inbox *token) {
-    offer(token, false);
+    offer(token, MPI_ANY_SOURCE, false);
+}
+
+void mv_token_turn_away(mv_inbox *token, int member) {
+    offer(token, member, false);
 }

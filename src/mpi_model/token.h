@@ -13,5 +13,7 @@ mv_inbox *mv_token_new(const mv_comm *comm, bool is_free);
 void mv_token_ask(mv_inbox *token, const mv_comm *comm, mv_operation *asking);
 /* By the running rank. */
 void mv_token_give(mv_inbox *token);
+/* By the running rank, which has the token: ends that member's asking, without giving the token up. */
+void mv_token_turn_away(mv_inbox *token, int member);
 
 #endif

@@ -102,6 +102,8 @@ mv_window *mv_window_new(mv_call *call, mv_comm *parent, int flavor, mv_region m
         mv_fail(call, MPI_ERR_NO_MEM, "there is no memory for a window of %ld bytes", memory.size);
         return NULL;
     }
+    if ((comm->rank == 0 || !is_shared) && mv_the_engine()->begin_sharing)
+        mv_the_engine()->begin_sharing(window->common->shared_memory.base, (size_t)window->common->shared_memory.size);
     if (!is_shared)
         return window;
     mv_expose(call->rank, exposed_by(window).base, (size_t)exposed_by(window).size, true);
@@ -118,6 +120,8 @@ static void leave(const mv_window *window) {
         mv_free(mv_window_part(window, rank)->until_wait.items);
         mv_free(mv_window_part(window, rank)->guests.items);
     }
+    if (mv_the_engine()->end_sharing)
+        mv_the_engine()->end_sharing(window->common->shared_memory.base, (size_t)window->common->shared_memory.size);
     free(window->common->shared_memory.base);
     mv_free(window->common);
 }

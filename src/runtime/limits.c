@@ -120,7 +120,7 @@ static reason excess(const mv_footprint *now) {
 static bool look(mv_spot spot) {
     if (watch.is_stopping)
         return false;
-    mv_footprint now = mv_host_footprint(mv_reply_bytes_sent());
+    mv_footprint now = mv_host_footprint();
     watch.printed += now.printed;
     bool is_news = watch.reason == NO_REASON;
     if (is_news)
@@ -205,6 +205,5 @@ void mv_limits_watch(const mv_limits *limits) {
     watch.most_output = (size_t)mv_job_number("most-output", USUAL_OUTPUT);
     watcher.interrupted = limits->takes_interruptions ? note_interruption : NULL;
     mv_host_tell_children(leave_child_alone);
-    mv_host_footprint(mv_reply_bytes_sent());
     mv_watch_start(&watcher);
 }

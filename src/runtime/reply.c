@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "host/callers.h"
+#include "host/files/descriptors.h"
 #include "host/host.h"
 #include "host/images.h"
 #include "mpi_model/describe.h"
@@ -16,7 +17,6 @@
 
 static int descriptor;
 static mv_text gathered;
-static size_t bytes_sent;
 
 void mv_reply_open(void) {
     descriptor = mv_keep_descriptor((int)mv_job_number("reply", -1));
@@ -137,7 +137,6 @@ void mv_reply_send(void) {
         if (written < 0 && errno != EINTR)
             mv_die("cannot reach the launcher: %s", strerror(errno));
         sent += (size_t)MV_MAX(written, 0);
-        bytes_sent += (size_t)MV_MAX(written, 0);
     }
     mv_free(gathered.bytes);
     gathered = (mv_text){0};
@@ -151,10 +150,6 @@ bool mv_reply_await(void *bytes, size_t length) {
         done += (size_t)MV_MAX(got, 0);
     }
     return true;
-}
-
-size_t mv_reply_bytes_sent(void) {
-    return bytes_sent;
 }
 
 void mv_reply_forget(void) {

@@ -14,7 +14,6 @@ void mv_reply_address(const char *key, const void *return_address);
 void mv_reply_location(const char *key, const mv_location *location);
 void mv_reply_finding(const mv_finding *finding);
 void mv_reply_send(void);
-size_t mv_reply_bytes_sent(void);
 /* Where the replies go to a socket, waits for so many bytes from the launcher. False if it has hung up. */
 bool mv_reply_await(void *bytes, size_t length);
 /* Drops what has gathered, without touching the memory that it is in. */

@@ -16,7 +16,8 @@
  *   abandon R N F      operation N fails of the fault
  *   notice R N F       call N, a probe, fails of the fault
  *   interrupt R N I... of the requests that call N ends with, these stay active after a death
- *   other R N          after N calls, requests are left MPIX_ERR_PROC_FAILED_PENDING and not MPI_ERR_PENDING
+ *   other R N          after N calls, requests are left MPIX_ERR_PROC_FAILED_PENDING and not MPI_ERR_PENDING;
+ *                      or an attempt to lock a file fails
  *   spoil R N BOTH     the message that is operation N fails its receive, and with BOTH its send
  *   die R N M D        rank R dies after N calls, M operations, and D cancellations and revocations
  *

@@ -45,7 +45,6 @@ typedef struct mv_yield {
     mv_totals totals;
     int first_changed; /* the first step of the position that has moved on, or been cut back to; or INT_MAX */
     bool interrupted;
-    bool rereads_files;  /* the program has looked at a file that it also changes */
     bool lacks_memory;   /* the last execution has passed its share of the usual bound, which is less than the whole */
     char stopped_by[16]; /* why the whole search ends with the last execution; or empty */
     mv_seen seen;

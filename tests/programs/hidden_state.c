@@ -76,6 +76,17 @@ static void variables(void) {
     assert(gettid() == getpid() && syscall(SYS_gettid) == getpid());
 }
 
+static void say_goodbye(void) {
+    SAY("%s", "goodbye");
+}
+
+static void exits_quickly(void) {
+    if (rank == 1)
+        at_quick_exit(say_goodbye);
+    MPI_Finalize();
+    quick_exit(0);
+}
+
 uint32_t arc4random(void);
 uint32_t arc4random_uniform(uint32_t bound);
 void arc4random_buf(void *buffer, size_t bytes);
@@ -95,6 +106,7 @@ int main(int argc, char **argv) {
                                      SCENARIO(settings),
                                      SCENARIO(zones),
                                      SCENARIO(variables),
+                                     SCENARIO(exits_quickly),
                                      SCENARIO(entropy),
                                      {0}});
 }

@@ -1,4 +1,5 @@
 /* Ranks that start processes, send signals and close descriptors, for test_processes.py. */
+#include "tests/programs/outside.h"
 #include "tests/programs/scenario.h"
 
 #include <fcntl.h>
@@ -69,7 +70,7 @@ static void daemons(void) {
 static void daemon_and_loop(void) {
     leave_daemon();
     MPI_Barrier(WORLD);
-    fclose(fopen("ready", "w"));
+    mark_outside("ready");
     while (always)
         continue; /* daemon_and_loop */
 }

@@ -1,5 +1,6 @@
 /* Searches of (ranks - 1)! executions or more, for several workers. System calls are made directly where the host would
- * otherwise step in, and symbolic links are marks of which it knows nothing. */
+ * otherwise step in. */
+#include "tests/programs/outside.h"
 #include "tests/programs/scenario.h"
 
 #include <dirent.h>
@@ -31,11 +32,11 @@ static void nap(long milliseconds) {
 /* The file "workers" gets the id of the process. */
 static void slow(void) {
     race();
-    FILE *log = rank == 0 ? fopen("workers", "a") : NULL;
-    if (!log)
+    if (rank > 0)
         return;
-    fprintf(log, "%ld\n", syscall(SYS_getpid));
-    fclose(log);
+    int log = open_outside("workers", O_WRONLY | O_CREAT | O_APPEND);
+    dprintf(log, "%ld\n", real_pid());
+    close(log);
     nap(strtol(arguments[0], NULL, 10));
 }
 
@@ -99,18 +100,18 @@ static void cancels_late(void) {
 }
 
 static void signal_process(int number) {
-    syscall(SYS_kill, syscall(SYS_getpid), number);
+    syscall(SYS_kill, real_pid(), number);
 }
 
 static void dies_once(void) {
     race();
-    if (first == 2 && symlink("yes", "has died") == 0)
+    if (first == 2 && mark_outside("has died"))
         signal_process(SIGKILL);
 }
 
 static void dies_always(void) {
     race();
-    if (first == 2 && access("healed", F_OK) != 0)
+    if (first == 2 && !is_marked_outside("healed"))
         signal_process(SIGKILL);
 }
 
@@ -139,7 +140,7 @@ static void prints_much(void) {
 
 static void stalls_once(void) {
     race();
-    if (first == 2 && symlink("yes", "has stalled") == 0)
+    if (first == 2 && mark_outside("has stalled"))
         signal_process(SIGSTOP);
 }
 

@@ -1,5 +1,6 @@
 /* Programs whose fate depends on the schedule, or that real libraries would let pass. Tests find the lines by their
  * comments. Unless a scenario says otherwise it needs three ranks. */
+#include "tests/programs/outside.h"
 #include "tests/programs/scenario.h"
 
 #include <locale.h>
@@ -304,13 +305,13 @@ static void leaves_state(void) {
 }
 
 static void leaves_file(void) {
-    int seen_before = access("mark", F_OK) == 0;
+    int seen_before = is_marked_outside("mark");
     MPI_Barrier(WORLD);
     if (seen_before)
         MPI_Barrier(WORLD);
     race();
     MPI_Barrier(WORLD);
-    fclose(fopen("mark", "w"));
+    mark_outside("mark");
 }
 
 static void loops(void) {

@@ -1,4 +1,6 @@
 /* Runs for test_traces.py. A comment at the end of a line marks a call site. */
+#include "tests/programs/outside.h"
+
 #include <mpi.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -87,7 +89,7 @@ static void end_badly(const char *how) {
     else if (strcmp(how, "error") == 0)
         send_to(99, SMALL);
     else if (strcmp(how, "killed") == 0)
-        syscall(SYS_kill, syscall(SYS_getpid), SIGKILL);
+        syscall(SYS_kill, real_pid(), SIGKILL);
 }
 
 int main(int argc, char **argv) {

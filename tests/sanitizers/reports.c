@@ -1,5 +1,7 @@
 /* Part of each binary of a sanitized build. A report goes to the file that MPIVERSE_SANITIZER_LOG names, where a test
  * finds it whatever becomes of the process's stderr and of its exit status. */
+#include "base/kernel.h"
+
 #include <fcntl.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -18,7 +20,8 @@ void __ubsan_get_current_report_data(const char **kind, const char **message, co
 
 static int open_log(void) {
     const char *path = getenv("MPIVERSE_SANITIZER_LOG");
-    return path && *path ? (int)syscall(SYS_open, path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666) : -1;
+    int flags = O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC;
+    return path && *path ? (int)syscall(SYS_open, path, flags, 0666, 0, 0, MV_PASS) : -1;
 }
 
 /* The launcher leaves its memory to the end of the process. */

@@ -7,6 +7,7 @@ int main(void) {
         {.pName = "base", .pTests = mv_base_tests},
         {.pName = "objects", .pTests = mv_object_tests},
         {.pName = "matching", .pTests = mv_matching_tests},
+        {.pName = "snapshots", .pTests = mv_snapshot_tests},
         CU_SUITE_INFO_NULL,
     };
     if (CU_initialize_registry() != CUE_SUCCESS || CU_register_suites(suites) != CUE_SUCCESS)

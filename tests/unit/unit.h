@@ -4,6 +4,6 @@
 
 #include <CUnit/CUnit.h>
 
-extern CU_TestInfo mv_base_tests[], mv_object_tests[], mv_matching_tests[];
+extern CU_TestInfo mv_base_tests[], mv_object_tests[], mv_matching_tests[], mv_snapshot_tests[];
 
 #endif

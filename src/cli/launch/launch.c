@@ -5,6 +5,7 @@
 #include "cli/base/signals.h"
 #include "cli/launch/cohabitation.h"
 #include "cli/launch/keeper.h"
+#include "cli/launch/layers.h"
 #include "cli/launch/limit_options.h"
 
 #include <errno.h>
@@ -92,7 +93,8 @@ static void prepare_child(void *context) {
     const mv_launch_order *order = context;
     mv_fork_under_keeper(&(mv_keeping){.launcher = launcher,
                                        .stop_signal = order->wrapper ? SIGTERM : SIGINT,
-                                       .seconds_to_stop = order->checks ? SECONDS_TO_STOP_A_SEARCH : SECONDS_TO_STOP});
+                                       .seconds_to_stop = order->checks ? SECONDS_TO_STOP_A_SEARCH : SECONDS_TO_STOP,
+                                       .clean_up = mv_layers_remove});
     if (order->input && !order->wrapper)
         dup2(order->input, STDIN_FILENO);
     personality((unsigned long)personality(0xffffffff) | ADDR_NO_RANDOMIZE); /* addresses too are repeatable */
@@ -111,6 +113,8 @@ GPid mv_launch_start(const mv_launch_order *order, int reply) {
         mv_job_add(job, "input", "%d", order->input);
     mv_job_add(job, "reply", "%d", reply);
     mv_job_add_limits(job);
+    if (order->checks)
+        mv_job_add(job, "layers", "%s", mv_layers_folder());
     g_auto(GStrv) environment = make_environment(job, programs->loader, libraries, order->checks);
     g_string_append_len(job, order->job->str, (gssize)order->job->len);
     int job_file = mv_memory_file(job->str, job->len);

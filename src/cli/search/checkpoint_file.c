@@ -5,8 +5,10 @@
 #include "cli/launch/job.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 #define HEAD "checkpoint"
+#define INPUTS "inputs"
 #define PROGRESS "progress"
 #define POSITION "position"
 #define REPORTS "reports"
@@ -14,7 +16,7 @@
 #define SEAL "[end]\nsha256="
 
 enum { NODE_HAS_LATE = 1, NODE_IS_RARE = 2, NODE_MAY_MERGE = 4 };
-enum { LARGEST = 1 << 30, FORMAT_WITH_SECTIONS = 2 };
+enum { LARGEST = 1 << 30, FIRST_FORMAT_WITH_INPUTS = 2 };
 #define LARGEST_COUNT (1L << 53)
 
 /* A list is the keys NAME 0, NAME 1 and so on, and each value is a row of words. */
@@ -45,6 +47,14 @@ static void set_flags(const mv_key_group *to, const mv_checkpoint *checkpoint) {
     set_if_given(to, "schedules", checkpoint->schedules);
     set_if_given(to, "max memory", checkpoint->most_memory);
     set_if_given(to, "max output", checkpoint->most_output);
+}
+
+static void set_inputs(const mv_key_group *to, const mv_inputs *inputs) {
+    for (guint i = 0; i < inputs->all->len; i++) {
+        mv_input *input = inputs->all->pdata[i];
+        g_autofree char *path = g_uri_escape_string(input->name + 1, "/:=,+@", FALSE);
+        set_row(to, "input", i, "%c %s %s", *input->name, path, mv_input_digest(input));
+    }
 }
 
 static void set_progress(const mv_key_group *to, const mv_ledger *ledger) {
@@ -106,9 +116,10 @@ void mv_checkpoint_seal(GString *text) {
 GString *mv_checkpoint_text(const mv_checkpoint *checkpoint) {
     g_autoptr(GKeyFile) file = g_key_file_new();
     mv_key_group head = {file, HEAD, NULL};
-    set_number(&head, "format", mv_is_plain_job(checkpoint->subject.sections) ? 1 : FORMAT_WITH_SECTIONS);
+    set_number(&head, "format", MV_CHECKPOINT_FORMAT);
     mv_subject_write(&head, &checkpoint->subject);
     set_flags(&head, checkpoint);
+    set_inputs(&(mv_key_group){file, INPUTS, NULL}, &checkpoint->ledger->inputs);
     set_progress(&(mv_key_group){file, PROGRESS, NULL}, checkpoint->ledger);
     set_position(&(mv_key_group){file, POSITION, NULL}, checkpoint->ledger->next);
     set_reports(&(mv_key_group){file, REPORTS, NULL}, checkpoint->ledger->journal);
@@ -162,6 +173,18 @@ static bool get_numbers(const mv_key_group *from, const char *name, long index, 
     for (guint i = 0; words && i < count; i++)
         numbers[i] = number_in(from, name, words[i], G_MAXUINT32);
     return words != NULL;
+}
+
+static void get_inputs(const mv_key_group *from, mv_inputs *inputs) {
+    for (long index = 0;; index++) {
+        g_auto(GStrv) words = get_row(from, "input", index, 3);
+        if (!words)
+            break;
+        g_autofree char *path = g_uri_unescape_string(words[1], NULL);
+        require(from, path && strlen(words[0]) == 1, "input");
+        g_autofree char *name = g_strconcat(words[0], path, NULL);
+        mv_inputs_add(inputs, name, words[2]);
+    }
 }
 
 static void get_progress(const mv_key_group *from, mv_ledger *ledger) {
@@ -305,6 +328,10 @@ mv_checkpoint mv_checkpoint_parse(const char *path, char **lines) {
                           .most_memory = mv_key_get_bytes(&head, "max memory", false),
                           .most_output = mv_key_get_bytes(&head, "max output", false)};
     read.ledger = mv_ledger_new(read.subject.placement.host_of->len, read.failed_ranks);
+    struct stat written;
+    if (get_number(&head, "format", LARGEST) < FIRST_FORMAT_WITH_INPUTS && stat(path, &written) == 0)
+        read.ledger->inputs.unrecorded_until = written.st_mtime;
+    get_inputs(&(mv_key_group){file, INPUTS, path}, &read.ledger->inputs);
     get_progress(&(mv_key_group){file, PROGRESS, path}, read.ledger);
     read.ledger->next = get_position(&(mv_key_group){file, POSITION, path}, read.ledger->next);
     get_reports(&(mv_key_group){file, REPORTS, path}, read.ledger);

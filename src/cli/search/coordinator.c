@@ -45,8 +45,7 @@ typedef struct coordinator {
     long unit_limit, forced_limit; /* in executions; the former is small at first, and after a death */
     int deaths;                    /* since the ledger last moved */
     double deadline, next_report, next_save, longest_unit;
-    bool is_alone; /* only the first worker gets units, because of the program's files */
-    bool has_overlapped, lacks_work, has_bulky_answer, is_asked_to_stop, was_interrupted;
+    bool lacks_work, has_bulky_answer, is_asked_to_stop, was_interrupted;
     char *stopped_by;
     char *loss; /* the message about an execution that kills every worker */
     bool can_go_on;
@@ -107,6 +106,8 @@ static void enter(coordinator *self, const mv_parcel *parcel) {
         stop_unfinished(self, reason);
     mv_ledger_hear(self->ledger, parcel->replies, parcel->is_sample);
     mv_ledger_add_yield(self->ledger, &parcel->yield, parcel->is_sample);
+    if (self->ledger->inputs.changed && !self->stopped_by)
+        self->stopped_by = g_strdup("nondeterminism");
     if (mv_parcel_starts_over(parcel))
         mv_ledger_forget_outcomes(self->ledger);
     if (!*reason && (!parcel->is_sample || mv_parcel_starts_over(parcel)))
@@ -151,20 +152,6 @@ static void enter_sample(coordinator *self, const mv_parcel *sample) {
         enter(self, sample);
 }
 
-/* The program looks at files that it also changes, so whatever has run side by side is dropped. */
-static void go_on_alone(coordinator *self) {
-    if (self->order->workers > 1 || self->order->mpi)
-        mv_say("the program looks at files that it also changes, so its executions run one at a time");
-    self->is_alone = true;
-    self->sharers = 1;
-    if (self->has_overlapped)
-        mv_frontier_drop_all(&self->frontier);
-    for (guint worker = 0; self->has_overlapped && worker < self->hands->len; worker++)
-        if (hand_at(self, (int)worker)->parcel)
-            hand_at(self, (int)worker)->parcel->is_back = true;
-    self->has_overlapped = false;
-}
-
 /* The unit will run again, with twice the memory. */
 static void go_on_with_fewer(coordinator *self, const hand *from, mv_parcel *parcel) {
     if (self->sharers == self->order->workers)
@@ -180,14 +167,11 @@ static void take_result(coordinator *self, hand *from, mv_parcel *parcel) {
         g_bytes_get_size(parcel->replies) > BULKY_REPLIES && parcel->yield.seen.count == parcel->findings_known;
     from->executions += parcel->yield.totals.executions;
     self->is_asked_to_stop |= parcel->yield.interrupted;
-    bool may_be_disturbed = parcel->yield.rereads_files && !self->is_alone && self->has_overlapped;
-    if (parcel->yield.rereads_files && !self->is_alone)
-        go_on_alone(self);
     if (parcel->yield.lacks_memory)
         go_on_with_fewer(self, from, parcel);
     else if (!parcel->is_sample)
         mv_frontier_adapt(&self->frontier, parcel, seconds / from->slice);
-    else if (!may_be_disturbed)
+    else
         enter_sample(self, parcel);
 }
 
@@ -213,7 +197,7 @@ static void hear(void *context, int worker, const mv_answer *answer) {
 /* Handing out work. */
 
 static bool has_one_worker(const coordinator *self) {
-    return self->is_alone || (self->order->workers == 1 && !self->order->mpi);
+    return self->order->workers == 1 && !self->order->mpi;
 }
 
 static bool is_overdue(const coordinator *self, double since) {
@@ -250,7 +234,6 @@ static void give(coordinator *self, int worker, mv_parcel *parcel, long room) {
     to->since = parcel->handed_out = seconds_of(self);
     to->slice = unit.slice;
     to->sharers = unit.sharers;
-    self->has_overlapped |= worker > 0;
     g_autoptr(GString) order = g_string_new_len((const char *)&unit, sizeof unit);
     g_string_append_len(order, (const char *)parcel->start, (gssize)mv_position_bytes(parcel->start));
     mv_crew_order(self->crew, worker, order->str, order->len);
@@ -260,7 +243,7 @@ static bool find_work_for(coordinator *self, int worker) {
     long room = room_left(self);
     guint workers = (guint)mv_crew_size(self->crew);
     mv_parcel *parcel = mv_frontier_head(&self->frontier);
-    if (parcel && !parcel->is_back && !self->is_alone && is_overdue(self, parcel->handed_out)) {
+    if (parcel && !parcel->is_back && is_overdue(self, parcel->handed_out)) {
         give(self, worker, parcel, room);
         self->longest_unit = MAX(self->longest_unit, LEAST_PATIENCE / 4) * 1.5;
     } else if (self->samples_owed > 0) {
@@ -292,11 +275,10 @@ static bool can_take_work(const coordinator *self, int worker) {
 }
 
 static void hand_out(coordinator *self) {
-    if (self->stopped_by || !self->ledger->next || room_left(self) <= 0 || seconds_of(self) >= self->deadline ||
-        (self->is_alone && is_any_awaited(self, false)))
+    if (self->stopped_by || !self->ledger->next || room_left(self) <= 0 || seconds_of(self) >= self->deadline)
         return;
     bool has_work = true;
-    for (int worker = 0; has_work && worker < (self->is_alone ? 1 : mv_crew_size(self->crew)); worker++)
+    for (int worker = 0; has_work && worker < mv_crew_size(self->crew); worker++)
         if (can_take_work(self, worker))
             has_work = find_work_for(self, worker);
     self->lacks_work = !has_work;
@@ -353,7 +335,6 @@ static void forget(void *context, int worker, const mv_answer *answer) {
     g_clear_pointer(&hand_at(context, worker)->parcel, mv_parcel_release);
 }
 
-/* An execution that is left to end by itself removes what it has made, such as a lock. */
 static void wind_down(coordinator *self) {
     int ranks = 0, workers = 0, last_rank = -1;
     mv_crew_interrupt(self->crew);
@@ -375,6 +356,12 @@ static void wind_down(coordinator *self) {
     mv_crew_free(self->crew);
     mv_frontier_drop_all(&self->frontier);
     g_array_unref(self->hands);
+}
+
+static void note_changed_input(mv_exploration *result, const char *changed) {
+    g_autofree char *message =
+        g_strdup_printf("%s has changed since the search began, so it must start again", changed);
+    mv_findings_add(&result->findings, "nondeterminism", message)->is_error = false;
 }
 
 mv_exploration mv_coordinate(const mv_search_order *order) {
@@ -401,7 +388,9 @@ mv_exploration mv_coordinate(const mv_search_order *order) {
         mv_ledger_forget_samples(order->ledger);
     mv_exploration result = mv_exploration_of(order->ledger, self.stopped_by);
     result.can_go_on = self.can_go_on;
-    result.has_overlapped = self.has_overlapped;
+    const char *changed = mv_input_changed_during_search(&order->ledger->inputs);
+    if (changed)
+        note_changed_input(&result, changed);
     if (self.loss)
         mv_findings_add(&result.findings, "unsupported", self.loss)->is_error = false;
     g_free(self.loss);

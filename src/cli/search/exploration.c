@@ -2,14 +2,18 @@
 
 #include "cli/base/files.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 static GString *job_for(const mv_subject *subject) {
     GString *job = mv_job_new(&subject->placement, subject->profile);
+    g_autofree char *real = subject->directory ? realpath(subject->directory, NULL) : NULL;
     mv_job_add(job, "buffering", "%s", subject->buffering);
     mv_job_add(job, "stack-bytes", "%ld", 1024 * subject->stack_kib);
+    if (subject->directory)
+        mv_job_add(job, "directory", "%s", real ? real : subject->directory);
     if (subject->input)
         mv_job_add(job, "has-input", "1");
     return job;

@@ -25,7 +25,6 @@ typedef struct mv_exploration {
     char *stopped_by;
     bool exhausted, schedule_given_up;
     GPtrArray *outcomes; /* in the order of their first appearance */
-    bool has_overlapped; /* executions have run side by side */
     bool can_go_on;
     const char *checkpoint; /* from which it can; or NULL */
 } mv_exploration;

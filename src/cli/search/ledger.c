@@ -12,6 +12,7 @@ mv_ledger *mv_ledger_new(guint ranks, long failed_ranks) {
     ledger->next = g_malloc0(mv_position_bytes(&root));
     *ledger->next = root;
     ledger->journal = g_string_new(NULL);
+    ledger->inputs = mv_inputs_new();
     ledger->outcomes = g_ptr_array_new();
     ledger->outcomes_in_order = g_ptr_array_new();
     ledger->outcome_of_fields = new_table_of_bytes();
@@ -77,6 +78,8 @@ void mv_ledger_hear(mv_ledger *ledger, GBytes *replies, bool sampled) {
             const char *inner = field.value;
             for (mv_field outcome; mv_wire_next(&inner, field.value + field.length, &outcome);)
                 mv_ledger_count_outcome(ledger, outcome.value, outcome.length, 1, sampled);
+        } else if (mv_field_is(&field, "input")) {
+            mv_inputs_add(&ledger->inputs, field.value, NULL);
         } else if (!mv_field_is(&field, "started")) {
             if (mv_field_is(&field, "covered-result") || mv_field_is(&field, "covered-status"))
                 coverage_start = journal->len;

@@ -2,6 +2,7 @@
 #ifndef MV_LEDGER_H
 #define MV_LEDGER_H
 
+#include "cli/search/inputs.h"
 #include "wire/unit.h"
 
 #include <glib.h>
@@ -21,6 +22,7 @@ typedef struct mv_ledger {
     GPtrArray *outcomes;          /* in the order of their first appearance */
     GPtrArray *outcomes_in_order; /* likewise, as if there had been no random schedules */
     size_t outcome_bytes;
+    mv_inputs inputs;
 
     GHashTable *outcome_of_fields, *covered;
 } mv_ledger;

@@ -56,12 +56,16 @@ static void require_same_search(const mv_options *given, const mv_options *store
         require_same_section(given, mv_section_at(given->sections, i), mv_section_at(subject->sections, i));
 }
 
+_Noreturn static void refuse_change(const char *path, const char *checkpoint) {
+    mv_refuse("%s has changed since %s was written, so its search must start again", path, checkpoint);
+}
+
 static void require_same_program(const mv_job_section *section, const char *checkpoint) {
     if (access(section->path, F_OK) != 0)
         mv_refuse("%s is of a search of %s, which is not here", checkpoint, section->path);
     g_autofree char *found = mv_program_find(section->path), *digest = mv_digest_of(found);
     if (strcmp(digest, section->digest) != 0)
-        mv_refuse("%s has changed since %s was written, so its search must start again", section->path, checkpoint);
+        refuse_change(section->path, checkpoint);
 }
 
 char **mv_resume(mv_options *options, mv_subject *subject) {
@@ -118,8 +122,13 @@ mv_resumption mv_resumption_new(const mv_options *options, mv_subject *subject, 
 }
 
 mv_ledger *mv_resumption_ledger(const mv_resumption *self) {
-    return self->resumed ? mv_checkpoint_parse(self->options->resume, self->resumed).ledger
-                         : mv_ledger_new(self->subject->placement.host_of->len, self->options->failed_ranks);
+    if (!self->resumed)
+        return mv_ledger_new(self->subject->placement.host_of->len, self->options->failed_ranks);
+    mv_ledger *ledger = mv_checkpoint_parse(self->options->resume, self->resumed).ledger;
+    const char *changed = mv_input_changed_since_checkpoint(&ledger->inputs);
+    if (changed)
+        refuse_change(changed, self->options->resume);
+    return ledger;
 }
 
 static void warn_of_error(mv_resumption *self) {

@@ -1,0 +1,14 @@
+/* Where the C library's system calls on files arrive, in the process of the copies. */
+#ifndef MV_DISPATCH_H
+#define MV_DISPATCH_H
+
+#include "base/kernel.h"
+#include "host/layer/layer.h"
+
+extern const mv_layer_client mv_client_for_copies;
+
+void mv_dispatch_spawn(void);
+/* A handler for host/layer/wrappers.h. */
+long mv_dispatch(mv_system_call *call);
+
+#endif

@@ -1,0 +1,117 @@
+#include "host/files/files.h"
+
+#include "base/children.h"
+#include "host/files/copying.h"
+#include "host/files/descriptor_calls.h"
+#include "host/files/dispatch.h"
+#include "host/files/locks.h"
+#include "host/files/transfers.h"
+#include "host/layer/child.h"
+#include "host/layer/guard.h"
+#include "host/layer/stack.h"
+#include "host/layer/wrappers.h"
+#include "host/process.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+/* A filter that the program has opened with popen, and never closed, may still be writing. */
+enum { STEPS_FOR_CHILDREN = 250, NANOSECONDS_A_STEP = 1000000 };
+
+const mv_file_observer *mv_file_watcher;
+bool mv_watches_files;
+
+static struct {
+    const char *folder;
+    char child_library[PATH_MAX];
+} layers;
+
+void mv_files_make_private(const char *folder, const mv_file_observer *observer) {
+    const char *own = mv_image_at(&layers)->path;
+    layers.folder = folder;
+    mv_file_watcher = observer;
+    snprintf(layers.child_library, sizeof layers.child_library, "%.*s/" MV_CHILD_LIBRARY,
+             (int)(strrchr(own, '/') - own), own);
+}
+
+static void refuse_direct_call(int number) {
+    (void)number;
+    mv_client_for_copies.refuse(MV_PAST_THE_LAYER);
+}
+
+void mv_files_prepare(void) {
+    unsigned sets = MV_WRAPPERS_OF_OPENING | MV_WRAPPERS_OF_DESCRIPTORS | (layers.folder ? MV_WRAPPERS_OF_LAYER : 0);
+    mv_descriptors_prepare();
+    if (!mv_take_over_wrappers(sets, mv_dispatch))
+        mv_die("cannot take over the C library's calls on files; a security policy may forbid changing its code");
+}
+
+/* The guard comes only now, since mpiverse itself opens /dev/null for writing. */
+void mv_files_begin(bool watches, bool may_reach_out) {
+    mv_watches_files = watches;
+    mv_layer.may_reach_out = may_reach_out;
+    if (*mv_layer.root)
+        return;
+    MV_REAL(sigaction)(SIGSYS, &(struct sigaction){.sa_handler = refuse_direct_call, .sa_flags = SA_NODEFER}, NULL);
+    mv_guard_files();
+    snprintf(mv_layer.root, sizeof mv_layer.root, "%s/%ld", layers.folder, MV_KERNEL(getpid, 0));
+}
+
+static void await_children(void) {
+    for (int step = 0; step < STEPS_FOR_CHILDREN && mv_has_child(P_ALL, 0); step++)
+        if (MV_KERNEL(wait4, -1, NULL, WNOHANG) == 0)
+            MV_KERNEL(nanosleep, (&(struct timespec){0, NANOSECONDS_A_STEP}));
+}
+
+void mv_files_end(bool keeps) {
+    char kept[MV_PATH_ROOM];
+    mv_watches_files = false;
+    if (!mv_layer.is_made)
+        return;
+    if (keeps)
+        await_children();
+    mv_end_children();
+    stpcpy(stpcpy(kept, layers.folder), MV_KEPT_LAYER);
+    if (keeps)
+        MV_KERNEL(rename, mv_layer.root, kept);
+    mv_layer_clear();
+}
+
+void mv_files_spawn(int copies) {
+    mv_descriptors_spawn(copies);
+    mv_dispatch_spawn();
+    mv_copying_spawn();
+    mv_locks_spawn();
+}
+
+void mv_files_pause(void) {
+    for (int descriptor = 0; mv_watches_files && descriptor < mv_descriptors_end(); descriptor++)
+        if (mv_open_file_at(descriptor))
+            mv_settle_fetch(mv_open_file_at(descriptor));
+}
+
+void mv_files_close_all(void) {
+    for (int descriptor = mv_descriptors_end() - 1; descriptor >= 0; descriptor--) {
+        if (mv_open_file_at(descriptor)) {
+            MV_KERNEL(close, descriptor);
+            mv_descriptor_gone(descriptor);
+        }
+    }
+}
+
+/* A child's writes are not seen, so what it may write to must have its copy. */
+static long prepare_child(mv_system_call *unused) {
+    (void)unused;
+    mv_layer.client = &mv_client_for_copies;
+    mv_child_prepare(mv_running->id, layers.child_library);
+    for (int descriptor = 0; descriptor < mv_descriptors_end(); descriptor++)
+        if (mv_open_file_at(descriptor))
+            mv_prepare_writing(mv_open_file_at(descriptor));
+    return 0;
+}
+
+void mv_files_before_child(void) {
+    if (mv_running && *mv_layer.root)
+        mv_on_layer_stack(prepare_child, NULL);
+}

@@ -1,0 +1,239 @@
+/* Ranks that share files. "data" holds 64 bytes at the start. With the argument "ordered", a barrier stands at each
+ * maybe_order; the lines that race without it are marked. */
+#include "tests/programs/scenario.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static void maybe_order(void) {
+    if (arguments[0])
+        MPI_Barrier(WORLD);
+}
+
+static void rewritten(void) {
+    char text[8];
+    FILE *file = rank == 1 ? fopen("data", "w") : NULL; /* rewritten */
+    assert(!file || fclose(file) == 0);
+    maybe_order();
+    file = rank == 0 ? fopen("data", "r") : NULL;
+    if (file && !fgets(text, sizeof text, file)) /* rewritten */
+        fclose(file);
+}
+
+static void overlapping(void) {
+    int file = open("data", O_RDWR);
+    if (rank == 0)
+        assert(pwrite(file, "12345678", 8, 16) == 8); /* overlapping */
+    maybe_order();
+    if (rank == 1)
+        assert(pwrite(file, "12345678", 8, 23) == 8); /* overlapping */
+}
+
+/* The seek fetches the block, and the record comes from the buffer. */
+static void record_of_neighbour(void) {
+    char record[8];
+    FILE *file = fopen("data", "r+");
+    if (rank == 1)
+        assert(pwrite(fileno(file), "12345678", 8, 32) == 8); /* record_of_neighbour */
+    maybe_order();
+    if (rank == 0)
+        assert(fseek(file, 32, SEEK_SET) == 0 && fread(record, 8, 1, file) == 1); /* record_of_neighbour */
+}
+
+static void folder_used_early(void) {
+    if (rank == 0)
+        mkdir("out", 0777); /* folder_used_early */
+    maybe_order();
+    if (rank == 1)
+        close(creat("out/1", 0666)); /* folder_used_early */
+}
+
+static void removed_early(void) {
+    if (rank == 0)
+        close(open("data", O_RDONLY)); /* removed_early */
+    maybe_order();
+    if (rank == 1)
+        unlink("data"); /* removed_early */
+}
+
+static void first_one_wins(void) {
+    if (rank == 0)
+        close(open("claim", O_WRONLY | O_CREAT | O_EXCL, 0666)); /* first_one_wins */
+    maybe_order();
+    if (rank == 1)
+        open("claim", O_RDWR | O_CREAT | O_EXCL, 0666); /* first_one_wins */
+}
+
+static void listed_early(void) {
+    struct dirent **entries;
+    if (rank == 0)
+        scandir(".", &entries, NULL, NULL); /* listed_early */
+    maybe_order();
+    if (rank == 1)
+        close(creat("new", 0666)); /* listed_early */
+}
+
+static void awaited(void) {
+    if (rank == 1)
+        close(creat("flag", 0666)); /* awaited */
+    maybe_order();
+    while (rank == 0 && access("flag", F_OK) != 0) /* awaited */
+        usleep(1000);
+}
+
+static void end_sought(void) {
+    int file = open("data", O_WRONLY);
+    if (rank == 0)
+        assert(pwrite(file, "1", 1, 64) == 1); /* end_sought */
+    maybe_order();
+    if (rank == 1)
+        lseek(file, 0, SEEK_END); /* end_sought */
+}
+
+static void written_by_command(void) {
+    char byte;
+    if (rank == 0)
+        assert(system("echo new > data") == 0); /* written_by_command */
+    maybe_order();
+    if (rank == 1)
+        assert(read(open("data", O_RDONLY), &byte, 1) >= 0); /* written_by_command */
+}
+
+/* A broadcast does not tell its root of anything. */
+static void behind_broadcast(void) {
+    char byte = 0;
+    if (rank == 1)
+        assert(write(open("data", O_WRONLY), "1", 1) == 1); /* behind_broadcast */
+    MPI_Bcast(&byte, 1, MPI_CHAR, arguments[0] ? 1 : 0, WORLD);
+    if (rank == 0)
+        assert(read(open("data", O_RDONLY), &byte, 1) == 1); /* behind_broadcast */
+}
+
+static void under_shared_locks(void) {
+    int file = open("data", O_RDWR);
+    assert(flock(file, arguments[0] ? LOCK_EX : LOCK_SH) == 0);
+    assert(write(file, "1", 1) == 1); /* under_shared_locks */
+    close(file);
+}
+
+/* The rest are right as they are. */
+
+static void own_records(void) {
+    char record[8];
+    FILE *file = fopen("data", "r+");
+    assert(fseek(file, 8L * rank, SEEK_SET) == 0 && fread(record, 8, 1, file) == 1);
+    memset(record, '0' + rank, sizeof record);
+    assert(fseek(file, 8L * rank, SEEK_SET) == 0 && fwrite(record, 8, 1, file) == 1 && fclose(file) == 0);
+}
+
+static void all_do_the_same(void) {
+    struct stat status;
+    char name[32];
+    remove("data");
+    if (stat("out", &status) != 0)
+        mkdir("out", 0777);
+    snprintf(name, sizeof name, "out/%d", rank);
+    int own = creat(name, 0666), common = creat("out/common", 0666),
+        log = open("log", O_WRONLY | O_CREAT | O_APPEND, 0666);
+    assert(own >= 0 && dprintf(log, "line\n") == 5 && system("mkdir -p more/below && echo line >> log") == 0);
+    MPI_Barrier(WORLD);
+    assert(pwrite(common, "x", 1, rank) == 1);
+}
+
+static void take_lock(int file, int command, short type, off_t start, off_t length) {
+    assert(fcntl(file, command, &(struct flock){type, SEEK_SET, start, length, 0}) == 0);
+}
+
+static void count(int file) {
+    char byte;
+    assert(pread(file, &byte, 1, 0) == 1);
+    byte++;
+    assert(pwrite(file, &byte, 1, 0) == 1);
+}
+
+/* Were the lock the process's, another rank would come in while this one waits. */
+static void turns(void) {
+    int file = open("data", O_RDWR);
+    take_lock(file, F_SETLKW, F_WRLCK, 0, rank == 1 ? 0 : 1);
+    char before, after;
+    assert(pread(file, &before, 1, 0) == 1);
+    usleep(1000);
+    assert(pread(file, &after, 1, 0) == 1 && before == after);
+    count(file);
+    close(file);
+}
+
+static void turns_by_trying(void) {
+    int file = open("data", O_RDWR);
+    while (lockf(file, F_TLOCK, 0) != 0)
+        continue;
+    usleep(1000);
+    count(file);
+    assert(lockf(file, F_ULOCK, 0) == 0);
+}
+
+static void locks_apart(void) {
+    int file = open("data", O_RDWR);
+    assert(flock(file, LOCK_SH | LOCK_NB) == 0);
+    take_lock(file, F_SETLK, F_WRLCK, rank, 1);
+    MPI_Barrier(WORLD);
+}
+
+static void election(void) {
+    int has_won = flock(open("data", O_RDONLY), LOCK_EX | LOCK_NB) == 0, winners;
+    MPI_Allreduce(&has_won, &winners, 1, MPI_INT, MPI_SUM, WORLD);
+    assert(winners == 1);
+    SAY("%d", has_won);
+}
+
+static void trusts_its_try(void) {
+    int file = open("data", O_RDONLY);
+    assert(flock(file, rank == 0 ? LOCK_EX : LOCK_EX | LOCK_NB) == 0); /* trusts_its_try */
+    close(file);
+}
+
+static void lock_held_in_barrier(void) {
+    flock(open("data", O_RDONLY), LOCK_EX); /* lock_held_in_barrier */
+    MPI_Barrier(WORLD);
+}
+
+static void after_finalize(void) {
+    if (rank == 0)
+        assert(unlink("flag") == 0);
+}
+
+static void across_finalize(void) {
+    if (rank == size - 1)
+        close(creat("flag", 0666));
+    atexit(after_finalize);
+}
+
+int main(int argc, char **argv) {
+    return run_scenario(argc, argv,
+                        (scenario[]){SCENARIO(rewritten),
+                                     SCENARIO(overlapping),
+                                     SCENARIO(record_of_neighbour),
+                                     SCENARIO(folder_used_early),
+                                     SCENARIO(removed_early),
+                                     SCENARIO(first_one_wins),
+                                     SCENARIO(listed_early),
+                                     SCENARIO(awaited),
+                                     SCENARIO(end_sought),
+                                     SCENARIO(written_by_command),
+                                     SCENARIO(behind_broadcast),
+                                     SCENARIO(under_shared_locks),
+                                     SCENARIO(own_records),
+                                     SCENARIO(all_do_the_same),
+                                     SCENARIO(turns),
+                                     SCENARIO(turns_by_trying),
+                                     SCENARIO(locks_apart),
+                                     SCENARIO(election),
+                                     SCENARIO(trusts_its_try),
+                                     SCENARIO(lock_held_in_barrier),
+                                     SCENARIO(across_finalize),
+                                     {0}});
+}
