@@ -4,6 +4,7 @@
 usage: measure.py BUILD_FOLDER simulator    processor time beside smpirun's
        measure.py BUILD_FOLDER large        collectives on 65,536 ranks, and Waitall on more and more requests
        measure.py BUILD_FOLDER checker      an execution beside a fork, and a whole check beside a bare process
+       measure.py BUILD_FOLDER files        an execution that uses files beside one that does not
        measure.py BUILD_FOLDER scale        searches on two cores and on two MPI ranks, and in parts, beside one worker
        measure.py BUILD_FOLDER analytic     predict's analytic model beside its flow model
 """
@@ -114,6 +115,21 @@ def checker(build: Path, folder: Path) -> None:
           f"| {bare * 1e3:.1f} ms | {small / bare:.0f} |")
 
 
+def files(build: Path, folder: Path) -> None:
+    """Eight ranks have 7! executions."""
+    os.chdir(folder)
+    Path("input.txt").write_text("a line\n")
+    print("| Pattern | Layer in | One execution, µs | Times fan_in |")
+    print("|---|---|---|---|")
+    plain = 0.0
+    for name, place in (("fan_in", ""), ("reading", ""), ("writing", "/tmp"), ("writing", "/dev/shm"),
+                        ("logging", "/tmp"), ("logging", "/dev/shm")):
+        seconds = best_seconds(["env", f"TMPDIR={place}", f"{build}/bin/mpiverse", "check", "-np", "8",
+                                f"{build}/programs/patterns", name, "1"], 3) / math.factorial(7)
+        plain = plain or seconds
+        print(f"| {name} | {place} | {seconds * 1e6:.0f} | {seconds / plain:.1f} |", flush=True)
+
+
 def searched(commands: list[list[str]], folder: Path) -> tuple[float, float, int]:
     """The seconds that they take, those of the processor, and the executions in the last report."""
     start, before = time.perf_counter(), os.times()
@@ -175,7 +191,8 @@ def analytic(build: Path, folder: Path) -> None:
 
 
 def main() -> None:
-    benchmarks = {"simulator": simulator, "large": large, "checker": checker, "scale": scale, "analytic": analytic}
+    benchmarks = {"simulator": simulator, "large": large, "checker": checker, "files": files, "scale": scale,
+                  "analytic": analytic}
     if len(sys.argv) != 3 or sys.argv[2] not in benchmarks:
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as folder:

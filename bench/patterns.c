@@ -91,10 +91,35 @@ static void fan_in(void) {
         MPI_Send(&value, 1, MPI_INT, 0, 0, WORLD);
 }
 
+static void use_file(const char *path, const char *mode) {
+    char line[KIB] = "a line\n";
+    FILE *file = fopen(path, mode);
+    if (!file || (*mode == 'r' ? !fgets(line, sizeof line, file) : fputs(line, file) < 0) || fclose(file) != 0)
+        MPI_Abort(WORLD, 1);
+}
+
+static void reading(void) {
+    if (rank == 0)
+        use_file("input.txt", "r");
+    fan_in();
+}
+
+static void writing(void) {
+    fan_in();
+    if (rank == 0)
+        use_file("result.txt", "w");
+}
+
+static void logging(void) {
+    fan_in();
+    use_file("log.txt", "a");
+}
+
 int main(int argc, char **argv) {
-    static const char *const names[] = {"ping_pong", "halo",    "scatter", "allreduce", "alltoall",
-                                        "uneven",    "waitall", "fan_in",  NULL};
-    static void (*const patterns[])(void) = {ping_pong, halo, scatter, allreduce, alltoall, uneven, waitall, fan_in};
+    static const char *const names[] = {"ping_pong", "halo",   "scatter", "allreduce", "alltoall", "uneven",
+                                        "waitall",   "fan_in", "reading", "writing",   "logging",  NULL};
+    static void (*const patterns[])(void) = {ping_pong, halo,   scatter, allreduce, alltoall, uneven,
+                                             waitall,   fan_in, reading, writing,   logging};
     int chosen = 0;
     while (argc >= 3 && names[chosen] && strcmp(names[chosen], argv[1]) != 0)
         chosen++;
