@@ -3,7 +3,8 @@ from harness import Case, marked_lines, program
 
 PROGRAM = program("file_races")
 RACES = ("rewritten", "overlapping", "record_of_neighbour", "folder_used_early", "removed_early", "first_one_wins",
-         "listed_early", "awaited", "end_sought", "written_by_command", "behind_broadcast", "under_shared_locks")
+         "listed_early", "awaited", "end_sought", "written_by_command", "behind_broadcast", "under_shared_locks",
+         "globbed_early", "measured_early", "told_of_end", "mapped_early", "link_followed")
 
 
 class Sharing(Case):
@@ -41,6 +42,18 @@ class Races(Sharing):
     def test_ranks_may_all_append_remove_or_create(self):
         self.start("check", 4, PROGRAM, "all_do_the_same")
         self.assertEqual((self.work / "log").read_text(), "line\n" * 8)
+
+    def test_a_folder_may_come_between_a_look_and_mkdir(self):
+        [finding] = self.start("check", 3, PROGRAM, "trusts_its_look", status=1)["findings"]
+        again = self.report("replay", finding["schedule"], status=1, cwd=self.work)["findings"][0]
+        self.assertEqual({finding["message"], again["message"]}, {'`mkdir("out", 0777) == 0` is false on rank 1'})
+
+    def test_names_that_are_of_no_interest_may_come_during_a_listing(self):
+        self.assertEqual(self.start("check", 3, PROGRAM, "lists_other_names")["findings"], [])
+
+    def test_commands_may_take_turns_by_a_lock(self):
+        self.start("check", 3, PROGRAM, "commands_lock")
+        self.assertEqual(self.data(), "2" * 64)
 
     def test_finalize_orders(self):
         self.assertEqual(self.start("check", 3, PROGRAM, "across_finalize")["findings"], [])

@@ -100,6 +100,11 @@ class Inputs(Files):
         (self.folder / "stop").unlink()
         self.assertEqual(self.check("--resume", saved, status=0)["executions"], 6)
 
+    def test_resume_notices_a_file_that_was_only_measured(self):
+        saved = self.check("--max-executions", 2, "-n", 4, FILES, "measures", status=3)["checkpoint"]
+        self.write("input", "2000\n")
+        self.assert_refused(["check", "--resume", saved], "input has changed")
+
     def test_resume_notices_a_library(self):
         library = shutil.copy(BUILD / "programs/libhost_library.so", self.folder / "library.exe")
         preloaded = {**os.environ, "LD_PRELOAD": str(library)}
@@ -134,6 +139,18 @@ class Uses(Files):
         self.assertEqual(self.files(), {"a/input": "100\n", "a/list": "#!/bin/sh\nls", "listed": "b\ninput\nlist\n",
                                         "log": "1\n100\n", "made": "8\n", "stale": ""})
 
+    def test_a_file_that_is_opened_by_its_descriptor(self):
+        self.check("-n", 3, FILES, "reopens", status=0)
+        self.assertEqual(self.files(), {**BEFORE, "input": "7\n"})
+        self.call("sh", "-c", 'exec "$@" >> log', "sh", BIN / "mpiverse", "run", "-n", 2, FILES, "reopens")
+        self.assertEqual(self.files()["log"], "1\n8\n")
+
+    def test_a_filter_that_is_left_open_finishes_its_file(self):
+        for command in "run", "check":
+            self.write("input", "")
+            self.report(command, "-n", 2, FILES, "leaves_filter_open")
+            self.assertEqual(self.files()["input"], "1\n2\n")
+
     def test_fortran(self):
         self.needs("gfortran")
         self.call("mpifort.mpich", "-g", "-O0", "-w", SOURCE / "tests/programs/files.f90", "-o", "f.exe")
@@ -146,11 +163,13 @@ class Uses(Files):
 
     def test_cxx(self):
         self.write("data", "." * 64)
-        finding = self.check("-n", 3, program("files_cxx"), "races", status=1)["findings"][0]
-        self.assertEqual(finding["kind"], "file-race")
-        self.assertLessEqual({place["line"] for place in finding["locations"][:2]}, set(marked_lines("files_cxx.cpp", "races")))
+        for fault in "races", "reads_on":
+            finding = self.check("-n", 3, program("files_cxx"), fault, status=1)["findings"][0]
+            self.assertEqual(finding["kind"], "file-race")
+            self.assertLessEqual({place["line"] for place in finding["locations"][:2]},
+                                 set(marked_lines("files_cxx.cpp", "races")))
         self.check("-n", 3, program("files_cxx"), status=0)
-        self.assertEqual(self.files(), {**BEFORE, "log": "1\n" + "line\n" * 3, "data": "0.......1.......2".ljust(64, "."),
+        self.assertEqual(self.files(), {**BEFORE, "log": "1\n" + "line\n" * 3, "data": "........0.......1.......2".ljust(64, "."),
                                         "backup/parts/0": "", "backup/parts/1": "1", "backup/parts/2": "2"})
 
     def test_permissions_hold_for_a_user_without_privilege(self):
@@ -178,6 +197,12 @@ class OutOfReach(Files):
 
     def test_a_system_call_past_the_c_library(self):
         self.assert_unsupported("goes past the C library", "goes_past_library")
+
+    def test_an_inherited_descriptor_is_written_once_at_most(self):
+        done = self.call("sh", "-c", 'exec "$@" 9>> log', "sh", BIN / "mpiverse", "check", "-n", 3, FILES,
+                         "writes_to_inherited", status=3)
+        self.assertIn("open before the program started", done.stdout)
+        self.assertEqual(self.files()["log"], "1\n2\n")
 
     def test_a_static_command(self):
         self.call("cc", "-static", "-x", "c", "-", "-o", "s.exe", input='#include <stdio.h>\nint main(void) { remove("log"); }')

@@ -120,8 +120,11 @@ class Parts(Case):
         varying = r"(?m)^(?:section 1 )?(?:program|sha256|directory|node \d+)=\S+"
         self.mpiverse("check", "--max-executions", 2, "--checkpoint", "saved", *PAIR, status=3)
         fresh = (found[0] for found in re.finditer(varying, (self.folder / "saved").read_text()))
-        adapted = sealed(re.sub(varying, lambda _: next(fresh), (GOLDEN / "format_2.checkpoint").read_text()))
-        self.assertEqual(self.report("check", "--resume", self.write("old", adapted))["executions"], 6)
+        adapted = re.sub(varying, lambda _: next(fresh), (GOLDEN / "format_2.checkpoint").read_text())
+        old = self.write("old", sealed(adapted.replace("/checked", str(self.folder))))
+        self.assert_refused(["check", "--resume", old], "my input has changed")
+        self.write("my input", "x\n")
+        self.assertEqual(self.report("check", "--resume", old)["executions"], 6)
 
 
 class Languages(Case):

@@ -4,7 +4,7 @@
 #include "base/intervals.h"
 #include "base/text.h"
 
-/* A file's size counts as a byte before its first, to which each change appends. So do a folder's entries. */
+/* A file's size counts as a byte before its first, to which each change appends. */
 enum { SUMMARY = 0, FIRST_BYTE = 1, MOST_REPORTS = 16 };
 
 typedef struct access {
@@ -14,11 +14,11 @@ typedef struct access {
 } access;
 
 typedef struct history {
-    mv_interval *accesses;
+    mv_interval *reads, *changes;
+    mv_map reads_by_key; /* a read that a rank repeats only moves on */
     access *latest;
     uint64_t serial;
     int reports;
-    bool is_folder;
 } history;
 
 typedef struct arrival {
@@ -51,7 +51,7 @@ static bool conflict(const access *a, const access *b) {
     }
 }
 
-static mv_file_deed deed_of(const history *file, const access *use) {
+static mv_file_deed deed_of(const access *use) {
     static const char *const deeds[] = {[MV_READ] = "reads",
                                         [MV_READ_AHEAD] = "reads",
                                         [MV_WRITE] = "writes",
@@ -59,8 +59,6 @@ static mv_file_deed deed_of(const history *file, const access *use) {
                                         [MV_TRUNCATION] = "truncates"};
     if (use->range.low != SUMMARY)
         return (mv_file_deed){use->place, deeds[use->kind]};
-    if (file->is_folder)
-        return (mv_file_deed){use->place, use->kind == MV_READ ? "lists" : "changes the entries of"};
     return (mv_file_deed){use->place, use->kind == MV_READ ? "takes the size of" : "changes the size of"};
 }
 
@@ -68,7 +66,7 @@ static void report(const arrival *news, const access *old) {
     uintptr_t low = MV_MAX(old->range.low, news->access->range.low);
     const char *detail = low > FIRST_BYTE ? mv_format("they first meet at byte %lu", low - FIRST_BYTE) : NULL;
     if (news->file->reports++ < MOST_REPORTS)
-        mv_report_file_race(news->path, deed_of(news->file, old), deed_of(news->file, news->access), detail, NULL);
+        mv_report_file_race(news->path, deed_of(old), deed_of(news->access), detail, NULL);
 }
 
 /* An access is outdated once whatever would race with it would also race with a later one. */
@@ -86,15 +84,43 @@ static bool hold_against(mv_interval *range, void *context) {
     return false;
 }
 
+static bool only_reads(const access *use) {
+    return use->kind < MV_WRITE;
+}
+
+static uint64_t key_of(const access *use) {
+    return mv_hash_word(mv_hash_word(mv_pair_key(use->place->rank, use->kind), use->range.low), use->range.high);
+}
+
 static void drop(history *file, access *old) {
-    file->accesses = mv_intervals_remove(file->accesses, &old->range);
+    mv_interval **set = only_reads(old) ? &file->reads : &file->changes;
+    *set = mv_intervals_remove(*set, &old->range);
+    if (only_reads(old))
+        mv_map_remove(&file->reads_by_key, key_of(old));
     file->latest = file->latest == old ? NULL : file->latest;
     mv_free(old);
 }
 
+static void keep(history *file, access use) {
+    mv_interval **set = only_reads(&use) ? &file->reads : &file->changes;
+    access *kept = only_reads(&use) ? mv_map_get(&file->reads_by_key, key_of(&use)) : NULL;
+    if (kept) {
+        kept->place = kept->place->moment <= use.place->moment ? use.place : kept->place;
+    } else {
+        use.range.serial = ++file->serial;
+        kept = mv_copy(&use, sizeof use);
+        *set = mv_intervals_insert(*set, &kept->range);
+        if (only_reads(kept))
+            mv_map_put(&file->reads_by_key, key_of(kept), kept);
+    }
+    file->latest = use.range.low == SUMMARY ? file->latest : kept;
+}
+
 static void add(history *file, const char *path, access use) {
     arrival news = {&use, file, path, {0}};
-    mv_intervals_find(file->accesses, use.range.low, use.range.high, hold_against, &news);
+    mv_intervals_find(file->changes, use.range.low, use.range.high, hold_against, &news);
+    if (!only_reads(&use))
+        mv_intervals_find(file->reads, use.range.low, use.range.high, hold_against, &news);
     for (int i = 0; i < news.outdated.count; i++)
         drop(file, news.outdated.items[i]);
     mv_free(news.outdated.items);
@@ -103,10 +129,7 @@ static void add(history *file, const char *path, access use) {
         use.range.low = latest->range.low;
         drop(file, latest);
     }
-    use.range.serial = ++file->serial;
-    access *kept = mv_copy(&use, sizeof use);
-    file->accesses = mv_intervals_insert(file->accesses, &kept->range);
-    file->latest = use.range.low == SUMMARY ? file->latest : kept;
+    keep(file, use);
 }
 
 static history *history_of(uint64_t key) {
@@ -123,8 +146,8 @@ static access of_summary(const mv_file_place *place, bool changes) {
 void mv_use_contents(const mv_file_place *place, const mv_file_use *use) {
     history *file = history_of(mv_hash_word(use->id.device, use->id.inode));
     if (use->kind == MV_BIRTH) {
-        while (file->accesses)
-            drop(file, (access *)file->accesses);
+        while (file->reads || file->changes)
+            drop(file, (access *)(file->reads ? file->reads : file->changes));
         return;
     }
     mv_interval range = {.low = FIRST_BYTE + (uintptr_t)use->from, .high = FIRST_BYTE + (uintptr_t)use->to};
@@ -132,12 +155,4 @@ void mv_use_contents(const mv_file_place *place, const mv_file_use *use) {
         add(file, use->path, (access){range, use->kind, place});
     if (use->kind == MV_READ_OF_SIZE || use->kind == MV_APPEND || use->kind == MV_TRUNCATION || use->extends)
         add(file, use->path, of_summary(place, use->kind != MV_READ_OF_SIZE));
-}
-
-void mv_use_entries(const mv_file_place *place, const char *path, size_t length, bool changes) {
-    history *folder = history_of(mv_hash_bytes(0, path, length));
-    char *name = mv_format("%.*s", (int)length, path);
-    folder->is_folder = true;
-    add(folder, name, of_summary(place, changes));
-    mv_free(name);
 }

@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
-#include "checker/files/content_races.h"
+#include "checker/files/listing_races.h"
 
 #include <string.h>
 
@@ -20,7 +20,7 @@ typedef struct span {
 } span;
 
 typedef struct history {
-    bool exists;
+    bool exists, is_doubted;
     span now, before;
     int reports;
 } history;
@@ -65,14 +65,13 @@ static void require_order_after(const arrival *news, const span *earlier) {
     }
 }
 
-static void require_cause(const arrival *news) {
-    const span *now = &news->name->now;
-    if (!now->start.place || mv_map_get(&now->causes, (uint64_t)news->use.place->rank))
-        return;
+static bool follows_a_cause(const span *now, const mv_file_place *place) {
+    if (!now->start.place || mv_map_get(&now->causes, (uint64_t)place->rank))
+        return true;
     for (const mv_map_slot *slot = now->causes.slots; slot < now->causes.slots + now->causes.capacity; slot++)
-        if (slot->value && mv_are_ordered(slot->value, news->use.place))
-            return;
-    report(news, now->start);
+        if (slot->value && mv_are_ordered(slot->value, place))
+            return true;
+    return false;
 }
 
 static void add_cause(span *now, const mv_file_place *place) {
@@ -82,9 +81,8 @@ static void add_cause(span *now, const mv_file_place *place) {
 
 static void begin_span(const arrival *news) {
     history *name = news->name;
-    size_t parent = (size_t)((const char *)memrchr(news->path, '/', news->length) - news->path);
     require_order_after(news, &name->now);
-    mv_use_entries(news->use.place, news->path, MV_MAX(parent, (size_t)1), true);
+    mv_change_entry(news->use.place, news->path, news->length);
     mv_map_clear(&name->before.uses);
     mv_map_clear(&name->before.causes);
     name->before = name->now;
@@ -109,18 +107,26 @@ static void add(arrival news, bool existed) {
         begin_span(&news);
     else if (sets && now->start.kind != MV_REPLACEMENT)
         require_order_after(&news, &news.name->before);
-    else if (kind != MV_PROBE_OF_NAME || !news.is_folder)
-        require_cause(&news);
+    else if ((kind != MV_PROBE_OF_NAME || !news.is_folder) && !follows_a_cause(now, news.use.place))
+        report(&news, now->start);
     if (sets || (news.is_folder && kind == MV_PROBE_OF_NAME))
         add_cause(now, news.use.place);
     mv_map_put(&now->uses, mv_pair_key(news.use.place->rank, kind), (void *)news.use.place);
+}
+
+bool mv_doubt_folder(const mv_file_place *place, const char *path) {
+    history *name = mv_map_get(&histories, mv_hash_bytes(0, path, strlen(path)));
+    if (!name || !name->exists || name->is_doubted || name->now.start.kind != MV_CREATION ||
+        follows_a_cause(&name->now, place))
+        return false;
+    return name->is_doubted = true;
 }
 
 void mv_use_name(const mv_file_place *place, const mv_file_use *use) {
     name_use on_way = {place, use->kind == MV_PROBE_OF_NAME ? MV_PROBE_OF_NAME : MV_LOOKUP};
     size_t length = strlen(use->path);
     if (use->kind == MV_LISTING) {
-        mv_use_entries(place, use->path, length, false);
+        mv_list_entries(place, use->path, use->pattern);
         return;
     }
     for (const char *slash = use->path; (slash = strchr(slash + 1, '/'));)

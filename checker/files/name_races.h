@@ -12,5 +12,7 @@
 void mv_name_races_begin(void);
 /* For a use of a name, which is also one of the folders above it. */
 void mv_use_name(const mv_file_place *place, const mv_file_use *use);
+/* True, once for each folder, if it is there although the rank could have looked before another has created it. */
+bool mv_doubt_folder(const mv_file_place *place, const char *path);
 
 #endif

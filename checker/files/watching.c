@@ -2,7 +2,9 @@
 
 #include "base/hash.h"
 #include "base/text.h"
+#include "checker/choices.h"
 #include "checker/files/content_races.h"
+#include "checker/files/listing_races.h"
 #include "checker/files/lock_orders.h"
 #include "checker/files/name_races.h"
 #include "checker/files/pauses.h"
@@ -20,7 +22,10 @@
 /* A program may look for a file that is not there in each of its steps. */
 enum { FAILURES_BEFORE_A_PAUSE = 64, MOST_PROBES = 8 };
 
-static struct { bool is_main_search, keeps, must_run_again; } watching;
+static struct {
+    bool is_main_search, keeps, must_run_again, has_come_early;
+    uint64_t latest_doubt;
+} watching;
 
 static bool ends_in(const char *path, const char *suffix) {
     return strlen(path) >= strlen(suffix) && strcmp(path + strlen(path) - strlen(suffix), suffix) == 0;
@@ -91,9 +96,18 @@ static void hear_of_retry(long failures) {
         mv_pause_to_retry(failures);
 }
 
+/* A schedule names such a choice by the rank's calls so far, so there is at most one between two calls. */
+static bool comes_early(void *place, const char *folder) {
+    uint64_t now = mv_pair_key(mv_self->id + 1, mv_run.threads[mv_self->id].turns);
+    if (watching.has_come_early || now == watching.latest_doubt || !mv_doubt_folder(place, folder))
+        return false;
+    watching.latest_doubt = now;
+    return watching.has_come_early = mv_choose_other();
+}
+
 void mv_watching_prepare(void) {
-    static const mv_file_observer observer = {mv_file_place_now, hear_of_use, hear_of_input, mv_require_watching,
-                                              hear_of_retry};
+    static const mv_file_observer observer = {mv_file_place_now,   hear_of_use,   hear_of_input,
+                                              mv_require_watching, hear_of_retry, comes_early};
     watching.is_main_search = mv_job_text("keeps-files") != NULL;
     mv_files_make_private(mv_job_text("layers"), &observer);
     mv_file_lock_arbiter = &mv_lock_orders;
@@ -102,11 +116,13 @@ void mv_watching_prepare(void) {
 void mv_watching_begin(bool is_first) {
     bool is_repetition = mv_search->at->cancels || mv_search->at->revokes || !watching.is_main_search;
     watching.keeps = is_first && watching.is_main_search;
-    watching.must_run_again = false;
+    watching.must_run_again = watching.has_come_early = false;
+    watching.latest_doubt = 0;
     mv_files_begin(mv_search->must_watch_files || !mv_search->has_run_out,
                    mv_settings.replays ? mv_job_text("shows-output") != NULL : is_first && !is_repetition);
     mv_file_places_begin();
     mv_name_races_begin();
+    mv_listing_races_begin();
     mv_content_races_begin();
     mv_lock_orders_begin();
     mv_file_pauses_begin();

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 long mv_each_entry(int from, const char *path, mv_entry_visitor *visit, void *context) {
     _Alignas(struct dirent64) char entries[2048];
@@ -45,11 +46,13 @@ void mv_remove_tree(const char *path) {
 
 /* copy_file_range would not go from one file system to another. */
 long mv_copy_bytes(int from, int to, off_t bytes) {
-    off_t done = 0;
-    long kept = MV_KERNEL(lseek, to, 0, SEEK_CUR), sent = 1;
-    MV_KERNEL(lseek, to, 0, SEEK_SET);
-    while (done < bytes && (sent > 0 || sent == -EINTR))
-        sent = MV_KERNEL(sendfile, to, from, &done, bytes - done);
-    MV_KERNEL(lseek, to, kept, SEEK_SET);
-    return sent < 0 ? sent : 0;
+    long sent = 1;
+    off_t at = 0;
+    while (sent > 0 && (at = MV_KERNEL(lseek, from, at, SEEK_DATA)) >= 0 && at < bytes) {
+        off_t hole = MV_KERNEL(lseek, from, at, SEEK_HOLE), end = hole > at && hole < bytes ? hole : bytes;
+        MV_KERNEL(lseek, to, at, SEEK_SET);
+        while (at < end && (sent > 0 || sent == -EINTR))
+            sent = MV_KERNEL(sendfile, to, from, &at, end - at);
+    }
+    return sent < 0 ? sent : at < 0 && at != -ENXIO ? at : 0;
 }

@@ -13,7 +13,7 @@ long mv_each_entry(int from, const char *path, mv_entry_visitor *visit, void *co
 /* These two are only for the layer's own folders, whatever their modes. */
 long mv_empty_folder(const char *path);
 void mv_remove_tree(const char *path);
-/* Copies the first `bytes` of one open file over those of another, and leaves their offsets alone. */
+/* Copies the first `bytes` of one open file, but for its holes, to the same place in another. */
 long mv_copy_bytes(int from, int to, off_t bytes);
 
 #endif

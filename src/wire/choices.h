@@ -17,7 +17,7 @@
  *   notice R N F       call N, a probe, fails of the fault
  *   interrupt R N I... of the requests that call N ends with, these stay active after a death
  *   other R N          after N calls, requests are left MPIX_ERR_PROC_FAILED_PENDING and not MPI_ERR_PENDING;
- *                      or an attempt to lock a file fails
+ *                      or an attempt to lock a file fails, or a folder is looked for before it is created
  *   spoil R N BOTH     the message that is operation N fails its receive, and with BOTH its send
  *   die R N M D        rank R dies after N calls, M operations, and D cancellations and revocations
  *

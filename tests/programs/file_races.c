@@ -5,7 +5,9 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -71,10 +73,56 @@ static void first_one_wins(void) {
 static void listed_early(void) {
     struct dirent **entries;
     if (rank == 0)
-        scandir(".", &entries, NULL, NULL); /* listed_early */
+        assert(scandir(".", &entries, NULL, NULL) > 0); /* listed_early */
     maybe_order();
     if (rank == 1)
         close(creat("new", 0666)); /* listed_early */
+}
+
+static void globbed_early(void) {
+    glob_t found;
+    if (rank == 0)
+        glob("*.part", 0, NULL, &found); /* globbed_early */
+    maybe_order();
+    if (rank == 1)
+        close(creat("1.part", 0666)); /* globbed_early */
+}
+
+static void measured_early(void) {
+    struct stat status;
+    if (rank == 0)
+        assert(stat("data", &status) == 0); /* measured_early */
+    maybe_order();
+    if (rank == 1)
+        assert(truncate("data", 8) == 0); /* measured_early */
+}
+
+static void told_of_end(void) {
+    FILE *file = fopen("data", "a");
+    if (rank == 0)
+        assert(ftell(file) >= 64); /* told_of_end */
+    maybe_order();
+    if (rank == 1)
+        assert(write(fileno(file), "\n", 1) == 1); /* told_of_end */
+}
+
+static void mapped_early(void) {
+    int file = open("data", O_RDWR);
+    if (rank == 0)
+        assert(mmap(NULL, 64, PROT_READ, MAP_SHARED, file, 0) != MAP_FAILED); /* mapped_early */
+    maybe_order();
+    if (rank == 1)
+        assert(pwrite(file, "1", 1, 9) == 1); /* mapped_early */
+}
+
+static void link_followed(void) {
+    assert(rank == 1 || symlink(".", "here") == 0);
+    MPI_Barrier(WORLD);
+    if (rank == 0)
+        close(open("here/data", O_RDONLY)); /* link_followed */
+    maybe_order();
+    if (rank == 1)
+        unlink("here"); /* link_followed */
 }
 
 static void awaited(void) {
@@ -120,7 +168,24 @@ static void under_shared_locks(void) {
     close(file);
 }
 
+static void trusts_its_look(void) {
+    if (access("out", F_OK) != 0)
+        assert(mkdir("out", 0777) == 0);
+}
+
 /* The rest are right as they are. */
+
+static void lists_other_names(void) {
+    glob_t found;
+    char name[32];
+    assert(glob("dat*", 0, NULL, &found) == 0 && found.gl_pathc == 1 && system("ls > /dev/null") == 0);
+    snprintf(name, sizeof name, "result.%d", rank);
+    close(creat(name, 0666));
+}
+
+static void commands_lock(void) {
+    assert(system("flock lock sh -c 'tr .0-8 0-9 < data > next && mv next data'") == 0);
+}
 
 static void own_records(void) {
     char record[8];
@@ -221,6 +286,14 @@ int main(int argc, char **argv) {
                                      SCENARIO(removed_early),
                                      SCENARIO(first_one_wins),
                                      SCENARIO(listed_early),
+                                     SCENARIO(globbed_early),
+                                     SCENARIO(measured_early),
+                                     SCENARIO(told_of_end),
+                                     SCENARIO(mapped_early),
+                                     SCENARIO(link_followed),
+                                     SCENARIO(trusts_its_look),
+                                     SCENARIO(lists_other_names),
+                                     SCENARIO(commands_lock),
                                      SCENARIO(awaited),
                                      SCENARIO(end_sought),
                                      SCENARIO(written_by_command),

@@ -198,6 +198,31 @@ static void keeps_own_buffers(void) {
     MPI_Barrier(WORLD);
 }
 
+static void measures(void) {
+    struct stat status;
+    assert(stat("input", &status) == 0 && status.st_size == 4);
+    race();
+}
+
+static void reopens(void) {
+    char link[32];
+    if (!race())
+        return;
+    snprintf(link, sizeof link, "/proc/self/fd/%d", open("log", O_WRONLY | O_APPEND));
+    assert(number_in(link) == 1 && system("(echo 7 > /dev/stdout) >> input") == 0);
+    put("/dev/stdout", "w", 8);
+}
+
+static void writes_to_inherited(void) {
+    if (race())
+        assert(write(9, "2\n", 2) == 2); /* writes_to_inherited */
+}
+
+static void leaves_filter_open(void) {
+    if (race())
+        fputs("2\n1\n", popen("exec > input; sleep 1.2; sort", "w"));
+}
+
 static void is_denied(void) {
     assert(!fopen("read-only", "a") && errno == EACCES && !fopen("closed/new", "w") && errno == EACCES);
     assert(mkdir("sealed", 0777) == 0 && close(creat("sealed/file", 0400)) == 0 && chmod("sealed", 0500) == 0);
@@ -224,6 +249,10 @@ int main(int argc, char **argv) {
                                      SCENARIO(has_own_descriptors),
                                      SCENARIO(meets_own_limit),
                                      SCENARIO(keeps_own_buffers),
+                                     SCENARIO(measures),
+                                     SCENARIO(reopens),
+                                     SCENARIO(writes_to_inherited),
+                                     SCENARIO(leaves_filter_open),
                                      SCENARIO(is_denied),
                                      {0}});
 }

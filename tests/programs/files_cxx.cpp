@@ -10,12 +10,20 @@ static void update_record(int index) {
     char record[8];
     std::fstream file("data", std::ios::in | std::ios::out | std::ios::binary);
     assert(file.seekg(8L * index).read(record, sizeof record)); /* races */
-    record[0] = static_cast<char>('0' + index);
+    record[0] = static_cast<char>('0' + index - 1);
     assert(file.seekp(8L * index).write(record, sizeof record).flush()); /* races */
 }
 
-static void work(int rank, bool races) {
-    update_record(races ? 0 : rank);
+/* The buffer holds all of the file, but only so many bytes are taken from it. */
+static void read_start(int bytes) {
+    std::ifstream file("data");
+    for (int i = 0; i < bytes; i++)
+        file.get(); /* races */
+}
+
+static void work(int rank, const std::string &fault) {
+    update_record(fault == "races" ? 1 : 1 + rank);
+    read_start(fault == "reads_on" ? 9 : 8);
     fs::create_directories("out/parts");
     std::ofstream("out/parts/" + std::to_string(rank)) << rank;
     std::ofstream("log", std::ios::app) << "line\n";
@@ -35,7 +43,7 @@ int main(int argc, char **argv) try {
         MPI_Recv(&sender, 1, MPI_INT, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     if (rank > 0)
         MPI_Send(&rank, 1, MPI_INT, 0, 0, MPI_COMM_WORLD);
-    work(rank, argc > 1);
+    work(rank, argc > 1 ? argv[1] : "");
     return MPI_Finalize();
 } catch (...) {
     return 1;

@@ -1,6 +1,6 @@
 #include "cli/launch/keeper.h"
 
-#include "base/children.h"
+#include "base/leftovers.h"
 #include "cli/base/diagnostics.h"
 
 #include <errno.h>
@@ -9,10 +9,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* A filter that the program has opened with popen, and never closed, may still be writing. */
-#define SECONDS_FOR_LEFTOVERS 0.25
-
 enum { DESCRIPTORS_CLOSED_BY_HAND = 1024 };
+
+static bool is_stopping;
 
 double mv_monotonic_seconds(void) {
     return 1e-6 * (double)g_get_monotonic_time();
@@ -25,10 +24,12 @@ static int next_signal(double deadline) {
     sigaddset(&awaited, SIGCHLD);
     sigaddset(&awaited, SIGINT);
     sigaddset(&awaited, SIGTERM);
-    return sigtimedwait(&awaited, NULL, &(struct timespec){(time_t)seconds, (long)(fmod(seconds, 1) * 1e9)});
+    int number = sigtimedwait(&awaited, NULL, &(struct timespec){(time_t)seconds, (long)(fmod(seconds, 1) * 1e9)});
+    is_stopping |= number == SIGINT || number == SIGTERM;
+    return number;
 }
 
-/* Orphans are reaped on the way. A `command` of -1 asks whether no child at all is left. */
+/* Orphans are reaped on the way. */
 static bool has_ended(pid_t command, int *status) {
     pid_t ended;
     do
@@ -53,14 +54,6 @@ static int await(pid_t command, const mv_keeping *keeping) {
         }
     }
     return status;
-}
-
-static void end_leftovers(double seconds) {
-    int ignored;
-    for (double deadline = mv_monotonic_seconds() + seconds;
-         !has_ended(-1, &ignored) && mv_monotonic_seconds() < deadline;)
-        next_signal(deadline);
-    mv_end_children();
 }
 
 /* Whoever reads from the command must see the end of it. */
@@ -103,11 +96,13 @@ void mv_fork_under_keeper(const mv_keeping *keeping) {
         return;
     }
     setpgid(0, 0); /* out of the reach of a signal that kills the launcher's whole group */
+    mv_leftovers leftovers = mv_leftovers_new();
     close_descriptors();
     int status = await(command, keeping);
-    bool is_orphan = getppid() != keeping->launcher;
-    end_leftovers(is_orphan ? 0 : SECONDS_FOR_LEFTOVERS);
-    if (is_orphan && keeping->clean_up)
+    while (!is_stopping && mv_awaits_leftovers(&leftovers))
+        next_signal(mv_monotonic_seconds() + 1e-6 * MV_LEFTOVER_STEP_MICROSECONDS);
+    mv_end_children();
+    if (getppid() != keeping->launcher && keeping->clean_up)
         keeping->clean_up();
     end_like(status);
 }

@@ -14,8 +14,10 @@ static char *own_path(const char *name, char *room) {
     return room;
 }
 
+/* Commands that take locks are trusted to keep out of each other's way. */
 static void read_uses(void) {
     char path[MV_PATH_ROOM + PATH_MAX];
+    bool has_locked = MV_KERNEL(unlink, own_path(MV_LOCK_OF_CHILDREN, path)) == 0;
     long notes = MV_KERNEL(open, own_path(MV_USES_OF_CHILDREN, path), O_RDONLY | O_CLOEXEC);
     MV_KERNEL(unlink, path);
     for (mv_child_note note; MV_KERNEL(read, notes, &note, sizeof note) == sizeof note;) {
@@ -24,7 +26,7 @@ static void read_uses(void) {
         note.use.path = path;
         if (note.dependence)
             mv_layer.client->input(note.dependence, AT_FDCWD, path);
-        else
+        else if (!has_locked || note.use.kind == MV_BIRTH)
             mv_layer.client->use(&note.use);
     }
     MV_KERNEL(close, notes);

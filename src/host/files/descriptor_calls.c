@@ -69,23 +69,35 @@ static long open_directly(mv_path path, int flags, mv_opened *opened) {
     return descriptor;
 }
 
+static bool is_entropy(const struct stat *status) {
+    return S_ISCHR(status->st_mode) &&
+           (status->st_rdev == makedev(MEMORY_DEVICES, RANDOM) || status->st_rdev == makedev(MEMORY_DEVICES, URANDOM));
+}
+
+static long open_real_file(const mv_system_call *call) {
+    struct stat status;
+    long descriptor = add(mv_forward(call), NULL);
+    if (descriptor >= 0 && MV_KERNEL(fstat, descriptor, &status) == 0)
+        mv_open_file_at((int)descriptor)->is_entropy = is_entropy(&status);
+    return descriptor;
+}
+
 static long open_file(const mv_system_call *call) {
     mv_path path = {(int)call->arguments[0], (const char *)call->arguments[1]};
-    int flags = (int)call->arguments[2];
+    int flags = (int)call->arguments[2], stream = mv_stream_named(path.text);
     mv_opened opened;
-    struct stat *status = &opened.found.status;
-    long descriptor = !*mv_layer.root ? mv_forward(call)
-                      : mv_watches_files || !mv_only_reads(flags)
+    if (mv_is_inherited_stream(stream) && !mv_only_reads(flags))
+        return add(MV_KERNEL(fcntl, stream, flags & O_CLOEXEC ? F_DUPFD_CLOEXEC : F_DUPFD, 0), NULL);
+    if (!*mv_layer.root)
+        return open_real_file(call);
+    long descriptor = mv_watches_files || !mv_only_reads(flags)
                           ? mv_open(path, flags, (mode_t)call->arguments[3], true, &opened)
                           : open_directly(path, flags, &opened);
-    if (add(descriptor, NULL) < 0 || (!*mv_layer.root && MV_KERNEL(fstat, descriptor, status) < 0))
+    if (add(descriptor, NULL) < 0 || opened.found.is_foreign || flags & O_PATH)
         return descriptor;
     mv_open_file *file = mv_open_file_at((int)descriptor);
-    if (*mv_layer.root && (opened.found.is_foreign || flags & O_PATH))
-        return descriptor;
-    file->is_entropy = S_ISCHR(status->st_mode) && (status->st_rdev == makedev(MEMORY_DEVICES, RANDOM) ||
-                                                    status->st_rdev == makedev(MEMORY_DEVICES, URANDOM));
-    if (*mv_layer.root && S_ISREG(status->st_mode))
+    file->is_entropy = is_entropy(&opened.found.status);
+    if (S_ISREG(opened.found.status.st_mode))
         describe(file, flags, &opened);
     return descriptor;
 }

@@ -10,11 +10,18 @@
 
 enum { MV_STREAMS = 3, MV_NO_COPY = -1 };
 
+/* The part of a C++ stream's buffer that is for reading. */
+typedef struct mv_get_area {
+    const char *start, *next, *end;
+} mv_get_area;
+
 /* What the latest read into a buffer has fetched; see host/files/transfers.h. */
 typedef struct mv_fetch {
     void *place; /* NULL if there is none */
     int64_t start, untold, end;
-    struct _IO_FILE *stream; /* NULL if the buffer is a runtime's own */
+    struct _IO_FILE *stream; /* whose buffer it is; if neither, gfortran's */
+    const mv_get_area *area;
+    const char *buffer;
 } mv_fetch;
 
 /* What a descriptor and its duplicates share. */
@@ -33,6 +40,7 @@ typedef struct mv_open_file {
     void *opened_at, *latest_place;
     uint64_t latest_call;
     mv_fetch fetch;
+    const mv_get_area *filling; /* that the next read is for, if any */
 
     mv_link among_all;
 } mv_open_file;

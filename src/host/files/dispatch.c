@@ -6,6 +6,8 @@
 #include "host/files/descriptor_calls.h"
 #include "host/files/files.h"
 #include "host/files/locks.h"
+#include "host/files/patterns.h"
+#include "host/files/probes.h"
 #include "host/files/transfers.h"
 #include "host/layer/calls.h"
 #include "host/layer/child.h"
@@ -43,7 +45,9 @@ static void tell_use(const mv_file_use *use) {
         return;
     if (!now.place)
         now.place = mv_file_watcher->place(mv_descriptors_owner(), NULL, NULL);
-    mv_file_watcher->use(now.place, use);
+    mv_file_use told = *use;
+    told.pattern = mv_pattern_of_listings;
+    mv_file_watcher->use(now.place, &told);
 }
 
 static void tell_input(mv_dependence dependence, int folder, const char *path) {
@@ -108,12 +112,24 @@ static long transfer(mv_system_call *call) {
     return mv_transfer(call);
 }
 
+static bool is_write(long number) {
+    return number == SYS_write || number == SYS_pwrite64 || number == SYS_writev || number == SYS_pwritev;
+}
+
+static bool is_from_outside(int descriptor) {
+    struct stat status;
+    return descriptor >= MV_STREAMS && mv_is_spare_descriptor(descriptor) &&
+           MV_KERNEL(fstat, descriptor, &status) == 0 && S_ISREG(status.st_mode) && status.st_nlink > 0;
+}
+
 /* This may be for the flush of a copy that has stopped running. */
 static long dispatch_transfer(mv_system_call *call) {
     const long *given = call->arguments;
     bool has_two = call->number == SYS_sendfile || call->number == SYS_copy_file_range || call->number == SYS_splice;
     int descriptor = call->number != SYS_mmap ? (int)given[0] : given[3] & MAP_ANONYMOUS ? -1 : (int)given[4];
     const mv_open_file *file = mv_open_file_at(descriptor);
+    if (!file && mv_running && *mv_layer.root && is_write(call->number) && is_from_outside(descriptor))
+        mv_layer_reach_out("a write to a file that was open before the program started");
     if (!file && !has_two)
         return call->number != SYS_mmap && mv_is_inherited_stream(descriptor) ? use_stream(call) : mv_forward(call);
     if (mv_running)
@@ -152,10 +168,14 @@ static long answer(mv_system_call *call) {
         return result;
     if (*mv_layer.root && !mv_watches_files && name_probed_by(&general)) {
         tell_input(MV_ON_EXISTENCE, (int)general.arguments[0], name_probed_by(&general));
-        return mv_forward(call);
-    }
-    if (!*mv_layer.root || !mv_layer_answer(&general, &result))
         result = mv_forward(call);
+    } else if (name_probed_by(&general) && mv_probe_comes_early(&general)) {
+        return -ENOENT;
+    } else if (!*mv_layer.root || !mv_layer_answer(&general, &result)) {
+        result = mv_forward(call);
+    }
+    if (general.number == SYS_newfstatat && result == 0 && *mv_layer.root)
+        mv_note_status(&general);
     if (general.number == SYS_newfstatat && result == 0)
         hide_file_behind_stream(&general);
     if (general.number == SYS_wait4 && result > 0 && *mv_layer.root)

@@ -1,6 +1,6 @@
 #include "host/files/files.h"
 
-#include "base/children.h"
+#include "base/leftovers.h"
 #include "host/files/copying.h"
 #include "host/files/descriptor_calls.h"
 #include "host/files/dispatch.h"
@@ -15,9 +15,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
-
-/* A filter that the program has opened with popen, and never closed, may still be writing. */
-enum { STEPS_FOR_CHILDREN = 250, NANOSECONDS_A_STEP = 1000000 };
 
 const mv_file_observer *mv_file_watcher;
 bool mv_watches_files;
@@ -58,19 +55,13 @@ void mv_files_begin(bool watches, bool may_reach_out) {
     snprintf(mv_layer.root, sizeof mv_layer.root, "%s/%ld", layers.folder, MV_KERNEL(getpid, 0));
 }
 
-static void await_children(void) {
-    for (int step = 0; step < STEPS_FOR_CHILDREN && mv_has_child(P_ALL, 0); step++)
-        if (MV_KERNEL(wait4, -1, NULL, WNOHANG) == 0)
-            MV_KERNEL(nanosleep, (&(struct timespec){0, NANOSECONDS_A_STEP}));
-}
-
 void mv_files_end(bool keeps) {
     char kept[MV_PATH_ROOM];
     mv_watches_files = false;
     if (!mv_layer.is_made)
         return;
-    if (keeps)
-        await_children();
+    for (mv_leftovers left = keeps ? mv_leftovers_new() : (mv_leftovers){0}; keeps && mv_awaits_leftovers(&left);)
+        MV_KERNEL(nanosleep, (&(struct timespec){0, 1000L * MV_LEFTOVER_STEP_MICROSECONDS}));
     mv_end_children();
     stpcpy(stpcpy(kept, layers.folder), MV_KEPT_LAYER);
     if (keeps)

@@ -16,6 +16,8 @@ typedef struct mv_file_observer {
     void (*changing)(void);
     /* The running copy has failed so often in a row to find or to create one name. This one may yield. */
     void (*retrying)(long failures);
+    /* The running copy looks for a folder that is there. True if it is to have come before the folder. */
+    bool (*comes_early)(void *place, const char *folder);
 } mv_file_observer;
 
 extern const mv_file_observer *mv_file_watcher;

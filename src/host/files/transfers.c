@@ -42,14 +42,16 @@ static void tell(const mv_open_file *file, void *place, mv_file_use_kind kind, i
 /* How far the program has come in what its stream has fetched; -1 if the buffer holds something else. */
 static int64_t position_in(const mv_fetch *fetch) {
     const FILE *stream = fetch->stream;
-    const char *next = stream->_flags & PUTTING ? stream->_IO_write_base : stream->_IO_read_ptr;
-    bool is_within = next >= stream->_IO_buf_base && next - stream->_IO_buf_base <= fetch->end - fetch->start;
-    return is_within ? fetch->start + (next - stream->_IO_buf_base) : -1;
+    const char *next = !stream                    ? fetch->area->next
+                       : stream->_flags & PUTTING ? stream->_IO_write_base
+                                                  : stream->_IO_read_ptr;
+    bool is_within = next >= fetch->buffer && next - fetch->buffer <= fetch->end - fetch->start;
+    return is_within ? fetch->start + (next - fetch->buffer) : -1;
 }
 
 void mv_settle_fetch(mv_open_file *file) {
     mv_fetch *fetch = &file->fetch;
-    if (!is_watched(file) || !fetch->place || !fetch->stream || is_seeking)
+    if (!is_watched(file) || !fetch->place || (!fetch->stream && !fetch->area) || is_seeking)
         return;
     tell(file, fetch->place, MV_READ, fetch->untold, position_in(fetch));
     fetch->untold = MV_MAX(fetch->untold, position_in(fetch));
@@ -60,12 +62,17 @@ static void end_fetch(mv_open_file *file) {
     file->fetch.place = NULL;
 }
 
-/* The buffers of std::filebuf and of gfortran's units cannot be looked into, but are known by their sizes. */
-static bool fills_buffer_of_runtime(const mv_system_call *call) {
-    const mv_image *caller = mv_image_at(call->caller);
+/* The buffers of gfortran's units cannot be looked into, but are known by their sizes. */
+static bool fills_buffer_of_unit(const mv_system_call *call) {
     long bytes = call->arguments[2];
-    return (bytes == BUFSIZ - 1 && caller == mv_image_named("libstdc++.so")) ||
-           ((bytes == 8 << 10 || bytes == 128 << 10) && mv_is_in_fortran_runtime(call->caller));
+    return call->number == SYS_read && (bytes == 8 << 10 || bytes == 128 << 10) &&
+           mv_is_in_fortran_runtime(call->caller);
+}
+
+/* The program takes the first byte, and may or may not take the rest. */
+static void tell_of_unseen_reads(const mv_open_file *file, void *place, int64_t from, int64_t to) {
+    tell(file, place, MV_READ_AHEAD, from, to);
+    tell(file, place, MV_READ, from, from + 1);
 }
 
 static FILE *stream_with_buffer(const char *buffer) {
@@ -78,15 +85,18 @@ static FILE *stream_with_buffer(const char *buffer) {
 static void tell_of_read(const mv_system_call *call, transfer part, long asked, long got) {
     mv_open_file *file = part.file;
     mv_fetch *fetch = &file->fetch;
-    FILE *stream = call->number == SYS_read ? stream_with_buffer((const char *)call->arguments[1]) : NULL;
+    const char *buffer = (const char *)call->arguments[1];
+    FILE *stream = call->number == SYS_read ? stream_with_buffer(buffer) : NULL;
+    const mv_get_area *area = file->filling;
+    file->filling = NULL;
     if (fetch->place && fetch->end == part.from && !is_seeking) /* it has gone through all of the buffer */
         tell(file, fetch->place, MV_READ, fetch->untold, fetch->end);
     void *place = place_of(file, call);
     fetch->place = NULL;
-    if (got > 0 && (stream || (call->number == SYS_read && fills_buffer_of_runtime(call)))) {
-        *fetch = (mv_fetch){place, part.from, part.from, part.from + got, stream};
-        tell(file, place, MV_READ_AHEAD, part.from, stream ? part.from : part.from + got);
-        tell(file, place, MV_READ, part.from, stream ? part.from : part.from + 1);
+    if (got > 0 && (stream || area || fills_buffer_of_unit(call))) {
+        *fetch = (mv_fetch){place, part.from, part.from, part.from + got, stream, area, buffer};
+        if (!stream && !area)
+            tell_of_unseen_reads(file, place, part.from, part.from + got);
     } else if (!is_seeking) {
         tell(file, place, MV_READ, part.from, part.from + got + (got < asked)); /* to find the end is to read it */
     }
@@ -145,17 +155,15 @@ static long bytes_in(const struct iovec *parts, int count) {
     return (long)bytes;
 }
 
-/* A stream that appends asks as it is opened, whether or not the program cares. */
 static void tell_of_size(const mv_open_file *file) {
-    if (!(file->flags & O_APPEND))
-        tell(file, mv_file_watcher->place(file->copy, NULL, file->opened_at), MV_READ_OF_SIZE, 0, 1);
+    tell(file, mv_file_watcher->place(file->copy, NULL, file->opened_at), MV_READ_OF_SIZE, 0, 1);
 }
 
 static long seek(mv_open_file *file, const mv_system_call *call) {
     int whence = (int)call->arguments[2];
     if (is_watched(file) && (whence != SEEK_CUR || call->arguments[1] != 0))
         end_fetch(file);
-    if (is_watched(file) && whence == SEEK_END)
+    if (is_watched(file) && whence == SEEK_END && !(file->flags & O_APPEND)) /* as any stream that appends does */
         tell_of_size(file);
     return mv_forward(call);
 }
@@ -173,12 +181,16 @@ static long resize(mv_open_file *file, const mv_system_call *call) {
     return result;
 }
 
-/* What a private mapping shows of later changes is not defined. Accesses through a shared one are not seen. */
+/* Loads and stores are not seen. A mapping through which the file cannot change is there to be read. */
 static long map(mv_open_file *file, const mv_system_call *call) {
     const long *given = call->arguments;
     note_input(file);
     long start = mv_map_file(file, call);
-    if (start > 0 && is_watched(file) && !(given[3] & MAP_SHARED))
+    if (start < 0 || !is_watched(file))
+        return start;
+    if (given[3] & MAP_SHARED && given[2] & PROT_WRITE)
+        tell(file, place_of(file, call), MV_READ_AHEAD, given[5], MV_MIN(given[5] + given[1], size_of(file->parked)));
+    else
         tell(file, place_of(file, call), MV_READ, given[5], given[5] + given[1]);
     return start;
 }
@@ -246,7 +258,7 @@ static int after_seek(mv_open_file *file, int whence, int result) {
     is_seeking = false;
     if (file && file->fetch.place && file->fetch.stream)
         file->fetch.untold = MV_MAX(position_in(&file->fetch), file->fetch.start);
-    if (file && whence == SEEK_END)
+    if (file && whence == SEEK_END && !(file->flags & O_APPEND))
         tell_of_size(file);
     return result;
 }
@@ -267,6 +279,16 @@ MV_EXPORT int fsetpos(FILE *stream, const fpos_t *position) {
 MV_EXPORT int fsetpos64(FILE *stream, const fpos64_t *position) {
     return fsetpos(stream, (const fpos_t *)position);
 }
+
+MV_EXPORT off_t ftello(FILE *stream) {
+    const mv_open_file *file = mv_running ? mv_open_file_at(stream->_fileno) : NULL;
+    if (is_watched(file) && (file->flags & (O_ACCMODE | O_APPEND)) == (O_WRONLY | O_APPEND))
+        tell_of_size(file);
+    return MV_REAL(ftello)(stream);
+}
+
+MV_EXPORT long ftell(FILE *stream) __attribute__((alias("ftello")));
+MV_EXPORT off64_t ftello64(FILE *stream) __attribute__((alias("ftello")));
 
 MV_EXPORT void rewind(FILE *stream) {
     fseeko(stream, 0, SEEK_SET);

@@ -17,7 +17,7 @@ __attribute__((visibility("default"))) extern FILE *_IO_list_all;
 long mv_transfer(const mv_system_call *call);
 /* Tells of what has been taken from the file's buffer. */
 void mv_settle_fetch(mv_open_file *file);
-/* The same for a stream that is about to go. */
+/* The same for a stream that is about to go, or to seek. */
 void mv_before_closing(FILE *stream);
 
 #endif

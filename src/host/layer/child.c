@@ -38,9 +38,10 @@ static void leave_note(mv_child_note note, const char *folder, const char *path)
     MV_KERNEL(close, notes);
 }
 
-/* Commands such as `rm -f` look before they act, and then cope with whatever they find. */
+/* Commands such as `rm -f` look before they act, and cope with whatever they find. Python lists the folder of a script.
+ */
 static void note_use(const mv_file_use *use) {
-    if (use->kind != MV_PROBE_OF_NAME || use->is_folder)
+    if (use->kind != MV_LISTING && (use->kind != MV_PROBE_OF_NAME || use->is_folder))
         leave_note((mv_child_note){.use = *use}, "", use->path);
 }
 
@@ -91,7 +92,11 @@ bool mv_child_inherit(const char *library) {
 /* Its reads and writes are not seen, so to open a file counts as using all of it. */
 static long open_file(const long *given) {
     mv_opened opened;
-    int flags = (int)given[2];
+    char place[MV_PATH_ROOM];
+    int flags = (int)given[2], stream = mv_stream_named((const char *)given[1]);
+    if (stream > 0 && !mv_only_reads(flags) && mv_real_path_of(stream, place) > 0 &&
+        !mv_is_within(place, mv_layer.root))
+        return MV_KERNEL(fcntl, stream, flags & O_CLOEXEC ? F_DUPFD_CLOEXEC : F_DUPFD, 0);
     long descriptor =
         mv_open((mv_path){(int)given[0], (const char *)given[1]}, flags, (mode_t)given[3], false, &opened);
     const mv_found *found = &opened.found;
@@ -179,10 +184,20 @@ static long wait_for(const mv_system_call *call) {
     return child;
 }
 
+static bool locks(const mv_system_call *call) {
+    long command = (int)call->arguments[1];
+    return call->number == SYS_flock ||
+           (call->number == SYS_fcntl &&
+            (command == F_SETLK || command == F_SETLKW || command == F_OFD_SETLK || command == F_OFD_SETLKW));
+}
+
 static long answer(mv_system_call *call) {
     mv_system_call general = *call;
     long result;
+    char name[MV_PATH_ROOM];
     mv_generalise(&general);
+    if (locks(call))
+        MV_KERNEL(mknod, note_path(MV_LOCK_OF_CHILDREN, name), S_IFREG);
     if (general.number == SYS_openat)
         return open_file(general.arguments);
     if (general.number == SYS_execveat)

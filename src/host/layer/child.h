@@ -9,9 +9,10 @@
 #define MV_CHILD_LIBRARY "libmpiverse-files.so"
 #define MV_CHILD_VARIABLE "MPIVERSE_FILES"
 /* In the layer's folder, each followed by the number of the copy. The first holds mv_child_notes, the second is a link
- * to the text. */
+ * to the text, and the third is there if a child has taken a lock. */
 #define MV_USES_OF_CHILDREN "/uses-"
 #define MV_REFUSAL_OF_CHILDREN "/refusal-"
+#define MV_LOCK_OF_CHILDREN "/lock-"
 #define MV_PAST_THE_LAYER "a change to a file that goes past the C library, as in a statically linked program"
 
 /* The path follows, with its NUL. */

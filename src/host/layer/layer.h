@@ -42,6 +42,7 @@ typedef struct mv_file_use {
     mv_file_use_kind kind;
     const char *path; /* absolute, and free of links */
     bool existed, is_folder;
+    const char *pattern; /* that the names of a listing must match to be of interest; or NULL */
     mv_file_id id;
     int64_t from, to;
     bool extends; /* a write makes the file longer */

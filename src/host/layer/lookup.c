@@ -116,6 +116,8 @@ static long follow(walk *way, mv_found *found) {
         return result;
     if (is_magic(found->path, text))
         return leave_to_kernel(way, found);
+    if (!mv_is_within(found->path, "/proc"))
+        mv_layer.client->use(&(mv_file_use){MV_LOOKUP, found->path, .existed = true});
     return restart(way, found, *text == '/' ? 0 : length_of_parent(found), mv_path_as_seen(text));
 }
 

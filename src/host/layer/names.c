@@ -62,11 +62,19 @@ const char *mv_place_of_folder(const mv_found *found, char *room) {
     return room;
 }
 
+/* In a folder such as /tmp, only an owner may remove an entry. */
+static bool is_stuck(const mv_found *found) {
+    struct stat parent;
+    uid_t user = (uid_t)MV_KERNEL(geteuid, 0);
+    return found->exists && *found->folder && user != 0 && user != found->status.st_uid &&
+           MV_KERNEL(stat, found->folder, &parent) == 0 && parent.st_mode & S_ISVTX && user != parent.st_uid;
+}
+
 /* Whether the program may add or remove entries beside this one. If so, its parent is in the tree afterwards. */
 static long open_parent(const mv_found *found, char *room) {
     struct stat status;
     const char *parent = found->folder;
-    if (found->is_foreign)
+    if (found->is_foreign || is_stuck(found))
         return -EPERM;
     if (!*parent) {
         *strrchr(mv_layer_path(room, MV_TREE, found->path), '/') = '\0';

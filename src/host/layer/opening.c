@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <unistd.h>
 
 /* What the layer holds need not survive a crash, and may lie where there is no direct access. */
@@ -98,6 +99,30 @@ static long open_unnamed(const mv_found *folder, int flags, mode_t mode) {
     return mv_needing_room(MV_KERNEL(open, mv_layer.root, flags & ~FOR_DISKS, mode));
 }
 
+int mv_stream_named(const char *path) {
+    static const char *const names[] = {"/dev/stdout", "/dev/stderr",     "/dev/fd/1",
+                                        "/dev/fd/2",   "/proc/self/fd/1", "/proc/self/fd/2"};
+    for (size_t i = 0; path && i < sizeof names / sizeof *names; i++)
+        if (strcmp(path, names[i]) == 0)
+            return STDOUT_FILENO + (int)(i % 2);
+    return -1;
+}
+
+/* A link in /proc may lead to an open file of the layer. */
+static long open_foreign(const mv_found *found, int flags, mode_t mode) {
+    char place[MV_PATH_ROOM];
+    struct stat status;
+    long link = mv_layer.is_made && !(flags & O_PATH) ? MV_KERNEL(open, found->path, O_PATH | O_CLOEXEC) : -1;
+    if (link >= 0 && mv_real_path_of((int)link, place) > 0 && mv_is_within(place, mv_layer.root)) {
+        if (overwrites(flags))
+            mv_prepare_overwriting((int)link);
+        else if (MV_KERNEL(fstat, link, &status) == 0 && mv_status_of_open_file(&status))
+            mv_layer_must(mv_fill_copy(mv_id_of(&status), need_of(flags), place));
+    }
+    MV_KERNEL(close, link);
+    return MV_KERNEL(open, found->path, flags, mode);
+}
+
 long mv_open(mv_path path, int flags, mode_t mode, bool may_put_off, mv_opened *opened) {
     char place[MV_PATH_ROOM];
     mv_found *found = &opened->found;
@@ -106,7 +131,7 @@ long mv_open(mv_path path, int flags, mode_t mode, bool may_put_off, mv_opened *
     long result =
         mv_resolve(path, !insists && !(flags & O_NOFOLLOW), creates && !insists ? MV_CREATION : MV_LOOKUP, found);
     if (result < 0 || found->is_foreign)
-        return result < 0 ? result : MV_KERNEL(open, found->path, flags, mode);
+        return result < 0 ? result : open_foreign(found, flags, mode);
     if (creates && !found->exists)
         return create(found, flags, mode);
     mv_tell_of_name(creates && !insists ? MV_CREATION : MV_LOOKUP, found);

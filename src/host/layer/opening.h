@@ -14,6 +14,9 @@ typedef struct mv_opened {
 long mv_open(mv_path path, int flags, mode_t mode, bool may_put_off, mv_opened *opened);
 /* Whether opening with these flags leaves all files as they are. */
 bool mv_only_reads(int flags);
+/* The descriptor that a path such as /dev/stdout stands for; or -1. Under mpiexec that is a pipe, so to open it anew
+ * must not truncate a file that it has been led to. */
+int mv_stream_named(const char *path);
 long mv_truncate(mv_path path, off_t length);
 /* An open file of the layer is about to be changed other than at its end. */
 void mv_prepare_overwriting(int descriptor);

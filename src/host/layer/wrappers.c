@@ -105,7 +105,7 @@ static const struct {
     PLAIN(access, OPENING),
 
     PLAIN(close, DESCRIPTORS), {"__close_nocancel", SYS_close, DESCRIPTORS, NULL}, PLAIN(close_range, DESCRIPTORS),
-    PLAIN(dup, DESCRIPTORS), PLAIN(dup2, DESCRIPTORS), PLAIN(dup3, DESCRIPTORS), PLAIN(fcntl, DESCRIPTORS),
+    PLAIN(dup, DESCRIPTORS), PLAIN(dup2, DESCRIPTORS), PLAIN(dup3, DESCRIPTORS),
     PLAIN(pipe, DESCRIPTORS), PLAIN(pipe2, DESCRIPTORS), PLAIN(socket, DESCRIPTORS), PLAIN(socketpair, DESCRIPTORS),
     PLAIN(accept, DESCRIPTORS), PLAIN(accept4, DESCRIPTORS), PLAIN(memfd_create, DESCRIPTORS),
     {"eventfd", SYS_eventfd2, DESCRIPTORS, NULL}, PLAIN(epoll_create, DESCRIPTORS), PLAIN(epoll_create1, DESCRIPTORS),
@@ -116,7 +116,7 @@ static const struct {
     PLAIN(writev, DESCRIPTORS), PLAIN(pwritev, DESCRIPTORS), {"pwritev2", SYS_pwritev2, DESCRIPTORS, vector_with_flags},
     PLAIN(sendfile, DESCRIPTORS), PLAIN(copy_file_range, DESCRIPTORS), PLAIN(splice, DESCRIPTORS),
     PLAIN(lseek, DESCRIPTORS), PLAIN(fallocate, DESCRIPTORS), PLAIN(fsync, DESCRIPTORS), PLAIN(fdatasync, DESCRIPTORS),
-    PLAIN(flock, DESCRIPTORS), PLAIN(mmap, DESCRIPTORS),
+    PLAIN(mmap, DESCRIPTORS), PLAIN(fcntl, DESCRIPTORS | LAYER), PLAIN(flock, DESCRIPTORS | LAYER),
 
     PLAIN(ftruncate, LAYER), PLAIN(truncate, LAYER), PLAIN(statx, LAYER), PLAIN(statfs, LAYER),
     {"faccessat", SYS_faccessat2, LAYER, access_at}, PLAIN(readlink, LAYER), PLAIN(readlinkat, LAYER), PLAIN(getdents64, LAYER),
