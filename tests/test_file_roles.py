@@ -103,6 +103,50 @@ class Inputs(Files):
         self.assertNotIn("twice", self.exec("check -n 3 --label a", "-n", 2, "./ring").stderr)
 
 
+class OwnFiles(Files):
+    MEASURED = "--measurements", SOURCE / "tests/golden/format_1.measurements"
+    SCRIPT = program("shell_script")
+    OUTPUTS = [*((["check", f"--{flag}"], ["-n", 2, "./ring"]) for flag in ("json", "junit", "sarif")),
+               *((["run", f"--{flag}"], ["-n", 2, "./ring"]) for flag in ("json", "timeline")),
+               (["run", "-trace", "-trace-file"], ["-n", 2, "./ring"]),
+               *((["predict", "bcast", "--sizes", 8, f"--{flag}"], []) for flag in ("json", "csv", "plot")),
+               (["calibrate", *MEASURED, "-o"], []), (["calibrate", "--write-benchmark"], [])]
+
+    def test_no_output_replaces_one(self):
+        self.mpiverse("check", "-n", 3, "./collect", status=1)
+        others = (["replay", "--json"], ["collect.deadlock.schedule"]), (["calibrate", "--save-measurements"], [])
+        for text in ("int main;\n", '{"format": 1, "model": "ising", "steps": 5}', "\0\1\2", "ranks,seconds\n",
+                     '<?xml version="1.0"?>\n<testsuites name="pytest"/>'):
+            mine = self.write("mine", text)
+            for before, after in *self.OUTPUTS, *others:
+                with self.subTest(text=text, words=before):
+                    self.assert_refused([*before, "mine", *after], "mine exists and is no")
+                    self.assertEqual(mine.read_text(), text)
+
+    def test_an_earlier_output_is_replaced_even_if_it_is_cut_short(self):
+        for before, after in self.OUTPUTS:
+            earlier = self.write("earlier", "")
+            self.mpiverse(*before, earlier, *after)
+            whole = earlier.read_bytes()
+            for text in whole, whole[:len(whole) // 2], whole[:12], b"\n", b"\xef\xbb\xbf" + whole.replace(b"\n", b"\r\n"):
+                with self.subTest(text=text[:40], words=before):
+                    earlier.write_bytes(text)
+                    self.mpiverse(*before, earlier, *after)
+                    self.assertEqual(earlier.read_bytes()[:40], whole[:40])
+
+    def test_a_report_replaces_no_calibration(self):
+        self.mpiverse("calibrate", *self.MEASURED)
+        self.assert_refused(["run", "--json", "calibration.json", "./ring"], "is no report")
+
+    def test_what_the_program_writes_there_stays(self):
+        script = self.write("script", "echo mine >>result")
+        for words in ["run", "--json"], ["run", "--timeline"], ["run", "-trace", "-trace-file"], ["check", "--junit"]:
+            with self.subTest(words):
+                self.assertIn("result", self.mpiverse(*words, "result", "-n", 1, self.SCRIPT, f". {script}", status=2).stderr)
+                self.assertEqual((self.folder / "result").read_text(), "mine\n")
+                (self.folder / "result").unlink()
+
+
 class StaleReports(Files):
     def test_they_go_whatever_is_wrong(self):
         for wrong in ["--bogus"], ["--bogus", "5"], ["--timeout"], ["--seed", "x"], ["-platform", "missing"], ["\u2013np", "2"]:

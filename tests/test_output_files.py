@@ -36,11 +36,11 @@ class Files(Case):
         (self.folder / "link").symlink_to("older")
         for name, write, start in self.each_writer():
             with self.subTest(name):
-                older = self.write("older", "older")
+                older = self.write("older", "\n")
                 older.chmod(0o640)
                 with older.open() as reader:
                     write("link")
-                    self.assertEqual(reader.read(), "older")
+                    self.assertEqual(reader.read(), "\n")
                 self.assertTrue(older.read_text().startswith(start))
                 self.assertEqual(stat.S_IMODE(older.stat().st_mode), 0o640)
                 self.assertEqual(sorted(os.listdir(self.folder)), ["link", "older"])
@@ -72,13 +72,13 @@ class Files(Case):
                       ["run", "-trace", "-trace-file", "older", *many], ["predict", *SWEEP, "--plot", "older"],
                       ["calibrate", "--write-benchmark", "older"]):
             with self.subTest(words[:2]):
-                older = self.write("older", "older")
+                older = self.write("older", "")
                 self.mpiverse(*words)
                 size = older.stat().st_size
-                self.write("older", "older")
+                self.write("older", "\n")
                 message = self.mpiverse(*words, status=2, preexec_fn=limit_files_to(size - 1)).stderr
                 self.assertIn("File too large", message)
-                self.assertEqual((os.listdir(self.folder), older.read_text()), (["older"], "older"))
+                self.assertEqual((os.listdir(self.folder), older.read_text()), (["older"], "\n"))
 
     def test_a_finding_outlasts_a_schedule_that_cannot_be_written(self):
         done = self.mpiverse("check", *CRASH, " " * 9000, status=1, preexec_fn=limit_files_to(12000))

@@ -1,30 +1,15 @@
 #include "cli/base/stale_reports.h"
 
 #include "cli/base/file_roles.h"
-#include "cli/base/files.h"
+#include "cli/base/own_outputs.h"
 #include "cli/base/writing.h"
 
 #include <stdlib.h>
 
 static GPtrArray *named;
 
-static bool is_report(const char *path) {
-    static const char *const starts[] = {
-        "^{\\s*\"format\": \\d+,\\s*\"(verdict|simulated_seconds|model)\": ",
-        "(?s)^{\\s*\"\\$schema\": .*\"driver\": {\\s*\"name\": \"mpiverse\"",
-        "(?s)^<\\?xml.*<testcase classname=\"mpiverse\\.",
-        "^collective,ranks,bytes,algorithm,seconds,",
-        "^<\\?xml.*\\n<svg .* font-family='Helvetica, Arial, sans-serif' font-size='12'>\\n<rect width='100%'",
-    };
-    g_autofree char *start = mv_start_of_file(path);
-    for (size_t i = 0; *start && i < G_N_ELEMENTS(starts); i++)
-        if (g_regex_match_simple(starts[i], start, G_REGEX_RAW, 0))
-            return true;
-    return false;
-}
-
 void mv_withdraw_report(const char *path) {
-    if (!mv_is_input(path) && is_report(path))
+    if (!mv_is_input(path) && mv_is_report(path))
         mv_remove_output(path);
 }
 

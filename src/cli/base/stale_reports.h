@@ -1,5 +1,5 @@
 /* A report that an earlier command has left must not pass for that of one that fails or is killed, so it goes first.
- * Any other file stays until the new report is whole, since the program may turn out to read it. */
+ */
 #ifndef MV_STALE_REPORTS_H
 #define MV_STALE_REPORTS_H
 

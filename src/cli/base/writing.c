@@ -3,6 +3,7 @@
 #include "cli/base/diagnostics.h"
 #include "cli/base/file_roles.h"
 #include "cli/base/files.h"
+#include "cli/base/own_outputs.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -116,6 +117,8 @@ void mv_require_writable(const char *what, const char *path) {
     mv_claim_output(what, path);
     if (own >= 0)
         return;
+    if (!mv_may_replace(what, path))
+        mv_refuse("%s exists and is no %s of mpiverse's; remove it, or name another file", path, what);
     if (access(path, W_OK) != 0 && (errno != ENOENT || access(folder, W_OK) != 0))
         mv_refuse("cannot write the %s %s: %s", what, path, g_strerror(errno));
     if (g_file_test(path, G_FILE_TEST_IS_REGULAR) && access(folder, W_OK) != 0)
@@ -134,8 +137,15 @@ int mv_try_to_write(const char *path, const char *bytes, size_t length, mv_secre
     return error;
 }
 
+void mv_require_still_free(const char *what, const char *path) {
+    if (!mv_may_replace(what, path))
+        mv_refuse("%s has been written meanwhile, perhaps by the program, and stays; name another file for the %s",
+                  path, what);
+}
+
 void mv_write_file(const char *what, const char *path, const char *bytes, size_t length) {
     mv_require_no_input(what, path);
+    mv_require_still_free(what, path);
     int error = mv_try_to_write(path, bytes, length, MV_PUBLIC);
     if (error)
         mv_refuse("cannot write the %s %s: %s", what, path, g_strerror(error));

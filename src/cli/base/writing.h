@@ -23,10 +23,12 @@ int mv_draft_open(mv_draft *draft, const char *path, mv_secrecy secrecy);
 int mv_draft_commit(mv_draft *draft);
 int mv_try_to_write(const char *path, const char *bytes, size_t length, mv_secrecy secrecy);
 
-/* These two refuse on failure, and if the file has another role. The first comes once for each output, when the inputs
- * have been read and before the work starts, so that none is lost to a wrong path. */
+/* These two refuse on failure, and if the file has another role or is the user's own. The first comes once for each
+ * output, when the inputs have been read and before the work starts, so that none is lost to a wrong path. */
 void mv_require_writable(const char *what, const char *path);
 void mv_write_file(const char *what, const char *path, const char *bytes, size_t length);
+/* Refuses if a file of the user's has come since mv_require_writable. */
+void mv_require_still_free(const char *what, const char *path);
 
 /* Removes a regular file that is to be written anew, unless it is protected from that. Links to it stay. */
 void mv_remove_output(const char *path);

@@ -70,6 +70,8 @@ int mv_slot_write(mv_slot *slot, const GString *text, mv_secrecy secrecy) {
 
 void mv_slot_clear(const mv_slot *slot) {
     g_autofree char *target = mv_final_path(slot->path);
+    if (mv_is_input(target)) /* the program has left a file of its own there */
+        return;
     if (!slot->is_resumed && !(slot->earlier && rename(slot->earlier, target) == 0) && slot->is_written)
         unlink(target);
 }

@@ -1,6 +1,7 @@
 #include "cli/traces/traces.h"
 
 #include "cli/base/diagnostics.h"
+#include "cli/base/own_outputs.h"
 #include "cli/base/writing.h"
 #include "cli/launch/job.h"
 #include "cli/traces/trace_format.h"
@@ -181,14 +182,17 @@ void mv_traces_finish(mv_traces *traces, double seconds, bool has_all_events) {
         if (is_sound(each))
             each->format->finish(each->writer, end);
         if (is_sound(each))
-            each->error = mv_draft_commit(&each->draft);
+            each->error = mv_may_replace(each->format->what, each->path) ? mv_draft_commit(&each->draft) : EEXIST;
         if (!has_all_events && !each->error)
             mv_warn("the %s %s stops at %.9g s, and may lack the last calls", each->format->what, each->path, end);
     }
 }
 
 void mv_traces_require_written(const mv_traces *traces) {
-    for (const output *each = traces->outputs; each < traces->end; each++)
+    for (const output *each = traces->outputs; each < traces->end; each++) {
+        if (each->error == EEXIST)
+            mv_require_still_free(each->format->what, each->path);
         if (each->error)
             mv_refuse("cannot write the %s %s: %s", each->format->what, each->path, g_strerror(each->error));
+    }
 }
