@@ -69,7 +69,7 @@ target_link_options(mpiverse-files PRIVATE LINKER:-z,initfirst LINKER:-z,now LIN
 
 # The library that takes MPICH's place in the program.
 sources_in(LIBRARY_SOURCES src/requests src/coll src/rma src/host src/host/files src/runtime src/boot sim sim/predict
-           checker checker/files)
+           checker checker/*)
 list(FILTER LIBRARY_SOURCES EXCLUDE REGEX "/vessel\\.c$")
 add_library(mpich SHARED ${LIBRARY_SOURCES} ${API_SOURCES} ${GENERATED}/entries.c)
 add_dependencies(mpich generated)

@@ -1,10 +1,10 @@
 #include "checker/files/lock_orders.h"
 
-#include "checker/choices.h"
+#include "checker/explore/choices.h"
 #include "checker/files/pauses.h"
 #include "checker/files/places.h"
 #include "checker/files/watching.h"
-#include "checker/path.h"
+#include "checker/strategy/path.h"
 #include "mpi_model/token.h"
 #include "runtime/file_locks.h"
 

@@ -1,6 +1,6 @@
 #include "checker/files/pauses.h"
 
-#include "checker/choices.h"
+#include "checker/explore/choices.h"
 #include "host/files/files.h"
 #include "host/host.h"
 

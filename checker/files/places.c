@@ -1,8 +1,8 @@
 #include "checker/files/places.h"
 
 #include "base/text.h"
-#include "checker/trace.h"
-#include "checker/verdict.h"
+#include "checker/graph/records.h"
+#include "checker/report/verdict.h"
 #include "host/layer/layer.h"
 #include "runtime/job.h"
 

@@ -17,7 +17,7 @@ enum { MV_MOST_FINDINGS = 1024 };
 /* The findings that have been reported, and are not to be again. */
 typedef struct mv_seen {
     int count;
-    int suspicions; /* how many of them are tentative; see checker/verdict.h */
+    int suspicions; /* how many of them are tentative; see checker/report/verdict.h */
     int wanted;     /* and how many are among those that the job names as "wanted" */
     uint64_t keys[MV_MOST_FINDINGS];
 } mv_seen;

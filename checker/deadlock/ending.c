@@ -1,0 +1,199 @@
+#include "checker/deadlock/ending.h"
+
+#include "checker/explore/choices.h"
+#include "checker/inject/faults.h"
+#include "checker/spin/memory.h"
+#include "checker/report/output.h"
+#include "checker/strategy/path.h"
+#include "checker/spin/polls.h"
+#include "checker/settings.h"
+#include "checker/report/verdict.h"
+#include "runtime/deadlock.h"
+
+/* What a deadlock's description has found that it depends on. */
+typedef struct blame {
+    bool sends, collectives, waitall, capped;
+} blame;
+
+static int first_absent(const mv_gathering *gathering, const mv_reach *reach) {
+    int *present = MV_NEW_ARRAY(int, mv_world.setup.size); /* a process with endpoints is several members */
+    for (int i = 0; i < gathering->members.count; i++)
+        present[gathering->members.items[i]->rank] += reach->happened[gathering->members.items[i]->posted];
+    for (int member = 0; member < gathering->context->member_count; member++) {
+        int process = mv_context_process(gathering->context, member);
+        if (present[process]-- == 0 && (!mv_world.ranks[process].dead || reach->next[process] != MV_NEVER))
+            return process;
+    }
+    return -1;
+}
+
+static mv_pending pending_message(const mv_mailbox *mailbox, mv_envelope pattern, const mv_reach *reach) {
+    mv_pending pending = mv_pending_of_probe(mailbox->inbox, pattern);
+    if (!reach->whole) /* the inbox is as the execution left it, not as it was then */
+        pending.hint = NULL;
+    return pending;
+}
+
+static mv_pending pending_of(const mv_entry *entry, const mv_reach *reach, blame *found) {
+    const mv_act *act = entry->act;
+    if (!act)
+        return (mv_pending){.kind = MV_LOCAL, .purpose = entry->purpose};
+    mv_pending pending = {.kind = act->kind, .mode = act->mode};
+    bool could_end = act->unbuffered || (act->done != MV_NEVER && reach->happened[act->done]);
+    if (act->kind == MV_RECEIVING) {
+        pending = pending_message(act->mailbox, act->envelope, reach);
+        if (act->whole)
+            pending.hint = "no partition need arrive before the sender has made all of them ready";
+    } else if (act->kind == MV_SENDING) {
+        pending.peer = act->mailbox->inbox->owner->id;
+        pending.hint = could_end && act->mode != MV_SYNCHRONOUS ? "this send is not buffered" : NULL;
+        found->sends |= pending.hint != NULL;
+    } else {
+        pending.peer = first_absent(act->gathering, reach);
+        pending.hint = could_end ? "this collective holds its ranks until all have entered" : NULL;
+        found->collectives |= could_end;
+    }
+    pending.origin = act->blocking && act->mode != MV_BUFFERED ? NULL : &act->origin;
+    pending.purpose = act->purpose;
+    pending.hint = pending.purpose ? NULL : pending.hint;
+    return pending;
+}
+
+static void add_blocked(mv_finding *finding, const mv_turn *turn, const mv_reach *reach, blame *found) {
+    found->capped |= turn->kind == MV_CAPPED;
+    for (int k = 0; k < turn->question_count; k++) {
+        const mv_question *question = turn->questions[k];
+        mv_pending pending[MV_PENDING_SHOWN];
+        int count = 0;
+        if (question->rule == MV_PROBE)
+            pending[count++] = pending_message(question->mailbox, question->pattern, reach);
+        for (const mv_entry *entry = question->entries; entry < question->entries + question->count; entry++) {
+            if (mv_reach_obliges(reach, entry)) {
+                found->waitall |= mv_entry_has_failed(entry);
+                continue;
+            }
+            mv_pending one = pending_of(entry, reach, found);
+            if (count++ < MV_PENDING_SHOWN)
+                pending[count - 1] = one;
+        }
+        mv_deadlock_add_blocked(finding, turn->rank, &question->origin, pending, count);
+    }
+}
+
+static void add_notes(mv_finding *finding, const mv_reach *reach, blame found) {
+    for (int i = 0; i < MV_MIN(reach->buffered.count, MV_PENDING_SHOWN); i++) {
+        const mv_act *act = reach->buffered.items[i];
+        mv_finding_at(finding, act->rank, act->kind == MV_SENDING ? "got past, by buffering," : "left early",
+                      &act->origin)
+            ->aside = true;
+    }
+    if (found.sends)
+        mv_finding_note(finding, "MPI lets any standard send wait for its receive. Real libraries usually buffer small "
+                                 "messages, which hides this deadlock until the messages grow");
+    if (found.collectives)
+        mv_finding_note(finding,
+                        "MPI lets any collective synchronise. Real libraries usually let some ranks leave early, "
+                        "which hides this deadlock");
+    if (found.waitall)
+        mv_finding_note(finding, "a request has failed, but a library may keep waiting for the others");
+    if (found.capped && reach->whole)
+        mv_finding_note(finding, "the polling loop changes its state, but not in a way that could ever end it");
+    if (found.sends)
+        mv_finding_help(finding, "post the receive first, or use MPI_Isend or MPI_Sendrecv");
+}
+
+static void report_if_stuck(const mv_reach *reach) {
+    bool stuck = false;
+    for (int rank = 0; rank < mv_world.setup.size; rank++) {
+        if (mv_run.threads[rank].failed && reach->next[rank] == MV_NEVER)
+            return; /* that ends the job */
+        stuck |= mv_reach_turn(reach, rank) != NULL;
+    }
+    if (!stuck)
+        return;
+    mv_finding *finding = mv_deadlock_new();
+    blame found = {0};
+    for (int rank = 0; rank < mv_world.setup.size; rank++) {
+        if (reach->next[rank] != MV_NEVER) /* they may be from after this state */
+            mv_world.ranks[rank].statuses = NULL;
+        if (mv_reach_turn(reach, rank))
+            add_blocked(finding, mv_reach_turn(reach, rank), reach, &found);
+        else
+            mv_deadlock_add_finished(finding, &mv_world.ranks[rank]);
+    }
+    add_notes(finding, reach, found);
+    mv_verdict_report_deadlock(finding, reach, found.capped && !reach->whole);
+}
+
+/* What a fault has cut off is no leak. */
+static bool is_left_over(const mv_act *act, mv_operation_kind kind) {
+    return act->kind == kind && act->resolved == MV_NEVER && !mv_act_is_for_token(act) &&
+           act->mailbox->inbox->lane != MV_LANE_INNER && !mv_world.ranks[act->rank].dead &&
+           !mv_threats_now(act->rank, &act->exposure);
+}
+
+static void report_unreceived_messages(void) {
+    for (int i = 0; i < mv_run.acts.count && !mv_search->stopped_by; i++) {
+        const mv_act *send = mv_run.acts.items[i];
+        if (!is_left_over(send, MV_SENDING))
+            continue;
+        int receiver = send->mailbox->inbox->owner->id;
+        mv_finding *finding =
+            mv_finding_new(MV_LEAK, "rank %d never receives a message from rank %d", receiver, send->rank);
+        mv_finding_at(finding, send->rank, "sent it with", &send->origin);
+        mv_deadlock_add_finished(finding, &mv_world.ranks[receiver]);
+        finding->locations.items[1].state = "has not received it before";
+        mv_verdict_report(finding);
+    }
+}
+
+/* Any other has been reported by its rank's MPI_Finalize. */
+static void report_freed_receives(void) {
+    for (int i = 0; i < mv_run.acts.count && !mv_search->stopped_by; i++) {
+        const mv_act *receive = mv_run.acts.items[i];
+        if (!is_left_over(receive, MV_RECEIVING))
+            continue;
+        mv_finding *finding =
+            mv_finding_new(MV_LEAK, "rank %d has freed a receive that no message ever matches", receive->rank);
+        mv_finding_at(finding, receive->rank, "posted it with", &receive->origin);
+        mv_verdict_report(finding);
+    }
+}
+
+static void report_unfilled_collectives(void) {
+    for (int i = 0; i < mv_run.gatherings.count && !mv_search->stopped_by; i++) {
+        const mv_gathering *gathering = mv_run.gatherings.items[i];
+        if (gathering->filled != MV_NEVER || mv_context_is_faulty(gathering->context))
+            continue;
+        const mv_act *first = gathering->members.items[0];
+        mv_reach all = mv_reach_all();
+        int absent = first_absent(gathering, &all);
+        mv_finding *finding = mv_finding_new(MV_COLLECTIVE_MISMATCH, "rank %d calls %s, and rank %d never does",
+                                             first->rank, mv_origin_name(&first->origin), absent);
+        mv_finding_at(finding, first->rank, "calls", &first->origin);
+        mv_finding_at(finding, absent, "has not joined it before", &mv_world.ranks[absent].last)->aside = true;
+        mv_verdict_report(finding);
+    }
+}
+
+void mv_judge_ending(void) {
+    bool all_ended = true, any_failed = false;
+    if (mv_choices_starved() || mv_memory_report_endless_loop() || mv_poll_report_long_loop())
+        return;
+    for (int rank = 0; rank < mv_world.setup.size; rank++) {
+        all_ended &= mv_run.threads[rank].ended;
+        any_failed |= mv_run.threads[rank].failed;
+    }
+    if (all_ended && !any_failed) {
+        mv_output_send(mv_world.setup.size);
+        report_unreceived_messages();
+        report_freed_receives();
+        report_unfilled_collectives();
+    }
+    if (mv_search->stopped_by)
+        return;
+    /* A deadlock that no buffering would cure is the one to show. */
+    mv_reach reach =
+        all_ended || any_failed ? mv_reach_obliged(mv_settings.buffering == MV_BUFFER_INFINITE) : mv_reach_all();
+    report_if_stuck(&reach);
+}

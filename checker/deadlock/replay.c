@@ -1,0 +1,236 @@
+#include "checker/deadlock/replay.h"
+
+#include "checker/inject/faults.h"
+
+#include <string.h>
+
+/* Each event that has not happened watches one thing that it needs, and is looked at again when that happens. */
+typedef struct progress {
+    mv_reach reach;
+    struct watch {
+        int first_watcher, next_watcher; /* 1 + the event */
+        int needs_met;
+    } * watches;
+    MV_ARRAY(int) news, past;
+    int first_open_act; /* the receives before it are resolved */
+} progress;
+
+enum { NO_NEED = -2 };
+
+/* The event besides `done` that a library may wait for. */
+static int event_that_obliges(const mv_reach *reach, const mv_act *act) {
+    if (act->whole && !reach->lenient && !act->abandoned)
+        return act->whole->matched;
+    if (reach->lenient || act->kind == MV_RECEIVING || act->abandoned)
+        return act->done;
+    return act->kind == MV_COLLECTIVE ? act->gathering->filled : act->cancelled ? act->resolved : act->matched;
+}
+
+static bool has_happened(const mv_reach *reach, int event) {
+    return event != MV_NEVER && reach->happened[event];
+}
+
+static bool holds(void *reach, int event) {
+    return has_happened(reach, event);
+}
+
+static mv_part part_of(const mv_reach *reach) {
+    return (mv_part){holds, (void *)reach, 0, false};
+}
+
+/* A library that has not met the fault ends it well. What is held has another branch to show where it is stuck. */
+static bool ends_without_fault(const mv_reach *reach, const mv_act *act) {
+    return act->held || has_happened(reach, act->kind != MV_COLLECTIVE ? act->matched
+                                            : reach->lenient           ? act->would_be_done
+                                                                       : act->gathering->filled);
+}
+
+bool mv_reach_obliges(const mv_reach *reach, const mv_entry *entry) {
+    if (!entry->act)
+        return entry->done_locally;
+    mv_part part = part_of(reach);
+    return (has_happened(reach, entry->act->done) && has_happened(reach, event_that_obliges(reach, entry->act))) ||
+           mv_threats_to_act(&part, entry->act) || (entry->act->abandoned && ends_without_fault(reach, entry->act));
+}
+
+static bool never_waits(const mv_turn *turn) {
+    return turn->answered < 0 || turn->kind == MV_POLLING || turn->kind == MV_INSISTING || turn->kind == MV_CANCELLING;
+}
+
+/* An event needs its causes; a return needs two more events for each request that the library would wait for. */
+static int need_count(const mv_event *event) {
+    bool waits = event->turn && !never_waits(event->turn);
+    return event->cause_count + (waits ? 2 * event->turn->questions[event->turn->answered]->count : 0);
+}
+
+static int need_at(const mv_reach *reach, int number, int index) {
+    const mv_event *event = &mv_events.events.items[number];
+    if (index < event->cause_count)
+        return mv_causes_of(number)[index];
+    const mv_question *question = event->turn->questions[event->turn->answered];
+    const mv_entry *entry = &question->entries[(index - event->cause_count) / 2];
+    if (entry->chosen && entry->interrupted)
+        return NO_NEED;
+    if (!entry->chosen && (question->rule != MV_ALL_OR_FAILURE || question->failure_obliges))
+        return NO_NEED;
+    if (!entry->act)
+        return entry->done_locally ? NO_NEED : MV_NEVER;
+    return (index - event->cause_count) % 2 ? event_that_obliges(reach, entry->act) : entry->act->done;
+}
+
+static void happen(progress *state, int event) {
+    state->reach.happened[event] = true;
+    if (state->watches[event].first_watcher)
+        MV_PUSH(state->news, event);
+}
+
+static void consider(progress *state, int event) {
+    struct watch *watch = &state->watches[event];
+    if (state->reach.happened[event])
+        return;
+    for (int count = need_count(&mv_events.events.items[event]); watch->needs_met < count; watch->needs_met++) {
+        int need = need_at(&state->reach, event, watch->needs_met);
+        if (need == MV_NEVER)
+            return;
+        if (need != NO_NEED && !state->reach.happened[need]) {
+            watch->next_watcher = state->watches[need].first_watcher;
+            state->watches[need].first_watcher = event + 1;
+            return;
+        }
+    }
+    happen(state, event);
+}
+
+static void spread_news(progress *state) {
+    while (state->news.count > 0) {
+        int watcher = state->watches[state->news.items[--state->news.count]].first_watcher;
+        while (watcher) {
+            int event = watcher - 1;
+            watcher = state->watches[event].next_watcher;
+            consider(state, event);
+        }
+    }
+    for (int rank = 0; rank < mv_world.setup.size; rank++)
+        while (has_happened(&state->reach, state->reach.next[rank]))
+            state->reach.next[rank] = mv_events.events.items[state->reach.next[rank]].next_of_rank;
+}
+
+static void note_buffering(mv_reach *reach, const mv_turn *turn) {
+    const mv_question *question =
+        turn && turn->question_count && turn->answered >= 0 ? turn->questions[turn->answered] : NULL;
+    for (int i = 0; question && i < question->count; i++) {
+        const mv_entry *entry = &question->entries[i];
+        if (entry->chosen && entry->act && entry->act->kind != MV_RECEIVING && entry->act->mode != MV_SYNCHRONOUS &&
+            !mv_reach_obliges(reach, entry))
+            MV_PUSH(reach->buffered, entry->act);
+    }
+}
+
+static void force_with_past(progress *state, int goal) {
+    state->past.count = 0;
+    MV_PUSH(state->past, goal);
+    happen(state, goal);
+    for (int i = 0; i < state->past.count; i++) {
+        int event = state->past.items[i];
+        for (int k = 0; k < mv_events.events.items[event].cause_count; k++) {
+            if (!state->reach.happened[mv_causes_of(event)[k]]) {
+                MV_PUSH(state->past, mv_causes_of(event)[k]);
+                happen(state, mv_causes_of(event)[k]);
+            }
+        }
+    }
+    for (int i = 0; i < state->past.count; i++)
+        note_buffering(&state->reach, mv_events.events.items[state->past.items[i]].turn);
+}
+
+/* A library that could give the asker a message now goes on to `recorded`, unless that message is cancelled first. */
+static int step_on_offer(mv_reach *reach, mv_asker asker, int recorded) {
+    asker.tried = NULL;
+    mv_part part = part_of(reach);
+    const mv_act *send = mv_offer_in(&part, &asker);
+    if (!send)
+        return MV_NEVER;
+    return send->cancelled && (recorded == MV_NEVER || send->resolved < recorded) ? send->resolved : recorded;
+}
+
+static bool must_end(const mv_reach *reach, int rank, const mv_question *question) {
+    mv_part part = part_of(reach);
+    int ready = 0, failed = 0;
+    if (question->rule == MV_PROBE)
+        return mv_threats_in(&part, rank, &question->exposure) != 0;
+    for (const mv_entry *entry = question->entries; entry < question->entries + question->count; entry++) {
+        if (mv_interruptions_of(&part, entry) && !has_happened(reach, entry->act->done))
+            return true;
+        if (!mv_reach_obliges(reach, entry))
+            continue;
+        ready++;
+        failed += question->failure_obliges &&
+                  (mv_entry_has_failed(entry) || (entry->act && !has_happened(reach, entry->act->done)));
+    }
+    return mv_rule_can_end(question->rule, question->count, ready, failed);
+}
+
+static int step_of_turn(mv_reach *reach, const mv_turn *turn) {
+    int step = never_waits(turn) ? turn->returned : MV_NEVER;
+    for (int i = 0; i < turn->question_count && step == MV_NEVER; i++) {
+        const mv_question *question = turn->questions[i];
+        if (must_end(reach, turn->rank, question))
+            step = turn->returned;
+        else if (question->rule == MV_PROBE)
+            step = step_on_offer(reach, mv_asker_of_probe(question), turn->returned);
+    }
+    return step;
+}
+
+static bool is_open_receive(const mv_reach *reach, const mv_act *act) {
+    return act->kind == MV_RECEIVING && !has_happened(reach, act->resolved);
+}
+
+/* The recorded outcome of a choice that the library now has to make, or MV_NEVER. */
+static int next_choice(progress *state) {
+    mv_reach *reach = &state->reach;
+    int step = MV_NEVER;
+    for (int rank = 0; rank < mv_world.setup.size && step == MV_NEVER; rank++)
+        if (mv_reach_turn(reach, rank))
+            step = step_of_turn(reach, mv_reach_turn(reach, rank));
+    while (state->first_open_act < mv_run.acts.count &&
+           !is_open_receive(reach, mv_run.acts.items[state->first_open_act]))
+        state->first_open_act++;
+    for (int i = state->first_open_act; i < mv_run.acts.count && step == MV_NEVER; i++) {
+        const mv_act *act = mv_run.acts.items[i];
+        if (is_open_receive(reach, act) && reach->happened[act->posted])
+            step = step_on_offer(reach, mv_asker_of_receive(act), act->resolved);
+    }
+    return step;
+}
+
+const mv_turn *mv_reach_turn(const mv_reach *reach, int rank) {
+    return reach->next[rank] == MV_NEVER ? mv_run.threads[rank].turn : mv_events.events.items[reach->next[rank]].turn;
+}
+
+static mv_reach new_reach(bool lenient, bool whole) {
+    mv_reach reach = {
+        mv_alloc((size_t)mv_events.events.count), MV_NEW_ARRAY(int, mv_world.setup.size), whole, lenient, {0}};
+    memset(reach.happened, whole, (size_t)mv_events.events.count);
+    for (int rank = 0; rank < mv_world.setup.size; rank++)
+        reach.next[rank] = whole ? MV_NEVER : mv_run.threads[rank].first;
+    return reach;
+}
+
+mv_reach mv_reach_all(void) {
+    return new_reach(true, true);
+}
+
+mv_reach mv_reach_obliged(bool lenient) {
+    progress state = {.reach = new_reach(lenient, false),
+                      .watches = MV_NEW_ARRAY(struct watch, mv_events.events.count)};
+    mv_offers_rewind();
+    for (int event = 0; event < mv_events.events.count; event++)
+        consider(&state, event);
+    spread_news(&state);
+    for (int step; (step = next_choice(&state)) != MV_NEVER;) {
+        force_with_past(&state, step);
+        spread_news(&state);
+    }
+    return state.reach;
+}

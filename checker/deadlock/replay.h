@@ -1,0 +1,33 @@
+/* How far the recorded execution gets on a library that does only what it must.
+ *
+ * Such a library buffers no standard send, holds every rank in a collective until all have entered, and does not give
+ * up on MPI_Waitall after a failure. Where it has a choice to make, it makes the recorded one, and buffers whatever
+ * that needs. If this stops short of the end, the state that it stops in is a deadlock; and if any mix of buffering
+ * deadlocks on a prefix of the execution, this stops short. */
+#ifndef MV_DEADLOCK_REPLAY_H
+#define MV_DEADLOCK_REPLAY_H
+
+#include "checker/graph/records.h"
+
+typedef struct mv_reach {
+    bool *happened;                    /* for each event */
+    int *next;                         /* for each rank, its first event that has not; MV_NEVER if all have */
+    bool whole;                        /* it is the execution as it ran */
+    bool lenient;                      /* sends and collectives are never to blame */
+    MV_ARRAY(const mv_act *) buffered; /* sends and collectives that a recorded choice needed to end early */
+} mv_reach;
+
+mv_reach mv_reach_obliged(bool lenient);
+/* The whole execution. */
+mv_reach mv_reach_all(void);
+/* Without a reach, all that has happened so far counts. */
+static inline bool mv_reach_holds(const mv_reach *reach, int event) {
+    return !reach || reach->happened[event];
+}
+
+/* Whether every library has to complete the request, in that state. */
+bool mv_reach_obliges(const mv_reach *reach, const mv_entry *entry);
+/* The turn that a rank is stuck in, or NULL if it has ended. */
+const mv_turn *mv_reach_turn(const mv_reach *reach, int rank);
+
+#endif

@@ -1,0 +1,421 @@
+#include "checker/explore/execution.h"
+
+#include "checker/explore/choices.h"
+#include "checker/report/coverage.h"
+#include "checker/inject/delays.h"
+#include "checker/worker/limits.h"
+#include "checker/inject/faults.h"
+#include "checker/files/pauses.h"
+#include "checker/files/watching.h"
+#include "checker/spin/memory.h"
+#include "checker/spin/first_poll.h"
+#include "checker/report/output.h"
+#include "checker/strategy/path.h"
+#include "checker/spin/polls.h"
+#include "checker/schedule/schedule.h"
+#include "checker/inject/transfers.h"
+#include "checker/report/verdict.h"
+#include "checker/inject/deaths.h"
+#include "host/heaps.h"
+#include "host/mappings.h"
+#include "host/registers.h"
+#include "host/spinning.h"
+#include "mpi_model/call.h"
+#include "mpi_model/engine.h"
+#include "runtime/backlog.h"
+#include "runtime/doubling.h"
+#include "runtime/ranks.h"
+
+/* No flag moves it, since it bears on the order of choices. */
+enum { MOST_BACKLOG = 16 << 20 };
+
+/* The answer to a cycle may belong to a later poll in it, which the rank has to go round to. */
+typedef struct detour {
+    int misses_left;
+    const mv_question *answer;
+} detour;
+
+static struct {
+    detour *detours;
+    mv_execution_end abandoned; /* MV_RAN_OUT while it is not */
+} execution;
+
+static mv_thread *own_thread(void) {
+    return &mv_run.threads[mv_self->id];
+}
+
+static bool waits_for_peers(const mv_act *act) {
+    return mv_settings.buffering == MV_BUFFER_ZERO || mv_script_says_unbuffered(act);
+}
+
+static void send(mv_message *message) {
+    const mv_operation *collective = message->send->parent;
+    bool unbuffered = false;
+    mv_backlog_add(message);
+    if (collective) {
+        message->note = (void *)(intptr_t)((mv_act *)collective->note)->cause;
+    } else {
+        mv_stop_if_too_long();
+        mv_act *act = mv_trace_send(message);
+        mv_choose_to_spoil(act);
+        mv_choose_to_hold(act);
+        unbuffered = act->unbuffered = waits_for_peers(act) || act->spoils_send;
+    }
+    mv_message_deliver(message);
+    if (!unbuffered)
+        mv_message_release(message);
+    mv_message_arrive(message);
+}
+
+static void post(mv_receive *receive) {
+    if (receive->operation.parent)
+        return;
+    mv_act *act = mv_trace_receive(receive);
+    mv_choose_to_hold(act);
+    act->whole = receive->whole ? receive->whole->note : NULL;
+    if (act->whole && act->whole->matched == MV_NEVER && waits_for_peers(act)) {
+        receive->operation.holds++;
+        act->held_part = act->whole->held_part;
+        act->whole->held_part = act;
+    }
+    act->unbuffered = act->whole && waits_for_peers(act);
+}
+
+static void release_parts(const mv_act *receive) {
+    for (mv_act *part = receive->whole ? NULL : receive->held_part; part; part = part->held_part)
+        mv_operation_release(part->operation);
+}
+
+static bool may_match(mv_receive *receive, mv_message *message) {
+    mv_act *act = receive->operation.note;
+    return !act || (!mv_script_decides_match(act, message->note) && mv_choose_to_match_now(act, message->note));
+}
+
+static void matched(mv_message *message) {
+    const mv_operation *receive = &message->receive->operation;
+    mv_backlog_remove(message);
+    if (receive->parent) {
+        mv_act *collective = receive->parent->note;
+        collective->cause = mv_event_join(collective->cause, (int)(intptr_t)message->note);
+        return;
+    }
+    mv_act *sent = message->note;
+    mv_trace_match(receive->note, sent);
+    release_parts(receive->note);
+    if (sent->mode == MV_READY && !mv_event_precedes(sent->partner->posted, sent->posted))
+        mv_verdict_early_ready_send(sent);
+    if (sent->unbuffered)
+        mv_message_release(message);
+}
+
+static void join(mv_operation *operation, mv_meeting *meeting) {
+    mv_stop_if_too_long();
+    mv_act *act = mv_trace_join(operation, meeting);
+    act->unbuffered = waits_for_peers(act) && act->exposure.peer != MV_NO_PEER;
+    operation->holds += act->unbuffered;
+    mv_choose_to_hold(act);
+    for (int i = 0; act->gathering->filled != MV_NEVER && i < act->gathering->members.count; i++) {
+        mv_act *member = act->gathering->members.items[i];
+        if (member->unbuffered)
+            mv_operation_release(member->operation);
+    }
+}
+
+static void completed(mv_operation *operation) {
+    if (operation->note && operation->holds == 0)
+        mv_trace_done(operation->note);
+}
+
+static bool surely_done(const mv_operation *operation) {
+    const mv_act *act = operation->note;
+    return mv_settings.buffering == MV_BUFFER_INFINITE || mv_event_precedes(act->resolved, own_thread()->last);
+}
+
+/* The first time that the program does something which makes more things into choices. */
+static void require_mode(bool *mode) {
+    if (*mode)
+        return;
+    *mode = true;
+    execution.abandoned = MV_RESTART;
+    mv_host_halt();
+}
+
+static void revoking(mv_context *context) {
+    require_mode(&mv_search->at->revokes);
+    mv_victims_at_point(context);
+    mv_note_revocation(context);
+}
+
+static void cancelling(mv_operation *operation) {
+    require_mode(&mv_search->at->cancels);
+    mv_turn *turn = mv_trace_turn(MV_CANCELLING, own_thread()->turns);
+    turn->cancelled = operation->kind == MV_SENDING ? operation->message->note : operation->note;
+    bool is_first = turn->cancelled->cancel_asked == MV_NEVER;
+    if (is_first)
+        turn->cancelled->cancel_asked = turn->before;
+    if (is_first && (mv_script_is_followed() || !mv_choose_to_cancel_now(turn))) {
+        own_thread()->turn = turn;
+        mv_host_yield();
+    }
+    mv_trace_cancel(turn);
+}
+
+static bool is_certain(mv_turn *turn, const mv_wait *wait) {
+    return turn->kind != MV_CANCELLING && !turn->must_miss && !mv_script_decides_call(turn->rank, turn->number) &&
+           mv_answer_if_certain(turn, wait);
+}
+
+/* The question that has been answered, or NULL for a miss. */
+static const mv_question *find_answer(mv_wait *wait) {
+    detour *ahead = &execution.detours[mv_self->id];
+    int number = own_thread()->turns++;
+    if (ahead->answer) {
+        const mv_question *answer = ahead->misses_left-- > 0 ? NULL : ahead->answer;
+        ahead->answer = answer ? NULL : ahead->answer;
+        return answer;
+    }
+    bool must_miss = wait->may_miss && mv_script_says_miss(mv_self->id, number);
+    if (must_miss && !mv_is_sharing())
+        return NULL;
+    if (wait->rule == MV_ALL_OR_FAILURE && !wait->failure_obliges && mv_script_says_whole(mv_self->id, number))
+        wait->rule = MV_ALL;
+    bool polls = wait->may_miss && !mv_script_decides_call(mv_self->id, number);
+    mv_turn *turn =
+        polls ? mv_poll_begin(wait, number) : mv_trace_wait(wait->may_miss ? MV_POLLING : MV_WAITING, wait, number);
+    if (turn)
+        turn->must_miss = must_miss;
+    if (turn && !is_certain(turn, wait)) {
+        own_thread()->turn = turn;
+        mv_host_yield();
+    }
+    if (!turn || turn->answered < 0)
+        return NULL;
+    if (turn->answered > 0)
+        *ahead = (detour){turn->answered - 1, turn->questions[turn->answered]};
+    return turn->answered == 0 ? turn->questions[0] : NULL;
+}
+
+static void note_wait(const mv_wait *wait) {
+    mv_context *context =
+        wait->exposure.peer == MV_EVERY_MEMBER ? NULL : wait->exposure.context; /* that one is local */
+    for (int i = 0; i < wait->count; i++) {
+        const mv_operation *operation = wait->operations[i];
+        mv_act *act = operation->note;
+        if (!act)
+            continue;
+        context = context ? context : act->exposure.context;
+        act->awaited = true;
+        act->tolerated |= operation->tolerated;
+        act->acknowledged = operation->exposure.acknowledged;
+    }
+    if (context)
+        mv_victims_at_point(context);
+}
+
+static void hand_over(const mv_question *answer, mv_wait *wait) {
+    for (int i = 0; i < wait->count; i++) {
+        const mv_entry *entry = &answer->entries[i];
+        wait->operations[i]->chosen = entry->chosen;
+        if (entry->chosen && entry->interrupted) {
+            wait->interrupted = wait->operations[i]->interrupted = true;
+            wait->operations[i]->fault = entry->fault;
+        }
+    }
+    wait->found = answer->found ? answer->found->message : NULL;
+    wait->interrupted |= wait->rule == MV_PROBE && !answer->found;
+    wait->fault = answer->fault;
+    mv_spoiling_at_return(wait);
+}
+
+static bool await(mv_wait *wait) {
+    mv_stop_if_too_long();
+    note_wait(wait);
+    if (wait->may_miss && mv_poll_finds_again(wait))
+        return true;
+    const mv_question *answer = find_answer(wait);
+    if (wait->may_miss)
+        (answer ? mv_poll_succeeded : mv_poll_missed)(wait);
+    if (answer)
+        hand_over(answer, wait);
+    return answer != NULL;
+}
+
+static void wake(mv_rank *rank) {
+    mv_turn *turn = mv_run.threads[rank->id].turn;
+    if (turn && is_certain(turn, rank->wait))
+        mv_make_runnable(rank->id);
+}
+
+/* A rank that is held back is only slow. Its sends stay buffered, and what it sends later is a late alternative. */
+static void begin_call(void) {
+    mv_stop_if_search_is_over();
+    if (mv_self->call->origin.function == MV_FN_INIT || mv_self->call->origin.function == MV_FN_INIT_THREAD)
+        mv_pause_in_init();
+    int node = mv_merging_at_call();
+    if (node >= 0) {
+        mv_search->at->depth = node + 1;
+        execution.abandoned = MV_MERGED;
+        mv_host_halt();
+    }
+    mv_poll_at_call();
+    mv_memory_at_call();
+    mv_doubling_at_call();
+    if (mv_backlog_bytes() > MOST_BACKLOG && !mv_host_is_visiting() && mv_backlog_holds_self(MOST_BACKLOG)) {
+        mv_registers at_entry = mv_entry_registers;
+        mv_host_yield();
+        mv_entry_registers = at_entry;
+    }
+}
+
+static void ignore_computation(double flops) {
+    (void)flops;
+}
+
+static void ended(int id, const mv_ending *ending) {
+    mv_thread *thread = &mv_run.threads[id];
+    thread->ended = true;
+    thread->turn = NULL;
+    thread->failed = ending->fate != MV_EXITED || mv_rank_is_in_mpi(&mv_world.ranks[id]) ||
+                     (ending->code != 0 && !mv_rank_has_left_mpi(&mv_world.ranks[id]));
+    if (mv_must_run_again() && !mv_search->stopped_by)
+        execution.abandoned = MV_AGAIN;
+    mv_verdict_on_ending(&mv_world.ranks[id], ending);
+}
+
+static const mv_engine engine = {
+    .send = send,
+    .post = post,
+    .may_match = may_match,
+    .matched = matched,
+    .join = join,
+    .completed = completed,
+    .cancelling = cancelling,
+    .surely_done = surely_done,
+    .moment = mv_memory_moment,
+    .is_past = mv_memory_is_past,
+    .room_at = mv_heaps_room_at,
+    .leaves_order_open = mv_memory_leaves_order_open,
+    .delays = mv_choose_to_delay,
+    .overtaken = mv_note_overtaken,
+    .begin_sharing = mv_sharing_begin,
+    .end_sharing = mv_sharing_end,
+    .disturb = mv_memory_disturb,
+    .give_way = mv_memory_give_way,
+    .starting = mv_victims_at_point,
+    .revoking = revoking,
+    .prefers_other = mv_choose_other,
+    .covered = mv_cover,
+    .await = await,
+    .wake = wake,
+    .visit = mv_rank_visit,
+    .begin_call = begin_call,
+    .finalizing = mv_pause_in_finalize,
+    .read_clock = mv_logical_clock,
+    .compute = ignore_computation,
+    .report = mv_verdict_report,
+    .halt = mv_host_halt,
+};
+
+const mv_host_hooks mv_checker_hooks = {
+    .read_clock = mv_logical_clock,
+    .sleep = mv_logical_sleep,
+    .host_name = mv_rank_host_name,
+    .ended = ended,
+    .fault = mv_verdict_on_own_fault,
+};
+
+/* A match that a schedule has put off for a cancel that never came. */
+static bool settle_inboxes(void) {
+    int before = mv_events.events.count;
+    for (mv_mailbox *mailbox = mv_run.mailboxes; mailbox && mv_script_was_given_up(); mailbox = mailbox->next)
+        mv_inbox_settle(mailbox->inbox);
+    for (int rank = 0; rank < mv_world.setup.size && mv_script_was_given_up(); rank++)
+        wake(&mv_world.ranks[rank]);
+    return mv_events.events.count > before;
+}
+
+static bool release_sender(void) {
+    int rank = mv_backlog_release();
+    if (rank >= 0)
+        mv_make_runnable(rank);
+    return rank >= 0;
+}
+
+/* Either kind of loop may be waiting for the other. */
+static bool resume_loops(void) {
+    bool has_resumed = mv_memory_resume_loops();
+    return mv_poll_release_capped() || has_resumed;
+}
+
+static bool has_scripted_answer(const mv_turn *cycle) {
+    for (int i = 1; i < cycle->question_count; i++)
+        if (mv_script_decides_call(cycle->rank, cycle->number + i))
+            return true;
+    return false;
+}
+
+/* Polls that a schedule has miss are ended as the search ended them, so that the later ones get the same numbers. */
+static bool let_scripted_poll_miss(void) {
+    mv_turn *chosen = NULL;
+    for (int rank = 0; mv_settings.replays && rank < mv_world.setup.size; rank++) {
+        mv_turn *turn = mv_run.threads[rank].turn;
+        if (turn && turn->must_miss && (!chosen || has_scripted_answer(turn)))
+            chosen = turn;
+    }
+    if (chosen && (has_scripted_answer(chosen) || !resume_loops()))
+        mv_end_turn(chosen, -1);
+    return chosen != NULL;
+}
+
+/* False if nothing can. */
+static bool end_standstill(void) {
+    if (mv_poll_notice_stores() || mv_victims_die() || mv_script_step())
+        return true;
+    if ((mv_script_is_followed() && (release_sender() || mv_resume_retries())) || let_scripted_poll_miss() ||
+        (mv_script_is_followed() && mv_memory_notice_stores()))
+        return true;
+    mv_script_give_up();
+    return settle_inboxes() || mv_choose_next() || release_sender() || mv_resume_retries() || resume_loops() ||
+           mv_resume_finalized();
+}
+
+static mv_execution_end run_ranks(void) {
+    int size = mv_settings.setup.size;
+    mv_excess_admit(size);
+    mv_settings.setup.engine = &engine;
+    mv_world_create(&mv_settings.setup);
+    mv_host_spawn();
+    mv_trace_begin(size);
+    mv_choices_begin();
+    mv_mappings_begin();
+    mv_spinning_watch(mv_memory_idle);
+    mv_backlog_begin(size, 0);
+    mv_doubling_begin(size);
+    mv_victims_begin();
+    mv_output_begin(size);
+    mv_excess_watch();
+    execution.detours = MV_NEW_ARRAY(detour, size);
+    execution.abandoned = MV_RAN_OUT;
+    for (int rank = 0; rank < size; rank++)
+        mv_make_runnable(rank);
+    while (!mv_search->stopped_by && execution.abandoned == MV_RAN_OUT && !mv_path_diverged(false)) {
+        if (!mv_choices.runnable.first) {
+            if (!end_standstill())
+                return MV_RAN_OUT;
+            continue;
+        }
+        mv_thread *next = MV_CONTAINER(mv_choices.runnable.first, mv_thread, in_queue);
+        mv_list_remove(&mv_choices.runnable, &next->in_queue);
+        next->runnable = false;
+        mv_rank_resume(&mv_world.ranks[next - mv_run.threads]);
+        mv_stop_if_too_much_output((int)(next - mv_run.threads));
+    }
+    return execution.abandoned == MV_RAN_OUT ? MV_CUT_SHORT : execution.abandoned;
+}
+
+mv_execution_end mv_execute(bool is_first) {
+    mv_watching_begin(is_first);
+    mv_execution_end end = run_ranks();
+    mv_watching_end(end == MV_RAN_OUT);
+    return end;
+}

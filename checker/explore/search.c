@@ -1,0 +1,102 @@
+#include "checker/explore/search.h"
+
+#include "base/hash.h"
+#include "checker/deadlock/ending.h"
+#include "checker/explore/execution.h"
+#include "checker/inject/faults.h"
+#include "checker/explore/backtrack.h"
+#include "checker/spin/first_poll.h"
+#include "checker/worker/work_units.h"
+#include "checker/strategy/path.h"
+#include "checker/inject/transfers.h"
+#include "checker/report/verdict.h"
+#include "checker/inject/deaths.h"
+#include "host/reset.h"
+
+#include <time.h>
+
+static void report_nondeterminism(void) {
+    mv_finding *finding =
+        mv_finding_new(MV_NONDETERMINISM, "the program has acted differently after the same choices, so "
+                                          "its executions cannot be enumerated");
+    const mv_act *last = mv_run.acts.count ? mv_run.acts.items[mv_run.acts.count - 1] : NULL;
+    if (last)
+        mv_finding_at(finding, last->rank, "had got as far as", &last->origin);
+    mv_finding_help(finding, "look for real randomness, or for something outside the program that changes");
+    mv_verdict_report(finding);
+    mv_search->stopped_by = "nondeterminism";
+}
+
+/* Repeats the first execution at the node, to learn its state; see spin/first_poll.h. It is neither counted nor judged again.
+ */
+static void recall(int node) {
+    mv_path_begin_recalling(node);
+    if (mv_execute(false) != MV_AGAIN && mv_search->nodes[node].state_after == MV_STATE_ELSEWHERE)
+        mv_search->nodes[node].state_after = 0;
+}
+
+/* These three return whether the unit has a further execution. */
+static bool advance(void) {
+    int step = mv_position_open_step(mv_search->at, mv_position_steps(mv_search->at));
+    if (step < mv_search->unit.floor)
+        return false;
+    mv_position_advance(mv_search->at, step);
+    mv_search->first_changed = MV_MIN(mv_search->first_changed, step);
+    return true;
+}
+
+static bool has_time(void) {
+    return !mv_search->interrupted && mv_search->totals.executions < mv_search->unit.most_executions &&
+           mv_host_real_seconds(CLOCK_MONOTONIC) - mv_search->started < mv_search->unit.slice;
+}
+
+static bool run_one(void) {
+    bool is_random = mv_search->unit.first_sample >= 0;
+    if (is_random)
+        mv_path_begin_at_random(mv_hash_word(mv_hash_word(0, mv_settings.seed),
+                                             mv_search->unit.first_sample + mv_search->totals.executions));
+    else
+        mv_path_begin(MV_IN_ORDER);
+    mv_search->totals.executions++;
+    int depth = mv_search->at->depth;
+    mv_execution_end end = mv_execute(!is_random && depth == 0 && mv_search->at->victim_count == 0);
+    if (end == MV_AGAIN) {
+        mv_search->at->depth = depth;
+        mv_search->totals.executions--;
+        return true;
+    }
+    if (end == MV_RESTART)
+        return false;
+    mv_search->totals.bounds |= mv_run.unexplored_polls > 0 ? MV_BOUND_POLLS : 0;
+    if (end == MV_MERGED) {
+        mv_search->first_changed = MV_MIN(mv_search->first_changed, mv_position_steps(mv_search->at) - 1);
+        return !mv_search->stopped_by && has_time() && advance();
+    }
+    if (!mv_search->stopped_by && mv_path_diverged(true))
+        report_nondeterminism();
+    if (!mv_search->stopped_by)
+        mv_judge_ending();
+    if (mv_search->stopped_by || is_random)
+        return !mv_search->stopped_by && has_time();
+    mv_find_late_alternatives();
+    mv_find_sends_to_spoil();
+    mv_find_acts_to_hold();
+    mv_victims_note_points();
+    mv_search->totals.fraction = mv_victims_fraction(mv_path_fraction());
+    return has_time() && advance();
+}
+
+void mv_search_run(void) {
+    do {
+        if (!mv_search->has_unit && !mv_take_unit()) {
+            mv_search->is_dismissed = true;
+            return;
+        }
+        int node = mv_search->totals.executions == 0 ? mv_merging_node_to_recall() : -1;
+        if (node >= 0)
+            recall(node);
+        bool goes_on = node >= 0 ? !mv_search->stopped_by : run_one();
+        if (!goes_on)
+            mv_yield_unit();
+    } while (mv_host_reset());
+}

@@ -1,0 +1,58 @@
+/* The causal graph of one execution. Events are numbered in the order in which they happened, after their causes. */
+#ifndef MV_GRAPH_HAPPENS_BEFORE_H
+#define MV_GRAPH_HAPPENS_BEFORE_H
+
+#include "base/alloc.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { MV_NEVER = -1 };
+
+typedef struct mv_event {
+    int first_cause, cause_count;
+    int next_of_rank;      /* in program order; a match belongs to no rank */
+    struct mv_turn *turn;  /* the call that returns here, if it could have waited */
+    double time;           /* logical; never before a cause's */
+    bool has_other_causes; /* it might do without those that it lists */
+    unsigned walk;         /* the latest marking that has reached it */
+    uint64_t roots;        /* see mv_futures */
+} mv_event;
+
+typedef struct mv_graph {
+    MV_ARRAY(mv_event) events;
+    MV_ARRAY(int) causes;
+    MV_ARRAY(int) to_visit;
+    unsigned walks;
+} mv_graph;
+
+extern mv_graph mv_events;
+
+int mv_event_new(void);
+/* Adds to the newest event. MV_NEVER is ignored. */
+void mv_event_add_cause(int cause);
+/* An event that follows both. */
+int mv_event_join(int a, int b);
+
+static inline const int *mv_causes_of(int event) {
+    return mv_events.causes.items + mv_events.events.items[event].first_cause;
+}
+
+/* Starts a new marking. */
+void mv_past_begin(void);
+/* Marks an event and all that it follows, back to the event numbered `floor`. */
+void mv_past_add(int event, int floor);
+bool mv_past_holds(int event);
+bool mv_event_precedes(int earlier, int later);
+
+/* Which events follow which of up to 64 roots, worked out as far as is asked. */
+typedef struct mv_futures {
+    int roots[64]; /* in ascending order */
+    int root_count, next_root, reached;
+} mv_futures;
+
+void mv_futures_begin(mv_futures *futures);
+/* Whether the event is that root or follows it. */
+bool mv_futures_hold(mv_futures *futures, int root_index, int event);
+
+#endif

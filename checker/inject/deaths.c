@@ -1,0 +1,114 @@
+#include "checker/inject/deaths.h"
+
+#include "base/hash.h"
+#include "checker/report/output.h"
+#include "checker/strategy/path.h"
+#include "checker/schedule/schedule.h"
+#include "checker/settings.h"
+#include "host/host.h"
+#include "mpi_model/call.h"
+#include "mpi_model/failure.h"
+
+static mv_point_tally *tallies_at(int level) {
+    return mv_position_tallies(mv_search->at, level);
+}
+
+static void plan(int rank, int point) {
+    mv_run.victim_count += !mv_run.threads[rank].is_victim;
+    mv_run.threads[rank].is_victim = true;
+    mv_run.threads[rank].last_point = point;
+}
+
+void mv_victims_begin(void) {
+    for (int rank = 0; mv_settings.replays && rank < mv_settings.setup.size; rank++)
+        if (mv_script_has_victim(rank))
+            plan(rank, -1);
+    for (int i = 0; mv_path_walk() == MV_IN_ORDER && i < mv_search->at->victim_count; i++)
+        plan(mv_search->at->victims[i].rank, mv_search->at->victims[i].point);
+    for (int i = 0; mv_path_walk() == MV_AT_RANDOM && i < mv_settings.failed_ranks && mv_path_draw(4); i++) {
+        int rank = mv_path_draw(mv_settings.setup.size);
+        if (tallies_at(0)[rank].known > 0)
+            plan(rank, mv_path_draw(tallies_at(0)[rank].known));
+    }
+}
+
+static bool is_last_point(mv_thread *thread, const mv_context *context) {
+    if (mv_settings.replays)
+        return thread->is_victim && mv_script_says_die(mv_self->id);
+    uint64_t trail = mv_hash_word(mv_pair_key(thread->acts, thread->deeds), (uintptr_t)context);
+    trail = mv_hash_word(trail, mv_output_kept(mv_self->id));
+
+    if (trail == thread->trail)
+        return false;
+    thread->trail = trail;
+    return thread->points++ == thread->last_point && thread->is_victim;
+}
+
+void mv_victims_at_point(mv_context *context) {
+    mv_thread *thread = &mv_run.threads[mv_self->id];
+    if (!(mv_settings.failed_ranks || mv_run.victim_count) || !is_last_point(thread, context))
+        return;
+    thread->is_dying = true;
+    MV_PUSH(mv_run.deaths, (mv_death){mv_self->id, mv_trace_step(mv_self->id), context, mv_self->call->origin});
+    mv_host_yield();
+}
+
+static bool is_spared(int rank) {
+    return mv_run.threads[rank].is_dying || mv_run.threads[rank].ended || mv_rank_has_left_mpi(&mv_world.ranks[rank]);
+}
+
+/* The members of the communicator need such a handler on it, and the other ranks on any. */
+static bool survivors_are_tolerant(mv_context *context) {
+    for (int member = 0; member < context->member_count; member++)
+        if (!context->tolerant[member] && !is_spared(mv_context_process(context, member)))
+            return false;
+    for (int rank = 0; rank < mv_settings.setup.size; rank++)
+        if (mv_world.ranks[rank].tolerant_comms == 0 && !is_spared(rank) && !mv_context_has_process(context, rank))
+            return false;
+    return true;
+}
+
+bool mv_victims_die(void) {
+    for (const mv_death *death = mv_run.deaths.items; death < mv_run.deaths.items + mv_run.deaths.count; death++) {
+        if (!mv_world.ranks[death->rank].dead && (mv_settings.replays || survivors_are_tolerant(death->context))) {
+            mv_run.threads[death->rank].ended = true;
+            mv_search->totals.injected |= MV_HAS_KILLED;
+            mv_rank_die(&mv_world.ranks[death->rank]);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool never_tolerates(int rank) {
+    return !mv_world.ranks[rank].has_tolerated && !mv_run.threads[rank].is_victim;
+}
+
+void mv_victims_note_points(void) {
+    int level = mv_search->at->victim_count, intolerant = 0;
+    if (level >= mv_settings.failed_ranks)
+        return;
+    for (int rank = 0; rank < mv_settings.setup.size; rank++)
+        intolerant += never_tolerates(rank);
+    for (int rank = 0; rank < mv_settings.setup.size; rank++) {
+        const mv_thread *thread = &mv_run.threads[rank];
+        mv_point_tally *tally = &tallies_at(level)[rank];
+        mv_search->totals.injected |= thread->points > 0 ? MV_HAS_COMMUNICATED : 0;
+        if (!thread->is_victim && intolerant == never_tolerates(rank))
+            tally->known = MV_MAX(tally->known, thread->points);
+    }
+}
+
+double mv_victims_fraction(double of_tree) {
+    double fraction = of_tree;
+    for (int level = MV_MIN(mv_search->at->victim_count, mv_settings.failed_ranks - 1); level >= 0; level--) {
+        double before = 0, after = 0;
+        for (int rank = 0; rank < mv_settings.setup.size; rank++) {
+            mv_point_tally tally = tallies_at(level)[rank];
+            before += tally.tried - (level > 0 ? MV_MIN(tally.tried, tallies_at(level - 1)[rank].tried) : 0);
+            after += MV_MAX(tally.known - tally.tried, 0);
+        }
+        fraction = (before + fraction) / (before + 1 + after);
+    }
+    return fraction;
+}

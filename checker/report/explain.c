@@ -1,0 +1,149 @@
+#include "checker/report/explain.h"
+
+#include "base/text.h"
+#include "mpi_model/failure.h"
+#include "runtime/reply.h"
+
+enum { MOST_SHOWN = 6, MOST_LISTED = 8 };
+
+typedef MV_ARRAY(mv_location) story;
+
+static const char *rivals_of(const mv_act *taken, mv_act *const *tried) {
+    int count = 0, first = -1;
+    for (int source = 0; tried && source < taken->mailbox->sender_count; source++)
+        if (tried[source] && tried[source] != taken && count++ == 0)
+            first = tried[source]->rank;
+    if (count > 1)
+        return mv_format("those of %d other ranks matched too", count);
+    return count ? mv_format("rank %d's matched too", first) : NULL;
+}
+
+static void tell(story *told, int rank, const mv_origin *origin, const char *state, const char *remark) {
+    MV_PUSH(*told, (mv_location){.rank = rank, .origin = *origin, .state = state, .remark = remark, .aside = true});
+}
+
+static const char *completed_in_words(const mv_question *question) {
+    mv_text text = {0};
+    int chosen = 0;
+    for (int i = 0; i < question->count; i++)
+        if (question->entries[i].chosen && !question->entries[i].interrupted && chosen++ < MOST_LISTED)
+            mv_text_add(&text, "%s%d", chosen > 1 ? ", " : "", i);
+    if (chosen == 0)
+        return "completed no request in";
+    if (chosen == question->count)
+        return chosen == 1 ? "completed its request in" : "completed all its requests in";
+    return mv_format("completed only [%s%s] of its %d active requests in", text.bytes,
+                     chosen > MOST_LISTED ? "..." : "", question->count);
+}
+
+static const char *fault_in_words(int fault) {
+    return fault == MV_REVOCATION ? "the communicator is revoked" : mv_format("rank %d is dead", fault);
+}
+
+static const char *remark_on_completion(const mv_question *question) {
+    bool left_pending = false;
+    for (const mv_entry *entry = question->entries; entry < question->entries + question->count; entry++) {
+        if (entry->chosen && entry->interrupted)
+            return mv_format("%s, so a receive from MPI_ANY_SOURCE gets MPIX_ERR_PROC_FAILED_PENDING and stays live",
+                             fault_in_words(entry->fault));
+        left_pending |= question->rule == MV_ALL_OR_FAILURE && !entry->chosen;
+    }
+    return left_pending ? "after a failure the others may be left MPI_ERR_PENDING" : NULL;
+}
+
+static void tell_turn(story *told, const mv_turn *turn) {
+    if (turn->kind == MV_CANCELLING) {
+        const mv_act *act = turn->cancelled;
+        tell(told, turn->rank, &act->origin, act->cancelled ? "cancelled in time its" : "was too late to cancel its",
+             NULL);
+        return;
+    }
+    const mv_question *question = turn->questions[MV_MAX(turn->answered, 0)];
+    const mv_location *last = told->count ? &told->items[told->count - 1] : NULL;
+    bool had_no_say = turn->certain && turn->kind != MV_INSISTING && turn->kind != MV_POLLING;
+    if (turn->in_cycle || had_no_say)
+        return;
+    if (turn->answered < 0) {
+        if (question->exposure.peer == MV_EVERY_MEMBER) /* only a listening for deaths */
+            return;
+        if (!last || last->rank != turn->rank || last->origin.site != question->origin.site)
+            tell(told, turn->rank, &question->origin, "found nothing yet in",
+                 "a poll may miss even what could be there");
+    } else if (question->rule == MV_PROBE && !question->found) {
+        tell(told, turn->rank, &question->origin, mv_format("learnt that %s in", fault_in_words(question->fault)),
+             NULL);
+    } else if (question->rule == MV_PROBE) {
+        tell(told, turn->rank, &question->origin, mv_format("found rank %d's message in", question->found->rank),
+             rivals_of(question->found, question->tried));
+    } else {
+        tell(told, turn->rank, &question->origin, completed_in_words(question), remark_on_completion(question));
+    }
+}
+
+/* Only where another rank could have come first. */
+static void tell_grant(story *told, const mv_act *offer) {
+    const mv_act *winner = offer->partner;
+    const mv_location *last = told->count ? &told->items[told->count - 1] : NULL;
+    if (last && last->rank == winner->rank && last->origin.site == winner->origin.site)
+        return;
+    for (int source = 0; source < offer->mailbox->sender_count; source++) {
+        const mv_act *rival = offer->mailbox->streams[source].last;
+        if (rival && rival->rank != winner->rank &&
+            (rival->resolved == MV_NEVER || rival->resolved > winner->resolved)) {
+            tell(told, winner->rank, &winner->origin, mv_format("came before rank %d in", rival->rank), NULL);
+            return;
+        }
+    }
+}
+
+static void tell_injections(const mv_reach *reach) {
+    story told = {0};
+    for (const mv_death *death = mv_run.deaths.items; death < mv_run.deaths.items + mv_run.deaths.count; death++)
+        if (mv_world.ranks[death->rank].dead && mv_reach_holds(reach, death->event))
+            tell(&told, death->rank, &death->call, "died in", "injected by --fail-ranks");
+    for (int i = 0; i < mv_run.spoilt.count; i++) {
+        const mv_act *send = mv_run.spoilt.items[i];
+        if (send->partner && mv_reach_holds(reach, send->matched))
+            tell(&told, send->partner->rank, &send->partner->origin, mv_format("lost rank %d's message in", send->rank),
+                 send->spoils_send ? "injected by --fail-transfers; the send fails too"
+                                   : "injected by --fail-transfers");
+    }
+    if (mv_run.delay && mv_reach_holds(reach, mv_run.delay->event))
+        tell(&told, mv_run.delay->rank, &mv_run.delay->call, "had no effect yet with",
+             "it need not take effect until a flush or the end of its epoch completes it");
+    for (int i = 0; i < told.count; i++)
+        mv_reply_location("step", &told.items[i]);
+}
+
+void mv_explain(const mv_finding *finding, const mv_reach *reach) {
+    const mv_act **taken_at = mv_wildcard_matches(), **abandoned_at = mv_abandonments();
+    story told = {0};
+    tell_injections(reach);
+    mv_past_begin();
+    for (const mv_location *at = finding->locations.items;
+         !reach && at < finding->locations.items + finding->locations.count; at++)
+        mv_past_add(mv_run.threads[at->rank].last, 0);
+    if (finding->kind == MV_TYPE_MISMATCH || finding->kind == MV_MPI_ERROR) /* these may be found at a match */
+        mv_past_add(mv_events.events.count - 1, 0);
+    for (int event = 0; event < mv_events.events.count; event++) {
+        const mv_act *receive = taken_at[event];
+        if (reach ? !reach->happened[event] : !mv_past_holds(event))
+            continue;
+        if (abandoned_at[event])
+            tell(&told, abandoned_at[event]->rank, &abandoned_at[event]->origin, "failed in",
+                 fault_in_words(abandoned_at[event]->fault));
+        if (receive && mv_act_is_for_token(receive))
+            tell_grant(&told, receive);
+        else if (receive && !receive->abandoned)
+            tell(&told, receive->rank, &receive->origin, mv_format("took rank %d's message in", receive->partner->rank),
+                 rivals_of(receive->partner, receive->tried));
+        if (mv_events.events.items[event].turn)
+            tell_turn(&told, mv_events.events.items[event].turn);
+    }
+    int left_out = MV_MAX(told.count - MOST_SHOWN, 0);
+    for (int i = 0; i < told.count; i++)
+        if (i < MOST_SHOWN / 2 || i >= MOST_SHOWN / 2 + left_out)
+            mv_reply_location("step", &told.items[i]);
+    if (left_out)
+        mv_reply("note", "%d more choices lie between the third and the fourth; the schedule has them all", left_out);
+}

@@ -1,0 +1,146 @@
+#include "checker/report/verdict.h"
+
+#include "base/hash.h"
+#include "checker/report/explain.h"
+#include "checker/strategy/path.h"
+#include "checker/schedule/schedule.h"
+#include "checker/settings.h"
+#include "host/images.h"
+#include "host/interruption.h"
+#include "mpi_model/call.h"
+#include "requests/leaks.h"
+#include "runtime/job.h"
+#include "runtime/ranks.h"
+#include "runtime/reply.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_SUSPICIONS = 32 };
+
+static uint64_t hash_of_place(const mv_location *location) {
+    const void *site = location->frame_count ? location->frames[0] : location->origin.site;
+    const mv_image *image = mv_image_at(site);
+    return mv_hash_word((uint64_t)location->line, image ? (uintptr_t)site - image->bias : 0);
+}
+
+/* The kind and the set of places, on whatever ranks; the same in every process that runs this binary. */
+static uint64_t identity_of(const mv_finding *finding) {
+    mv_map places = {0};
+    uint64_t sum = 0;
+    for (int i = 0; i < finding->locations.count; i++) {
+        uint64_t place = hash_of_place(&finding->locations.items[i]);
+        if (!finding->locations.items[i].aside && !mv_map_get(&places, place)) {
+            mv_map_put(&places, place, &places);
+            sum += place;
+        }
+    }
+    mv_map_clear(&places);
+    const char *kind = mv_finding_kind_name(finding->kind);
+    return mv_hash_bytes(sum + finding->warning, kind, strlen(kind));
+}
+
+/* What a loop does when it is left waiting may depend on what its rank has received, so each matching is tried. */
+static uint64_t hash_of_matches(uint64_t hash, const mv_reach *reach) {
+    const mv_act **taken_at = mv_wildcard_matches();
+    for (int event = 0; event < mv_events.events.count; event++)
+        if (taken_at[event] && reach->happened[event])
+            hash += mv_hash_word(mv_pair_key(taken_at[event]->rank, taken_at[event]->number),
+                                 (uint64_t)taken_at[event]->partner->rank);
+    return ~hash;
+}
+
+/* Whether the job names findings to search for, and this is the last of them. */
+static bool is_last_wanted(uint64_t identity) {
+    int wanted = 0;
+    for (mv_field field = {0}; mv_job_next("wanted", &field); wanted++)
+        mv_search->unit.seen.wanted += strtoull(field.value, NULL, 16) == identity;
+    return wanted > 0 && mv_search->unit.seen.wanted == wanted;
+}
+
+static void report(const mv_finding *finding, const mv_reach *reach, bool tentative) {
+    if (mv_path_is_recalling())
+        return;
+    uint64_t identity = identity_of(finding);
+    if (tentative && (mv_settings.replays || mv_search->unit.seen.suspicions == MOST_SUSPICIONS))
+        return;
+    if (!mv_path_note_finding(tentative ? hash_of_matches(identity, reach) : identity))
+        return;
+    mv_search->unit.seen.suspicions += tentative;
+    bool is_error = mv_finding_is_error(finding);
+    mv_reply_finding(finding);
+    mv_reply("identity", "%016lx", identity);
+    if (tentative)
+        mv_reply("tentative", "1");
+    if (is_error && !mv_settings.replays)
+        mv_script_send(reach);
+    if (is_error)
+        mv_explain(finding, reach);
+    mv_reply_send();
+    if (is_error && (!mv_self || mv_host_is_alive(mv_self->id)))
+        mv_host_break(finding->message);
+    if (mv_settings.replays ? identity == mv_settings.sought
+                            : is_error && !tentative && (!mv_settings.keeps_going || is_last_wanted(identity)))
+        mv_search->stopped_by = "finding";
+    else if (mv_search->unit.seen.count == MV_MOST_FINDINGS)
+        mv_search->stopped_by = "findings";
+}
+
+void mv_verdict_report(const mv_finding *finding) {
+    report(finding, NULL, false);
+}
+
+void mv_verdict_report_deadlock(const mv_finding *finding, const mv_reach *reach, bool tentative) {
+    report(finding, reach, tentative);
+}
+
+static void cut_off(const mv_rank *rank, const mv_ending *ending) {
+    mv_finding *finding =
+        mv_finding_new(MV_UNSUPPORTED, "rank %d was still running when the search had to stop", rank->id);
+    if (ending->frame_count > 0 && !rank->call) {
+        mv_location *place = mv_finding_at(finding, rank->id, "is running here", NULL);
+        place->frames = ending->frames;
+        place->frame_count = ending->frame_count;
+    }
+    if (rank->call || rank->last.function != MV_FN_NONE)
+        mv_finding_at(finding, rank->id, rank->call ? "is in" : "last called",
+                      rank->call ? &rank->call->origin : &rank->last)
+            ->aside = !rank->call;
+    mv_finding_help(finding, "if it is not in an endless loop, check a smaller problem or raise --timeout");
+    mv_verdict_report(finding);
+    if (!mv_search->stopped_by)
+        mv_search->stopped_by = mv_search->interrupted ? "interrupt" : "timeout";
+}
+
+void mv_verdict_on_ending(const mv_rank *rank, const mv_ending *ending) {
+    if (ending->fate == MV_INTERRUPTED) {
+        cut_off(rank, ending);
+        return;
+    }
+    const mv_finding *finding = mv_finding_of_ending(rank, ending);
+    if (finding)
+        mv_verdict_report(finding);
+    else if (ending->fate == MV_EXITED)
+        mv_report_leaks_at_exit(rank);
+}
+
+void mv_verdict_early_ready_send(const mv_act *send) {
+    mv_finding *finding =
+        mv_finding_new(MV_MPI_ERROR, "rank %d may start a ready send before rank %d has posted its receive", send->rank,
+                       send->partner->rank);
+    mv_finding_at(finding, send->rank, "sends with", &send->origin);
+    mv_finding_at(finding, send->partner->rank, "receives with", &send->partner->origin);
+    mv_finding_help(finding, "let the sender learn that the receive is posted, or use a standard send");
+    mv_verdict_report(finding);
+}
+
+void mv_verdict_on_own_fault(int signal) {
+    mv_reply_forget();
+    mv_reply_finding(mv_finding_new(MV_UNSUPPORTED,
+                                    "the checker has crashed (%s); the program may have written through a "
+                                    "stray pointer, which -fsanitize=address would show",
+                                    sigdescr_np(signal)));
+    mv_reply_send();
+    mv_search->stopped_by = "damage";
+    mv_host_quit(0);
+}

@@ -1,0 +1,17 @@
+/* What an execution has shown: each finding goes to the launcher once, with its schedule and its explanation. */
+#ifndef MV_VERDICT_H
+#define MV_VERDICT_H
+
+#include "checker/deadlock/replay.h"
+#include "host/host.h"
+#include "mpi_model/finding.h"
+
+void mv_verdict_report(const mv_finding *finding);
+/* A deadlock in that state. A tentative one is a suspicion: it rests on a polling loop that might give up, and the
+ * launcher learns from a replay what really happens. */
+void mv_verdict_report_deadlock(const mv_finding *finding, const mv_reach *reach, bool tentative);
+void mv_verdict_on_ending(const mv_rank *rank, const mv_ending *ending);
+void mv_verdict_early_ready_send(const mv_act *send);
+__attribute__((noreturn)) void mv_verdict_on_own_fault(int signal);
+
+#endif

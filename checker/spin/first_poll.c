@@ -1,0 +1,97 @@
+#include "checker/spin/first_poll.h"
+
+#include "base/hash.h"
+#include "checker/report/output.h"
+#include "checker/strategy/path.h"
+#include "host/heaps.h"
+#include "host/host.h"
+#include "host/mappings.h"
+#include "mpi_model/call.h"
+
+typedef struct mv_merging {
+    MV_ARRAY(int) nodes;
+    bool compares; /* as opposed to recording */
+    uint64_t changes;
+} mv_merging;
+
+static bool ask_the_same(const mv_question *a, const mv_question *b) {
+    bool same = a->rule == b->rule && a->count == b->count && a->mailbox == b->mailbox && a->claims == b->claims &&
+                mv_pattern_key(a->pattern) == mv_pattern_key(b->pattern);
+    for (int i = 0; same && i < a->count; i++)
+        same = a->entries[i].act == b->entries[i].act;
+    return same;
+}
+
+static bool is_asked_in(const mv_turn *cycle, const mv_question *question) {
+    for (int i = 0; i < cycle->question_count; i++)
+        if (ask_the_same(cycle->questions[i], question))
+            return true;
+    return false;
+}
+
+static void await_next_call(int node, bool compares) {
+    mv_thread *thread = &mv_run.threads[mv_self->id];
+    if (!thread->merging)
+        thread->merging = mv_copy(&(mv_merging){.compares = compares, .changes = mv_self->changes}, sizeof(mv_merging));
+
+    MV_PUSH(thread->merging->nodes, node);
+}
+
+void mv_merging_note_poll(void) {
+    mv_thread *thread = &mv_run.threads[mv_self->id];
+    mv_map_put(&thread->poll_sites, (uintptr_t)mv_self->call->origin.site, thread);
+}
+
+void mv_merging_note_cycle(mv_turn *const *misses, int count, const mv_turn *cycle) {
+    for (int i = count - 1; i >= 0 && is_asked_in(cycle, misses[i]->only); i--)
+        if (misses[i]->node >= 0)
+            await_next_call(misses[i]->node, false);
+}
+
+void mv_merging_note_success(const mv_turn *turn) {
+    if (turn->node >= 0 && mv_search->nodes[turn->node].state_after)
+        await_next_call(turn->node, true);
+}
+
+static uint64_t state_at_call(const mv_thread *thread) {
+    const mv_call *call = mv_self->call;
+    uint64_t hash =
+        mv_hash_word(mv_host_hash_heap(mv_host_fingerprint(&thread->poll_sites)), mv_output_kept(mv_self->id));
+    hash = mv_hash_word(mv_hash_own_mappings(hash), mv_hash_shared_memory());
+    hash = mv_hash_word(mv_hash_word(hash, call->origin.function), call->addresses);
+    return mv_hash_bytes(hash, call->origin.arguments,
+                         (size_t)mv_functions[call->origin.function].argument_count * sizeof(int64_t)) |
+           1;
+}
+
+int mv_merging_at_call(void) {
+    mv_thread *thread = &mv_run.threads[mv_self->id];
+    const mv_merging *waiting = thread->merging;
+    if (!waiting || waiting->changes == mv_self->changes) /* it is still on its way round to the poll that succeeds */
+        return -1;
+    thread->merging = NULL;
+    uint64_t state = state_at_call(thread);
+    for (int i = 0; i < waiting->nodes.count; i++) {
+        int index = waiting->nodes.items[i];
+        mv_node *node = &mv_search->nodes[index];
+        if (mv_path_is_recalling()) {
+            if (mv_path_is_first_at(index) && node->state_after == MV_STATE_ELSEWHERE)
+                node->state_after = state;
+        } else if (waiting->compares && node->state_after == state) {
+            return index;
+        } else if (!waiting->compares && mv_path_is_first_at(index)) {
+            node->state_after = state;
+        } else if (node->state_after != state) {
+            /* The branch is new; or the loop has several results, and one that is alike proves nothing. */
+            node->state_after = 0;
+        }
+    }
+    return -1;
+}
+
+int mv_merging_node_to_recall(void) {
+    for (int node = 0; node < mv_search->at->depth; node++)
+        if (mv_search->nodes[node].state_after == MV_STATE_ELSEWHERE)
+            return node;
+    return -1;
+}

@@ -1,0 +1,309 @@
+#include "checker/spin/polls.h"
+
+#include "base/hash.h"
+#include "checker/explore/choices.h"
+#include "checker/spin/memory.h"
+#include "checker/spin/first_poll.h"
+#include "checker/report/output.h"
+#include "checker/strategy/path.h"
+#include "checker/report/verdict.h"
+#include "host/heaps.h"
+#include "host/mappings.h"
+#include "mpi_model/call.h"
+#include "runtime/doubling.h"
+#include "runtime/endless.h"
+#include "runtime/ranks.h"
+
+enum {
+    CHOICES_A_RUN = 2,  /* without another MPI call between them */
+    CHOICES_A_SITE = 8, /* with others between them */
+    STATES_A_RUN = 8,
+    CAP = 1000,
+    MANY_MISSES = 1 << 25,
+};
+#define TICK 1e-6
+#define LONGEST_STEP 3600.0
+
+/* The polls that one place in the program makes for one thing, since it last got it. */
+typedef struct site {
+    long misses, misses_in_run;
+    long allowance; /* further misses, once it is capped */
+    uint64_t changes;
+    int era; /* in which it was last capped, and nothing could answer it */
+    double step;
+} site;
+
+typedef struct mv_poller {
+    mv_map sites;
+    site *capped;
+    /* The latest misses, with nothing between them that changes the rank's state for certain. */
+    MV_ARRAY(mv_turn *) misses;
+    mv_map by_state; /* 1 + an index into those */
+    uint64_t changes, clock_reads, reads_at_miss, changes_at_read;
+    double read_step, slept;
+    /* Hashes: of shared memory during those misses; of the rank in its latest cycle, and in one that a store has ended.
+     */
+    uint64_t shared, cycle, broken_cycle;
+    uint64_t wakings; /* by such stores */
+    mv_trial trial;
+    int era; /* of the trial */
+    uint64_t reads_at_release;
+} mv_poller;
+
+static mv_poller *own_poller(void) {
+    mv_thread *thread = &mv_run.threads[mv_self->id];
+    if (!thread->poller)
+        thread->poller = MV_NEW(mv_poller);
+    return thread->poller;
+}
+
+static uint64_t key_of(const mv_wait *wait) {
+    uint64_t key = mv_hash_word((uintptr_t)mv_self->call->origin.site, (uintptr_t)wait->inbox);
+    for (int i = 0; i < wait->count; i++)
+        key =
+            mv_hash_word(key, (uintptr_t)(wait->operations[i]->note ? wait->operations[i]->note : wait->operations[i]));
+    return mv_hash_word(key, mv_pattern_key(wait->pattern));
+}
+
+static site *site_of(const mv_wait *wait) {
+    uint64_t key = key_of(wait);
+    site *found = mv_map_get(&own_poller()->sites, key);
+    if (!found) {
+        found = mv_copy(&(site){.step = TICK}, sizeof *found);
+        mv_map_put(&own_poller()->sites, key, found);
+    }
+    uint64_t changes = mv_self->changes + own_poller()->wakings;
+    if (found->changes != changes)
+        found->misses_in_run = 0;
+    found->changes = changes;
+    return found;
+}
+
+static void forget_misses(mv_poller *poller) {
+    poller->misses.count = 0;
+    mv_map_clear(&poller->by_state);
+}
+
+static void make_cycle(mv_turn *turn, mv_turn *const *misses, int count) {
+    turn->kind = MV_CYCLING;
+    turn->question_count = count;
+    turn->questions = MV_NEW_ARRAY(mv_question *, count);
+    for (int i = 0; i < count; i++) {
+        turn->questions[i] = misses[i]->only;
+        misses[i]->in_cycle = true;
+        mv_run.unexplored_polls -= misses[i]->unexplored;
+        if (i > 0 && turn->only->rule != MV_PROBE && misses[i]->only->rule == MV_PROBE)
+            MV_PUSH(mv_run.probes, turn);
+    }
+}
+
+static uint64_t hash_heap_and_output(uint64_t hash) {
+    return mv_hash_word(mv_hash_own_mappings(mv_host_hash_heap(hash)), mv_output_position());
+}
+
+/* True if the turn closes a cycle. */
+static bool remember_state(mv_poller *poller, mv_turn *turn, const mv_wait *wait) {
+    uint64_t shared = mv_hash_shared_memory();
+    if (poller->changes != mv_self->changes || poller->reads_at_miss != poller->clock_reads || poller->shared != shared)
+        forget_misses(poller);
+    poller->shared = shared;
+    poller->changes = mv_self->changes;
+    poller->reads_at_miss = poller->clock_reads;
+    mv_merging_note_poll();
+    uint64_t state = mv_hash_word(mv_poll_fingerprint(wait, hash_heap_and_output), key_of(wait));
+    int first = (int)(uintptr_t)mv_map_get(&poller->by_state, state) - 1;
+    if (first >= 0) {
+        make_cycle(turn, poller->misses.items + first, poller->misses.count - first);
+        mv_run.unexplored_polls -= state == poller->broken_cycle;
+        poller->broken_cycle = 0;
+        poller->cycle = state;
+        mv_merging_note_cycle(poller->misses.items, first, turn);
+        forget_misses(poller);
+        return true;
+    }
+    MV_PUSH(poller->misses, turn);
+    mv_map_put(&poller->by_state, state, (void *)(uintptr_t)poller->misses.count);
+    return false;
+}
+
+bool mv_poll_finds_again(mv_wait *wait) {
+    const mv_mailbox *mailbox = wait->rule == MV_PROBE && !wait->claims ? wait->inbox->note : NULL;
+    const mv_act *seen = mailbox ? mv_map_get(&mailbox->last_seen, mv_pattern_key(wait->pattern)) : NULL;
+    bool may_change = wait->pattern.source == MPI_ANY_SOURCE; /* another sender's may come first next time */
+    if (!seen || seen->resolved != MV_NEVER || (may_change && seen->sightings < CHOICES_A_RUN) ||
+        mv_inbox_offer(wait->inbox, wait->pattern, NULL, seen->envelope.source) != seen->message)
+        return false;
+    mv_run.unexplored_polls += may_change;
+    wait->found = seen->message;
+    wait->found_again = true;
+    return true;
+}
+
+mv_turn *mv_poll_begin(const mv_wait *wait, int number) {
+    mv_poller *poller = own_poller();
+    site *place = site_of(wait);
+    mv_turn *turn = place->misses_in_run < STATES_A_RUN ? mv_trace_wait(MV_POLLING, wait, number) : NULL;
+    if (!turn)
+        forget_misses(poller);
+    else if (remember_state(poller, turn, wait))
+        return turn;
+    if (turn && place->misses_in_run < CHOICES_A_RUN && place->misses < CHOICES_A_SITE) {
+        if (!mv_choose_to_miss(turn)) {
+            turn->kind = MV_INSISTING;
+            mv_merging_note_success(turn);
+            forget_misses(poller);
+            return turn;
+        }
+    } else if (place->misses >= CAP && (place->allowance == 0 || poller->trial.is_endless)) {
+        turn = turn ? turn : mv_trace_wait(MV_CAPPED, wait, number);
+        turn->kind = MV_CAPPED;
+        turn->interrupted = place->misses_in_run < CAP;
+        poller->capped = place;
+        forget_misses(poller);
+        return turn;
+    } else {
+        mv_run.unexplored_polls++;
+        if (turn)
+            turn->unexplored = true;
+    }
+    if (turn)
+        mv_trace_answer(turn, -1);
+    return NULL;
+}
+
+/* No rank finds that something has happened before what caused it. */
+static double advance_clock(double seconds) {
+    mv_thread *thread = &mv_run.threads[mv_self->id];
+    return thread->clock = MV_MAX(thread->clock, mv_events.events.items[thread->last].time) + seconds;
+}
+
+/* A poll misses here even if it could succeed, which a trial must not count on. */
+static void try_miss(mv_poller *poller, const site *place, const mv_wait *wait) {
+    if (place->era != poller->era)
+        mv_trial_forget(&poller->trial);
+    else if (poller->trial.is_open)
+        mv_trial_at_miss(&poller->trial, wait, mv_hash_word(poller->clock_reads, mv_hash_shared_memory()));
+}
+
+void mv_poll_missed(const mv_wait *wait) {
+    site *place = site_of(wait);
+    mv_poller *poller = own_poller();
+    if (poller->trial.is_open || poller->trial.misses > 0)
+        try_miss(poller, place, wait);
+    place->misses++;
+    place->misses_in_run++;
+    place->allowance -= place->allowance > 0;
+    advance_clock(place->step);
+    place->step = MV_MIN(place->step * 1.05, LONGEST_STEP);
+}
+
+void mv_poll_succeeded(const mv_wait *wait) {
+    uint64_t key = key_of(wait);
+    mv_trial_forget(&own_poller()->trial);
+    mv_free(mv_map_get(&own_poller()->sites, key));
+    mv_map_remove(&own_poller()->sites, key);
+}
+
+void mv_poll_at_call(void) {
+    mv_poller *poller = mv_run.threads[mv_self->id].poller;
+    if (poller)
+        mv_trial_at_call(&poller->trial);
+}
+
+/* That a cycle's polls could have succeeded first is not explored, unless the rank comes back to the same cycle. */
+bool mv_poll_notice_stores(void) {
+    bool any = false, is_hashed = false;
+    uint64_t shared = 0;
+    for (int rank = 0; mv_is_sharing() && rank < mv_world.setup.size; rank++) {
+        const mv_thread *thread = &mv_run.threads[rank];
+        if (!thread->turn || thread->turn->kind != MV_CYCLING || thread->turn->barred)
+            continue;
+        shared = is_hashed ? shared : mv_hash_shared_memory();
+        is_hashed = true;
+        if (thread->poller->shared == shared)
+            continue;
+        thread->poller->wakings++;
+        thread->poller->broken_cycle = thread->poller->cycle;
+        mv_run.unexplored_polls++;
+        mv_end_turn(thread->turn, -1);
+        any = true;
+    }
+    return any;
+}
+
+static bool is_capped(const mv_thread *thread) {
+    return thread->turn && thread->turn->kind == MV_CAPPED && !thread->turn->barred;
+}
+
+static bool may_end(const mv_thread *thread) {
+    return is_capped(thread) && !(thread->poller->trial.is_endless && thread->poller->era == mv_run.era);
+}
+
+/* Misses in a loop that reads the clock have let years pass. Such a loop is not waited for in an execution that could
+ * only count if it ended, nor is any after a rank has failed. */
+static bool is_past_hope(void) {
+    long misses = 0;
+    bool all_read_clocks = true;
+    for (const mv_thread *thread = mv_run.threads; thread < mv_run.threads + mv_world.setup.size; thread++) {
+        if (!may_end(thread))
+            continue;
+        misses += thread->poller->capped->misses_in_run;
+        all_read_clocks &= thread->poller->clock_reads > thread->poller->reads_at_release;
+    }
+    return misses >= MV_MOST_IDLE_POLLS ||
+           (misses >= MANY_MISSES && (mv_run_has_failed() || (all_read_clocks && mv_choices_starved())));
+}
+
+/* The one that has missed least goes first, so that none keeps the others from giving up. */
+bool mv_poll_release_capped(void) {
+    mv_thread *best = NULL, *end = mv_run.threads + mv_world.setup.size, *first = mv_run.threads;
+    while (first < end && !is_capped(first))
+        first++;
+    if (first == end)
+        return false;
+    mv_memory_update_era();
+    for (mv_thread *thread = first; thread < end; thread++)
+        if (may_end(thread) && (!best || thread->poller->capped->misses < best->poller->capped->misses))
+            best = thread;
+    if (!best || is_past_hope())
+        return false;
+    mv_poller *poller = best->poller;
+    site *place = poller->capped;
+    if (poller->era != mv_run.era)
+        mv_trial_forget(&poller->trial);
+    if (!best->turn->interrupted && !poller->trial.is_open)
+        mv_trial_open(&poller->trial);
+    place->era = poller->era = mv_run.era;
+    poller->reads_at_release = poller->clock_reads;
+    place->allowance = best->turn->interrupted ? 0 : MV_MIN(place->misses_in_run, MANY_MISSES);
+    mv_end_turn(best->turn, -1);
+    return true;
+}
+
+bool mv_poll_report_long_loop(void) {
+    for (int rank = 0; rank < mv_world.setup.size; rank++) {
+        if (may_end(&mv_run.threads[rank]) && !mv_run_has_failed()) {
+            mv_verdict_report(mv_finding_of_long_loop(&mv_world.ranks[rank]));
+            mv_search->stopped_by = mv_search->stopped_by ? mv_search->stopped_by : "length";
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Steps grow while the rank only reads the clock, so that a spin on it ends. */
+double mv_logical_clock(void) {
+    mv_memory_idle(false);
+    mv_poller *poller = own_poller();
+    bool spins = poller->clock_reads++ > 0 && poller->changes_at_read == mv_self->changes;
+    poller->changes_at_read = mv_self->changes;
+    poller->read_step = spins ? MV_MIN(poller->read_step * 1.001, LONGEST_STEP) : TICK;
+    return advance_clock(poller->read_step + mv_doubling_at_clock(poller->slept));
+}
+
+void mv_logical_sleep(double seconds) {
+    if (mv_run.threads[mv_self->id].poller)
+        own_poller()->slept += seconds;
+    advance_clock(seconds);
+    mv_memory_idle(false);
+}
