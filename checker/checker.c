@@ -4,12 +4,12 @@
 
 #include "checker/deadlock/ending.h"
 #include "checker/explore/execution.h"
-#include "checker/files/watching.h"
-#include "checker/worker/work_units.h"
-#include "checker/report/output.h"
-#include "checker/strategy/path.h"
-#include "checker/schedule/schedule.h"
 #include "checker/explore/search.h"
+#include "checker/files/watching.h"
+#include "checker/report/output.h"
+#include "checker/schedule/schedule.h"
+#include "checker/strategy/path.h"
+#include "checker/worker/work_units.h"
 #include "host/interruption.h"
 #include "host/reset.h"
 #include "runtime/job.h"
@@ -52,7 +52,7 @@ static void read_settings(void) {
 /* In this process, so that a debugger sees it. */
 _Noreturn static void replay(void) {
     mv_host_checkpoint();
-    mv_script_load();
+    mv_schedule_load();
     if (mv_job_text("debugged"))
         mv_host_use_debugger();
     mv_search->at->cancels = mv_search->at->revokes = true;
@@ -62,7 +62,7 @@ _Noreturn static void replay(void) {
         mv_host_interrupt_after(mv_job_number("timeout", 0));
     if (mv_execute(true) == MV_RAN_OUT)
         mv_judge_ending();
-    if (mv_script_was_given_up())
+    if (mv_schedule_was_given_up())
         mv_reply("schedule-given-up", "1");
     mv_yield_unit();
     mv_reply_finish();

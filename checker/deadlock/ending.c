@@ -2,12 +2,12 @@
 
 #include "checker/explore/choices.h"
 #include "checker/inject/faults.h"
-#include "checker/spin/memory.h"
 #include "checker/report/output.h"
-#include "checker/strategy/path.h"
-#include "checker/spin/polls.h"
-#include "checker/settings.h"
 #include "checker/report/verdict.h"
+#include "checker/settings.h"
+#include "checker/spin/memory.h"
+#include "checker/spin/polls.h"
+#include "checker/strategy/path.h"
 #include "runtime/deadlock.h"
 
 /* What a deadlock's description has found that it depends on. */
@@ -15,12 +15,12 @@ typedef struct blame {
     bool sends, collectives, waitall, capped;
 } blame;
 
-static int first_absent(const mv_gathering *gathering, const mv_reach *reach) {
+static int first_absent(const mv_collective_record *collective, const mv_reach *reach) {
     int *present = MV_NEW_ARRAY(int, mv_world.setup.size); /* a process with endpoints is several members */
-    for (int i = 0; i < gathering->members.count; i++)
-        present[gathering->members.items[i]->rank] += reach->happened[gathering->members.items[i]->posted];
-    for (int member = 0; member < gathering->context->member_count; member++) {
-        int process = mv_context_process(gathering->context, member);
+    for (int i = 0; i < collective->members.count; i++)
+        present[collective->members.items[i]->rank] += reach->happened[collective->members.items[i]->posted];
+    for (int member = 0; member < collective->context->member_count; member++) {
+        int process = mv_context_process(collective->context, member);
         if (present[process]-- == 0 && (!mv_world.ranks[process].dead || reach->next[process] != MV_NEVER))
             return process;
     }
@@ -35,40 +35,40 @@ static mv_pending pending_message(const mv_mailbox *mailbox, mv_envelope pattern
 }
 
 static mv_pending pending_of(const mv_entry *entry, const mv_reach *reach, blame *found) {
-    const mv_act *act = entry->act;
-    if (!act)
+    const mv_op_record *op = entry->op;
+    if (!op)
         return (mv_pending){.kind = MV_LOCAL, .purpose = entry->purpose};
-    mv_pending pending = {.kind = act->kind, .mode = act->mode};
-    bool could_end = act->unbuffered || (act->done != MV_NEVER && reach->happened[act->done]);
-    if (act->kind == MV_RECEIVING) {
-        pending = pending_message(act->mailbox, act->envelope, reach);
-        if (act->whole)
+    mv_pending pending = {.kind = op->kind, .mode = op->mode};
+    bool could_end = op->unbuffered || (op->done != MV_NEVER && reach->happened[op->done]);
+    if (op->kind == MV_RECEIVING) {
+        pending = pending_message(op->mailbox, op->envelope, reach);
+        if (op->whole)
             pending.hint = "no partition need arrive before the sender has made all of them ready";
-    } else if (act->kind == MV_SENDING) {
-        pending.peer = act->mailbox->inbox->owner->id;
-        pending.hint = could_end && act->mode != MV_SYNCHRONOUS ? "this send is not buffered" : NULL;
+    } else if (op->kind == MV_SENDING) {
+        pending.peer = op->mailbox->inbox->owner->id;
+        pending.hint = could_end && op->mode != MV_SYNCHRONOUS ? "this send is not buffered" : NULL;
         found->sends |= pending.hint != NULL;
     } else {
-        pending.peer = first_absent(act->gathering, reach);
+        pending.peer = first_absent(op->collective, reach);
         pending.hint = could_end ? "this collective holds its ranks until all have entered" : NULL;
         found->collectives |= could_end;
     }
-    pending.origin = act->blocking && act->mode != MV_BUFFERED ? NULL : &act->origin;
-    pending.purpose = act->purpose;
+    pending.origin = op->blocking && op->mode != MV_BUFFERED ? NULL : &op->origin;
+    pending.purpose = op->purpose;
     pending.hint = pending.purpose ? NULL : pending.hint;
     return pending;
 }
 
-static void add_blocked(mv_finding *finding, const mv_turn *turn, const mv_reach *reach, blame *found) {
-    found->capped |= turn->kind == MV_CAPPED;
-    for (int k = 0; k < turn->question_count; k++) {
-        const mv_question *question = turn->questions[k];
+static void add_blocked(mv_finding *finding, const mv_call_record *call, const mv_reach *reach, blame *found) {
+    found->capped |= call->kind == MV_CAPPED;
+    for (int k = 0; k < call->wait_count; k++) {
+        const mv_wait_record *wait = call->waits[k];
         mv_pending pending[MV_PENDING_SHOWN];
         int count = 0;
-        if (question->rule == MV_PROBE)
-            pending[count++] = pending_message(question->mailbox, question->pattern, reach);
-        for (const mv_entry *entry = question->entries; entry < question->entries + question->count; entry++) {
-            if (mv_reach_obliges(reach, entry)) {
+        if (wait->rule == MV_PROBE)
+            pending[count++] = pending_message(wait->mailbox, wait->pattern, reach);
+        for (const mv_entry *entry = wait->entries; entry < wait->entries + wait->count; entry++) {
+            if (mv_must_complete(reach, entry)) {
                 found->waitall |= mv_entry_has_failed(entry);
                 continue;
             }
@@ -76,15 +76,14 @@ static void add_blocked(mv_finding *finding, const mv_turn *turn, const mv_reach
             if (count++ < MV_PENDING_SHOWN)
                 pending[count - 1] = one;
         }
-        mv_deadlock_add_blocked(finding, turn->rank, &question->origin, pending, count);
+        mv_deadlock_add_blocked(finding, call->rank, &wait->origin, pending, count);
     }
 }
 
 static void add_notes(mv_finding *finding, const mv_reach *reach, blame found) {
     for (int i = 0; i < MV_MIN(reach->buffered.count, MV_PENDING_SHOWN); i++) {
-        const mv_act *act = reach->buffered.items[i];
-        mv_finding_at(finding, act->rank, act->kind == MV_SENDING ? "got past, by buffering," : "left early",
-                      &act->origin)
+        const mv_op_record *op = reach->buffered.items[i];
+        mv_finding_at(finding, op->rank, op->kind == MV_SENDING ? "got past, by buffering," : "left early", &op->origin)
             ->aside = true;
     }
     if (found.sends)
@@ -107,7 +106,7 @@ static void report_if_stuck(const mv_reach *reach) {
     for (int rank = 0; rank < mv_world.setup.size; rank++) {
         if (mv_run.threads[rank].failed && reach->next[rank] == MV_NEVER)
             return; /* that ends the job */
-        stuck |= mv_reach_turn(reach, rank) != NULL;
+        stuck |= mv_reach_call(reach, rank) != NULL;
     }
     if (!stuck)
         return;
@@ -116,8 +115,8 @@ static void report_if_stuck(const mv_reach *reach) {
     for (int rank = 0; rank < mv_world.setup.size; rank++) {
         if (reach->next[rank] != MV_NEVER) /* they may be from after this state */
             mv_world.ranks[rank].statuses = NULL;
-        if (mv_reach_turn(reach, rank))
-            add_blocked(finding, mv_reach_turn(reach, rank), reach, &found);
+        if (mv_reach_call(reach, rank))
+            add_blocked(finding, mv_reach_call(reach, rank), reach, &found);
         else
             mv_deadlock_add_finished(finding, &mv_world.ranks[rank]);
     }
@@ -126,15 +125,15 @@ static void report_if_stuck(const mv_reach *reach) {
 }
 
 /* What a fault has cut off is no leak. */
-static bool is_left_over(const mv_act *act, mv_operation_kind kind) {
-    return act->kind == kind && act->resolved == MV_NEVER && !mv_act_is_for_token(act) &&
-           act->mailbox->inbox->lane != MV_LANE_INNER && !mv_world.ranks[act->rank].dead &&
-           !mv_threats_now(act->rank, &act->exposure);
+static bool is_left_over(const mv_op_record *op, mv_operation_kind kind) {
+    return op->kind == kind && op->resolved == MV_NEVER && !mv_op_is_for_token(op) &&
+           op->mailbox->inbox->lane != MV_LANE_INNER && !mv_world.ranks[op->rank].dead &&
+           !mv_threats_now(op->rank, &op->exposure);
 }
 
 static void report_unreceived_messages(void) {
-    for (int i = 0; i < mv_run.acts.count && !mv_search->stopped_by; i++) {
-        const mv_act *send = mv_run.acts.items[i];
+    for (int i = 0; i < mv_run.ops.count && !mv_search->stopped_by; i++) {
+        const mv_op_record *send = mv_run.ops.items[i];
         if (!is_left_over(send, MV_SENDING))
             continue;
         int receiver = send->mailbox->inbox->owner->id;
@@ -149,8 +148,8 @@ static void report_unreceived_messages(void) {
 
 /* Any other has been reported by its rank's MPI_Finalize. */
 static void report_freed_receives(void) {
-    for (int i = 0; i < mv_run.acts.count && !mv_search->stopped_by; i++) {
-        const mv_act *receive = mv_run.acts.items[i];
+    for (int i = 0; i < mv_run.ops.count && !mv_search->stopped_by; i++) {
+        const mv_op_record *receive = mv_run.ops.items[i];
         if (!is_left_over(receive, MV_RECEIVING))
             continue;
         mv_finding *finding =
@@ -161,13 +160,13 @@ static void report_freed_receives(void) {
 }
 
 static void report_unfilled_collectives(void) {
-    for (int i = 0; i < mv_run.gatherings.count && !mv_search->stopped_by; i++) {
-        const mv_gathering *gathering = mv_run.gatherings.items[i];
-        if (gathering->filled != MV_NEVER || mv_context_is_faulty(gathering->context))
+    for (int i = 0; i < mv_run.collectives.count && !mv_search->stopped_by; i++) {
+        const mv_collective_record *collective = mv_run.collectives.items[i];
+        if (collective->filled != MV_NEVER || mv_context_is_faulty(collective->context))
             continue;
-        const mv_act *first = gathering->members.items[0];
+        const mv_op_record *first = collective->members.items[0];
         mv_reach all = mv_reach_all();
-        int absent = first_absent(gathering, &all);
+        int absent = first_absent(collective, &all);
         mv_finding *finding = mv_finding_new(MV_COLLECTIVE_MISMATCH, "rank %d calls %s, and rank %d never does",
                                              first->rank, mv_origin_name(&first->origin), absent);
         mv_finding_at(finding, first->rank, "calls", &first->origin);
@@ -194,6 +193,6 @@ void mv_judge_ending(void) {
         return;
     /* A deadlock that no buffering would cure is the one to show. */
     mv_reach reach =
-        all_ended || any_failed ? mv_reach_obliged(mv_settings.buffering == MV_BUFFER_INFINITE) : mv_reach_all();
+        all_ended || any_failed ? mv_deadlock_replay(mv_settings.buffering == MV_BUFFER_INFINITE) : mv_reach_all();
     report_if_stuck(&reach);
 }

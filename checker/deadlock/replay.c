@@ -12,18 +12,18 @@ typedef struct progress {
         int needs_met;
     } * watches;
     MV_ARRAY(int) news, past;
-    int first_open_act; /* the receives before it are resolved */
+    int first_open_op; /* the receives before it are resolved */
 } progress;
 
 enum { NO_NEED = -2 };
 
 /* The event besides `done` that a library may wait for. */
-static int event_that_obliges(const mv_reach *reach, const mv_act *act) {
-    if (act->whole && !reach->lenient && !act->abandoned)
-        return act->whole->matched;
-    if (reach->lenient || act->kind == MV_RECEIVING || act->abandoned)
-        return act->done;
-    return act->kind == MV_COLLECTIVE ? act->gathering->filled : act->cancelled ? act->resolved : act->matched;
+static int event_that_forces(const mv_reach *reach, const mv_op_record *op) {
+    if (op->whole && !reach->lenient && !op->abandoned)
+        return op->whole->matched;
+    if (reach->lenient || op->kind == MV_RECEIVING || op->abandoned)
+        return op->done;
+    return op->kind == MV_COLLECTIVE ? op->collective->filled : op->cancelled ? op->resolved : op->matched;
 }
 
 static bool has_happened(const mv_reach *reach, int event) {
@@ -34,48 +34,48 @@ static bool holds(void *reach, int event) {
     return has_happened(reach, event);
 }
 
-static mv_part part_of(const mv_reach *reach) {
-    return (mv_part){holds, (void *)reach, 0, false};
+static mv_prefix prefix_of(const mv_reach *reach) {
+    return (mv_prefix){holds, (void *)reach, 0, false};
 }
 
 /* A library that has not met the fault ends it well. What is held has another branch to show where it is stuck. */
-static bool ends_without_fault(const mv_reach *reach, const mv_act *act) {
-    return act->held || has_happened(reach, act->kind != MV_COLLECTIVE ? act->matched
-                                            : reach->lenient           ? act->would_be_done
-                                                                       : act->gathering->filled);
+static bool ends_without_fault(const mv_reach *reach, const mv_op_record *op) {
+    return op->held || has_happened(reach, op->kind != MV_COLLECTIVE ? op->matched
+                                           : reach->lenient          ? op->would_be_done
+                                                                     : op->collective->filled);
 }
 
-bool mv_reach_obliges(const mv_reach *reach, const mv_entry *entry) {
-    if (!entry->act)
+bool mv_must_complete(const mv_reach *reach, const mv_entry *entry) {
+    if (!entry->op)
         return entry->done_locally;
-    mv_part part = part_of(reach);
-    return (has_happened(reach, entry->act->done) && has_happened(reach, event_that_obliges(reach, entry->act))) ||
-           mv_threats_to_act(&part, entry->act) || (entry->act->abandoned && ends_without_fault(reach, entry->act));
+    mv_prefix prefix = prefix_of(reach);
+    return (has_happened(reach, entry->op->done) && has_happened(reach, event_that_forces(reach, entry->op))) ||
+           mv_threats_to_op(&prefix, entry->op) || (entry->op->abandoned && ends_without_fault(reach, entry->op));
 }
 
-static bool never_waits(const mv_turn *turn) {
-    return turn->answered < 0 || turn->kind == MV_POLLING || turn->kind == MV_INSISTING || turn->kind == MV_CANCELLING;
+static bool never_waits(const mv_call_record *call) {
+    return call->answered < 0 || call->kind == MV_POLLING || call->kind == MV_INSISTING || call->kind == MV_CANCELLING;
 }
 
 /* An event needs its causes; a return needs two more events for each request that the library would wait for. */
 static int need_count(const mv_event *event) {
-    bool waits = event->turn && !never_waits(event->turn);
-    return event->cause_count + (waits ? 2 * event->turn->questions[event->turn->answered]->count : 0);
+    bool waits = event->call && !never_waits(event->call);
+    return event->cause_count + (waits ? 2 * event->call->waits[event->call->answered]->count : 0);
 }
 
 static int need_at(const mv_reach *reach, int number, int index) {
     const mv_event *event = &mv_events.events.items[number];
     if (index < event->cause_count)
         return mv_causes_of(number)[index];
-    const mv_question *question = event->turn->questions[event->turn->answered];
-    const mv_entry *entry = &question->entries[(index - event->cause_count) / 2];
+    const mv_wait_record *wait = event->call->waits[event->call->answered];
+    const mv_entry *entry = &wait->entries[(index - event->cause_count) / 2];
     if (entry->chosen && entry->interrupted)
         return NO_NEED;
-    if (!entry->chosen && (question->rule != MV_ALL_OR_FAILURE || question->failure_obliges))
+    if (!entry->chosen && (wait->rule != MV_ALL_OR_FAILURE || wait->failure_obliges))
         return NO_NEED;
-    if (!entry->act)
+    if (!entry->op)
         return entry->done_locally ? NO_NEED : MV_NEVER;
-    return (index - event->cause_count) % 2 ? event_that_obliges(reach, entry->act) : entry->act->done;
+    return (index - event->cause_count) % 2 ? event_that_forces(reach, entry->op) : entry->op->done;
 }
 
 static void happen(progress *state, int event) {
@@ -115,14 +115,13 @@ static void spread_news(progress *state) {
             state->reach.next[rank] = mv_events.events.items[state->reach.next[rank]].next_of_rank;
 }
 
-static void note_buffering(mv_reach *reach, const mv_turn *turn) {
-    const mv_question *question =
-        turn && turn->question_count && turn->answered >= 0 ? turn->questions[turn->answered] : NULL;
-    for (int i = 0; question && i < question->count; i++) {
-        const mv_entry *entry = &question->entries[i];
-        if (entry->chosen && entry->act && entry->act->kind != MV_RECEIVING && entry->act->mode != MV_SYNCHRONOUS &&
-            !mv_reach_obliges(reach, entry))
-            MV_PUSH(reach->buffered, entry->act);
+static void note_buffering(mv_reach *reach, const mv_call_record *call) {
+    const mv_wait_record *wait = call && call->wait_count && call->answered >= 0 ? call->waits[call->answered] : NULL;
+    for (int i = 0; wait && i < wait->count; i++) {
+        const mv_entry *entry = &wait->entries[i];
+        if (entry->chosen && entry->op && entry->op->kind != MV_RECEIVING && entry->op->mode != MV_SYNCHRONOUS &&
+            !mv_must_complete(reach, entry))
+            MV_PUSH(reach->buffered, entry->op);
     }
 }
 
@@ -140,50 +139,50 @@ static void force_with_past(progress *state, int goal) {
         }
     }
     for (int i = 0; i < state->past.count; i++)
-        note_buffering(&state->reach, mv_events.events.items[state->past.items[i]].turn);
+        note_buffering(&state->reach, mv_events.events.items[state->past.items[i]].call);
 }
 
 /* A library that could give the asker a message now goes on to `recorded`, unless that message is cancelled first. */
 static int step_on_offer(mv_reach *reach, mv_asker asker, int recorded) {
-    asker.tried = NULL;
-    mv_part part = part_of(reach);
-    const mv_act *send = mv_offer_in(&part, &asker);
+    asker.sleep_set = NULL;
+    mv_prefix prefix = prefix_of(reach);
+    const mv_op_record *send = mv_offer_in(&prefix, &asker);
     if (!send)
         return MV_NEVER;
     return send->cancelled && (recorded == MV_NEVER || send->resolved < recorded) ? send->resolved : recorded;
 }
 
-static bool must_end(const mv_reach *reach, int rank, const mv_question *question) {
-    mv_part part = part_of(reach);
+static bool must_end(const mv_reach *reach, int rank, const mv_wait_record *wait) {
+    mv_prefix prefix = prefix_of(reach);
     int ready = 0, failed = 0;
-    if (question->rule == MV_PROBE)
-        return mv_threats_in(&part, rank, &question->exposure) != 0;
-    for (const mv_entry *entry = question->entries; entry < question->entries + question->count; entry++) {
-        if (mv_interruptions_of(&part, entry) && !has_happened(reach, entry->act->done))
+    if (wait->rule == MV_PROBE)
+        return mv_threats_in(&prefix, rank, &wait->exposure) != 0;
+    for (const mv_entry *entry = wait->entries; entry < wait->entries + wait->count; entry++) {
+        if (mv_interruptions_of(&prefix, entry) && !has_happened(reach, entry->op->done))
             return true;
-        if (!mv_reach_obliges(reach, entry))
+        if (!mv_must_complete(reach, entry))
             continue;
         ready++;
-        failed += question->failure_obliges &&
-                  (mv_entry_has_failed(entry) || (entry->act && !has_happened(reach, entry->act->done)));
+        failed += wait->failure_obliges &&
+                  (mv_entry_has_failed(entry) || (entry->op && !has_happened(reach, entry->op->done)));
     }
-    return mv_rule_can_end(question->rule, question->count, ready, failed);
+    return mv_rule_can_end(wait->rule, wait->count, ready, failed);
 }
 
-static int step_of_turn(mv_reach *reach, const mv_turn *turn) {
-    int step = never_waits(turn) ? turn->returned : MV_NEVER;
-    for (int i = 0; i < turn->question_count && step == MV_NEVER; i++) {
-        const mv_question *question = turn->questions[i];
-        if (must_end(reach, turn->rank, question))
-            step = turn->returned;
-        else if (question->rule == MV_PROBE)
-            step = step_on_offer(reach, mv_asker_of_probe(question), turn->returned);
+static int step_of_call(mv_reach *reach, const mv_call_record *call) {
+    int step = never_waits(call) ? call->returned : MV_NEVER;
+    for (int i = 0; i < call->wait_count && step == MV_NEVER; i++) {
+        const mv_wait_record *wait = call->waits[i];
+        if (must_end(reach, call->rank, wait))
+            step = call->returned;
+        else if (wait->rule == MV_PROBE)
+            step = step_on_offer(reach, mv_asker_of_probe(wait), call->returned);
     }
     return step;
 }
 
-static bool is_open_receive(const mv_reach *reach, const mv_act *act) {
-    return act->kind == MV_RECEIVING && !has_happened(reach, act->resolved);
+static bool is_open_receive(const mv_reach *reach, const mv_op_record *op) {
+    return op->kind == MV_RECEIVING && !has_happened(reach, op->resolved);
 }
 
 /* The recorded outcome of a choice that the library now has to make, or MV_NEVER. */
@@ -191,21 +190,20 @@ static int next_choice(progress *state) {
     mv_reach *reach = &state->reach;
     int step = MV_NEVER;
     for (int rank = 0; rank < mv_world.setup.size && step == MV_NEVER; rank++)
-        if (mv_reach_turn(reach, rank))
-            step = step_of_turn(reach, mv_reach_turn(reach, rank));
-    while (state->first_open_act < mv_run.acts.count &&
-           !is_open_receive(reach, mv_run.acts.items[state->first_open_act]))
-        state->first_open_act++;
-    for (int i = state->first_open_act; i < mv_run.acts.count && step == MV_NEVER; i++) {
-        const mv_act *act = mv_run.acts.items[i];
-        if (is_open_receive(reach, act) && reach->happened[act->posted])
-            step = step_on_offer(reach, mv_asker_of_receive(act), act->resolved);
+        if (mv_reach_call(reach, rank))
+            step = step_of_call(reach, mv_reach_call(reach, rank));
+    while (state->first_open_op < mv_run.ops.count && !is_open_receive(reach, mv_run.ops.items[state->first_open_op]))
+        state->first_open_op++;
+    for (int i = state->first_open_op; i < mv_run.ops.count && step == MV_NEVER; i++) {
+        const mv_op_record *op = mv_run.ops.items[i];
+        if (is_open_receive(reach, op) && reach->happened[op->posted])
+            step = step_on_offer(reach, mv_asker_of_receive(op), op->resolved);
     }
     return step;
 }
 
-const mv_turn *mv_reach_turn(const mv_reach *reach, int rank) {
-    return reach->next[rank] == MV_NEVER ? mv_run.threads[rank].turn : mv_events.events.items[reach->next[rank]].turn;
+const mv_call_record *mv_reach_call(const mv_reach *reach, int rank) {
+    return reach->next[rank] == MV_NEVER ? mv_run.threads[rank].call : mv_events.events.items[reach->next[rank]].call;
 }
 
 static mv_reach new_reach(bool lenient, bool whole) {
@@ -221,7 +219,7 @@ mv_reach mv_reach_all(void) {
     return new_reach(true, true);
 }
 
-mv_reach mv_reach_obliged(bool lenient) {
+mv_reach mv_deadlock_replay(bool lenient) {
     progress state = {.reach = new_reach(lenient, false),
                       .watches = MV_NEW_ARRAY(struct watch, mv_events.events.count)};
     mv_offers_rewind();

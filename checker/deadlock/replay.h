@@ -10,14 +10,14 @@
 #include "checker/graph/records.h"
 
 typedef struct mv_reach {
-    bool *happened;                    /* for each event */
-    int *next;                         /* for each rank, its first event that has not; MV_NEVER if all have */
-    bool whole;                        /* it is the execution as it ran */
-    bool lenient;                      /* sends and collectives are never to blame */
-    MV_ARRAY(const mv_act *) buffered; /* sends and collectives that a recorded choice needed to end early */
+    bool *happened;                          /* for each event */
+    int *next;                               /* for each rank, its first event that has not; MV_NEVER if all have */
+    bool whole;                              /* it is the execution as it ran */
+    bool lenient;                            /* sends and collectives are never to blame */
+    MV_ARRAY(const mv_op_record *) buffered; /* sends and collectives that a recorded choice needed to end early */
 } mv_reach;
 
-mv_reach mv_reach_obliged(bool lenient);
+mv_reach mv_deadlock_replay(bool lenient);
 /* The whole execution. */
 mv_reach mv_reach_all(void);
 /* Without a reach, all that has happened so far counts. */
@@ -26,8 +26,8 @@ static inline bool mv_reach_holds(const mv_reach *reach, int event) {
 }
 
 /* Whether every library has to complete the request, in that state. */
-bool mv_reach_obliges(const mv_reach *reach, const mv_entry *entry);
-/* The turn that a rank is stuck in, or NULL if it has ended. */
-const mv_turn *mv_reach_turn(const mv_reach *reach, int rank);
+bool mv_must_complete(const mv_reach *reach, const mv_entry *entry);
+/* The call that a rank is stuck in, or NULL if it has ended. */
+const mv_call_record *mv_reach_call(const mv_reach *reach, int rank);
 
 #endif

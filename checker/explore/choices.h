@@ -7,12 +7,12 @@
 
 #include "checker/graph/records.h"
 
-/* A choice that stands on the path, for the search for late alternatives. One of the subjects is set. */
+/* A choice that stands on the path, and may get a backtrack point. One of the subjects is set. */
 typedef struct mv_choice {
     int node;
-    mv_act *receive;
-    mv_turn *turn;
-    mv_act *abandoned;
+    mv_op_record *receive;
+    mv_call_record *call;
+    mv_op_record *abandoned;
 } mv_choice;
 
 typedef struct mv_choices_made {
@@ -25,22 +25,22 @@ extern mv_choices_made mv_choices;
 void mv_choices_begin(void);
 void mv_make_runnable(int rank);
 
-bool mv_choose_to_miss(mv_turn *turn);
-bool mv_choose_to_cancel_now(mv_turn *turn);
-bool mv_choose_to_match_now(mv_act *receive, mv_act *send);
+bool mv_choose_to_miss(mv_call_record *call);
+bool mv_choose_to_cancel_now(mv_call_record *call);
+bool mv_choose_to_match_now(mv_op_record *receive, mv_op_record *send);
 /* For mv_engine.prefers_other. */
 bool mv_choose_other(void);
-/* Ends a rank's turn if there is exactly one way for it to end, now or later. */
-bool mv_answer_if_certain(mv_turn *turn, const mv_wait *wait);
+/* Ends a rank's call if there is exactly one way for it to end, now or later. */
+bool mv_answer_if_certain(mv_call_record *call, const mv_wait *live);
 /* At a standstill. False if no choice is left. */
 bool mv_choose_next(void);
 /* Whether something is still waiting only because what it could do is explored in another branch. */
 bool mv_choices_starved(void);
 
 /* The message from `source` that a receive or a probe may take now. */
-mv_act *mv_offer_to_receive(const mv_act *receive, int source);
-mv_act *mv_offer_to_probe(const mv_question *probe, int source);
-void mv_take_message(mv_act *receive, mv_act *send);
-void mv_end_turn(mv_turn *turn, int question_index);
+mv_op_record *mv_offer_to_receive(const mv_op_record *receive, int source);
+mv_op_record *mv_offer_to_probe(const mv_wait_record *probe, int source);
+void mv_take_message(mv_op_record *receive, mv_op_record *send);
+void mv_end_call(mv_call_record *call, int wait_index);
 
 #endif

@@ -1,21 +1,21 @@
 #include "checker/explore/execution.h"
 
 #include "checker/explore/choices.h"
-#include "checker/report/coverage.h"
-#include "checker/inject/delays.h"
-#include "checker/worker/limits.h"
-#include "checker/inject/faults.h"
 #include "checker/files/pauses.h"
 #include "checker/files/watching.h"
-#include "checker/spin/memory.h"
-#include "checker/spin/first_poll.h"
-#include "checker/report/output.h"
-#include "checker/strategy/path.h"
-#include "checker/spin/polls.h"
-#include "checker/schedule/schedule.h"
-#include "checker/inject/transfers.h"
-#include "checker/report/verdict.h"
 #include "checker/inject/deaths.h"
+#include "checker/inject/delays.h"
+#include "checker/inject/faults.h"
+#include "checker/inject/transfers.h"
+#include "checker/report/coverage.h"
+#include "checker/report/output.h"
+#include "checker/report/verdict.h"
+#include "checker/schedule/schedule.h"
+#include "checker/spin/first_poll.h"
+#include "checker/spin/memory.h"
+#include "checker/spin/polls.h"
+#include "checker/strategy/path.h"
+#include "checker/worker/limits.h"
 #include "host/heaps.h"
 #include "host/mappings.h"
 #include "host/registers.h"
@@ -32,7 +32,7 @@ enum { MOST_BACKLOG = 16 << 20 };
 /* The answer to a cycle may belong to a later poll in it, which the rank has to go round to. */
 typedef struct detour {
     int misses_left;
-    const mv_question *answer;
+    const mv_wait_record *answer;
 } detour;
 
 static struct {
@@ -44,8 +44,8 @@ static mv_thread *own_thread(void) {
     return &mv_run.threads[mv_self->id];
 }
 
-static bool waits_for_peers(const mv_act *act) {
-    return mv_settings.buffering == MV_BUFFER_ZERO || mv_script_says_unbuffered(act);
+static bool waits_for_peers(const mv_op_record *op) {
+    return mv_settings.buffering == MV_BUFFER_ZERO || mv_schedule_says_unbuffered(op);
 }
 
 static void send(mv_message *message) {
@@ -53,13 +53,13 @@ static void send(mv_message *message) {
     bool unbuffered = false;
     mv_backlog_add(message);
     if (collective) {
-        message->note = (void *)(intptr_t)((mv_act *)collective->note)->cause;
+        message->note = (void *)(intptr_t)((mv_op_record *)collective->note)->cause;
     } else {
         mv_stop_if_too_long();
-        mv_act *act = mv_trace_send(message);
-        mv_choose_to_spoil(act);
-        mv_choose_to_hold(act);
-        unbuffered = act->unbuffered = waits_for_peers(act) || act->spoils_send;
+        mv_op_record *op = mv_trace_send(message);
+        mv_choose_transfer_failure(op);
+        mv_choose_to_hold(op);
+        unbuffered = op->unbuffered = waits_for_peers(op) || op->fails_send;
     }
     mv_message_deliver(message);
     if (!unbuffered)
@@ -70,36 +70,36 @@ static void send(mv_message *message) {
 static void post(mv_receive *receive) {
     if (receive->operation.parent)
         return;
-    mv_act *act = mv_trace_receive(receive);
-    mv_choose_to_hold(act);
-    act->whole = receive->whole ? receive->whole->note : NULL;
-    if (act->whole && act->whole->matched == MV_NEVER && waits_for_peers(act)) {
+    mv_op_record *op = mv_trace_receive(receive);
+    mv_choose_to_hold(op);
+    op->whole = receive->whole ? receive->whole->note : NULL;
+    if (op->whole && op->whole->matched == MV_NEVER && waits_for_peers(op)) {
         receive->operation.holds++;
-        act->held_part = act->whole->held_part;
-        act->whole->held_part = act;
+        op->held_part = op->whole->held_part;
+        op->whole->held_part = op;
     }
-    act->unbuffered = act->whole && waits_for_peers(act);
+    op->unbuffered = op->whole && waits_for_peers(op);
 }
 
-static void release_parts(const mv_act *receive) {
-    for (mv_act *part = receive->whole ? NULL : receive->held_part; part; part = part->held_part)
+static void release_parts(const mv_op_record *receive) {
+    for (mv_op_record *part = receive->whole ? NULL : receive->held_part; part; part = part->held_part)
         mv_operation_release(part->operation);
 }
 
 static bool may_match(mv_receive *receive, mv_message *message) {
-    mv_act *act = receive->operation.note;
-    return !act || (!mv_script_decides_match(act, message->note) && mv_choose_to_match_now(act, message->note));
+    mv_op_record *op = receive->operation.note;
+    return !op || (!mv_schedule_decides_match(op, message->note) && mv_choose_to_match_now(op, message->note));
 }
 
 static void matched(mv_message *message) {
     const mv_operation *receive = &message->receive->operation;
     mv_backlog_remove(message);
     if (receive->parent) {
-        mv_act *collective = receive->parent->note;
+        mv_op_record *collective = receive->parent->note;
         collective->cause = mv_event_join(collective->cause, (int)(intptr_t)message->note);
         return;
     }
-    mv_act *sent = message->note;
+    mv_op_record *sent = message->note;
     mv_trace_match(receive->note, sent);
     release_parts(receive->note);
     if (sent->mode == MV_READY && !mv_event_precedes(sent->partner->posted, sent->posted))
@@ -110,12 +110,12 @@ static void matched(mv_message *message) {
 
 static void join(mv_operation *operation, mv_meeting *meeting) {
     mv_stop_if_too_long();
-    mv_act *act = mv_trace_join(operation, meeting);
-    act->unbuffered = waits_for_peers(act) && act->exposure.peer != MV_NO_PEER;
-    operation->holds += act->unbuffered;
-    mv_choose_to_hold(act);
-    for (int i = 0; act->gathering->filled != MV_NEVER && i < act->gathering->members.count; i++) {
-        mv_act *member = act->gathering->members.items[i];
+    mv_op_record *op = mv_trace_join(operation, meeting);
+    op->unbuffered = waits_for_peers(op) && op->exposure.peer != MV_NO_PEER;
+    operation->holds += op->unbuffered;
+    mv_choose_to_hold(op);
+    for (int i = 0; op->collective->filled != MV_NEVER && i < op->collective->members.count; i++) {
+        mv_op_record *member = op->collective->members.items[i];
         if (member->unbuffered)
             mv_operation_release(member->operation);
     }
@@ -127,8 +127,8 @@ static void completed(mv_operation *operation) {
 }
 
 static bool surely_done(const mv_operation *operation) {
-    const mv_act *act = operation->note;
-    return mv_settings.buffering == MV_BUFFER_INFINITE || mv_event_precedes(act->resolved, own_thread()->last);
+    const mv_op_record *op = operation->note;
+    return mv_settings.buffering == MV_BUFFER_INFINITE || mv_event_precedes(op->resolved, own_thread()->last);
 }
 
 /* The first time that the program does something which makes more things into choices. */
@@ -142,57 +142,57 @@ static void require_mode(bool *mode) {
 
 static void revoking(mv_context *context) {
     require_mode(&mv_search->at->revokes);
-    mv_victims_at_point(context);
+    mv_deaths_at_point(context);
     mv_note_revocation(context);
 }
 
 static void cancelling(mv_operation *operation) {
     require_mode(&mv_search->at->cancels);
-    mv_turn *turn = mv_trace_turn(MV_CANCELLING, own_thread()->turns);
-    turn->cancelled = operation->kind == MV_SENDING ? operation->message->note : operation->note;
-    bool is_first = turn->cancelled->cancel_asked == MV_NEVER;
+    mv_call_record *call = mv_trace_call(MV_CANCELLING, own_thread()->calls);
+    call->cancelled = operation->kind == MV_SENDING ? operation->message->note : operation->note;
+    bool is_first = call->cancelled->cancel_asked == MV_NEVER;
     if (is_first)
-        turn->cancelled->cancel_asked = turn->before;
-    if (is_first && (mv_script_is_followed() || !mv_choose_to_cancel_now(turn))) {
-        own_thread()->turn = turn;
+        call->cancelled->cancel_asked = call->before;
+    if (is_first && (mv_schedule_is_followed() || !mv_choose_to_cancel_now(call))) {
+        own_thread()->call = call;
         mv_host_yield();
     }
-    mv_trace_cancel(turn);
+    mv_trace_cancel(call);
 }
 
-static bool is_certain(mv_turn *turn, const mv_wait *wait) {
-    return turn->kind != MV_CANCELLING && !turn->must_miss && !mv_script_decides_call(turn->rank, turn->number) &&
-           mv_answer_if_certain(turn, wait);
+static bool is_certain(mv_call_record *call, const mv_wait *wait) {
+    return call->kind != MV_CANCELLING && !call->must_miss && !mv_schedule_decides_call(call->rank, call->number) &&
+           mv_answer_if_certain(call, wait);
 }
 
-/* The question that has been answered, or NULL for a miss. */
-static const mv_question *find_answer(mv_wait *wait) {
+/* The wait that has been answered, or NULL for a miss. */
+static const mv_wait_record *find_answer(mv_wait *wait) {
     detour *ahead = &execution.detours[mv_self->id];
-    int number = own_thread()->turns++;
+    int number = own_thread()->calls++;
     if (ahead->answer) {
-        const mv_question *answer = ahead->misses_left-- > 0 ? NULL : ahead->answer;
+        const mv_wait_record *answer = ahead->misses_left-- > 0 ? NULL : ahead->answer;
         ahead->answer = answer ? NULL : ahead->answer;
         return answer;
     }
-    bool must_miss = wait->may_miss && mv_script_says_miss(mv_self->id, number);
+    bool must_miss = wait->may_miss && mv_schedule_says_miss(mv_self->id, number);
     if (must_miss && !mv_is_sharing())
         return NULL;
-    if (wait->rule == MV_ALL_OR_FAILURE && !wait->failure_obliges && mv_script_says_whole(mv_self->id, number))
+    if (wait->rule == MV_ALL_OR_FAILURE && !wait->failure_obliges && mv_schedule_says_whole(mv_self->id, number))
         wait->rule = MV_ALL;
-    bool polls = wait->may_miss && !mv_script_decides_call(mv_self->id, number);
-    mv_turn *turn =
+    bool polls = wait->may_miss && !mv_schedule_decides_call(mv_self->id, number);
+    mv_call_record *call =
         polls ? mv_poll_begin(wait, number) : mv_trace_wait(wait->may_miss ? MV_POLLING : MV_WAITING, wait, number);
-    if (turn)
-        turn->must_miss = must_miss;
-    if (turn && !is_certain(turn, wait)) {
-        own_thread()->turn = turn;
+    if (call)
+        call->must_miss = must_miss;
+    if (call && !is_certain(call, wait)) {
+        own_thread()->call = call;
         mv_host_yield();
     }
-    if (!turn || turn->answered < 0)
+    if (!call || call->answered < 0)
         return NULL;
-    if (turn->answered > 0)
-        *ahead = (detour){turn->answered - 1, turn->questions[turn->answered]};
-    return turn->answered == 0 ? turn->questions[0] : NULL;
+    if (call->answered > 0)
+        *ahead = (detour){call->answered - 1, call->waits[call->answered]};
+    return call->answered == 0 ? call->waits[0] : NULL;
 }
 
 static void note_wait(const mv_wait *wait) {
@@ -200,19 +200,19 @@ static void note_wait(const mv_wait *wait) {
         wait->exposure.peer == MV_EVERY_MEMBER ? NULL : wait->exposure.context; /* that one is local */
     for (int i = 0; i < wait->count; i++) {
         const mv_operation *operation = wait->operations[i];
-        mv_act *act = operation->note;
-        if (!act)
+        mv_op_record *op = operation->note;
+        if (!op)
             continue;
-        context = context ? context : act->exposure.context;
-        act->awaited = true;
-        act->tolerated |= operation->tolerated;
-        act->acknowledged = operation->exposure.acknowledged;
+        context = context ? context : op->exposure.context;
+        op->awaited = true;
+        op->tolerated |= operation->tolerated;
+        op->acknowledged = operation->exposure.acknowledged;
     }
     if (context)
-        mv_victims_at_point(context);
+        mv_deaths_at_point(context);
 }
 
-static void hand_over(const mv_question *answer, mv_wait *wait) {
+static void hand_over(const mv_wait_record *answer, mv_wait *wait) {
     for (int i = 0; i < wait->count; i++) {
         const mv_entry *entry = &answer->entries[i];
         wait->operations[i]->chosen = entry->chosen;
@@ -224,7 +224,7 @@ static void hand_over(const mv_question *answer, mv_wait *wait) {
     wait->found = answer->found ? answer->found->message : NULL;
     wait->interrupted |= wait->rule == MV_PROBE && !answer->found;
     wait->fault = answer->fault;
-    mv_spoiling_at_return(wait);
+    mv_transfers_at_return(wait);
 }
 
 static bool await(mv_wait *wait) {
@@ -232,7 +232,7 @@ static bool await(mv_wait *wait) {
     note_wait(wait);
     if (wait->may_miss && mv_poll_finds_again(wait))
         return true;
-    const mv_question *answer = find_answer(wait);
+    const mv_wait_record *answer = find_answer(wait);
     if (wait->may_miss)
         (answer ? mv_poll_succeeded : mv_poll_missed)(wait);
     if (answer)
@@ -241,17 +241,17 @@ static bool await(mv_wait *wait) {
 }
 
 static void wake(mv_rank *rank) {
-    mv_turn *turn = mv_run.threads[rank->id].turn;
-    if (turn && is_certain(turn, rank->wait))
+    mv_call_record *call = mv_run.threads[rank->id].call;
+    if (call && is_certain(call, rank->wait))
         mv_make_runnable(rank->id);
 }
 
-/* A rank that is held back is only slow. Its sends stay buffered, and what it sends later is a late alternative. */
+/* A rank that is held back is only slow. Its sends stay buffered, and what it sends later makes a backtrack point. */
 static void begin_call(void) {
     mv_stop_if_search_is_over();
     if (mv_self->call->origin.function == MV_FN_INIT || mv_self->call->origin.function == MV_FN_INIT_THREAD)
         mv_pause_in_init();
-    int node = mv_merging_at_call();
+    int node = mv_first_poll_at_call();
     if (node >= 0) {
         mv_search->at->depth = node + 1;
         execution.abandoned = MV_MERGED;
@@ -274,7 +274,7 @@ static void ignore_computation(double flops) {
 static void ended(int id, const mv_ending *ending) {
     mv_thread *thread = &mv_run.threads[id];
     thread->ended = true;
-    thread->turn = NULL;
+    thread->call = NULL;
     thread->failed = ending->fate != MV_EXITED || mv_rank_is_in_mpi(&mv_world.ranks[id]) ||
                      (ending->code != 0 && !mv_rank_has_left_mpi(&mv_world.ranks[id]));
     if (mv_must_run_again() && !mv_search->stopped_by)
@@ -301,7 +301,7 @@ static const mv_engine engine = {
     .end_sharing = mv_sharing_end,
     .disturb = mv_memory_disturb,
     .give_way = mv_memory_give_way,
-    .starting = mv_victims_at_point,
+    .starting = mv_deaths_at_point,
     .revoking = revoking,
     .prefers_other = mv_choose_other,
     .covered = mv_cover,
@@ -327,9 +327,9 @@ const mv_host_hooks mv_checker_hooks = {
 /* A match that a schedule has put off for a cancel that never came. */
 static bool settle_inboxes(void) {
     int before = mv_events.events.count;
-    for (mv_mailbox *mailbox = mv_run.mailboxes; mailbox && mv_script_was_given_up(); mailbox = mailbox->next)
+    for (mv_mailbox *mailbox = mv_run.mailboxes; mailbox && mv_schedule_was_given_up(); mailbox = mailbox->next)
         mv_inbox_settle(mailbox->inbox);
-    for (int rank = 0; rank < mv_world.setup.size && mv_script_was_given_up(); rank++)
+    for (int rank = 0; rank < mv_world.setup.size && mv_schedule_was_given_up(); rank++)
         wake(&mv_world.ranks[rank]);
     return mv_events.events.count > before;
 }
@@ -347,41 +347,41 @@ static bool resume_loops(void) {
     return mv_poll_release_capped() || has_resumed;
 }
 
-static bool has_scripted_answer(const mv_turn *cycle) {
-    for (int i = 1; i < cycle->question_count; i++)
-        if (mv_script_decides_call(cycle->rank, cycle->number + i))
+static bool has_scheduled_answer(const mv_call_record *cycle) {
+    for (int i = 1; i < cycle->wait_count; i++)
+        if (mv_schedule_decides_call(cycle->rank, cycle->number + i))
             return true;
     return false;
 }
 
 /* Polls that a schedule has miss are ended as the search ended them, so that the later ones get the same numbers. */
-static bool let_scripted_poll_miss(void) {
-    mv_turn *chosen = NULL;
+static bool let_scheduled_poll_miss(void) {
+    mv_call_record *chosen = NULL;
     for (int rank = 0; mv_settings.replays && rank < mv_world.setup.size; rank++) {
-        mv_turn *turn = mv_run.threads[rank].turn;
-        if (turn && turn->must_miss && (!chosen || has_scripted_answer(turn)))
-            chosen = turn;
+        mv_call_record *call = mv_run.threads[rank].call;
+        if (call && call->must_miss && (!chosen || has_scheduled_answer(call)))
+            chosen = call;
     }
-    if (chosen && (has_scripted_answer(chosen) || !resume_loops()))
-        mv_end_turn(chosen, -1);
+    if (chosen && (has_scheduled_answer(chosen) || !resume_loops()))
+        mv_end_call(chosen, -1);
     return chosen != NULL;
 }
 
 /* False if nothing can. */
 static bool end_standstill(void) {
-    if (mv_poll_notice_stores() || mv_victims_die() || mv_script_step())
+    if (mv_poll_notice_stores() || mv_deaths_strike() || mv_schedule_step())
         return true;
-    if ((mv_script_is_followed() && (release_sender() || mv_resume_retries())) || let_scripted_poll_miss() ||
-        (mv_script_is_followed() && mv_memory_notice_stores()))
+    if ((mv_schedule_is_followed() && (release_sender() || mv_resume_retries())) || let_scheduled_poll_miss() ||
+        (mv_schedule_is_followed() && mv_memory_notice_stores()))
         return true;
-    mv_script_give_up();
+    mv_schedule_give_up();
     return settle_inboxes() || mv_choose_next() || release_sender() || mv_resume_retries() || resume_loops() ||
            mv_resume_finalized();
 }
 
 static mv_execution_end run_ranks(void) {
     int size = mv_settings.setup.size;
-    mv_excess_admit(size);
+    mv_admit_execution(size);
     mv_settings.setup.engine = &engine;
     mv_world_create(&mv_settings.setup);
     mv_host_spawn();
@@ -391,9 +391,9 @@ static mv_execution_end run_ranks(void) {
     mv_spinning_watch(mv_memory_idle);
     mv_backlog_begin(size, 0);
     mv_doubling_begin(size);
-    mv_victims_begin();
+    mv_deaths_begin();
     mv_output_begin(size);
-    mv_excess_watch();
+    mv_watch_execution();
     execution.detours = MV_NEW_ARRAY(detour, size);
     execution.abandoned = MV_RAN_OUT;
     for (int rank = 0; rank < size; rank++)

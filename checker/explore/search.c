@@ -2,15 +2,15 @@
 
 #include "base/hash.h"
 #include "checker/deadlock/ending.h"
-#include "checker/explore/execution.h"
-#include "checker/inject/faults.h"
 #include "checker/explore/backtrack.h"
-#include "checker/spin/first_poll.h"
-#include "checker/worker/work_units.h"
-#include "checker/strategy/path.h"
+#include "checker/explore/execution.h"
+#include "checker/inject/deaths.h"
+#include "checker/inject/faults.h"
 #include "checker/inject/transfers.h"
 #include "checker/report/verdict.h"
-#include "checker/inject/deaths.h"
+#include "checker/spin/first_poll.h"
+#include "checker/strategy/path.h"
+#include "checker/worker/work_units.h"
 #include "host/reset.h"
 
 #include <time.h>
@@ -19,7 +19,7 @@ static void report_nondeterminism(void) {
     mv_finding *finding =
         mv_finding_new(MV_NONDETERMINISM, "the program has acted differently after the same choices, so "
                                           "its executions cannot be enumerated");
-    const mv_act *last = mv_run.acts.count ? mv_run.acts.items[mv_run.acts.count - 1] : NULL;
+    const mv_op_record *last = mv_run.ops.count ? mv_run.ops.items[mv_run.ops.count - 1] : NULL;
     if (last)
         mv_finding_at(finding, last->rank, "had got as far as", &last->origin);
     mv_finding_help(finding, "look for real randomness, or for something outside the program that changes");
@@ -27,7 +27,8 @@ static void report_nondeterminism(void) {
     mv_search->stopped_by = "nondeterminism";
 }
 
-/* Repeats the first execution at the node, to learn its state; see spin/first_poll.h. It is neither counted nor judged again.
+/* Repeats the first execution at the node, to learn its state; see spin/first_poll.h. It is neither counted nor judged
+ * again.
  */
 static void recall(int node) {
     mv_path_begin_recalling(node);
@@ -78,11 +79,11 @@ static bool run_one(void) {
         mv_judge_ending();
     if (mv_search->stopped_by || is_random)
         return !mv_search->stopped_by && has_time();
-    mv_find_late_alternatives();
-    mv_find_sends_to_spoil();
-    mv_find_acts_to_hold();
-    mv_victims_note_points();
-    mv_search->totals.fraction = mv_victims_fraction(mv_path_fraction());
+    mv_find_backtrack_points();
+    mv_find_transfers_to_fail();
+    mv_find_ops_to_hold();
+    mv_deaths_note_points();
+    mv_search->totals.fraction = mv_deaths_fraction(mv_path_fraction());
     return has_time() && advance();
 }
 
@@ -92,7 +93,7 @@ void mv_search_run(void) {
             mv_search->is_dismissed = true;
             return;
         }
-        int node = mv_search->totals.executions == 0 ? mv_merging_node_to_recall() : -1;
+        int node = mv_search->totals.executions == 0 ? mv_first_poll_node_to_recall() : -1;
         if (node >= 0)
             recall(node);
         bool goes_on = node >= 0 ? !mv_search->stopped_by : run_one();

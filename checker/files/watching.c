@@ -8,9 +8,9 @@
 #include "checker/files/lock_orders.h"
 #include "checker/files/name_races.h"
 #include "checker/files/pauses.h"
-#include "checker/strategy/path.h"
-#include "checker/settings.h"
 #include "checker/graph/records.h"
+#include "checker/settings.h"
+#include "checker/strategy/path.h"
 #include "host/files/files.h"
 #include "host/host.h"
 #include "host/images.h"
@@ -98,7 +98,7 @@ static void hear_of_retry(long failures) {
 
 /* A schedule names such a choice by the rank's calls so far, so there is at most one between two calls. */
 static bool comes_early(void *place, const char *folder) {
-    uint64_t now = mv_pair_key(mv_self->id + 1, mv_run.threads[mv_self->id].turns);
+    uint64_t now = mv_pair_key(mv_self->id + 1, mv_run.threads[mv_self->id].calls);
     if (watching.has_come_early || now == watching.latest_doubt || !mv_doubt_folder(place, folder))
         return false;
     watching.latest_doubt = now;

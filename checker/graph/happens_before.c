@@ -53,12 +53,12 @@ bool mv_event_precedes(int earlier, int later) {
     return mv_past_holds(earlier);
 }
 
-void mv_futures_begin(mv_futures *futures) {
+void mv_causal_futures_begin(mv_causal_futures *futures) {
     futures->next_root = 0;
     futures->reached = futures->roots[0];
 }
 
-bool mv_futures_hold(mv_futures *futures, int root_index, int event) {
+bool mv_causal_futures_hold(mv_causal_futures *futures, int root_index, int event) {
     mv_event *events = mv_events.events.items;
     if (event < futures->roots[root_index])
         return false;

@@ -11,12 +11,12 @@ enum { MV_NEVER = -1 };
 
 typedef struct mv_event {
     int first_cause, cause_count;
-    int next_of_rank;      /* in program order; a match belongs to no rank */
-    struct mv_turn *turn;  /* the call that returns here, if it could have waited */
-    double time;           /* logical; never before a cause's */
-    bool has_other_causes; /* it might do without those that it lists */
-    unsigned walk;         /* the latest marking that has reached it */
-    uint64_t roots;        /* see mv_futures */
+    int next_of_rank;            /* in program order; a match belongs to no rank */
+    struct mv_call_record *call; /* the call that returns here, if it could have waited */
+    double time;                 /* logical; never before a cause's */
+    bool has_other_causes;       /* it might do without those that it lists */
+    unsigned walk;               /* the latest marking that has reached it */
+    uint64_t roots;              /* see mv_causal_futures */
 } mv_event;
 
 typedef struct mv_graph {
@@ -46,13 +46,13 @@ bool mv_past_holds(int event);
 bool mv_event_precedes(int earlier, int later);
 
 /* Which events follow which of up to 64 roots, worked out as far as is asked. */
-typedef struct mv_futures {
+typedef struct mv_causal_futures {
     int roots[64]; /* in ascending order */
     int root_count, next_root, reached;
-} mv_futures;
+} mv_causal_futures;
 
-void mv_futures_begin(mv_futures *futures);
+void mv_causal_futures_begin(mv_causal_futures *futures);
 /* Whether the event is that root or follows it. */
-bool mv_futures_hold(mv_futures *futures, int root_index, int event);
+bool mv_causal_futures_hold(mv_causal_futures *futures, int root_index, int event);
 
 #endif

@@ -41,32 +41,32 @@ static mv_mailbox *mailbox_of(mv_inbox *inbox) {
     return inbox->note;
 }
 
-static mv_act *new_act(mv_operation *operation, uint64_t shape) {
+static mv_op_record *new_op(mv_operation *operation, uint64_t shape) {
     bool offers_token = operation->kind == MV_RECEIVING && operation->receive->inbox->lane == MV_LANE_TOKEN;
-    mv_act *act = operation->note = MV_NEW(mv_act);
-    act->kind = operation->kind;
-    act->rank = offers_token ? mv_self->id : operation->rank->id;
-    act->number = offers_token ? -1 : mv_run.threads[act->rank].acts++;
-    act->order = offers_token ? mv_run.acts.count : act->number;
-    act->purpose = operation->purpose;
-    act->origin = *operation->origin;
-    act->blocking = operation->blocking;
-    act->operation = operation;
-    act->posted = act->cause =
-        offers_token && operation->receive->is_unprompted ? mv_event_new() : mv_trace_step(act->rank);
-    act->resolved = act->matched = act->cancel_asked = act->done = act->observed = act->would_be_done = MV_NEVER;
-    act->exposure = operation->exposure;
-    act->spoil_node = act->hold_node = -1;
+    mv_op_record *op = operation->note = MV_NEW(mv_op_record);
+    op->kind = operation->kind;
+    op->rank = offers_token ? mv_self->id : operation->rank->id;
+    op->number = offers_token ? -1 : mv_run.threads[op->rank].ops++;
+    op->order = offers_token ? mv_run.ops.count : op->number;
+    op->purpose = operation->purpose;
+    op->origin = *operation->origin;
+    op->blocking = operation->blocking;
+    op->operation = operation;
+    op->posted = op->cause =
+        offers_token && operation->receive->is_unprompted ? mv_event_new() : mv_trace_step(op->rank);
+    op->resolved = op->matched = op->cancel_asked = op->done = op->observed = op->would_be_done = MV_NEVER;
+    op->exposure = operation->exposure;
+    op->failure_node = op->hold_node = -1;
     /* The place within its page is the same wherever the program is loaded. */
-    mv_run.shape = mv_hash_word(mv_hash_word(mv_run.shape, (uintptr_t)act->origin.site % 4096), shape);
-    MV_PUSH(mv_run.acts, act);
-    return act;
+    mv_run.shape = mv_hash_word(mv_hash_word(mv_run.shape, (uintptr_t)op->origin.site % 4096), shape);
+    MV_PUSH(mv_run.ops, op);
+    return op;
 }
 
-mv_act *mv_trace_send(mv_message *message) {
+mv_op_record *mv_trace_send(mv_message *message) {
     uint64_t size_and_target = (uint64_t)message->bytes << 20 ^ (uint64_t)message->inbox->owner->id;
-    mv_act *send = message->note =
-        new_act(message->send, mv_hash_word(mv_pattern_key(message->envelope), size_and_target));
+    mv_op_record *send = message->note =
+        new_op(message->send, mv_hash_word(mv_pattern_key(message->envelope), size_and_target));
     send->mailbox = mailbox_of(message->inbox);
     send->envelope = message->envelope;
     send->mode = message->mode;
@@ -78,23 +78,23 @@ mv_act *mv_trace_send(mv_message *message) {
     return send;
 }
 
-mv_act *mv_trace_receive(mv_receive *receive) {
-    mv_act *act = new_act(&receive->operation, mv_pattern_key(receive->pattern));
-    mv_mailbox *mailbox = act->mailbox = mailbox_of(receive->inbox);
-    act->envelope = receive->pattern;
+mv_op_record *mv_trace_receive(mv_receive *receive) {
+    mv_op_record *op = new_op(&receive->operation, mv_pattern_key(receive->pattern));
+    mv_mailbox *mailbox = op->mailbox = mailbox_of(receive->inbox);
+    op->envelope = receive->pattern;
     if (receive->message) /* a matched probe has done the matching */
-        return act;
-    act->previous = mv_map_get(&mailbox->last_of_pattern, mv_pattern_key(act->envelope));
-    act->previous_receive = mailbox->last_receive;
-    mailbox->last_receive = act;
-    mv_map_put(&mailbox->last_of_pattern, mv_pattern_key(act->envelope), act);
-    if (act->envelope.source == MPI_ANY_SOURCE)
-        mv_list_append(&mv_run.undecided, &act->undecided);
-    return act;
+        return op;
+    op->previous = mv_map_get(&mailbox->last_of_pattern, mv_pattern_key(op->envelope));
+    op->previous_receive = mailbox->last_receive;
+    mailbox->last_receive = op;
+    mv_map_put(&mailbox->last_of_pattern, mv_pattern_key(op->envelope), op);
+    if (op->envelope.source == MPI_ANY_SOURCE)
+        mv_list_append(&mv_run.undecided, &op->undecided);
+    return op;
 }
 
-mv_act *mv_last_receive_before(const mv_mailbox *mailbox, mv_envelope pattern, int count) {
-    mv_act *receive = mv_map_get(&mailbox->last_of_pattern, mv_pattern_key(pattern));
+mv_op_record *mv_last_receive_before(const mv_mailbox *mailbox, mv_envelope pattern, int count) {
+    mv_op_record *receive = mv_map_get(&mailbox->last_of_pattern, mv_pattern_key(pattern));
     while (receive && receive->order >= count)
         receive = receive->previous;
     return receive;
@@ -102,25 +102,25 @@ mv_act *mv_last_receive_before(const mv_mailbox *mailbox, mv_envelope pattern, i
 
 /* Receives with one pattern are matched in order, so the latest stands for those before it; one that was cancelled
  * stands only for itself. */
-static void add_receives_in_the_way(mv_act *earlier) {
+static void add_receives_in_the_way(mv_op_record *earlier) {
     for (; earlier; earlier = earlier->cancelled ? earlier->previous : NULL)
         mv_event_add_cause(earlier->resolved);
 }
 
 /* The newest event takes or sees `send`. That needed every earlier receive that fits the message, and every earlier
  * message that fits the pattern, to be out of the way. `receive` is NULL for a probe. */
-static void add_clearing(mv_act *send, mv_envelope pattern, mv_act *receive, int acts_before) {
+static void add_clearing(mv_op_record *send, mv_envelope pattern, mv_op_record *receive, int ops_before) {
     mv_event_add_cause(send->posted);
     for (int pattern_class = 0; pattern_class < MV_PATTERN_CLASSES; pattern_class++) {
         mv_envelope fitting = mv_pattern_for(send->envelope, pattern_class);
         if (receive && mv_pattern_key(fitting) == mv_pattern_key(pattern))
             add_receives_in_the_way(receive->previous);
         else
-            add_receives_in_the_way(mv_last_receive_before(send->mailbox, fitting, acts_before));
+            add_receives_in_the_way(mv_last_receive_before(send->mailbox, fitting, ops_before));
     }
     if (pattern.tag != MPI_ANY_TAG && !send->mailbox->has_cancelled_sends)
         return; /* an earlier message with this envelope was taken by one of those receives, or by this rank's probe */
-    for (const mv_act *earlier = send->previous; earlier; earlier = earlier->previous) {
+    for (const mv_op_record *earlier = send->previous; earlier; earlier = earlier->previous) {
         if (!mv_pattern_fits(pattern, earlier->envelope))
             continue;
         mv_event_add_cause(earlier->resolved);
@@ -129,13 +129,13 @@ static void add_clearing(mv_act *send, mv_envelope pattern, mv_act *receive, int
     }
 }
 
-static void resolve(mv_act *act, int event) {
-    act->resolved = event;
-    if (act->kind == MV_RECEIVING && act->envelope.source == MPI_ANY_SOURCE)
-        mv_list_remove(&mv_run.undecided, &act->undecided);
+static void resolve(mv_op_record *op, int event) {
+    op->resolved = event;
+    if (op->kind == MV_RECEIVING && op->envelope.source == MPI_ANY_SOURCE)
+        mv_list_remove(&mv_run.undecided, &op->undecided);
 }
 
-void mv_trace_match(mv_act *receive, mv_act *send) {
+void mv_trace_match(mv_op_record *receive, mv_op_record *send) {
     int event = mv_event_new();
     mv_event_add_cause(receive->posted);
     if (send->resolved == MV_NEVER) {
@@ -149,169 +149,170 @@ void mv_trace_match(mv_act *receive, mv_act *send) {
     receive->matched = send->matched = receive->cause = send->cause = event;
 }
 
-const mv_act **mv_wildcard_matches(void) {
-    const mv_act **taken_at = MV_NEW_ARRAY(const mv_act *, mv_events.events.count);
-    for (int i = 0; i < mv_run.acts.count; i++) {
-        const mv_act *act = mv_run.acts.items[i];
-        if (act->kind == MV_RECEIVING && act->partner && act->envelope.source == MPI_ANY_SOURCE)
-            taken_at[act->matched] = act;
+const mv_op_record **mv_wildcard_matches(void) {
+    const mv_op_record **taken_at = MV_NEW_ARRAY(const mv_op_record *, mv_events.events.count);
+    for (int i = 0; i < mv_run.ops.count; i++) {
+        const mv_op_record *op = mv_run.ops.items[i];
+        if (op->kind == MV_RECEIVING && op->partner && op->envelope.source == MPI_ANY_SOURCE)
+            taken_at[op->matched] = op;
     }
     return taken_at;
 }
 
-const mv_act **mv_abandonments(void) {
-    const mv_act **abandoned_at = MV_NEW_ARRAY(const mv_act *, mv_events.events.count);
-    for (int i = 0; i < mv_run.acts.count; i++)
-        if (mv_run.acts.items[i]->abandoned)
-            abandoned_at[mv_run.acts.items[i]->done] = mv_run.acts.items[i];
+const mv_op_record **mv_abandonments(void) {
+    const mv_op_record **abandoned_at = MV_NEW_ARRAY(const mv_op_record *, mv_events.events.count);
+    for (int i = 0; i < mv_run.ops.count; i++)
+        if (mv_run.ops.items[i]->abandoned)
+            abandoned_at[mv_run.ops.items[i]->done] = mv_run.ops.items[i];
     return abandoned_at;
 }
 
-static void fill(mv_gathering *gathering) {
-    gathering->filled = mv_event_new();
-    for (int i = 0; i < gathering->members.count; i++)
-        mv_event_add_cause(gathering->members.items[i]->posted);
+static void fill(mv_collective_record *collective) {
+    collective->filled = mv_event_new();
+    for (int i = 0; i < collective->members.count; i++)
+        mv_event_add_cause(collective->members.items[i]->posted);
     for (const mv_death *death = mv_run.deaths.items; death < mv_run.deaths.items + mv_run.deaths.count; death++) {
-        bool is_missed = mv_context_has_process(gathering->context, death->rank);
-        for (int i = 0; is_missed && i < gathering->members.count; i++)
-            is_missed = gathering->members.items[i]->rank != death->rank;
+        bool is_missed = mv_context_has_process(collective->context, death->rank);
+        for (int i = 0; is_missed && i < collective->members.count; i++)
+            is_missed = collective->members.items[i]->rank != death->rank;
         if (is_missed)
             mv_event_add_cause(death->event);
     }
 }
 
-mv_act *mv_trace_join(mv_operation *operation, mv_meeting *meeting) {
-    mv_act *act = new_act(operation, meeting->position);
+mv_op_record *mv_trace_join(mv_operation *operation, mv_meeting *meeting) {
+    mv_op_record *op = new_op(operation, meeting->position);
     if (!meeting->note) {
-        meeting->note = mv_copy(&(mv_gathering){.context = meeting->context, .filled = MV_NEVER}, sizeof(mv_gathering));
+        meeting->note = mv_copy(&(mv_collective_record){.context = meeting->context, .filled = MV_NEVER},
+                                sizeof(mv_collective_record));
         meeting->context->references++;
-        MV_PUSH(mv_run.gatherings, meeting->note);
+        MV_PUSH(mv_run.collectives, meeting->note);
     }
-    mv_gathering *gathering = act->gathering = meeting->note;
-    MV_PUSH(gathering->members, act);
+    mv_collective_record *collective = op->collective = meeting->note;
+    MV_PUSH(collective->members, op);
     if (mv_meeting_is_full(meeting))
-        fill(gathering);
-    return act;
+        fill(collective);
+    return op;
 }
 
-void mv_trace_abandon(mv_act *act, int fault, int event_of_fault) {
-    act->done = mv_event_new();
-    mv_event_add_cause(act->posted);
+void mv_trace_abandon(mv_op_record *op, int fault, int event_of_fault) {
+    op->done = mv_event_new();
+    mv_event_add_cause(op->posted);
     mv_event_add_cause(event_of_fault);
-    act->abandoned = act->failed = true;
-    act->fault = fault;
-    if (act->kind != MV_RECEIVING || act->envelope.source != MPI_ANY_SOURCE)
+    op->abandoned = op->failed = true;
+    op->fault = fault;
+    if (op->kind != MV_RECEIVING || op->envelope.source != MPI_ANY_SOURCE)
         return;
-    if (act->partner && fault != MV_REVOCATION) {
-        mv_event_add_cause(act->matched); /* which has told it its peer */
-    } else if (act->blocking && !act->partner) {
-        resolve(act, act->done);
-        act->cancelled = true;
+    if (op->partner && fault != MV_REVOCATION) {
+        mv_event_add_cause(op->matched); /* which has told it its peer */
+    } else if (op->blocking && !op->partner) {
+        resolve(op, op->done);
+        op->cancelled = true;
     }
 }
 
-void mv_trace_done(mv_act *act) {
-    bool is_recovery = act->exposure.peer == MV_NO_PEER;
-    if (is_recovery && act->gathering->filled == MV_NEVER)
-        fill(act->gathering);
-    bool waits_for_all = is_recovery || (act->kind == MV_COLLECTIVE && act->unbuffered);
-    int event = waits_for_all ? mv_event_join(act->cause, act->gathering->filled) : act->cause;
-    if (act->whole && act->unbuffered)
-        event = mv_event_join(event, act->whole->matched);
-    if (act->abandoned) {
-        act->would_be_done = event;
-        return;
-    }
-    act->done = event;
-    act->failed = act->operation->error != 0;
-    act->operation = NULL;
-}
-
-mv_turn *mv_trace_turn(mv_turn_kind kind, int number) {
-    mv_turn *turn = MV_NEW(mv_turn);
-    turn->kind = kind;
-    turn->number = number;
-    turn->rank = mv_self->id;
-    turn->before = mv_run.threads[turn->rank].last;
-    turn->returned = MV_NEVER;
-    turn->node = -1;
-    turn->questions = &turn->only;
-    return turn;
-}
-
-static void end_turn(mv_turn *turn) {
-    turn->returned = mv_trace_step(turn->rank);
-    mv_events.events.items[turn->returned].turn = turn;
-    mv_run.threads[turn->rank].turn = NULL;
-}
-
-void mv_trace_cancel(mv_turn *turn) {
-    mv_act *act = turn->cancelled;
-    mv_run.threads[turn->rank].deeds++;
-    end_turn(turn);
-    if (act->resolved != MV_NEVER) { /* it fails because of the match */
-        mv_event_add_cause(act->resolved);
+void mv_trace_done(mv_op_record *op) {
+    bool is_recovery = op->exposure.peer == MV_NO_PEER;
+    if (is_recovery && op->collective->filled == MV_NEVER)
+        fill(op->collective);
+    bool waits_for_all = is_recovery || (op->kind == MV_COLLECTIVE && op->unbuffered);
+    int event = waits_for_all ? mv_event_join(op->cause, op->collective->filled) : op->cause;
+    if (op->whole && op->unbuffered)
+        event = mv_event_join(event, op->whole->matched);
+    if (op->abandoned) {
+        op->would_be_done = event;
         return;
     }
-    resolve(act, turn->returned);
-    act->cancelled = true;
-    act->cause = turn->returned;
-    act->mailbox->has_cancelled_sends |= act->kind == MV_SENDING;
+    op->done = event;
+    op->failed = op->operation->error != 0;
+    op->operation = NULL;
 }
 
-static mv_question *new_question(const mv_wait *wait) {
-    mv_question *question = mv_alloc(sizeof *question + (size_t)wait->count * sizeof(mv_entry));
-    *question = (mv_question){.origin = mv_self->call->origin,
-                              .rule = wait->rule,
-                              .failure_obliges = wait->failure_obliges,
-                              .count = wait->count,
-                              .entries = (mv_entry *)(question + 1),
-                              .mailbox = wait->inbox ? mailbox_of(wait->inbox) : NULL,
-                              .pattern = wait->pattern,
-                              .claims = wait->claims,
-                              .exposure = wait->exposure,
-                              .receives_before = mv_run.threads[mv_self->id].acts};
-    for (int i = 0; i < wait->count; i++) {
-        const mv_operation *operation = wait->operations[i];
-        question->entries[i] = (mv_entry){.act = operation->note,
-                                          .purpose = operation->purpose,
-                                          .done_locally = mv_operation_done(operation),
-                                          .failed_locally = operation->abandoned,
-                                          .acknowledged = operation->exposure.acknowledged};
+mv_call_record *mv_trace_call(mv_call_record_kind kind, int number) {
+    mv_call_record *call = MV_NEW(mv_call_record);
+    call->kind = kind;
+    call->number = number;
+    call->rank = mv_self->id;
+    call->before = mv_run.threads[call->rank].last;
+    call->returned = MV_NEVER;
+    call->node = -1;
+    call->waits = &call->only;
+    return call;
+}
+
+static void end_call(mv_call_record *call) {
+    call->returned = mv_trace_step(call->rank);
+    mv_events.events.items[call->returned].call = call;
+    mv_run.threads[call->rank].call = NULL;
+}
+
+void mv_trace_cancel(mv_call_record *call) {
+    mv_op_record *op = call->cancelled;
+    mv_run.threads[call->rank].deeds++;
+    end_call(call);
+    if (op->resolved != MV_NEVER) { /* it fails because of the match */
+        mv_event_add_cause(op->resolved);
+        return;
     }
-    return question;
+    resolve(op, call->returned);
+    op->cancelled = true;
+    op->cause = call->returned;
+    op->mailbox->has_cancelled_sends |= op->kind == MV_SENDING;
 }
 
-mv_turn *mv_trace_wait(mv_turn_kind kind, const mv_wait *wait, int number) {
-    mv_turn *turn = mv_trace_turn(kind, number);
-    turn->question_count = 1;
-    turn->only = new_question(wait);
+static mv_wait_record *new_wait(const mv_wait *live) {
+    mv_wait_record *wait = mv_alloc(sizeof *wait + (size_t)live->count * sizeof(mv_entry));
+    *wait = (mv_wait_record){.origin = mv_self->call->origin,
+                             .rule = live->rule,
+                             .failure_obliges = live->failure_obliges,
+                             .count = live->count,
+                             .entries = (mv_entry *)(wait + 1),
+                             .mailbox = live->inbox ? mailbox_of(live->inbox) : NULL,
+                             .pattern = live->pattern,
+                             .claims = live->claims,
+                             .exposure = live->exposure,
+                             .receives_before = mv_run.threads[mv_self->id].ops};
+    for (int i = 0; i < live->count; i++) {
+        const mv_operation *operation = live->operations[i];
+        wait->entries[i] = (mv_entry){.op = operation->note,
+                                      .purpose = operation->purpose,
+                                      .done_locally = mv_operation_done(operation),
+                                      .failed_locally = operation->abandoned,
+                                      .acknowledged = operation->exposure.acknowledged};
+    }
+    return wait;
+}
+
+mv_call_record *mv_trace_wait(mv_call_record_kind kind, const mv_wait *wait, int number) {
+    mv_call_record *call = mv_trace_call(kind, number);
+    call->wait_count = 1;
+    call->only = new_wait(wait);
     if (wait->rule == MV_PROBE)
-        MV_PUSH(mv_run.probes, turn);
-    return turn;
+        MV_PUSH(mv_run.probes, call);
+    return call;
 }
 
-void mv_trace_answer(mv_turn *turn, int question_index) {
-    turn->answered = question_index;
-    end_turn(turn);
-    if (question_index < 0)
+void mv_trace_answer(mv_call_record *call, int wait_index) {
+    call->answered = wait_index;
+    end_call(call);
+    if (wait_index < 0)
         return;
-    const mv_question *question = turn->questions[question_index];
-    for (const mv_entry *entry = question->entries; entry < question->entries + question->count; entry++) {
-        if (!entry->chosen || !entry->act || entry->interrupted)
+    const mv_wait_record *wait = call->waits[wait_index];
+    for (const mv_entry *entry = wait->entries; entry < wait->entries + wait->count; entry++) {
+        if (!entry->chosen || !entry->op || entry->interrupted)
             continue;
-        mv_event_add_cause(entry->act->done);
-        if (entry->act->observed == MV_NEVER)
-            entry->act->observed = turn->returned;
+        mv_event_add_cause(entry->op->done);
+        if (entry->op->observed == MV_NEVER)
+            entry->op->observed = call->returned;
     }
-    if (!question->found)
+    if (!wait->found)
         return;
-    add_clearing(question->found, question->pattern, NULL, question->receives_before);
-    question->found->seen = true;
-    question->found->sightings++;
-    mv_map_put(&question->mailbox->last_seen, mv_pattern_key(question->pattern), question->found);
-    if (question->claims) {
-        resolve(question->found, turn->returned);
-        question->found->clears_stream = question->pattern.tag == MPI_ANY_TAG;
+    add_clearing(wait->found, wait->pattern, NULL, wait->receives_before);
+    wait->found->seen = true;
+    wait->found->sightings++;
+    mv_map_put(&wait->mailbox->last_seen, mv_pattern_key(wait->pattern), wait->found);
+    if (wait->claims) {
+        resolve(wait->found, call->returned);
+        wait->found->clears_stream = wait->pattern.tag == MPI_ANY_TAG;
     }
 }

@@ -2,9 +2,9 @@
 
 #include "base/hash.h"
 #include "checker/report/output.h"
-#include "checker/strategy/path.h"
 #include "checker/schedule/schedule.h"
 #include "checker/settings.h"
+#include "checker/strategy/path.h"
 #include "host/host.h"
 #include "mpi_model/call.h"
 #include "mpi_model/failure.h"
@@ -19,9 +19,9 @@ static void plan(int rank, int point) {
     mv_run.threads[rank].last_point = point;
 }
 
-void mv_victims_begin(void) {
+void mv_deaths_begin(void) {
     for (int rank = 0; mv_settings.replays && rank < mv_settings.setup.size; rank++)
-        if (mv_script_has_victim(rank))
+        if (mv_schedule_has_victim(rank))
             plan(rank, -1);
     for (int i = 0; mv_path_walk() == MV_IN_ORDER && i < mv_search->at->victim_count; i++)
         plan(mv_search->at->victims[i].rank, mv_search->at->victims[i].point);
@@ -34,8 +34,8 @@ void mv_victims_begin(void) {
 
 static bool is_last_point(mv_thread *thread, const mv_context *context) {
     if (mv_settings.replays)
-        return thread->is_victim && mv_script_says_die(mv_self->id);
-    uint64_t trail = mv_hash_word(mv_pair_key(thread->acts, thread->deeds), (uintptr_t)context);
+        return thread->is_victim && mv_schedule_says_die(mv_self->id);
+    uint64_t trail = mv_hash_word(mv_pair_key(thread->ops, thread->deeds), (uintptr_t)context);
     trail = mv_hash_word(trail, mv_output_kept(mv_self->id));
 
     if (trail == thread->trail)
@@ -44,7 +44,7 @@ static bool is_last_point(mv_thread *thread, const mv_context *context) {
     return thread->points++ == thread->last_point && thread->is_victim;
 }
 
-void mv_victims_at_point(mv_context *context) {
+void mv_deaths_at_point(mv_context *context) {
     mv_thread *thread = &mv_run.threads[mv_self->id];
     if (!(mv_settings.failed_ranks || mv_run.victim_count) || !is_last_point(thread, context))
         return;
@@ -68,7 +68,7 @@ static bool survivors_are_tolerant(mv_context *context) {
     return true;
 }
 
-bool mv_victims_die(void) {
+bool mv_deaths_strike(void) {
     for (const mv_death *death = mv_run.deaths.items; death < mv_run.deaths.items + mv_run.deaths.count; death++) {
         if (!mv_world.ranks[death->rank].dead && (mv_settings.replays || survivors_are_tolerant(death->context))) {
             mv_run.threads[death->rank].ended = true;
@@ -84,7 +84,7 @@ static bool never_tolerates(int rank) {
     return !mv_world.ranks[rank].has_tolerated && !mv_run.threads[rank].is_victim;
 }
 
-void mv_victims_note_points(void) {
+void mv_deaths_note_points(void) {
     int level = mv_search->at->victim_count, intolerant = 0;
     if (level >= mv_settings.failed_ranks)
         return;
@@ -99,7 +99,7 @@ void mv_victims_note_points(void) {
     }
 }
 
-double mv_victims_fraction(double of_tree) {
+double mv_deaths_fraction(double of_tree) {
     double fraction = of_tree;
     for (int level = MV_MIN(mv_search->at->victim_count, mv_settings.failed_ranks - 1); level >= 0; level--) {
         double before = 0, after = 0;

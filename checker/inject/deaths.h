@@ -8,14 +8,14 @@
 
 #include "checker/graph/records.h"
 
-void mv_victims_begin(void);
+void mv_deaths_begin(void);
 /* The running rank is at a point, in a call on that communicator. If it is to die there, this never returns. */
-void mv_victims_at_point(mv_context *context);
+void mv_deaths_at_point(mv_context *context);
 /* At a standstill. A victim that has come to its point dies once no survivor's handler is fatal. False if none does. */
-bool mv_victims_die(void);
+bool mv_deaths_strike(void);
 /* After an execution that was part of the search. */
-void mv_victims_note_points(void);
+void mv_deaths_note_points(void);
 /* How much of the whole search is done, given that much of the present tree. */
-double mv_victims_fraction(double of_tree);
+double mv_deaths_fraction(double of_tree);
 
 #endif

@@ -1,22 +1,22 @@
 #include "checker/inject/faults.h"
 
-#include "checker/strategy/path.h"
 #include "checker/schedule/schedule.h"
 #include "checker/settings.h"
+#include "checker/strategy/path.h"
 
 enum { ONE_HELD_IN = 4 };
 
-mv_threats mv_threats_in(const mv_part *part, int rank, const mv_exposure *exposure) {
+mv_threats mv_threats_in(const mv_prefix *prefix, int rank, const mv_exposure *exposure) {
     mv_threats found = 0;
     for (int i = 0; i < mv_run.deaths.count; i++) {
         const mv_death *death = &mv_run.deaths.items[i];
         if (mv_fault_strikes(death->rank, &mv_world.ranks[rank], exposure) &&
-            (part ? mv_part_holds(part, death->event) : mv_world.ranks[death->rank].dead))
+            (prefix ? mv_prefix_holds(prefix, death->event) : mv_world.ranks[death->rank].dead))
             found |= (mv_threats)2 << i;
     }
     for (int i = 0; exposure->revocable && i < mv_run.revocations.count; i++)
         if (mv_run.revocations.items[i].context == exposure->context &&
-            (!part || mv_part_holds(part, mv_run.revocations.items[i].event)))
+            (!prefix || mv_prefix_holds(prefix, mv_run.revocations.items[i].event)))
             return found | MV_REVOKED;
     return found;
 }
@@ -25,41 +25,41 @@ mv_threats mv_threats_now(int rank, const mv_exposure *exposure) {
     return mv_threats_in(NULL, rank, exposure);
 }
 
-static bool has_happened(const mv_part *part, int event) {
-    return part ? mv_part_holds(part, event) : event != MV_NEVER;
+static bool has_happened(const mv_prefix *prefix, int event) {
+    return prefix ? mv_prefix_holds(prefix, event) : event != MV_NEVER;
 }
 
-static mv_exposure exposure_of(const mv_part *part, const mv_act *act) {
-    mv_exposure exposure = act->exposure;
-    if (act->kind == MV_RECEIVING && has_happened(part, act->matched))
-        exposure.peer = act->partner->rank;
+static mv_exposure exposure_of(const mv_prefix *prefix, const mv_op_record *op) {
+    mv_exposure exposure = op->exposure;
+    if (op->kind == MV_RECEIVING && has_happened(prefix, op->matched))
+        exposure.peer = op->partner->rank;
     return exposure;
 }
 
-static bool outlasts_deaths(const mv_act *act, const mv_exposure *exposure) {
-    return mv_fault_only_interrupts(0, exposure, act->blocking);
+static bool outlasts_deaths(const mv_op_record *op, const mv_exposure *exposure) {
+    return mv_fault_only_interrupts(0, exposure, op->blocking);
 }
 
-mv_threats mv_threats_to_act(const mv_part *part, const mv_act *act) {
+mv_threats mv_threats_to_op(const mv_prefix *prefix, const mv_op_record *op) {
     if (!mv_run_has_faults())
         return 0;
-    mv_exposure exposure = exposure_of(part, act);
-    return mv_threats_in(part, act->rank, &exposure) & (outlasts_deaths(act, &exposure) ? MV_REVOKED : ~(mv_threats)0);
+    mv_exposure exposure = exposure_of(prefix, op);
+    return mv_threats_in(prefix, op->rank, &exposure) & (outlasts_deaths(op, &exposure) ? MV_REVOKED : ~(mv_threats)0);
 }
 
-mv_threats mv_interruptions_of(const mv_part *part, const mv_entry *entry) {
-    const mv_act *act = entry->act;
-    if (mv_run.deaths.count == 0 || !act || (!part && act->done != MV_NEVER) || has_happened(part, act->resolved))
+mv_threats mv_interruptions_of(const mv_prefix *prefix, const mv_entry *entry) {
+    const mv_op_record *op = entry->op;
+    if (mv_run.deaths.count == 0 || !op || (!prefix && op->done != MV_NEVER) || has_happened(prefix, op->resolved))
         return 0;
-    mv_exposure exposure = exposure_of(part, act);
+    mv_exposure exposure = exposure_of(prefix, op);
     exposure.acknowledged = entry->acknowledged;
-    if (act->interruptions >= MV_MOST_INTERRUPTIONS && mv_threats_in(part, act->rank, &exposure) & MV_REVOKED)
+    if (op->interruptions >= MV_MOST_INTERRUPTIONS && mv_threats_in(prefix, op->rank, &exposure) & MV_REVOKED)
         return 0; /* news of the revocation arrives in the end */
-    return outlasts_deaths(act, &exposure) ? mv_threats_in(part, act->rank, &exposure) & ~(mv_threats)MV_REVOKED : 0;
+    return outlasts_deaths(op, &exposure) ? mv_threats_in(prefix, op->rank, &exposure) & ~(mv_threats)MV_REVOKED : 0;
 }
 
-mv_threats mv_interruptions_of_act(const mv_part *part, const mv_act *act) {
-    return mv_interruptions_of(part, &(mv_entry){.act = (mv_act *)act, .acknowledged = act->acknowledged});
+mv_threats mv_interruptions_of_op(const mv_prefix *prefix, const mv_op_record *op) {
+    return mv_interruptions_of(prefix, &(mv_entry){.op = (mv_op_record *)op, .acknowledged = op->acknowledged});
 }
 
 int mv_fault_of(mv_threats threats) {
@@ -96,46 +96,46 @@ void mv_note_revocation(mv_context *context) {
     MV_PUSH(mv_run.revocations, (mv_revocation){context, event, news});
 }
 
-void mv_choose_to_hold(mv_act *act) {
-    if (!(mv_search->at->revokes || mv_run.victim_count > 0) || act->exposure.peer == MV_NO_PEER ||
-        mv_act_is_for_token(act))
+void mv_choose_to_hold(mv_op_record *op) {
+    if (!(mv_search->at->revokes || mv_run.victim_count > 0) || op->exposure.peer == MV_NO_PEER ||
+        mv_op_is_for_token(op))
         return;
     if (mv_settings.replays)
-        act->held = mv_script_says_abandoned(act);
+        op->held = mv_schedule_says_abandoned(op);
     else if (mv_path_walk() == MV_AT_RANDOM)
-        act->held = mv_threats_to_act(NULL, act) && mv_path_draw(ONE_HELD_IN) == 0;
+        op->held = mv_threats_to_op(NULL, op) && mv_path_draw(ONE_HELD_IN) == 0;
     else
-        act->held = mv_path_branch_rarely(mv_run.shape, &act->hold_node);
-    act->operation->holds += act->held;
-    if (act->held)
-        MV_PUSH(mv_run.set_aside, act);
+        op->held = mv_path_branch_rarely(mv_run.shape, &op->hold_node);
+    op->operation->holds += op->held;
+    if (op->held)
+        MV_PUSH(mv_run.set_aside, op);
 }
 
-void mv_abandon(mv_act *act, int fault) {
-    mv_trace_abandon(act, fault, mv_event_of_fault(fault, act->exposure.context));
-    mv_operation_abandon(act->operation, fault);
+void mv_abandon(mv_op_record *op, int fault) {
+    mv_trace_abandon(op, fault, mv_event_of_fault(fault, op->exposure.context));
+    mv_operation_abandon(op->operation, fault);
 }
 
 /* A death is not let loose on an operation whose handler is fatal; a revocation is the program's own doing. */
-static void hold_acts_racing_with(int fault, const mv_context *context, int event) {
+static void hold_ops_racing_with(int fault, const mv_context *context, int event) {
     mv_past_begin();
     mv_past_add(event, 0);
-    for (int i = 0; i < mv_run.acts.count; i++) {
-        const mv_act *act = mv_run.acts.items[i];
-        mv_exposure exposure = exposure_of(NULL, act);
-        if (act->hold_node < 0 || act->done == MV_NEVER || act->abandoned || mv_past_holds(act->observed))
+    for (int i = 0; i < mv_run.ops.count; i++) {
+        const mv_op_record *op = mv_run.ops.items[i];
+        mv_exposure exposure = exposure_of(NULL, op);
+        if (op->hold_node < 0 || op->done == MV_NEVER || op->abandoned || mv_past_holds(op->observed))
             continue;
-        if (fault == MV_REVOCATION ? act->awaited && exposure.context == context
-                                   : act->tolerated && !outlasts_deaths(act, &exposure) &&
-                                         mv_fault_strikes(fault, &mv_world.ranks[act->rank], &exposure))
-            mv_search->nodes[act->hold_node].has_late |=
-                !mv_run.threads[act->rank].is_victim || act->observed != MV_NEVER;
+        if (fault == MV_REVOCATION ? op->awaited && exposure.context == context
+                                   : op->tolerated && !outlasts_deaths(op, &exposure) &&
+                                         mv_fault_strikes(fault, &mv_world.ranks[op->rank], &exposure))
+            mv_search->nodes[op->hold_node].has_backtrack |=
+                !mv_run.threads[op->rank].is_victim || op->observed != MV_NEVER;
     }
 }
 
-void mv_find_acts_to_hold(void) {
+void mv_find_ops_to_hold(void) {
     for (const mv_death *death = mv_run.deaths.items; death < mv_run.deaths.items + mv_run.deaths.count; death++)
-        hold_acts_racing_with(death->rank, NULL, death->event);
+        hold_ops_racing_with(death->rank, NULL, death->event);
     for (int i = 0; i < mv_run.revocations.count; i++)
-        hold_acts_racing_with(MV_REVOCATION, mv_run.revocations.items[i].context, mv_run.revocations.items[i].event);
+        hold_ops_racing_with(MV_REVOCATION, mv_run.revocations.items[i].context, mv_run.revocations.items[i].event);
 }

@@ -8,10 +8,10 @@
 #include "checker/graph/records.h"
 
 /* The send has just begun. */
-void mv_choose_to_spoil(mv_act *send);
-/* The running rank's wait has ended. If that gives a fatal handler a spoilt transfer, this never returns. */
-void mv_spoiling_at_return(const mv_wait *wait);
+void mv_choose_transfer_failure(mv_op_record *send);
+/* The running rank's wait has ended. If that gives a fatal handler a failed transfer, this never returns. */
+void mv_transfers_at_return(const mv_wait *wait);
 /* After an execution. */
-void mv_find_sends_to_spoil(void);
+void mv_find_transfers_to_fail(void);
 
 #endif

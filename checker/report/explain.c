@@ -8,11 +8,11 @@ enum { MOST_SHOWN = 6, MOST_LISTED = 8 };
 
 typedef MV_ARRAY(mv_location) story;
 
-static const char *rivals_of(const mv_act *taken, mv_act *const *tried) {
+static const char *rivals_of(const mv_op_record *taken, mv_op_record *const *sleep_set) {
     int count = 0, first = -1;
-    for (int source = 0; tried && source < taken->mailbox->sender_count; source++)
-        if (tried[source] && tried[source] != taken && count++ == 0)
-            first = tried[source]->rank;
+    for (int source = 0; sleep_set && source < taken->mailbox->sender_count; source++)
+        if (sleep_set[source] && sleep_set[source] != taken && count++ == 0)
+            first = sleep_set[source]->rank;
     if (count > 1)
         return mv_format("those of %d other ranks matched too", count);
     return count ? mv_format("rank %d's matched too", first) : NULL;
@@ -22,72 +22,70 @@ static void tell(story *told, int rank, const mv_origin *origin, const char *sta
     MV_PUSH(*told, (mv_location){.rank = rank, .origin = *origin, .state = state, .remark = remark, .aside = true});
 }
 
-static const char *completed_in_words(const mv_question *question) {
+static const char *completed_in_words(const mv_wait_record *wait) {
     mv_text text = {0};
     int chosen = 0;
-    for (int i = 0; i < question->count; i++)
-        if (question->entries[i].chosen && !question->entries[i].interrupted && chosen++ < MOST_LISTED)
+    for (int i = 0; i < wait->count; i++)
+        if (wait->entries[i].chosen && !wait->entries[i].interrupted && chosen++ < MOST_LISTED)
             mv_text_add(&text, "%s%d", chosen > 1 ? ", " : "", i);
     if (chosen == 0)
         return "completed no request in";
-    if (chosen == question->count)
+    if (chosen == wait->count)
         return chosen == 1 ? "completed its request in" : "completed all its requests in";
     return mv_format("completed only [%s%s] of its %d active requests in", text.bytes,
-                     chosen > MOST_LISTED ? "..." : "", question->count);
+                     chosen > MOST_LISTED ? "..." : "", wait->count);
 }
 
 static const char *fault_in_words(int fault) {
     return fault == MV_REVOCATION ? "the communicator is revoked" : mv_format("rank %d is dead", fault);
 }
 
-static const char *remark_on_completion(const mv_question *question) {
+static const char *remark_on_completion(const mv_wait_record *wait) {
     bool left_pending = false;
-    for (const mv_entry *entry = question->entries; entry < question->entries + question->count; entry++) {
+    for (const mv_entry *entry = wait->entries; entry < wait->entries + wait->count; entry++) {
         if (entry->chosen && entry->interrupted)
             return mv_format("%s, so a receive from MPI_ANY_SOURCE gets MPIX_ERR_PROC_FAILED_PENDING and stays live",
                              fault_in_words(entry->fault));
-        left_pending |= question->rule == MV_ALL_OR_FAILURE && !entry->chosen;
+        left_pending |= wait->rule == MV_ALL_OR_FAILURE && !entry->chosen;
     }
     return left_pending ? "after a failure the others may be left MPI_ERR_PENDING" : NULL;
 }
 
-static void tell_turn(story *told, const mv_turn *turn) {
-    if (turn->kind == MV_CANCELLING) {
-        const mv_act *act = turn->cancelled;
-        tell(told, turn->rank, &act->origin, act->cancelled ? "cancelled in time its" : "was too late to cancel its",
+static void tell_call(story *told, const mv_call_record *call) {
+    if (call->kind == MV_CANCELLING) {
+        const mv_op_record *op = call->cancelled;
+        tell(told, call->rank, &op->origin, op->cancelled ? "cancelled in time its" : "was too late to cancel its",
              NULL);
         return;
     }
-    const mv_question *question = turn->questions[MV_MAX(turn->answered, 0)];
+    const mv_wait_record *wait = call->waits[MV_MAX(call->answered, 0)];
     const mv_location *last = told->count ? &told->items[told->count - 1] : NULL;
-    bool had_no_say = turn->certain && turn->kind != MV_INSISTING && turn->kind != MV_POLLING;
-    if (turn->in_cycle || had_no_say)
+    bool had_no_say = call->certain && call->kind != MV_INSISTING && call->kind != MV_POLLING;
+    if (call->in_cycle || had_no_say)
         return;
-    if (turn->answered < 0) {
-        if (question->exposure.peer == MV_EVERY_MEMBER) /* only a listening for deaths */
+    if (call->answered < 0) {
+        if (wait->exposure.peer == MV_EVERY_MEMBER) /* only a listening for deaths */
             return;
-        if (!last || last->rank != turn->rank || last->origin.site != question->origin.site)
-            tell(told, turn->rank, &question->origin, "found nothing yet in",
-                 "a poll may miss even what could be there");
-    } else if (question->rule == MV_PROBE && !question->found) {
-        tell(told, turn->rank, &question->origin, mv_format("learnt that %s in", fault_in_words(question->fault)),
-             NULL);
-    } else if (question->rule == MV_PROBE) {
-        tell(told, turn->rank, &question->origin, mv_format("found rank %d's message in", question->found->rank),
-             rivals_of(question->found, question->tried));
+        if (!last || last->rank != call->rank || last->origin.site != wait->origin.site)
+            tell(told, call->rank, &wait->origin, "found nothing yet in", "a poll may miss even what could be there");
+    } else if (wait->rule == MV_PROBE && !wait->found) {
+        tell(told, call->rank, &wait->origin, mv_format("learnt that %s in", fault_in_words(wait->fault)), NULL);
+    } else if (wait->rule == MV_PROBE) {
+        tell(told, call->rank, &wait->origin, mv_format("found rank %d's message in", wait->found->rank),
+             rivals_of(wait->found, wait->sleep_set));
     } else {
-        tell(told, turn->rank, &question->origin, completed_in_words(question), remark_on_completion(question));
+        tell(told, call->rank, &wait->origin, completed_in_words(wait), remark_on_completion(wait));
     }
 }
 
 /* Only where another rank could have come first. */
-static void tell_grant(story *told, const mv_act *offer) {
-    const mv_act *winner = offer->partner;
+static void tell_grant(story *told, const mv_op_record *offer) {
+    const mv_op_record *winner = offer->partner;
     const mv_location *last = told->count ? &told->items[told->count - 1] : NULL;
     if (last && last->rank == winner->rank && last->origin.site == winner->origin.site)
         return;
     for (int source = 0; source < offer->mailbox->sender_count; source++) {
-        const mv_act *rival = offer->mailbox->streams[source].last;
+        const mv_op_record *rival = offer->mailbox->streams[source].last;
         if (rival && rival->rank != winner->rank &&
             (rival->resolved == MV_NEVER || rival->resolved > winner->resolved)) {
             tell(told, winner->rank, &winner->origin, mv_format("came before rank %d in", rival->rank), NULL);
@@ -101,12 +99,12 @@ static void tell_injections(const mv_reach *reach) {
     for (const mv_death *death = mv_run.deaths.items; death < mv_run.deaths.items + mv_run.deaths.count; death++)
         if (mv_world.ranks[death->rank].dead && mv_reach_holds(reach, death->event))
             tell(&told, death->rank, &death->call, "died in", "injected by --fail-ranks");
-    for (int i = 0; i < mv_run.spoilt.count; i++) {
-        const mv_act *send = mv_run.spoilt.items[i];
+    for (int i = 0; i < mv_run.failed_transfers.count; i++) {
+        const mv_op_record *send = mv_run.failed_transfers.items[i];
         if (send->partner && mv_reach_holds(reach, send->matched))
             tell(&told, send->partner->rank, &send->partner->origin, mv_format("lost rank %d's message in", send->rank),
-                 send->spoils_send ? "injected by --fail-transfers; the send fails too"
-                                   : "injected by --fail-transfers");
+                 send->fails_send ? "injected by --fail-transfers; the send fails too"
+                                  : "injected by --fail-transfers");
     }
     if (mv_run.delay && mv_reach_holds(reach, mv_run.delay->event))
         tell(&told, mv_run.delay->rank, &mv_run.delay->call, "had no effect yet with",
@@ -116,7 +114,7 @@ static void tell_injections(const mv_reach *reach) {
 }
 
 void mv_explain(const mv_finding *finding, const mv_reach *reach) {
-    const mv_act **taken_at = mv_wildcard_matches(), **abandoned_at = mv_abandonments();
+    const mv_op_record **taken_at = mv_wildcard_matches(), **abandoned_at = mv_abandonments();
     story told = {0};
     tell_injections(reach);
     mv_past_begin();
@@ -126,19 +124,19 @@ void mv_explain(const mv_finding *finding, const mv_reach *reach) {
     if (finding->kind == MV_TYPE_MISMATCH || finding->kind == MV_MPI_ERROR) /* these may be found at a match */
         mv_past_add(mv_events.events.count - 1, 0);
     for (int event = 0; event < mv_events.events.count; event++) {
-        const mv_act *receive = taken_at[event];
+        const mv_op_record *receive = taken_at[event];
         if (reach ? !reach->happened[event] : !mv_past_holds(event))
             continue;
         if (abandoned_at[event])
             tell(&told, abandoned_at[event]->rank, &abandoned_at[event]->origin, "failed in",
                  fault_in_words(abandoned_at[event]->fault));
-        if (receive && mv_act_is_for_token(receive))
+        if (receive && mv_op_is_for_token(receive))
             tell_grant(&told, receive);
         else if (receive && !receive->abandoned)
             tell(&told, receive->rank, &receive->origin, mv_format("took rank %d's message in", receive->partner->rank),
-                 rivals_of(receive->partner, receive->tried));
-        if (mv_events.events.items[event].turn)
-            tell_turn(&told, mv_events.events.items[event].turn);
+                 rivals_of(receive->partner, receive->sleep_set));
+        if (mv_events.events.items[event].call)
+            tell_call(&told, mv_events.events.items[event].call);
     }
     int left_out = MV_MAX(told.count - MOST_SHOWN, 0);
     for (int i = 0; i < told.count; i++)

@@ -2,9 +2,9 @@
 
 #include "base/hash.h"
 #include "checker/report/explain.h"
-#include "checker/strategy/path.h"
 #include "checker/schedule/schedule.h"
 #include "checker/settings.h"
+#include "checker/strategy/path.h"
 #include "host/images.h"
 #include "host/interruption.h"
 #include "mpi_model/call.h"
@@ -42,7 +42,7 @@ static uint64_t identity_of(const mv_finding *finding) {
 
 /* What a loop does when it is left waiting may depend on what its rank has received, so each matching is tried. */
 static uint64_t hash_of_matches(uint64_t hash, const mv_reach *reach) {
-    const mv_act **taken_at = mv_wildcard_matches();
+    const mv_op_record **taken_at = mv_wildcard_matches();
     for (int event = 0; event < mv_events.events.count; event++)
         if (taken_at[event] && reach->happened[event])
             hash += mv_hash_word(mv_pair_key(taken_at[event]->rank, taken_at[event]->number),
@@ -73,7 +73,7 @@ static void report(const mv_finding *finding, const mv_reach *reach, bool tentat
     if (tentative)
         mv_reply("tentative", "1");
     if (is_error && !mv_settings.replays)
-        mv_script_send(reach);
+        mv_schedule_send(reach);
     if (is_error)
         mv_explain(finding, reach);
     mv_reply_send();
@@ -124,7 +124,7 @@ void mv_verdict_on_ending(const mv_rank *rank, const mv_ending *ending) {
         mv_report_leaks_at_exit(rank);
 }
 
-void mv_verdict_early_ready_send(const mv_act *send) {
+void mv_verdict_early_ready_send(const mv_op_record *send) {
     mv_finding *finding =
         mv_finding_new(MV_MPI_ERROR, "rank %d may start a ready send before rank %d has posted its receive", send->rank,
                        send->partner->rank);

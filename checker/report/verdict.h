@@ -11,7 +11,7 @@ void mv_verdict_report(const mv_finding *finding);
  * launcher learns from a replay what really happens. */
 void mv_verdict_report_deadlock(const mv_finding *finding, const mv_reach *reach, bool tentative);
 void mv_verdict_on_ending(const mv_rank *rank, const mv_ending *ending);
-void mv_verdict_early_ready_send(const mv_act *send);
+void mv_verdict_early_ready_send(const mv_op_record *send);
 __attribute__((noreturn)) void mv_verdict_on_own_fault(int signal);
 
 #endif

@@ -8,49 +8,50 @@
 #include "host/mappings.h"
 #include "mpi_model/call.h"
 
-typedef struct mv_merging {
+typedef struct mv_first_poll {
     MV_ARRAY(int) nodes;
     bool compares; /* as opposed to recording */
     uint64_t changes;
-} mv_merging;
+} mv_first_poll;
 
-static bool ask_the_same(const mv_question *a, const mv_question *b) {
+static bool ask_the_same(const mv_wait_record *a, const mv_wait_record *b) {
     bool same = a->rule == b->rule && a->count == b->count && a->mailbox == b->mailbox && a->claims == b->claims &&
                 mv_pattern_key(a->pattern) == mv_pattern_key(b->pattern);
     for (int i = 0; same && i < a->count; i++)
-        same = a->entries[i].act == b->entries[i].act;
+        same = a->entries[i].op == b->entries[i].op;
     return same;
 }
 
-static bool is_asked_in(const mv_turn *cycle, const mv_question *question) {
-    for (int i = 0; i < cycle->question_count; i++)
-        if (ask_the_same(cycle->questions[i], question))
+static bool is_asked_in(const mv_call_record *cycle, const mv_wait_record *wait) {
+    for (int i = 0; i < cycle->wait_count; i++)
+        if (ask_the_same(cycle->waits[i], wait))
             return true;
     return false;
 }
 
 static void await_next_call(int node, bool compares) {
     mv_thread *thread = &mv_run.threads[mv_self->id];
-    if (!thread->merging)
-        thread->merging = mv_copy(&(mv_merging){.compares = compares, .changes = mv_self->changes}, sizeof(mv_merging));
+    if (!thread->first_poll)
+        thread->first_poll =
+            mv_copy(&(mv_first_poll){.compares = compares, .changes = mv_self->changes}, sizeof(mv_first_poll));
 
-    MV_PUSH(thread->merging->nodes, node);
+    MV_PUSH(thread->first_poll->nodes, node);
 }
 
-void mv_merging_note_poll(void) {
+void mv_first_poll_note_site(void) {
     mv_thread *thread = &mv_run.threads[mv_self->id];
     mv_map_put(&thread->poll_sites, (uintptr_t)mv_self->call->origin.site, thread);
 }
 
-void mv_merging_note_cycle(mv_turn *const *misses, int count, const mv_turn *cycle) {
+void mv_first_poll_note_cycle(mv_call_record *const *misses, int count, const mv_call_record *cycle) {
     for (int i = count - 1; i >= 0 && is_asked_in(cycle, misses[i]->only); i--)
         if (misses[i]->node >= 0)
             await_next_call(misses[i]->node, false);
 }
 
-void mv_merging_note_success(const mv_turn *turn) {
-    if (turn->node >= 0 && mv_search->nodes[turn->node].state_after)
-        await_next_call(turn->node, true);
+void mv_first_poll_note_success(const mv_call_record *call) {
+    if (call->node >= 0 && mv_search->nodes[call->node].state_after)
+        await_next_call(call->node, true);
 }
 
 static uint64_t state_at_call(const mv_thread *thread) {
@@ -64,12 +65,12 @@ static uint64_t state_at_call(const mv_thread *thread) {
            1;
 }
 
-int mv_merging_at_call(void) {
+int mv_first_poll_at_call(void) {
     mv_thread *thread = &mv_run.threads[mv_self->id];
-    const mv_merging *waiting = thread->merging;
+    const mv_first_poll *waiting = thread->first_poll;
     if (!waiting || waiting->changes == mv_self->changes) /* it is still on its way round to the poll that succeeds */
         return -1;
-    thread->merging = NULL;
+    thread->first_poll = NULL;
     uint64_t state = state_at_call(thread);
     for (int i = 0; i < waiting->nodes.count; i++) {
         int index = waiting->nodes.items[i];
@@ -89,7 +90,7 @@ int mv_merging_at_call(void) {
     return -1;
 }
 
-int mv_merging_node_to_recall(void) {
+int mv_first_poll_node_to_recall(void) {
     for (int node = 0; node < mv_search->at->depth; node++)
         if (mv_search->nodes[node].state_after == MV_STATE_ELSEWHERE)
             return node;

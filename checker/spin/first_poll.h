@@ -10,14 +10,14 @@
 #include "checker/graph/records.h"
 
 /* The running rank is in a poll. */
-void mv_merging_note_poll(void);
+void mv_first_poll_note_site(void);
 /* The running rank's `misses` have led straight to `cycle`. */
-void mv_merging_note_cycle(mv_turn *const *misses, int count, const mv_turn *cycle);
+void mv_first_poll_note_cycle(mv_call_record *const *misses, int count, const mv_call_record *cycle);
 /* The running rank's poll is in the branch in which it succeeds. */
-void mv_merging_note_success(const mv_turn *turn);
+void mv_first_poll_note_success(const mv_call_record *call);
 /* At the entry of a call. If the branch is nothing new, returns its node, and otherwise -1. */
-int mv_merging_at_call(void);
+int mv_first_poll_at_call(void);
 /* The first node whose state this process has yet to learn, or -1. */
-int mv_merging_node_to_recall(void);
+int mv_first_poll_node_to_recall(void);
 
 #endif

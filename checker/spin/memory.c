@@ -2,9 +2,9 @@
 
 #include "base/hash.h"
 #include "checker/explore/choices.h"
-#include "checker/strategy/path.h"
-#include "checker/settings.h"
 #include "checker/report/verdict.h"
+#include "checker/settings.h"
+#include "checker/strategy/path.h"
 #include "host/host.h"
 #include "host/mappings.h"
 #include "runtime/endless.h"
@@ -48,12 +48,12 @@ void mv_memory_leaves_order_open(void) {
 
 /* Polls that have come round to one state would not do so now. */
 void mv_memory_disturb(mv_rank *rank) {
-    mv_turn *turn = mv_run.threads[rank->id].turn;
+    mv_call_record *call = mv_run.threads[rank->id].call;
     own_onlooker()->calls = 0;
     mv_run.idle_rounds = 0;
-    if (turn && turn->kind == MV_CYCLING && !turn->barred) {
+    if (call && call->kind == MV_CYCLING && !call->is_asleep) {
         mv_run.unexplored_polls++;
-        mv_end_turn(turn, -1);
+        mv_end_call(call, -1);
     }
 }
 
@@ -93,7 +93,7 @@ void mv_memory_at_call(void) {
 }
 
 void mv_memory_update_era(void) {
-    uint64_t hash = mv_hash_word(mv_hash_shared_memory(), mv_pair_key(mv_run.acts.count, mv_world.dead.count));
+    uint64_t hash = mv_hash_word(mv_hash_shared_memory(), mv_pair_key(mv_run.ops.count, mv_world.dead.count));
     for (int rank = 0; rank < mv_world.setup.size; rank++)
         hash += mv_world.ranks[rank].changes;
     mv_run.era += hash != mv_run.era_hash;

@@ -2,11 +2,11 @@
 
 #include "base/hash.h"
 #include "checker/explore/choices.h"
-#include "checker/spin/memory.h"
-#include "checker/spin/first_poll.h"
 #include "checker/report/output.h"
-#include "checker/strategy/path.h"
 #include "checker/report/verdict.h"
+#include "checker/spin/first_poll.h"
+#include "checker/spin/memory.h"
+#include "checker/strategy/path.h"
 #include "host/heaps.h"
 #include "host/mappings.h"
 #include "mpi_model/call.h"
@@ -37,7 +37,7 @@ typedef struct mv_poller {
     mv_map sites;
     site *capped;
     /* The latest misses, with nothing between them that changes the rank's state for certain. */
-    MV_ARRAY(mv_turn *) misses;
+    MV_ARRAY(mv_call_record *) misses;
     mv_map by_state; /* 1 + an index into those */
     uint64_t changes, clock_reads, reads_at_miss, changes_at_read;
     double read_step, slept;
@@ -84,16 +84,16 @@ static void forget_misses(mv_poller *poller) {
     mv_map_clear(&poller->by_state);
 }
 
-static void make_cycle(mv_turn *turn, mv_turn *const *misses, int count) {
-    turn->kind = MV_CYCLING;
-    turn->question_count = count;
-    turn->questions = MV_NEW_ARRAY(mv_question *, count);
+static void make_cycle(mv_call_record *call, mv_call_record *const *misses, int count) {
+    call->kind = MV_CYCLING;
+    call->wait_count = count;
+    call->waits = MV_NEW_ARRAY(mv_wait_record *, count);
     for (int i = 0; i < count; i++) {
-        turn->questions[i] = misses[i]->only;
+        call->waits[i] = misses[i]->only;
         misses[i]->in_cycle = true;
         mv_run.unexplored_polls -= misses[i]->unexplored;
-        if (i > 0 && turn->only->rule != MV_PROBE && misses[i]->only->rule == MV_PROBE)
-            MV_PUSH(mv_run.probes, turn);
+        if (i > 0 && call->only->rule != MV_PROBE && misses[i]->only->rule == MV_PROBE)
+            MV_PUSH(mv_run.probes, call);
     }
 }
 
@@ -101,34 +101,34 @@ static uint64_t hash_heap_and_output(uint64_t hash) {
     return mv_hash_word(mv_hash_own_mappings(mv_host_hash_heap(hash)), mv_output_position());
 }
 
-/* True if the turn closes a cycle. */
-static bool remember_state(mv_poller *poller, mv_turn *turn, const mv_wait *wait) {
+/* True if the call closes a cycle. */
+static bool remember_state(mv_poller *poller, mv_call_record *call, const mv_wait *wait) {
     uint64_t shared = mv_hash_shared_memory();
     if (poller->changes != mv_self->changes || poller->reads_at_miss != poller->clock_reads || poller->shared != shared)
         forget_misses(poller);
     poller->shared = shared;
     poller->changes = mv_self->changes;
     poller->reads_at_miss = poller->clock_reads;
-    mv_merging_note_poll();
+    mv_first_poll_note_site();
     uint64_t state = mv_hash_word(mv_poll_fingerprint(wait, hash_heap_and_output), key_of(wait));
     int first = (int)(uintptr_t)mv_map_get(&poller->by_state, state) - 1;
     if (first >= 0) {
-        make_cycle(turn, poller->misses.items + first, poller->misses.count - first);
+        make_cycle(call, poller->misses.items + first, poller->misses.count - first);
         mv_run.unexplored_polls -= state == poller->broken_cycle;
         poller->broken_cycle = 0;
         poller->cycle = state;
-        mv_merging_note_cycle(poller->misses.items, first, turn);
+        mv_first_poll_note_cycle(poller->misses.items, first, call);
         forget_misses(poller);
         return true;
     }
-    MV_PUSH(poller->misses, turn);
+    MV_PUSH(poller->misses, call);
     mv_map_put(&poller->by_state, state, (void *)(uintptr_t)poller->misses.count);
     return false;
 }
 
 bool mv_poll_finds_again(mv_wait *wait) {
     const mv_mailbox *mailbox = wait->rule == MV_PROBE && !wait->claims ? wait->inbox->note : NULL;
-    const mv_act *seen = mailbox ? mv_map_get(&mailbox->last_seen, mv_pattern_key(wait->pattern)) : NULL;
+    const mv_op_record *seen = mailbox ? mv_map_get(&mailbox->last_seen, mv_pattern_key(wait->pattern)) : NULL;
     bool may_change = wait->pattern.source == MPI_ANY_SOURCE; /* another sender's may come first next time */
     if (!seen || seen->resolved != MV_NEVER || (may_change && seen->sightings < CHOICES_A_RUN) ||
         mv_inbox_offer(wait->inbox, wait->pattern, NULL, seen->envelope.source) != seen->message)
@@ -139,35 +139,35 @@ bool mv_poll_finds_again(mv_wait *wait) {
     return true;
 }
 
-mv_turn *mv_poll_begin(const mv_wait *wait, int number) {
+mv_call_record *mv_poll_begin(const mv_wait *wait, int number) {
     mv_poller *poller = own_poller();
     site *place = site_of(wait);
-    mv_turn *turn = place->misses_in_run < STATES_A_RUN ? mv_trace_wait(MV_POLLING, wait, number) : NULL;
-    if (!turn)
+    mv_call_record *call = place->misses_in_run < STATES_A_RUN ? mv_trace_wait(MV_POLLING, wait, number) : NULL;
+    if (!call)
         forget_misses(poller);
-    else if (remember_state(poller, turn, wait))
-        return turn;
-    if (turn && place->misses_in_run < CHOICES_A_RUN && place->misses < CHOICES_A_SITE) {
-        if (!mv_choose_to_miss(turn)) {
-            turn->kind = MV_INSISTING;
-            mv_merging_note_success(turn);
+    else if (remember_state(poller, call, wait))
+        return call;
+    if (call && place->misses_in_run < CHOICES_A_RUN && place->misses < CHOICES_A_SITE) {
+        if (!mv_choose_to_miss(call)) {
+            call->kind = MV_INSISTING;
+            mv_first_poll_note_success(call);
             forget_misses(poller);
-            return turn;
+            return call;
         }
     } else if (place->misses >= CAP && (place->allowance == 0 || poller->trial.is_endless)) {
-        turn = turn ? turn : mv_trace_wait(MV_CAPPED, wait, number);
-        turn->kind = MV_CAPPED;
-        turn->interrupted = place->misses_in_run < CAP;
+        call = call ? call : mv_trace_wait(MV_CAPPED, wait, number);
+        call->kind = MV_CAPPED;
+        call->interrupted = place->misses_in_run < CAP;
         poller->capped = place;
         forget_misses(poller);
-        return turn;
+        return call;
     } else {
         mv_run.unexplored_polls++;
-        if (turn)
-            turn->unexplored = true;
+        if (call)
+            call->unexplored = true;
     }
-    if (turn)
-        mv_trace_answer(turn, -1);
+    if (call)
+        mv_trace_answer(call, -1);
     return NULL;
 }
 
@@ -216,7 +216,7 @@ bool mv_poll_notice_stores(void) {
     uint64_t shared = 0;
     for (int rank = 0; mv_is_sharing() && rank < mv_world.setup.size; rank++) {
         const mv_thread *thread = &mv_run.threads[rank];
-        if (!thread->turn || thread->turn->kind != MV_CYCLING || thread->turn->barred)
+        if (!thread->call || thread->call->kind != MV_CYCLING || thread->call->is_asleep)
             continue;
         shared = is_hashed ? shared : mv_hash_shared_memory();
         is_hashed = true;
@@ -225,14 +225,14 @@ bool mv_poll_notice_stores(void) {
         thread->poller->wakings++;
         thread->poller->broken_cycle = thread->poller->cycle;
         mv_run.unexplored_polls++;
-        mv_end_turn(thread->turn, -1);
+        mv_end_call(thread->call, -1);
         any = true;
     }
     return any;
 }
 
 static bool is_capped(const mv_thread *thread) {
-    return thread->turn && thread->turn->kind == MV_CAPPED && !thread->turn->barred;
+    return thread->call && thread->call->kind == MV_CAPPED && !thread->call->is_asleep;
 }
 
 static bool may_end(const mv_thread *thread) {
@@ -271,12 +271,12 @@ bool mv_poll_release_capped(void) {
     site *place = poller->capped;
     if (poller->era != mv_run.era)
         mv_trial_forget(&poller->trial);
-    if (!best->turn->interrupted && !poller->trial.is_open)
+    if (!best->call->interrupted && !poller->trial.is_open)
         mv_trial_open(&poller->trial);
     place->era = poller->era = mv_run.era;
     poller->reads_at_release = poller->clock_reads;
-    place->allowance = best->turn->interrupted ? 0 : MV_MIN(place->misses_in_run, MANY_MISSES);
-    mv_end_turn(best->turn, -1);
+    place->allowance = best->call->interrupted ? 0 : MV_MIN(place->misses_in_run, MANY_MISSES);
+    mv_end_call(best->call, -1);
     return true;
 }
 

@@ -11,8 +11,8 @@
 
 /* No library loses sight of a message that it has shown. True, with wait->found set, if that settles this poll. */
 bool mv_poll_finds_again(mv_wait *wait);
-/* For a poll of the running rank: NULL if it misses, or else the turn in which it is to wait. */
-mv_turn *mv_poll_begin(const mv_wait *wait, int number);
+/* For a poll of the running rank: NULL if it misses, or else the call in which it is to wait. */
+mv_call_record *mv_poll_begin(const mv_wait *wait, int number);
 /* These two must follow every poll. */
 void mv_poll_missed(const mv_wait *wait);
 void mv_poll_succeeded(const mv_wait *wait);

@@ -78,14 +78,14 @@ int mv_path_choose(int alternatives, uint64_t signature, int *node) {
         current.has_left_path = here->taken > 0 || current.position == mv_search->at->depth;
         return 0;
     }
-    return here->taken == here->alternatives ? MV_LATE : here->taken;
+    return here->taken == here->alternatives ? MV_BACKTRACK : here->taken;
 }
 
 bool mv_path_branch_rarely(uint64_t signature, int *node) {
-    bool is_late = mv_path_choose(1, signature, node) == MV_LATE;
+    bool is_backtrack = mv_path_choose(1, signature, node) == MV_BACKTRACK;
     if (*node >= 0)
         mv_search->nodes[*node].is_rare = true;
-    return is_late;
+    return is_backtrack;
 }
 
 bool mv_path_diverged(bool at_end) {
@@ -98,8 +98,8 @@ double mv_path_fraction(void) {
     int rare_below = 0;
     for (int depth = mv_search->at->depth - 1; depth >= 0; depth--) {
         mv_node *node = &mv_search->nodes[depth];
-        if (!node->is_rare || !node->has_late) {
-            done = (node->taken + done) / (node->alternatives + node->has_late);
+        if (!node->is_rare || !node->has_backtrack) {
+            done = (node->taken + done) / (node->alternatives + node->has_backtrack);
             continue;
         }
         node->rare_below = MV_MAX(node->rare_below, rare_below);

@@ -5,8 +5,8 @@
 
 #include "wire/unit.h"
 
-/* The branch in which a choice's present alternatives are barred, and it waits for one that comes late. */
-enum { MV_LATE = -1 };
+/* The branch in which a choice's present alternatives are asleep, and it waits for a new one. */
+enum { MV_BACKTRACK = -1 };
 
 typedef struct mv_search_state {
     mv_unit unit;
@@ -40,9 +40,10 @@ bool mv_path_is_recalling(void);
 /* This execution is the first that has come to the node, or repeats that one. */
 bool mv_path_is_first_at(int node);
 mv_walk mv_path_walk(void);
-/* An index below `alternatives`, or MV_LATE. *node is where the choice stands on the path, or -1 if it is on none. */
+/* An index below `alternatives`, or MV_BACKTRACK. *node is where the choice stands on the path, or -1 if it is on none.
+ */
 int mv_path_choose(int alternatives, uint64_t signature, int *node);
-/* A choice that has only a late branch, of which few are taken in one execution. True in that branch. */
+/* A choice that has only a backtrack branch, of which few are taken in one execution. True in that branch. */
 bool mv_path_branch_rarely(uint64_t signature, int *node);
 int mv_path_draw(int count);
 /* The execution has not made the choices that the same prefix made before. */

@@ -2,8 +2,8 @@
 
 #include "checker/graph/happens_before.h"
 #include "checker/report/output.h"
-#include "checker/strategy/path.h"
 #include "checker/report/verdict.h"
+#include "checker/strategy/path.h"
 #include "mpi_model/call.h"
 #include "runtime/growth.h"
 #include "runtime/limits.h"
@@ -39,11 +39,11 @@ static size_t recorded_bytes(void) {
 
 static const mv_limits limits = {stop, abandon, recorded_bytes, mv_output_exceeded, false};
 
-void mv_excess_admit(int ranks) {
+void mv_admit_execution(int ranks) {
     mv_limits_admit(&limits, ranks);
 }
 
-void mv_excess_watch(void) {
+void mv_watch_execution(void) {
     mv_limits_watch(&limits);
     mv_limits_share_memory(mv_search->unit.sharers);
     calls_past_end = 0;

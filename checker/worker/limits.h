@@ -3,8 +3,8 @@
 #define MV_WORKER_LIMITS_H
 
 /* At the start of an execution: before anything is allocated for it, and once the ranks are there. */
-void mv_excess_admit(int ranks);
-void mv_excess_watch(void);
+void mv_admit_execution(int ranks);
+void mv_watch_execution(void);
 /* At each call. */
 void mv_stop_if_search_is_over(void);
 /* Before the running rank, if any, adds to the record. */

@@ -123,9 +123,9 @@ void mv_receive_pair(mv_receive *receive, mv_message *message) {
     message->receive = receive;
     message->references++;
     receive->operation.exposure.peer = message->sender->id;
-    if (message->spoilt || message->bytes > receive->capacity)
-        receive->operation.error = message->spoilt ? MPI_ERR_OTHER : MPI_ERR_TRUNCATE;
-    if (message->spoils_send && message->send)
+    if (message->fails_receive || message->bytes > receive->capacity)
+        receive->operation.error = message->fails_receive ? MPI_ERR_OTHER : MPI_ERR_TRUNCATE;
+    if (message->fails_send && message->send)
         message->send->error = MPI_ERR_OTHER;
     mv_the_engine()->matched(message);
     if (mv_world.setup.audit && message->type && !receive->operation.abandoned)

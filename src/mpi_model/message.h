@@ -24,10 +24,11 @@ typedef struct mv_message {
     bool is_counted; /* in its sender's `sent` */
     bool taken;      /* by a receive or a matched probe */
     bool cancelled;
-    bool is_lent;             /* the payload is still the sender's own memory */
-    bool tainted;             /* inside a collective, its sender has met counts that do not match */
-    bool paid;                /* an engine sets it: some call of the receiver has borne its overhead */
-    bool spoilt, spoils_send; /* an engine sets these: the receive fails, and with it a send that is not yet done */
+    bool is_lent; /* the payload is still the sender's own memory */
+    bool tainted; /* inside a collective, its sender has met counts that do not match */
+    bool paid;    /* an engine sets it: some call of the receiver has borne its overhead */
+    bool fails_receive,
+        fails_send; /* an engine sets these: the receive fails, and with it a send that is not yet done */
     MPI_Count bytes;
     char *payload;     /* NULL in a message that only takes time */
     mv_datatype *type; /* NULL inside a collective */

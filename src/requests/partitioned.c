@@ -150,7 +150,7 @@ static void hand_over(const mv_call *call, partitioned *self, int partition, con
 
 static MPI_Count bytes_received(const partitioned *self) {
     const mv_receive *receive = receive_of(self);
-    bool is_sound = !receive->operation.abandoned && receive->message && !receive->message->spoilt;
+    bool is_sound = !receive->operation.abandoned && receive->message && !receive->message->fails_receive;
     return is_sound ? MV_MIN(receive->message->bytes, receive->capacity) : 0;
 }
 

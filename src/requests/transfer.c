@@ -121,7 +121,7 @@ static int start_receive(mv_call *call, mv_request *request) {
 
 int mv_fail_receive(mv_call *call, const mv_receive *receive) {
     const mv_message *message = receive->message;
-    if (message->spoilt)
+    if (message->fails_receive)
         return mv_fail(call, MPI_ERR_OTHER, "the transfer from rank %d with tag %d has failed",
                        message->envelope.source, message->envelope.tag);
     if (!call->related.state) {
@@ -157,7 +157,7 @@ static int report_receive(mv_call *call, mv_request *request, MPI_Status *status
             mv_status_set_hidden(status, 0, cancelled);
         return MPI_SUCCESS;
     }
-    MPI_Count bytes = message->spoilt ? 0 : MV_MIN(message->bytes, receive->capacity);
+    MPI_Count bytes = message->fails_receive ? 0 : MV_MIN(message->bytes, receive->capacity);
     if (!request->reported)
         mv_unpack(&self->transfer.data, message->payload, bytes);
     mv_status_set(status, message->envelope.source, message->envelope.tag, bytes);

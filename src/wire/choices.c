@@ -9,7 +9,7 @@ const mv_line_form mv_line_forms[MV_LINE_KINDS] = {
     [MV_LINE_ABANDON] = {"abandon", 3, 3, 2},  [MV_LINE_NOTICE] = {"notice", 3, 3, 2},
     [MV_LINE_WHOLE] = {"whole", 2, 2, 1},      [MV_LINE_UNBUFFERED] = {"unbuffered", 2, 2, 1},
     [MV_LINE_POLLS] = {"polls", 2, 2, 1},      [MV_LINE_INTERRUPT] = {"interrupt", 3, UINT_MAX, 2},
-    [MV_LINE_OTHER] = {"other", 2, 2, 2},      [MV_LINE_SPOIL] = {"spoil", 3, 3, 2},
+    [MV_LINE_OTHER] = {"other", 2, 2, 2},      [MV_LINE_TRANSFER] = {"spoil", 3, 3, 2},
     [MV_LINE_DIE] = {"die", 4, 4, 2},          [MV_LINE_GRANT] = {"grant", 2, 2, 3},
     [MV_LINE_DELAY] = {"delay", 2, 2, 4},
 };

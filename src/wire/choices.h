@@ -47,7 +47,7 @@ typedef enum mv_line_kind {
     MV_LINE_POLLS,
     MV_LINE_INTERRUPT,
     MV_LINE_OTHER,
-    MV_LINE_SPOIL,
+    MV_LINE_TRANSFER,
     MV_LINE_DIE,
     MV_LINE_DELAY,
     MV_LINE_KINDS

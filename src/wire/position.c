@@ -26,7 +26,7 @@ int mv_position_open_step(const mv_position *position, int end) {
     const mv_node *nodes = mv_position_nodes(position);
     int first = mv_step_of_node(position, 0), step = end - 1;
     for (; step >= first; step--)
-        if (nodes[step - first].taken + 1 < nodes[step - first].alternatives + nodes[step - first].has_late)
+        if (nodes[step - first].taken + 1 < nodes[step - first].alternatives + nodes[step - first].has_backtrack)
             return step;
     while (step >= 0 && next_victim(position, step) < 0)
         step--;

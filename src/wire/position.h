@@ -18,7 +18,7 @@ typedef struct mv_node {
     uint32_t signature; /* of what led here, to notice a program that does not repeat itself */
     int alternatives, taken;
     int rare_below;       /* the most rare branches that have been seen below it, for the estimate of progress */
-    bool has_late;        /* it has one more branch, see checker/explore/backtrack.h; this only ever turns true */
+    bool has_backtrack;   /* it has one more branch, see checker/explore/backtrack.h; this only ever turns true */
     bool is_rare;         /* see mv_path_branch_rarely */
     uint64_t state_after; /* see checker/spin/first_poll.h; after the node's first execution it only ever turns 0 */
 } mv_node;

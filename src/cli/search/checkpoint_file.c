@@ -78,7 +78,7 @@ static void set_position(const mv_key_group *to, const mv_position *at) {
         set_row(to, "tally", i, "%d %d", at->tallies[i].known, at->tallies[i].tried);
     for (int i = 0; i < at->depth; i++) {
         const mv_node *node = &mv_position_nodes(at)[i];
-        int marks = (node->has_late ? NODE_HAS_LATE : 0) | (node->is_rare ? NODE_IS_RARE : 0) |
+        int marks = (node->has_backtrack ? NODE_HAS_LATE : 0) | (node->is_rare ? NODE_IS_RARE : 0) |
                     (node->state_after ? NODE_MAY_MERGE : 0);
         set_row(to, "node", i, "%u %d %d %d %d", node->signature, node->alternatives, node->taken, marks,
                 node->rare_below);
@@ -240,11 +240,11 @@ static mv_position *get_position(const mv_key_group *from, mv_position *at) {
                         (int)row[1],
                         (int)row[2],
                         (int)row[4],
-                        .has_late = row[3] & NODE_HAS_LATE,
+                        .has_backtrack = row[3] & NODE_HAS_LATE,
                         .is_rare = row[3] & NODE_IS_RARE,
                         .state_after = row[3] & NODE_MAY_MERGE ? MV_STATE_ELSEWHERE : 0};
         require(from,
-                nodes->len < MV_MOST_NODES && row[1] > 0 && row[1] < LARGEST && row[2] < row[1] + node.has_late &&
+                nodes->len < MV_MOST_NODES && row[1] > 0 && row[1] < LARGEST && row[2] < row[1] + node.has_backtrack &&
                     row[4] < LARGEST,
                 "node");
         g_array_append_val(nodes, node);

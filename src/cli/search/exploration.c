@@ -64,7 +64,7 @@ static void conclude(mv_exploration *result, const mv_totals *totals, const char
     result->executions = totals->executions + result->sampled;
     result->fraction = totals->fraction;
     result->transfers.had_place = totals->most_sends > 0;
-    result->transfers.happened = totals->injected & MV_HAS_SPOILT;
+    result->transfers.happened = totals->injected & MV_HAS_FAILED_TRANSFER;
     result->ranks.had_place = totals->injected & MV_HAS_COMMUNICATED;
     result->ranks.happened = totals->injected & MV_HAS_KILLED;
     result->stopped_by = g_strdup(stopped_by);

@@ -84,10 +84,10 @@ static bool knew_enough_of_nodes(const mv_position *start, const mv_position *tr
     const mv_node *assumed = mv_position_nodes(start), *real = mv_position_nodes(truth);
     for (int i = 0; i < start->depth; i++) {
         bool merges = assumed[i].state_after != 0, really_merges = real[i].state_after != 0;
-        if (assumed[i].has_late > real[i].has_late || merges < really_merges)
+        if (assumed[i].has_backtrack > real[i].has_backtrack || merges < really_merges)
             return false;
         if (mv_step_of_node(start, i) >= first_left &&
-            (assumed[i].has_late != real[i].has_late || merges != really_merges))
+            (assumed[i].has_backtrack != real[i].has_backtrack || merges != really_merges))
             return false;
     }
     return true;
@@ -128,7 +128,7 @@ static void merge_knowledge(mv_position *after, const mv_position *before) {
     for (int i = 0; i < MIN(before->depth, after->depth) && mv_step_of_node(after, i) <= shared; i++) {
         mv_node *node = &mv_position_nodes(after)[i];
         const mv_node *old = &mv_position_nodes(before)[i];
-        node->has_late |= old->has_late;
+        node->has_backtrack |= old->has_backtrack;
         node->rare_below = MAX(node->rare_below, old->rare_below);
         node->state_after = old->state_after ? node->state_after : 0;
     }
