@@ -70,7 +70,7 @@ target_link_options(mpiverse-files PRIVATE LINKER:-z,initfirst LINKER:-z,now LIN
 # The library that takes MPICH's place in the program.
 sources_in(LIBRARY_SOURCES src/requests src/coll src/rma src/host src/host/files src/runtime src/boot sim sim/predict
            checker checker/*)
-list(FILTER LIBRARY_SOURCES EXCLUDE REGEX "/vessel\\.c$")
+list(FILTER LIBRARY_SOURCES EXCLUDE REGEX "/stub\\.c$")
 add_library(mpich SHARED ${LIBRARY_SOURCES} ${API_SOURCES} ${GENERATED}/entries.c)
 add_dependencies(mpich generated)
 set_target_properties(mpich PROPERTIES SOVERSION 12)
@@ -89,11 +89,12 @@ configure_file(src/hooks/accesses.specs ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/access
 add_library(mpiverse-simgrid MODULE sim/simgrid_network.cpp)
 target_link_libraries(mpiverse-simgrid PRIVATE PkgConfig::SIMGRID)
 
-add_executable(mpiverse-predictor sim/predict/vessel.c)
+add_executable(mpiverse-predictor sim/predict/stub.c)
 set_target_properties(mpiverse-predictor PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 
+# The launcher's side: these folders may use GLib, and none of them is linked into the user's program.
 # Each program takes what it needs from the parts, and loads only those libraries.
-sources_in(CLI_PARTS src/cli/*)
+sources_in(CLI_PARTS src/support src/launch sim/platform sim/calibrate src/cli/*)
 list(FILTER CLI_PARTS EXCLUDE REGEX "/wrappers/(compiler|exec)\\.c$")
 add_library(cli STATIC ${CLI_PARTS} src/base/folders.c src/base/kernel.c)
 target_link_libraries(cli PUBLIC PkgConfig::GLIB PkgConfig::LAUNCHER m PRIVATE wire)
@@ -131,10 +132,10 @@ function(add_mpi_programs)
 endfunction()
 
 # `mpiverse calibrate` compiles its benchmark with the user's MPI.
-configure_file(sim/benchmark/calibration_benchmark.c ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/calibration_benchmark.c COPYONLY)
+configure_file(sim/calibrate/benchmark/calibration_benchmark.c ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/calibration_benchmark.c COPYONLY)
 
 sources_in(EXAMPLES examples examples/ci)
-sources_in(BENCHMARKS sim/benchmark bench/programs)
+sources_in(BENCHMARKS sim/calibrate/benchmark bench/programs)
 add_mpi_programs(${EXAMPLES} ${BENCHMARKS} bench/patterns.c)
 add_executable(forks bench/forks.c)
 set_target_properties(forks PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/programs)

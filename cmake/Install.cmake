@@ -12,7 +12,7 @@ install(TARGETS mpiverse-cc mpiverse-cxx DESTINATION ${BIN_DIR})
 install(TARGETS mpiverse-hooks mpiverse-files mpiverse-simgrid mpiverse-predictor DESTINATION ${PRIVATE_DIR})
 # Left to change a run path when installing, CMake would pad it with an empty entry, which means the working directory.
 set_target_properties(mpiverse mpiverse-exec mpiverse-cc mpiverse-cxx mpiverse-simgrid PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
-install(FILES src/hooks/accesses.specs sim/benchmark/calibration_benchmark.c DESTINATION ${PRIVATE_DIR})
+install(FILES src/hooks/accesses.specs sim/calibrate/benchmark/calibration_benchmark.c DESTINATION ${PRIVATE_DIR})
 install(DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/bin DESTINATION ${PRIVATE_DIR})
 install(DIRECTORY include/ ${GENERATED}/include/ DESTINATION ${HEADER_DIR})
 

@@ -24,7 +24,7 @@ endfunction()
 
 function(sanitize_all)
   get_property(targets DIRECTORY ${PROJECT_SOURCE_DIR} PROPERTY BUILDSYSTEM_TARGETS)
-  # The hooks, the layer for children and the vessel are parts of programs, and SimGrid's plug-in has a C library of its own.
+  # The hooks, the layer for children and the predict stub are parts of programs, and SimGrid's plug-in has a C library of its own.
   list(REMOVE_ITEM targets sanitizer_reports mpiverse-hooks mpiverse-files mpiverse-predictor mpiverse-simgrid)
   list(FILTER targets EXCLUDE REGEX "^mpiverse-carrier-") # which run inside a real MPI
   if(TARGET unit_tests)

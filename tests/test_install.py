@@ -87,7 +87,7 @@ class Installation(InstalledCase):
         self.call(launcher, "supports", "./collect")
         self.call(launcher, "calibrate", "--write-benchmark", "benchmark.c")
         self.assertEqual((self.folder / "benchmark.c").read_text(),
-                         (SOURCE / "sim/benchmark/calibration_benchmark.c").read_text())
+                         (SOURCE / "sim/calibrate/benchmark/calibration_benchmark.c").read_text())
         self.call(PREFIX / "bin/mpiverse-exec", "-n", 3, "./collect")
         self.call(PREFIX / "bin/mpiverse-exec", "-n", 3, "./collect", env={**os.environ, "MPIVERSE_FLAGS": "check"}, status=1)
         self.assertEqual(state(), before)

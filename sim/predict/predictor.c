@@ -63,11 +63,11 @@ static void reply_estimate(const mv_trial *trial) {
     mv_reply_real("seconds", estimate.seconds);
 }
 
-_Noreturn static void estimate_trials(const mv_program *vessel) {
+_Noreturn static void estimate_trials(const mv_program *stub) {
     static const mv_host_hooks hooks = {.fault = mv_platform_fault};
     mv_setup setup = mv_job_setup();
     mv_trial trial;
-    mv_host_prepare(vessel, 1, 0, &hooks);
+    mv_host_prepare(stub, 1, 0, &hooks);
     mv_costs_configure();
     mv_platform_load(setup.host_names);
     mv_world_create(&setup);
@@ -78,8 +78,8 @@ _Noreturn static void estimate_trials(const mv_program *vessel) {
     mv_reply_finish();
 }
 
-void mv_predict(const mv_program *vessel) {
+void mv_predict(const mv_program *stub) {
     if (mv_job_text("analytic"))
-        estimate_trials(vessel);
-    mv_simulate(&(mv_program){run_trials, vessel->argc, vessel->argv});
+        estimate_trials(stub);
+    mv_simulate(&(mv_program){run_trials, stub->argc, stub->argv});
 }

@@ -4,6 +4,6 @@
 
 #include "host/host.h"
 
-_Noreturn void mv_predict(const mv_program *vessel);
+_Noreturn void mv_predict(const mv_program *stub);
 
 #endif

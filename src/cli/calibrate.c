@@ -1,13 +1,14 @@
 /* mpiverse calibrate */
-#include "cli/base/diagnostics.h"
-#include "cli/base/file_roles.h"
-#include "cli/base/files.h"
-#include "cli/base/text_file.h"
-#include "cli/base/units.h"
-#include "cli/base/writing.h"
-#include "cli/calibration/real_mpi.h"
-#include "cli/calibration/report_fit.h"
 #include "cli/commands.h"
+#include "cli/flags/options.h"
+#include "sim/calibrate/real_mpi.h"
+#include "sim/calibrate/report_fit.h"
+#include "support/diagnostics.h"
+#include "support/file_roles.h"
+#include "support/files.h"
+#include "support/text_file.h"
+#include "support/units.h"
+#include "support/writing.h"
 
 #include <string.h>
 
@@ -37,7 +38,7 @@ static mv_measurements measure(const mv_options *options) {
     const char *saved = options->saved_measurements;
     if (saved)
         mv_require_writable("measurements", saved);
-    g_autoptr(GString) output = mv_run_benchmark(options);
+    g_autoptr(GString) output = mv_run_benchmark(options->mpicc, options->mpiexec, options->timeout);
     if (saved)
         mv_write_file("measurements", saved, output->str, output->len);
     g_auto(GStrv) lines = g_strsplit(output->str, "\n", -1);

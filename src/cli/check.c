@@ -1,11 +1,8 @@
 /* mpiverse check */
-#include "cli/base/diagnostics.h"
-#include "cli/base/files.h"
-#include "cli/base/stale_reports.h"
 #include "cli/commands.h"
-#include "cli/launch/limit_options.h"
-#include "cli/launch/program.h"
-#include "cli/launch/symbols.h"
+#include "cli/flags/limit_options.h"
+#include "cli/flags/placement_options.h"
+#include "cli/flags/stale_reports.h"
 #include "cli/search/confirmation.h"
 #include "cli/search/coordinator.h"
 #include "cli/search/resumption.h"
@@ -15,6 +12,10 @@
 #include "cli/verdict/final_files.h"
 #include "cli/verdict/report_check.h"
 #include "cli/verdict/shared_reports.h"
+#include "launch/program.h"
+#include "launch/symbols.h"
+#include "support/diagnostics.h"
+#include "support/files.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -1,8 +1,8 @@
-#include "cli/base/diagnostics.h"
-#include "cli/base/signals.h"
-#include "cli/base/stale_reports.h"
 #include "cli/commands.h"
+#include "cli/flags/stale_reports.h"
 #include "cli/verdict/shared_reports.h"
+#include "support/diagnostics.h"
+#include "support/signals.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,15 +1,16 @@
 /* mpiverse predict */
-#include "cli/base/cfg.h"
-#include "cli/base/diagnostics.h"
-#include "cli/base/files.h"
-#include "cli/base/sweep.h"
-#include "cli/base/writing.h"
 #include "cli/commands.h"
 #include "cli/findings/findings.h"
-#include "cli/launch/launch.h"
+#include "cli/flags/cfg.h"
+#include "cli/flags/placement_options.h"
+#include "cli/flags/sweep.h"
 #include "cli/prediction/prediction.h"
 #include "cli/simulation/algorithm_options.h"
 #include "cli/simulation/simulation.h"
+#include "launch/launch.h"
+#include "support/diagnostics.h"
+#include "support/files.h"
+#include "support/writing.h"
 #include "wire/algorithms.h"
 
 #include <errno.h>
@@ -132,7 +133,7 @@ static void hear(void *context, const mv_field *field) {
 static void ask_engine(const question *asked, const GString *simulation, mv_row *rows, bool analytic) {
     g_autoptr(GString) job = g_string_new(NULL);
     g_autoptr(GPtrArray) open = g_ptr_array_new();
-    g_autofree char *vessel = mv_installed_path(MV_LIB_FROM_BIN "/mpiverse-predictor");
+    g_autofree char *stub = mv_installed_path(MV_LIB_FROM_BIN "/mpiverse-predictor");
     mv_job_add(job, "stack-bytes", "%d", STACK_BYTES);
     mv_job_add(job, "first-group", "%ld", asked->groups[0]);
     mv_job_add(job, analytic ? "analytic" : "flow", "1");
@@ -149,7 +150,7 @@ static void ask_engine(const question *asked, const GString *simulation, mv_row 
     g_string_append_len(job, simulation->str, (gssize)simulation->len);
     answers heard = {open, 0, mv_findings_new()};
     g_autoptr(GArray) sections = g_array_new(FALSE, FALSE, sizeof(mv_job_section));
-    g_array_append_vals(sections, &(mv_job_section){0, (char *[]){vessel, NULL}, (char *[]){NULL}, vessel, NULL}, 1);
+    g_array_append_vals(sections, &(mv_job_section){0, (char *[]){stub, NULL}, (char *[]){NULL}, stub, NULL}, 1);
     mv_launch(&(mv_launch_order){job, sections, NULL, hear, &heard, .checks = false});
     if (heard.next < open->len)
         mv_refuse("cannot predict %s on %ld ranks: %s", ((const mv_row *)open->pdata[heard.next])->algorithm,

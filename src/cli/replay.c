@@ -1,11 +1,11 @@
 /* mpiverse replay */
-#include "cli/base/diagnostics.h"
-#include "cli/base/stale_reports.h"
-#include "cli/base/writing.h"
 #include "cli/commands.h"
-#include "cli/launch/limit_options.h"
-#include "cli/launch/program.h"
+#include "cli/flags/limit_options.h"
+#include "cli/flags/stale_reports.h"
 #include "cli/verdict/report_check.h"
+#include "launch/program.h"
+#include "support/diagnostics.h"
+#include "support/writing.h"
 
 #include <string.h>
 #include <unistd.h>

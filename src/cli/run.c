@@ -1,18 +1,19 @@
 /* mpiverse run */
-#include "cli/base/diagnostics.h"
-#include "cli/base/file_roles.h"
-#include "cli/base/json_output.h"
-#include "cli/base/signals.h"
-#include "cli/base/writing.h"
 #include "cli/commands.h"
 #include "cli/findings/report_json.h"
 #include "cli/findings/report_text.h"
-#include "cli/launch/launch.h"
-#include "cli/launch/limit_options.h"
-#include "cli/launch/program.h"
+#include "cli/flags/limit_options.h"
+#include "cli/flags/placement_options.h"
 #include "cli/simulation/simulation.h"
 #include "cli/traces/summary.h"
 #include "cli/traces/traces.h"
+#include "launch/launch.h"
+#include "launch/program.h"
+#include "support/diagnostics.h"
+#include "support/file_roles.h"
+#include "support/json_output.h"
+#include "support/signals.h"
+#include "support/writing.h"
 
 #include <signal.h>
 #include <string.h>

@@ -1,11 +1,11 @@
 /* mpiverse supports */
-#include "cli/base/diagnostics.h"
-#include "cli/base/files.h"
-#include "cli/base/options.h"
 #include "cli/commands.h"
-#include "cli/launch/libraries.h"
-#include "cli/launch/program.h"
-#include "cli/launch/symbols.h"
+#include "cli/flags/options.h"
+#include "launch/libraries.h"
+#include "launch/program.h"
+#include "launch/symbols.h"
+#include "support/diagnostics.h"
+#include "support/files.h"
 
 #include <string.h>
 

@@ -1,11 +1,11 @@
 #include "tests/fuzz/support/harness.h"
 
-#include "cli/base/options.h"
-#include "cli/base/sweep.h"
-#include "cli/base/units.h"
+#include "cli/flags/options.h"
+#include "cli/flags/sweep.h"
 #include "cli/simulation/algorithm_options.h"
 #include "cli/simulation/configuration.h"
 #include "cli/wrappers/exec_options.h"
+#include "support/units.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "tests/fuzz/support/harness.h"
 
-#include "cli/platform/hostfile.h"
+#include "sim/platform/hostfile.h"
 
 void mv_fuzz(const mv_fuzz_input *input) {
     g_autoptr(GArray) entries = mv_hostfile_read(input->path, NULL, NULL);

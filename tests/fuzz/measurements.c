@@ -1,7 +1,7 @@
 #include "tests/fuzz/support/harness.h"
 
-#include "cli/base/text_file.h"
-#include "cli/calibration/fitting.h"
+#include "sim/calibrate/fitting.h"
+#include "support/text_file.h"
 
 #include <math.h>
 

@@ -1,9 +1,9 @@
 #include "tests/fuzz/support/harness.h"
 
-#include "cli/base/cfg.h"
-#include "cli/base/files.h"
-#include "cli/platform/platform_copy.h"
+#include "cli/flags/cfg.h"
 #include "cli/simulation/configuration.h"
+#include "sim/platform/platform_copy.h"
+#include "support/files.h"
 
 #include <unistd.h>
 

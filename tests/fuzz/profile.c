@@ -1,7 +1,7 @@
 #include "tests/fuzz/support/harness.h"
 
-#include "cli/base/text_file.h"
-#include "cli/platform/profile_file.h"
+#include "sim/platform/profile_file.h"
+#include "support/text_file.h"
 
 #include <math.h>
 

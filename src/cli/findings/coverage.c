@@ -1,7 +1,7 @@
 #include "cli/findings/coverage.h"
 
-#include "cli/base/json_output.h"
 #include "cli/findings/source.h"
+#include "support/json_output.h"
 
 #include <string.h>
 

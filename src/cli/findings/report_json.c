@@ -1,6 +1,6 @@
 #include "cli/findings/report_json.h"
 
-#include "cli/base/json_output.h"
+#include "support/json_output.h"
 
 static json_t *entries_json(const GArray *entries) {
     json_t *list = json_array();

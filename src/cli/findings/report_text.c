@@ -1,6 +1,6 @@
 #include "cli/findings/report_text.h"
 
-#include "cli/base/spelling.h"
+#include "support/spelling.h"
 
 #include <string.h>
 #include <unistd.h>

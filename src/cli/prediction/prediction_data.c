@@ -1,8 +1,8 @@
 /* A prediction as JSON and as CSV. */
 #include "cli/prediction/prediction.h"
 
-#include "cli/base/json_output.h"
-#include "cli/base/writing.h"
+#include "support/json_output.h"
+#include "support/writing.h"
 
 #include <string.h>
 

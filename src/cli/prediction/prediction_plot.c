@@ -1,8 +1,8 @@
 /* A prediction as log-log plots in SVG, one for each series, on the same axes. */
 #include "cli/prediction/prediction.h"
 
-#include "cli/base/writing.h"
 #include "cli/prediction/labels.h"
+#include "support/writing.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "cli/search/checkpoint_file.h"
 
-#include "cli/base/diagnostics.h"
-#include "cli/base/files.h"
-#include "cli/launch/job.h"
+#include "launch/job.h"
+#include "support/diagnostics.h"
+#include "support/files.h"
 
 #include <string.h>
 #include <sys/stat.h>

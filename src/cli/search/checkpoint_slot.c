@@ -1,9 +1,9 @@
 #include "cli/search/checkpoint_slot.h"
 
-#include "cli/base/diagnostics.h"
-#include "cli/base/file_roles.h"
-#include "cli/base/files.h"
 #include "cli/search/checkpoint_file.h"
+#include "support/diagnostics.h"
+#include "support/file_roles.h"
+#include "support/files.h"
 
 #include <errno.h>
 #include <stdlib.h>

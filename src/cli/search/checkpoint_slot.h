@@ -6,7 +6,7 @@
 #ifndef MV_CHECKPOINT_SLOT_H
 #define MV_CHECKPOINT_SLOT_H
 
-#include "cli/base/writing.h"
+#include "support/writing.h"
 
 #include <glib.h>
 #include <stdbool.h>

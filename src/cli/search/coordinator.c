@@ -1,10 +1,10 @@
 #include "cli/search/coordinator.h"
 
-#include "cli/base/diagnostics.h"
-#include "cli/base/signals.h"
-#include "cli/launch/limit_options.h"
 #include "cli/search/crew.h"
 #include "cli/search/frontier.h"
+#include "launch/limits.h"
+#include "support/diagnostics.h"
+#include "support/signals.h"
 
 #include <stdio.h>
 #include <stdlib.h>

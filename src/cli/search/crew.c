@@ -1,8 +1,8 @@
 #include "cli/search/crew.h"
 
-#include "cli/base/diagnostics.h"
-#include "cli/launch/job.h"
 #include "cli/search/service.h"
+#include "launch/job.h"
+#include "support/diagnostics.h"
 
 typedef struct member {
     int rank, index;

@@ -1,6 +1,6 @@
 #include "cli/search/exploration.h"
 
-#include "cli/base/files.h"
+#include "support/files.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -4,9 +4,9 @@
 
 #include "cli/findings/coverage.h"
 #include "cli/findings/findings.h"
-#include "cli/launch/launch.h"
 #include "cli/search/ledger.h"
 #include "cli/search/schedule_file.h"
+#include "launch/launch.h"
 
 /* What has come of --fail-transfers or of --fail-ranks. */
 typedef struct mv_injection {

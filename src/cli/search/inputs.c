@@ -1,7 +1,7 @@
 #include "cli/search/inputs.h"
 
-#include "cli/base/file_roles.h"
 #include "cli/search/subject.h"
+#include "support/file_roles.h"
 #include "wire/journal.h"
 
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "cli/search/mpi_job.h"
 
-#include "cli/base/diagnostics.h"
-#include "cli/base/files.h"
 #include "cli/search/sockets.h"
+#include "support/diagnostics.h"
+#include "support/files.h"
 #include "wire/frames.h"
 
 #include <errno.h>

@@ -1,10 +1,11 @@
 #include "cli/search/resumption.h"
 
-#include "cli/base/diagnostics.h"
-#include "cli/base/files.h"
-#include "cli/base/text_file.h"
-#include "cli/launch/limit_options.h"
-#include "cli/launch/program.h"
+#include "cli/flags/limit_options.h"
+#include "cli/flags/placement_options.h"
+#include "launch/program.h"
+#include "support/diagnostics.h"
+#include "support/files.h"
+#include "support/text_file.h"
 
 #include <string.h>
 #include <unistd.h>

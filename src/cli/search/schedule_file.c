@@ -1,9 +1,9 @@
 #include "cli/search/schedule_file.h"
 
-#include "cli/base/diagnostics.h"
-#include "cli/base/files.h"
-#include "cli/base/text_file.h"
-#include "cli/base/writing.h"
+#include "support/diagnostics.h"
+#include "support/files.h"
+#include "support/text_file.h"
+#include "support/writing.h"
 #include "wire/choices.h"
 
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "cli/search/service.h"
 
-#include "cli/launch/job.h"
-#include "cli/launch/limit_options.h"
 #include "cli/search/workers.h"
+#include "launch/job.h"
+#include "launch/limits.h"
 
 #include <signal.h>
 #include <string.h>

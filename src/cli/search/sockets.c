@@ -1,6 +1,6 @@
 #include "cli/search/sockets.h"
 
-#include "cli/base/diagnostics.h"
+#include "support/diagnostics.h"
 
 #include <errno.h>
 #include <fcntl.h>

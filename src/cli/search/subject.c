@@ -1,7 +1,7 @@
 #include "cli/search/subject.h"
 
-#include "cli/base/diagnostics.h"
-#include "cli/base/file_roles.h"
+#include "support/diagnostics.h"
+#include "support/file_roles.h"
 
 mv_subject mv_subject_named(const mv_options *options, char *directory) {
     return (mv_subject){.sections = options->sections,

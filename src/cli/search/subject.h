@@ -2,8 +2,9 @@
 #ifndef MV_SUBJECT_H
 #define MV_SUBJECT_H
 
-#include "cli/base/writing.h"
-#include "cli/platform/placement.h"
+#include "cli/flags/options.h"
+#include "sim/platform/placement.h"
+#include "support/writing.h"
 
 /* What stays the same through all executions of one check. */
 typedef struct mv_subject {

@@ -1,10 +1,10 @@
 #include "cli/search/workers.h"
 
-#include "cli/base/diagnostics.h"
-#include "cli/base/files.h"
-#include "cli/launch/keeper.h"
-#include "cli/launch/launch.h"
 #include "cli/search/sockets.h"
+#include "launch/launch.h"
+#include "launch/reaper.h"
+#include "support/diagnostics.h"
+#include "support/files.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -17,7 +17,7 @@
 enum { SECONDS_TO_LEAVE = 6, LOOKS_A_SECOND = 10 };
 
 typedef struct worker {
-    GPid keeper; /* 0 if it is not running */
+    GPid reaper; /* 0 if it is not running */
     int socket;
     GString *unread;
     size_t parsed;
@@ -65,7 +65,7 @@ static void start(const mv_workers *workers, worker *one) {
     mv_socket_pair(ends, "a worker");
     if (subject->input)
         order.input = mv_memory_file(g_bytes_get_data(subject->input, NULL), g_bytes_get_size(subject->input));
-    *one = (worker){.keeper = mv_launch_start(&order, ends[1]), .socket = ends[0], .unread = g_string_new(NULL)};
+    *one = (worker){.reaper = mv_launch_start(&order, ends[1]), .socket = ends[0], .unread = g_string_new(NULL)};
     close(ends[1]);
     if (order.input)
         close(order.input);
@@ -74,7 +74,7 @@ static void start(const mv_workers *workers, worker *one) {
 /* If it has died, that shows when its replies are read. */
 void mv_workers_order(mv_workers *workers, int index, const char *order, size_t length) {
     worker *one = &workers->all[index];
-    if (!one->keeper)
+    if (!one->reaper)
         start(workers, one);
     one->is_busy = true;
     mv_send_all(one->socket, order, length);
@@ -98,7 +98,7 @@ static void bury(mv_workers *workers, int index, mv_answer_handler *handler, voi
     worker *one = &workers->all[index], was = *one;
     g_autoptr(GBytes) last_words = g_string_free_to_bytes(was.unread);
     mv_answer answer = {.last_words = last_words};
-    while (waitpid(was.keeper, &answer.wait_status, 0) < 0 && errno == EINTR)
+    while (waitpid(was.reaper, &answer.wait_status, 0) < 0 && errno == EINTR)
         continue;
     close(was.socket);
     *one = (worker){0};
@@ -132,10 +132,10 @@ static void listen_to(mv_workers *workers, int index, mv_answer_handler *handler
 bool mv_workers_wait(mv_workers *workers, double seconds, int other, mv_answer_handler *handler, void *context) {
     struct pollfd *polled = workers->polled;
     int count = workers->count; /* poll takes no more entries than a process may have descriptors */
-    while (count > 0 && !workers->all[count - 1].keeper)
+    while (count > 0 && !workers->all[count - 1].reaper)
         count--;
     for (int i = 0; i < count; i++)
-        polled[i] = (struct pollfd){.fd = workers->all[i].keeper ? workers->all[i].socket : -1, .events = POLLIN};
+        polled[i] = (struct pollfd){.fd = workers->all[i].reaper ? workers->all[i].socket : -1, .events = POLLIN};
     polled[count] = (struct pollfd){.fd = other, .events = POLLIN};
     if (poll(polled, (nfds_t)count + 1, (int)(1000 * MIN(seconds, 1.0 / LOOKS_A_SECOND)) + 1) < 0)
         return false;
@@ -145,7 +145,7 @@ bool mv_workers_wait(mv_workers *workers, double seconds, int other, mv_answer_h
     for (int i = 0; i < count; i++) {
         if (polled[i].revents)
             listen_to(workers, i, handler, context);
-        else if (looks && polled[i].fd >= 0 && mv_keeper_has_exited(workers->all[i].keeper))
+        else if (looks && polled[i].fd >= 0 && mv_reaper_has_exited(workers->all[i].reaper))
             shutdown(polled[i].fd, SHUT_RD); /* a process that the program has forked may hold it for longer */
     }
     return polled[count].revents != 0;
@@ -154,19 +154,19 @@ bool mv_workers_wait(mv_workers *workers, double seconds, int other, mv_answer_h
 void mv_workers_interrupt(mv_workers *workers) {
     for (const worker *one = workers->all; one < workers->all + workers->count; one++)
         if (one->is_busy)
-            kill(one->keeper, SIGINT);
+            kill(one->reaper, SIGINT);
 }
 
 void mv_workers_free(mv_workers *workers) {
     gint64 deadline = g_get_monotonic_time() + (gint64)SECONDS_TO_LEAVE * G_USEC_PER_SEC;
     for (const worker *one = workers->all; one < workers->all + workers->count; one++)
-        if (one->keeper)
+        if (one->reaper)
             shutdown(one->socket, SHUT_WR);
     mv_workers_interrupt(workers);
     for (const worker *one = workers->all; one < workers->all + workers->count; one++) {
-        while (one->keeper) {
+        while (one->reaper) {
             if (g_get_monotonic_time() > deadline)
-                kill(one->keeper, SIGKILL);
+                kill(one->reaper, SIGKILL);
             mv_workers_wait(workers, SECONDS_TO_LEAVE, -1, NULL, NULL);
         }
     }

@@ -1,7 +1,7 @@
 #include "cli/simulation/algorithm_options.h"
 
-#include "cli/base/diagnostics.h"
-#include "cli/launch/job.h"
+#include "launch/job.h"
+#include "support/diagnostics.h"
 #include "wire/algorithms.h"
 
 #include <string.h>

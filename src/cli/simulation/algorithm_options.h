@@ -2,7 +2,7 @@
 #ifndef MV_ALGORITHM_OPTIONS_H
 #define MV_ALGORITHM_OPTIONS_H
 
-#include "cli/base/cfg.h"
+#include "cli/flags/cfg.h"
 
 #include <glib.h>
 #include <stdbool.h>

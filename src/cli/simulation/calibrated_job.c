@@ -1,6 +1,6 @@
 #include "cli/simulation/calibrated_job.h"
 
-#include "cli/launch/job.h"
+#include "launch/job.h"
 #include "sim/fitted_network.h"
 #include "wire/envelope.h"
 

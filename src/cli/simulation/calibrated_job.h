@@ -2,8 +2,9 @@
 #ifndef MV_CALIBRATED_JOB_H
 #define MV_CALIBRATED_JOB_H
 
-#include "cli/calibration/calibration.h"
-#include "cli/platform/placement.h"
+#include "cli/flags/options.h"
+#include "sim/calibrate/calibration.h"
+#include "sim/platform/placement.h"
 
 /* NULL without the flag. The file is read once. */
 const mv_calibration *mv_calibration_in_force(const mv_options *options);

@@ -1,12 +1,12 @@
 #include "cli/simulation/configuration.h"
 
-#include "cli/base/diagnostics.h"
-#include "cli/base/spelling.h"
-#include "cli/base/units.h"
-#include "cli/launch/job.h"
 #include "cli/simulation/algorithm_options.h"
 #include "cli/simulation/cost_options.h"
 #include "cli/simulation/simgrid_options.h"
+#include "launch/job.h"
+#include "support/diagnostics.h"
+#include "support/spelling.h"
+#include "support/units.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
 #include "cli/simulation/cost_options.h"
 
-#include "cli/base/diagnostics.h"
-#include "cli/base/spelling.h"
-#include "cli/base/units.h"
-#include "cli/launch/job.h"
+#include "launch/job.h"
+#include "support/diagnostics.h"
+#include "support/spelling.h"
+#include "support/units.h"
 
 #include <string.h>
 

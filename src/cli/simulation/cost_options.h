@@ -2,7 +2,7 @@
 #ifndef MV_COST_OPTIONS_H
 #define MV_COST_OPTIONS_H
 
-#include "cli/base/cfg.h"
+#include "cli/flags/cfg.h"
 
 #include <glib.h>
 #include <stdbool.h>

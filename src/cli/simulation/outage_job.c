@@ -1,6 +1,6 @@
 #include "cli/simulation/outage_job.h"
 
-#include "cli/launch/job.h"
+#include "launch/job.h"
 
 #include <math.h>
 

@@ -3,7 +3,7 @@
 #ifndef MV_OUTAGE_JOB_H
 #define MV_OUTAGE_JOB_H
 
-#include "cli/platform/placement.h"
+#include "sim/platform/placement.h"
 
 /* Adds to the job what sim/outages.c needs of the platform's. */
 void mv_job_add_outages(GString *job, const mv_placement *placement);

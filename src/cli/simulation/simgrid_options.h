@@ -2,7 +2,7 @@
 #ifndef MV_SIMGRID_OPTIONS_H
 #define MV_SIMGRID_OPTIONS_H
 
-#include "cli/base/cfg.h"
+#include "cli/flags/cfg.h"
 
 /* The value as SimGrid reads it, or a refusal. NULL if the key is none of SimGrid's. */
 char *mv_simgrid_value(const mv_cfg *setting);

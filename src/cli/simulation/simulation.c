@@ -1,16 +1,16 @@
 #include "cli/simulation/simulation.h"
 
-#include "cli/base/cfg.h"
-#include "cli/base/diagnostics.h"
-#include "cli/base/files.h"
-#include "cli/base/units.h"
-#include "cli/launch/launch.h"
-#include "cli/platform/platform_copy.h"
-#include "cli/platform/platform_routes.h"
+#include "cli/flags/cfg.h"
 #include "cli/simulation/algorithm_options.h"
 #include "cli/simulation/calibrated_job.h"
 #include "cli/simulation/configuration.h"
 #include "cli/simulation/outage_job.h"
+#include "launch/launch.h"
+#include "sim/platform/platform_copy.h"
+#include "sim/platform/platform_routes.h"
+#include "support/diagnostics.h"
+#include "support/files.h"
+#include "support/units.h"
 #include "wire/routes.h"
 
 static double link_property(const char *flag, mv_dimension dimension, const char *given, double usual) {

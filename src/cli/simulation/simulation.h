@@ -2,7 +2,8 @@
 #ifndef MV_SIMULATION_H
 #define MV_SIMULATION_H
 
-#include "cli/platform/placement.h"
+#include "cli/flags/options.h"
+#include "sim/platform/placement.h"
 
 GString *mv_job_for_simulation(const mv_options *options, const mv_placement *placement);
 /* For a check, which simulates nothing: refuses options and missing routes that a simulation would stop at. */

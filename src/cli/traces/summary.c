@@ -1,7 +1,7 @@
 #include "cli/traces/summary.h"
 
-#include "cli/base/json_output.h"
-#include "cli/launch/job.h"
+#include "launch/job.h"
+#include "support/json_output.h"
 #include "wire/events.h"
 
 #include <string.h>

@@ -3,7 +3,7 @@
 #define MV_TRACE_FORMAT_H
 
 #include "cli/findings/site_list.h"
-#include "cli/platform/placement.h"
+#include "sim/platform/placement.h"
 #include "wire/events.h"
 
 #include <stdio.h>

@@ -5,8 +5,8 @@
  * slice is last. So every slice is a complete event, and carries its own flow in `bind_id`. An arrow runs from the
  * slice that starts first, and a receive may start before its send: so each end of a message is a slice of no length.
  */
-#include "cli/base/json_output.h"
 #include "cli/traces/trace_format.h"
+#include "support/json_output.h"
 
 #include <math.h>
 #include <string.h>

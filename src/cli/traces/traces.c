@@ -1,10 +1,10 @@
 #include "cli/traces/traces.h"
 
-#include "cli/base/diagnostics.h"
-#include "cli/base/own_outputs.h"
-#include "cli/base/writing.h"
-#include "cli/launch/job.h"
 #include "cli/traces/trace_format.h"
+#include "launch/job.h"
+#include "support/diagnostics.h"
+#include "support/own_outputs.h"
+#include "support/writing.h"
 
 #include <errno.h>
 #include <string.h>

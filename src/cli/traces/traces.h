@@ -3,7 +3,8 @@
 #define MV_TRACES_H
 
 #include "cli/findings/site_list.h"
-#include "cli/platform/placement.h"
+#include "cli/flags/options.h"
+#include "sim/platform/placement.h"
 
 typedef struct mv_traces mv_traces;
 

@@ -2,11 +2,11 @@
  * user's, and blocks are set aside for the files that change in place. Then the steps are taken in order. */
 #include "cli/verdict/apply_layer.h"
 
-#include "cli/base/diagnostics.h"
-#include "cli/base/file_roles.h"
-#include "cli/launch/layers.h"
 #include "cli/verdict/layer_plan.h"
 #include "cli/verdict/pouring.h"
+#include "launch/layers.h"
+#include "support/diagnostics.h"
+#include "support/file_roles.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,12 +1,12 @@
 #include "cli/verdict/check_files.h"
 
-#include "cli/base/diagnostics.h"
-#include "cli/base/file_roles.h"
-#include "cli/base/writing.h"
 #include "cli/verdict/report_check.h"
 #include "cli/verdict/report_junit.h"
 #include "cli/verdict/report_sarif.h"
 #include "cli/verdict/shared_reports.h"
+#include "support/diagnostics.h"
+#include "support/file_roles.h"
+#include "support/writing.h"
 
 #include <errno.h>
 #include <limits.h>

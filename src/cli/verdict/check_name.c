@@ -1,7 +1,7 @@
 #include "cli/verdict/check_name.h"
 
-#include "cli/base/files.h"
-#include "cli/base/spelling.h"
+#include "support/files.h"
+#include "support/spelling.h"
 
 #include <string.h>
 

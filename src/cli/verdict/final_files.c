@@ -1,9 +1,9 @@
 #include "cli/verdict/final_files.h"
 
-#include "cli/base/diagnostics.h"
-#include "cli/launch/layers.h"
 #include "cli/verdict/apply_layer.h"
 #include "cli/verdict/report_check.h"
+#include "launch/layers.h"
+#include "support/diagnostics.h"
 #include "wire/journal.h"
 
 /* A schedule with no choices is that of the first execution. */

@@ -1,6 +1,6 @@
 #include "cli/verdict/layer_plan.h"
 
-#include "cli/base/diagnostics.h"
+#include "support/diagnostics.h"
 
 #include <string.h>
 

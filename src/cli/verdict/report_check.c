@@ -1,10 +1,10 @@
 #include "cli/verdict/report_check.h"
 
-#include "cli/base/diagnostics.h"
-#include "cli/base/json_output.h"
-#include "cli/base/spelling.h"
 #include "cli/findings/report_json.h"
 #include "cli/findings/report_text.h"
+#include "support/diagnostics.h"
+#include "support/json_output.h"
+#include "support/spelling.h"
 
 #include <errno.h>
 #include <string.h>

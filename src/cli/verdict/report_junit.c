@@ -1,8 +1,8 @@
 #include "cli/verdict/report_junit.h"
 
-#include "cli/base/diagnostics.h"
-#include "cli/base/writing.h"
 #include "cli/verdict/report_check.h"
+#include "support/diagnostics.h"
+#include "support/writing.h"
 
 #include <libxml/chvalid.h>
 #include <libxml/xmlwriter.h>

@@ -1,10 +1,10 @@
 #include "cli/verdict/report_sarif.h"
 
-#include "cli/base/diagnostics.h"
-#include "cli/base/files.h"
-#include "cli/base/json_output.h"
 #include "cli/verdict/report_check.h"
 #include "cli/verdict/sarif_rules.h"
+#include "support/diagnostics.h"
+#include "support/files.h"
+#include "support/json_output.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "cli/verdict/shared_reports.h"
 
-#include "cli/base/stale_reports.h"
-#include "cli/launch/program.h"
+#include "cli/flags/stale_reports.h"
+#include "launch/program.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* mpiverse-cc and mpiverse-c++: the system's compiler, with mpiverse's header and library. */
-#include "cli/base/diagnostics.h"
-#include "cli/base/files.h"
+#include "support/diagnostics.h"
+#include "support/files.h"
 
 #include <errno.h>
 #include <stdbool.h>

@@ -1,13 +1,13 @@
 /* mpiverse-exec: takes mpiexec's command line, and becomes `mpiverse run` or `mpiverse check`. */
-#include "cli/base/diagnostics.h"
-#include "cli/base/file_roles.h"
-#include "cli/base/files.h"
-#include "cli/base/options.h"
-#include "cli/base/stale_reports.h"
-#include "cli/platform/host_list.h"
-#include "cli/platform/hostfile.h"
+#include "cli/flags/options.h"
+#include "cli/flags/stale_reports.h"
 #include "cli/verdict/shared_reports.h"
 #include "cli/wrappers/exec_options.h"
+#include "sim/platform/host_list.h"
+#include "sim/platform/hostfile.h"
+#include "support/diagnostics.h"
+#include "support/file_roles.h"
+#include "support/files.h"
 
 #include <errno.h>
 #include <string.h>

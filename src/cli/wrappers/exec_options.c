@@ -1,9 +1,9 @@
 #include "cli/wrappers/exec_options.h"
 
-#include "cli/base/diagnostics.h"
-#include "cli/base/input_limits.h"
-#include "cli/base/options.h"
-#include "cli/base/spelling.h"
+#include "cli/flags/options.h"
+#include "support/diagnostics.h"
+#include "support/input_limits.h"
+#include "support/spelling.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 /* Stands in for libFuzzer: gives each file that is named to the target, once. */
 #include "tests/fuzz/support/harness.h"
 
-#include "cli/base/diagnostics.h"
-#include "cli/base/files.h"
+#include "support/diagnostics.h"
+#include "support/files.h"
 
 int main(int argc, char **argv) {
     if (argc < 2)

@@ -1,7 +1,7 @@
 #include "tests/fuzz/support/harness.h"
 
-#include "cli/base/diagnostics.h"
-#include "cli/base/files.h"
+#include "support/diagnostics.h"
+#include "support/files.h"
 
 #include <setjmp.h>
 #include <string.h>

@@ -1,0 +1,66 @@
+#include "sim/platform/placement.h"
+
+#include "sim/platform/hostfile.h"
+#include "sim/platform/platform_cluster.h"
+#include "support/diagnostics.h"
+#include "support/input_limits.h"
+
+static GArray *entries_without_hostfile(long ranks, const GPtrArray *hosts) {
+    GArray *entries = g_array_new(FALSE, FALSE, sizeof(mv_host_entry));
+    long count = hosts && (!ranks || ranks > hosts->len) ? hosts->len : MAX(ranks, 1);
+    for (long i = 0; i < count; i++) {
+        mv_host_entry entry = {.name = hosts ? g_strdup(hosts->pdata[i]) : g_strdup_printf("n%ld", i), .slots = 1};
+        g_array_append_val(entries, entry);
+    }
+    return entries;
+}
+
+static long count_slots(const GArray *entries) {
+    long slots = 0;
+    for (guint i = 0; i < entries->len; i++)
+        slots += g_array_index(entries, mv_host_entry, i).slots;
+    return slots;
+}
+
+static void fill_slots(mv_placement *placement, const GArray *entries, long ranks) {
+    g_autoptr(GHashTable) numbers = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; placement->host_of->len < ranks; i = (i + 1) % entries->len) {
+        const mv_host_entry *entry = &g_array_index(entries, mv_host_entry, i);
+        if (!g_hash_table_contains(numbers, entry->name)) {
+            g_hash_table_insert(numbers, entry->name, GUINT_TO_POINTER(placement->hosts->len));
+            g_ptr_array_add(placement->hosts, g_strdup(entry->name));
+        }
+        int host = GPOINTER_TO_INT(g_hash_table_lookup(numbers, entry->name));
+        for (int slot = 0; slot < entry->slots && placement->host_of->len < ranks; slot++)
+            g_array_append_val(placement->host_of, host);
+    }
+}
+
+static void clear_entry(void *entry) {
+    g_free(((mv_host_entry *)entry)->name);
+}
+
+static void require_reach(const mv_xml_file *file, const GPtrArray *hosts) {
+    g_autoptr(GHashTable) used = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < hosts->len; i++)
+        g_hash_table_add(used, hosts->pdata[i]);
+    for (const mv_xml_element *each = file->root; each; each = mv_xml_following(each))
+        if (mv_xml_is(each, "cluster"))
+            mv_cluster_require_reach(file->path, each, used);
+}
+
+mv_placement mv_place_ranks(long ranks, const mv_platform_file *platform, const char *hostfile, GArray *listed) {
+    const GPtrArray *hosts = platform ? platform->names.hosts : NULL;
+    g_autoptr(GArray) entries = listed ? g_array_ref(listed) : entries_without_hostfile(ranks, hosts);
+    g_array_set_clear_func(entries, clear_entry);
+    long slots = count_slots(entries);
+    ranks = ranks ? ranks : slots;
+    if (ranks > MV_MOST_RANKS)
+        mv_refuse("the hosts of %s have %ld slots, and at most %d ranks can run; say how many with -np",
+                  platform && !listed ? platform->file.path : hostfile, slots, MV_MOST_RANKS);
+    mv_placement placement = {g_array_new(FALSE, FALSE, sizeof(int)), g_ptr_array_new_with_free_func(g_free), platform};
+    fill_slots(&placement, entries, ranks);
+    if (platform)
+        require_reach(&platform->file, placement.hosts);
+    return placement;
+}

@@ -1,0 +1,20 @@
+/* Which rank runs on which host of which platform. As with smpirun, ranks fill the slots in order, and start over. */
+#ifndef MV_PLACEMENT_H
+#define MV_PLACEMENT_H
+
+#include "sim/platform/platform_file.h"
+
+typedef struct mv_placement {
+    GArray *host_of;                  /* for each rank, an int that indexes `hosts` */
+    GPtrArray *hosts;                 /* the names of those that are used */
+    const mv_platform_file *platform; /* NULL for the default cluster */
+} mv_placement;
+
+/* With 0 ranks each slot gets one. `listed` is what `hostfile` holds; both may be NULL, and so may `platform`. */
+mv_placement mv_place_ranks(long ranks, const mv_platform_file *platform, const char *hostfile, GArray *listed);
+
+static inline const char *mv_host_of_rank(const mv_placement *placement, guint rank) {
+    return placement->hosts->pdata[g_array_index(placement->host_of, int, rank)];
+}
+
+#endif

@@ -1,0 +1,28 @@
+#include "launch/job.h"
+
+#include <string.h>
+
+static void append(void *job, const void *bytes, size_t length) {
+    g_string_append_len(job, bytes, (gssize)length);
+}
+
+void mv_job_add_bytes(GString *job, const char *key, const void *value, size_t length) {
+    mv_wire_put(append, job, key, value, length);
+}
+
+void mv_job_add(GString *job, const char *key, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *value = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    mv_wire_put(append, job, key, value, strlen(value));
+}
+
+GString *mv_job_new(const mv_placement *placement, const char *profile) {
+    GString *job = g_string_new(NULL);
+    mv_job_add(job, "profile", "%s", profile);
+    mv_wire_put(append, job, "placement", placement->host_of->data, placement->host_of->len * sizeof(int));
+    for (guint i = 0; i < placement->hosts->len; i++)
+        mv_job_add(job, "host", "%s", (const char *)placement->hosts->pdata[i]);
+    return job;
+}
