@@ -68,6 +68,8 @@ static int survey_one(struct dl_phdr_info *info, size_t size, void *unused) {
             image->tls_align = header->p_align;
             image->tls_module = info->dlpi_tls_modid;
         }
+        if (header->p_type == PT_GNU_STACK)
+            image->executes_stack = header->p_flags & PF_X;
         if (header->p_type == PT_DYNAMIC)
             image->dynamic = (ElfW(Dyn) *)start;
         if (header->p_type == PT_LOAD) {

@@ -19,7 +19,8 @@ typedef struct mv_image {
     const char *path; /* empty for the process's own executable */
     uintptr_t bias, low, high;
     bool own;
-    bool resettable; /* a runtime whose data can be put back to an earlier state */
+    bool resettable;     /* a runtime whose data can be put back to an earlier state */
+    bool executes_stack; /* has trampolines, as a nested function needs whose address is taken */
     ElfW(Dyn) * dynamic;
     mv_range relro, tls, tls_initial;
     size_t tls_align, tls_module;

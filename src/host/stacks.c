@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/region.h"
+#include "host/images.h"
 
 #include <stdint.h>
 #include <stdlib.h>
@@ -29,7 +30,7 @@ enum {
 
 static struct {
     char *base;
-    int count;
+    int count, protection;
     size_t bytes, stride;
     size_t *used, *grown; /* the latter below the usual bottom */
     unsigned char *resident;
@@ -58,14 +59,22 @@ static size_t widest_gap(int count) {
     return MV_MAX(MV_MIN(gap, addresses.rlim_cur / 8 / (size_t)count), (size_t)NARROWEST_GAP);
 }
 
+static int protection_needed(void) {
+    int count, protection = PROT_READ | PROT_WRITE;
+    for (const mv_image *image = mv_images(&count); count > 0; count--, image++)
+        protection |= image->executes_stack ? PROT_EXEC : 0;
+    return protection;
+}
+
 void mv_stacks_create(int count, size_t bytes) {
     bool separate = count <= MOST_SEPARATE;
     stacks.bytes = ((bytes ? bytes : bytes_of_a_process()) + 2 * (size_t)MV_PAGE - 1) / MV_PAGE * MV_PAGE;
     stacks.base = MAP_FAILED;
     stacks.count = count;
+    stacks.protection = protection_needed();
     for (size_t gap = widest_gap(count); stacks.base == MAP_FAILED && gap >= NARROWEST_GAP; gap /= 2) {
         stacks.stride = stacks.bytes + gap / MV_PAGE * MV_PAGE;
-        stacks.base = mmap(NULL, (size_t)count * stacks.stride, separate ? PROT_NONE : PROT_READ | PROT_WRITE,
+        stacks.base = mmap(NULL, (size_t)count * stacks.stride, separate ? PROT_NONE : stacks.protection,
                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
     }
     if (stacks.base == MAP_FAILED)
@@ -79,7 +88,7 @@ void mv_stacks_create(int count, size_t bytes) {
     for (int id = 0; id < count; id++) {
         if (!separate) /* at the far end of the gap, where it shares a page table with the top of the next stack */
             madvise(stacks.base + (size_t)id * stacks.stride, NARROWEST_GAP, GUARD_WITHOUT_MAPPING);
-        else if (mprotect(bottom_of(id), stacks.bytes, PROT_READ | PROT_WRITE) != 0)
+        else if (mprotect(bottom_of(id), stacks.bytes, stacks.protection) != 0)
             mv_die("cannot map the stack of rank %d; raise vm.max_map_count", id);
     }
 }
@@ -93,7 +102,7 @@ void mv_stack_grow(int id, size_t limit) {
     size_t wanted = limit == RLIM_INFINITY ? UNLIMITED_STACK : limit, usual = stacks.bytes - MV_PAGE;
     size_t most = (stacks.stride - stacks.bytes - NARROWEST_GAP) / 4 * 3;
     size_t more = (MV_MIN(wanted - MV_MIN(wanted, usual), most) + MV_PAGE - 1) / MV_PAGE * MV_PAGE;
-    if (more > stacks.grown[id] && mprotect(usual_bottom_of(id) - more, more, PROT_READ | PROT_WRITE) == 0)
+    if (more > stacks.grown[id] && mprotect(usual_bottom_of(id) - more, more, stacks.protection) == 0)
         stacks.grown[id] = more;
 }
 
