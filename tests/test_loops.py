@@ -16,7 +16,7 @@ class Loops(Case):
         self.expect([], "counts_in", "heap")
 
     def test_progress_in_a_mapping_or_a_window(self):
-        for place in ("mapping", "grown_mapping", "shared_mapping", "window"):
+        for place in ("mapping", "grown_mapping", "shared_mapping", "window", "break"):
             self.expect([], "counts_in", place)
 
     def test_progress_in_a_segment(self):

@@ -2,6 +2,7 @@
  * at a file or writes to one counts as a change, and small mappings are hashed. */
 #include "host/libc_effects.h"
 #include "base/hash.h"
+#include "base/region.h"
 #include "host/files/copying.h"
 #include "host/images.h"
 #include "host/mappings.h"
@@ -80,6 +81,20 @@ MV_EXPORT void *mremap(void *start, size_t bytes, size_t new_bytes, int flags, .
     if (moved != MAP_FAILED && is_from_copy(__builtin_return_address(0)))
         mv_note_remapped((mv_range){start, bytes}, (mv_range){moved, new_bytes});
     return moved;
+}
+
+/* The break is the process's, so a page at either end may hold another's memory too. */
+MV_EXPORT void *sbrk(intptr_t bytes) {
+    char *old = MV_REAL(sbrk)(bytes);
+    if (old == MAP_FAILED || bytes == 0 || !is_from_copy(__builtin_return_address(0)))
+        return old;
+    size_t head = (uintptr_t)old % MV_PAGE, rest = -(uintptr_t)(old + bytes) % MV_PAGE;
+    mv_spoil_reset();
+    if (bytes > 0)
+        mv_note_mapped((mv_range){old - head, head + (size_t)bytes}, PROT_READ | PROT_WRITE, MAP_PRIVATE);
+    else if ((size_t)-bytes > rest)
+        mv_note_unmapped((mv_range){old + bytes + rest, (size_t)-bytes - rest});
+    return old;
 }
 
 uint64_t mv_effects_hash(uint64_t hash) {

@@ -41,6 +41,8 @@ __attribute__((noinline)) static int counts_on(volatile long *counter) {
 
 static void counts_in(void) {
     long *block = word_is("heap") ? calloc(1, LARGE) : NULL, *place = word_is("window") ? share() : block;
+    if (word_is("break"))
+        place = sbrk(2 * sizeof *place);
     if (!place) {
         int flags = (word_is("shared_mapping") ? MAP_SHARED : MAP_PRIVATE) | MAP_ANONYMOUS;
         place = mmap(NULL, word_is("grown_mapping") ? 4096 : LARGE, PROT_NONE, flags, -1, 0);
