@@ -111,6 +111,14 @@ class Parts(Case):
             self.assertIn("\nformat=5\n", (self.folder / finding["schedule"]).read_text())
             self.assertEqual(self.report("replay", finding["schedule"], status=1)["findings"][0]["kind"], kind)
 
+    def test_findings_at_equal_offsets_stay_apart(self):
+        for name in "cd":
+            self.write(f"{name}.c", """#include <mpi.h>
+                int main(void) { MPI_Comm kept; MPI_Init(0, 0); MPI_Comm_dup(MPI_COMM_SELF, &kept); return MPI_Finalize(); }""")
+            self.call(BIN / "mpiverse-cc", "-g", f"{name}.c", "-o", name)
+        findings = self.report("check", "--keep-going", "./c", ":", "./d", status=None)["findings"]
+        self.assertEqual(sorted(Path(each["locations"][0]["file"]).name for each in findings), ["c.c", "d.c"])
+
     def test_a_schedule_of_format_5_still_opens(self):
         report = self.report("replay", "--program", "./a", GOLDEN / "format_5.schedule", status=1)
         self.assertEqual(report["findings"][0]["message"], "`!is_picky || first != rank` is false on rank 1")

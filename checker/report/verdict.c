@@ -18,10 +18,19 @@
 
 enum { MOST_SUSPICIONS = 32 };
 
+/* Several executables have code at the same offsets. With one, this must stay 0: schedules hold identities. */
+static uint64_t number_of(const mv_image *image) {
+    int count;
+    uint64_t number = 0;
+    for (const mv_image *earlier = mv_images(&count); earlier < image; earlier++)
+        number += earlier->own;
+    return mv_job_text("loader") ? number : 0;
+}
+
 static uint64_t hash_of_place(const mv_location *location) {
     const void *site = location->frame_count ? location->frames[0] : location->origin.site;
     const mv_image *image = mv_image_at(site);
-    return mv_hash_word((uint64_t)location->line, image ? (uintptr_t)site - image->bias : 0);
+    return mv_hash_word((uint64_t)location->line, image ? (uintptr_t)site - image->bias + (number_of(image) << 48) : 0);
 }
 
 /* The kind and the set of places, on whatever ranks; the same in every process that runs this binary. */
