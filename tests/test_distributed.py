@@ -70,6 +70,15 @@ class Distributed(Searches):
         self.assertIn("alone in its MPI_COMM_WORLD", done.stderr)
         self.assertEqual(self.workers(), [])
 
+    def test_a_colon_that_mpiexec_has_taken_is_refused(self):
+        self.write("other.c", "#include <mpi.h>\nint main(void) { MPI_Init(0, 0); return MPI_Finalize(); }")
+        self.call("mpicc.mpich", "other.c", "-o", "other")
+        done = self.call(*MPICH, "-n", 2, BIN / "mpiverse", "check", "--distributed", SCALE, "race", ":",
+                         "-n", 1, "./other", status=None)
+        self.assertNotEqual(done.returncode, 0)
+        self.assertIn("rank 2 of the MPI job does not run `mpiverse check --distributed`", done.stderr)
+        self.assertNotIn("verified", done.stdout)
+
     def test_the_carrier_does_not_get_our_library(self):
         environment = {**os.environ, "LD_LIBRARY_PATH": str(carrier("mpich").parent)}
         self.assertEqual(self.spread("-n", 4, SCALE, "race", env=environment)["executions"], 6)

@@ -15,7 +15,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { TAG_MESSAGE, TAG_END };
+enum { TAG_MESSAGE, TAG_END, TAG_PRESENT = 28022 /* which another program is unlikely to use */ };
+enum { SECONDS_TO_ANSWER = 5, STATUS_REFUSED = 2 };
 enum { SHORTEST_NAP_MICROSECONDS = 50, LONGEST_NAP_MICROSECONDS = 2000 };
 
 typedef struct letter {
@@ -149,6 +150,23 @@ static void hang_up(const mv_greeting *self) {
             post(append(&outgoing, (mv_frame){rank, 0}), TAG_END);
 }
 
+/* MPI_Init has waited for all ranks, so the carriers among them answer at once. Returns one that does not, or 0. */
+static int call_roll(const mv_greeting *self) {
+    if (self->rank > 0)
+        post(append(&outgoing, (mv_frame){0, 0}), TAG_PRESENT);
+    for (int rank = 1; self->rank == 0 && rank < self->size; rank++) {
+        int found = 0;
+        double start = MPI_Wtime();
+        while (MPI_Iprobe(rank, TAG_PRESENT, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE) == MPI_SUCCESS && !found &&
+               MPI_Wtime() - start < SECONDS_TO_ANSWER)
+            usleep(SHORTEST_NAP_MICROSECONDS);
+        if (!found)
+            return rank;
+        MPI_Recv(NULL, 0, MPI_BYTE, rank, TAG_PRESENT, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    }
+    return 0;
+}
+
 int main(int argc, char **argv) {
     mv_greeting self;
     if (argc != 2) {
@@ -160,7 +178,10 @@ int main(int argc, char **argv) {
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     MPI_Comm_rank(MPI_COMM_WORLD, &self.rank);
     MPI_Comm_size(MPI_COMM_WORLD, &self.size);
+    self.absent = call_roll(&self);
     send(launcher, &self, sizeof self, MSG_NOSIGNAL);
+    if (self.absent && !read_all(&(char){0}, 1)) /* the launcher has said why, and hung up */
+        MPI_Abort(MPI_COMM_WORLD, STATUS_REFUSED);
     for (bool has_news = true;
          launcher >= 0 || outgoing || incoming || farewells < (self.rank == 0 ? self.size - 1 : 1);) {
         has_news |= take_from_peers();

@@ -5,6 +5,7 @@
 
 typedef struct mv_greeting {
     int rank, size;
+    int absent; /* for rank 0: a rank that is no carrier, or 0 */
 } mv_greeting;
 
 typedef struct mv_frame {

@@ -131,6 +131,10 @@ mv_mpi_job *mv_mpi_job_join(void) {
             "%ld ranks were started, but each is alone in its MPI_COMM_WORLD: the launcher does not belong to the "
             "MPI of %s. Use that MPI's mpiexec, or name another carrier in MPIVERSE_CARRIER",
             ranks_started(), carrier);
+    if (greeting.absent)
+        mv_refuse("rank %d of the MPI job does not run `mpiverse check --distributed`. mpiexec takes a lone colon for "
+                  "itself; to check several programs, use mpiexec -n N sh -c 'mpiverse check --distributed ./a : ./b'",
+                  greeting.absent);
     joined.rank = greeting.rank;
     joined.size = greeting.size;
     hide_launcher();
