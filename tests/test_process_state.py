@@ -1,7 +1,8 @@
 """What the kernel and the C and C++ runtimes keep for a process, each rank has for itself, the same in every run."""
+import os
 import resource
 
-from harness import Case, marked_lines, program
+from harness import BIN, Case, marked_lines, program
 
 BOTH = ("run", "check")
 
@@ -34,7 +35,7 @@ class Scenarios(Case):
 
 class Timers(Scenarios):
     def test_timers_ring_in_the_ranks_time(self):
-        for scenario in ("cuts_sleeps_short", "repeats", "posix_timers", "reads_clock", "exchanges"):
+        for scenario in ("cuts_sleeps_short", "repeats", "posix_timers", "reads_clock", "exchanges", "waits_time_out"):
             self.assert_holds("timers", scenario)
 
     def test_handlers_masks_and_pending_signals(self):
@@ -50,6 +51,15 @@ class Timers(Scenarios):
         self.assert_holds("timers", "polls", 10000, 10000, 1, executions=1)
         for milliseconds, step in ((1000, 1), (60000, 0)):
             self.assert_holds("timers", "polls", milliseconds, 0, step, commands=["check"], executions=1)
+
+    def test_a_long_timer_rings_before_the_clock_has_passed_it(self):
+        for manner in ("spins", "polls"):
+            report = self.report("check", "-n", 1, program("timers"), "outwaits_long_timer", manner)
+            self.assertEqual(report["verdict"], "verified")
+
+    def test_a_timerfd_is_unsupported(self):
+        report = self.report("run", "-n", 1, program("timers"), "opens_timerfd", status=3)
+        self.assertIn("timerfd_create", report["findings"][0]["message"])
 
     def test_a_watchdog_does_not_ring_over_loops(self):
         for kind in ("handled", "fatal"):
@@ -70,6 +80,22 @@ class Timers(Scenarios):
 class Limits(Scenarios):
     def test_limits_are_a_ranks_own(self):
         self.assert_holds("limits", "own_limits")
+
+    def test_a_nested_function_runs_from_the_stack(self):
+        self.needs("gcc")
+        self.write("nested.c", """#include <mpi.h>
+            int main(void) {
+                int status = 1;
+                void clear(void) { status = 0; }
+                void (*volatile call)(void) = clear;
+                MPI_Init(0, 0);
+                call();
+                MPI_Finalize();
+                return status;
+            }""")
+        self.call(BIN / "mpiverse-cc", "nested.c", "-o", "nested", env={**os.environ, "MPIVERSE_CC": "gcc"})
+        for command in BOTH:
+            self.assertEqual(self.report(command, "-n", 2, "./nested")["findings"], [])
 
     def test_a_raised_limit_grows_the_stack(self):
         self.assert_holds("limits", "grows_stack")

@@ -9,6 +9,7 @@
 #include "checker/strategy/path.h"
 #include "host/heaps.h"
 #include "host/mappings.h"
+#include "host/signal_points.h"
 #include "mpi_model/call.h"
 #include "runtime/doubling.h"
 #include "runtime/endless.h"
@@ -193,8 +194,9 @@ void mv_poll_missed(const mv_wait *wait) {
     place->misses++;
     place->misses_in_run++;
     place->allowance -= place->allowance > 0;
-    advance_clock(place->step);
-    place->step = MV_MIN(place->step * 1.05, LONGEST_STEP);
+    double step = mv_timers_limit_leap(place->step);
+    advance_clock(step);
+    place->step = MV_MIN(step * 1.05, LONGEST_STEP);
 }
 
 void mv_poll_succeeded(const mv_wait *wait) {
@@ -297,7 +299,8 @@ double mv_logical_clock(void) {
     mv_poller *poller = own_poller();
     bool spins = poller->clock_reads++ > 0 && poller->changes_at_read == mv_self->changes;
     poller->changes_at_read = mv_self->changes;
-    poller->read_step = spins ? MV_MIN(poller->read_step * 1.001, LONGEST_STEP) : TICK;
+    double step = spins ? MV_MIN(MV_MAX(poller->read_step * 1.001, TICK), LONGEST_STEP) : TICK;
+    poller->read_step = mv_timers_limit_leap(step);
     return advance_clock(poller->read_step + mv_doubling_at_clock(poller->slept));
 }
 

@@ -5,6 +5,8 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <pthread.h>
+#include <semaphore.h>
 #include <sys/resource.h>
 #include <sys/select.h>
 #include <sys/time.h>
@@ -132,6 +134,47 @@ MV_EXPORT int clock_nanosleep(clockid_t clock, int flags, const struct timespec 
     return mv_timers_sleep(MV_MAX(length, 0)) == 0 ? 0 : EINTR;
 }
 
+static bool is_deadline(const struct timespec *time) {
+    return mv_running && mv_is_valid_time(time);
+}
+
+/* A copy has no other thread that could signal it. */
+MV_EXPORT int pthread_cond_clockwait(pthread_cond_t *condition, pthread_mutex_t *mutex, clockid_t clock,
+                                     const struct timespec *time) {
+    if (!is_deadline(time))
+        return MV_REAL(pthread_cond_clockwait)(condition, mutex, clock, time);
+    return clock_nanosleep(clock, TIMER_ABSTIME, time, NULL) == 0 ? ETIMEDOUT : 0;
+}
+
+/* The condition keeps its clock to itself, but only the calendar shows so late a time. */
+MV_EXPORT int pthread_cond_timedwait(pthread_cond_t *condition, pthread_mutex_t *mutex, const struct timespec *time) {
+    if (!is_deadline(time))
+        return MV_REAL(pthread_cond_timedwait)(condition, mutex, time);
+    return pthread_cond_clockwait(condition, mutex, time->tv_sec >= FIRST_SECOND ? CLOCK_REALTIME : CLOCK_MONOTONIC,
+                                  time);
+}
+
+/* In naps, since another copy may post it. */
+MV_EXPORT int sem_timedwait(sem_t *semaphore, const struct timespec *time) {
+    if (!is_deadline(time))
+        return MV_REAL(sem_timedwait)(semaphore, time);
+    while (sem_trywait(semaphore) != 0) {
+        int64_t left = mv_time_until(CLOCK_REALTIME, *time);
+        if (left <= 0 || mv_timers_sleep(MV_MIN(left, MV_MAX(left / 64, MILLION))) != 0) {
+            errno = left <= 0 ? ETIMEDOUT : EINTR;
+            return -1;
+        }
+    }
+    return 0;
+}
+
+/* A wait in the kernel that has timed out has taken that long by the copy's clocks too. `time` may be NULL. */
+static int after_wait(int ready, const struct timespec *time) {
+    if (ready != 0 || !mv_running || !time || mv_nanoseconds_in(*time) <= 0)
+        return ready;
+    return result_of_sleep(mv_timers_sleep(mv_nanoseconds_in(*time)), NULL);
+}
+
 /* The kernel does not restart these calls, so nothing but the copy's own timer may interrupt them. */
 #define IN_KERNEL(name) (mv_running ? mv_signals_limit_blocking(mv_timers_patience()) : (void)0, MV_REAL(name))
 
@@ -144,12 +187,13 @@ static int watch_nothing(const struct timespec *time, const sigset_t *mask, stru
 }
 
 MV_EXPORT int select(int count, fd_set *readable, fd_set *writable, fd_set *failed, struct timeval *time) {
-    if (!mv_running || (count != 0 && (readable || writable || failed)) ||
-        (time && (time->tv_sec < 0 || time->tv_usec < 0)))
-        return IN_KERNEL(select)(count, readable, writable, failed, time);
+    struct timespec length = {0}, left = {0};
+    if (time)
+        length = (struct timespec){time->tv_sec + time->tv_usec / MILLION, time->tv_usec % MILLION * 1000};
+    if (!mv_running || (count != 0 && (readable || writable || failed)) || !mv_is_valid_time(&length))
+        return after_wait(IN_KERNEL(select)(count, readable, writable, failed, time), &length);
     if (!time)
         return watch_nothing(NULL, NULL, NULL);
-    struct timespec length = {time->tv_sec + time->tv_usec / MILLION, time->tv_usec % MILLION * 1000}, left = {0};
     int result = watch_nothing(&length, NULL, &left);
     *time = in_microseconds(left);
     return result;
@@ -175,15 +219,16 @@ MV_EXPORT int pselect(int count, fd_set *readable, fd_set *writable, fd_set *fai
     if (mv_running && (count == 0 || (!readable && !writable && !failed)) && (!time || mv_is_valid_time(time)))
         return watch_nothing(time, mask, NULL);
     if (!mv_running || !mask)
-        return IN_KERNEL(pselect)(count, readable, writable, failed, time, mask);
-    return take_off(&usual, put_on(mask, &usual) ? result_of_sleep(1, NULL)
-                                                 : IN_KERNEL(pselect)(count, readable, writable, failed, time, NULL));
+        return after_wait(IN_KERNEL(pselect)(count, readable, writable, failed, time, mask), time);
+    return take_off(&usual, put_on(mask, &usual)
+                                ? result_of_sleep(1, NULL)
+                                : after_wait(IN_KERNEL(pselect)(count, readable, writable, failed, time, NULL), time));
 }
 
 MV_EXPORT int poll(struct pollfd *watched, nfds_t count, int milliseconds) {
     struct timespec time = mv_timespec_of((int64_t)MILLION * milliseconds);
     if (!mv_running || count > 0)
-        return IN_KERNEL(poll)(watched, count, milliseconds);
+        return after_wait(IN_KERNEL(poll)(watched, count, milliseconds), &time);
     return watch_nothing(milliseconds < 0 ? NULL : &time, NULL, NULL);
 }
 
@@ -192,7 +237,7 @@ MV_EXPORT int ppoll(struct pollfd *watched, nfds_t count, const struct timespec 
     if (mv_running && count == 0 && (!time || mv_is_valid_time(time)))
         return watch_nothing(time, mask, NULL);
     if (!mv_running || !mask)
-        return IN_KERNEL(ppoll)(watched, count, time, mask);
-    return take_off(&usual,
-                    put_on(mask, &usual) ? result_of_sleep(1, NULL) : IN_KERNEL(ppoll)(watched, count, time, NULL));
+        return after_wait(IN_KERNEL(ppoll)(watched, count, time, mask), time);
+    return take_off(&usual, put_on(mask, &usual) ? result_of_sleep(1, NULL)
+                                                 : after_wait(IN_KERNEL(ppoll)(watched, count, time, NULL), time));
 }

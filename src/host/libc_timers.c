@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <sys/time.h>
+#include <sys/timerfd.h>
 #include <unistd.h>
 
 enum { MILLION = 1000000, INTERVAL_TIMERS = 3 };
@@ -122,4 +123,11 @@ MV_EXPORT int timer_delete(timer_t timer) {
         return -1;
     mv_timer_at(id_of(timer))->exists = false;
     return 0;
+}
+
+/* The kernel would run it in real time, which no clock of the copy's shows. */
+MV_EXPORT int timerfd_create(clockid_t clock, int flags) {
+    if (mv_running)
+        mv_process_refuse("timerfd_create; use timer_create or clock_nanosleep");
+    return MV_REAL(timerfd_create)(clock, flags);
 }

@@ -35,6 +35,8 @@ bool mv_timers_may_interrupt(void);
 void mv_timers_catch_up(void);
 /* For a logical clock: time has passed that it does not show. */
 void mv_timers_count(double seconds, mv_passage passage);
+/* For a logical clock: how much of a leap it may take. It is held where a long timer is due, until that rings. */
+double mv_timers_limit_leap(double seconds);
 /* For a logical clock: what it has done since its last read does not count. */
 void mv_timers_disregard_clock(void);
 /* For a logical clock: the copy has nothing left to wait for but its next timer. */

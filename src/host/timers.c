@@ -11,6 +11,7 @@
 enum {
     LONGEST_SHORT_TIMER = 2 * MV_BILLION,
     COST_OF_A_READ = 100, /* of a logical clock */
+    COST_OF_A_HELD_READ = 1000,
     REAL_NAP = 1000000,
     /* Computing is measured in ticks, of which the first may have come at once. */
     MARGIN = MV_NANOSECONDS_BETWEEN_LOOKS,
@@ -87,7 +88,7 @@ void mv_timer_set(mv_timer *timer, int64_t left, int64_t interval) {
     own->set_count += (left > 0) - (timer->left > 0);
     timer->left = timer->length = left;
     timer->interval = left > 0 ? interval : 0;
-    timer->computed = timer->overrun = 0;
+    timer->computed = timer->leapt = timer->overrun = 0;
     mv_signals_limit_blocking(mv_timers_patience());
 }
 
@@ -125,7 +126,7 @@ static void expire(mv_timers *own, mv_timer *timer, int64_t late) {
     siginfo_t signal = timer->signal;
     timer->left = timer->interval ? timer->interval - late % timer->interval : 0;
     timer->length = timer->interval;
-    timer->computed = 0;
+    timer->computed = timer->leapt = 0;
     own->set_count -= timer->left == 0;
     if (signal.si_code == SI_TIMER && timer->interval)
         signal.si_overrun = (int)MV_MIN(late / timer->interval, INT_MAX);
@@ -184,9 +185,41 @@ void mv_timers_count(double seconds, mv_passage passage) {
     count((int64_t)(seconds * MV_BILLION), passage);
 }
 
+static bool holds_clock(const mv_timer *timer) {
+    return timer->length > LONGEST_SHORT_TIMER && timer->leapt >= timer->left;
+}
+
+double mv_timers_limit_leap(double seconds) {
+    if (!mv_timers_are_set())
+        return seconds;
+    int64_t wanted = (int64_t)(seconds * MV_BILLION), leap = wanted;
+    EACH_SET(timer, mv_running->timers) {
+        if (timer->length > LONGEST_SHORT_TIMER)
+            leap = MV_MIN(leap, MV_MAX(timer->left - timer->leapt, 1));
+    }
+    EACH_SET(timer, mv_running->timers) {
+        timer->leapt += leap;
+    }
+    return leap == wanted ? seconds : (double)leap / MV_BILLION;
+}
+
+static int64_t cost_of_a_read(const mv_timers *own) {
+    EACH_SET(timer, own) {
+        if (holds_clock(timer))
+            return COST_OF_A_HELD_READ;
+    }
+    return COST_OF_A_READ;
+}
+
+/* A loop that has ended although the clock was held has not waited for it, so its leaps meant nothing. */
 void mv_timers_disregard_clock(void) {
-    if (mv_timers_are_set())
-        mv_running->timers->follows_clock = false;
+    if (!mv_timers_are_set())
+        return;
+    mv_running->timers->follows_clock = false;
+    EACH_SET(timer, mv_running->timers) {
+        if (holds_clock(timer))
+            timer->leapt = 0;
+    }
 }
 
 void mv_timers_skip_ahead(void) {
@@ -210,7 +243,7 @@ int64_t mv_timers_read_clock(void) {
     own->follows_clock = true;
     pass(passed, is_logical ? mv_the_signal_client->passage(false) : MV_SURELY);
     if (is_logical)
-        pass(COST_OF_A_READ, MV_SURELY);
+        pass(cost_of_a_read(own), MV_SURELY);
     return now;
 }
 

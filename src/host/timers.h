@@ -17,6 +17,7 @@ typedef struct mv_timer {
     int64_t left, interval; /* nothing is left if it is not set */
     int64_t length;         /* of this round */
     int64_t computed;       /* really, by the copy in this round */
+    int64_t leapt;          /* by a logical clock in this round */
     int overrun;
 } mv_timer;
 

@@ -3,9 +3,12 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <pthread.h>
+#include <semaphore.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <sys/time.h>
+#include <sys/timerfd.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -235,6 +238,46 @@ static void is_watched(void) {
     assert(alarm(0) >= 15);
 }
 
+static void outwaits_long_timer(void) {
+    int is_polling = strcmp(arguments[0], "polls") == 0;
+    handle(SIGALRM, count);
+    setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {2, 100000}}, NULL);
+    double start = MPI_Wtime();
+    for (int found; MPI_Wtime() - start < 3 && !rings;)
+        if (is_polling)
+            MPI_Iprobe(0, 0, WORLD, &found, MPI_STATUS_IGNORE);
+    assert(rings == 1);
+    assert(is_polling || (MPI_Wtime() - start > 2 && MPI_Wtime() - start < 2.2));
+}
+
+static void waits_time_out(void) {
+    int ends[2];
+    fd_set readable;
+    sem_t empty;
+    struct timespec deadline;
+    pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    pthread_cond_t condition = PTHREAD_COND_INITIALIZER;
+    assert(pipe(ends) == 0 && sem_init(&empty, 0, 0) == 0);
+    double start = MPI_Wtime();
+    FD_ZERO(&readable);
+    FD_SET(ends[0], &readable);
+    assert(select(ends[0] + 1, &readable, NULL, NULL, &(struct timeval){0, 10000}) == 0);
+    assert(poll(&(struct pollfd){ends[0], POLLIN, 0}, 1, 10) == 0);
+    assert(MPI_Wtime() - start >= 0.02);
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += 100;
+    assert(sem_timedwait(&empty, &deadline) == -1 && errno == ETIMEDOUT);
+    deadline.tv_sec += 100;
+    pthread_mutex_lock(&mutex);
+    assert(pthread_cond_timedwait(&condition, &mutex, &deadline) == ETIMEDOUT);
+    assert(MPI_Wtime() - start > 200 && MPI_Wtime() - start < 201);
+    race();
+}
+
+static void opens_timerfd(void) {
+    timerfd_create(CLOCK_MONOTONIC, 0);
+}
+
 static void is_stuck(void) {
     set_watchdog();
     for (int found = 0; !found;)
@@ -260,6 +303,9 @@ int main(int argc, char **argv) {
                                      SCENARIO(exchanges),
                                      SCENARIO(polls),
                                      SCENARIO(is_watched),
+                                     SCENARIO(outwaits_long_timer),
+                                     SCENARIO(waits_time_out),
+                                     SCENARIO(opens_timerfd),
                                      SCENARIO(is_stuck),
                                      SCENARIO(oversleeps),
                                      {0}});
