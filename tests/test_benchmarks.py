@@ -21,4 +21,15 @@ class Benchmarks(Case):
         self.assertEqual((again, later), (first, 8 * first))
 
     def test_a_sweep_of_message_sizes_keeps_its_times(self):
-        self.assertEqual(self.report("run", "-n", 2, PROGRAM, "MPI_Wtime", 0, 2, "sweep")["findings"], [])
+        self.assertEqual(self.report("run", "-n", 2, PROGRAM, "MPI_Wtime", 0, 0, "sweep")["findings"], [])
+
+    def test_a_sweep_that_only_computes_keeps_its_times(self):
+        for form in ("printed_sweep", "stored_sweep"):
+            with self.subTest(form):
+                self.assertEqual(self.report("run", "-n", 2, PROGRAM, "MPI_Wtime", 0, 0, form)["findings"], [])
+
+    def test_other_counts(self):
+        for form in ("double", "heap", "gentle", "predicted"):
+            for command in ("run", "check"):
+                with self.subTest(form, command=command):
+                    self.assertEqual(self.report(command, "-n", 2, PROGRAM, "MPI_Wtime", 0.05, 0, form)["findings"], [])

@@ -190,6 +190,11 @@ size_t mv_heaps_room_at(const void *address) {
     return arena_at(address) ? mv_arena_room_at(arena_at(address), address) : SIZE_MAX;
 }
 
+bool mv_heaps_hold(const char *start, size_t bytes) {
+    const mv_arena *arena = arena_at(start);
+    return arena && start + bytes <= arena->region.accessible && start < arena->region.top;
+}
+
 static mv_caller caller_at(const void *site) {
     return (mv_caller){mv_running ? mv_running->id : -1, site};
 }

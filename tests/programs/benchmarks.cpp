@@ -8,6 +8,7 @@
 #include <mpi.h>
 #include <string>
 #include <sys/time.h>
+#include <vector>
 
 static std::string clock_name, form;
 static volatile double sum;
@@ -55,6 +56,39 @@ static void sweep(int rank) {
     }
 }
 
+// Nor are these, which only compute, and print or store each time.
+static void sweep_alone(int rank) {
+    std::vector<double> times(30);
+    for (int size = 1, lap = 0; size <= 1 << 20; size *= 2, lap++) {
+        double start = MPI_Wtime();
+        for (int i = 0; i < size; i++)
+            sum = sum + 1;
+        double elapsed = MPI_Wtime() - start;
+        assert(elapsed < 1e-5);
+        if (form == "stored_sweep")
+            times[lap] = elapsed;
+        else if (rank == 0)
+            printf("%g\n", elapsed);
+    }
+}
+
+static void keep_count_otherwise(double wanted) {
+    std::vector<long> counts(1, 1);
+    for (volatile double count = 1; form == "double" && measure(static_cast<long>(count)) < wanted; count = count * 2)
+        assert(count < 1 << 24);
+    for (; form == "heap" && measure(counts[0]) < wanted; counts[0] *= 2)
+        assert(counts[0] < 1 << 24);
+    for (long count = 10; form == "gentle" && measure(count) < wanted; count += count / 5)
+        assert(count < 1 << 24);
+    for (long count = 1; form == "predicted";) {
+        double elapsed = measure(count);
+        if (elapsed >= wanted)
+            break;
+        count = elapsed > 1e-4 ? count * 3 : count * 10;
+        assert(count < 1 << 24);
+    }
+}
+
 int main(int argc, char **argv) {
     int rank;
     MPI_Init(&argc, &argv);
@@ -67,7 +101,10 @@ int main(int argc, char **argv) {
         measure(1);
     if (form == "sweep")
         sweep(rank);
-    for (; form != "sweep" && measure(repetitions) < wanted; repetitions *= factor)
+    if (form == "printed_sweep" || form == "stored_sweep")
+        sweep_alone(rank);
+    keep_count_otherwise(wanted);
+    for (; factor > 0 && measure(repetitions) < wanted; repetitions *= factor)
         assert(repetitions < 1 << 24);
     printf("%ld\n", repetitions);
     MPI_Finalize();
