@@ -30,7 +30,7 @@ class Loops(Case):
         self.expect([], "looks_rarely")
 
     def test_a_flag_in_a_shared_window(self):
-        for manner in ("probes", "sleeps", "naps", "reads_clock", "yields", "syncs", "spins"):
+        for manner in ("probes", "sleeps", "naps", "reads_clock", "yields", "flushes", "syncs", "spins"):
             self.expect([], "takes_turns", manner, ranks=3)
 
     def test_a_schedule_leads_through_such_a_loop(self):

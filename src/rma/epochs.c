@@ -285,13 +285,36 @@ int mv_epoch_unlock(mv_call *call, mv_window *window, int rank) {
     return MPI_SUCCESS;
 }
 
+/* Lets the other ranks change the memory that this one may be waiting for. */
+static void watch_memory(mv_call *call) {
+    mv_operation change = {.kind = MV_LOCAL,
+                           .rank = call->rank,
+                           .holds = 1,
+                           .blocking = true,
+                           .purpose = "for a change that no rank makes"};
+    if (mv_the_engine()->give_way)
+        mv_the_engine()->give_way();
+    else
+        mv_await(&(mv_wait){.rule = MV_ONE, .may_miss = true, .count = 1, .operations = (mv_operation *[]){&change}});
+}
+
+/* So many flushes with nothing to complete are a way of waiting, like MPI_Win_sync. */
+static bool is_flushing_in_vain(const mv_call *call, mv_window *window) {
+    enum { MOST_IDLE_FLUSHES = 1024 };
+    if (window->changes_at_flush != call->rank->changes)
+        window->idle_flushes = 0;
+    window->changes_at_flush = call->rank->changes;
+    window->idle_flushes += window->idle_flushes < MOST_IDLE_FLUSHES;
+    return window->idle_flushes == MOST_IDLE_FLUSHES;
+}
+
 int mv_epoch_flush(mv_call *call, mv_window *window, int rank, bool only_locally) {
     if (!is_passive(window))
         return mv_fail(call, MPI_ERR_RMA_SYNC, "a flush needs a lock; call MPI_Win_lock or MPI_Win_lock_all first");
     if (rank >= 0 && !window->is_locked_all && !mv_window_target(window, rank)->lock_type)
         return mv_fail(call, MPI_ERR_RMA_SYNC, "MPI_Win_lock has not locked rank %d", rank);
-    if (mv_the_engine()->give_way)
-        mv_the_engine()->give_way();
+    if (mv_the_engine()->give_way || is_flushing_in_vain(call, window))
+        watch_memory(call);
     if (rank != MV_EVERY_TARGET)
         flush(call, mv_window_target(window, rank), only_locally);
     else
@@ -306,14 +329,6 @@ int mv_epoch_sync(mv_call *call, const mv_window *window) {
         return mv_fail(call, MPI_ERR_RMA_SYNC,
                        "MPI_Win_sync needs a lock; call MPI_Win_lock or MPI_Win_lock_all first");
     mv_atomics_note_writes(window, window->comm->rank);
-    mv_operation change = {.kind = MV_LOCAL,
-                           .rank = call->rank,
-                           .holds = 1,
-                           .blocking = true,
-                           .purpose = "for a change that no rank makes"};
-    if (mv_the_engine()->give_way)
-        mv_the_engine()->give_way();
-    else
-        mv_await(&(mv_wait){.rule = MV_ONE, .may_miss = true, .count = 1, .operations = (mv_operation *[]){&change}});
+    watch_memory(call);
     return MPI_SUCCESS;
 }

@@ -64,6 +64,8 @@ typedef struct mv_window {
     mv_origin *intruder; /* an operation in another kind of epoch since that fence */
     bool is_started, is_locked_all, checks_locks;
     int locks;
+    int idle_flushes; /* in a row; see mv_epoch_flush */
+    uint64_t changes_at_flush;
     mv_origin accessing, exposing;      /* what has opened each kind of epoch; for a fence, the first operation */
     MV_ARRAY(mv_request *) completions; /* what MPI_Win_wait waits for */
 } mv_window;

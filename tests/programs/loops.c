@@ -101,6 +101,8 @@ static void idle(void) {
         MPI_Wtime();
     else if (word_is("yields"))
         sched_yield();
+    else if (word_is("flushes"))
+        MPI_Win_flush_all(window);
     else
         MPI_Win_sync(window);
 }
