@@ -24,7 +24,7 @@ class Benchmarks(Case):
         self.assertEqual(self.report("run", "-n", 2, PROGRAM, "MPI_Wtime", 0, 0, "sweep")["findings"], [])
 
     def test_a_sweep_that_only_computes_keeps_its_times(self):
-        for form in ("printed_sweep", "stored_sweep"):
+        for form in ("printed_sweep", "stored_sweep", "growing_data"):
             with self.subTest(form):
                 self.assertEqual(self.report("run", "-n", 2, PROGRAM, "MPI_Wtime", 0, 0, form)["findings"], [])
 

@@ -218,7 +218,9 @@ static void end_lap(viewpoint *view, lap now, double count, double factor) {
 UNWATCHED static void note_change(reader *self, viewpoint *view, area *place, size_t index, lap now) {
     double first = number_in(place->earlier[index]), before = number_in(place->values[index]),
            after = number_in(place->start[index]);
-    bool is_steady = is_geometric(first, before, after);
+    /* A double with many digits is data, not a count. */
+    bool is_round = after == place->start[index] || (index % 2 == 1 && place->start[index - 1] == 0);
+    bool is_steady = is_round && is_geometric(first, before, after);
     place->earlier[index] = place->values[index];
     place->values[index] = place->start[index];
     view->results += !place->has_changed[index];

@@ -72,6 +72,15 @@ static void sweep_alone(int rank) {
     }
 }
 
+static void grow_data() {
+    volatile double amount = 1;
+    for (int step = 0; step < 50; step++) {
+        amount = amount * 1.7;
+        double start = MPI_Wtime();
+        assert(MPI_Wtime() - start < 1e-5);
+    }
+}
+
 static void keep_count_otherwise(double wanted) {
     std::vector<long> counts(1, 1);
     for (volatile double count = 1; form == "double" && measure(static_cast<long>(count)) < wanted; count = count * 2)
@@ -103,6 +112,8 @@ int main(int argc, char **argv) {
         sweep(rank);
     if (form == "printed_sweep" || form == "stored_sweep")
         sweep_alone(rank);
+    if (form == "growing_data")
+        grow_data();
     keep_count_otherwise(wanted);
     for (; factor > 0 && measure(repetitions) < wanted; repetitions *= factor)
         assert(repetitions < 1 << 24);
