@@ -6,9 +6,12 @@
 #include "checker/explore/execution.h"
 #include "checker/explore/search.h"
 #include "checker/files/watching.h"
+#include "checker/graph/records.h"
 #include "checker/report/output.h"
 #include "checker/schedule/schedule.h"
-#include "checker/strategy/path.h"
+#include "checker/state.h"
+#include "checker/strategy/depth_first.h"
+#include "checker/strategy/strategies.h"
 #include "checker/worker/work_units.h"
 #include "host/interruption.h"
 #include "host/reset.h"
@@ -45,7 +48,8 @@ static void read_settings(void) {
         .seed = (uint64_t)mv_job_number("seed", 0),
     };
     mv_settings.failed_transfers = (int)mv_job_number("failed-transfers", 0);
-    mv_settings.failed_ranks = mv_most_victims((long)mv_job_number("failed-ranks", 0), mv_settings.setup.size);
+    mv_settings.failed_ranks =
+        (int)MV_MIN(mv_job_number("failed-ranks", 0), MV_MIN(mv_settings.setup.size - 1, MV_MOST_VICTIMS));
     mv_settings.setup.audit = mv_settings.setup.direct = true;
 }
 
@@ -57,7 +61,7 @@ _Noreturn static void replay(void) {
         mv_host_use_debugger();
     mv_search->at->cancels = mv_search->at->revokes = true;
     mv_search->totals.executions = 1;
-    mv_path_begin(MV_FIRST_ONLY);
+    mv_strategy_begin(&mv_default_strategy, 0);
     if (mv_job_text("timeout"))
         mv_host_interrupt_after(mv_job_number("timeout", 0));
     if (mv_execute(true) == MV_RAN_OUT)
@@ -143,7 +147,8 @@ void mv_check(const mv_program *program) {
     read_settings();
     if (!mv_job_text("shows-output"))
         mv_output_prepare(mv_job_text("outcomes") != NULL);
-    mv_path_create(mv_settings.setup.size, mv_settings.failed_ranks);
+    mv_search_create();
+    mv_path_use(mv_search->at);
     mv_watching_prepare();
     mv_host_prepare(program, mv_settings.setup.size, (size_t)mv_job_number("stack-bytes", 0), &mv_checker_hooks);
     mv_host_catch_faults();

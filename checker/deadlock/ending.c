@@ -7,7 +7,7 @@
 #include "checker/settings.h"
 #include "checker/spin/memory.h"
 #include "checker/spin/polls.h"
-#include "checker/strategy/path.h"
+#include "checker/state.h"
 #include "runtime/deadlock.h"
 
 /* What a deadlock's description has found that it depends on. */

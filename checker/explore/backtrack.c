@@ -2,7 +2,8 @@
 
 #include "checker/explore/choices.h"
 #include "checker/inject/faults.h"
-#include "checker/strategy/path.h"
+#include "checker/state.h"
+#include "checker/strategy/depth_first.h"
 
 typedef struct without {
     mv_causal_futures *futures;
@@ -93,14 +94,14 @@ static bool call_has_more(const mv_prefix *rest, const mv_call_record *call) {
     return false;
 }
 
-static int event_of(const mv_choice *choice) {
+static int event_of(const mv_open_choice *choice) {
     return choice->receive ? choice->receive->resolved
            : choice->call  ? choice->call->returned
                            : choice->abandoned->done;
 }
 
 void mv_find_backtrack_points(void) {
-    const mv_choice *choices = mv_choices.on_path.items;
+    const mv_open_choice *choices = mv_choices.on_path.items;
     mv_causal_futures futures;
     mv_offers_rewind();
     for (int first = 0; first < mv_choices.on_path.count; first += futures.root_count) {
@@ -109,11 +110,12 @@ void mv_find_backtrack_points(void) {
             futures.roots[i] = event_of(&choices[first + i]);
         mv_causal_futures_begin(&futures);
         for (int i = 0; i < futures.root_count; i++) {
-            const mv_choice *choice = &choices[first + i];
+            const mv_open_choice *choice = &choices[first + i];
             mv_prefix rest = {remains, &(without){&futures, i}, futures.roots[i], true};
-            mv_search->nodes[choice->node].has_backtrack = choice->receive ? receive_has_more(&rest, choice->receive)
-                                                           : choice->call  ? call_has_more(&rest, choice->call)
-                                                                           : failure_has_more(&rest, choice->abandoned);
+            bool has_more = choice->receive ? receive_has_more(&rest, choice->receive)
+                            : choice->call  ? call_has_more(&rest, choice->call)
+                                            : failure_has_more(&rest, choice->abandoned);
+            mv_add_backtrack_points(choice->node, has_more);
         }
     }
 }

@@ -5,7 +5,8 @@
 #include "checker/inject/faults.h"
 #include "checker/schedule/schedule.h"
 #include "checker/settings.h"
-#include "checker/strategy/path.h"
+#include "checker/state.h"
+#include "checker/strategy/strategies.h"
 
 mv_choices_made mv_choices;
 
@@ -20,34 +21,39 @@ void mv_make_runnable(int rank) {
     thread->runnable = true;
 }
 
-static int choose(int alternatives, mv_choice choice) {
+static int choose_order(int alternatives) {
+    return mv_choose((mv_choice){.kind = MV_CHOICE_ORDER, .alternatives = alternatives}).branch;
+}
+
+static int choose(mv_choice_kind kind, int alternatives, mv_open_choice choice) {
     const mv_op_record *op = choice.receive ? choice.receive : choice.abandoned;
     uint64_t subject = op ? mv_pair_key(op->rank, op->number) : ~mv_pair_key(choice.call->rank, choice.call->number);
-    int taken = mv_path_choose(alternatives, mv_hash_word(mv_run.shape, subject), &choice.node);
+    mv_decision made = mv_choose((mv_choice){kind, alternatives, .signature = mv_hash_word(mv_run.shape, subject)});
+    choice.node = made.node;
     if (choice.call && choice.call->kind == MV_POLLING)
         choice.call->node = choice.node;
-    if (choice.node >= 0 && taken != MV_BACKTRACK && !mv_search->nodes[choice.node].has_backtrack)
+    if (made.node != MV_NO_NODE && made.branch != MV_BACKTRACK && !mv_search->at->nodes[made.node].backtracks)
         MV_PUSH(mv_choices.on_path, choice);
-    return taken;
+    return made.branch;
 }
 
 bool mv_choose_other(void) {
     const mv_thread *thread = &mv_run.threads[mv_self->id];
-    int node;
-    bool other =
-        mv_settings.replays ? mv_schedule_says_other(mv_self->id) : mv_path_choose(2, mv_run.shape, &node) == 1;
+    bool other = mv_settings.replays ? mv_schedule_says_other(mv_self->id)
+                                     : mv_choose((mv_choice){MV_CHOICE_RACE, 2, .signature = mv_run.shape}).branch == 1;
     if (other)
         MV_PUSH(mv_run.preferences, (mv_preference){mv_self->id, thread->calls, thread->last});
     return other;
 }
 
 bool mv_choose_to_miss(mv_call_record *call) {
-    return mv_path_walk() == MV_AT_RANDOM ? mv_path_draw(2) : choose(1, (mv_choice){.call = call}) != MV_BACKTRACK;
+    return choose(MV_CHOICE_POLL, 1, (mv_open_choice){.call = call}) != MV_BACKTRACK;
 }
 
 bool mv_choose_to_cancel_now(mv_call_record *call) {
     call->cancelled->seen = false;
-    call->is_asleep = call->cancelled->resolved == MV_NEVER && choose(1, (mv_choice){.call = call}) == MV_BACKTRACK;
+    call->is_asleep = call->cancelled->resolved == MV_NEVER &&
+                      choose(MV_CHOICE_RACE, 1, (mv_open_choice){.call = call}) == MV_BACKTRACK;
     return !call->is_asleep;
 }
 
@@ -61,7 +67,7 @@ bool mv_choose_to_match_now(mv_op_record *receive, mv_op_record *send) {
     if (receive->envelope.source == MPI_ANY_SOURCE || mv_is_asleep(receive->sleep_set, send))
         return false;
     if (!mv_search->at->cancels || (receive->blocking && send->blocking) ||
-        choose(1, (mv_choice){.receive = receive}) != MV_BACKTRACK)
+        choose(MV_CHOICE_RACE, 1, (mv_open_choice){.receive = receive}) != MV_BACKTRACK)
         return true;
     put_to_sleep(&receive->sleep_set, send);
     return false;
@@ -149,7 +155,7 @@ static bool choose_for_receive(mv_op_record *receive) {
     list_offers(&offers, receive->mailbox, receive->envelope, receive->operation->receive, receive->sleep_set);
     if (offers.count == 0)
         return false;
-    int taken = choose(offers.count, (mv_choice){.receive = receive});
+    int taken = choose(MV_CHOICE_RACE, offers.count, (mv_open_choice){.receive = receive});
     for (int i = 0; i < offers.count; i++)
         put_to_sleep(&receive->sleep_set, offers.items[i]);
     if (taken != MV_BACKTRACK)
@@ -218,7 +224,7 @@ static bool choose_for_call(mv_call_record *call) {
         ways += ways_to_answer(call->rank, call->waits[i], -1, false);
     if (ways == 0)
         return false;
-    int taken = choose(ways, (mv_choice){.call = call});
+    int taken = choose(MV_CHOICE_RACE, ways, (mv_open_choice){.call = call});
     call->is_asleep = taken == MV_BACKTRACK;
     for (int i = 0; i < call->wait_count; i++) {
         int here = ways_to_answer(call->rank, call->waits[i], taken, true);
@@ -230,10 +236,10 @@ static bool choose_for_call(mv_call_record *call) {
     return true;
 }
 
-static bool choose_for_any_receive(bool at_random) {
+static bool choose_for_any_receive(bool may_skip) {
     int skipped = 0;
     MV_LIST_EACH (link, &mv_run.undecided) {
-        if (at_random && link->next && mv_path_draw(2))
+        if (may_skip && link->next && choose_order(2))
             skipped++;
         else if (choose_for_receive(MV_CONTAINER(link, mv_op_record, undecided)))
             return true;
@@ -254,7 +260,7 @@ static bool choose_fault_for(mv_op_record *op) {
     mv_threats threats = op && op->done == MV_NEVER ? mv_threats_to_op(NULL, op) & ~op->sleeping_threats : 0;
     if (!threats)
         return false;
-    int taken = choose(__builtin_popcountll(threats), (mv_choice){.abandoned = op});
+    int taken = choose(MV_CHOICE_RACE, __builtin_popcountll(threats), (mv_open_choice){.abandoned = op});
     op->sleeping_threats |= threats | mv_interruptions_of_op(NULL, op);
     if (taken == MV_BACKTRACK)
         MV_PUSH(mv_run.set_aside, op);
@@ -275,7 +281,7 @@ static bool choose_any_failure(int first_rank) {
     return false;
 }
 
-/* A random walk has no other branch to leave a miss to. */
+/* A sample has no other branch to leave a miss to. */
 static bool let_one_poll_miss(void) {
     for (int rank = 0; rank < mv_world.setup.size; rank++) {
         mv_call_record *call = mv_run.threads[rank].call;
@@ -287,15 +293,13 @@ static bool let_one_poll_miss(void) {
     return false;
 }
 
-/* In order, receives go first: a wait has more to choose from once they are matched. At random, the order itself is
- * what lets a choice see alternatives that come later. */
+/* By default receives go first: a wait has more to choose from once they are matched. */
 bool mv_choose_next(void) {
-    if (mv_path_walk() != MV_AT_RANDOM)
-        return choose_for_any_receive(false) || choose_for_any_call(0) || choose_any_failure(0);
-    int first_rank = mv_path_draw(mv_world.setup.size);
-    return (mv_run_has_faults() && mv_path_draw(2) && choose_any_failure(first_rank)) ||
-           (mv_path_draw(2) && choose_for_any_call(first_rank)) || choose_for_any_receive(true) ||
-           choose_for_any_call(first_rank) || choose_any_failure(first_rank) || let_one_poll_miss();
+    int first_rank = choose_order(mv_world.setup.size);
+    return (mv_run_has_faults() && choose_order(2) && choose_any_failure(first_rank)) ||
+           (choose_order(2) && choose_for_any_call(first_rank)) || choose_for_any_receive(true) ||
+           choose_for_any_call(first_rank) || choose_any_failure(first_rank) ||
+           (!mv_the_strategy->is_exhaustive && let_one_poll_miss());
 }
 
 static bool has_offer(const mv_mailbox *mailbox, mv_envelope pattern, const mv_receive *receive) {

@@ -8,15 +8,15 @@
 #include "checker/graph/records.h"
 
 /* A choice that stands on the path, and may get a backtrack point. One of the subjects is set. */
-typedef struct mv_choice {
+typedef struct mv_open_choice {
     int node;
     mv_op_record *receive;
     mv_call_record *call;
     mv_op_record *abandoned;
-} mv_choice;
+} mv_open_choice;
 
 typedef struct mv_choices_made {
-    MV_ARRAY(mv_choice) on_path;
+    MV_ARRAY(mv_open_choice) on_path;
     mv_list runnable;
 } mv_choices_made;
 

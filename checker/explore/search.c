@@ -9,7 +9,9 @@
 #include "checker/inject/transfers.h"
 #include "checker/report/verdict.h"
 #include "checker/spin/first_poll.h"
-#include "checker/strategy/path.h"
+#include "checker/state.h"
+#include "checker/strategy/depth_first.h"
+#include "checker/strategy/strategies.h"
 #include "checker/worker/work_units.h"
 #include "host/reset.h"
 
@@ -31,18 +33,19 @@ static void report_nondeterminism(void) {
  * again.
  */
 static void recall(int node) {
-    mv_path_begin_recalling(node);
-    if (mv_execute(false) != MV_AGAIN && mv_search->nodes[node].state_after == MV_STATE_ELSEWHERE)
-        mv_search->nodes[node].state_after = 0;
+    mv_strategy_begin(&mv_depth_first_strategy, 0);
+    mv_path_recall(node);
+    if (mv_execute(false) != MV_AGAIN && mv_search->at->nodes[node].state_after == MV_STATE_ELSEWHERE)
+        mv_search->at->nodes[node].state_after = 0;
 }
 
 /* These three return whether the unit has a further execution. */
 static bool advance(void) {
-    int step = mv_position_open_step(mv_search->at, mv_position_steps(mv_search->at));
-    if (step < mv_search->unit.floor)
+    int node = mv_position_open_node(mv_search->at, mv_search->at->depth);
+    if (node < mv_search->unit.floor)
         return false;
-    mv_position_advance(mv_search->at, step);
-    mv_search->first_changed = MV_MIN(mv_search->first_changed, step);
+    mv_position_advance(mv_search->at, node);
+    mv_search->first_changed = MV_MIN(mv_search->first_changed, node);
     return true;
 }
 
@@ -53,14 +56,12 @@ static bool has_time(void) {
 
 static bool run_one(void) {
     bool is_random = mv_search->unit.first_sample >= 0;
+    mv_strategy_begin(&mv_depth_first_strategy, 0); /* which forgets what the last execution did on the path */
     if (is_random)
-        mv_path_begin_at_random(mv_hash_word(mv_hash_word(0, mv_settings.seed),
-                                             mv_search->unit.first_sample + mv_search->totals.executions));
-    else
-        mv_path_begin(MV_IN_ORDER);
+        mv_sample_begin(mv_settings.seed, mv_search->unit.first_sample + mv_search->totals.executions);
     mv_search->totals.executions++;
     int depth = mv_search->at->depth;
-    mv_execution_end end = mv_execute(!is_random && depth == 0 && mv_search->at->victim_count == 0);
+    mv_execution_end end = mv_execute(!is_random && depth == 0);
     if (end == MV_AGAIN) {
         mv_search->at->depth = depth;
         mv_search->totals.executions--;
@@ -70,10 +71,10 @@ static bool run_one(void) {
         return false;
     mv_search->totals.bounds |= mv_run.unexplored_polls > 0 ? MV_BOUND_POLLS : 0;
     if (end == MV_MERGED) {
-        mv_search->first_changed = MV_MIN(mv_search->first_changed, mv_position_steps(mv_search->at) - 1);
+        mv_search->first_changed = MV_MIN(mv_search->first_changed, mv_search->at->depth - 1);
         return !mv_search->stopped_by && has_time() && advance();
     }
-    if (!mv_search->stopped_by && mv_path_diverged(true))
+    if (!mv_search->stopped_by && !is_random && mv_path_diverged(true))
         report_nondeterminism();
     if (!mv_search->stopped_by)
         mv_judge_ending();
@@ -82,8 +83,8 @@ static bool run_one(void) {
     mv_find_backtrack_points();
     mv_find_transfers_to_fail();
     mv_find_ops_to_hold();
-    mv_deaths_note_points();
-    mv_search->totals.fraction = mv_deaths_fraction(mv_path_fraction());
+    mv_find_points_to_die();
+    mv_search->totals.fraction = mv_path_fraction();
     return has_time() && advance();
 }
 

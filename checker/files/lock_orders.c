@@ -4,7 +4,7 @@
 #include "checker/files/pauses.h"
 #include "checker/files/places.h"
 #include "checker/files/watching.h"
-#include "checker/strategy/path.h"
+#include "checker/state.h"
 #include "mpi_model/token.h"
 #include "runtime/file_locks.h"
 

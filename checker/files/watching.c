@@ -10,7 +10,7 @@
 #include "checker/files/pauses.h"
 #include "checker/graph/records.h"
 #include "checker/settings.h"
-#include "checker/strategy/path.h"
+#include "checker/state.h"
 #include "host/files/files.h"
 #include "host/host.h"
 #include "host/images.h"

@@ -10,6 +10,7 @@
 typedef struct mv_op_record mv_op_record;
 /* A set of faults: the lowest bit is a revocation, and the others follow mv_trace.deaths. */
 typedef uint64_t mv_threats;
+enum { MV_MOST_VICTIMS = 62 };
 
 /* What one rank has sent to one mailbox, in order. */
 typedef struct mv_stream {
@@ -163,7 +164,7 @@ typedef struct mv_thread {
     /* See inject/deaths.h. */
     int deeds;      /* cancellations and revocations */
     uint64_t trail; /* what others could notice of it, at its latest point */
-    int points, last_point;
+    int points, last_point, death_node;
     bool is_victim, is_dying;
 } mv_thread;
 

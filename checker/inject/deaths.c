@@ -4,31 +4,31 @@
 #include "checker/report/output.h"
 #include "checker/schedule/schedule.h"
 #include "checker/settings.h"
-#include "checker/strategy/path.h"
+#include "checker/state.h"
+#include "checker/strategy/depth_first.h"
+#include "checker/strategy/strategies.h"
 #include "host/host.h"
 #include "mpi_model/call.h"
 #include "mpi_model/failure.h"
 
-static mv_point_tally *tallies_at(int level) {
-    return mv_position_tallies(mv_search->at, level);
-}
-
 static void plan(int rank, int point) {
-    mv_run.victim_count += !mv_run.threads[rank].is_victim;
+    mv_run.victim_count++;
     mv_run.threads[rank].is_victim = true;
     mv_run.threads[rank].last_point = point;
 }
 
+/* The last rank's choice is the first to be changed, which is as well, since rank 0 is often special. */
 void mv_deaths_begin(void) {
-    for (int rank = 0; mv_settings.replays && rank < mv_settings.setup.size; rank++)
-        if (mv_schedule_has_victim(rank))
-            plan(rank, -1);
-    for (int i = 0; mv_path_walk() == MV_IN_ORDER && i < mv_search->at->victim_count; i++)
-        plan(mv_search->at->victims[i].rank, mv_search->at->victims[i].point);
-    for (int i = 0; mv_path_walk() == MV_AT_RANDOM && i < mv_settings.failed_ranks && mv_path_draw(4); i++) {
-        int rank = mv_path_draw(mv_settings.setup.size);
-        if (tallies_at(0)[rank].known > 0)
-            plan(rank, mv_path_draw(tallies_at(0)[rank].known));
+    int size = mv_settings.setup.size, points = mv_search->totals.most_points;
+    for (int rank = 0; rank < size; rank++) {
+        mv_decision made = {0, MV_NO_NODE};
+        if (mv_run.victim_count < mv_settings.failed_ranks) {
+            int odds = points > 0 ? MV_MAX(size / mv_settings.failed_ranks, 2) : 0;
+            made = mv_choose((mv_choice){MV_CHOICE_INJECTION, MV_MAX(points, 1), odds, (uint64_t)rank});
+        }
+        mv_run.threads[rank].death_node = made.node;
+        if (made.branch || (mv_settings.replays && mv_schedule_has_victim(rank)))
+            plan(rank, made.branch - 1);
     }
 }
 
@@ -84,31 +84,18 @@ static bool never_tolerates(int rank) {
     return !mv_world.ranks[rank].has_tolerated && !mv_run.threads[rank].is_victim;
 }
 
-void mv_deaths_note_points(void) {
-    int level = mv_search->at->victim_count, intolerant = 0;
-    if (level >= mv_settings.failed_ranks)
+void mv_find_points_to_die(void) {
+    int intolerant = 0;
+    if (mv_run.victim_count >= mv_settings.failed_ranks)
         return;
     for (int rank = 0; rank < mv_settings.setup.size; rank++)
         intolerant += never_tolerates(rank);
     for (int rank = 0; rank < mv_settings.setup.size; rank++) {
         const mv_thread *thread = &mv_run.threads[rank];
-        mv_point_tally *tally = &tallies_at(level)[rank];
         mv_search->totals.injected |= thread->points > 0 ? MV_HAS_COMMUNICATED : 0;
-        if (!thread->is_victim && intolerant == never_tolerates(rank))
-            tally->known = MV_MAX(tally->known, thread->points);
+        if (thread->is_victim || intolerant != never_tolerates(rank))
+            continue;
+        mv_add_backtrack_points(thread->death_node, thread->points);
+        mv_search->totals.most_points = MV_MAX(mv_search->totals.most_points, thread->points);
     }
-}
-
-double mv_deaths_fraction(double of_tree) {
-    double fraction = of_tree;
-    for (int level = MV_MIN(mv_search->at->victim_count, mv_settings.failed_ranks - 1); level >= 0; level--) {
-        double before = 0, after = 0;
-        for (int rank = 0; rank < mv_settings.setup.size; rank++) {
-            mv_point_tally tally = tallies_at(level)[rank];
-            before += tally.tried - (level > 0 ? MV_MIN(tally.tried, tallies_at(level - 1)[rank].tried) : 0);
-            after += MV_MAX(tally.known - tally.tried, 0);
-        }
-        fraction = (before + fraction) / (before + 1 + after);
-    }
-    return fraction;
 }

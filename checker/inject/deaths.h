@@ -1,8 +1,8 @@
-/* Which ranks die, and where: the loop around the search for --fail-ranks.
+/* Which ranks die, and where: the choices of --fail-ranks.
  *
  * A rank can die before it starts an operation, and while it waits. Points between which it has done nothing that
- * another rank could notice count as one, and a victim is a rank with the number of its point. The whole tree of
- * choices is searched without a victim, then once for each point that was seen in it, and so on for further ones. */
+ * another rank could notice count as one. Each rank has a choice at the start of an execution, with a branch for every
+ * point that it has been seen to reach. It comes so early because a death can fail operations that began before it. */
 #ifndef MV_INJECT_DEATHS_H
 #define MV_INJECT_DEATHS_H
 
@@ -14,8 +14,6 @@ void mv_deaths_at_point(mv_context *context);
 /* At a standstill. A victim that has come to its point dies once no survivor's handler is fatal. False if none does. */
 bool mv_deaths_strike(void);
 /* After an execution that was part of the search. */
-void mv_deaths_note_points(void);
-/* How much of the whole search is done, given that much of the present tree. */
-double mv_deaths_fraction(double of_tree);
+void mv_find_points_to_die(void);
 
 #endif

@@ -1,19 +1,18 @@
 #include "checker/inject/delays.h"
 
 #include "checker/schedule/schedule.h"
-#include "checker/settings.h"
 #include "checker/spin/memory.h"
-#include "checker/strategy/path.h"
+#include "checker/strategy/depth_first.h"
+#include "checker/strategy/strategies.h"
 #include "mpi_model/call.h"
 
 bool mv_choose_to_delay(int *ticket) {
     const mv_thread *thread = &mv_run.threads[mv_self->id];
-    int node = -1;
     if (mv_run.delay)
         return false;
-    bool delays =
-        mv_settings.replays ? mv_schedule_says_delay(mv_self->id) : mv_path_branch_rarely(mv_run.shape, &node);
-    *ticket = node + 1;
+    mv_decision made = mv_choose((mv_choice){MV_CHOICE_INJECTION, 1, .signature = mv_run.shape});
+    bool delays = made.branch || mv_schedule_says_delay(mv_self->id);
+    *ticket = made.node + 1;
     if (delays)
         mv_run.delay =
             mv_copy(&(mv_delay){mv_self->id, thread->ops, thread->last, mv_self->call->origin}, sizeof(mv_delay));
@@ -22,7 +21,6 @@ bool mv_choose_to_delay(int *ticket) {
 
 /* The bound holds even so: the operation could also take effect between the two places, or together with another. */
 void mv_note_overtaken(int ticket) {
-    if (ticket > 0)
-        mv_search->nodes[ticket - 1].has_backtrack = true;
+    mv_add_backtrack_points(ticket - 1, 1);
     mv_memory_leaves_order_open();
 }

@@ -1,8 +1,9 @@
 #include "checker/inject/faults.h"
 
 #include "checker/schedule/schedule.h"
-#include "checker/settings.h"
-#include "checker/strategy/path.h"
+#include "checker/state.h"
+#include "checker/strategy/depth_first.h"
+#include "checker/strategy/strategies.h"
 
 enum { ONE_HELD_IN = 4 };
 
@@ -100,12 +101,10 @@ void mv_choose_to_hold(mv_op_record *op) {
     if (!(mv_search->at->revokes || mv_run.victim_count > 0) || op->exposure.peer == MV_NO_PEER ||
         mv_op_is_for_token(op))
         return;
-    if (mv_settings.replays)
-        op->held = mv_schedule_says_abandoned(op);
-    else if (mv_path_walk() == MV_AT_RANDOM)
-        op->held = mv_threats_to_op(NULL, op) && mv_path_draw(ONE_HELD_IN) == 0;
-    else
-        op->held = mv_path_branch_rarely(mv_run.shape, &op->hold_node);
+    int odds = mv_threats_to_op(NULL, op) ? ONE_HELD_IN : 0;
+    mv_decision made = mv_choose((mv_choice){MV_CHOICE_INJECTION, 1, odds, mv_run.shape});
+    op->hold_node = made.node;
+    op->held = made.branch || mv_schedule_says_abandoned(op);
     op->operation->holds += op->held;
     if (op->held)
         MV_PUSH(mv_run.set_aside, op);
@@ -128,8 +127,7 @@ static void hold_ops_racing_with(int fault, const mv_context *context, int event
         if (fault == MV_REVOCATION ? op->awaited && exposure.context == context
                                    : op->tolerated && !outlasts_deaths(op, &exposure) &&
                                          mv_fault_strikes(fault, &mv_world.ranks[op->rank], &exposure))
-            mv_search->nodes[op->hold_node].has_backtrack |=
-                !mv_run.threads[op->rank].is_victim || op->observed != MV_NEVER;
+            mv_add_backtrack_points(op->hold_node, !mv_run.threads[op->rank].is_victim || op->observed != MV_NEVER);
     }
 }
 

@@ -2,14 +2,17 @@
 
 #include "checker/schedule/schedule.h"
 #include "checker/settings.h"
-#include "checker/strategy/path.h"
+#include "checker/state.h"
+#include "checker/strategy/depth_first.h"
+#include "checker/strategy/strategies.h"
 #include "host/host.h"
 
-/* About one send in an execution, and only where the receiver's handler is not fatal so far. */
-static void fail_at_random(const mv_op_record *send, mv_message *message) {
-    message->fails_receive =
-        message->inbox->owner->tolerant_comms > 0 && mv_path_draw(MV_MAX(mv_search->totals.most_sends, 2)) == 0;
-    message->fails_send = message->fails_receive && mv_world.ranks[send->rank].tolerant_comms > 0 && mv_path_draw(2);
+/* A sample need not try it where the rank has only fatal handlers so far. */
+static bool choose_to_fail(mv_op_record *send, const mv_rank *rank, int odds) {
+    mv_decision made =
+        mv_choose((mv_choice){MV_CHOICE_INJECTION, 1, rank->tolerant_comms > 0 ? odds : 0, mv_run.shape});
+    send->failure_node = made.node;
+    return made.branch != 0;
 }
 
 void mv_choose_transfer_failure(mv_op_record *send) {
@@ -20,12 +23,9 @@ void mv_choose_transfer_failure(mv_op_record *send) {
         message->fails_receive = mv_schedule_says_transfer_fails(send, &message->fails_send);
     } else if (mv_run.failed_transfers.count >= mv_settings.failed_transfers) {
         return;
-    } else if (mv_path_walk() == MV_AT_RANDOM) {
-        fail_at_random(send, message);
     } else {
-        message->fails_receive = mv_path_branch_rarely(mv_run.shape, &send->failure_node);
-        if (message->fails_receive)
-            message->fails_send = mv_path_branch_rarely(mv_run.shape, &send->failure_node);
+        message->fails_receive = choose_to_fail(send, message->inbox->owner, MV_MAX(mv_search->totals.most_sends, 2));
+        message->fails_send = message->fails_receive && choose_to_fail(send, &mv_world.ranks[send->rank], 2);
     }
     message->fails_send &= send->mode != MV_BUFFERED;
     send->fails_receive = message->fails_receive;
@@ -59,7 +59,7 @@ void mv_find_transfers_to_fail(void) {
         sends += send->kind == MV_SENDING;
         if (send->failure_node >= 0 && send->partner && send->partner->tolerated &&
             (!send->fails_receive || (send->tolerated && send->mode != MV_BUFFERED)))
-            mv_search->nodes[send->failure_node].has_backtrack = true;
+            mv_add_backtrack_points(send->failure_node, 1);
     }
     mv_search->totals.most_sends = MV_MAX(mv_search->totals.most_sends, sends);
 }

@@ -1,7 +1,7 @@
 #include "checker/report/coverage.h"
 
 #include "base/hash.h"
-#include "checker/strategy/path.h"
+#include "checker/state.h"
 #include "runtime/reply.h"
 
 /* A result that has been pushed out of the table is only told again. */

@@ -4,7 +4,8 @@
 #include "checker/report/explain.h"
 #include "checker/schedule/schedule.h"
 #include "checker/settings.h"
-#include "checker/strategy/path.h"
+#include "checker/state.h"
+#include "checker/strategy/depth_first.h"
 #include "host/images.h"
 #include "host/interruption.h"
 #include "mpi_model/call.h"
@@ -73,7 +74,7 @@ static void report(const mv_finding *finding, const mv_reach *reach, bool tentat
     uint64_t identity = identity_of(finding);
     if (tentative && (mv_settings.replays || mv_search->unit.seen.suspicions == MOST_SUSPICIONS))
         return;
-    if (!mv_path_note_finding(tentative ? hash_of_matches(identity, reach) : identity))
+    if (!mv_search_note_finding(tentative ? hash_of_matches(identity, reach) : identity))
         return;
     mv_search->unit.seen.suspicions += tentative;
     bool is_error = mv_finding_is_error(finding);

@@ -2,7 +2,7 @@
 #include "checker/explore/choices.h"
 #include "checker/inject/faults.h"
 #include "checker/schedule/schedule.h"
-#include "checker/strategy/path.h"
+#include "checker/state.h"
 #include "runtime/job.h"
 #include "wire/choices.h"
 

@@ -2,7 +2,8 @@
 
 #include "base/hash.h"
 #include "checker/report/output.h"
-#include "checker/strategy/path.h"
+#include "checker/state.h"
+#include "checker/strategy/depth_first.h"
 #include "host/heaps.h"
 #include "host/host.h"
 #include "host/mappings.h"
@@ -50,7 +51,7 @@ void mv_first_poll_note_cycle(mv_call_record *const *misses, int count, const mv
 }
 
 void mv_first_poll_note_success(const mv_call_record *call) {
-    if (call->node >= 0 && mv_search->nodes[call->node].state_after)
+    if (call->node >= 0 && mv_search->at->nodes[call->node].state_after)
         await_next_call(call->node, true);
 }
 
@@ -74,7 +75,7 @@ int mv_first_poll_at_call(void) {
     uint64_t state = state_at_call(thread);
     for (int i = 0; i < waiting->nodes.count; i++) {
         int index = waiting->nodes.items[i];
-        mv_node *node = &mv_search->nodes[index];
+        mv_node *node = &mv_search->at->nodes[index];
         if (mv_path_is_recalling()) {
             if (mv_path_is_first_at(index) && node->state_after == MV_STATE_ELSEWHERE)
                 node->state_after = state;
@@ -92,7 +93,7 @@ int mv_first_poll_at_call(void) {
 
 int mv_first_poll_node_to_recall(void) {
     for (int node = 0; node < mv_search->at->depth; node++)
-        if (mv_search->nodes[node].state_after == MV_STATE_ELSEWHERE)
+        if (mv_search->at->nodes[node].state_after == MV_STATE_ELSEWHERE)
             return node;
     return -1;
 }

@@ -4,7 +4,7 @@
 #include "checker/explore/choices.h"
 #include "checker/report/verdict.h"
 #include "checker/settings.h"
-#include "checker/strategy/path.h"
+#include "checker/state.h"
 #include "host/host.h"
 #include "host/mappings.h"
 #include "runtime/endless.h"

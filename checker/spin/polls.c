@@ -6,7 +6,7 @@
 #include "checker/report/verdict.h"
 #include "checker/spin/first_poll.h"
 #include "checker/spin/memory.h"
-#include "checker/strategy/path.h"
+#include "checker/state.h"
 #include "host/heaps.h"
 #include "host/mappings.h"
 #include "host/signal_points.h"

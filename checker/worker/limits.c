@@ -3,7 +3,7 @@
 #include "checker/graph/happens_before.h"
 #include "checker/report/output.h"
 #include "checker/report/verdict.h"
-#include "checker/strategy/path.h"
+#include "checker/state.h"
 #include "mpi_model/call.h"
 #include "runtime/growth.h"
 #include "runtime/limits.h"

@@ -1,6 +1,6 @@
 #include "checker/worker/work_units.h"
 
-#include "checker/strategy/path.h"
+#include "checker/state.h"
 #include "host/host.h"
 #include "runtime/reply.h"
 #include "wire/wire.h"
@@ -17,7 +17,7 @@ static bool take_nodes(int known) {
         if (!mv_reply_await(batch, (size_t)count * sizeof *batch))
             return false;
         for (int i = 0; i < count; i++) {
-            mv_node *own = &mv_search->nodes[first + i];
+            mv_node *own = &mv_search->at->nodes[first + i];
             if (batch[i].state_after)
                 batch[i].state_after = first + i < known && own->state_after ? own->state_after : MV_STATE_ELSEWHERE;
             known = own->taken == batch[i].taken ? known : 0;
@@ -29,18 +29,15 @@ static bool take_nodes(int known) {
 
 static bool take_position(void) {
     mv_position *at = mv_search->at, old = *at;
-    if (!mv_reply_await(at, (size_t)((char *)mv_search->nodes - (char *)at)))
-        return false;
-    bool is_same_tree = at->cancels == old.cancels && at->revokes == old.revokes &&
-                        at->victim_count == old.victim_count &&
-                        memcmp(at->victims, old.victims, (size_t)at->victim_count * sizeof *at->victims) == 0;
-    return take_nodes(is_same_tree ? old.depth : 0);
+    return mv_reply_await(at, sizeof *at) &&
+           take_nodes(at->cancels == old.cancels && at->revokes == old.revokes ? old.depth : 0);
 }
 
 bool mv_take_unit(void) {
     if (!mv_reply_await(&mv_search->unit, sizeof mv_search->unit) || !take_position())
         return false;
-    mv_search->totals = (mv_totals){.most_sends = mv_search->unit.most_sends};
+    mv_search->totals =
+        (mv_totals){.most_sends = mv_search->unit.most_sends, .most_points = mv_search->unit.most_points};
     mv_search->first_changed = INT_MAX;
     mv_search->stopped_by = NULL;
     mv_search->lacks_memory = false;

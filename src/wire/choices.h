@@ -10,9 +10,6 @@
  *   whole R N          call N does not return early after a failure
  *   unbuffered R N     operation N waits for its receive, or for all ranks
  *   polls R N          every poll before call N that has no line misses
- *
- * and since format 2:
- *
  *   abandon R N F      operation N fails of the fault
  *   notice R N F       call N, a probe, fails of the fault
  *   interrupt R N I... of the requests that call N ends with, these stay active after a death
@@ -20,13 +17,7 @@
  *                      or an attempt to lock a file fails, or a folder is looked for before it is created
  *   spoil R N BOTH     the message that is operation N fails its receive, and with BOTH its send
  *   die R N M D        rank R dies after N calls, M operations, and D cancellations and revocations
- *
- * and since format 3:
- *
  *   grant R N          operation N gets the lock that it asks for, or learns of the change that it watches for
- *
- * and since format 4:
- *
  *   delay R N          the atomic operation that rank R issues after N operations takes effect only when it must
  */
 #ifndef MV_WIRE_CHOICES_H
@@ -56,7 +47,7 @@ typedef enum mv_line_kind {
 typedef struct mv_line_form {
     const char *word;
     unsigned least, most; /* numbers */
-    int format;           /* the first that has it */
+    int format;           /* the least that a file with such a line says it has */
 } mv_line_form;
 
 extern const mv_line_form mv_line_forms[MV_LINE_KINDS];

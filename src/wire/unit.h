@@ -23,9 +23,9 @@ typedef struct mv_seen {
 } mv_seen;
 
 typedef struct mv_unit {
-    int floor;   /* so many steps of the position stay as they are */
+    int floor;   /* so many nodes of the position stay as they are */
     int sharers; /* so many workers share the usual bound on memory */
-    int most_sends;
+    int most_sends, most_points;
     long most_executions;
     long first_sample;   /* if it is not negative, the unit is one of random schedules, from the one with that number */
     double slice;        /* after so many seconds no further execution starts */
@@ -38,12 +38,13 @@ typedef struct mv_totals {
     long executions;
     unsigned bounds, injected;
     int most_sends;  /* in one execution */
+    int most_points; /* at which one rank can die */
     double fraction; /* of the search that lies up to the last of them, as estimated; 0 if it is not known */
 } mv_totals;
 
 typedef struct mv_yield {
     mv_totals totals;
-    int first_changed; /* the first step of the position that has moved on, or been cut back to; or INT_MAX */
+    int first_changed; /* the first node of the position that has moved on, or been cut back to; or INT_MAX */
     bool interrupted;
     bool lacks_memory;   /* the last execution has passed its share of the usual bound, which is less than the whole */
     char stopped_by[16]; /* why the whole search ends with the last execution; or empty */

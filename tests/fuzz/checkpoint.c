@@ -14,10 +14,10 @@ void mv_fuzz(const mv_fuzz_input *input) {
     mv_checkpoint read = mv_checkpoint_parse(input->path, g_strsplit(text->str, "\n", -1));
     mv_checkpoint again = mv_checkpoint_parse(input->path, g_strsplit(mv_checkpoint_text(&read)->str, "\n", -1));
     mv_position *at = read.ledger->next;
-    g_assert_true(mv_position_shared_steps(at, again.ledger->next) == mv_position_steps(at));
-    int step = mv_position_open_step(at, mv_position_steps(at));
+    g_assert_true(mv_position_shared_nodes(at, again.ledger->next) == at->depth);
+    int step = mv_position_open_node(at, at->depth);
     if (step < 0)
         return;
     mv_position_advance(at, step);
-    g_assert_true(mv_position_branch(at, step) > mv_position_branch(again.ledger->next, step));
+    g_assert_true(at->nodes[step].taken > again.ledger->next->nodes[step].taken);
 }

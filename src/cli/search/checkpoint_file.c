@@ -15,8 +15,8 @@
 #define OUTCOMES "outcomes"
 #define SEAL "[end]\nsha256="
 
-enum { NODE_HAS_LATE = 1, NODE_IS_RARE = 2, NODE_MAY_MERGE = 4 };
-enum { LARGEST = 1 << 30, FIRST_FORMAT_WITH_INPUTS = 2 };
+enum { NODE_BACKTRACKS = 1, NODE_IS_INJECTION = 2, NODE_MAY_MERGE = 4, NODE_FURTHER_BACKTRACK = 8 };
+enum { LARGEST = 1 << 30 };
 #define LARGEST_COUNT (1L << 53)
 
 /* A list is the keys NAME 0, NAME 1 and so on, and each value is a row of words. */
@@ -72,16 +72,12 @@ static void set_progress(const mv_key_group *to, const mv_ledger *ledger) {
 static void set_position(const mv_key_group *to, const mv_position *at) {
     set_number(to, "cancels", at->cancels);
     set_number(to, "revokes", at->revokes);
-    for (int i = 0; i < at->victim_count; i++)
-        set_row(to, "victim", i, "%d %d", at->victims[i].rank, at->victims[i].point);
-    for (long i = 0; i < (long)MIN(at->victim_count + 1, at->most_victims) * at->ranks; i++)
-        set_row(to, "tally", i, "%d %d", at->tallies[i].known, at->tallies[i].tried);
     for (int i = 0; i < at->depth; i++) {
-        const mv_node *node = &mv_position_nodes(at)[i];
-        int marks = (node->has_backtrack ? NODE_HAS_LATE : 0) | (node->is_rare ? NODE_IS_RARE : 0) |
-                    (node->state_after ? NODE_MAY_MERGE : 0);
+        const mv_node *node = &at->nodes[i];
+        int marks = (node->backtracks ? NODE_BACKTRACKS + (node->backtracks - 1) * NODE_FURTHER_BACKTRACK : 0) |
+                    (node->is_injection ? NODE_IS_INJECTION : 0) | (node->state_after ? NODE_MAY_MERGE : 0);
         set_row(to, "node", i, "%u %d %d %d %d", node->signature, node->alternatives, node->taken, marks,
-                node->rare_below);
+                node->injections_below);
     }
 }
 
@@ -203,56 +199,31 @@ static void get_progress(const mv_key_group *from, mv_ledger *ledger) {
     seen->suspicions = (int)get_number(from, "suspicions", seen->count);
 }
 
-static void get_victims(const mv_key_group *from, mv_position *at) {
-    long pair[2];
-    for (; get_numbers(from, "victim", at->victim_count, pair, 2); at->victim_count++) {
-        require(from, at->victim_count < at->most_victims && pair[0] < at->ranks && pair[1] < LARGEST, "victim");
-        at->victims[at->victim_count] = (mv_victim){(int)pair[0], (int)pair[1]};
-    }
-    for (long i = 0; i < (long)MIN(at->victim_count + 1, at->most_victims) * at->ranks; i++) {
-        require(from, get_numbers(from, "tally", i, pair, 2) && pair[0] < LARGEST && pair[1] < LARGEST, "tally");
-        at->tallies[i] = (mv_point_tally){(int)pair[0], (int)pair[1]};
-    }
-}
-
-/* Each victim is the latest that its level has come to. */
-static bool tallies_fit_victims(const mv_position *at) {
-    for (int level = 0; level < at->victim_count; level++) {
-        const mv_point_tally *tallies = mv_position_tallies(at, level);
-        mv_victim victim = at->victims[level];
-        if (tallies[victim.rank].tried != victim.point + 1)
-            return false;
-        for (int rank = victim.rank + 1; rank < at->ranks; rank++)
-            if (tallies[rank].tried < tallies[rank].known)
-                return false;
-    }
-    return true;
+static mv_node node_from(const mv_key_group *from, const long *row) {
+    long backtracks = (row[3] & NODE_BACKTRACKS) + row[3] / NODE_FURTHER_BACKTRACK;
+    require(from, row[1] > 0 && row[1] < LARGEST && row[2] < row[1] + backtracks && row[4] < LARGEST, "node");
+    return (mv_node){.signature = (uint32_t)row[0],
+                     .alternatives = (int)row[1],
+                     .taken = (int)row[2],
+                     .backtracks = (int)backtracks,
+                     .injections_below = (int)row[4],
+                     .is_injection = row[3] & NODE_IS_INJECTION,
+                     .state_after = row[3] & NODE_MAY_MERGE ? MV_STATE_ELSEWHERE : 0};
 }
 
 static mv_position *get_position(const mv_key_group *from, mv_position *at) {
     g_autoptr(GArray) nodes = g_array_new(FALSE, FALSE, sizeof(mv_node));
     at->cancels = get_number(from, "cancels", 1);
     at->revokes = get_number(from, "revokes", 1);
-    get_victims(from, at);
-    require(from, tallies_fit_victims(at), "tally");
     for (long row[5]; get_numbers(from, "node", nodes->len, row, 5);) {
-        mv_node node = {(uint32_t)row[0],
-                        (int)row[1],
-                        (int)row[2],
-                        (int)row[4],
-                        .has_backtrack = row[3] & NODE_HAS_LATE,
-                        .is_rare = row[3] & NODE_IS_RARE,
-                        .state_after = row[3] & NODE_MAY_MERGE ? MV_STATE_ELSEWHERE : 0};
-        require(from,
-                nodes->len < MV_MOST_NODES && row[1] > 0 && row[1] < LARGEST && row[2] < row[1] + node.has_backtrack &&
-                    row[4] < LARGEST,
-                "node");
+        mv_node node = node_from(from, row);
+        require(from, nodes->len < MV_MOST_NODES, "node");
         g_array_append_val(nodes, node);
     }
     at->depth = (int)nodes->len;
     at = g_realloc(at, mv_position_bytes(at));
     for (guint i = 0; i < nodes->len; i++)
-        mv_position_nodes(at)[i] = g_array_index(nodes, mv_node, i);
+        at->nodes[i] = g_array_index(nodes, mv_node, i);
     return at;
 }
 
@@ -270,8 +241,7 @@ static void get_reports(const mv_key_group *from, mv_ledger *ledger) {
     mv_ledger_hear(ledger, bytes, false);
 }
 
-static void get_outcomes(const mv_key_group *from, mv_ledger *ledger) {
-    guint ranks = (guint)ledger->next->ranks;
+static void get_outcomes(const mv_key_group *from, mv_ledger *ledger, guint ranks) {
     mv_ledger_forget_outcomes(ledger);
     for (long index = 0, left = ledger->totals.executions;; index++) {
         g_auto(GStrv) words = get_row(from, "outcome", index, 1 + ranks);
@@ -306,6 +276,14 @@ static void require_whole(const char *path, const char *text) {
         mv_refuse("%s is damaged or cut short: its checksum does not match", path);
 }
 
+/* It lists no inputs, and its deaths are no nodes. */
+static void migrate_format_1(const mv_checkpoint *read, const char *path) {
+    struct stat written;
+    if (stat(path, &written) == 0)
+        read->ledger->inputs.unrecorded_until = written.st_mtime;
+    read->ledger->position_is = read->failed_ranks > 0 ? MV_POSITION_OUTDATED : MV_POSITION_UNTRIED;
+}
+
 mv_checkpoint mv_checkpoint_parse(const char *path, char **lines) {
     bool is_padded = !g_strv_contains((const char *const *)lines, "[" HEAD "]"); /* as by a terminal or a mail */
     for (char **line = lines; is_padded && *line; line++)
@@ -327,14 +305,13 @@ mv_checkpoint mv_checkpoint_parse(const char *path, char **lines) {
                           .schedules = mv_key_get_bytes(&head, "schedules", false),
                           .most_memory = mv_key_get_bytes(&head, "max memory", false),
                           .most_output = mv_key_get_bytes(&head, "max output", false)};
-    read.ledger = mv_ledger_new(read.subject.placement.host_of->len, read.failed_ranks);
-    struct stat written;
-    if (get_number(&head, "format", LARGEST) < FIRST_FORMAT_WITH_INPUTS && stat(path, &written) == 0)
-        read.ledger->inputs.unrecorded_until = written.st_mtime;
+    read.ledger = mv_ledger_new();
+    if (get_number(&head, "format", LARGEST) == 1)
+        migrate_format_1(&read, path);
     get_inputs(&(mv_key_group){file, INPUTS, path}, &read.ledger->inputs);
     get_progress(&(mv_key_group){file, PROGRESS, path}, read.ledger);
     read.ledger->next = get_position(&(mv_key_group){file, POSITION, path}, read.ledger->next);
     get_reports(&(mv_key_group){file, REPORTS, path}, read.ledger);
-    get_outcomes(&(mv_key_group){file, OUTCOMES, path}, read.ledger);
+    get_outcomes(&(mv_key_group){file, OUTCOMES, path}, read.ledger, read.subject.placement.host_of->len);
     return read;
 }

@@ -6,7 +6,7 @@
 #include "cli/search/subject.h"
 
 /* The newest. A release that changes what a position means, by the order or the number of a node's branches or by its
- * signature, needs a new one, and a way to go on from the older ones. */
+ * signature, needs a new one. Older ones still open: where their position no longer fits, the search starts again. */
 #define MV_CHECKPOINT_FORMAT 2
 
 typedef struct mv_checkpoint {

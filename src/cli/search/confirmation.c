@@ -114,7 +114,7 @@ static void search_for(const mv_subject *subject, const GPtrArray *sought, const
     for (guint i = 0; i < sought->len; i++)
         mv_job_add(job, "wanted", "%s", ((const mv_shown_finding *)sought->pdata[i])->identity);
     mv_exploration search = mv_coordinate(
-        &(mv_search_order){subject, job, mv_ledger_new(subject->placement.host_of->len, options->failed_ranks), seconds,
+        &(mv_search_order){subject, job, mv_ledger_new(), seconds,
                            options->most_executions, .workers = 1});
     for (guint i = 0; i < sought->len; i++)
         note_reach(sought->pdata[i], subject->profile, answer_of(&search, sought->pdata[i]));

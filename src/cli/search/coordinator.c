@@ -130,12 +130,25 @@ static void note_death(coordinator *self, const mv_parcel *parcel) {
                                  ++self->ledger->totals.executions + self->ledger->sampled);
 }
 
+static void start_over(coordinator *self) {
+    mv_say("the checkpoint is of an earlier release, which searched in another order; the search starts again, and "
+           "keeps its findings");
+    mv_ledger_start_over(self->ledger);
+    mv_frontier_drop_all(&self->frontier);
+    self->executions_before = self->frontier.grain = 0;
+}
+
 static void enter_what_is_next(coordinator *self) {
     for (mv_parcel *head; !self->stopped_by && (head = mv_frontier_head(&self->frontier)) && head->is_back;) {
+        if (self->ledger->position_is == MV_POSITION_UNTRIED && strcmp(head->yield.stopped_by, "nondeterminism") == 0) {
+            start_over(self);
+            return;
+        }
         if (head->worker_has_died && seconds_of(self) < self->deadline) {
             note_death(self, head);
         } else if (head->replies && head->yield.totals.executions <= room_left(self)) {
             enter(self, head);
+            self->ledger->position_is = MV_POSITION_CURRENT;
             self->deaths = 0;
             self->unit_limit = MIN(2 * self->unit_limit, G_MAXLONG / 4);
             self->samples_owed = is_hopeless(self) ? self->samples_owed + head->yield.totals.executions : 0;
@@ -220,6 +233,7 @@ static void give(coordinator *self, int worker, mv_parcel *parcel, long room) {
     mv_unit unit = {.floor = parcel->floor,
                     .sharers = self->sharers,
                     .most_sends = self->ledger->totals.most_sends,
+                    .most_points = self->ledger->totals.most_points,
                     .most_executions =
                         MIN(MIN(room, budget_of(self) / 20 + 1), MIN(self->unit_limit, self->forced_limit)),
                     .first_sample = parcel->is_sample ? self->ledger->next_sample : -1,
@@ -380,6 +394,8 @@ mv_exploration mv_coordinate(const mv_search_order *order) {
                         .deadline = order->timeout,
                         .next_report = SECONDS_BETWEEN_REPORTS,
                         .next_save = order->mpi ? 0 : SECONDS_BETWEEN_SAVES};
+    if (order->ledger->position_is == MV_POSITION_OUTDATED)
+        start_over(&self);
     mv_catch_interruptions(0, false);
     run(&self);
     wind_down(&self);

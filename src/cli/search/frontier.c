@@ -28,10 +28,8 @@ void mv_parcel_release(void *parcel) {
 }
 
 /* The program shares its memory with the worker, and may have written anywhere. */
-static bool is_sound(const mv_position *end, size_t bytes, const mv_position *start) {
-    return bytes >= sizeof *end && end->ranks == start->ranks && end->most_victims == start->most_victims &&
-           end->victim_count >= 0 && end->victim_count <= end->most_victims && end->depth >= 0 &&
-           mv_position_bytes(end) == bytes;
+static bool is_sound(const mv_position *end, size_t bytes) {
+    return bytes >= sizeof *end && end->depth >= 0 && mv_position_bytes(end) == bytes;
 }
 
 bool mv_parcel_fill(mv_parcel *parcel, GBytes *replies) {
@@ -45,7 +43,7 @@ bool mv_parcel_fill(mv_parcel *parcel, GBytes *replies) {
     parcel->end = g_memdup2(position.value, position.length);
     memcpy(&parcel->yield, yield.value, sizeof parcel->yield);
     parcel->yield.stopped_by[sizeof parcel->yield.stopped_by - 1] = '\0';
-    if (!is_sound(parcel->end, position.length, parcel->start) || (guint)parcel->yield.seen.count > MV_MOST_FINDINGS)
+    if (!is_sound(parcel->end, position.length) || (guint)parcel->yield.seen.count > MV_MOST_FINDINGS)
         return false;
     parcel->replies = g_bytes_ref(replies);
     return true;
@@ -64,30 +62,17 @@ bool mv_parcel_may_repeat_finding(const mv_parcel *parcel, const mv_ledger *ledg
 }
 
 static bool has_run_out(const mv_parcel *parcel) {
-    return mv_position_open_step(parcel->end, mv_position_steps(parcel->end)) < parcel->floor;
+    return mv_position_open_node(parcel->end, parcel->end->depth) < parcel->floor;
 }
 
-/* A unit need not have known all that `truth` does of a step that it has stayed in, since that is merged afterwards. */
-static bool knew_enough_of_victims(const mv_position *start, const mv_position *truth, int first_left) {
-    for (int level = 0; level <= MIN(start->victim_count, start->most_victims - 1); level++) {
-        const mv_point_tally *assumed = mv_position_tallies(start, level), *real = mv_position_tallies(truth, level);
-        bool may_lag = level == start->victim_count && level < first_left;
-        for (int rank = 0; rank < start->ranks; rank++)
-            if (assumed[rank].tried != real[rank].tried || assumed[rank].known > real[rank].known ||
-                (assumed[rank].known < real[rank].known && !may_lag))
-                return false;
-    }
-    return true;
-}
-
-static bool knew_enough_of_nodes(const mv_position *start, const mv_position *truth, int first_left) {
-    const mv_node *assumed = mv_position_nodes(start), *real = mv_position_nodes(truth);
+/* A unit need not have known all that `truth` does of a node that it has stayed in, since that is merged afterwards. */
+static bool knew_enough(const mv_position *start, const mv_position *truth, int first_left) {
+    const mv_node *assumed = start->nodes, *real = truth->nodes;
     for (int i = 0; i < start->depth; i++) {
         bool merges = assumed[i].state_after != 0, really_merges = real[i].state_after != 0;
-        if (assumed[i].has_backtrack > real[i].has_backtrack || merges < really_merges)
+        if (assumed[i].backtracks > real[i].backtracks || merges < really_merges)
             return false;
-        if (mv_step_of_node(start, i) >= first_left &&
-            (assumed[i].has_backtrack != real[i].has_backtrack || merges != really_merges))
+        if (i >= first_left && (assumed[i].backtracks != real[i].backtracks || merges != really_merges))
             return false;
     }
     return true;
@@ -95,10 +80,9 @@ static bool knew_enough_of_nodes(const mv_position *start, const mv_position *tr
 
 /* Whether the result is what the unit would have given if it had started from `truth`, with all that is known there. */
 static bool holds(const mv_parcel *parcel, const mv_position *truth, const mv_ledger *ledger) {
-    /* The search for a late branch can come upon a bound, and is left out once the branch is known. */
+    /* The search for a backtrack point can come upon a bound, and is left out once the point is known. */
     int first_left = parcel->yield.totals.bounds & ~ledger->totals.bounds ? 0 : parcel->yield.first_changed;
-    return knew_enough_of_victims(parcel->start, truth, first_left) &&
-           knew_enough_of_nodes(parcel->start, truth, first_left) && !mv_parcel_may_repeat_finding(parcel, ledger);
+    return knew_enough(parcel->start, truth, first_left) && !mv_parcel_may_repeat_finding(parcel, ledger);
 }
 
 /* A position that the search will come to, as far as is known; NULL past its end. */
@@ -107,29 +91,23 @@ typedef struct cursor {
     int grain;
 } cursor;
 
-static void move_past(cursor *here, int steps) {
-    int step = mv_position_open_step(here->at, steps);
-    if (step < 0)
+static void move_past(cursor *here, int nodes) {
+    int node = mv_position_open_node(here->at, nodes);
+    if (node < 0)
         g_free(g_steal_pointer(&here->at));
     else
-        mv_position_advance(here->at, step);
+        mv_position_advance(here->at, node);
     here->grain = 0;
 }
 
-/* Adds what `before` knows of the steps that have not been left since. */
+/* Adds what `before` knows of the nodes that have not been left since. */
 static void merge_knowledge(mv_position *after, const mv_position *before) {
-    int shared = mv_position_shared_steps(after, before);
-    if (shared <= before->victim_count)
-        return;
-    for (int rank = 0; before->victim_count < before->most_victims && rank < before->ranks; rank++) {
-        mv_point_tally *tally = &mv_position_tallies(after, after->victim_count)[rank];
-        tally->known = MAX(tally->known, mv_position_tallies(before, before->victim_count)[rank].known);
-    }
-    for (int i = 0; i < MIN(before->depth, after->depth) && mv_step_of_node(after, i) <= shared; i++) {
-        mv_node *node = &mv_position_nodes(after)[i];
-        const mv_node *old = &mv_position_nodes(before)[i];
-        node->has_backtrack |= old->has_backtrack;
-        node->rare_below = MAX(node->rare_below, old->rare_below);
+    int shared = mv_position_shared_nodes(after, before);
+    for (int i = 0; i < MIN(before->depth, after->depth) && i <= shared; i++) {
+        mv_node *node = &after->nodes[i];
+        const mv_node *old = &before->nodes[i];
+        node->backtracks = MAX(node->backtracks, old->backtracks);
+        node->injections_below = MAX(node->injections_below, old->injections_below);
         node->state_after = old->state_after ? node->state_after : 0;
     }
 }
@@ -139,12 +117,12 @@ static void move_past_result(cursor *here, const mv_parcel *parcel) {
     g_autofree mv_position *before = here->at;
     *here = (cursor){.at = copy_of(parcel->end)};
     if (mv_parcel_starts_over(parcel)) {
-        mv_position_start_over(here->at);
+        here->at->depth = 0;
         return;
     }
     merge_knowledge(here->at, before);
-    move_past(here, mv_position_steps(here->at));
-    if (!has_run_out(parcel) && parcel->yield.first_changed < mv_position_steps(parcel->end))
+    move_past(here, here->at->depth);
+    if (!has_run_out(parcel) && parcel->yield.first_changed < parcel->end->depth)
         here->grain = parcel->yield.first_changed + 1;
 }
 
@@ -153,10 +131,10 @@ typedef enum relation { LATER, HERE, OUT_OF_DATE } relation;
 static relation relation_of(const mv_parcel *parcel, const mv_position *at, const mv_ledger *ledger) {
     if (!at || !have_same_modes(at, parcel->start))
         return OUT_OF_DATE;
-    int shared = mv_position_shared_steps(at, parcel->start), steps = mv_position_steps(parcel->start);
-    if (shared < MIN(steps, mv_position_steps(at)))
-        return mv_position_branch(at, shared) < mv_position_branch(parcel->start, shared) ? LATER : OUT_OF_DATE;
-    return steps == mv_position_steps(at) && (!parcel->replies || holds(parcel, at, ledger)) ? HERE : OUT_OF_DATE;
+    int shared = mv_position_shared_nodes(at, parcel->start), nodes = parcel->start->depth;
+    if (shared < MIN(nodes, at->depth))
+        return at->nodes[shared].taken < parcel->start->nodes[shared].taken ? LATER : OUT_OF_DATE;
+    return nodes == at->depth && (!parcel->replies || holds(parcel, at, ledger)) ? HERE : OUT_OF_DATE;
 }
 
 /* Drops the parcels from *link on that are out of date at that position. True if the next one begins there. */
@@ -173,20 +151,20 @@ static bool skip_outdated(mv_frontier *frontier, GList **link, const mv_position
     return false;
 }
 
-/* At least half of the open steps are left to others. */
+/* At least half of the open nodes are left to others. */
 static int floor_for(const cursor *here, int stride) {
-    int floor = mv_position_steps(here->at), open = 0;
+    int floor = here->at->depth, open = 0;
     floor = here->grain ? MIN(floor, here->grain) : floor;
-    for (int step = floor; open < 2 * stride && (step = mv_position_open_step(here->at, step)) >= 0;)
+    for (int node = floor; open < 2 * stride && (node = mv_position_open_node(here->at, node)) >= 0;)
         open++;
     for (int i = 0; i < open / 2; i++)
-        floor = mv_position_open_step(here->at, floor);
+        floor = mv_position_open_node(here->at, floor);
     return floor;
 }
 
 static mv_parcel *fill_gap(mv_frontier *frontier, const cursor *here, GList *next, bool alone) {
     mv_parcel *parcel = mv_parcel_new(here->at, frontier->ledger);
-    int least = next ? mv_position_shared_steps(here->at, ((const mv_parcel *)next->data)->start) + 1 : 0;
+    int least = next ? mv_position_shared_nodes(here->at, ((const mv_parcel *)next->data)->start) + 1 : 0;
     int wanted = alone ? 0 : floor_for(here, frontier->stride);
     parcel->floor = MAX(wanted, least);
     parcel->is_hemmed_in = least > wanted;

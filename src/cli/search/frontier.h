@@ -33,7 +33,7 @@ typedef struct mv_frontier {
     mv_ledger *ledger;
     GQueue parcels; /* in the order of the search */
     int grain;      /* a floor that suits a unit from the ledger's position, or 0 */
-    int stride;     /* how many open steps above that a unit takes in, so that it is not too short */
+    int stride;     /* how many open nodes above that a unit takes in, so that it is not too short */
 } mv_frontier;
 
 mv_parcel *mv_parcel_new(const mv_position *start, const mv_ledger *ledger);

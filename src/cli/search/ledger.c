@@ -6,11 +6,9 @@ static GHashTable *new_table_of_bytes(void) {
     return g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
 }
 
-mv_ledger *mv_ledger_new(guint ranks, long failed_ranks) {
-    mv_position root = {.ranks = (int)ranks, .most_victims = mv_most_victims(failed_ranks, (int)ranks)};
+mv_ledger *mv_ledger_new(void) {
     mv_ledger *ledger = g_new0(mv_ledger, 1);
-    ledger->next = g_malloc0(mv_position_bytes(&root));
-    *ledger->next = root;
+    ledger->next = g_new0(mv_position, 1);
     ledger->journal = g_string_new(NULL);
     ledger->inputs = mv_inputs_new();
     ledger->outcomes = g_ptr_array_new();
@@ -91,12 +89,20 @@ void mv_ledger_hear(mv_ledger *ledger, GBytes *replies, bool sampled) {
     }
 }
 
+void mv_ledger_start_over(mv_ledger *ledger) {
+    *ledger->next = (mv_position){0};
+    ledger->totals = (mv_totals){0};
+    ledger->position_is = MV_POSITION_CURRENT;
+    mv_ledger_forget_outcomes(ledger);
+}
+
 void mv_ledger_add_yield(mv_ledger *ledger, const mv_yield *yield, bool sampled) {
     mv_totals *totals = &ledger->totals;
     *(sampled ? &ledger->sampled : &totals->executions) += yield->totals.executions;
     totals->bounds |= yield->totals.bounds;
     totals->injected |= yield->totals.injected;
     totals->most_sends = MAX(totals->most_sends, yield->totals.most_sends);
+    totals->most_points = MAX(totals->most_points, yield->totals.most_points);
     if (yield->totals.fraction > 0)
         totals->fraction = yield->totals.fraction;
     if (yield->seen.count > ledger->seen.count)

@@ -12,11 +12,15 @@ typedef struct mv_outcome {
     long executions, sampled; /* the latter are among the former */
 } mv_outcome;
 
+/* That of an earlier release's checkpoint may be of another tree of choices. */
+typedef enum mv_position_age { MV_POSITION_CURRENT, MV_POSITION_UNTRIED, MV_POSITION_OUTDATED } mv_position_age;
+
 typedef struct mv_ledger {
     mv_position *next; /* NULL once the search is exhausted */
-    mv_totals totals;  /* its executions leave out those with random schedules */
-    long sampled;      /* which have run since the search was started or resumed */
-    long next_sample;  /* the number from which the next random schedule is seeded */
+    mv_position_age position_is;
+    mv_totals totals; /* its executions leave out those with random schedules */
+    long sampled;     /* which have run since the search was started or resumed */
+    long next_sample; /* the number from which the next random schedule is seeded */
     mv_seen seen;
     GString *journal;             /* the replies about findings and coverage, each once */
     GPtrArray *outcomes;          /* in the order of their first appearance */
@@ -27,7 +31,9 @@ typedef struct mv_ledger {
     GHashTable *outcome_of_fields, *covered;
 } mv_ledger;
 
-mv_ledger *mv_ledger_new(guint ranks, long failed_ranks);
+mv_ledger *mv_ledger_new(void);
+/* Goes back to the first execution, and keeps the findings. */
+void mv_ledger_start_over(mv_ledger *ledger);
 /* Takes in the replies of a unit of work, but for its position and its yield. */
 void mv_ledger_hear(mv_ledger *ledger, GBytes *replies, bool sampled);
 void mv_ledger_add_yield(mv_ledger *ledger, const mv_yield *yield, bool sampled);

@@ -124,7 +124,7 @@ mv_resumption mv_resumption_new(const mv_options *options, mv_subject *subject, 
 
 mv_ledger *mv_resumption_ledger(const mv_resumption *self) {
     if (!self->resumed)
-        return mv_ledger_new(self->subject->placement.host_of->len, self->options->failed_ranks);
+        return mv_ledger_new();
     mv_ledger *ledger = mv_checkpoint_parse(self->options->resume, self->resumed).ledger;
     const char *changed = mv_input_changed_since_checkpoint(&ledger->inputs);
     if (changed)

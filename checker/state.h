@@ -1,0 +1,32 @@
+/* The state of the unit of work: one branch of the tree of choices, and some counts. It is all that lasts from one
+ * execution to the next, and lies in shared memory, so that one process can take over from another. */
+#ifndef MV_SEARCH_STATE_H
+#define MV_SEARCH_STATE_H
+
+#include "wire/unit.h"
+
+typedef struct mv_search_state {
+    mv_unit unit;
+    mv_position *at;
+    mv_totals totals;
+    int first_changed;
+    volatile bool has_unit, interrupted;
+    bool lacks_memory;
+    bool has_run_out, must_watch_files; /* see files/watching.h */
+    bool worker_is_well;                /* it has ended of its own accord, between two executions */
+    bool is_dismissed;                  /* the launcher has no more units */
+    const char *stopped_by;             /* why the search ends here; a literal, at one address in all these processes */
+    double started;
+    uint64_t covered[1 << 12]; /* see report/coverage.c */
+    uint64_t inputs[1 << 12];  /* hashes of those that the launcher has been told of */
+    size_t outcomes_length;    /* they are sent in batches, which spares waking the launcher for each */
+    char outcomes[1 << 16];
+} mv_search_state;
+
+extern mv_search_state *mv_search;
+
+void mv_search_create(void);
+/* False if it has been noted before. */
+bool mv_search_note_finding(uint64_t identity);
+
+#endif

@@ -1,0 +1,43 @@
+/* A strategy answers the choices of an execution. It sees their kinds and their numbers of branches, and no MPI.
+ *
+ * Branch 0 is always the default. The interface follows shuttle's Scheduler. */
+#ifndef MV_STRATEGY_H
+#define MV_STRATEGY_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum mv_choice_kind {
+    /* One of the alternatives that there are now. MV_BACKTRACK puts those to sleep, and waits for a new one. */
+    MV_CHOICE_RACE,
+    /* A poll misses; or with MV_BACKTRACK it waits until it can succeed. */
+    MV_CHOICE_POLL,
+    /* Nothing happens; or one of the ways, from 1 on, in which a failure or a delay can be injected here. */
+    MV_CHOICE_INJECTION,
+    /* Which of the choices that are pending comes first. An exhaustive search finds the same in any order. */
+    MV_CHOICE_ORDER,
+} mv_choice_kind;
+
+enum { MV_BACKTRACK = -1, MV_NO_NODE = -1 };
+
+typedef struct mv_choice {
+    mv_choice_kind kind;
+    int alternatives;   /* at least 1; for an injection, a guess at its number of ways */
+    int odds;           /* an injection is worth making once in so many times; 0 if it would hardly show */
+    uint64_t signature; /* of what has led here */
+} mv_choice;
+
+typedef struct mv_decision {
+    int branch;
+    int node; /* where the choice stands on the depth-first path; or MV_NO_NODE */
+} mv_decision;
+
+typedef struct mv_strategy {
+    /* Before each execution. The same seed must give the same decisions. */
+    void (*begin)(uint64_t seed);
+    mv_decision (*choose)(const mv_choice *choice);
+    /* Other executions take the branches that this one leaves, so this one may be dropped where it gets stuck. */
+    bool is_exhaustive;
+} mv_strategy;
+
+#endif
