@@ -23,7 +23,7 @@ LAYERS = {
     "src/requests": ["src/mpi_model"],
     "src/coll": ["src/requests"],
     "src/rma": ["src/coll"],
-    "src/audit": ["src/rma"],
+    "src/audit": ["src/rma", "src/host"],
     "src/api": ["src/rma", "src/host"],
     "src/hooks": [],
     "src/runtime": ["src/audit", "src/host", "src/hooks"],

@@ -1,5 +1,5 @@
 /* Flows and computations on the platform: by the fluid model where that applies, and otherwise by SimGrid's kernel.
- * For the engine alone, never for a rank. */
+ * For the driver alone, never for a rank. */
 #ifndef MV_ACTIVITIES_H
 #define MV_ACTIVITIES_H
 

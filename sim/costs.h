@@ -3,7 +3,7 @@
 #ifndef MV_COSTS_H
 #define MV_COSTS_H
 
-#include "mpi_model/engine.h"
+#include "mpi_model/cost_model.h"
 #include "mpi_model/message.h"
 
 /* Reads the job's options. */

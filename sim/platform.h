@@ -16,7 +16,7 @@ void mv_platform_show_log(void);
 double mv_platform_speed(int host);
 int mv_platform_cores(int host);
 
-/* The rest is for the engine alone, never for a rank. See mv_network for marks. */
+/* The rest is for the driver alone, never for a rank. See mv_network for marks. */
 bool mv_platform_mark_link(const char *name, void *mark);
 void mv_platform_visit_marks(int source, int destination, mv_mark_visitor *visit, void *context);
 /* Returns the latency of the route. */

@@ -6,7 +6,7 @@
 #ifndef MV_PROCESSOR_H
 #define MV_PROCESSOR_H
 
-#include "mpi_model/engine.h"
+#include "mpi_model/cost_model.h"
 #include "mpi_model/message.h"
 #include "sim/actors.h"
 
@@ -22,7 +22,7 @@ void mv_processor_end_wait(const mv_wait *wait);
 /* The rank's wait can end. It runs once its processor is free, which saves switching to it twice. */
 void mv_processor_wake(mv_actor *waiter);
 
-/* For mv_engine. */
+/* For mv_cost_model and mv_driver. */
 void mv_processor_charge(mv_chore chore, int times);
 void mv_processor_end_call(void);
 

@@ -19,7 +19,7 @@ typedef struct desk {
 } desk;
 
 static struct {
-    mv_engine inner;
+    mv_driver inner;
     desk *desks;
     const double *now;
 } progress;
@@ -81,8 +81,7 @@ static void attend(desk *own, presence now_is) {
         progress.inner.matched(take_first(&own->to_start));
 }
 
-static void begin_call(void) {
-    progress.inner.begin_call();
+static void make_progress(void) {
     attend(&progress.desks[mv_self->id], CALLING);
 }
 
@@ -111,14 +110,14 @@ static void finalizing(void) {
     progress.inner.finalizing();
 }
 
-void mv_progress_on_call(mv_engine *engine, int ranks, const double *now) {
-    progress.inner = *engine;
+void mv_progress_on_call(mv_driver *driver, int ranks, const double *now) {
+    progress.inner = *driver;
     progress.desks = MV_NEW_ARRAY(desk, ranks);
     progress.now = now;
-    engine->send = send;
-    engine->matched = matched;
-    engine->begin_call = begin_call;
-    engine->end_call = end_call;
-    engine->await = await;
-    engine->finalizing = finalizing;
+    driver->send = send;
+    driver->matched = matched;
+    driver->progress = make_progress;
+    driver->end_call = end_call;
+    driver->await = await;
+    driver->finalizing = finalizing;
 }

@@ -8,10 +8,10 @@
 #ifndef MV_PROGRESS_H
 #define MV_PROGRESS_H
 
-#include "mpi_model/engine.h"
+#include "mpi_model/driver.h"
 
-/* Puts itself between the model and `engine`, whose clock is *now. */
-void mv_progress_on_call(mv_engine *engine, int ranks, const double *now);
+/* Puts itself between the model and `driver`, whose clock is *now. */
+void mv_progress_on_call(mv_driver *driver, int ranks, const double *now);
 /* The rank will make no more calls. Without mv_progress_on_call it does nothing. */
 void mv_progress_rank_left(int rank);
 

@@ -5,7 +5,7 @@
 #include <mpi.h>
 #include <stdbool.h>
 
-/* For mv_engine. */
+/* For mv_cost_model. */
 bool mv_sampling_goes_on(mpiverse_loop *loop, bool has_more);
 
 #endif

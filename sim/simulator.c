@@ -2,11 +2,15 @@
  * moves the clock to the next thing that is due. */
 #include "sim/simulator.h"
 
+#include "audit/rules.h"
+#include "coll/choice.h"
 #include "host/mappings.h"
 #include "host/spinning.h"
 #include "mpi_model/call.h"
-#include "mpi_model/engine.h"
+#include "mpi_model/creation.h"
 #include "mpi_model/failure.h"
+#include "mpi_model/observer.h"
+#include "rma/protocol.h"
 #include "runtime/backlog.h"
 #include "runtime/doubling.h"
 #include "runtime/endless.h"
@@ -221,7 +225,7 @@ static void report(const mv_finding *finding) {
 /* As under mpiexec, a rank that fails before MPI_Finalize takes the job with it; one that only exits does not. */
 static void ended(int id, const mv_ending *ending) {
     mv_actor *gone = &mv_actors.all[id];
-    mv_finding *finding = mv_finding_of_ending(gone->rank, ending);
+    mv_finding *finding = mv_finding_of_ending(gone->rank, ending, MV_EXIT);
     gone->seconds = mv_actors.now - gone->finalizing_seconds;
     retire(gone);
     if (finding && (finding->kind != MV_EXIT || (finding->exit_status && mv_rank_is_in_mpi(gone->rank))))
@@ -234,6 +238,7 @@ static void ended(int id, const mv_ending *ending) {
 }
 
 static void send(mv_message *message) {
+    MV_NOTIFY(departed, message);
     mv_backlog_add(message);
     mv_transport_send(message);
 }
@@ -251,11 +256,19 @@ static void begin_call(void) {
     mv_flow_control_at_call();
 }
 
-static mv_engine engine = {
+static const mv_cost_model cost_model = {
+    .charge = mv_processor_charge,
+    .compute = mv_work_compute,
+    .compute_for = mv_work_compute_for,
+    .sample = mv_sampling_goes_on,
+};
+
+static mv_driver driver = {
+    .collectives = &mv_library_algorithms,
+    .rma = &mv_rma_by_messages,
     .send = send,
     .matched = matched,
     .await = await,
-    .charge = mv_processor_charge,
     .begin_sharing = mv_sharing_begin,
     .end_sharing = mv_sharing_end,
     .wake = wake,
@@ -265,9 +278,6 @@ static mv_engine engine = {
     .end_call = mv_processor_end_call,
     .finalizing = finalizing,
     .read_clock = mv_work_read_clock,
-    .compute = mv_work_compute,
-    .compute_for = mv_work_compute_for,
-    .sample = mv_sampling_goes_on,
     .report = report,
     .halt = mv_host_halt,
 };
@@ -339,19 +349,19 @@ static void start_actor(mv_actor *born, mv_rank *rank) {
 
 void mv_simulate(const mv_program *program) {
     mv_setup setup = mv_job_setup();
-    setup.engine = &engine;
     mv_limits_admit(&limits, setup.size);
     mv_work_configure();
     mv_costs_configure();
     mv_activities_configure();
-    mv_recorder_start(&engine, setup.size);
     if (mv_job_text("progress-on-call"))
-        mv_progress_on_call(&engine, setup.size, &mv_actors.now);
+        mv_progress_on_call(&driver, setup.size, &mv_actors.now);
     mv_file_lock_arbiter = &mv_lock_queue;
     mv_host_prepare(program, setup.size, (size_t)mv_job_number("stack-bytes", 0), &hooks);
     mv_platform_load(setup.host_names);
     mv_outages_load(&setup);
-    mv_world_create(&setup);
+    mv_world_create(&setup, &driver, &cost_model);
+    mv_audit_begin(MV_LENIENT);
+    mv_recorder_start(setup.size);
     mv_host_spawn();
     mv_spin_start(setup.size);
     mv_spinning_watch(watch_memory);

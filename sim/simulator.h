@@ -1,4 +1,4 @@
-/* The timed engine: one execution, in which simulated time settles every choice. */
+/* The timed driver: one execution, in which simulated time settles every choice. */
 #ifndef MV_SIMULATOR_H
 #define MV_SIMULATOR_H
 

@@ -12,7 +12,7 @@
 
 #include "mpi_model/message.h"
 
-/* For mv_engine. */
+/* For mv_driver. */
 void mv_transport_send(mv_message *message);
 void mv_transport_matched(mv_message *message);
 /* Ends the flows that an outage has caught, and starts those for everything that has been sent up to now. */

@@ -23,7 +23,7 @@ void mv_work_idle(bool is_sure);
 void mv_work_compute(double flops);
 void mv_work_compute_for(double seconds, bool on_this_machine);
 
-/* For the engine, once no rank can run. */
+/* For the driver, once no rank can run. */
 void mv_work_start_computations(void);
 
 #endif

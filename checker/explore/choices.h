@@ -28,7 +28,7 @@ void mv_make_runnable(int rank);
 bool mv_choose_to_miss(mv_call_record *call);
 bool mv_choose_to_cancel_now(mv_call_record *call);
 bool mv_choose_to_match_now(mv_op_record *receive, mv_op_record *send);
-/* For mv_engine.prefers_other. */
+/* For MV_USE_OTHER_PENDING_CLASS. */
 bool mv_choose_other(void);
 /* Ends a rank's call if there is exactly one way for it to end, now or later. */
 bool mv_answer_if_certain(mv_call_record *call, const mv_wait *live);

@@ -1,5 +1,6 @@
 #include "checker/explore/execution.h"
 
+#include "audit/rules.h"
 #include "checker/explore/choices.h"
 #include "checker/files/pauses.h"
 #include "checker/files/watching.h"
@@ -17,12 +18,15 @@
 #include "checker/state.h"
 #include "checker/strategy/depth_first.h"
 #include "checker/worker/limits.h"
+#include "coll/choice.h"
 #include "host/heaps.h"
 #include "host/mappings.h"
 #include "host/registers.h"
 #include "host/spinning.h"
 #include "mpi_model/call.h"
-#include "mpi_model/engine.h"
+#include "mpi_model/creation.h"
+#include "mpi_model/observer.h"
+#include "rma/protocol.h"
 #include "runtime/backlog.h"
 #include "runtime/doubling.h"
 #include "runtime/ranks.h"
@@ -122,7 +126,7 @@ static void join(mv_operation *operation, mv_meeting *meeting) {
     }
 }
 
-static void completed(mv_operation *operation) {
+static void completed(const mv_operation *operation) {
     if (operation->note && operation->holds == 0)
         mv_trace_done(operation->note);
 }
@@ -268,10 +272,6 @@ static void begin_call(void) {
     }
 }
 
-static void ignore_computation(double flops) {
-    (void)flops;
-}
-
 static void ended(int id, const mv_ending *ending) {
     mv_thread *thread = &mv_run.threads[id];
     thread->ended = true;
@@ -283,39 +283,50 @@ static void ended(int id, const mv_ending *ending) {
     mv_verdict_on_ending(&mv_world.ranks[id], ending);
 }
 
-static const mv_engine engine = {
+/* A freedom that only takes away what a program might rely on needs no branch. */
+static bool choose(mv_freedom freedom) {
+    return freedom != MV_USE_OTHER_PENDING_CLASS || mv_choose_other();
+}
+
+static const mv_ordering ordering = {
+    .moment = mv_memory_moment,
+    .is_past = mv_memory_is_past,
+    .leaves_order_open = mv_memory_leaves_order_open,
+    .delays = mv_choose_to_delay,
+    .overtaken = mv_note_overtaken,
+    .give_way = mv_memory_give_way,
+};
+
+static const mv_driver driver = {
+    .collectives = &mv_direct_algorithms,
+    .rma = &mv_rma_by_tokens,
+    .ordering = &ordering,
+    .has_logical_clock = true,
+    .choose = choose,
+    .withdrawn = mv_inbox_settle,
     .send = send,
     .post = post,
     .may_match = may_match,
     .matched = matched,
     .join = join,
-    .completed = completed,
     .cancelling = cancelling,
     .surely_done = surely_done,
-    .moment = mv_memory_moment,
-    .is_past = mv_memory_is_past,
-    .room_at = mv_heaps_room_at,
-    .leaves_order_open = mv_memory_leaves_order_open,
-    .delays = mv_choose_to_delay,
-    .overtaken = mv_note_overtaken,
     .begin_sharing = mv_sharing_begin,
     .end_sharing = mv_sharing_end,
     .disturb = mv_memory_disturb,
-    .give_way = mv_memory_give_way,
     .starting = mv_deaths_at_point,
     .revoking = revoking,
-    .prefers_other = mv_choose_other,
-    .covered = mv_cover,
     .await = await,
     .wake = wake,
     .visit = mv_rank_visit,
     .begin_call = begin_call,
     .finalizing = mv_pause_in_finalize,
     .read_clock = mv_logical_clock,
-    .compute = ignore_computation,
     .report = mv_verdict_report,
     .halt = mv_host_halt,
 };
+
+static const mv_observer observer = {.done = completed, .gave_result = mv_cover};
 
 const mv_host_hooks mv_checker_hooks = {
     .read_clock = mv_logical_clock,
@@ -383,8 +394,9 @@ static bool end_standstill(void) {
 static mv_execution_end run_ranks(void) {
     int size = mv_settings.setup.size;
     mv_admit_execution(size);
-    mv_settings.setup.engine = &engine;
-    mv_world_create(&mv_settings.setup);
+    mv_world_create(&mv_settings.setup, &driver, &mv_no_costs);
+    mv_observe(&observer);
+    mv_audit_begin(MV_STRICT);
     mv_host_spawn();
     mv_trace_begin(size);
     mv_choices_begin();

@@ -179,7 +179,7 @@ typedef struct mv_revocation {
     int event, news; /* failures follow the latter, which all revocations of the context share */
 } mv_revocation;
 
-/* An answer of yes to mv_engine.prefers_other. */
+/* An answer of yes to MV_USE_OTHER_PENDING_CLASS. */
 typedef struct mv_preference {
     int rank, calls, event;
 } mv_preference;

@@ -7,7 +7,7 @@
 
 #include <stdbool.h>
 
-/* For mv_engine.delays and mv_engine.overtaken. */
+/* For mv_ordering.delays and mv_ordering.overtaken. */
 bool mv_choose_to_delay(int *ticket);
 void mv_note_overtaken(int ticket);
 

@@ -4,7 +4,7 @@
 
 #include "mpi_model/origin.h"
 
-/* For mv_engine.covered. */
+/* For mv_observer.gave_result. */
 void mv_cover(const mv_origin *call, bool is_status, const char *result);
 
 #endif

@@ -9,7 +9,7 @@
 #include "host/images.h"
 #include "host/interruption.h"
 #include "mpi_model/call.h"
-#include "requests/leaks.h"
+#include "mpi_model/observer.h"
 #include "runtime/job.h"
 #include "runtime/ranks.h"
 #include "runtime/reply.h"
@@ -127,11 +127,11 @@ void mv_verdict_on_ending(const mv_rank *rank, const mv_ending *ending) {
         cut_off(rank, ending);
         return;
     }
-    const mv_finding *finding = mv_finding_of_ending(rank, ending);
+    const mv_finding *finding = mv_finding_of_ending(rank, ending, MV_UNSUPPORTED);
     if (finding)
         mv_verdict_report(finding);
     else if (ending->fate == MV_EXITED)
-        mv_report_leaks_at_exit(rank);
+        MV_NOTIFY(exited, rank);
 }
 
 void mv_verdict_early_ready_send(const mv_op_record *send) {

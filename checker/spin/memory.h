@@ -1,5 +1,5 @@
 /* What the checker does for memory that other ranks can reach: the order of accesses, and loops that watch it. The
- * first five are for mv_engine. */
+ * first five are for mv_driver and mv_ordering. */
 #ifndef MV_MEMORY_H
 #define MV_MEMORY_H
 

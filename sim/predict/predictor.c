@@ -1,6 +1,8 @@
 #include "sim/predict/predictor.h"
 
+#include "coll/choice.h"
 #include "coll/selection.h"
+#include "mpi_model/creation.h"
 #include "runtime/job.h"
 #include "runtime/reply.h"
 #include "sim/actors.h"
@@ -70,7 +72,7 @@ _Noreturn static void estimate_trials(const mv_program *stub) {
     mv_host_prepare(stub, 1, 0, &hooks);
     mv_costs_configure();
     mv_platform_load(setup.host_names);
-    mv_world_create(&setup);
+    mv_world_create(&setup, &(mv_driver){.collectives = &mv_library_algorithms}, &mv_no_costs);
     for (int i = 0; mv_trial_at(i, &trial); i++) {
         reply_estimate(&trial);
         mv_reply_send();

@@ -1,10 +1,9 @@
 /* Starting and ending, clocks, and what a rank can ask about its surroundings. */
 #include "api/api.h"
 #include "mpi_model/attributes.h"
-#include "mpi_model/engine.h"
+#include "mpi_model/driver.h"
 #include "mpi_model/finding.h"
-#include "requests/leaks.h"
-#include "rma/finalization.h"
+#include "mpi_model/observer.h"
 
 #include <stdio.h>
 
@@ -48,13 +47,10 @@ int mv_api_finalize(mv_call *call) {
     if (error && mv_call_error_is_fatal(call))
         return error;
     if (call->rank->sessions == 0)
-        mv_windows_finalize(call);
-    if (mv_world.setup.audit && call->rank->sessions == 0)
-        mv_report_leaks(call);
+        MV_NOTIFY(finalizing, call);
     call->rank->last = call->origin;
     call->rank->phase = MV_FINALIZED;
-    if (mv_the_engine()->finalizing)
-        mv_the_engine()->finalizing();
+    mv_the_driver.finalizing();
     return error;
 }
 
@@ -139,7 +135,7 @@ int mv_api_query_ze_support_x(mv_call *call) {
 
 double mv_api_wtime(mv_call *call) {
     (void)call;
-    return mv_the_engine()->read_clock();
+    return mv_the_driver.read_clock();
 }
 
 double mv_api_wtick(mv_call *call) {

@@ -1,6 +1,7 @@
 /* The hints of communicators and windows. */
 #include "api/info.h"
 #include "mpi_model/annex.h"
+#include "mpi_model/driver.h"
 #include "rma/window.h"
 
 #include <string.h>
@@ -59,8 +60,9 @@ static bool check_not_asserted(mv_call *call, const mv_info *hints, const char *
 }
 
 bool mv_check_wildcards(mv_call *call, const mv_comm *comm, int source, int tag) {
-    const mv_annex *annex = mv_world.setup.audit ? mv_annex_find(call->rank, comm->object.handle) : NULL;
-    if (!annex || source == MPI_PROC_NULL)
+    bool has_wildcard = source == MPI_ANY_SOURCE || (tag == MPI_ANY_TAG && source != MPI_PROC_NULL);
+    const mv_annex *annex = has_wildcard ? mv_annex_find(call->rank, comm->object.handle) : NULL;
+    if (!annex || !annex->hints || !mv_the_driver.choose(MV_RELY_ON_ASSERTIONS))
         return true;
     return (source != MPI_ANY_SOURCE ||
             check_not_asserted(call, annex->hints, NO_ANY_SOURCE, "source is MPI_ANY_SOURCE", MPI_ERR_RANK)) &&

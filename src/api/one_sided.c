@@ -1,10 +1,8 @@
 /* Puts, gets, accumulates and the atomic calls. */
 #include "api/api.h"
 
-#include "mpi_model/finding.h"
-#include "mpi_model/signature.h"
+#include "mpi_model/observer.h"
 #include "rma/epochs.h"
-#include "rma/finalization.h"
 #include "rma/operations.h"
 
 /* A buffer as the call has it, before it is checked. */
@@ -59,26 +57,13 @@ static bool check_op(mv_call *call, const asked *args, mv_rma *rma) {
     return !op->families || mv_check_reduction(call, args->op, rma->unit, &op);
 }
 
-static void audit_types(const mv_call *call, const mv_data *from, const mv_data *to) {
-    MPI_Count at = mv_first_mismatch(from->type, to->type, mv_data_bytes(from));
-    if (at < 0)
-        return;
-    mv_finding *finding = mv_finding_new(MV_TYPE_MISMATCH, "rank %d moves %s into %s", call->rank->id,
-                                         mv_element_at(from->type, at)->name, mv_element_at(to->type, at)->name);
-    mv_finding_at(finding, call->rank->id, "calls", &call->origin);
-    mv_finding_note(
-        finding, "MPI requires the same basic types at the origin and at the target, even where the sizes are equal");
-    mv_finding_report(finding);
-}
-
 static bool check_transfer(mv_call *call, const mv_data *from, const mv_data *to) {
     if (!from->type || !to->type)
         return true;
     if (mv_data_bytes(from) > mv_data_bytes(to))
         return MV_REJECT(call, MPI_ERR_TRUNCATE, "the call moves %ld bytes to where there is room for %ld",
                          mv_data_bytes(from), mv_data_bytes(to));
-    if (mv_world.setup.audit)
-        audit_types(call, from, to);
+    MV_NOTIFY(moving, call, from, to);
     return true;
 }
 
@@ -112,7 +97,7 @@ static int issue(mv_call *call, const asked *args) {
           !mv_window_locate(call, window, args->target, args->displacement, &rma.remote))))
         return call->error;
     if (args->target != MPI_PROC_NULL && mv_data_bytes(&rma.remote) > 0)
-        mv_window_note_operation(call, window, args->target, args->fetched != NULL);
+        MV_NOTIFY(issuing, call, window, args->target, &rma.remote, args->fetched != NULL);
     return mv_rma_issue(call, window, &rma, args->request);
 }
 

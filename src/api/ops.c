@@ -1,7 +1,7 @@
 /* Reduction ops. */
 #include "api/api.h"
+#include "mpi_model/observer.h"
 #include "mpi_model/packing.h"
-#include "requests/guards.h"
 
 static int create(mv_call *call, mv_op described, MPI_Op *op) {
     if (!described.function && !described.large_function)
@@ -53,7 +53,7 @@ int mv_api_reduce_local(mv_call *call, const void *inbuf, void *inoutbuf, MPI_Co
     MPI_Count bytes = mv_data_bytes(&in);
     if (inbuf == inoutbuf && bytes > 0)
         return mv_fail(call, MPI_ERR_BUFFER, "inbuf and inoutbuf are the same memory");
-    mv_guard_copy(call, &in, &inout);
+    MV_NOTIFY(copying, call, &in, &inout);
     char *packed_in = mv_alloc((size_t)bytes), *packed_inout = mv_alloc((size_t)bytes);
     mv_pack(&in, packed_in);
     mv_pack(&inout, packed_inout);

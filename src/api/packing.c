@@ -3,7 +3,7 @@
 
 #include "api/api.h"
 #include "mpi_model/external32.h"
-#include "requests/guards.h"
+#include "mpi_model/observer.h"
 
 #include <string.h>
 
@@ -48,7 +48,7 @@ static int pack(mv_call *call, representation form, const void *inbuf, MPI_Count
     if (!mv_check_data(call, &in_names, inbuf, incount, datatype, &data) ||
         !claim_room(call, "outbuf", outbuf, "outsize", outsize, position, incount * size_in(form, data.type), &room))
         return call->error;
-    mv_guard_copy(call, &data, &room);
+    MV_NOTIFY(copying, call, &data, &room);
     if (form == EXTERNAL32)
         mv_external32_pack(&data, room.address);
     else
@@ -62,7 +62,7 @@ static int unpack(mv_call *call, representation form, const void *inbuf, MPI_Cou
     if (!mv_check_data(call, &out_names, outbuf, outcount, datatype, &data) ||
         !claim_room(call, "inbuf", inbuf, "insize", insize, position, outcount * size_in(form, data.type), &room))
         return call->error;
-    mv_guard_copy(call, &room, &data);
+    MV_NOTIFY(copying, call, &room, &data);
     if (form == EXTERNAL32)
         mv_external32_unpack(&data, room.address);
     else

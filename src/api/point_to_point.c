@@ -1,8 +1,8 @@
 /* Sends, receives and probes. */
 #include "api/info.h"
 #include "mpi_model/message.h"
+#include "mpi_model/observer.h"
 #include "requests/attached_buffer.h"
-#include "requests/guards.h"
 #include "requests/probe.h"
 #include "requests/transfer.h"
 
@@ -143,7 +143,7 @@ static int exchange(mv_call *call, const void *sendbuf, MPI_Count sendcount, MPI
         !mv_check_data(call, &mv_recvbuf_names, recvbuf, recvcount, recvtype, &in.data))
         return call->error;
     if (dest != MPI_PROC_NULL && source != MPI_PROC_NULL)
-        mv_guard_apart(call, (mv_buffer_use[]){{&out.data, false}, {&in.data, true}}, 2);
+        MV_NOTIFY(buffers_given, call, ((mv_buffer_use[]){{&out.data, false}, {&in.data, true}}), 2);
     return send_and_receive(call, &out, &in, false, launch, status);
 }
 

@@ -2,8 +2,7 @@
 #include "api/error_handling.h"
 #include "api/info.h"
 #include "base/text.h"
-#include "requests/leaks.h"
-#include "rma/finalization.h"
+#include "mpi_model/observer.h"
 
 #include <string.h>
 #include <strings.h>
@@ -64,9 +63,7 @@ int mv_api_session_finalize(mv_call *call, MPI_Session *session) {
     *session = MPI_SESSION_NULL;
     call->rank->sessions--;
     if (!mv_rank_is_in_mpi(call->rank))
-        mv_windows_finalize(call);
-    if (mv_world.setup.audit && !mv_rank_is_in_mpi(call->rank))
-        mv_report_leaks(call);
+        MV_NOTIFY(finalizing, call);
     return MPI_SUCCESS;
 }
 

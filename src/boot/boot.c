@@ -1,4 +1,4 @@
-/* Where the library takes the process over: it keeps the program's main, and starts an engine in its place. */
+/* Where the library takes the process over: it keeps the program's main, and starts a driver in its place. */
 #include "api/routes.h"
 #include "boot/sections.h"
 #include "checker/checker.h"

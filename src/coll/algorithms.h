@@ -1,7 +1,5 @@
 /* The algorithms of the collectives. Each adds one rank's steps to a plan, and works on spans with or without memory.
- *
- * Every collective has a direct algorithm, in which a rank waits only for the data that it needs. That is the most
- * that MPI allows, so it is what mv_setup.direct selects; otherwise the choice is a library's, or the user's. */
+ * The driver's mv_algorithm_set says which of them a call gets. */
 #ifndef MV_ALGORITHMS_H
 #define MV_ALGORITHMS_H
 
@@ -30,12 +28,19 @@ void mv_bcast_among(mv_plan *plan, const mv_team *team, mv_span data, int root, 
 void mv_reduce_among(mv_plan *plan, const mv_team *team, mv_span data, int root, mv_traits traits);
 /* The root takes the operands one by one, from the last rank's down. */
 void mv_reduce_linear(mv_plan *plan, const mv_team *team, mv_span data, int root);
-/* On an intercommunicator, these leave the reduction of the other group's operands in `data`: at each rank that
- * `needs_result`, or at rank 0. The first is direct, and works only where every send is buffered. */
-void mv_reduce_across_directly(mv_plan *plan, mv_span data, bool needs_result);
+/* On an intercommunicator, leaves the reduction of the other group's operands in the `data` of rank 0. */
 void mv_reduce_across_to_leaders(mv_plan *plan, mv_span data, mv_traits traits);
 /* The rank's own piece is in place. */
 void mv_allgather_among(mv_plan *plan, const mv_team *team, const mv_pieces *pieces, mv_traits traits);
+
+/* The members of mv_library_algorithms. */
+void mv_library_exchange(mv_plan *plan, MPI_Count bytes);
+void mv_library_barrier_across(mv_plan *plan);
+void mv_library_allgather_across(mv_plan *plan, mv_span mine, const mv_pieces *pieces, mv_traits traits);
+void mv_library_alltoall_across(mv_plan *plan, const mv_pieces *out, const mv_pieces *in);
+void mv_library_reduce_across(mv_plan *plan, mv_span data, int root, mv_traits traits);
+void mv_library_allreduce_across(mv_plan *plan, mv_span data, mv_traits traits);
+void mv_library_reduce_scatter(mv_plan *plan, const mv_pieces *pieces, mv_traits traits);
 
 /* data = data op other, which spoils `other`. */
 static inline void mv_plan_append_operand(mv_plan *plan, mv_span data, mv_span other) {

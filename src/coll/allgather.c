@@ -80,24 +80,22 @@ void mv_allgather_among(mv_plan *plan, const mv_team *team, const mv_pieces *pie
         linear(plan, team, pieces);
 }
 
-/* Each rank sends its piece to all of the other group, if direct; else to its rank 0, which broadcasts them. */
-static void across(mv_plan *plan, const mv_team *own, mv_span mine, const mv_pieces *pieces, mv_traits traits) {
-    mv_team peers = mv_team_of_peers(own->comm);
-    bool direct = mv_world.setup.direct;
-    for (int peer = 0; peer < (direct ? peers.size : 1); peer++)
-        mv_team_send(plan, &peers, mine, peer);
-    for (int peer = 0; (direct || own->rank == 0) && peer < peers.size; peer++)
+/* Each rank sends its piece to rank 0 of the other group, which broadcasts them. */
+void mv_library_allgather_across(mv_plan *plan, mv_span mine, const mv_pieces *pieces, mv_traits traits) {
+    mv_team own = mv_team_of(mv_plan_comm(plan)), peers = mv_team_of_peers(own.comm);
+    mv_team_send(plan, &peers, mine, 0);
+    for (int peer = 0; own.rank == 0 && peer < peers.size; peer++)
         mv_team_receive(plan, &peers, mv_piece(pieces, peer), peer);
-    if (direct || pieces->all.bytes == 0)
+    if (pieces->all.bytes == 0)
         return;
     mv_plan_fence(plan);
-    mv_bcast_among(plan, own, pieces->all, 0, (mv_traits){.nonblocking = traits.nonblocking});
+    mv_bcast_among(plan, &own, pieces->all, 0, (mv_traits){.nonblocking = traits.nonblocking});
 }
 
 void mv_add_allgather(mv_plan *plan, const mv_span *mine, const mv_pieces *pieces, mv_traits traits) {
     mv_team team = mv_team_of(mv_plan_comm(plan));
     if (mine && mv_comm_is_inter(team.comm)) {
-        across(plan, &team, *mine, pieces, traits);
+        mv_the_driver.collectives->allgather_across(plan, *mine, pieces, traits);
         return;
     }
     if (mine)

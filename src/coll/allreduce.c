@@ -52,17 +52,19 @@ static void allreduce_among(mv_plan *plan, const mv_team *team, mv_span data, mv
         reduce_and_bcast(plan, team, data, traits, MV_LINEAR, MV_LINEAR_NONBLOCKING);
 }
 
+void mv_library_allreduce_across(mv_plan *plan, mv_span data, mv_traits traits) {
+    mv_team team = mv_team_of(mv_plan_comm(plan));
+    mv_reduce_across_to_leaders(plan, data, traits);
+    mv_plan_fence(plan);
+    mv_bcast_among(plan, &team, data, 0, traits);
+}
+
 void mv_add_allreduce(mv_plan *plan, mv_span data, mv_traits traits) {
     mv_team team = mv_team_of(mv_plan_comm(plan));
     if (data.bytes == 0)
         return;
-    if (!mv_comm_is_inter(team.comm)) {
+    if (mv_comm_is_inter(team.comm))
+        mv_the_driver.collectives->allreduce_across(plan, data, traits);
+    else
         allreduce_among(plan, &team, data, traits);
-    } else if (mv_world.setup.direct) {
-        mv_reduce_across_directly(plan, data, true);
-    } else {
-        mv_reduce_across_to_leaders(plan, data, traits);
-        mv_plan_fence(plan);
-        mv_bcast_among(plan, &team, data, 0, traits);
-    }
 }

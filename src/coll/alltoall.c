@@ -88,21 +88,16 @@ static void bruck(mv_plan *plan, const mv_team *team, const mv_pieces *out, cons
     add_shuffle(plan, deliver, (shuffle){held, *in, size, .rank = team->rank}, size);
 }
 
-/* As many rounds as the larger group has ranks, of at most one send and one receive; or, if direct, all at once. */
-static void across(mv_plan *plan, const mv_team *own, const mv_pieces *out, const mv_pieces *in) {
-    mv_team peers = mv_team_of_peers(own->comm);
-    int rounds = MV_MAX(own->size, peers.size), window = mv_world.setup.direct ? rounds : 1;
-    for (int first = 0; first < rounds; first += window) {
-        for (int round = first; round < first + window; round++) {
-            int to = (own->rank + round) % rounds;
-            if (to < peers.size)
-                mv_team_send(plan, &peers, mv_piece(out, to), to);
-        }
-        for (int round = first; round < first + window; round++) {
-            int from = (own->rank - round + rounds) % rounds;
-            if (from < peers.size)
-                mv_team_receive(plan, &peers, mv_piece(in, from), from);
-        }
+/* As many rounds as the larger group has ranks, of at most one send and one receive. */
+void mv_library_alltoall_across(mv_plan *plan, const mv_pieces *out, const mv_pieces *in) {
+    mv_team own = mv_team_of(mv_plan_comm(plan)), peers = mv_team_of_peers(own.comm);
+    int rounds = MV_MAX(own.size, peers.size);
+    for (int round = 0; round < rounds; round++) {
+        int to = (own.rank + round) % rounds, from = (own.rank - round + rounds) % rounds;
+        if (to < peers.size)
+            mv_team_send(plan, &peers, mv_piece(out, to), to);
+        if (from < peers.size)
+            mv_team_receive(plan, &peers, mv_piece(in, from), from);
         mv_plan_fence(plan);
     }
 }
@@ -111,7 +106,7 @@ void mv_add_alltoall(mv_plan *plan, const mv_pieces *out, const mv_pieces *in, m
     enum { WINDOW = 32 }; /* as in MPICH */
     mv_team team = mv_team_of(mv_plan_comm(plan));
     if (mv_comm_is_inter(team.comm)) {
-        across(plan, &team, out, in);
+        mv_the_driver.collectives->alltoall_across(plan, out, in);
         return;
     }
     mv_method method = mv_choose_among(MV_ALLTOALL, &team, out->each, traits);

@@ -49,9 +49,7 @@ static mv_method for_varying_pieces(mv_collective collective) {
     return collective == MV_ALLTOALL ? MV_SCATTERED : MV_LINEAR_NONBLOCKING;
 }
 
-mv_method mv_choose(const mv_question *asked) {
-    if (mv_world.setup.direct)
-        return is_reduction(asked->collective) ? MV_LINEAR : MV_LINEAR_NONBLOCKING;
+mv_method mv_library_choose(const mv_question *asked) {
     if (asked->traits.varies)
         return for_varying_pieces(asked->collective);
     mv_method forced = asked->traits.method;

@@ -2,7 +2,9 @@
 #ifndef MV_CHOICE_H
 #define MV_CHOICE_H
 
+#include "coll/pieces.h"
 #include "coll/team.h"
+#include "mpi_model/driver.h"
 #include "wire/algorithms.h"
 
 /* What a call is like, apart from its data. */
@@ -29,8 +31,30 @@ typedef struct mv_question {
     mv_traits traits;
 } mv_question;
 
-/* The direct method under mv_setup.direct; else the forced one, if it applies; else the selector's. */
-mv_method mv_choose(const mv_question *asked);
+/* The algorithms that a driver has collectives use: a choice of method where there are several, and otherwise the one
+ * algorithm. Those that go across are for intercommunicators. See algorithms.h for the arguments. */
+typedef struct mv_algorithm_set {
+    mv_method (*choose)(const mv_question *asked);
+    void (*exchange)(mv_plan *plan, MPI_Count bytes);
+    void (*barrier_across)(mv_plan *plan);
+    void (*allgather_across)(mv_plan *plan, mv_span mine, const mv_pieces *pieces, mv_traits traits);
+    void (*alltoall_across)(mv_plan *plan, const mv_pieces *out, const mv_pieces *in);
+    void (*reduce_across)(mv_plan *plan, mv_span data, int root, mv_traits traits);
+    void (*allreduce_across)(mv_plan *plan, mv_span data, mv_traits traits);
+    void (*reduce_scatter)(mv_plan *plan, const mv_pieces *pieces, mv_traits traits);
+} mv_algorithm_set;
+
+/* A rank waits only for the data that it needs, which is the most that MPI allows. Every send must be buffered. */
+extern const mv_algorithm_set mv_direct_algorithms;
+/* Those of a real library, or of the user's choice. */
+extern const mv_algorithm_set mv_library_algorithms;
+
+static inline mv_method mv_choose(const mv_question *asked) {
+    return mv_the_driver.collectives->choose(asked);
+}
+
+/* The forced method, if it applies; else the selector's. */
+mv_method mv_library_choose(const mv_question *asked);
 mv_method mv_select(const mv_question *asked);
 bool mv_method_applies(const mv_question *asked, mv_method method);
 

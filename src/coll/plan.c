@@ -1,12 +1,12 @@
 #include "coll/plan.h"
 
-#include "mpi_model/engine.h"
+#include "mpi_model/driver.h"
 #include "mpi_model/failure.h"
 #include "mpi_model/inbox.h"
+#include "mpi_model/observer.h"
 #include "mpi_model/packing.h"
 #include "mpi_model/profile.h"
 #include "mpi_model/status.h"
-#include "requests/guards.h"
 
 #include <string.h>
 
@@ -226,7 +226,7 @@ static int start(mv_call *call, mv_request *request) {
     if (!mv_request_expose(request, MV_EVERY_MEMBER))
         return MPI_SUCCESS;
     for (const port *buffer = plan->ports.items; buffer < plan->ports.items + plan->ports.count; buffer++) {
-        mv_guard(request, &buffer->data, buffer->written);
+        MV_NOTIFY(buffer_taken, request, &buffer->data, buffer->written);
         if (buffer->read)
             mv_pack(&buffer->data, buffer->span.start);
     }
@@ -234,10 +234,9 @@ static int start(mv_call *call, mv_request *request) {
     plan->operation.holds = 1;
     plan->operation.meeting = mv_meeting_enter(request->comm, plan->position, plan->starts++);
     plan->next_step = plan->round.end = 0;
-    if (plan->terms && !mv_context_is_faulty(request->comm->context)) /* a fault makes members skip calls */
-        mv_terms_compare(plan->terms, plan->operation.meeting, request);
-    if (mv_the_engine()->join)
-        mv_the_engine()->join(&plan->operation, plan->operation.meeting);
+    if (!mv_context_is_faulty(request->comm->context)) /* a fault makes members skip calls */
+        mv_terms_announce(plan->terms, plan->operation.meeting, request);
+    mv_the_driver.join(&plan->operation, plan->operation.meeting);
     schedule(plan);
     return MPI_SUCCESS;
 }
@@ -255,7 +254,8 @@ static void spoil_outputs(const mv_plan *plan) {
 static int report(mv_call *call, mv_request *request, MPI_Status *status) {
     const mv_plan *plan = (mv_plan *)request;
     if (request->operation->abandoned) {
-        if (mv_world.setup.audit && plan->in_place && request->operation->kind == MV_COLLECTIVE && !request->reported)
+        if (plan->in_place && request->operation->kind == MV_COLLECTIVE && !request->reported &&
+            mv_the_driver.choose(MV_LEAVE_PARTIAL_RESULTS))
             spoil_outputs(plan);
         return MPI_SUCCESS;
     }
@@ -297,7 +297,7 @@ mv_plan *mv_plan_new(mv_call *call, mv_comm *comm, mv_function family) {
     static const mv_request_class class = {start, report, retire, .destroy = destroy};
     mv_plan *plan = mv_request_new(call, &class, sizeof *plan, offsetof(mv_plan, operation), comm);
     plan->family = family;
-    plan->terms = mv_world.setup.audit ? mv_terms_new(family, comm) : NULL;
+    plan->terms = mv_terms_new(family, comm);
     plan->position = comm->collectives++;
     return plan;
 }
@@ -318,18 +318,18 @@ void mv_plan_work_in_place(mv_plan *plan) {
     plan->in_place = true;
 }
 
-static void check_ports_apart(const mv_call *call, const mv_plan *plan) {
+static void announce_buffers(const mv_call *call, const mv_plan *plan) {
     MV_ARRAY(mv_buffer_use) uses = {0};
     for (const port *buffer = plan->ports.items; buffer < plan->ports.items + plan->ports.count; buffer++)
         if (buffer->written || !plan->in_place)
             MV_PUSH(uses, (mv_buffer_use){&buffer->data, buffer->written});
-    mv_guard_apart(call, uses.items, uses.count);
+    MV_NOTIFY(buffers_given, call, uses.items, uses.count);
     mv_free(uses.items);
 }
 
 int mv_plan_launch(mv_call *call, mv_plan *plan, mv_launch launch) {
-    if (mv_world.setup.audit)
-        check_ports_apart(call, plan);
+    if (MV_IS_OBSERVED(buffers_given))
+        announce_buffers(call, plan);
     return mv_request_launch(call, &plan->request, launch, MPI_STATUS_IGNORE);
 }
 

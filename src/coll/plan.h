@@ -27,7 +27,7 @@ static inline mv_span mv_subspan(mv_span span, MPI_Count offset, MPI_Count bytes
 mv_plan *mv_plan_new(mv_call *call, mv_comm *comm, mv_function family);
 mv_comm *mv_plan_comm(const mv_plan *plan);
 mv_meeting *mv_plan_meeting(const mv_plan *plan);
-/* NULL unless under audit. */
+/* May be NULL; see terms.h. */
 mv_terms *mv_plan_terms(const mv_plan *plan);
 int mv_plan_launch(mv_call *call, mv_plan *plan, mv_launch launch);
 

@@ -1,7 +1,7 @@
 #include "coll/recovery.h"
 
 #include "coll/terms.h"
-#include "mpi_model/engine.h"
+#include "mpi_model/driver.h"
 #include "mpi_model/failure.h"
 
 /* What the members leave at the meeting. Those count as lost that died before they entered, or that another knew to be
@@ -39,10 +39,8 @@ static int start(mv_call *call, mv_request *request) {
     if (!meeting->shared)
         meeting->shared = mv_alloc_zeroed(offsetof(minutes, members[comm->context->member_count]));
     ((minutes *)meeting->shared)->members[mv_comm_member(comm)] = self->said;
-    if (mv_world.setup.audit)
-        mv_terms_compare(mv_terms_new(self->family, comm), meeting, request);
-    if (mv_the_engine()->join)
-        mv_the_engine()->join(&self->operation, meeting);
+    mv_terms_announce(mv_terms_new(self->family, comm), meeting, request);
+    mv_the_driver.join(&self->operation, meeting);
     mv_meeting_await_survivors(meeting, &self->operation);
     return MPI_SUCCESS;
 }

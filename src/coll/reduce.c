@@ -97,15 +97,6 @@ void mv_reduce_among(mv_plan *plan, const mv_team *team, mv_span data, int root,
     }
 }
 
-/* A sender cannot know who needs the result, so some of its messages may never be received. */
-void mv_reduce_across_directly(mv_plan *plan, mv_span data, bool needs_result) {
-    mv_team peers = mv_team_of_peers(mv_plan_comm(plan));
-    for (int peer = 0; peer < peers.size; peer++)
-        mv_team_send(plan, &peers, data, peer);
-    if (needs_result)
-        mv_reduce_linear(plan, &peers, data, MPI_ROOT);
-}
-
 /* The caller's group reduces to its rank 0, which sends the result to a rank of the other. */
 static void reduce_and_send(mv_plan *plan, mv_span data, int target, mv_traits traits) {
     mv_team own = mv_team_of(mv_plan_comm(plan)), peers = mv_team_of_peers(own.comm);
@@ -122,16 +113,20 @@ void mv_reduce_across_to_leaders(mv_plan *plan, mv_span data, mv_traits traits) 
         mv_team_receive(plan, &peers, data, 0);
 }
 
+void mv_library_reduce_across(mv_plan *plan, mv_span data, int root, mv_traits traits) {
+    mv_team peers = mv_team_of_peers(mv_plan_comm(plan));
+    if (root == MPI_ROOT)
+        mv_team_receive(plan, &peers, data, 0);
+    else
+        reduce_and_send(plan, data, root, traits);
+}
+
 void mv_add_reduce(mv_plan *plan, mv_span data, int root, mv_traits traits) {
     mv_team peers = mv_team_of_peers(mv_plan_comm(plan));
     if (data.bytes == 0)
         return;
     if (!mv_comm_is_inter(mv_plan_comm(plan)))
         mv_reduce_among(plan, &peers, data, root, traits);
-    else if (mv_world.setup.direct)
-        mv_reduce_linear(plan, &peers, data, root);
-    else if (root == MPI_ROOT)
-        mv_team_receive(plan, &peers, data, 0);
     else
-        reduce_and_send(plan, data, root, traits);
+        mv_the_driver.collectives->reduce_across(plan, data, root, traits);
 }

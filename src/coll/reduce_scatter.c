@@ -1,14 +1,6 @@
 /* Reduce_scatter and Reduce_scatter_block. */
 #include "coll/algorithms.h"
 
-/* Each rank sends every piece to its owner, who takes the operands in order. */
-static void direct(mv_plan *plan, const mv_team *team, const mv_pieces *pieces) {
-    for (int peer = 0; peer < team->size; peer++)
-        if (peer != team->rank)
-            mv_team_send(plan, team, mv_piece(pieces, peer), peer);
-    mv_reduce_linear(plan, team, mv_piece(pieces, team->rank), team->rank);
-}
-
 /* p - 1 rounds of one piece. */
 static void pairwise(mv_plan *plan, const mv_team *team, const mv_pieces *pieces) {
     mv_span own = mv_piece(pieces, team->rank), other = mv_plan_scratch_like(plan, own);
@@ -61,17 +53,10 @@ static void hand_out(mv_plan *plan, const mv_team *team, const mv_pieces *pieces
         mv_team_send(plan, team, mv_piece(pieces, peer), peer);
 }
 
-void mv_add_reduce_scatter(mv_plan *plan, const mv_pieces *pieces, mv_traits traits) {
+void mv_library_reduce_scatter(mv_plan *plan, const mv_pieces *pieces, mv_traits traits) {
     enum { LONG = 512 * 1024 }; /* as in MPICH */
     mv_team team = mv_team_of(mv_plan_comm(plan));
-    bool inter = mv_comm_is_inter(team.comm);
-    if (pieces->all.bytes == 0)
-        return;
-    if (mv_world.setup.direct && inter) {
-        mv_reduce_across_directly(plan, pieces->all, mv_piece(pieces, team.rank).bytes > 0);
-    } else if (mv_world.setup.direct) {
-        direct(plan, &team, pieces);
-    } else if (inter) {
+    if (mv_comm_is_inter(team.comm)) {
         mv_reduce_across_to_leaders(plan, pieces->all, traits);
         hand_out(plan, &team, pieces);
     } else if (!traits.commutes) {
@@ -82,4 +67,9 @@ void mv_add_reduce_scatter(mv_plan *plan, const mv_pieces *pieces, mv_traits tra
     } else {
         pairwise(plan, &team, pieces);
     }
+}
+
+void mv_add_reduce_scatter(mv_plan *plan, const mv_pieces *pieces, mv_traits traits) {
+    if (pieces->all.bytes > 0)
+        mv_the_driver.collectives->reduce_scatter(plan, pieces, traits);
 }

@@ -1,5 +1,5 @@
-/* Under audit: what one member says of a collective, to hold against what the others say. The functions that state a
- * term take NULL for no audit. */
+/* What one member says of a collective, for observers. If none listens the terms are NULL, which every function here
+ * accepts. */
 #ifndef MV_TERMS_H
 #define MV_TERMS_H
 
@@ -10,8 +10,37 @@
 
 typedef enum mv_direction { MV_SENT, MV_RECEIVED } mv_direction;
 
+typedef struct mv_share {
+    int peer;
+    mv_datatype *type;
+    MPI_Count count; /* without a type, the weight of an edge */
+} mv_share;
+
+typedef struct mv_amount {
+    mv_share each; /* without a type if the member has none in this direction, or has shares */
+    MV_ARRAY(mv_share) shares;
+} mv_amount;
+
+typedef struct mv_argument {
+    const char *name;
+    enum { MV_ARRAY_ARGUMENT, MV_FLAG_ARGUMENT, MV_NUMBER_ARGUMENT } shape;
+    int count;
+    MPI_Count *values;
+} mv_argument;
+
 /* They last as long as the execution, since a member may leave before the others have entered. */
-typedef struct mv_terms mv_terms;
+typedef struct mv_terms {
+    mv_function family;
+    mv_form form;
+    mv_origin origin;
+    int process, side, rank;
+    bool inter, rooted, follows_edges;
+    int root;
+    const char *op_name; /* of a predefined op */
+    uintptr_t op_function;
+    mv_amount amounts[2];
+    MV_ARRAY(mv_argument) arguments;
+} mv_terms;
 
 mv_terms *mv_terms_new(mv_function family, const mv_comm *comm);
 void mv_terms_set_root(mv_terms *terms, int root);
@@ -29,7 +58,7 @@ void mv_terms_add_share(mv_terms *terms, mv_direction direction, int peer, const
 void mv_terms_follow_edges(mv_terms *terms);
 /* A share that has a weight in place of data. Their order does not matter. */
 void mv_terms_add_edge(mv_terms *terms, mv_direction direction, int peer, int weight);
-/* Halts the running rank with a finding if its terms conflict with those of a member that has entered before. */
-void mv_terms_compare(mv_terms *terms, mv_meeting *meeting, const mv_request *request);
+/* The member enters the meeting. */
+void mv_terms_announce(mv_terms *terms, mv_meeting *meeting, const mv_request *request);
 
 #endif

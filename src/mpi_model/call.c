@@ -2,8 +2,9 @@
 
 #include "base/text.h"
 #include "mpi_model/comm.h"
-#include "mpi_model/engine.h"
+#include "mpi_model/driver.h"
 #include "mpi_model/finding.h"
+#include "mpi_model/observer.h"
 #include "mpi_model/profile.h"
 #include "mpi_model/user_errors.h"
 
@@ -54,8 +55,11 @@ void mv_call_enter(mv_call *call) {
     if (!mv_rank_has_left_mpi(call->rank))
         call->rank->last = call->origin;
     call->rank->changes += !signature->poll;
-    if (!call->outer && mv_the_engine()->begin_call)
-        mv_the_engine()->begin_call();
+    if (call->outer)
+        return;
+    mv_the_driver.begin_call();
+    MV_NOTIFY(call_began, call);
+    mv_the_driver.progress();
 }
 
 void mv_call_use_handler(mv_call *call, int handle, const mv_errhandler *handler) {
@@ -122,8 +126,10 @@ static int handle_error(mv_call *call, int error) {
 
 int mv_call_leave(mv_call *call, int error) {
     call->rank->call = call->outer; /* first, because a handler may throw */
-    if (!call->outer && mv_the_engine()->end_call && !mv_functions[call->origin.function].query)
-        mv_the_engine()->end_call();
+    if (!call->outer && !mv_functions[call->origin.function].query) {
+        mv_the_driver.end_call();
+        MV_NOTIFY(call_ended, call);
+    }
     return error == MPI_SUCCESS ? error : handle_error(call, error);
 }
 

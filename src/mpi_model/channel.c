@@ -31,7 +31,7 @@ mv_channel *mv_channel_open(const mv_comm *comm, int peer, int tag, bool sends) 
     return channel;
 }
 
-/* An inbox stays while a message is on its way to it or lies in it, or an engine has a record of it. */
+/* An inbox stays while a message is on its way to it or lies in it, or a driver has a record of it. */
 void mv_channel_close(mv_channel *channel) {
     if (--channel->ends > 0)
         return;

@@ -1,8 +1,9 @@
 #include "mpi_model/failure.h"
 
-#include "mpi_model/engine.h"
+#include "mpi_model/driver.h"
 #include "mpi_model/inbox.h"
 #include "mpi_model/meeting.h"
+#include "mpi_model/observer.h"
 
 mv_exposure mv_exposure_on(const mv_comm *comm, int peer) {
     return (mv_exposure){.context = comm->context,
@@ -45,8 +46,8 @@ bool mv_context_is_faulty(mv_context *context) {
 
 static void sound_alarm(void) {
     mv_world.has_faults = true;
-    if (mv_the_engine()->alarm)
-        mv_the_engine()->alarm();
+    MV_NOTIFY(faulted, );
+    mv_the_driver.alarm();
 }
 
 void mv_rank_die(mv_rank *rank) {
@@ -78,8 +79,7 @@ bool mv_context_is_severed(mv_context *context) {
 void mv_comm_revoke(mv_comm *comm) {
     if (comm->revoked)
         return;
-    if (mv_the_engine()->revoking)
-        mv_the_engine()->revoking(comm->context);
+    mv_the_driver.revoking(comm->context);
     comm->revoked = comm->context->revoked = true;
     sound_alarm();
 }

@@ -2,7 +2,7 @@
  * (ULFM) has them.
  *
  * A fault fails nothing by itself. It allows the operations that it strikes to fail, and obliges those that would
- * otherwise wait for ever; the engine says which do, and when. Only once a rank has been told of a failure do its later
+ * otherwise wait for ever; the driver says which do, and when. Only once a rank has been told of a failure do its later
  * operations fail for certain. */
 #ifndef MV_FAILURE_H
 #define MV_FAILURE_H
@@ -21,7 +21,7 @@ bool mv_context_has_process(mv_context *context, int process);
 /* Whether it is revoked, or has a dead member. */
 bool mv_context_is_faulty(mv_context *context);
 
-/* The engine never resumes the rank. */
+/* The driver never resumes the rank. */
 void mv_rank_die(mv_rank *rank);
 /* The two processes live, but can no longer reach each other. */
 void mv_sever(int a, int b);

@@ -1,7 +1,7 @@
 #include "mpi_model/finding.h"
 
 #include "base/text.h"
-#include "mpi_model/engine.h"
+#include "mpi_model/driver.h"
 
 const char *mv_finding_kind_name(mv_finding_kind kind) {
     static const char *const names[] = {
@@ -56,10 +56,20 @@ void mv_finding_help(mv_finding *finding, const char *format, ...) {
 }
 
 void mv_finding_report(const mv_finding *finding) {
-    mv_the_engine()->report(finding);
+    mv_the_driver.report(finding);
 }
 
 void mv_finding_halt(const mv_finding *finding) {
     mv_finding_report(finding);
-    mv_the_engine()->halt();
+    mv_the_driver.halt();
+}
+
+mv_finding *mv_finding_of_missing_init(void) {
+    if (!mv_world.first_to_initialize || !mv_world.first_to_abstain)
+        return NULL;
+    mv_finding *finding = mv_finding_new(MV_EXIT, "rank %d exits without calling MPI_Init, which rank %d calls",
+                                         mv_world.first_to_abstain->id, mv_world.first_to_initialize->id);
+    finding->exit_status = 1;
+    mv_finding_at(finding, mv_world.first_to_initialize->id, "would wait for it in", &mv_world.initialization);
+    return finding;
 }

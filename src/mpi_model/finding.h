@@ -63,4 +63,7 @@ void mv_finding_report(const mv_finding *finding);
 /* Reports it, and stops the running rank. */
 _Noreturn void mv_finding_halt(const mv_finding *finding);
 
+/* NULL unless one rank has called MPI_Init, and another has exited without. */
+mv_finding *mv_finding_of_missing_init(void);
+
 #endif

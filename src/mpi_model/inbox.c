@@ -1,7 +1,7 @@
 #include "mpi_model/inbox.h"
 
 #include "base/alloc.h"
-#include "mpi_model/engine.h"
+#include "mpi_model/driver.h"
 
 /* The class whose one pattern fits everything. Its messages are inbox->messages, which is always kept. */
 enum { EVERYTHING = MV_PATTERN_CLASSES - 1 };
@@ -106,10 +106,6 @@ static void remove_receive(mv_inbox *inbox, mv_receive *receive) {
     close_queue_if_empty(inbox, receive->pattern, found);
 }
 
-static bool engine_agrees(mv_receive *receive, mv_message *message) {
-    return !mv_the_engine()->may_match || mv_the_engine()->may_match(receive, message);
-}
-
 static void pair(mv_receive *receive, mv_message *message) {
     message->taken = true;
     mv_receive_pair(receive, message);
@@ -117,12 +113,12 @@ static void pair(mv_receive *receive, mv_message *message) {
 
 static void wake_prober(mv_inbox *inbox) {
     if (inbox->lane == MV_LANE_USER)
-        mv_the_engine()->wake(inbox->owner);
+        mv_the_driver.wake(inbox->owner);
 }
 
 void mv_inbox_add_message(mv_inbox *inbox, mv_message *message) {
     mv_receive *receive = oldest_receive(inbox, message->envelope);
-    if (receive && !mv_inbox_oldest(inbox, receive->pattern) && engine_agrees(receive, message)) {
+    if (receive && !mv_inbox_oldest(inbox, receive->pattern) && mv_the_driver.may_match(receive, message)) {
         remove_receive(inbox, receive);
         pair(receive, message);
         return;
@@ -137,7 +133,7 @@ void mv_inbox_add_message(mv_inbox *inbox, mv_message *message) {
 void mv_inbox_add_receive(mv_inbox *inbox, mv_receive *receive) {
     receive->order = inbox->posted++;
     mv_message *message = mv_inbox_oldest(inbox, receive->pattern);
-    if (message && !oldest_receive(inbox, message->envelope) && engine_agrees(receive, message)) {
+    if (message && !oldest_receive(inbox, message->envelope) && mv_the_driver.may_match(receive, message)) {
         remove_message(inbox, message);
         pair(receive, message);
         return;
@@ -149,14 +145,13 @@ void mv_inbox_add_receive(mv_inbox *inbox, mv_receive *receive) {
 
 /* A match can only clear the way for later receives, so one pass finds them all. */
 void mv_inbox_settle(mv_inbox *inbox) {
-    if (!mv_the_engine()->may_match)
-        return;
     mv_link *next = NULL;
     for (mv_link *link = inbox->receives.first; link && inbox->messages.first; link = next) {
         next = link->next;
         mv_receive *receive = MV_CONTAINER(link, mv_receive, in_inbox);
         mv_message *message = mv_inbox_oldest(inbox, receive->pattern);
-        if (message && oldest_receive(inbox, message->envelope) == receive && engine_agrees(receive, message)) {
+        if (message && oldest_receive(inbox, message->envelope) == receive &&
+            mv_the_driver.may_match(receive, message)) {
             remove_receive(inbox, receive);
             remove_message(inbox, message);
             pair(receive, message);
@@ -167,12 +162,12 @@ void mv_inbox_settle(mv_inbox *inbox) {
 
 void mv_inbox_withdraw_message(mv_inbox *inbox, mv_message *message) {
     remove_message(inbox, message);
-    mv_inbox_settle(inbox);
+    mv_the_driver.withdrawn(inbox);
 }
 
 void mv_inbox_withdraw_receive(mv_inbox *inbox, mv_receive *receive) {
     remove_receive(inbox, receive);
-    mv_inbox_settle(inbox);
+    mv_the_driver.withdrawn(inbox);
 }
 
 mv_message *mv_inbox_offer(mv_inbox *inbox, mv_envelope pattern, const mv_receive *receive, int source) {

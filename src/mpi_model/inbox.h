@@ -17,7 +17,7 @@ typedef struct mv_inbox {
     mv_list messages, receives;
     uint64_t posted;
     mv_map channels; /* by envelope, those that only one end has opened; see channel.h */
-    void *note;      /* the engine's */
+    void *note;      /* the driver's */
 } mv_inbox;
 
 static inline bool mv_pattern_fits(mv_envelope pattern, mv_envelope envelope) {
@@ -45,9 +45,9 @@ void mv_inbox_withdraw_receive(mv_inbox *inbox, mv_receive *receive);
 mv_message *mv_inbox_oldest(mv_inbox *inbox, mv_envelope pattern);
 /* The message from `source` that a posted receive may take now, or a probe if `receive` is NULL. */
 mv_message *mv_inbox_offer(mv_inbox *inbox, mv_envelope pattern, const mv_receive *receive, int source);
-/* Makes a match that the engine had put off, and those that were waiting behind it. */
+/* Makes a match that the driver had put off, and those that were waiting behind it. */
 void mv_inbox_match(mv_receive *receive, mv_message *message);
-/* Offers the engine every match that is allowed now. An engine that never puts one off leaves none to find. */
+/* Offers the driver every match that is allowed now. */
 void mv_inbox_settle(mv_inbox *inbox);
 /* Visits the messages that nothing has taken, in the order of their arrival. */
 mv_message *mv_inbox_next_message(const mv_inbox *inbox, const mv_message *previous);

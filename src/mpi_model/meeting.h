@@ -12,7 +12,7 @@ typedef struct mv_meeting {
     bool *present; /* for each member */
     void *shared;  /* what a constructor of communicators collects; one block, freed with the meeting */
     struct mv_agreement *agreement; /* what the audit has seen of the arguments */
-    void *note;                     /* the engine's */
+    void *note;                     /* the driver's */
 
     /* Of one that waits only for the members that live. */
     MV_ARRAY(mv_operation *) waiting;

@@ -1,9 +1,9 @@
 #include "mpi_model/message.h"
 
 #include "base/alloc.h"
-#include "mpi_model/audit.h"
-#include "mpi_model/engine.h"
+#include "mpi_model/driver.h"
 #include "mpi_model/inbox.h"
+#include "mpi_model/observer.h"
 
 #include <string.h>
 
@@ -71,7 +71,8 @@ void mv_message_send(mv_message *message, mv_operation *send) {
     send->kind = MV_SENDING;
     send->message = message;
     send->holds = 1;
-    mv_the_engine()->send(message);
+    MV_NOTIFY(sent, message);
+    mv_the_driver.send(message);
 }
 
 static void finish_send(mv_message *message) {
@@ -109,8 +110,7 @@ void mv_receive_post(mv_receive *receive) {
     receive->operation.kind = MV_RECEIVING;
     receive->operation.receive = receive;
     receive->operation.holds = 1;
-    if (mv_the_engine()->post)
-        mv_the_engine()->post(receive);
+    mv_the_driver.post(receive);
     if (receive->message)
         mv_receive_pair(receive, receive->message);
     else
@@ -127,9 +127,8 @@ void mv_receive_pair(mv_receive *receive, mv_message *message) {
         receive->operation.error = message->fails_receive ? MPI_ERR_OTHER : MPI_ERR_TRUNCATE;
     if (message->fails_send && message->send)
         message->send->error = MPI_ERR_OTHER;
-    mv_the_engine()->matched(message);
-    if (mv_world.setup.audit && message->type && !receive->operation.abandoned)
-        mv_audit_match(message, receive);
+    mv_the_driver.matched(message);
+    MV_NOTIFY(matched, message);
     finish_send(message);
     if (delivered)
         mv_operation_release(&receive->operation);
@@ -160,8 +159,7 @@ void mv_operation_cancel(mv_operation *operation) {
     if (operation->cancelled || operation->abandoned ||
         (operation->kind != MV_SENDING && operation->kind != MV_RECEIVING))
         return;
-    if (mv_the_engine()->cancelling)
-        mv_the_engine()->cancelling(operation);
+    mv_the_driver.cancelling(operation);
     if (operation->kind == MV_SENDING)
         cancel_send(operation);
     else

@@ -26,13 +26,13 @@ typedef struct mv_message {
     bool cancelled;
     bool is_lent; /* the payload is still the sender's own memory */
     bool tainted; /* inside a collective, its sender has met counts that do not match */
-    bool paid;    /* an engine sets it: some call of the receiver has borne its overhead */
+    bool paid;    /* a driver sets it: some call of the receiver has borne its overhead */
     bool fails_receive,
-        fails_send; /* an engine sets these: the receive fails, and with it a send that is not yet done */
+        fails_send; /* a driver sets these: the receive fails, and with it a send that is not yet done */
     MPI_Count bytes;
     char *payload;     /* NULL in a message that only takes time */
     mv_datatype *type; /* NULL inside a collective */
-    void *note;        /* the engine's */
+    void *note;        /* the driver's */
     mv_link links[MV_PATTERN_CLASSES];
     mv_origin origin;
 } mv_message;
@@ -57,7 +57,7 @@ void mv_message_lend(mv_message *message, char *payload);
 /* Unless the receiver has read a lent payload, the message gets a copy. That happens by itself when it is released. */
 void mv_message_end_loan(mv_message *message, bool is_read);
 void mv_message_unref(mv_message *message);
-/* Hands the message to the engine. `send` is done when the sender may go on. */
+/* Hands the message to the driver. `send` is done when the sender may go on. */
 void mv_message_send(mv_message *message, mv_operation *send);
 void mv_receive_post(mv_receive *receive);
 /* Joins a receive with a message that is in no inbox any more. */
@@ -65,7 +65,7 @@ void mv_receive_pair(mv_receive *receive, mv_message *message);
 /* Withdraws a send or a receive, unless it has been matched. */
 void mv_operation_cancel(mv_operation *operation);
 
-/* For engines. The envelope reaches the inbox; the payload reaches the receiver; the sender's buffer is free. */
+/* For drivers. The envelope reaches the inbox; the payload reaches the receiver; the sender's buffer is free. */
 void mv_message_arrive(mv_message *message);
 void mv_message_deliver(mv_message *message);
 void mv_message_release(mv_message *message);

@@ -1,7 +1,7 @@
 #include "mpi_model/op.h"
 
 #include "base/alloc.h"
-#include "mpi_model/engine.h"
+#include "mpi_model/driver.h"
 #include "mpi_model/packing.h"
 
 #include <limits.h>
@@ -89,7 +89,7 @@ void mv_op_apply(const mv_op *op, mv_rank *rank, mv_datatype *type, const void *
         return;
     user_task task = {op, {NULL, count, type}, {NULL, count, type}};
     void *in_block = spread(&task.in, in), *inout_block = spread(&task.inout, inout);
-    mv_the_engine()->visit(rank, call_user_function, &task);
+    mv_the_driver.visit(rank, call_user_function, &task);
     mv_pack(&task.inout, inout);
     mv_free(in_block);
     mv_free(inout_block);

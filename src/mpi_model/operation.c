@@ -1,7 +1,8 @@
 #include "mpi_model/operation.h"
 
-#include "mpi_model/engine.h"
+#include "mpi_model/driver.h"
 #include "mpi_model/inbox.h"
+#include "mpi_model/observer.h"
 
 static void count_done(mv_wait *wait, const mv_operation *operation) {
     wait->done++;
@@ -11,10 +12,9 @@ static void count_done(mv_wait *wait, const mv_operation *operation) {
 void mv_operation_announce(mv_operation *operation) {
     if (operation->wait)
         count_done(operation->wait, operation);
-    if (!operation->parent && mv_the_engine()->completed)
-        mv_the_engine()->completed(operation);
+    MV_NOTIFY(done, operation);
     if (!operation->parent)
-        mv_the_engine()->wake(operation->rank);
+        mv_the_driver.wake(operation->rank);
     if (operation->when_done)
         operation->when_done(operation);
 }
@@ -24,8 +24,8 @@ void mv_operation_release(mv_operation *operation) {
         return;
     if (!operation->abandoned)
         mv_operation_announce(operation);
-    else if (mv_the_engine()->completed)
-        mv_the_engine()->completed(operation);
+    else
+        MV_NOTIFY(done, operation);
 }
 
 bool mv_rule_allows(mv_rule rule, int total, int count, int failed) {
@@ -78,7 +78,7 @@ bool mv_await(mv_wait *wait) {
     if (certain > 0 && mv_rule_can_end(wait->rule, wait->count, certain, 0))
         wait->may_miss = false;
     rank->wait = wait;
-    bool ended = mv_the_engine()->await(wait);
+    bool ended = mv_the_driver.await(wait);
     rank->wait = NULL;
     rank->changes += ended && !wait->found_again;
     for (int i = 0; i < wait->count; i++)

@@ -1,7 +1,7 @@
 /* Operations under way, and the ways in which a wait for them may end.
  *
  * An operation is a send, a receive, a rank's part in a collective, or something local. It counts what must still
- * happen as holds, and is done when the last is lifted. A wait names some operations and a rule, and the engine picks
+ * happen as holds, and is done when the last is lifted. A wait names some operations and a rule, and the driver picks
  * among the endings that the rule allows. */
 #ifndef MV_OPERATION_H
 #define MV_OPERATION_H
@@ -51,7 +51,7 @@ typedef struct mv_operation {
     mv_exposure exposure;
     struct mv_wait *wait;
     void (*when_done)(struct mv_operation *operation);
-    void *note; /* the engine's */
+    void *note; /* the driver's */
 } mv_operation;
 
 static inline bool mv_operation_done(const mv_operation *operation) {

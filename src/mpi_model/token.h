@@ -1,6 +1,6 @@
-/* Something that one rank at a time can have, for an engine that explores the orders in which they get it.
+/* Something that one rank at a time can have, for a driver that explores the orders in which they get it.
  *
- * To ask for a token is to send synchronously, and to give it up is to post a receive from any source. So the engine
+ * To ask for a token is to send synchronously, and to give it up is to post a receive from any source. So the driver
  * chooses who is next as it does for any wildcard, and each holder follows the one before. */
 #ifndef MV_TOKEN_H
 #define MV_TOKEN_H

@@ -39,9 +39,10 @@ typedef struct mv_rank {
     } sent;                              /* the program's messages that are still kept */
     struct mv_error_texts *error_texts;
     struct mv_attached_buffer *attached_buffer;
-    struct mv_busy_buffer *busy_buffers[2]; /* those in flight that are read, and that are written; see guards.h */
+    struct mv_busy_buffer
+        *busy_buffers[2]; /* those in flight that are read, and that are written; see audit/buffers.c */
     uint64_t guards_made;
-    MV_ARRAY(struct mv_exposed) exposed;   /* see races.h */
+    MV_ARRAY(struct mv_exposed) exposed;   /* see audit/races.c */
     MV_ARRAY(struct mv_unsettled) atomics; /* that it has issued, with all that are not complete; see atomics.h */
     struct mv_effect *delayed_effect;      /* see effects.h */
     MV_ARRAY(struct mv_callbacks *) request_classes;
@@ -64,12 +65,9 @@ typedef struct mv_forced {
 
 typedef struct mv_setup {
     int size;
-    const struct mv_engine *engine;
     const struct mv_profile *profile;
     const int *host_of; /* for each rank, an index into host_names */
     const char *const *host_names;
-    bool audit;  /* look for the mistakes that real libraries let pass */
-    bool direct; /* in collectives, no rank waits for one whose data it does not need */
     mv_forced forced[MV_COLLECTIVES];
 } mv_setup;
 
@@ -85,7 +83,6 @@ typedef struct mv_world_state {
     mv_list advancing_plans;    /* see plan.c */
     mv_list foundings;          /* see founding.h */
     MV_ARRAY(int) endpoints;    /* the process of each; see group.h */
-    struct mv_races *races;     /* see races.h */
     mv_map warned;              /* a set of call sites */
 
     const mv_rank *first_to_initialize, *first_to_abstain; /* the second has exited without using MPI */
@@ -99,12 +96,8 @@ typedef struct mv_world_state {
 } mv_world_state;
 
 extern mv_world_state mv_world;
-/* The rank whose code is running. Engines set it. */
+/* The rank whose code is running. Drivers set it. */
 extern mv_rank *mv_self;
-
-void mv_world_create(const mv_setup *setup);
-/* NULL unless one rank has called MPI_Init, and another has exited without. */
-struct mv_finding *mv_finding_of_missing_init(void);
 
 static inline bool mv_rank_is_in_mpi(const mv_rank *rank) {
     return rank->phase == MV_INITIALIZED || rank->sessions > 0;

@@ -1,6 +1,6 @@
 #include "requests/attached_buffer.h"
 
-#include "mpi_model/engine.h"
+#include "mpi_model/driver.h"
 
 typedef struct entry {
     mv_operation send;
@@ -50,8 +50,7 @@ static void sweep(mv_attached_buffer *buffer) {
     int kept = 0;
     for (int i = 0; i < buffer->entries.count; i++) {
         entry *sent = buffer->entries.items[i];
-        if (mv_operation_done(&sent->send) &&
-            (sent->send.abandoned || !mv_the_engine()->surely_done || mv_the_engine()->surely_done(&sent->send))) {
+        if (mv_operation_done(&sent->send) && (sent->send.abandoned || mv_the_driver.surely_done(&sent->send))) {
             buffer->used -= sent->room;
             free_entry(sent);
         } else {

@@ -1,6 +1,6 @@
 /* Waiting for a request with a companion, which is complete when both their operations are.
  *
- * An engine knows only operations. A wait for all lists both. A wait for any or some lists one at a time, and is made
+ * A driver knows only operations. A wait for all lists both. A wait for any or some lists one at a time, and is made
  * again if it has ended with no more than half a request; a half that has been seen done is `certain`. */
 #ifndef MV_COMPANION_H
 #define MV_COMPANION_H

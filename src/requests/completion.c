@@ -1,10 +1,11 @@
-/* A call resolves its handles into results, has the engine end one wait on their operations, and finishes the requests
- * that the engine has marked `chosen`. Under a profile with batches, MPI_Waitall does that for each batch. */
+/* A call resolves its handles into results, has the driver end one wait on their operations, and finishes the requests
+ * that the driver has marked `chosen`. Under a profile with batches, MPI_Waitall does that for each batch. */
 #include "requests/completion.h"
 
 #include "base/text.h"
+#include "mpi_model/cost_model.h"
 #include "mpi_model/describe.h"
-#include "mpi_model/engine.h"
+#include "mpi_model/driver.h"
 #include "mpi_model/profile.h"
 #include "mpi_model/status.h"
 #include "requests/companion.h"
@@ -197,8 +198,7 @@ static int class_of_pending(const progress *state) {
     }
     mv_after_death habit = after_death && any_pending ? mv_world.setup.profile->after_death : MV_PLAIN_PENDING;
     bool is_either = habit == MV_EITHER_CLASS && state->asked->statuses != MPI_STATUSES_IGNORE;
-    return habit == MV_PROC_FAILED_PENDING ||
-                   (is_either && mv_the_engine()->prefers_other && mv_the_engine()->prefers_other())
+    return habit == MV_PROC_FAILED_PENDING || (is_either && mv_the_driver.choose(MV_USE_OTHER_PENDING_CLASS))
                ? MPIX_ERR_PROC_FAILED_PENDING
                : MPI_ERR_PENDING;
 }
@@ -212,11 +212,6 @@ static void write_errors_of_all(progress *state) {
         result->has_status = true;
         set_error(state->asked, i, result->code);
     }
-}
-
-static void charge(mv_chore chore, int times) {
-    if (mv_the_engine()->charge)
-        mv_the_engine()->charge(chore, times);
 }
 
 static bool is_plain(const mv_request *request) {
@@ -242,7 +237,7 @@ static void charge_batch(const progress *state, int first) {
     int size = MV_MIN(BATCH, state->asked->count - first);
     const char *reason = why_slow(state, first, first + size);
     bool has_statuses = state->asked->statuses != MPI_STATUSES_IGNORE;
-    charge(has_statuses ? MV_WAITALL_STATUSES : reason ? MV_WAITALL_NULL : MV_WAITALL_FAST, size);
+    mv_the_cost_model->charge(has_statuses ? MV_WAITALL_STATUSES : reason ? MV_WAITALL_NULL : MV_WAITALL_FAST, size);
     if (!mv_world.setup.profile->waitall_batch)
         return;
     call->fast_batches += !reason;
@@ -255,7 +250,7 @@ static bool complete_all(progress *state) {
     const mv_profile *profile = mv_world.setup.profile;
     bool in_batches = !asked->polls && profile->waitall_batch, ended = true;
     if (!asked->polls && asked->count > BATCH)
-        charge(MV_WAITALL_ALLOCATION, 1);
+        mv_the_cost_model->charge(MV_WAITALL_ALLOCATION, 1);
     for (int i = 0, end = 0; ended && i < asked->count; i++) {
         if (!asked->polls && !state->call->cause && i % BATCH == 0)
             charge_batch(state, i);
@@ -331,7 +326,7 @@ int mv_complete(mv_call *call, const mv_completion *completion) {
                 : completion->rule == MV_ONE ? complete_one(&state)
                                              : complete_several(&state);
     if (state.finished && (completion->rule != MV_ALL || completion->polls))
-        charge(MV_OTHER_COMPLETION, state.finished);
+        mv_the_cost_model->charge(MV_OTHER_COMPLETION, state.finished);
     if (count > FEW) {
         mv_free(state.results);
         mv_free(state.operations);

@@ -1,6 +1,6 @@
 #include "requests/generalized.h"
 
-#include "mpi_model/engine.h"
+#include "mpi_model/driver.h"
 #include "mpi_model/status.h"
 
 typedef struct generalized_request {
@@ -83,7 +83,7 @@ static void call_driver(void *argument) {
 static int drive(mv_request *request, bool for_all) {
     const mv_callbacks *callbacks = callbacks_of(request);
     driving task = {*callbacks, callbacks->wait && (for_all || !callbacks->poll), MPI_SUCCESS};
-    mv_the_engine()->visit(request->rank, call_driver, &task);
+    mv_the_driver.visit(request->rank, call_driver, &task);
     return task.error;
 }
 

@@ -1,10 +1,10 @@
 #include "requests/partitioned.h"
 
 #include "mpi_model/channel.h"
-#include "mpi_model/engine.h"
+#include "mpi_model/driver.h"
+#include "mpi_model/observer.h"
 #include "mpi_model/packing.h"
 #include "mpi_model/status.h"
-#include "requests/guards.h"
 
 #include <string.h>
 
@@ -32,7 +32,7 @@ typedef struct partitioned {
     mv_request *keepers; /* under audit, one for each partition, so that its guard can be lifted by itself */
     mv_receive *layout_notice;
     const layout *senders; /* once the program has waited for that notice */
-    mv_receive *notices;   /* of this start, once they are asked for. The engine may hold them for good. */
+    mv_receive *notices;   /* of this start, once they are asked for. The driver may hold them for good. */
 } partitioned;
 
 static mv_data data_of(const partitioned *self, int partition) {
@@ -79,7 +79,7 @@ static int start_send(mv_call *call, mv_request *request) {
     partitioned *self = (partitioned *)request;
     if (!begin(self))
         return MPI_SUCCESS;
-    if (mv_world.setup.direct && self->starts == 1)
+    if (mv_the_driver.choose(MV_DELIVER_PARTITIONS_EARLY) && self->starts == 1)
         send_notice(self, LAYOUT_TAG, &self->own, sizeof self->own);
     self->message = mv_message_new(self->channel->wholes, (mv_envelope){request->comm->rank, self->transfer.tag},
                                    mv_data_bytes(&self->transfer.data), false);
@@ -99,11 +99,10 @@ int mv_partition_ready(mv_call *call, mv_request *request, int partition) {
         return MPI_SUCCESS;
     mv_data data = data_of(self, partition);
     char *packed = self->message->payload + partition * self->own.bytes;
-    if (mv_the_engine()->starting)
-        mv_the_engine()->starting(request->comm->context);
-    mv_guard(request, &data, false);
+    mv_the_driver.starting(request->comm->context);
+    MV_NOTIFY(buffer_taken, request, &data, false);
     mv_pack(&data, packed);
-    if (mv_world.setup.direct)
+    if (mv_the_driver.choose(MV_DELIVER_PARTITIONS_EARLY))
         send_notice(self, tag_of_notice(self, &self->own, partition), packed, self->own.bytes);
     self->handled_count++;
     send_if_all_ready(self);
@@ -128,7 +127,7 @@ static int start_receive(mv_call *call, mv_request *request) {
         mv_data data = data_of(self, i);
         self->keepers[i] = (mv_request){
             .object = request->object, .rank = request->rank, .operation = request->operation, .form = request->form};
-        mv_guard(&self->keepers[i], &data, true);
+        MV_NOTIFY(buffer_taken, &self->keepers[i], &data, true);
     }
     mv_receive *receive = receive_of(self);
     receive->inbox = self->channel->wholes;
@@ -142,7 +141,7 @@ static int start_receive(mv_call *call, mv_request *request) {
 static void hand_over(const mv_call *call, partitioned *self, int partition, const char *packed, MPI_Count bytes) {
     mv_data data = data_of(self, partition);
     if (self->keepers)
-        mv_guards_lift(&self->keepers[partition], call);
+        MV_NOTIFY(buffers_returned, &self->keepers[partition], call);
     mv_unpack(&data, packed, bytes);
     self->handled_count++;
     self->handled[partition] = true;
@@ -260,7 +259,8 @@ static void poll_notices(mv_call *call, partitioned *self, int partition, int *f
 int mv_partition_poll(mv_call *call, mv_request *request, int partition, int *flag) {
     partitioned *self = (partitioned *)request;
     if (!self->handled[partition]) {
-        if (!mv_world.setup.direct || request->operation->kind != MV_RECEIVING || request->operation->certain)
+        if (!mv_the_driver.choose(MV_DELIVER_PARTITIONS_EARLY) || request->operation->kind != MV_RECEIVING ||
+            request->operation->certain)
             poll_whole(call, self, partition, flag);
         else if (self->senders || poll_layout(call, self, flag))
             poll_notices(call, self, partition, flag);
@@ -292,7 +292,7 @@ mv_request *mv_partitioned_request(mv_call *call, const mv_transfer *transfer, i
     self->handled = MV_NEW_ARRAY(bool, partitions);
     if (transfer->peer != MPI_PROC_NULL)
         self->channel = mv_channel_open(transfer->comm, transfer->peer, transfer->tag, sends);
-    if (!sends && mv_world.setup.audit)
+    if (!sends && MV_IS_OBSERVED(buffer_taken))
         self->keepers = MV_NEW_ARRAY(mv_request, partitions);
     return &self->request;
 }

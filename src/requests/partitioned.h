@@ -1,8 +1,8 @@
 /* Partitioned sends and receives. Arguments have been checked.
  *
  * The data goes as one standard message when the last partition is ready, as in MPICH, and that message completes both
- * requests. A library may also deliver partitions early. So where no rank is to wait for more than it needs
- * (mv_setup.direct), each also goes by itself as a notice, which only MPI_Parrived receives. */
+ * requests. A library may also deliver partitions early. Where the driver chooses that,
+ * each also goes by itself as a notice, which only MPI_Parrived receives. */
 #ifndef MV_PARTITIONED_H
 #define MV_PARTITIONED_H
 

@@ -1,10 +1,10 @@
 #include "requests/request.h"
 
 #include "base/list.h"
-#include "mpi_model/engine.h"
+#include "mpi_model/driver.h"
 #include "mpi_model/failure.h"
 #include "mpi_model/message.h"
-#include "requests/guards.h"
+#include "mpi_model/observer.h"
 
 void *mv_request_new(mv_call *call, const mv_request_class *class, size_t bytes, size_t operation_at, mv_comm *comm) {
     mv_request *request = mv_alloc_zeroed(bytes);
@@ -26,7 +26,7 @@ static void drop_handle(mv_request *request) {
 
 void mv_request_destroy(mv_request *request) {
     drop_handle(request);
-    mv_guards_lift(request, NULL);
+    MV_NOTIFY(buffers_returned, request, NULL);
     if (request->lingers)
         return;
     if (request->class->destroy)
@@ -37,8 +37,8 @@ void mv_request_destroy(mv_request *request) {
 }
 
 int mv_request_start(mv_call *call, mv_request *request) {
-    if (request->comm && mv_the_engine()->starting)
-        mv_the_engine()->starting(request->comm->context);
+    if (request->comm)
+        mv_the_driver.starting(request->comm->context);
     *request->operation = (mv_operation){.kind = MV_LOCAL,
                                          .rank = request->rank,
                                          .origin = &request->object.origin,
@@ -108,7 +108,7 @@ int mv_request_launch(mv_call *call, mv_request *request, mv_launch launch, MPI_
 int mv_request_report(mv_call *call, mv_request *request, MPI_Status *status) {
     if (request->class->before_report)
         request->class->before_report(request);
-    mv_guards_lift(request, call);
+    MV_NOTIFY(buffers_returned, request, call);
     int error = request->class->report(call, request, status);
     int companion_error = request->companion ? mv_request_report(call, request->companion, MPI_STATUS_IGNORE) : 0;
     request->reported = request->operation->certain = true;
@@ -153,11 +153,11 @@ static void finish_orphan(mv_operation *operation) {
     if (operation->kind == MV_SENDING)
         finish_unseen(request);
     else if (mv_rank_is_in_mpi(request->rank))
-        mv_the_engine()->visit(request->rank, finish_unseen, request);
+        mv_the_driver.visit(request->rank, finish_unseen, request);
 }
 
 int mv_request_free(mv_call *call, mv_request *request) {
-    mv_guards_lift(request, call);
+    MV_NOTIFY(buffers_returned, request, call);
     if (request->companion)
         mv_request_free(call, request->companion);
     request->companion = NULL;

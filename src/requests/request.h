@@ -53,7 +53,7 @@ struct mv_request {
     const char *purpose; /* for its operation */
     mv_origin *left_pending_by;
     int listed_at;                 /* 1 + its index in the array that a call is reading, or 0 */
-    struct mv_busy_buffer *guards; /* under audit, the buffers that it has in flight */
+    struct mv_busy_buffer *guards; /* the buffers that it has in flight; see audit/buffers.c */
 };
 
 /* Allocates `bytes` of zeroes that start with a request. Its operation lies `operation_at` bytes in. */

@@ -1,13 +1,8 @@
 #include "requests/results.h"
 
-#include "mpi_model/engine.h"
 #include "mpi_model/finding.h"
+#include "mpi_model/observer.h"
 #include "mpi_model/profile.h"
-
-static void cover(const mv_call *call, bool is_status, const char *result) {
-    if (mv_the_engine()->covered)
-        mv_the_engine()->covered(&call->origin, is_status, result);
-}
 
 static void keep_statuses(mv_call *call, const mv_completion *asked, const mv_result *results) {
     mv_free(call->rank->statuses);
@@ -23,7 +18,7 @@ static void keep_statuses(mv_call *call, const mv_completion *asked, const mv_re
                                   : asked->handles[i] == MPI_REQUEST_NULL ? "null"
                                                                           : "inactive";
         if (results[i].has_status && results[i].started_by != MV_FN_NONE)
-            cover(call, true, kept->entries[i].status);
+            MV_NOTIFY(gave_result, &call->origin, true, kept->entries[i].status);
         if (results[i].has_status && results[i].request)
             mv_request_left_pending(results[i].request, call);
     }
@@ -71,7 +66,10 @@ static void warn_of_mislabelling(const mv_call *call, const mv_completion *asked
 }
 
 void mv_note_results(mv_call *call, const mv_completion *asked, const mv_result *results, bool missed) {
-    cover(call, false, call->cause ? "MPI_ERR_IN_STATUS" : missed ? "incomplete" : "MPI_SUCCESS");
+    MV_NOTIFY(gave_result, &call->origin, false,
+              call->cause ? "MPI_ERR_IN_STATUS"
+              : missed    ? "incomplete"
+                          : "MPI_SUCCESS");
     if (!call->cause)
         return;
     keep_statuses(call, asked, results);

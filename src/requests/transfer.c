@@ -2,12 +2,12 @@
 
 #include "mpi_model/failure.h"
 #include "mpi_model/inbox.h"
+#include "mpi_model/observer.h"
 #include "mpi_model/packing.h"
 #include "mpi_model/profile.h"
 #include "mpi_model/signature.h"
 #include "mpi_model/status.h"
 #include "requests/attached_buffer.h"
-#include "requests/guards.h"
 
 typedef struct transfer_request {
     mv_request request;
@@ -50,7 +50,7 @@ static int start_send(mv_call *call, mv_request *request) {
         return MPI_SUCCESS;
     if (self->mode == MV_BUFFERED && !mv_attached_buffer_has_room(call, mv_data_bytes(&self->transfer.data)))
         return call->error;
-    mv_guard(request, &self->transfer.data, false);
+    MV_NOTIFY(buffer_taken, request, &self->transfer.data, false);
     mv_message *message = compose(&self->transfer, self->mode);
     if (self->mode == MV_BUFFERED)
         mv_attached_buffer_send(message, request->operation);
@@ -111,7 +111,7 @@ static int start_receive(mv_call *call, mv_request *request) {
     if (transfer->peer == MPI_PROC_NULL) {
         mv_request_done_at_once(request);
     } else if (mv_request_expose(request, transfer->peer)) {
-        mv_guard(request, &transfer->data, true);
+        MV_NOTIFY(buffer_taken, request, &transfer->data, true);
         post(receive_of(request), transfer);
     } else if (request->operation->fault != MV_REVOCATION) {
         post_unseen(request, transfer);
@@ -207,10 +207,10 @@ int mv_start_send_and_receive(mv_call *call, const mv_transfer *out, const mv_tr
     mv_request *send = mv_send_request(call, out, MV_STANDARD), *receive = mv_receive_request(call, in);
     send->form = launch.form;
     mv_request_start(call, send);
-    mv_guards_lift(send, NULL); /* the request that the program holds guards both buffers */
+    MV_NOTIFY(buffers_returned, send, NULL); /* the request that the program holds guards both buffers */
     receive->companion = send;
     int error = mv_request_launch(call, receive, launch, MPI_STATUS_IGNORE);
     if (send->operation->kind == MV_SENDING && (!replaces || in->peer == MPI_PROC_NULL))
-        mv_guard(receive, &out->data, false);
+        MV_NOTIFY(buffer_taken, receive, &out->data, false);
     return error;
 }

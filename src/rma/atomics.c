@@ -2,10 +2,10 @@
 
 #include "mpi_model/annex.h"
 #include "mpi_model/call.h"
-#include "mpi_model/engine.h"
+#include "mpi_model/driver.h"
 #include "mpi_model/packing.h"
 #include "mpi_model/token.h"
-#include "rma/locks.h"
+#include "rma/protocol.h"
 
 #include <string.h>
 
@@ -32,17 +32,18 @@ typedef struct mv_unsettled {
 } unsettled;
 
 typedef struct mv_atomic_queue {
-    mv_lock *lock;
+    void *lock;
     bool is_listed; /* among its part's watched ones */
     MV_ARRAY(unsettled) unsettled;
     watch *watches[];
 } queue;
 
-/* Whether the poll misses. Even a wait that cannot miss is made, because the engine may have answered it as one poll of
+/* Whether the poll misses. Even a wait that cannot miss is made, because the driver may have answered it as one poll of
  * a cycle. */
 static bool repeats(watch *latest) {
-    bool may_miss = !latest->is_void && (latest->changer < 0 ||
-                                         (latest->changer != mv_self->id && !mv_the_engine()->is_past(latest->moment)));
+    bool may_miss =
+        !latest->is_void &&
+        (latest->changer < 0 || (latest->changer != mv_self->id && !mv_the_driver.ordering->is_past(latest->moment)));
     return !mv_await(&(mv_wait){
                .rule = MV_ONE, .may_miss = may_miss, .count = 1, .operations = (mv_operation *[]){&latest->asking}}) &&
            may_miss;
@@ -50,7 +51,7 @@ static bool repeats(watch *latest) {
 
 static void tell(watch *watcher) {
     watcher->changer = mv_self->id;
-    watcher->moment = mv_the_engine()->moment();
+    watcher->moment = mv_the_driver.ordering->moment();
     mv_token_give(watcher->token);
 }
 
@@ -70,7 +71,7 @@ static bool look_for_stores(const mv_window *window, int target, const queue *wa
         watch *each = watched->watches[member];
         if (!each || each->changer >= 0)
             continue;
-        mv_the_engine()->visit(mv_window_rank(window, target), compare_with_memory, each);
+        mv_the_driver.visit(mv_window_rank(window, target), compare_with_memory, each);
         if (each->is_void)
             tell(each);
         is_watched |= !each->is_void;
@@ -96,8 +97,8 @@ static void look_for_overtaking(const mv_atomic_turn *turn) {
             continue;
         if (each->access->rank == mv_self->id
                 ? !each->access->is_complete && !mv_atomic_must_follow(turn, each->fetches, each->access->writes)
-                : mv_the_engine()->is_past(each->issued) && !mv_access_is_past(each->access))
-            mv_the_engine()->overtaken(each->ticket);
+                : mv_the_driver.ordering->is_past(each->issued) && !mv_access_is_past(each->access))
+            mv_the_driver.ordering->overtaken(each->ticket);
     }
 }
 
@@ -110,7 +111,7 @@ static void note_unsettled(const mv_atomic_turn *turn, const mv_access *access) 
     line->unsettled.count = kept;
     if (!access)
         return;
-    unsettled noted = {access, mv_the_engine()->moment(), turn->ticket, turn->fetches};
+    unsettled noted = {access, mv_the_driver.ordering->moment(), turn->ticket, turn->fetches};
     MV_PUSH(line->unsettled, noted);
     while (mv_self->atomics.count > 0 && mv_self->atomics.items[mv_self->atomics.count - 1].access->is_complete)
         mv_self->atomics.count--;
@@ -140,7 +141,7 @@ const char *mv_atomic_begin(const mv_atomic_turn *turn) {
     watch *latest = turn->queue->watches[turn->window->comm->rank];
     if (mv_atomic_may_repeat(turn) && repeats(latest))
         return latest->found;
-    mv_lock_take(&turn->queue->lock, turn->window, turn->target, !turn->commutes);
+    mv_the_driver.rma->lock(&turn->queue->lock, turn->window, turn->target, !turn->commutes);
     look_for_stores(turn->window, turn->target, turn->queue);
     return NULL;
 }
@@ -167,7 +168,7 @@ void mv_atomic_end(const mv_atomic_turn *turn, const mv_access *access, bool has
             MV_PUSH(mv_window_part(turn->window, turn->target)->watched, turn->queue);
         turn->queue->is_listed = true;
     }
-    mv_lock_give(turn->queue->lock, turn->window, turn->target, !turn->commutes);
+    mv_the_driver.rma->unlock(turn->queue->lock, turn->window, turn->target, !turn->commutes);
 }
 
 /* A miss takes no token, so the rank that makes the next change does not learn what this one has issued before. */
@@ -176,7 +177,7 @@ mv_access *mv_atomic_end_repeat(const mv_atomic_turn *turn) {
         mv_copy(&(mv_access){.rank = mv_self->id, .writes = turn->writes, .queue = turn->queue}, sizeof *access);
     for (const unsettled *each = mv_self->atomics.items; each < mv_self->atomics.items + mv_self->atomics.count; each++)
         if (!each->access->is_complete && each->access->queue != turn->queue)
-            mv_the_engine()->overtaken(each->ticket);
+            mv_the_driver.ordering->overtaken(each->ticket);
     note_unsettled(turn, access);
     return access;
 }

@@ -1,4 +1,4 @@
-/* Under mv_setup.direct: the order of the atomic operations that start at one address.
+/* Under a protocol that orders accesses: the order of the atomic operations that start at one address.
  *
  * Each holds that address's lock while it takes effect, and those that commute share it. One that only repeats what its
  * rank last did there, and changed nothing, is a poll for a change: if it misses, it has the same result as before. */
@@ -14,7 +14,7 @@ typedef struct mv_atomic_turn {
     bool fetches, writes, commutes;
     uint64_t deed; /* a hash of the operation with its operands */
     struct mv_atomic_queue *queue;
-    int ticket; /* see mv_engine.delays */
+    int ticket; /* see mv_ordering.delays */
 } mv_atomic_turn;
 
 /* Fills in the queue. */

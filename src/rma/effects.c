@@ -2,10 +2,11 @@
 
 #include "base/hash.h"
 #include "mpi_model/call.h"
-#include "mpi_model/engine.h"
+#include "mpi_model/driver.h"
+#include "mpi_model/observer.h"
 #include "mpi_model/packing.h"
 #include "rma/atomics.h"
-#include "rma/finalization.h"
+#include "rma/protocol.h"
 
 #include <string.h>
 
@@ -63,15 +64,19 @@ static mv_atomic_turn turn_for(const effect *job) {
 }
 
 static void note_access(effect *job) {
+    if (!mv_the_driver.rma->orders_accesses)
+        return;
     const mv_rma *rma = &job->rma;
-    mv_access wanted = {mv_self->id,
-                        mv_self->call->origin,
-                        rma->sent.type != NULL,
-                        true,
-                        rma->unit,
-                        job->turn.queue,
-                        .commutes_as = rma->op && job->turn.commutes ? rma->op->object.handle : 0};
-    job->access = mv_access_begin(&wanted, mv_window_rank(job->window, rma->target), &rma->remote);
+    job->access = MV_NEW(mv_access);
+    *job->access = (mv_access){.rank = mv_self->id,
+                               .origin = mv_self->call->origin,
+                               .writes = rma->sent.type != NULL,
+                               .is_remote = true,
+                               .unit = rma->unit,
+                               .queue = job->turn.queue,
+                               .commutes_as = rma->op && job->turn.commutes ? rma->op->object.handle : 0,
+                               .is_small = mv_data_bytes(&rma->remote) <= MV_LARGEST_FLAG};
+    MV_NOTIFY(accessing, job->access, mv_window_rank(job->window, rma->target), &rma->remote);
 }
 
 static void change_target(effect *job) {
@@ -79,17 +84,18 @@ static void change_target(effect *job) {
     mv_rank *target = mv_window_rank(job->window, rma->target);
     if (!job->access)
         note_access(job);
-    mv_the_engine()->visit(target, apply, job);
+    mv_the_driver.visit(target, apply, job);
+    if (!job->has_reached_target && target->dead)
+        mv_unsupported(mv_self->call, "an operation on the window of a rank that has died");
     if (!job->has_reached_target)
-        mv_window_miss_target(target);
+        MV_NOTIFY(missed_target, mv_self->call, target);
     mv_self->changes++;
     if (job->turn.queue)
         mv_atomic_end(&job->turn, job->access, job->has_changed, rma->fetched.type ? job->found : NULL);
-    if (job->has_changed && mv_world.setup.direct &&
-        (!job->turn.queue || mv_data_bytes(&rma->remote) > rma->unit->size))
+    if (job->has_changed && (!job->turn.queue || mv_data_bytes(&rma->remote) > rma->unit->size))
         mv_atomics_note_writes(job->window, rma->target);
-    if (job->has_changed && mv_the_engine()->disturb)
-        mv_the_engine()->disturb(target);
+    if (job->has_changed)
+        mv_the_driver.disturb(target);
 }
 
 static void carry_out(effect *job) {
@@ -135,13 +141,13 @@ mv_access *mv_effect_issue(const mv_window *window, const mv_rma *rma, char *fou
     effect job = {
         window,        *rma, rma->sent.type ? mv_data_bytes(&rma->sent) : 0, packed(&rma->sent), packed(&rma->compared),
         .found = found};
-    if (rma->op && mv_world.setup.direct)
+    if (rma->op && mv_the_driver.rma->orders_accesses)
         job.turn = turn_for(&job);
     if (must_follow(&job, mv_self->delayed_effect))
         carry_out_delayed();
     bool can_wait =
         job.turn.queue && !(found && has_request) && !mv_self->delayed_effect && !mv_atomic_may_repeat(&job.turn);
-    if (!can_wait || !mv_the_engine()->delays(&job.turn.ticket)) {
+    if (!can_wait || !mv_the_driver.ordering->delays(&job.turn.ticket)) {
         carry_out(&job);
         return job.access;
     }

@@ -1,4 +1,4 @@
-/* What puts, gets and accumulates do at their targets. They take effect when they are issued, unless the engine delays
+/* What puts, gets and accumulates do at their targets. They take effect when they are issued, unless the driver delays
  * an atomic one: that waits until MPI needs it done. */
 #ifndef MV_EFFECTS_H
 #define MV_EFFECTS_H
@@ -16,7 +16,7 @@ typedef struct mv_rma {
 } mv_rma;
 
 /* Reads the origin's buffers now. If the operation fetches, `found` has room for the remote data, and must last until
- * that is there. Returns the access to the target, or NULL; see races.h. */
+ * that is there. Returns the access to the target, or NULL; see access.h. */
 mv_access *mv_effect_issue(const mv_window *window, const mv_rma *rma, char *found, bool has_request);
 /* The running rank completes its operations for that target, here or also there. */
 void mv_effects_complete(const mv_target *target, bool only_locally);

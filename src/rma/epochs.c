@@ -2,12 +2,12 @@
  * barrier; it counts as opening an epoch only once an operation follows it. */
 #include "rma/epochs.h"
 
-#include "mpi_model/engine.h"
-#include "mpi_model/finding.h"
+#include "mpi_model/driver.h"
+#include "mpi_model/observer.h"
 #include "requests/transfer.h"
 #include "rma/atomics.h"
-#include "rma/locks.h"
 #include "rma/operations.h"
+#include "rma/protocol.h"
 
 enum { POSTED, COMPLETED }; /* tags */
 
@@ -61,27 +61,16 @@ static void flush(mv_call *call, mv_target *target, bool only_locally) {
         complete_accesses(&target->writes);
 }
 
-static void audit_exposure(const mv_window *window, int rank) {
-    const mv_part_of_window *part = mv_window_part(window, rank);
-    if (!mv_world.setup.audit || !part->is_exposed || part->lockers == 0)
-        return;
-    mv_finding *finding = mv_finding_new(MV_RMA_EPOCH, "rank %d's window is locked and exposed at once",
-                                         mv_window_rank(window, rank)->id);
-    mv_finding_at(finding, mv_self->id, "calls", &mv_self->call->origin);
-    mv_finding_help(finding, "keep locks apart from MPI_Win_post and MPI_Win_wait, with a barrier or a message");
-    mv_finding_report(finding);
-}
-
 static void take_lock(mv_window *window, mv_target *target, int lock_type, bool checks) {
     if (checks)
-        mv_lock_take(&mv_window_part(window, target->rank)->lock, window, target->rank,
-                     lock_type == MPI_LOCK_EXCLUSIVE);
+        mv_the_driver.rma->lock(&mv_window_part(window, target->rank)->lock, window, target->rank,
+                                lock_type == MPI_LOCK_EXCLUSIVE);
     target->lock_type = lock_type;
     target->holds_lock = checks;
     if (target->rank == MPI_PROC_NULL)
         return;
     mv_window_part(window, target->rank)->lockers++;
-    audit_exposure(window, target->rank);
+    MV_NOTIFY(epoch_opened, window, target->rank);
 }
 
 static void give_lock(mv_call *call, mv_window *window, mv_target *target) {
@@ -89,8 +78,8 @@ static void give_lock(mv_call *call, mv_window *window, mv_target *target) {
     if (target->rank == window->comm->rank)
         mv_atomics_note_writes(window, target->rank);
     if (target->holds_lock)
-        mv_lock_give(mv_window_part(window, target->rank)->lock, window, target->rank,
-                     target->lock_type == MPI_LOCK_EXCLUSIVE);
+        mv_the_driver.rma->unlock(mv_window_part(window, target->rank)->lock, window, target->rank,
+                                  target->lock_type == MPI_LOCK_EXCLUSIVE);
     if (target->lock_type && target->rank != MPI_PROC_NULL)
         mv_window_part(window, target->rank)->lockers--;
     target->lock_type = 0;
@@ -130,23 +119,12 @@ int mv_epoch_admit(mv_call *call, mv_window *window, int rank, bool has_request)
     return MPI_SUCCESS;
 }
 
-static void warn_of_intruder(const mv_call *call, const mv_origin *intruder) {
-    mv_finding *finding = mv_finding_new(MV_RMA_EPOCH, "rank %d has another epoch between two fences", call->rank->id);
-    finding->warning = true;
-    mv_finding_at(finding, call->rank->id, "communicates under a lock or MPI_Win_start in", intruder);
-    mv_finding_at(finding, call->rank->id, "then calls", &call->origin);
-    mv_finding_note(finding, "by the letter of the standard that makes two epochs overlap; MPICH accepts it");
-    mv_finding_help(finding, "give the first fence MPI_MODE_NOSUCCEED, or the second MPI_MODE_NOPRECEDE");
-    mv_finding_report(finding);
-}
-
 int mv_epoch_fence(mv_call *call, mv_window *window, int assertions) {
     if (window->is_in_fence && assertions & MPI_MODE_NOPRECEDE)
         return mv_fail(call, MPI_ERR_RMA_SYNC, "assert has MPI_MODE_NOPRECEDE, but there are operations to complete");
     if (!window->is_in_fence && mv_epoch_require_closed(call, window) != MPI_SUCCESS)
         return call->error;
-    if (mv_world.setup.audit && window->intruder && !(assertions & MPI_MODE_NOPRECEDE))
-        warn_of_intruder(call, window->intruder);
+    MV_NOTIFY(fencing, call, window, assertions);
     EACH_TARGET (target, window)
         flush(call, target, false);
     mv_free(window->intruder);
@@ -182,7 +160,7 @@ int mv_epoch_post(mv_call *call, mv_window *window, const int *ranks, int count)
         return fail_open(call, own_part(window)->is_exposed ? "MPI_Win_wait" : "MPI_Win_fence");
     own_part(window)->is_exposed = true;
     window->exposing = call->origin;
-    audit_exposure(window, window->comm->rank);
+    MV_NOTIFY(epoch_opened, window, window->comm->rank);
     for (int i = 0; i < count; i++) {
         MV_PUSH(window->completions, expect_signal(call, window, ranks[i], COMPLETED));
         signal_to(call, window, ranks[i], POSTED);
@@ -242,13 +220,12 @@ int mv_epoch_wait(mv_call *call, mv_window *window, int *flag) {
     return call->error;
 }
 
-/* Where messages take time, another rank's lock is taken only when an operation needs it, as the standard allows. */
 static void lock_all(mv_window *window, bool checks) {
     window->is_locked_all = true;
     window->checks_locks = checks;
-    for (int rank = 0; mv_world.setup.direct && rank < mv_window_size(window); rank++)
+    for (int rank = 0; !mv_the_driver.rma->locks_lazily && rank < mv_window_size(window); rank++)
         take_lock(window, mv_window_target(window, rank), MPI_LOCK_SHARED, checks);
-    if (!mv_world.setup.direct)
+    if (mv_the_driver.rma->locks_lazily)
         take_lock(window, mv_window_target(window, window->comm->rank), MPI_LOCK_SHARED, checks);
 }
 
@@ -285,27 +262,12 @@ int mv_epoch_unlock(mv_call *call, mv_window *window, int rank) {
     return MPI_SUCCESS;
 }
 
-/* Lets the other ranks change the memory that this one may be waiting for. */
-static void watch_memory(mv_call *call) {
-    mv_operation change = {.kind = MV_LOCAL,
-                           .rank = call->rank,
-                           .holds = 1,
-                           .blocking = true,
-                           .purpose = "for a change that no rank makes"};
-    if (mv_the_engine()->give_way)
-        mv_the_engine()->give_way();
-    else
-        mv_await(&(mv_wait){.rule = MV_ONE, .may_miss = true, .count = 1, .operations = (mv_operation *[]){&change}});
-}
-
-/* So many flushes with nothing to complete are a way of waiting, like MPI_Win_sync. */
 static bool is_flushing_in_vain(const mv_call *call, mv_window *window) {
-    enum { MOST_IDLE_FLUSHES = 1024 };
     if (window->changes_at_flush != call->rank->changes)
         window->idle_flushes = 0;
     window->changes_at_flush = call->rank->changes;
-    window->idle_flushes += window->idle_flushes < MOST_IDLE_FLUSHES;
-    return window->idle_flushes == MOST_IDLE_FLUSHES;
+    window->idle_flushes += window->idle_flushes < mv_the_driver.rma->flushes_to_wait;
+    return window->idle_flushes == mv_the_driver.rma->flushes_to_wait;
 }
 
 int mv_epoch_flush(mv_call *call, mv_window *window, int rank, bool only_locally) {
@@ -313,8 +275,8 @@ int mv_epoch_flush(mv_call *call, mv_window *window, int rank, bool only_locally
         return mv_fail(call, MPI_ERR_RMA_SYNC, "a flush needs a lock; call MPI_Win_lock or MPI_Win_lock_all first");
     if (rank >= 0 && !window->is_locked_all && !mv_window_target(window, rank)->lock_type)
         return mv_fail(call, MPI_ERR_RMA_SYNC, "MPI_Win_lock has not locked rank %d", rank);
-    if (mv_the_engine()->give_way || is_flushing_in_vain(call, window))
-        watch_memory(call);
+    if (is_flushing_in_vain(call, window))
+        mv_the_driver.rma->watch_memory();
     if (rank != MV_EVERY_TARGET)
         flush(call, mv_window_target(window, rank), only_locally);
     else
@@ -329,6 +291,6 @@ int mv_epoch_sync(mv_call *call, const mv_window *window) {
         return mv_fail(call, MPI_ERR_RMA_SYNC,
                        "MPI_Win_sync needs a lock; call MPI_Win_lock or MPI_Win_lock_all first");
     mv_atomics_note_writes(window, window->comm->rank);
-    watch_memory(call);
+    mv_the_driver.rma->watch_memory();
     return MPI_SUCCESS;
 }

@@ -52,11 +52,12 @@ static void take_off(journey *self) {
 }
 
 /* Each flight has a tag of its own, below the wildcards; those of the window's collectives are not negative. */
-void mv_fly(const mv_window *window, int to, MPI_Count bytes, void (*landed)(mv_flight *), void *cargo) {
+void mv_fly(const mv_window *window, int to, MPI_Count bytes, MPI_Count bytes_back, void (*landed)(mv_flight *),
+            void *cargo) {
     journey *self = MV_NEW(journey);
     window->common->flights = (window->common->flights + 1) % (INT_MAX / 2);
-    self->flight =
-        (mv_flight){window->comm->context, window->comm->rank, to, -2 - window->common->flights, bytes, landed, cargo};
+    self->flight = (mv_flight){
+        window->comm->context, window->comm->rank, to, -2 - window->common->flights, bytes, bytes_back, landed, cargo};
     self->origin = mv_self->call->origin;
     self->whole = (mv_operation){.kind = MV_LOCAL, .rank = mv_self, .origin = &self->origin};
     self->references = 1;
@@ -74,7 +75,8 @@ static void answer_landed(mv_flight *flight) {
     mv_operation_release(answered);
 }
 
-void mv_fly_back(mv_flight *flight, MPI_Count bytes, mv_operation *answered) {
-    *flight = (mv_flight){flight->context, flight->to, flight->from, flight->tag, bytes, answer_landed, answered};
+void mv_fly_back(mv_flight *flight, mv_operation *answered) {
+    *flight = (mv_flight){flight->context,    flight->to, flight->from,  flight->tag,
+                          flight->bytes_back, 0,          answer_landed, answered};
     take_off((journey *)flight);
 }

@@ -1,11 +1,11 @@
 #include "rma/operations.h"
 
+#include "mpi_model/observer.h"
 #include "mpi_model/packing.h"
 #include "mpi_model/status.h"
-#include "requests/guards.h"
-#include "rma/flights.h"
+#include "rma/protocol.h"
 
-/* Without an audit, a larger result is not worth the memory of a copy. */
+/* A larger result is seldom worth the memory of a copy. */
 enum { MOST_HELD_BACK = 4096 };
 
 typedef struct rma_request {
@@ -38,11 +38,6 @@ static void hand_over(rma_request *self) {
     self->found = NULL;
 }
 
-static void landed(mv_flight *flight) {
-    rma_request *self = flight->cargo;
-    mv_fly_back(flight, self->rma.fetched.type ? mv_data_bytes(&self->rma.remote) : 0, &self->operation);
-}
-
 static int start(mv_call *call, mv_request *request) {
     (void)call;
     rma_request *self = (rma_request *)request;
@@ -53,19 +48,19 @@ static int start(mv_call *call, mv_request *request) {
     }
     self->target = mv_window_target(self->window, rma->target);
     issue(self);
-    if (!rma->fetched.type || (!mv_world.setup.audit && mv_data_bytes(&rma->remote) > MOST_HELD_BACK))
+    if (!rma->fetched.type ||
+        (mv_data_bytes(&rma->remote) > MOST_HELD_BACK && !mv_the_driver.choose(MV_FETCH_LARGE_DATA_LATE)))
         hand_over(self);
     mv_list_append(&self->target->operations, &self->in_target);
     if (rma->sent.type)
-        mv_guard(request, &rma->sent, false);
+        MV_NOTIFY(buffer_taken, request, &rma->sent, false);
     if (rma->compared.type)
-        mv_guard(request, &rma->compared, false);
+        MV_NOTIFY(buffer_taken, request, &rma->compared, false);
     if (rma->fetched.type)
-        mv_guard(request, &rma->fetched, true);
-    if (!mv_world.setup.direct) {
-        self->operation.holds = 1;
-        mv_fly(self->window, rma->target, rma->sent.type ? mv_data_bytes(&rma->sent) : 0, landed, self);
-    }
+        MV_NOTIFY(buffer_taken, request, &rma->fetched, true);
+    mv_the_driver.rma->carry(&self->operation, self->window, rma->target,
+                             rma->sent.type ? mv_data_bytes(&rma->sent) : 0,
+                             rma->fetched.type ? mv_data_bytes(&rma->remote) : 0);
     return MPI_SUCCESS;
 }
 

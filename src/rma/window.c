@@ -2,8 +2,8 @@
 
 #include "coll/algorithms.h"
 #include "coll/construct.h"
-#include "mpi_model/engine.h"
-#include "mpi_model/finding.h"
+#include "mpi_model/driver.h"
+#include "mpi_model/observer.h"
 #include "mpi_model/packing.h"
 #include "rma/atomics.h"
 
@@ -21,25 +21,6 @@ int mv_window_barrier(mv_call *call, const mv_window *window, mv_function family
     mv_plan *plan = mv_plan_new(call, window->comm, family);
     mv_add_exchange(plan, 0);
     return mv_plan_launch(call, plan, (mv_launch){.form = MV_BLOCKING});
-}
-
-static bool shares_host(const mv_context *context) {
-    const int *host_of = mv_world.setup.host_of;
-    for (int member = 1; member < context->member_count; member++)
-        if (host_of[mv_context_process(context, member)] != host_of[mv_context_process(context, 0)])
-            return false;
-    return true;
-}
-
-/* This is no error, since the program may have been written for one machine. */
-static void warn_of_hosts(const mv_call *call) {
-    mv_finding *finding =
-        mv_finding_new(MV_MPI_ERROR, "ranks on several hosts share memory, which no real library can do");
-    finding->warning = true;
-    mv_finding_at(finding, call->rank->id, "calls", &call->origin);
-    mv_finding_help(finding,
-                    "split the communicator with MPI_Comm_split_type, or put its ranks on one host with a hostfile");
-    mv_finding_report(finding);
 }
 
 /* From the heap of whichever member comes first; every rank can reach it. */
@@ -64,11 +45,6 @@ static mv_region exposed_by(const mv_window *window) {
                                                    : mv_window_part(window, window->comm->rank)->memory;
 }
 
-static MPI_Aint unallocated_in(mv_region memory) {
-    size_t room = mv_the_engine()->room_at && memory.size > 0 ? mv_the_engine()->room_at(memory.base) : SIZE_MAX;
-    return room < (size_t)memory.size ? memory.size - (MPI_Aint)room : 0;
-}
-
 static mv_window *join(mv_comm *comm, int flavor, mv_region memory, MPI_Aint unit) {
     mv_context *context = comm->context;
     if (!context->window)
@@ -78,16 +54,15 @@ static mv_window *join(mv_comm *comm, int flavor, mv_region memory, MPI_Aint uni
         .comm = comm, .common = context->window, .flavor = flavor, .model = MPI_WIN_UNIFIED, .unit = (int)unit};
     window->common->references++;
     *mv_window_part(window, comm->rank) = (mv_part_of_window){.memory = memory, .unit = unit};
-    if (flavor == MPI_WIN_FLAVOR_CREATE)
-        mv_window_part(window, comm->rank)->unallocated = unallocated_in(memory);
+    MV_NOTIFY(window_joined, window);
     mv_comm_set_handler(comm, &mv_unset_errhandler);
     return window;
 }
 
 mv_window *mv_window_new(mv_call *call, mv_comm *parent, int flavor, mv_region memory, MPI_Aint unit) {
     bool is_shared = flavor == MPI_WIN_FLAVOR_SHARED;
-    if (is_shared && parent->rank == 0 && !mv_world.setup.direct && !shares_host(parent->context))
-        warn_of_hosts(call);
+    if (is_shared)
+        MV_NOTIFY(sharing, call, parent);
     mv_comm *comm = mv_construct_split(call, parent, family_of(flavor), 0, 0);
     if (!comm)
         return NULL;
@@ -95,19 +70,19 @@ mv_window *mv_window_new(mv_call *call, mv_comm *parent, int flavor, mv_region m
         memory.base = malloc((size_t)memory.size + 1);
     mv_window *window = join(comm, flavor, memory, unit);
     if (!is_shared)
-        mv_expose(call->rank, memory.base, (size_t)memory.size, false);
+        MV_NOTIFY(exposed, memory.base, (size_t)memory.size, NULL, 0);
     if (mv_window_barrier(call, window, family_of(flavor)) != MPI_SUCCESS)
         return NULL;
     if (is_shared ? !share_memory(window) : flavor == MPI_WIN_FLAVOR_ALLOCATE && !memory.base) {
         mv_fail(call, MPI_ERR_NO_MEM, "there is no memory for a window of %ld bytes", memory.size);
         return NULL;
     }
-    if ((comm->rank == 0 || !is_shared) && mv_the_engine()->begin_sharing)
-        mv_the_engine()->begin_sharing(window->common->shared_memory.base, (size_t)window->common->shared_memory.size);
+    if (comm->rank == 0 || !is_shared)
+        mv_the_driver.begin_sharing(window->common->shared_memory.base, (size_t)window->common->shared_memory.size);
     if (!is_shared)
         return window;
-    mv_expose(call->rank, exposed_by(window).base, (size_t)exposed_by(window).size, true);
-    mv_note_share(call->rank, mv_window_part(window, comm->rank)->memory.base, (size_t)memory.size);
+    MV_NOTIFY(exposed, exposed_by(window).base, (size_t)exposed_by(window).size,
+              mv_window_part(window, comm->rank)->memory.base, (size_t)memory.size);
     return mv_window_barrier(call, window, family_of(flavor)) == MPI_SUCCESS ? window : NULL;
 }
 
@@ -120,8 +95,7 @@ static void leave(const mv_window *window) {
         mv_free(mv_window_part(window, rank)->until_wait.items);
         mv_free(mv_window_part(window, rank)->guests.items);
     }
-    if (mv_the_engine()->end_sharing)
-        mv_the_engine()->end_sharing(window->common->shared_memory.base, (size_t)window->common->shared_memory.size);
+    mv_the_driver.end_sharing(window->common->shared_memory.base, (size_t)window->common->shared_memory.size);
     free(window->common->shared_memory.base);
     mv_free(window->common);
 }
@@ -132,7 +106,7 @@ int mv_window_free(mv_call *call, mv_window *window) {
         return call->error;
     while (part->attached.count > 0)
         mv_window_detach(call, window, part->attached.items[0].base);
-    mv_conceal(call->rank, exposed_by(window).base, (size_t)exposed_by(window).size);
+    MV_NOTIFY(concealed, exposed_by(window).base, (size_t)exposed_by(window).size);
     if (window->flavor == MPI_WIN_FLAVOR_ALLOCATE)
         free(part->memory.base);
     for (mv_link *link = window->targets.first, *next; link; link = next) {
@@ -156,7 +130,7 @@ int mv_window_attach(mv_call *call, mv_window *window, mv_region memory) {
         if (memory.base < each->base + each->size && each->base < memory.base + memory.size)
             return mv_fail(call, MPI_ERR_RMA_ATTACH, "the memory overlaps some that is attached already");
     MV_PUSH(part->attached, memory);
-    mv_expose(call->rank, memory.base, (size_t)memory.size, false);
+    MV_NOTIFY(exposed, memory.base, (size_t)memory.size, NULL, 0);
     return MPI_SUCCESS;
 }
 
@@ -165,7 +139,7 @@ int mv_window_detach(mv_call *call, mv_window *window, const void *base) {
     for (mv_region *each = part->attached.items; each < part->attached.items + part->attached.count; each++) {
         if (each->base == base) {
             mv_atomics_forget(window, *each);
-            mv_conceal(call->rank, base, (size_t)each->size);
+            MV_NOTIFY(concealed, base, (size_t)each->size);
             *each = part->attached.items[--part->attached.count];
             return MPI_SUCCESS;
         }
@@ -191,18 +165,6 @@ static void look_among_attached(void *context, char *start, size_t length) {
     }
 }
 
-/* No library would return an error for this. */
-_Noreturn static void halt_beyond_block(const mv_call *call, const mv_window *window, int rank) {
-    const mv_part_of_window *part = mv_window_part(window, rank);
-    mv_finding *finding =
-        mv_finding_new(MV_MPI_ERROR, "rank %d accesses memory that is in rank %d's window, but is not allocated",
-                       call->rank->id, mv_window_rank(window, rank)->id);
-    mv_finding_at(finding, call->rank->id, "calls", &call->origin);
-    mv_finding_note(finding, "the window has %ld bytes, and its block from malloc at most %ld", part->memory.size,
-                    part->memory.size - part->unallocated);
-    mv_finding_halt(finding);
-}
-
 bool mv_window_locate(mv_call *call, const mv_window *window, int rank, MPI_Aint displacement, mv_data *data) {
     search state = {mv_window_part(window, rank), false};
     MPI_Aint offset, low, high;
@@ -217,8 +179,6 @@ bool mv_window_locate(mv_call *call, const mv_window *window, int rank, MPI_Aint
     }
     mv_data_span(data, &low, &high);
     bool is_inside = !overflows && low >= -offset && high <= state.part->memory.size - offset;
-    if (is_inside && high > state.part->memory.size - state.part->unallocated - offset)
-        halt_beyond_block(call, window, rank);
     return is_inside ||
            MV_REJECT(call, MPI_ERR_RMA_RANGE, "the data lies from byte %ld to %ld, and rank %d's window has %ld",
                      (MPI_Aint)((uintptr_t)offset + (uintptr_t)low), (MPI_Aint)((uintptr_t)offset + (uintptr_t)high),

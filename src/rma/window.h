@@ -2,8 +2,8 @@
 #ifndef MV_WINDOW_H
 #define MV_WINDOW_H
 
-#include "requests/races.h"
 #include "requests/request.h"
+#include "rma/access.h"
 
 typedef struct mv_region {
     char *base;
@@ -16,15 +16,15 @@ typedef MV_ARRAY(mv_access *) mv_accesses;
 typedef struct mv_part_of_window {
     mv_region memory;
     MPI_Aint unit;
-    MPI_Aint unallocated; /* bytes at the end of the memory, as far as the engine can tell */
+    MPI_Aint unallocated; /* bytes at the end of the memory; see audit/window_memory.c */
     MV_ARRAY(mv_region) attached;
     mv_accesses until_wait; /* writes that its MPI_Win_wait completes */
-    struct mv_lock *lock;
+    void *lock;             /* see mv_rma_protocol */
     int lockers;
     bool is_exposed;                            /* by MPI_Win_post */
     mv_map queues;                              /* of atomic operations, by address */
     MV_ARRAY(struct mv_atomic_queue *) watched; /* those in which a member may be waiting for a change */
-    MV_ARRAY(struct mv_target *) guests;        /* under audit, of the others that have accessed it under a lock */
+    MV_ARRAY(struct mv_target *) guests;        /* that have come under a lock; see audit/unfreed_windows.c */
 } mv_part_of_window;
 
 typedef struct mv_common_window {

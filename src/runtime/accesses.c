@@ -1,9 +1,9 @@
 /* What stands behind the hooks of `mpiverse-cc --check-accesses`. */
+#include "audit/buffers.h"
+#include "audit/races.h"
 #include "hooks/hooks.h"
 #include "host/process.h"
 #include "mpi_model/finding.h"
-#include "requests/guards.h"
-#include "requests/races.h"
 
 /* The access is the finding's first place. It may lie in a template or a helper, so its callers are shown too. */
 __attribute__((noinline)) static void report_with_callers(mv_finding *finding) {

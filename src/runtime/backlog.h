@@ -1,4 +1,4 @@
-/* The messages that have been sent and not yet matched, those of collectives included. An engine holds back a rank that
+/* The messages that have been sent and not yet matched, those of collectives included. A driver holds back a rank that
  * has run far ahead of its receivers, so that they can catch up before its messages fill the memory. */
 #ifndef MV_BACKLOG_H
 #define MV_BACKLOG_H
@@ -12,7 +12,7 @@ void mv_backlog_remove(const mv_message *message);
 size_t mv_backlog_bytes(void);
 
 /* Holds the running rank, and says so, if the backlog exceeds `bound` and the rank has added its share since it was
- * last held. The engine must then suspend it. */
+ * last held. The driver must then suspend it. */
 bool mv_backlog_holds_self(size_t bound);
 bool mv_backlog_holds_any(void);
 /* Lets go of the held rank with the smallest backlog, which is the one that receivers are likeliest to be waiting for.

@@ -1,4 +1,4 @@
-/* Puts a deadlock into words, for whichever engine has found it. */
+/* Puts a deadlock into words, for whichever driver has found it. */
 #ifndef MV_DEADLOCK_H
 #define MV_DEADLOCK_H
 

@@ -8,6 +8,7 @@
 #include "host/programs.h"
 #include "host/stacks.h"
 #include "mpi_model/call.h"
+#include "mpi_model/driver.h"
 
 #include <math.h>
 #include <stdio_ext.h>
@@ -176,7 +177,7 @@ static void stop_following(reader *self, viewpoint *view) {
 /* A sweep over sizes prints or stores a result in each lap, and comes to an end by itself. Under `run`, where times are
  * results, it keeps them for as long as that is likely. */
 static void note_results(viewpoint *view, bool is_first) {
-    if (mv_world.setup.audit)
+    if (mv_the_driver.has_logical_clock)
         return;
     uint64_t results = view->results + mv_printed_bytes() + __fpending(stdout);
     double now = mv_host_real_seconds(CLOCK_PROCESS_CPUTIME_ID);

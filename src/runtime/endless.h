@@ -9,7 +9,7 @@
 #include "mpi_model/finding.h"
 #include "mpi_model/operation.h"
 
-/* With nothing else happening, in all ranks; after so many an engine says that it cannot tell. */
+/* With nothing else happening, in all ranks; after so many a driver says that it cannot tell. */
 enum { MV_MOST_IDLE_POLLS = 1 << 30 };
 
 /* A look at a few polls in a row. All zeroes is one that is closed. */

@@ -1,8 +1,8 @@
 /* What stands behind include/mpiverse.h and include/smpi_calls.h. */
+#include "audit/buffers.h"
 #include "host/folding.h"
 #include "host/host.h"
-#include "mpi_model/engine.h"
-#include "requests/guards.h"
+#include "mpi_model/cost_model.h"
 
 #include <math.h>
 #include <mpi.h>
@@ -33,7 +33,7 @@ static bool is_work(double amount) {
 
 void mpiverse_execute_flops(double flops) {
     if (is_work(flops))
-        mv_the_engine()->compute(flops);
+        mv_the_cost_model->compute(flops);
 }
 
 MV_EXPORT void mpiverse_compute(double flops) {
@@ -41,10 +41,10 @@ MV_EXPORT void mpiverse_compute(double flops) {
 }
 
 void mpiverse_execute_seconds(double seconds, int are_of_this_machine) {
-    if (is_work(seconds) && mv_the_engine()->compute_for)
-        mv_the_engine()->compute_for(seconds, are_of_this_machine);
+    if (is_work(seconds))
+        mv_the_cost_model->compute_for(seconds, are_of_this_machine);
 }
 
 int mpiverse_sample(mpiverse_loop *loop, int has_more) {
-    return mv_self && mv_the_engine()->sample ? mv_the_engine()->sample(loop, has_more) : has_more;
+    return mv_self ? mv_the_cost_model->sample(loop, has_more) : has_more;
 }

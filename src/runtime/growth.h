@@ -4,7 +4,7 @@
 
 #include "mpi_model/finding.h"
 
-/* For the running rank to report. `recorded` is the size of the engine's record of the execution. `with_data` lets the
+/* For the running rank to report. `recorded` is the size of the driver's record of the execution. `with_data` lets the
  * program's own memory be the cause. */
 mv_finding *mv_finding_of_growth(size_t recorded, bool with_data);
 mv_finding *mv_finding_of_output(int rank, size_t bound);

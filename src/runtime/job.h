@@ -16,7 +16,7 @@ bool mv_job_next(const char *key, mv_field *field);
 /* NULL if it is absent. */
 const char *mv_job_text(const char *key);
 double mv_job_number(const char *key, double fallback);
-/* The ranks, their hosts, the profile and the forced algorithms; the engine fills in the rest. */
+/* The ranks, their hosts, the profile and the forced algorithms; the driver fills in the rest. */
 mv_setup mv_job_setup(void);
 int mv_job_host_count(void);
 

@@ -29,7 +29,7 @@ enum {
 typedef enum reason { NO_REASON, MEMORY, BACKLOG, OUTPUT, INTERRUPTION } reason;
 
 static struct {
-    const mv_limits *engine;
+    const mv_limits *driver;
     size_t given_memory, usual_memory, most_memory, most_output;
     size_t printed, exceeded;
     size_t most_backlog; /* it never falls, since what is held is counted at its peak too */
@@ -39,7 +39,7 @@ static struct {
 
 static mv_finding *finding_of_memory(void) {
     mv_finding *finding =
-        mv_finding_of_growth(watch.engine->recorded_bytes ? watch.engine->recorded_bytes() : 0, watch.reason == MEMORY);
+        mv_finding_of_growth(watch.driver->recorded_bytes ? watch.driver->recorded_bytes() : 0, watch.reason == MEMORY);
     mv_finding_note(finding, "%s has passed the bound of %s",
                     watch.reason == MEMORY ? "the memory of all ranks" : "what mpiverse holds for the ranks",
                     mv_format_bytes(watch.exceeded));
@@ -71,7 +71,7 @@ _Noreturn static void stop(void) {
     mv_before_call = NULL;
     mv_finding *finding = finding_of_reason();
     add_place(finding);
-    watch.engine->stop(finding, watch.reason == OUTPUT ? "output" : "memory");
+    watch.driver->stop(finding, watch.reason == OUTPUT ? "output" : "memory");
 }
 
 static void stop_in_call(const mv_call *call) {
@@ -86,7 +86,7 @@ _Noreturn static void stop_anywhere(void) {
     mv_finding *finding = mv_finding_new(MV_UNSUPPORTED, "mpiverse's own work has passed the bound of %s of memory",
                                          mv_format_bytes(watch.most_memory));
     mv_finding_help(finding, "raise --max-memory, or take a smaller problem");
-    watch.engine->abandon(finding);
+    watch.driver->abandon(finding);
 }
 
 /* What mpiverse may hold without --max-memory. A large job has many ranks or much data, and room for the handles that
@@ -101,8 +101,8 @@ static size_t usual_backlog(size_t touched, size_t recorded) {
 }
 
 static reason excess(const mv_footprint *now) {
-    size_t held = mv_alloc_bytes(), recorded = watch.engine->recorded_bytes ? watch.engine->recorded_bytes() : 0;
-    size_t refused_output = watch.engine->exceeded_output ? watch.engine->exceeded_output() : 0;
+    size_t held = mv_alloc_bytes(), recorded = watch.driver->recorded_bytes ? watch.driver->recorded_bytes() : 0;
+    size_t refused_output = watch.driver->exceeded_output ? watch.driver->exceeded_output() : 0;
     if (now->resident > (watch.exceeded = watch.most_memory))
         return MEMORY;
     if (held > (watch.exceeded = mv_alloc_room() / 2)) /* under `ulimit -v` */
@@ -199,9 +199,9 @@ void mv_limits_watch(const mv_limits *limits) {
     watch.reason = NO_REASON;
     watch.is_stopping = false;
     mv_before_call = NULL;
-    if (watch.engine)
+    if (watch.driver)
         return;
-    watch.engine = limits;
+    watch.driver = limits;
     watch.most_output = (size_t)mv_job_number("most-output", USUAL_OUTPUT);
     watcher.interrupted = limits->takes_interruptions ? note_interruption : NULL;
     mv_host_tell_children(leave_child_alone);

@@ -9,9 +9,9 @@ typedef struct mv_limits {
     __attribute__((noreturn)) void (*stop)(const mv_finding *finding, const char *bound);
     /* The same for the bound on memory, from anywhere. */
     __attribute__((noreturn)) void (*abandon)(const mv_finding *finding);
-    /* Optional. The bytes with which the engine has recorded the execution. */
+    /* Optional. The bytes with which the driver has recorded the execution. */
     size_t (*recorded_bytes)(void);
-    /* Optional, and safe in a signal handler. What the engine can take of the program's output, if that is exceeded. */
+    /* Optional, and safe in a signal handler. What the driver can take of the program's output, if that is exceeded. */
     size_t (*exceeded_output)(void);
     bool takes_interruptions;
 } mv_limits;

@@ -26,8 +26,7 @@ const char *mv_rank_host_name(int id) {
     return mv_world.setup.host_names[mv_world.setup.host_of[id]];
 }
 
-/* mpiexec runs any program, so only a check has nothing to say of one that leaves MPI alone. */
-static mv_finding *finding_of_abstention(const mv_rank *rank) {
+static mv_finding *finding_of_abstention(const mv_rank *rank, mv_finding_kind kind) {
     if (mv_world.abstainers++ == 0) {
         mv_world.first_to_abstain = rank;
         if (mv_world.first_to_initialize)
@@ -35,14 +34,14 @@ static mv_finding *finding_of_abstention(const mv_rank *rank) {
     }
     if (mv_world.abstainers < mv_world.setup.size)
         return NULL;
-    mv_finding *finding = mv_finding_new(mv_world.setup.audit ? MV_UNSUPPORTED : MV_EXIT, "no rank calls MPI_Init");
+    mv_finding *finding = mv_finding_new(kind, "no rank calls MPI_Init");
     mv_finding_help(finding, "is this the MPI program itself, and does it have the arguments that it needs?");
     return finding;
 }
 
-static mv_finding *finding_of_exit(const mv_rank *rank, int status) {
+static mv_finding *finding_of_exit(const mv_rank *rank, int status, mv_finding_kind without_mpi) {
     if (status == 0 && !mv_rank_is_in_mpi(rank) && !mv_rank_has_left_mpi(rank))
-        return finding_of_abstention(rank);
+        return finding_of_abstention(rank, without_mpi);
     if (status == 0 && !mv_rank_is_in_mpi(rank))
         return NULL;
     mv_finding *finding = status
@@ -115,10 +114,10 @@ const mv_finding *mv_aside_on_heaps(void) {
     return aside;
 }
 
-static mv_finding *describe_fate(const mv_rank *rank, const mv_ending *ending) {
+static mv_finding *describe_fate(const mv_rank *rank, const mv_ending *ending, mv_finding_kind without_mpi) {
     switch (ending->fate) {
     case MV_EXITED:
-        return finding_of_exit(rank, ending->code);
+        return finding_of_exit(rank, ending->code, without_mpi);
     case MV_SIGNALLED:
         return finding_of_signal(rank, ending);
     case MV_OVERFLOWED:
@@ -134,14 +133,14 @@ static mv_finding *describe_fate(const mv_rank *rank, const mv_ending *ending) {
     }
 }
 
-mv_finding *mv_finding_of_ending(const mv_rank *rank, const mv_ending *ending) {
+mv_finding *mv_finding_of_ending(const mv_rank *rank, const mv_ending *ending, mv_finding_kind without_mpi) {
     static const char *const states[] = {[MV_EXITED] = "exits here",
                                          [MV_SIGNALLED] = "crashes here",
                                          [MV_OVERFLOWED] = "runs out of stack here",
                                          [MV_ASSERTED] = "fails the assertion",
                                          [MV_MISUSED_HEAP] = "is here when it shows",
                                          [MV_REFUSED] = "does it here"};
-    mv_finding *finding = describe_fate(rank, ending);
+    mv_finding *finding = describe_fate(rank, ending, without_mpi);
     if (!finding)
         return NULL;
     bool has_place = ending->frame_count > 0 || ending->file;

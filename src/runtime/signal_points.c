@@ -12,6 +12,7 @@
 #include "host/registers.h"
 #include "host/signal_points.h"
 #include "mpi_model/call.h"
+#include "mpi_model/driver.h"
 
 #define COST_OF_A_CALL 1e-5
 #define COST_OF_A_POLL 1e-6
@@ -41,7 +42,7 @@ static poll_run *own_run(void) {
 }
 
 static bool has_logical_clock(void) {
-    return mv_world.setup.audit;
+    return mv_the_driver.has_logical_clock;
 }
 
 static bool is_in_call(void) {
@@ -61,7 +62,7 @@ static mv_passage passage(bool is_asleep) {
     return run->polls <= 1 || is_at_standstill(run) ? MV_SURELY : MV_IN_POLLS;
 }
 
-/* The engine's own looks at the state would not do, since a replay takes none. */
+/* The driver's own looks at the state would not do, since a replay takes none. */
 static void sample(poll_run *run) {
     uint64_t state = mv_host_hash_heap(mv_host_fingerprint(NULL));
     if (run->polls == FIRST_SAMPLE)

@@ -1,6 +1,6 @@
-/* Matching, under an engine that carries each message at once. */
+/* Matching, under a driver that carries each message at once. */
 #include "base/alloc.h"
-#include "mpi_model/engine.h"
+#include "mpi_model/creation.h"
 #include "mpi_model/inbox.h"
 #include "tests/seeded.h"
 #include "tests/unit/unit.h"
@@ -20,19 +20,15 @@ static bool may_match(mv_receive *receive, mv_message *message) {
     return !puts_off_wildcards || receive->pattern.source != MPI_ANY_SOURCE;
 }
 
-static void ignore_match(mv_message *message) {
-    (void)message;
-}
-
 static void ignore_wake(mv_rank *rank) {
     (void)rank;
 }
 
 static mv_inbox *fresh_inbox(bool puts_off) {
-    static const mv_engine engine = {
-        .send = carry, .may_match = may_match, .matched = ignore_match, .wake = ignore_wake};
+    static const mv_driver driver = {
+        .send = carry, .may_match = may_match, .withdrawn = mv_inbox_settle, .wake = ignore_wake};
     puts_off_wildcards = puts_off;
-    mv_world_create(&(mv_setup){.size = RANKS, .engine = &engine});
+    mv_world_create(&(mv_setup){.size = RANKS}, &driver, &mv_no_costs);
     return mv_context_inbox(mv_world.context, 0, MV_LANE_USER);
 }
 

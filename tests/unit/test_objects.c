@@ -1,4 +1,4 @@
-/* Handles, groups, datatypes, ops, statuses and error codes, with no engine. */
+/* Handles, groups, datatypes, ops, statuses and error codes, with no driver. */
 #include "base/alloc.h"
 #include "mpi_model/errors.h"
 #include "mpi_model/group.h"

@@ -1,10 +1,11 @@
-#include "requests/guards.h"
+#include "audit/buffers.h"
 
+#include "audit/busy_buffers.h"
+#include "audit/races.h"
 #include "base/hash.h"
 #include "mpi_model/finding.h"
+#include "mpi_model/observer.h"
 #include "mpi_model/packing.h"
-#include "requests/busy_buffers.h"
-#include "requests/races.h"
 
 typedef mv_busy_buffer busy;
 
@@ -55,14 +56,14 @@ static void audit_target(const mv_rank *rank, const mv_origin *origin, const mv_
     mv_finding_report(finding);
 }
 
-void mv_guard(mv_request *request, const mv_data *data, bool written) {
+static void guard(mv_request *request, const mv_data *data, bool written) {
     busy **trees = request->rank->busy_buffers;
     bool outlasts_call = request->form != MV_BLOCKING || (written && request->rank->exposed.count > 0);
     if (!written)
         mv_access_locally(&request->object.origin, data, false);
-    else if (mv_world.setup.audit)
+    else
         audit_target(request->rank, &request->object.origin, data);
-    if (!mv_world.setup.audit || mv_data_bytes(data) == 0 || (!outlasts_call && !trees[false] && !trees[true]))
+    if (mv_data_bytes(data) == 0 || (!outlasts_call && !trees[false] && !trees[true]))
         return;
     busy buffer = mv_busy_describe(data);
     buffer.request = request;
@@ -108,8 +109,8 @@ static void use_at_once(const mv_call *call, const mv_data *data, bool written) 
 }
 
 /* A callback within an MPI call works for the library. */
-void mv_guard_copy(const mv_call *call, const mv_data *from, const mv_data *to) {
-    if (!mv_world.setup.audit || call->outer)
+static void check_copy(const mv_call *call, const mv_data *from, const mv_data *to) {
+    if (call->outer)
         return;
     use_at_once(call, from, false);
     use_at_once(call, to, true);
@@ -126,7 +127,7 @@ static void report_change(const busy *buffer, const mv_call *call) {
     mv_finding_report(finding);
 }
 
-void mv_guards_lift(mv_request *request, const mv_call *call) {
+static void lift_guards(mv_request *request, const mv_call *call) {
     while (request->guards) {
         busy *buffer = request->guards, **tree = &request->rank->busy_buffers[buffer->written];
         request->guards = buffer->next_of_request;
@@ -166,8 +167,8 @@ static bool any_overlap(busy *buffers, int count) {
     return false;
 }
 
-void mv_guard_apart(const mv_call *call, const mv_buffer_use *uses, int count) {
-    if (!mv_world.setup.audit || count < 2)
+static void check_apart(const mv_call *call, const mv_buffer_use *uses, int count) {
+    if (count < 2)
         return;
     busy *buffers = MV_NEW_ARRAY(busy, count);
     int filled = 0;
@@ -190,3 +191,10 @@ void mv_guard_apart(const mv_call *call, const mv_buffer_use *uses, int count) {
         mv_free(buffers[i].runs.items);
     mv_free(buffers);
 }
+
+const mv_observer mv_buffer_rule = {
+    .buffers_given = check_apart,
+    .buffer_taken = guard,
+    .buffers_returned = lift_guards,
+    .copying = check_copy,
+};

@@ -1,4 +1,4 @@
-#include "requests/busy_buffers.h"
+#include "audit/busy_buffers.h"
 
 #include "base/list.h"
 #include "mpi_model/packing.h"
@@ -69,7 +69,8 @@ static mv_interval *span_of(busy *buffer) {
 
 static bool overlaps_another(mv_interval *span, void *context) {
     busy *other = buffer_of(span), *buffer = context;
-    bool is_sibling = buffer->request && other->request == buffer->request; /* those are mv_guard_apart's */
+    bool is_sibling =
+        buffer->request && other->request == buffer->request; /* those are checked as the buffers of one call */
     return !is_sibling && overlap(other, buffer);
 }
 

@@ -1,12 +1,14 @@
 /* Exposed memory is divided into pages, each with a list of marks for the accesses that later ones could still race
  * with. A new access is held against the marks that it overlaps, and replaces those that it follows and covers. */
-#include "requests/races.h"
+#include "audit/races.h"
 
-#include "mpi_model/engine.h"
+#include "mpi_model/driver.h"
 #include "mpi_model/finding.h"
+#include "mpi_model/observer.h"
 #include "mpi_model/packing.h"
+#include "rma/access.h"
 
-enum { PAGE = 1024, EVERY_RANK = -1, LARGEST_FLAG = 8, STREAKS = 64, FEW_MARKS = 8 };
+enum { PAGE = 1024, EVERY_RANK = -1, STREAKS = 64, FEW_MARKS = 8 };
 
 typedef struct mv_exposed {
     uintptr_t low, high;
@@ -42,35 +44,35 @@ typedef struct mv_races {
 
 typedef struct marking {
     const mv_rank *target;
-    mv_access wanted, *made;
-    const mv_access *reported;
-    bool is_shared; /* the memory that is being marked */
+    mv_access wanted;
+    const mv_access *made, *reported; /* the first is a copy of `wanted` that lasts */
+    bool is_shared;                   /* the memory that is being marked */
 } marking;
 
-void mv_expose(mv_rank *rank, const void *start, size_t bytes, bool is_shared) {
-    if (mv_world.setup.audit && !mv_world.races)
-        mv_world.races = MV_NEW(races);
-    if (mv_world.setup.audit && bytes > 0)
-        MV_PUSH(rank->exposed,
-                (exposed){(uintptr_t)start, (uintptr_t)start + bytes, is_shared ? EVERY_RANK : rank->id});
+static races *known; /* NULL until there is a window */
+
+static void forget(void) {
+    known = NULL;
 }
 
-void mv_note_share(const mv_rank *owner, const void *start, size_t bytes) {
-    if (mv_world.races)
-        MV_PUSH(mv_world.races->shares, (exposed){(uintptr_t)start, (uintptr_t)start + bytes, owner->id});
+static void expose(const void *start, size_t bytes, const void *share, size_t share_bytes) {
+    if (!known)
+        known = MV_NEW(races);
+    if (bytes > 0)
+        MV_PUSH(mv_self->exposed,
+                (exposed){(uintptr_t)start, (uintptr_t)start + bytes, share ? EVERY_RANK : mv_self->id});
+    if (share)
+        MV_PUSH(known->shares, (exposed){(uintptr_t)share, (uintptr_t)share + share_bytes, mv_self->id});
 }
 
-void mv_conceal(mv_rank *rank, const void *start, size_t bytes) {
+static void conceal(const void *start, size_t bytes) {
+    mv_rank *rank = mv_self;
     for (exposed *each = rank->exposed.items; each < rank->exposed.items + rank->exposed.count; each++) {
         if (each->low == (uintptr_t)start && each->high - each->low == bytes) {
             *each = rank->exposed.items[--rank->exposed.count];
             return;
         }
     }
-}
-
-bool mv_access_is_past(const mv_access *access) {
-    return access->is_complete && (access->completer == mv_self->id || mv_the_engine()->is_past(access->moment));
 }
 
 static const char *deed_of(const mv_access *access) {
@@ -80,8 +82,8 @@ static const char *deed_of(const mv_access *access) {
 }
 
 static int owner_of(const marking *state, uintptr_t address) {
-    for (int i = mv_world.races->shares.count - 1; state->is_shared && i >= 0; i--) {
-        const exposed *share = &mv_world.races->shares.items[i];
+    for (int i = known->shares.count - 1; state->is_shared && i >= 0; i--) {
+        const exposed *share = &known->shares.items[i];
         if (share->low <= address && address < share->high)
             return share->space;
     }
@@ -134,12 +136,12 @@ static void compare(marking *state, const mv_access *earlier, uintptr_t address)
     if (!can_race || (are_atomic && are_explored) || mv_access_is_past(earlier))
         return;
     if (are_atomic) {
-        mv_the_engine()->leaves_order_open();
+        mv_the_driver.ordering->leaves_order_open();
     } else if (polls_for(later, earlier) || polls_for(earlier, later)) {
-        if (!mv_world.races->has_flags)
+        if (!known->has_flags)
             report_flag(later, earlier);
-        mv_world.races->has_flags = true;
-    } else if (!mv_world.races->has_flags || later->rank == earlier->rank) {
+        known->has_flags = true;
+    } else if (!known->has_flags || later->rank == earlier->rank) {
         state->reported = earlier;
         report(later, earlier, owner_of(state, address));
     }
@@ -187,10 +189,10 @@ static void thin_out(page *self) {
 
 static page *page_at(int space, uintptr_t address) {
     uint64_t key = (uint64_t)(space + 1) << 40 ^ address / PAGE;
-    page *found = mv_map_get(&mv_world.races->pages, key);
+    page *found = mv_map_get(&known->pages, key);
     if (!found) {
         found = MV_NEW(page);
-        mv_map_put(&mv_world.races->pages, key, found);
+        mv_map_put(&known->pages, key, found);
     }
     return found;
 }
@@ -224,7 +226,7 @@ static mark *mark_page(marking *state, page *self, uintptr_t low, uintptr_t high
 }
 
 static streak *streak_of(const void *site) {
-    return &mv_world.races->streaks[(uintptr_t)site * 0x9e3779b97f4a7c15 / (UINT64_MAX / STREAKS + 1)];
+    return &known->streaks[(uintptr_t)site * 0x9e3779b97f4a7c15 / (UINT64_MAX / STREAKS + 1)];
 }
 
 /* It ends at the edges of the page and of the window, and before any mark that it would race with. */
@@ -249,8 +251,8 @@ static bool extends_streak(const void *site, uintptr_t low, uintptr_t high, bool
     mark *growing = own->growing;
     const mv_access *access = growing->access;
     if (access->origin.site != site || access->writes != writes || access->rank != mv_self->id || high < growing->low ||
-        low > growing->high || access->is_small != (high - low <= LARGEST_FLAG) ||
-        access->moment != mv_the_engine()->moment())
+        low > growing->high || access->is_small != (high - low <= MV_LARGEST_FLAG) ||
+        access->moment != mv_the_driver.ordering->moment())
         return false;
     growing->low = MV_MIN(growing->low, low);
     growing->high = MV_MAX(growing->high, high);
@@ -272,28 +274,19 @@ static void mark_run(void *context, char *start, size_t length) {
     }
 }
 
-mv_access *mv_access_begin(const mv_access *access, const mv_rank *target, const mv_data *data) {
-    marking state = {.target = target, .wanted = *access};
-    state.wanted.is_small = mv_data_bytes(data) <= LARGEST_FLAG;
-    if (target->exposed.count > 0)
-        mv_each_run(data, mv_data_bytes(data), mark_run, &state);
-    return state.made;
-}
-
-void mv_access_complete(mv_access *access) {
-    if (!access)
-        return;
-    access->is_complete = true;
-    access->completer = mv_self->id;
-    access->moment = mv_the_engine()->moment();
+static void mark_remote(const mv_access *access, const mv_rank *target, const mv_data *data) {
+    marking state = {.target = target, .wanted = *access, .made = access};
+    mv_each_run(data, mv_data_bytes(data), mark_run, &state);
 }
 
 void mv_access_locally(const mv_origin *origin, const mv_data *data, bool writes) {
     if (mv_self->exposed.count == 0)
         return;
-    mv_access access = {mv_self->id, *origin, .writes = writes};
-    mv_access_complete(&access);
-    mv_access_begin(&access, mv_self, data);
+    marking state = {
+        .target = mv_self,
+        .wanted = {mv_self->id, *origin, .writes = writes, .is_small = mv_data_bytes(data) <= MV_LARGEST_FLAG}};
+    mv_access_complete(&state.wanted);
+    mv_each_run(data, mv_data_bytes(data), mark_run, &state);
 }
 
 static int count_exposures(uintptr_t low, uintptr_t high) {
@@ -313,9 +306,12 @@ void mv_access_plainly(const void *site, const void *start, size_t bytes, bool w
                      .wanted = {.rank = mv_self->id,
                                 .origin.site = site,
                                 .writes = writes,
-                                .is_small = bytes <= LARGEST_FLAG,
+                                .is_small = bytes <= MV_LARGEST_FLAG,
                                 .watches = watches,
                                 .follows_sync = !writes && mv_self->last.function == MV_FN_WIN_SYNC}};
     mv_access_complete(&state.wanted);
     mark_run(&state, (char *)start, bytes);
 }
+
+const mv_observer mv_race_rule = {
+    .attached = forget, .exposed = expose, .concealed = conceal, .accessing = mark_remote};

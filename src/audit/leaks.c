@@ -1,9 +1,10 @@
-#include "requests/leaks.h"
-
+/* A rank completes its requests and frees its objects before it is done with MPI. */
 #include "base/map.h"
 #include "mpi_model/attributes.h"
 #include "mpi_model/finding.h"
+#include "mpi_model/observer.h"
 #include "requests/probe.h"
+#include "requests/request.h"
 
 #include <string.h>
 
@@ -62,10 +63,12 @@ static void report_held(const mv_rank *rank, const mv_origin *finalize) {
     mv_map_clear(&sites);
 }
 
-void mv_report_leaks(const mv_call *finalize) {
+static void report_at_finalize(const mv_call *finalize) {
     report_held(finalize->rank, &finalize->origin);
 }
 
-void mv_report_leaks_at_exit(const mv_rank *rank) {
+static void report_at_exit(const mv_rank *rank) {
     report_held(rank, NULL);
 }
+
+const mv_observer mv_leak_rule = {.finalizing = report_at_finalize, .exited = report_at_exit};

@@ -1,0 +1,77 @@
+#include "mpi_model/driver.h"
+
+mv_driver mv_the_driver;
+
+static void do_nothing(void) {
+}
+
+static bool take_no_freedom(mv_freedom freedom) {
+    (void)freedom;
+    return false;
+}
+
+static bool match_at_once(struct mv_receive *receive, struct mv_message *message) {
+    (void)receive, (void)message;
+    return true;
+}
+
+static bool trust_send(const struct mv_operation *operation) {
+    (void)operation;
+    return true;
+}
+
+static void ignore_receive(struct mv_receive *receive) {
+    (void)receive;
+}
+
+static void ignore_inbox(struct mv_inbox *inbox) {
+    (void)inbox;
+}
+
+static void ignore_message(struct mv_message *message) {
+    (void)message;
+}
+
+static void ignore_operation(struct mv_operation *operation) {
+    (void)operation;
+}
+
+static void ignore_context(struct mv_context *context) {
+    (void)context;
+}
+
+static void ignore_rank(mv_rank *rank) {
+    (void)rank;
+}
+
+static void ignore_meeting(struct mv_operation *operation, struct mv_meeting *meeting) {
+    (void)operation, (void)meeting;
+}
+
+static void ignore_memory(void *start, size_t bytes) {
+    (void)start, (void)bytes;
+}
+
+#define DEFAULT(member, function) (mv_the_driver.member = driver->member ? driver->member : (function))
+
+void mv_driver_attach(const mv_driver *driver) {
+    mv_the_driver = *driver;
+    DEFAULT(choose, take_no_freedom);
+    DEFAULT(post, ignore_receive);
+    DEFAULT(may_match, match_at_once);
+    DEFAULT(withdrawn, ignore_inbox);
+    DEFAULT(matched, ignore_message);
+    DEFAULT(join, ignore_meeting);
+    DEFAULT(cancelling, ignore_operation);
+    DEFAULT(surely_done, trust_send);
+    DEFAULT(starting, ignore_context);
+    DEFAULT(revoking, ignore_context);
+    DEFAULT(alarm, do_nothing);
+    DEFAULT(begin_call, do_nothing);
+    DEFAULT(progress, do_nothing);
+    DEFAULT(end_call, do_nothing);
+    DEFAULT(finalizing, do_nothing);
+    DEFAULT(begin_sharing, ignore_memory);
+    DEFAULT(end_sharing, ignore_memory);
+    DEFAULT(disturb, ignore_rank);
+}

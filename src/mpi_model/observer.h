@@ -1,0 +1,93 @@
+/* Observers: the clients of the model that watch it, such as the audit's rules, coverage and traces.
+ *
+ * An observer fills in the events that it cares for. It may report a finding, or halt the running rank with one, and
+ * changes nothing else that a program could see. Observers hear an event in the order in which they were attached. */
+#ifndef MV_OBSERVER_H
+#define MV_OBSERVER_H
+
+#include "mpi_model/datatype.h"
+#include "mpi_model/world.h"
+
+struct mv_access;
+struct mv_meeting;
+struct mv_operation;
+struct mv_request;
+struct mv_terms;
+struct mv_window;
+
+typedef struct mv_buffer_use {
+    const mv_data *data;
+    bool written;
+} mv_buffer_use;
+
+typedef struct mv_observer {
+    /* An execution begins. The memory of the one before is gone, so whatever the observer has kept must be forgotten.
+     */
+    void (*attached)(void);
+    /* The running rank enters and leaves a call that is more than a query, and is not made by a callback. */
+    void (*call_began)(const struct mv_call *call);
+    void (*call_ended)(const struct mv_call *call);
+    /* The call ends its rank's use of MPI. */
+    void (*finalizing)(const struct mv_call *call);
+    /* The rank has exited in good order. */
+    void (*exited)(const mv_rank *rank);
+    /* A rank has died, two are severed, or a communicator is revoked. */
+    void (*faulted)(void);
+
+    /* Messages include those inside collectives and windows, whose `type` is NULL. One is handed to the driver; it
+     * enters the network, if the driver has one; and it meets message->receive. Such a driver leaves its `note` alone.
+     */
+    void (*sent)(const struct mv_message *message);
+    void (*departed)(struct mv_message *message);
+    void (*matched)(const struct mv_message *message);
+    /* An operation or a step of one is done; and again if it was abandoned, and would have been done now. */
+    void (*done)(const struct mv_operation *operation);
+    /* A Waitall, a Waitsome or their test has this result, or has it in a status. It is a literal. */
+    void (*gave_result)(const mv_origin *call, bool is_status, const char *result);
+    /* The running rank enters a collective, with these arguments. */
+    void (*collective_entered)(const struct mv_terms *terms, struct mv_meeting *meeting);
+
+    /* One call has been given all these buffers. */
+    void (*buffers_given)(const struct mv_call *call, const mv_buffer_use *uses, int count);
+    /* The request starts to read `data`, or with `written` to write it. */
+    void (*buffer_taken)(struct mv_request *request, const mv_data *data, bool written);
+    /* Its buffers, if it has any, are the program's again. `call` is NULL unless the program learns of that. */
+    void (*buffers_returned)(struct mv_request *request, const struct mv_call *call);
+    /* A call with no request, such as MPI_Pack, reads one buffer and writes another before it returns. */
+    void (*copying)(const struct mv_call *call, const mv_data *from, const mv_data *to);
+
+    /* The running rank is about to make a shared window with the members of `parent`. */
+    void (*sharing)(const struct mv_call *call, const struct mv_comm *parent);
+    /* It has its part of a new window; the others may not have theirs yet. */
+    void (*window_joined)(const struct mv_window *window);
+    /* Its own memory is in a window from now on, or with `share` that of all, of which this part is its own. */
+    void (*exposed)(const void *start, size_t bytes, const void *share, size_t share_bytes);
+    void (*concealed)(const void *start, size_t bytes);
+    /* It has locked that member's part, or has posted its own. */
+    void (*epoch_opened)(const struct mv_window *window, int member);
+    void (*fencing)(const struct mv_call *call, const struct mv_window *window, int assertions);
+    /* A put, a get or an accumulate is to move data between the origin and the target. */
+    void (*moving)(const struct mv_call *call, const mv_data *from, const mv_data *to);
+    /* Its arguments are valid, and `remote` is not empty. */
+    void (*issuing)(const struct mv_call *call, struct mv_window *window, int member, const mv_data *remote,
+                    bool fetches);
+    /* It begins to access the target's memory. This is told only under a protocol that orders accesses. */
+    void (*accessing)(const struct mv_access *access, const mv_rank *target, const mv_data *data);
+    /* It has found that the target has exited. */
+    void (*missed_target)(const struct mv_call *call, const mv_rank *target);
+} mv_observer;
+
+/* Until the next mv_world_create. */
+void mv_observe(const mv_observer *observer);
+void mv_observers_clear(void);
+
+/* For each event, the functions that listen to it are at the front, so an event that nobody hears costs one test. */
+extern mv_observer mv_listeners[];
+
+#define MV_NOTIFY(event, ...)                                                     \
+    for (const mv_observer *listener = mv_listeners; listener->event; listener++) \
+    listener->event(__VA_ARGS__)
+/* For an event whose arguments are costly to put together. */
+#define MV_IS_OBSERVED(event) (mv_listeners[0].event != NULL)
+
+#endif

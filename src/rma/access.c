@@ -1,0 +1,13 @@
+#include "rma/access.h"
+
+void mv_access_complete(mv_access *access) {
+    if (!access)
+        return;
+    access->is_complete = true;
+    access->completer = mv_self->id;
+    access->moment = mv_the_driver.ordering->moment();
+}
+
+bool mv_access_is_past(const mv_access *access) {
+    return access->is_complete && (access->completer == mv_self->id || mv_the_driver.ordering->is_past(access->moment));
+}

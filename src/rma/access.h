@@ -1,0 +1,46 @@
+/* Accesses to the memory of a window, and the order between them. */
+#ifndef MV_ACCESS_H
+#define MV_ACCESS_H
+
+#include "mpi_model/datatype.h"
+#include "mpi_model/driver.h"
+
+/* What a driver that explores the orders of accesses provides. */
+typedef struct mv_ordering {
+    /* Names the running rank's present; and says whether a moment, on any rank, happens before that present. */
+    int (*moment)(void);
+    bool (*is_past)(int moment);
+    /* Two atomic accesses could take effect in another order, which is no choice of the driver's. */
+    void (*leaves_order_open)(void);
+    /* The running rank issues an atomic operation: shall it take effect only when it must? */
+    bool (*delays)(int *ticket);
+    /* Another rank's operation could take effect before the one with that ticket, which may be 0. */
+    void (*overtaken)(int ticket);
+    /* The running rank may be in a loop that ends only when another has changed some memory. */
+    void (*give_way)(void);
+} mv_ordering;
+
+/* An access of at most so many bytes could be to a flag. */
+enum { MV_LARGEST_FLAG = 8 };
+
+typedef struct mv_access {
+    int rank;
+    mv_origin origin; /* MV_FN_NONE for a plain load or store */
+    bool writes, is_remote;
+    const mv_datatype *unit; /* of an atomic access; otherwise NULL */
+    /* Atomic accesses in one queue are explored in every order, unless they have the same commutes_as other than 0. */
+    const void *queue;
+    int commutes_as;
+    bool is_complete;
+    int completer, moment;
+    bool is_small;     /* see MV_LARGEST_FLAG */
+    bool watches;      /* a plain access that expects other ranks to write meanwhile */
+    bool follows_sync; /* a plain load after MPI_Win_sync */
+} mv_access;
+
+/* It is complete for whatever follows the running rank's present. `access` may be NULL. */
+void mv_access_complete(mv_access *access);
+/* Does the running rank follow its completion? */
+bool mv_access_is_past(const mv_access *access);
+
+#endif
