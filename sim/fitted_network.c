@@ -4,6 +4,7 @@
 #include "runtime/job.h"
 #include "runtime/reply.h"
 #include "sim/platform.h"
+#include "wire/fitted.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -3,11 +3,6 @@
 #ifndef MV_FITTED_NETWORK_H
 #define MV_FITTED_NETWORK_H
 
-/* The value of an option that waits until the platform is loaded. */
-#define MV_FITTED "fitted"
-/* SimGrid gives a flow with no latency at all another weight when it shares a link. */
-#define MV_LEAST_LATENCY 1e-9
-
 /* Before the first flow. */
 void mv_fitted_network_apply(const char *const *host_names);
 

@@ -6,7 +6,7 @@
 #include "host/images.h"
 #include "runtime/job.h"
 #include "runtime/reply.h"
-#include "sim/fitted_network.h"
+#include "wire/fitted.h"
 #include "wire/routes.h"
 
 #include <dlfcn.h>
@@ -194,7 +194,7 @@ void mv_platform_configure(const char *key, const char *value) {
     platform.option = NULL;
 }
 
-void mv_platform_load(const char *const *host_names) {
+void mv_platform_load(const char *const *host_names, void (*adjust)(const char *const *host_names)) {
     start_simgrid();
     for (mv_field field = {0}; mv_job_next("cfg", &field);) {
         int key_length = (int)strcspn(field.value, ":");
@@ -207,7 +207,7 @@ void mv_platform_load(const char *const *host_names) {
     platform.host_names = host_names;
     for (mv_field field = {0}; mv_job_next("island", &field);)
         MV_PUSH(platform.islands, field.value);
-    mv_fitted_network_apply(host_names);
+    adjust(host_names);
     unmute();
     for (char *rest = read_log(), *line; (line = strsep(&rest, "\n"));)
         if (strncmp(line, "WARNING ", strlen("WARNING ")) == 0)

@@ -4,7 +4,8 @@
 
 #include "sim/network.h"
 
-void mv_platform_load(const char *const *host_names);
+/* `adjust` comes last, and may set options that depend on the platform. */
+void mv_platform_load(const char *const *host_names, void (*adjust)(const char *const *host_names));
 /* Sets an option of SimGrid's, while the platform is being loaded. */
 void mv_platform_configure(const char *key, const char *value);
 /* SimGrid has aborted or crashed. */

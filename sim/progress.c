@@ -1,6 +1,7 @@
 #include "sim/progress.h"
 
 #include "base/alloc.h"
+#include "mpi_model/endings.h"
 #include "mpi_model/inbox.h"
 #include "sim/spin.h"
 

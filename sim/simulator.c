@@ -8,6 +8,7 @@
 #include "host/spinning.h"
 #include "mpi_model/call.h"
 #include "mpi_model/creation.h"
+#include "mpi_model/endings.h"
 #include "mpi_model/failure.h"
 #include "mpi_model/observer.h"
 #include "rma/protocol.h"
@@ -22,6 +23,7 @@
 #include "sim/actors.h"
 #include "sim/costs.h"
 #include "sim/file_locks.h"
+#include "sim/fitted_network.h"
 #include "sim/flow_control.h"
 #include "sim/outages.h"
 #include "sim/platform.h"
@@ -357,7 +359,7 @@ void mv_simulate(const mv_program *program) {
         mv_progress_on_call(&driver, setup.size, &mv_actors.now);
     mv_file_lock_arbiter = &mv_lock_queue;
     mv_host_prepare(program, setup.size, (size_t)mv_job_number("stack-bytes", 0), &hooks);
-    mv_platform_load(setup.host_names);
+    mv_platform_load(setup.host_names, mv_fitted_network_apply);
     mv_outages_load(&setup);
     mv_world_create(&setup, &driver, &cost_model);
     mv_audit_begin(MV_LENIENT);

@@ -25,6 +25,7 @@
 #include "host/spinning.h"
 #include "mpi_model/call.h"
 #include "mpi_model/creation.h"
+#include "mpi_model/inbox.h"
 #include "mpi_model/observer.h"
 #include "rma/protocol.h"
 #include "runtime/backlog.h"

@@ -7,6 +7,7 @@
 #include "runtime/reply.h"
 #include "sim/actors.h"
 #include "sim/costs.h"
+#include "sim/fitted_network.h"
 #include "sim/platform.h"
 #include "sim/predict/estimate.h"
 #include "sim/simulator.h"
@@ -71,7 +72,7 @@ _Noreturn static void estimate_trials(const mv_program *stub) {
     mv_trial trial;
     mv_host_prepare(stub, 1, 0, &hooks);
     mv_costs_configure();
-    mv_platform_load(setup.host_names);
+    mv_platform_load(setup.host_names, mv_fitted_network_apply);
     mv_world_create(&setup, &(mv_driver){.collectives = &mv_library_algorithms}, &mv_no_costs);
     for (int i = 0; mv_trial_at(i, &trial); i++) {
         reply_estimate(&trial);

@@ -1,5 +1,6 @@
 /* Starting, completing, cancelling and freeing requests. */
 #include "api/api.h"
+#include "mpi_model/inbox.h"
 #include "mpi_model/message.h"
 #include "requests/completion.h"
 

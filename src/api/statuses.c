@@ -1,7 +1,7 @@
 /* Reading and writing the hidden fields of a status. */
 #include "api/api.h"
+#include "mpi_model/elements.h"
 #include "mpi_model/profile.h"
-#include "mpi_model/signature.h"
 #include "mpi_model/status.h"
 
 static bool check_status(mv_call *call, const MPI_Status *status) {

@@ -4,6 +4,7 @@
 #include "mpi_model/attributes.h"
 #include "mpi_model/failure.h"
 #include "rma/epochs.h"
+#include "rma/lifetime.h"
 
 bool mv_check_window(mv_call *call, MPI_Win handle, mv_window **window) {
     *window = mv_check_handle(call, "win", MV_KIND_WINDOW, handle, MPI_ERR_WIN);

@@ -2,9 +2,9 @@
 #include "base/text.h"
 #include "coll/terms.h"
 #include "mpi_model/describe.h"
+#include "mpi_model/elements.h"
 #include "mpi_model/finding.h"
 #include "mpi_model/observer.h"
-#include "mpi_model/signature.h"
 
 typedef struct mv_agreement {
     int count;

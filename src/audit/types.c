@@ -1,9 +1,9 @@
 /* Both ends of a transfer name the same sequence of basic types. */
 #include "mpi_model/call.h"
+#include "mpi_model/elements.h"
 #include "mpi_model/finding.h"
 #include "mpi_model/message.h"
 #include "mpi_model/observer.h"
-#include "mpi_model/signature.h"
 
 static void check_message(const mv_message *message) {
     const mv_receive *receive = message->receive;

@@ -1,7 +1,6 @@
 #include "mpi_model/comm.h"
 
 #include "base/alloc.h"
-#include "mpi_model/inbox.h"
 #include "mpi_model/topology.h"
 
 mv_context *mv_context_new(mv_group *first, mv_group *second) {
@@ -12,6 +11,12 @@ mv_context *mv_context_new(mv_group *first, mv_group *second) {
     context->inboxes = MV_NEW_ARRAY(mv_inbox *, MV_LANES * context->member_count);
     context->tolerant = MV_NEW_ARRAY(bool, context->member_count);
     return context;
+}
+
+void mv_inbox_free(mv_inbox *inbox) {
+    mv_map_clear(&inbox->queues);
+    mv_map_clear(&inbox->channels);
+    mv_free(inbox);
 }
 
 void mv_context_release(mv_context *context) {

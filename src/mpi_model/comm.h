@@ -8,12 +8,26 @@
 /* The program's messages and those inside collectives never meet. Each token has an inbox of its own. */
 typedef enum mv_lane { MV_LANE_USER, MV_LANE_INNER, MV_LANES, MV_LANE_TOKEN } mv_lane;
 
+/* Where the messages for one member meet its receives; see inbox.h. */
+typedef struct mv_inbox {
+    struct mv_context *context;
+    mv_lane lane;
+    mv_rank *owner;
+    const mv_group *senders; /* whom the ranks in envelopes of the user lane refer to */
+    mv_map queues;           /* by pattern */
+    unsigned classes_in_use; /* messages are queued only under the classes of pattern that have been asked for */
+    mv_list messages, receives;
+    uint64_t posted;
+    mv_map channels; /* by envelope, those that only one end has opened; see channel.h */
+    void *note;      /* the driver's */
+} mv_inbox;
+
 /* Members are numbered through both sides: those of groups[0] first. */
 typedef struct mv_context {
     int references;
     int member_count;
     mv_group *groups[2];             /* an intracommunicator has only the first */
-    struct mv_inbox **inboxes;       /* for each member and lane, once used */
+    mv_inbox **inboxes;              /* for each member and lane, once used */
     mv_map meetings;                 /* the collectives under way, by their position in the order of calls */
     bool *tolerant;                  /* for each member: its handler is not fatal, or it has freed the communicator */
     struct mv_hosts *hosts[2];       /* how each group lies on hosts, once a collective has asked; one block each */
@@ -47,7 +61,8 @@ void mv_context_release(mv_context *context);
 /* What the groups call the member: its process, or its endpoint. */
 int mv_context_identity(const mv_context *context, int member);
 int mv_context_process(const mv_context *context, int member);
-struct mv_inbox *mv_context_inbox(mv_context *context, int member, mv_lane lane);
+mv_inbox *mv_context_inbox(mv_context *context, int member, mv_lane lane);
+void mv_inbox_free(mv_inbox *inbox);
 
 /* Takes over that member's reference to the context. */
 mv_comm *mv_comm_new(mv_context *context, int side, int rank, mv_errhandler *errhandler);

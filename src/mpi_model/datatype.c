@@ -1,8 +1,6 @@
 #include "mpi_model/datatype.h"
 
 #include "base/alloc.h"
-#include "mpi_model/recipe.h"
-#include "mpi_model/signature.h"
 
 __extension__ typedef __int128 wide;
 
@@ -187,12 +185,23 @@ mv_datatype *mv_datatype_new_array(mv_datatype *element, const mv_selection *dim
     return type;
 }
 
+static void release_recipe(mv_recipe *recipe) {
+    if (!recipe || --recipe->references > 0)
+        return;
+    for (int i = 0; i < recipe->types.count; i++)
+        mv_datatype_release(recipe->types.items[i]);
+    for (int shelf = 0; shelf < MV_SHELVES; shelf++)
+        mv_free(recipe->numbers[shelf].items);
+    mv_free(recipe->types.items);
+    mv_free(recipe);
+}
+
 void mv_datatype_release(mv_datatype *type) {
     if (!mv_object_release(&type->object))
         return;
     for (MPI_Count i = 0; i < type->block_count; i++)
         mv_datatype_release(type->blocks[i].type);
-    mv_recipe_release(type->recipe);
+    release_recipe(type->recipe);
     mv_free(type->blocks);
     mv_free(type);
 }

@@ -3,8 +3,10 @@
 #ifndef MV_DATATYPE_H
 #define MV_DATATYPE_H
 
+#include "base/alloc.h"
 #include "mpi.h"
 #include "mpi_model/handles.h"
+#include "mpi_model/signature.h"
 
 typedef struct mv_datatype mv_datatype;
 
@@ -52,11 +54,16 @@ typedef enum mv_number {
     MV_NUMBERS
 } mv_number;
 
-/* The sequence of basic types in some data, hashed so that sequences can be joined and repeated cheaply. */
-typedef struct mv_signature {
-    MPI_Count elements;
-    uint64_t hash, shift;
-} mv_signature;
+/* The arrays of numbers that MPI_Type_get_contents fills. */
+typedef enum mv_shelf { MV_INTEGERS, MV_ADDRESSES, MV_LARGE_COUNTS, MV_SHELVES } mv_shelf;
+
+/* The arguments that a datatype was made from. */
+typedef struct mv_recipe {
+    int references;
+    int combiner;
+    MV_ARRAY(MPI_Count) numbers[MV_SHELVES];
+    MV_ARRAY(struct mv_datatype *) types;
+} mv_recipe;
 
 typedef struct mv_block {
     MPI_Count length;
@@ -85,7 +92,7 @@ struct mv_datatype {
     MPI_Aint stride;
     MPI_Count block_count; /* 0 in a basic type. Blocks without data are left out. */
     mv_block *blocks;
-    struct mv_recipe *recipe; /* NULL in a named type, and in one that the program never sees */
+    mv_recipe *recipe; /* NULL in a named type, and in one that the program never sees */
 };
 
 /* `count` elements at an address, as a call names them. */

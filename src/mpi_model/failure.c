@@ -1,6 +1,7 @@
 #include "mpi_model/failure.h"
 
 #include "mpi_model/driver.h"
+#include "mpi_model/endings.h"
 #include "mpi_model/inbox.h"
 #include "mpi_model/meeting.h"
 #include "mpi_model/observer.h"

@@ -56,12 +56,6 @@ static void use_class(mv_inbox *inbox, int pattern_class) {
             file_under(inbox, message_at(link, EVERYTHING), pattern_class);
 }
 
-void mv_inbox_free(mv_inbox *inbox) {
-    mv_map_clear(&inbox->queues);
-    mv_map_clear(&inbox->channels);
-    mv_free(inbox);
-}
-
 mv_message *mv_inbox_next_message(const mv_inbox *inbox, const mv_message *previous) {
     return message_at(previous ? previous->links[EVERYTHING].next : inbox->messages.first, EVERYTHING);
 }
@@ -116,7 +110,7 @@ static void wake_prober(mv_inbox *inbox) {
         mv_the_driver.wake(inbox->owner);
 }
 
-void mv_inbox_add_message(mv_inbox *inbox, mv_message *message) {
+static void add_message(mv_inbox *inbox, mv_message *message) {
     mv_receive *receive = oldest_receive(inbox, message->envelope);
     if (receive && !mv_inbox_oldest(inbox, receive->pattern) && mv_the_driver.may_match(receive, message)) {
         remove_receive(inbox, receive);
@@ -130,7 +124,7 @@ void mv_inbox_add_message(mv_inbox *inbox, mv_message *message) {
     wake_prober(inbox);
 }
 
-void mv_inbox_add_receive(mv_inbox *inbox, mv_receive *receive) {
+static void add_receive(mv_inbox *inbox, mv_receive *receive) {
     receive->order = inbox->posted++;
     mv_message *message = mv_inbox_oldest(inbox, receive->pattern);
     if (message && !oldest_receive(inbox, message->envelope) && mv_the_driver.may_match(receive, message)) {
@@ -183,4 +177,54 @@ void mv_inbox_match(mv_receive *receive, mv_message *message) {
     pair(receive, message);
     mv_inbox_settle(inbox);
     mv_context_release(inbox->context);
+}
+
+void mv_message_arrive(mv_message *message) {
+    message->arrived = true;
+    if (message->cancelled)
+        mv_message_unref(message);
+    else
+        add_message(message->inbox, message);
+}
+
+void mv_receive_post(mv_receive *receive) {
+    receive->operation.kind = MV_RECEIVING;
+    receive->operation.receive = receive;
+    receive->operation.holds = 1;
+    mv_the_driver.post(receive);
+    if (receive->message)
+        mv_receive_pair(receive, receive->message);
+    else
+        add_receive(receive->inbox, receive);
+}
+
+static void cancel_send(mv_operation *send) {
+    mv_message *message = send->message;
+    if (message->taken)
+        return;
+    send->cancelled = message->cancelled = true;
+    if (message->arrived) {
+        mv_inbox_withdraw_message(message->inbox, message);
+        mv_message_unref(message);
+    }
+    mv_message_finish_send(message);
+}
+
+static void cancel_receive(mv_receive *receive) {
+    if (receive->message)
+        return;
+    receive->operation.cancelled = true;
+    mv_inbox_withdraw_receive(receive->inbox, receive);
+    mv_operation_release(&receive->operation);
+}
+
+void mv_operation_cancel(mv_operation *operation) {
+    if (operation->cancelled || operation->abandoned ||
+        (operation->kind != MV_SENDING && operation->kind != MV_RECEIVING))
+        return;
+    mv_the_driver.cancelling(operation);
+    if (operation->kind == MV_SENDING)
+        cancel_send(operation);
+    else
+        cancel_receive(operation->receive);
 }

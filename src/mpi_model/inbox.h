@@ -7,19 +7,6 @@
 
 #include "mpi_model/message.h"
 
-typedef struct mv_inbox {
-    mv_context *context;
-    mv_lane lane;
-    mv_rank *owner;
-    const mv_group *senders; /* whom the ranks in envelopes of the user lane refer to */
-    mv_map queues;           /* by pattern */
-    unsigned classes_in_use; /* messages are queued only under the classes of pattern that have been asked for */
-    mv_list messages, receives;
-    uint64_t posted;
-    mv_map channels; /* by envelope, those that only one end has opened; see channel.h */
-    void *note;      /* the driver's */
-} mv_inbox;
-
 static inline bool mv_pattern_fits(mv_envelope pattern, mv_envelope envelope) {
     return (pattern.source == MPI_ANY_SOURCE || pattern.source == envelope.source) &&
            (pattern.tag == MPI_ANY_TAG || pattern.tag == envelope.tag);
@@ -35,9 +22,11 @@ static inline uint64_t mv_pattern_key(mv_envelope pattern) {
     return mv_pair_key(pattern.source, pattern.tag);
 }
 
-void mv_inbox_free(mv_inbox *inbox);
-void mv_inbox_add_message(mv_inbox *inbox, mv_message *message);
-void mv_inbox_add_receive(mv_inbox *inbox, mv_receive *receive);
+/* For drivers. The envelope reaches the inbox. */
+void mv_message_arrive(mv_message *message);
+void mv_receive_post(mv_receive *receive);
+/* Withdraws a send or a receive, unless it has been matched. */
+void mv_operation_cancel(mv_operation *operation);
 void mv_inbox_withdraw_message(mv_inbox *inbox, mv_message *message);
 void mv_inbox_withdraw_receive(mv_inbox *inbox, mv_receive *receive);
 

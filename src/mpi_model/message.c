@@ -2,7 +2,6 @@
 
 #include "base/alloc.h"
 #include "mpi_model/driver.h"
-#include "mpi_model/inbox.h"
 #include "mpi_model/observer.h"
 
 #include <string.h>
@@ -75,21 +74,13 @@ void mv_message_send(mv_message *message, mv_operation *send) {
     mv_the_driver.send(message);
 }
 
-static void finish_send(mv_message *message) {
+void mv_message_finish_send(mv_message *message) {
     mv_operation *send = message->send;
     bool may_go_on = message->released && (message->mode != MV_SYNCHRONOUS || message->receive);
     if (send && (may_go_on || message->cancelled)) {
         message->send = NULL;
         mv_operation_release(send);
     }
-}
-
-void mv_message_arrive(mv_message *message) {
-    message->arrived = true;
-    if (message->cancelled)
-        mv_message_unref(message);
-    else
-        mv_inbox_add_message(message->inbox, message);
 }
 
 void mv_message_deliver(mv_message *message) {
@@ -102,19 +93,8 @@ void mv_message_deliver(mv_message *message) {
 void mv_message_release(mv_message *message) {
     message->released = true;
     mv_message_end_loan(message, false);
-    finish_send(message);
+    mv_message_finish_send(message);
     mv_message_unref(message);
-}
-
-void mv_receive_post(mv_receive *receive) {
-    receive->operation.kind = MV_RECEIVING;
-    receive->operation.receive = receive;
-    receive->operation.holds = 1;
-    mv_the_driver.post(receive);
-    if (receive->message)
-        mv_receive_pair(receive, receive->message);
-    else
-        mv_inbox_add_receive(receive->inbox, receive);
 }
 
 void mv_receive_pair(mv_receive *receive, mv_message *message) {
@@ -129,39 +109,8 @@ void mv_receive_pair(mv_receive *receive, mv_message *message) {
         message->send->error = MPI_ERR_OTHER;
     mv_the_driver.matched(message);
     MV_NOTIFY(matched, message);
-    finish_send(message);
+    mv_message_finish_send(message);
     if (delivered)
         mv_operation_release(&receive->operation);
     mv_message_unref(message);
-}
-
-static void cancel_send(mv_operation *send) {
-    mv_message *message = send->message;
-    if (message->taken)
-        return;
-    send->cancelled = message->cancelled = true;
-    if (message->arrived) {
-        mv_inbox_withdraw_message(message->inbox, message);
-        mv_message_unref(message);
-    }
-    finish_send(message);
-}
-
-static void cancel_receive(mv_receive *receive) {
-    if (receive->message)
-        return;
-    receive->operation.cancelled = true;
-    mv_inbox_withdraw_receive(receive->inbox, receive);
-    mv_operation_release(&receive->operation);
-}
-
-void mv_operation_cancel(mv_operation *operation) {
-    if (operation->cancelled || operation->abandoned ||
-        (operation->kind != MV_SENDING && operation->kind != MV_RECEIVING))
-        return;
-    mv_the_driver.cancelling(operation);
-    if (operation->kind == MV_SENDING)
-        cancel_send(operation);
-    else
-        cancel_receive(operation->receive);
 }

@@ -59,14 +59,12 @@ void mv_message_end_loan(mv_message *message, bool is_read);
 void mv_message_unref(mv_message *message);
 /* Hands the message to the driver. `send` is done when the sender may go on. */
 void mv_message_send(mv_message *message, mv_operation *send);
-void mv_receive_post(mv_receive *receive);
 /* Joins a receive with a message that is in no inbox any more. */
 void mv_receive_pair(mv_receive *receive, mv_message *message);
-/* Withdraws a send or a receive, unless it has been matched. */
-void mv_operation_cancel(mv_operation *operation);
+/* Lets the send be done, if it is cancelled or its mode allows that now. */
+void mv_message_finish_send(mv_message *message);
 
-/* For drivers. The envelope reaches the inbox; the payload reaches the receiver; the sender's buffer is free. */
-void mv_message_arrive(mv_message *message);
+/* For drivers. The payload reaches the receiver; the sender's buffer is free. */
 void mv_message_deliver(mv_message *message);
 void mv_message_release(mv_message *message);
 

@@ -1,7 +1,6 @@
 #include "mpi_model/operation.h"
 
 #include "mpi_model/driver.h"
-#include "mpi_model/inbox.h"
 #include "mpi_model/observer.h"
 
 static void count_done(mv_wait *wait, const mv_operation *operation) {
@@ -42,26 +41,6 @@ bool mv_rule_allows(mv_rule rule, int total, int count, int failed) {
 
 bool mv_rule_can_end(mv_rule rule, int total, int done, int failed) {
     return rule == MV_ONE ? done > 0 : mv_rule_allows(rule, total, done, failed);
-}
-
-bool mv_wait_can_end(const mv_wait *wait) {
-    if (wait->interrupted)
-        return true;
-    if (wait->rule == MV_PROBE)
-        return mv_inbox_oldest(wait->inbox, wait->pattern) != NULL;
-    return mv_rule_can_end(wait->rule, wait->count, wait->done, wait->failed);
-}
-
-void mv_wait_take_what_is_there(mv_wait *wait) {
-    if (wait->rule == MV_PROBE && !wait->interrupted)
-        wait->found = mv_inbox_oldest(wait->inbox, wait->pattern);
-    for (int i = 0; i < wait->count; i++) {
-        mv_operation *operation = wait->operations[i];
-        operation->interrupted &= !mv_operation_done(operation);
-        operation->chosen = mv_operation_done(operation) || operation->interrupted;
-        if (wait->rule == MV_ONE && operation->chosen)
-            break;
-    }
 }
 
 bool mv_await(mv_wait *wait) {

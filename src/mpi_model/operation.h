@@ -116,8 +116,5 @@ static inline void mv_await_one(mv_operation *operation) {
 bool mv_rule_allows(mv_rule rule, int total, int count, int failed);
 /* Given that so many are done, is there any way for it to end? */
 bool mv_rule_can_end(mv_rule rule, int total, int done, int failed);
-bool mv_wait_can_end(const mv_wait *wait);
-/* Ends it as a library does that reports all it has: the oldest message, the first operation, or every one. */
-void mv_wait_take_what_is_there(mv_wait *wait);
 
 #endif

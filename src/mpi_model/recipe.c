@@ -13,14 +13,3 @@ void mv_recipe_add_type(mv_recipe *recipe, mv_datatype *type) {
     mv_object_retain(&type->object);
     MV_PUSH(recipe->types, type);
 }
-
-void mv_recipe_release(mv_recipe *recipe) {
-    if (!recipe || --recipe->references > 0)
-        return;
-    for (int i = 0; i < recipe->types.count; i++)
-        mv_datatype_release(recipe->types.items[i]);
-    for (int shelf = 0; shelf < MV_SHELVES; shelf++)
-        mv_free(recipe->numbers[shelf].items);
-    mv_free(recipe->types.items);
-    mv_free(recipe);
-}

@@ -9,7 +9,6 @@
 #include "mpi_model/profile.h"
 #include "mpi_model/status.h"
 #include "requests/companion.h"
-#include "requests/results.h"
 
 #include <string.h>
 

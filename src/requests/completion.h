@@ -2,19 +2,7 @@
 #ifndef MV_COMPLETION_H
 #define MV_COMPLETION_H
 
-#include "requests/request.h"
-
-typedef struct mv_completion {
-    mv_rule rule; /* MV_ALL, MV_ONE or MV_SOME */
-    bool polls;
-    int count;
-    MPI_Request *handles;
-    /* The outputs. Those that the call lacks are NULL. */
-    int *flag;
-    int *completed;
-    int *indices; /* under MV_ONE, the index */
-    MPI_Status *statuses;
-} mv_completion;
+#include "requests/results.h"
 
 int mv_complete(mv_call *call, const mv_completion *completion);
 /* MPI_Request_get_status: as a test, but the request stays as it is. `request` is NULL for MPI_REQUEST_NULL. */

@@ -2,6 +2,7 @@
 
 #include "mpi_model/channel.h"
 #include "mpi_model/driver.h"
+#include "mpi_model/inbox.h"
 #include "mpi_model/observer.h"
 #include "mpi_model/packing.h"
 #include "mpi_model/status.h"

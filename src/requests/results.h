@@ -2,7 +2,20 @@
 #ifndef MV_RESULTS_H
 #define MV_RESULTS_H
 
-#include "requests/completion.h"
+#include "requests/request.h"
+
+/* The arguments of a call that completes requests. */
+typedef struct mv_completion {
+    mv_rule rule; /* MV_ALL, MV_ONE or MV_SOME */
+    bool polls;
+    int count;
+    MPI_Request *handles;
+    /* The outputs. Those that the call lacks are NULL. */
+    int *flag;
+    int *completed;
+    int *indices; /* under MV_ONE, the index */
+    MPI_Status *statuses;
+} mv_completion;
 
 /* One entry of the call's array. */
 typedef struct mv_result {

@@ -1,11 +1,11 @@
 #include "requests/transfer.h"
 
+#include "mpi_model/elements.h"
 #include "mpi_model/failure.h"
 #include "mpi_model/inbox.h"
 #include "mpi_model/observer.h"
 #include "mpi_model/packing.h"
 #include "mpi_model/profile.h"
-#include "mpi_model/signature.h"
 #include "mpi_model/status.h"
 #include "requests/attached_buffer.h"
 

@@ -82,14 +82,8 @@ static inline mv_rank *mv_window_rank(const mv_window *window, int rank) {
     return &mv_world.ranks[mv_context_process(window->comm->context, rank)];
 }
 
-/* Collective. `memory.base` counts only for MPI_WIN_FLAVOR_CREATE. NULL, with the error in `call`, if it fails. */
-mv_window *mv_window_new(mv_call *call, mv_comm *parent, int flavor, mv_region memory, MPI_Aint unit);
-/* Collective. These return error codes. */
-int mv_window_free(mv_call *call, mv_window *window);
+/* Returns an error code. */
 int mv_window_barrier(mv_call *call, const mv_window *window, mv_function family);
-int mv_window_attach(mv_call *call, mv_window *window, mv_region memory);
-int mv_window_detach(mv_call *call, mv_window *window, const void *base);
-
 /* Puts the address at `displacement` of a member into `data`. False, with the error in `call`, if the data does not lie
  * within the window. */
 bool mv_window_locate(mv_call *call, const mv_window *window, int rank, MPI_Aint displacement, mv_data *data);

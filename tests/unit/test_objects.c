@@ -1,10 +1,10 @@
 /* Handles, groups, datatypes, ops, statuses and error codes, with no driver. */
 #include "base/alloc.h"
+#include "mpi_model/elements.h"
 #include "mpi_model/errors.h"
 #include "mpi_model/group.h"
 #include "mpi_model/op.h"
 #include "mpi_model/operation.h"
-#include "mpi_model/signature.h"
 #include "mpi_model/status.h"
 #include "tests/unit/unit.h"
 

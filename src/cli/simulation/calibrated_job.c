@@ -1,8 +1,8 @@
 #include "cli/simulation/calibrated_job.h"
 
 #include "launch/job.h"
-#include "sim/fitted_network.h"
 #include "wire/envelope.h"
+#include "wire/fitted.h"
 
 const mv_calibration *mv_calibration_in_force(const mv_options *options) {
     static mv_calibration calibration;

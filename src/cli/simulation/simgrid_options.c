@@ -1,9 +1,9 @@
 #include "cli/simulation/simgrid_options.h"
 
-#include "sim/fitted_network.h"
 #include "support/diagnostics.h"
 #include "support/spelling.h"
 #include "support/units.h"
+#include "wire/fitted.h"
 
 #include <string.h>
 

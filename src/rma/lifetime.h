@@ -1,0 +1,14 @@
+/* Making and freeing windows, and the memory of dynamic ones. */
+#ifndef MV_LIFETIME_H
+#define MV_LIFETIME_H
+
+#include "rma/window.h"
+
+/* Collective. `memory.base` counts only for MPI_WIN_FLAVOR_CREATE. NULL, with the error in `call`, if it fails. */
+mv_window *mv_window_new(mv_call *call, mv_comm *parent, int flavor, mv_region memory, MPI_Aint unit);
+/* These return error codes. The first is collective. */
+int mv_window_free(mv_call *call, mv_window *window);
+int mv_window_attach(mv_call *call, mv_window *window, mv_region memory);
+int mv_window_detach(mv_call *call, mv_window *window, const void *base);
+
+#endif
