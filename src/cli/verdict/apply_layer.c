@@ -18,10 +18,13 @@
 
 /* Besides its name, and with folders' blocks half full. */
 enum { BYTES_OF_AN_ENTRY = 32 };
+/* For more, it is faster to flush the whole file system once. */
+enum { MOST_FILES_FLUSHED_SINGLY = 16 };
 
 typedef struct application {
     mv_layer_plan plan;
     char *unique;
+    int flushes;
     GHashTable *reserved; /* from each step that has set blocks aside to the status that its file had */
     GHashTable *ballast;  /* from a device to the descriptor of a file without a name that holds room there */
 } application;
@@ -83,6 +86,18 @@ static bool open_up(application *work, const mv_step *step) {
 }
 
 /* If something of the user's is to go, what is new must outlast a crash by then. */
+static bool flush(application *work, int file) {
+    return !work->plan.destroys || ++work->flushes > MOST_FILES_FLUSHED_SINGLY || fsync(file) == 0 || errno == EINVAL;
+}
+
+static bool flush_the_rest(const application *work) {
+    g_autoptr(GList) files = work->flushes > MOST_FILES_FLUSHED_SINGLY ? g_hash_table_get_values(work->ballast) : NULL;
+    for (const GList *each = files; each; each = each->next)
+        if (!did(syncfs(GPOINTER_TO_INT(each->data)), "its new files"))
+            return false;
+    return true;
+}
+
 static bool stage(application *work, const mv_step *step) {
     if (!mv_step_creates(step))
         return true;
@@ -99,8 +114,7 @@ static bool stage(application *work, const mv_step *step) {
     if (S_ISFIFO(mode))
         return did(mkfifo(name, mode & ALLPERMS) == 0 && set_attributes(name, step->content) ? 0 : -1, step->path);
     int file = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode & ALLPERMS);
-    bool is_written = file >= 0 && mv_pour(step->content->place, file) &&
-                      (!work->plan.destroys || fsync(file) == 0 || errno == EINVAL);
+    bool is_written = file >= 0 && mv_pour(step->content->place, file) && flush(work, file);
     return finish(file, is_written, step->content->path) && set_attributes(name, step->content);
 }
 
@@ -284,7 +298,7 @@ static int prepare(application *work) {
     work->reserved = g_hash_table_new(NULL, NULL);
     work->ballast = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, close_ballast);
     bool is_ready = for_each_step(work, open_up) && for_each_step(work, stage) && for_each_step(work, reserve_entry) &&
-                    for_each_step(work, reserve_blocks);
+                    flush_the_rest(work) && for_each_step(work, reserve_blocks);
     int error = is_ready ? 0 : errno ? errno : EIO;
     g_hash_table_unref(work->ballast);
     for (guint i = work->plan.steps->len; error && i-- > 0;)
