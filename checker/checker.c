@@ -5,7 +5,7 @@
 #include "checker/deadlock/ending.h"
 #include "checker/explore/execution.h"
 #include "checker/explore/search.h"
-#include "checker/files/watching.h"
+#include "checker/files/observer.h"
 #include "checker/graph/records.h"
 #include "checker/report/output.h"
 #include "checker/schedule/schedule.h"
@@ -148,7 +148,7 @@ void mv_check(const mv_program *program) {
         mv_output_prepare(mv_job_text("outcomes") != NULL);
     mv_search_create();
     mv_path_use(mv_search->at);
-    mv_watching_prepare();
+    mv_file_observer_prepare();
     mv_host_prepare(program, mv_settings.setup.size, (size_t)mv_job_number("stack-bytes", 0), &mv_checker_hooks);
     mv_host_catch_faults();
     if (mv_settings.replays)

@@ -2,6 +2,7 @@
 
 #include "audit/rules.h"
 #include "checker/explore/choices.h"
+#include "checker/files/observer.h"
 #include "checker/files/pauses.h"
 #include "checker/files/watching.h"
 #include "checker/inject/deaths.h"
@@ -11,6 +12,7 @@
 #include "checker/report/coverage.h"
 #include "checker/report/output.h"
 #include "checker/report/verdict.h"
+#include "checker/schedule/follow.h"
 #include "checker/schedule/schedule.h"
 #include "checker/spin/first_poll.h"
 #include "checker/spin/memory.h"
@@ -428,8 +430,8 @@ static mv_execution_end run_ranks(void) {
 }
 
 mv_execution_end mv_execute(bool is_first) {
-    mv_watching_begin(is_first);
+    mv_file_observer_begin(is_first);
     mv_execution_end end = run_ranks();
-    mv_watching_end(end == MV_RAN_OUT);
+    mv_file_observer_end(end == MV_RAN_OUT);
     return end;
 }

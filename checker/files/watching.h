@@ -1,17 +1,12 @@
-/* The checker's use of the private layer over files.
- *
- * To record where ranks use files takes time, and shows nothing while no file changes. So once a worker has seen a
+/* To record where ranks use files takes time, and shows nothing while no file changes. So once a worker has seen a
  * whole execution without a change it stops watching; and if a change comes after all, that execution is run again. */
-#ifndef MV_WATCHING_H
-#define MV_WATCHING_H
+#ifndef MV_FILES_WATCHING_H
+#define MV_FILES_WATCHING_H
 
 #include <stdbool.h>
 
-/* Before mv_host_prepare. */
-void mv_watching_prepare(void);
-/* Around an execution. The files of the `first` one of a search are kept, if it comes to a good end. */
-void mv_watching_begin(bool is_first);
-void mv_watching_end(bool has_run_out);
+/* Before an execution. Whether to watch it. */
+bool mv_watching_begin(void);
 /* From the running rank. It does not return if the execution must be run again, which the second then tells. */
 void mv_require_watching(void);
 bool mv_must_run_again(void);

@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 #include "checker/report/explain.h"
-#include "checker/schedule/schedule.h"
+#include "checker/schedule/writer.h"
 #include "checker/settings.h"
 #include "checker/state.h"
 #include "checker/strategy/depth_first.h"

@@ -3,14 +3,22 @@
 #ifndef MV_SCHEDULE_SCHEDULE_H
 #define MV_SCHEDULE_SCHEDULE_H
 
-#include "checker/deadlock/replay.h"
+#include "checker/graph/records.h"
+#include "wire/choices.h"
 
-/* Tells the launcher the lines for what has happened within `reach`, where the ranks are then to stay; or so
- * far, if it is NULL. */
-void mv_schedule_send(const mv_reach *reach);
+typedef struct mv_line {
+    mv_line_kind kind;
+    int rank, number;
+    MV_ARRAY(int) values;
+    mv_link in_order;
+} mv_line;
 
 /* Following the job's schedule. Without one, none of these has an opinion. */
 void mv_schedule_load(void);
+/* NULL if there is none. */
+const mv_line *mv_schedule_line(mv_line_kind kind, int rank, int number);
+/* Those that a standstill has yet to carry out. */
+mv_list *mv_schedule_lines_left(void);
 bool mv_schedule_is_followed(void);
 bool mv_schedule_says_unbuffered(const mv_op_record *op);
 bool mv_schedule_says_whole(int rank, int number);
@@ -25,8 +33,6 @@ bool mv_schedule_says_delay(int rank);
 /* Whether the schedule has a line for the call, or for how this pair is to be resolved. */
 bool mv_schedule_decides_call(int rank, int number);
 bool mv_schedule_decides_match(const mv_op_record *receive, const mv_op_record *send);
-/* At a standstill: carries out the first line that can be. False if none can. */
-bool mv_schedule_step(void);
 /* Drops the lines that are left, if there are any. */
 void mv_schedule_give_up(void);
 bool mv_schedule_was_given_up(void);

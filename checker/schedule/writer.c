@@ -1,5 +1,4 @@
-/* Turns the record of an execution into the lines of its schedule. */
-#include "checker/schedule/schedule.h"
+#include "checker/schedule/writer.h"
 
 #include "base/text.h"
 #include "runtime/reply.h"

@@ -2,7 +2,7 @@
 #include "host/footprint.h"
 
 #include "base/kernel.h"
-#include "host/files/files.h"
+#include "host/files/dispatch.h"
 #include "host/folding.h"
 #include "host/heaps.h"
 #include "host/pages.h"

@@ -4,6 +4,7 @@
 #include "host/images.h"
 #include "host/large_globals.h"
 #include "host/pages.h"
+#include "host/unwatched.h"
 
 #include <errno.h>
 #include <netdb.h>
@@ -20,7 +21,6 @@ static struct {
     size_t copied_bytes;
     char *initial;
     mv_process *owner;
-    void *(*copy)(void *, const void *, size_t);
 } globals;
 
 static void *must(void *memory) {
@@ -115,19 +115,19 @@ static void add_cxx_runtime(void) {
 
 static void save(char *to) {
     for (const mv_range *range = globals.copied; range < globals.copied + globals.copied_count; to += range++->bytes)
-        globals.copy(to, range->start, range->bytes);
+        mv_copy_unwatched(to, range->start, range->bytes);
 }
 
 static void load(const char *from) {
     for (const mv_range *range = globals.copied; range < globals.copied + globals.copied_count; from += range++->bytes)
-        globals.copy(range->start, from, range->bytes);
+        mv_copy_unwatched(range->start, from, range->bytes);
 }
 
 void mv_globals_prepare(int count) {
     int image_count;
     const mv_image *images = mv_images(&image_count);
     globals.processes = count;
-    *(void **)&globals.copy = dlsym(dlopen("libc.so.6", RTLD_LAZY | RTLD_NOLOAD), "memcpy");
+    mv_unwatched_prepare();
     add_cxx_runtime();
     for (const mv_image *image = images; image < images + image_count; image++) {
         for (int i = 0; image->own && i < image->data_count; i++)
@@ -167,10 +167,6 @@ void mv_globals_install(mv_process *process) {
     if (!process->globals)
         process->globals = mv_alloc(globals.copied_bytes);
     globals.owner = process;
-}
-
-void mv_copy_unwatched(void *to, const void *from, size_t bytes) {
-    globals.copy(to, from, bytes);
 }
 
 uint64_t mv_globals_hash(uint64_t hash) {

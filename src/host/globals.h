@@ -13,8 +13,6 @@ void mv_globals_spawn(void);
 mv_process *mv_globals_owner(void);
 /* For any copy but that one. */
 void mv_globals_install(mv_process *process);
-/* The C library's own memcpy: a sanitizer's would object to red zones. */
-void mv_copy_unwatched(void *to, const void *from, size_t bytes);
 uint64_t mv_globals_hash(uint64_t hash);
 
 #endif

@@ -1,8 +1,8 @@
 #include "host/large_globals.h"
 
 #include "base/hash.h"
-#include "host/globals.h"
 #include "host/pages.h"
+#include "host/unwatched.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>

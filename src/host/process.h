@@ -7,6 +7,7 @@
 #include "host/images.h"
 
 #include <dlfcn.h>
+#include <setjmp.h>
 
 /* Above any id that Linux gives out, so that a signal for a copy cannot reach a stranger. */
 enum { MV_FIRST_PID = 5000000 };
@@ -50,6 +51,30 @@ extern const mv_host_hooks *mv_hooks;
 /* The program's globals may be unmapped, and with them `stdout`, `environ` and whatever else the linker has copied
  * there from the C library. A signal handler must leave its work for later. */
 extern volatile bool mv_is_switching;
+
+/* Present when the program is built with AddressSanitizer. */
+__attribute__((weak, visibility("default"))) void __sanitizer_start_switch_fiber(void **fake_stack, const void *bottom,
+                                                                                 size_t bytes);
+__attribute__((weak, visibility("default"))) void
+__sanitizer_finish_switch_fiber(void *fake_stack, const void **old_bottom, size_t *old_bytes);
+
+/* Only host/process.c and host/switching.c use this. */
+typedef struct mv_copy_table {
+    int count;
+    long pid;
+    mv_process *processes;
+    void *engine_stack_pointer;
+    const void *engine_stack;
+    size_t engine_stack_bytes;
+    jmp_buf *visit; /* where to go if the running copy ends while on another's stack */
+    mv_ending ending;
+    mv_misuse (*audit_heap)(int copy, bool has_failed);
+} mv_copy_table;
+
+extern mv_copy_table mv_copies;
+
+/* On a copy's stack, right after a switch to it. */
+void mv_copy_arrives(void *fake_stack);
 
 /* Ends the running copy. */
 _Noreturn void mv_process_end(const mv_ending *ending);

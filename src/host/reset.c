@@ -11,6 +11,7 @@
 #include "host/process.h"
 #include "host/registers.h"
 #include "host/stacks.h"
+#include "host/unwatched.h"
 #include "host/watch.h"
 
 #include <fcntl.h>

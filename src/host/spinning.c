@@ -21,10 +21,6 @@ enum {
 static void (*wait_for_others)(bool is_endless);
 static struct sigaction on_tick;
 
-void mv_spinning_watch(void (*wait)(bool is_endless)) {
-    wait_for_others = wait;
-}
-
 static bool may_wait(void) {
     return wait_for_others && mv_running && mv_is_sharing() && !mv_host_is_visiting();
 }
@@ -52,7 +48,7 @@ static void suspend(int number, siginfo_t *info, void *context) {
 }
 
 /* The tick's handler is on a stack that all copies share, so it has the signal come again as soon as it returns. */
-void mv_spinning_look(const void *context) {
+static void look_for_loop(const void *context) {
     const greg_t *registers = ((const ucontext_t *)context)->uc_mcontext.gregs;
     if (!may_wait() || !mv_is_own_code((const void *)registers[REG_RIP]) || !is_in_endless_loop(context))
         return;
@@ -66,4 +62,9 @@ MV_EXPORT int sched_yield(void) {
         return MV_REAL(sched_yield)();
     wait_for_others(false);
     return 0;
+}
+
+void mv_spinning_watch(void (*wait)(bool is_endless)) {
+    wait_for_others = wait;
+    mv_watch_after_tick = look_for_loop;
 }

@@ -7,7 +7,5 @@
 /* `wait` is to let the other copies run. `is_endless` says that the running copy is in a loop that only another can
  * end; otherwise it has called sched_yield, or has a timer too. */
 void mv_spinning_watch(void (*wait)(bool is_endless));
-/* From the handler of the watch's tick, with its context. */
-void mv_spinning_look(const void *context);
 
 #endif

@@ -2,13 +2,13 @@
 
 #include "host/process.h"
 #include "host/signals.h"
-#include "host/spinning.h"
 
 #include <errno.h>
 #include <time.h>
 #include <ucontext.h>
 
 volatile bool mv_watch_is_wanted, mv_watch_is_looking;
+void (*mv_watch_after_tick)(const void *context);
 
 static const mv_watcher *watcher;
 
@@ -39,7 +39,8 @@ static void on_tick(int number, siginfo_t *info, void *context) {
     look(mv_spot_of(context));
     if (!mv_watch_is_looking)
         mv_signals_at_tick();
-    mv_spinning_look(context);
+    if (mv_watch_after_tick)
+        mv_watch_after_tick(context);
     errno = kept_errno;
 }
 

@@ -33,6 +33,8 @@ void mv_watch_start(const mv_watcher *watcher);
 extern volatile bool mv_watch_is_wanted;
 /* It stays set if a look does not return, and the process is then watched no more. */
 extern volatile bool mv_watch_is_looking;
+/* Optional. From the handler of each tick, with its context. */
+extern void (*mv_watch_after_tick)(const void *context);
 void mv_watch_again(void);
 /* Where a signal with that context has struck. */
 mv_spot mv_spot_of(const void *context);

@@ -1,7 +1,7 @@
 #include "runtime/doubling.h"
 
 #include "base/hash.h"
-#include "host/files/files.h"
+#include "host/files/dispatch.h"
 #include "host/heaps.h"
 #include "host/host.h"
 #include "host/images.h"

@@ -2,8 +2,8 @@
 
 #include "base/alloc.h"
 #include "host/files/copying.h"
-#include "host/files/files.h"
 #include "host/files/locks.h"
+#include "host/files/observer.h"
 #include "host/files/transfers.h"
 #include "host/layer/opening.h"
 #include "host/process.h"

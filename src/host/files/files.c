@@ -16,9 +16,6 @@
 #include <string.h>
 #include <time.h>
 
-const mv_file_observer *mv_file_watcher;
-bool mv_watches_files;
-
 static struct {
     const char *folder;
     char child_library[PATH_MAX];

@@ -1,7 +1,7 @@
 #include "host/files/probes.h"
 
 #include "host/files/descriptors.h"
-#include "host/files/files.h"
+#include "host/files/observer.h"
 #include "host/layer/lookup.h"
 #include "host/process.h"
 

@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 #include "host/files/copying.h"
-#include "host/files/files.h"
+#include "host/files/observer.h"
 #include "host/layer/opening.h"
 #include "host/process.h"
 

@@ -1,0 +1,10 @@
+/* Makes the choices that the lines of a schedule name. */
+#ifndef MV_SCHEDULE_FOLLOW_H
+#define MV_SCHEDULE_FOLLOW_H
+
+#include <stdbool.h>
+
+/* At a standstill: carries out the first line that can be. False if none can. */
+bool mv_schedule_step(void);
+
+#endif

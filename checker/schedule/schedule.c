@@ -1,0 +1,113 @@
+#include "checker/schedule/schedule.h"
+
+#include "runtime/job.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static struct {
+    mv_map lines[MV_LINE_KINDS]; /* by rank and number; for those of which a rank has one, by rank */
+    mv_list left;                /* the lines that a standstill has yet to carry out */
+    bool followed, given_up;
+} schedule;
+
+/* The launcher has checked the form of each line. */
+static void load_line(const char *text) {
+    mv_line *loaded = MV_NEW(mv_line);
+    char *rest;
+    loaded->kind = mv_line_kind_of(text);
+    loaded->rank = (int)strtol(text + strcspn(text, " "), &rest, 10);
+    loaded->number = (int)strtol(rest, &rest, 10);
+    while (*rest)
+        MV_PUSH(loaded->values, (int)strtol(rest, &rest, 10));
+    bool by_rank = loaded->kind == MV_LINE_POLLS || loaded->kind == MV_LINE_WHOLE || loaded->kind == MV_LINE_DIE;
+    mv_map_put(&schedule.lines[loaded->kind], mv_pair_key(loaded->rank, by_rank ? 0 : loaded->number), loaded);
+    if (loaded->kind < MV_LINE_WHOLE)
+        mv_list_append(&schedule.left, &loaded->in_order);
+}
+
+void mv_schedule_load(void) {
+    for (mv_field field = {0}; mv_job_next("choice", &field);)
+        load_line(field.value);
+    schedule.followed = true;
+}
+
+const mv_line *mv_schedule_line(mv_line_kind kind, int rank, int number) {
+    return mv_map_get(&schedule.lines[kind], mv_pair_key(rank, number));
+}
+
+mv_list *mv_schedule_lines_left(void) {
+    return &schedule.left;
+}
+
+bool mv_schedule_is_followed(void) {
+    return schedule.followed && schedule.left.first;
+}
+
+bool mv_schedule_was_given_up(void) {
+    return schedule.given_up;
+}
+
+bool mv_schedule_says_unbuffered(const mv_op_record *op) {
+    return mv_schedule_line(MV_LINE_UNBUFFERED, op->rank, op->number) != NULL;
+}
+
+/* A loop that polls comes to the same call again and again, under ever higher numbers. */
+bool mv_schedule_says_whole(int rank, int number) {
+    const mv_line *first = mv_schedule_line(MV_LINE_WHOLE, rank, 0);
+    return first && number >= first->number && !schedule.given_up;
+}
+
+bool mv_schedule_decides_call(int rank, int number) {
+    return mv_schedule_is_followed() &&
+           (mv_schedule_line(MV_LINE_WAIT, rank, number) || mv_schedule_line(MV_LINE_PROBE, rank, number) ||
+            mv_schedule_line(MV_LINE_NOTICE, rank, number));
+}
+
+bool mv_schedule_says_miss(int rank, int number) {
+    const mv_line *limit = mv_schedule_line(MV_LINE_POLLS, rank, 0);
+    return limit && number < limit->number && !schedule.given_up && !mv_schedule_decides_call(rank, number);
+}
+
+bool mv_schedule_says_abandoned(const mv_op_record *op) {
+    return !schedule.given_up && mv_schedule_line(MV_LINE_ABANDON, op->rank, op->number);
+}
+
+bool mv_schedule_says_transfer_fails(const mv_op_record *send, bool *with_send) {
+    const mv_line *failure = mv_schedule_line(MV_LINE_TRANSFER, send->rank, send->number);
+    *with_send = failure && failure->values.items[0];
+    return failure != NULL;
+}
+
+bool mv_schedule_has_victim(int rank) {
+    return schedule.lines[MV_LINE_DIE].count <= MV_MOST_VICTIMS && mv_schedule_line(MV_LINE_DIE, rank, 0);
+}
+
+bool mv_schedule_says_die(int rank) {
+    const mv_line *death = mv_schedule_line(MV_LINE_DIE, rank, 0);
+    const mv_thread *thread = &mv_run.threads[rank];
+    return thread->calls >= death->number && thread->ops >= death->values.items[0] &&
+           thread->deeds >= death->values.items[1];
+}
+
+bool mv_schedule_says_other(int rank) {
+    return mv_schedule_line(MV_LINE_OTHER, rank, mv_run.threads[rank].calls) != NULL;
+}
+
+bool mv_schedule_says_delay(int rank) {
+    return mv_schedule_line(MV_LINE_DELAY, rank, mv_run.threads[rank].ops) != NULL;
+}
+
+static bool is_to_be_cancelled(const mv_op_record *op) {
+    const mv_line *cancel = mv_schedule_line(MV_LINE_CANCEL, op->rank, op->number);
+    return cancel && cancel->values.items[0];
+}
+
+bool mv_schedule_decides_match(const mv_op_record *receive, const mv_op_record *send) {
+    return mv_schedule_is_followed() && (is_to_be_cancelled(receive) || is_to_be_cancelled(send));
+}
+
+void mv_schedule_give_up(void) {
+    schedule.given_up |= schedule.left.first != NULL;
+    schedule.left = (mv_list){0};
+}

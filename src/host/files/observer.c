@@ -1,0 +1,4 @@
+#include "host/files/observer.h"
+
+const mv_file_observer *mv_file_watcher;
+bool mv_watches_files;

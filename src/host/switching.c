@@ -1,0 +1,202 @@
+/* Starts the copies, and puts the memory of each in place before it runs. */
+#include "base/hash.h"
+#include "host/bindings.h"
+#include "host/children.h"
+#include "host/context.h"
+#include "host/files/files.h"
+#include "host/folding.h"
+#include "host/globals.h"
+#include "host/heaps.h"
+#include "host/images.h"
+#include "host/interruption.h"
+#include "host/libc_effects.h"
+#include "host/libc_streams.h"
+#include "host/process.h"
+#include "host/programs.h"
+#include "host/registers.h"
+#include "host/signals.h"
+#include "host/stacks.h"
+#include "host/timers.h"
+#include "host/watch.h"
+
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static mv_misuse audit_heap(int copy, bool has_failed) {
+    return has_failed || mv_is_last_of_arena(copy) ? mv_heaps_audit(copy) : (mv_misuse){0};
+}
+
+void mv_host_prepare(const mv_program *program, int count, size_t stack_bytes, const mv_host_hooks *hooks) {
+    mv_rlimits_prepare();
+    mv_programs_prepare(program);
+    mv_copies.count = count;
+    mv_copies.audit_heap = audit_heap;
+    mv_hooks = hooks;
+    mv_stacks_create(count, stack_bytes);
+    mv_files_prepare();
+    mv_streams_prepare();
+    mv_directory_prepare();
+    mv_globals_prepare(count);
+    mv_exit_prepare();
+    mv_bindings_prepare();
+    mv_children_prepare();
+}
+
+/* Programs reorder and edit their arguments. */
+static char **copy_arguments(const mv_program *program) {
+    char **argv = MV_NEW_ARRAY(char *, program->argc + 1);
+    for (int i = 0; i < program->argc; i++)
+        argv[i] = mv_copy(program->argv[i], strlen(program->argv[i]) + 1);
+    return argv;
+}
+
+void mv_host_spawn(void) {
+    if (!mv_copies.pid) {
+        mv_copies.pid = syscall(SYS_getpid);
+        mv_heaps_start(mv_copies.count, false);
+        mv_signals_prepare();
+    }
+    mv_after_call = NULL;
+    mv_copies.processes = MV_NEW_ARRAY(mv_process, mv_copies.count);
+    for (int id = 0; id < mv_copies.count; id++) {
+        mv_copies.processes[id].id = id;
+        mv_copies.processes[id].alive = true;
+        /* Now, while no choice can have moved their address. */
+        mv_copies.processes[id].argv = copy_arguments(mv_program_of(id));
+    }
+    mv_globals_spawn();
+    mv_files_spawn(mv_copies.count);
+}
+
+/* No copy runs meanwhile, so that no signal ends one in the middle. */
+static void install(mv_process *process) {
+    mv_process *owner = mv_globals_owner(), *running = mv_running;
+    if (owner == process)
+        return;
+    mv_is_switching = true;
+    mv_running = NULL;
+    atomic_signal_fence(memory_order_seq_cst);
+    mv_streams_switch(owner, process);
+    mv_directory_switch(owner, process);
+    mv_globals_install(process);
+    mv_programs_switch(process->id, process->stack_pointer != NULL);
+    if (process->settings || (owner && owner->settings))
+        mv_settings_switch(owner, process);
+    atomic_signal_fence(memory_order_seq_cst);
+    mv_running = running;
+    mv_is_switching = false;
+}
+
+static void run_program(void) {
+    mv_copy_arrives(NULL);
+    const mv_program *program = mv_program_of(mv_running->id);
+    char **argv = mv_running->argv;
+    mv_streams_begin(mv_running);
+    if (mv_hooks->began)
+        mv_hooks->began();
+    mv_images_construct(program->argc, argv, environ);
+    mv_process_exit(program->main(program->argc, argv, environ));
+}
+
+static void report_if_ended(mv_process *process) {
+    mv_streams_flush();
+    mv_files_pause();
+    if (process->alive)
+        return;
+    mv_files_close_all();
+    mv_hooks->ended(process->id, &mv_copies.ending);
+}
+
+void mv_host_resume(int id) {
+    mv_process *process = &mv_copies.processes[id];
+    void *fake_stack = NULL;
+    if (!process->alive)
+        return;
+    install(process);
+    if (!process->stack_pointer)
+        process->stack_pointer = mv_context_new_stack(mv_stack_top(id), run_program);
+    mv_running = process;
+    if (process->timers)
+        mv_signals_at_resume();
+    if (__sanitizer_start_switch_fiber)
+        __sanitizer_start_switch_fiber(&fake_stack, mv_stack_top(id) - mv_stack_bytes(id), mv_stack_bytes(id));
+    mv_context_switch(&mv_copies.engine_stack_pointer, process->stack_pointer);
+    if (__sanitizer_finish_switch_fiber)
+        __sanitizer_finish_switch_fiber(fake_stack, NULL, NULL);
+    mv_running = NULL;
+    if (!process->alive)
+        mv_signals_limit_blocking(MV_FOR_EVER);
+    report_if_ended(process);
+}
+
+void mv_host_visit(int id, void (*task)(void *), void *argument) {
+    mv_process *process = &mv_copies.processes[id], *visitor = mv_running;
+    jmp_buf way_back, *outer = mv_copies.visit;
+    if (process == visitor) {
+        mv_registers at_entry = mv_entry_registers; /* the task may make calls of its own */
+        task(argument);
+        mv_entry_registers = at_entry;
+        return;
+    }
+    if (!process->alive)
+        return;
+    mv_streams_flush();
+    install(process);
+    mv_running = process;
+    mv_copies.visit = &way_back;
+    if (_setjmp(way_back) == 0)
+        task(argument);
+    mv_copies.visit = outer;
+    mv_running = visitor;
+    report_if_ended(process);
+    if (visitor)
+        install(visitor);
+}
+
+void mv_processes_forget(void) {
+    mv_signals_limit_blocking(MV_FOR_EVER);
+    mv_copies.processes = NULL;
+}
+
+static uint64_t hash_stack(uint64_t hash, const char *start, const char *top, const mv_map *stale) {
+    if (!stale)
+        return mv_hash_bytes(hash, start, (size_t)(top - start));
+    for (const uint64_t *word = (const uint64_t *)start; word < (const uint64_t *)top; word++)
+        hash = mv_hash_word(hash, word > (const uint64_t *)start && mv_map_get(stale, *word) ? 0 : *word);
+    return hash;
+}
+
+uint64_t mv_host_fingerprint(const mv_map *stale) {
+    const char *stack = mv_entry_registers.stack_pointer, *top = mv_stack_top(mv_running->id);
+    uint64_t hash = mv_hash_bytes(0, &mv_entry_registers, sizeof mv_entry_registers);
+    if (stack < top && stack >= top - mv_stack_bytes(mv_running->id))
+        hash = hash_stack(hash, stack, top, stale);
+    hash = mv_globals_hash(mv_hash_word(hash, (uintptr_t)mv_running->strtok_rest));
+    hash = mv_timers_hash(mv_signals_hash(hash));
+    return mv_folded_hash(mv_effects_hash(mv_random_hash(hash)));
+}
+
+static void flush_all_streams(void) {
+    fflush(NULL);
+    for (int id = 0; mv_copies.processes && !mv_is_child && !mv_file_watcher && id < mv_copies.count; id++) {
+        if (mv_copies.processes[id].alive && mv_copies.processes[id].streams &&
+            &mv_copies.processes[id] != mv_globals_owner()) {
+            mv_streams_switch(NULL, &mv_copies.processes[id]);
+            fflush(NULL);
+        }
+    }
+}
+
+/* A copy may have damaged a FILE, which has been reported by now. One that a signal has stopped may hold a FILE's lock,
+ * so then the files' buffers are lost, as those of a process that is killed. */
+void mv_host_quit(int status) {
+    fflush(stdout);
+    mv_host_quit_on_fault(status);
+    if (!mv_watch_is_looking)
+        flush_all_streams();
+    for (;;)
+        syscall(SYS_exit_group, status);
+}
