@@ -70,7 +70,7 @@ target_link_options(mpiverse-files PRIVATE LINKER:-z,initfirst LINKER:-z,now LIN
 # The library that takes MPICH's place in the program.
 sources_in(LIBRARY_SOURCES src/requests src/coll src/rma src/audit src/host src/host/files src/runtime src/boot sim sim/predict
            checker checker/*)
-list(FILTER LIBRARY_SOURCES EXCLUDE REGEX "/stub\\.c$")
+list(FILTER LIBRARY_SOURCES EXCLUDE REGEX "/stub\\.c$|/coordinator/[^/]*$")
 add_library(mpich SHARED ${LIBRARY_SOURCES} ${API_SOURCES} ${GENERATED}/entries.c)
 add_dependencies(mpich generated)
 set_target_properties(mpich PROPERTIES SOVERSION 12)
@@ -94,7 +94,7 @@ set_target_properties(mpiverse-predictor PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${C
 
 # The launcher's side: these folders may use GLib, and none of them is linked into the user's program.
 # Each program takes what it needs from the parts, and loads only those libraries.
-sources_in(CLI_PARTS src/support src/launch sim/platform sim/calibrate src/cli/*)
+sources_in(CLI_PARTS src/support src/launch sim/platform sim/calibrate checker/coordinator src/cli/*)
 list(FILTER CLI_PARTS EXCLUDE REGEX "/wrappers/(compiler|exec)\\.c$")
 add_library(cli STATIC ${CLI_PARTS} src/base/folders.c src/base/kernel.c)
 target_link_libraries(cli PUBLIC PkgConfig::GLIB PkgConfig::LAUNCHER m PRIVATE wire)

@@ -28,11 +28,17 @@ LAYERS = {
     "src/hooks": [],
     "src/runtime": ["src/audit", "src/host", "src/hooks"],
     "sim": ["src/runtime"],
-    "checker": ["src/runtime"],
+    "checker/strategy": ["src/wire"],
+    "checker": ["checker/strategy", "src/runtime"],
     "src/boot": ["sim", "checker", "src/api"],
     # In the launcher.
-    "src/cli": ["src/wire"],
-    "src/carrier": ["src/wire"],
+    "src/support": ["src/wire"],
+    "sim/platform": ["src/support"],
+    "src/launch": ["sim/platform"],
+    "sim/calibrate": ["src/launch"],
+    "checker/coordinator": ["src/launch"],
+    "src/cli": ["sim/calibrate", "checker/coordinator"],
+    "src/relay": ["src/wire"],
 }
 
 

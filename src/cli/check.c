@@ -1,16 +1,17 @@
 /* mpiverse check */
+#include "checker/coordinator/confirmation.h"
+#include "checker/coordinator/coordinator.h"
+#include "checker/coordinator/service.h"
 #include "cli/commands.h"
 #include "cli/flags/limit_options.h"
 #include "cli/flags/placement_options.h"
+#include "cli/flags/search_options.h"
 #include "cli/flags/stale_reports.h"
-#include "cli/search/confirmation.h"
-#include "cli/search/coordinator.h"
-#include "cli/search/resumption.h"
-#include "cli/search/service.h"
 #include "cli/simulation/simulation.h"
 #include "cli/verdict/check_files.h"
 #include "cli/verdict/final_files.h"
 #include "cli/verdict/report_check.h"
+#include "cli/verdict/resumption.h"
 #include "cli/verdict/shared_reports.h"
 #include "launch/program.h"
 #include "launch/symbols.h"
@@ -53,11 +54,12 @@ static mv_subject subject_of(const mv_options *options) {
 /* Searches, and confirms what is found. *searched is the seconds of the former. */
 static mv_exploration search(mv_resumption *resumption, mv_mpi_job *mpi, double *searched) {
     const mv_options *options = resumption->options;
-    g_autoptr(GString) job = mv_job_for_search(resumption->subject, options);
+    mv_search_flags flags = mv_search_flags_of(options);
+    g_autoptr(GString) job = mv_job_for_search(resumption->subject, &flags);
     mv_job_add(job, "keeps-files", "1");
     mv_search_order order = {resumption->subject,
                              job,
-                             mv_resumption_ledger(resumption),
+                             mv_resumption_progress(resumption),
                              options->timeout,
                              options->most_executions,
                              (int)options->workers,
@@ -68,8 +70,8 @@ static mv_exploration search(mv_resumption *resumption, mv_mpi_job *mpi, double 
     g_autoptr(GTimer) timer = g_timer_new();
     mv_exploration result = mv_coordinate(&order);
     *searched = g_timer_elapsed(timer, NULL);
-    mv_inputs_protect(&order.ledger->inputs);
-    mv_confirm_errors(resumption->subject, &result, options, MAX(order.timeout - *searched, 0) + SECONDS_PAST_TIMEOUT);
+    mv_inputs_protect(&order.progress->inputs);
+    mv_confirm_errors(resumption->subject, &result, &flags, MAX(order.timeout - *searched, 0) + SECONDS_PAST_TIMEOUT);
     return result;
 }
 
@@ -99,8 +101,9 @@ static int check(mv_options *options, mv_mpi_job *mpi) {
     result.checkpoint = mv_resumption_path(&resumption, result.can_go_on);
     mv_findings_merge(&result.findings);
     double left = MIN(options->timeout / 2, options->timeout + SECONDS_PAST_TIMEOUT - g_timer_elapsed(timer, NULL));
+    mv_search_flags flags = mv_search_flags_of(options);
     mv_try_other_profiles(
-        &subject, &result.findings, options,
+        &subject, &result.findings, &flags,
         g_strcmp0(result.stopped_by, "interrupt") == 0 ? 0 : MIN(LEAST_FOR_A_PROFILE + 2 * searched, left / 2));
     if (mv_verdict_of(&result) == MV_STATUS_FINDING)
         mv_resumption_take_digests(&resumption);

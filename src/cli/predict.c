@@ -1,12 +1,12 @@
 /* mpiverse predict */
 #include "cli/commands.h"
-#include "cli/findings/findings.h"
 #include "cli/flags/cfg.h"
 #include "cli/flags/placement_options.h"
 #include "cli/flags/sweep.h"
 #include "cli/prediction/prediction.h"
 #include "cli/simulation/algorithm_options.h"
 #include "cli/simulation/simulation.h"
+#include "launch/findings.h"
 #include "launch/launch.h"
 #include "support/diagnostics.h"
 #include "support/files.h"

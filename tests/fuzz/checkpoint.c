@@ -1,6 +1,6 @@
 #include "tests/fuzz/support/harness.h"
 
-#include "cli/search/checkpoint_file.h"
+#include "checker/coordinator/checkpoint_file.h"
 
 #include <string.h>
 
@@ -13,11 +13,11 @@ void mv_fuzz(const mv_fuzz_input *input) {
         mv_checkpoint_seal(g_string_truncate(text, (gsize)(seal - text->str)));
     mv_checkpoint read = mv_checkpoint_parse(input->path, g_strsplit(text->str, "\n", -1));
     mv_checkpoint again = mv_checkpoint_parse(input->path, g_strsplit(mv_checkpoint_text(&read)->str, "\n", -1));
-    mv_position *at = read.ledger->next;
-    g_assert_true(mv_position_shared_nodes(at, again.ledger->next) == at->depth);
+    mv_position *at = read.progress->next;
+    g_assert_true(mv_position_shared_nodes(at, again.progress->next) == at->depth);
     int step = mv_position_open_node(at, at->depth);
     if (step < 0)
         return;
     mv_position_advance(at, step);
-    g_assert_true(at->nodes[step].taken > again.ledger->next->nodes[step].taken);
+    g_assert_true(at->nodes[step].taken > again.progress->next->nodes[step].taken);
 }

@@ -1,6 +1,6 @@
 #include "tests/fuzz/support/harness.h"
 
-#include "cli/search/schedule_file.h"
+#include "checker/coordinator/schedule_file.h"
 #include "wire/choices.h"
 
 #include <stdlib.h>

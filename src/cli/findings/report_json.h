@@ -2,7 +2,7 @@
 #ifndef MV_REPORT_JSON_H
 #define MV_REPORT_JSON_H
 
-#include "cli/findings/findings.h"
+#include "launch/findings.h"
 
 #include <jansson.h>
 

@@ -2,7 +2,7 @@
 #ifndef MV_REPORT_TEXT_H
 #define MV_REPORT_TEXT_H
 
-#include "cli/findings/findings.h"
+#include "launch/findings.h"
 
 #include <stdio.h>
 

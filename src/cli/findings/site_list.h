@@ -2,7 +2,7 @@
 #ifndef MV_SITE_LIST_H
 #define MV_SITE_LIST_H
 
-#include "cli/findings/source.h"
+#include "launch/source.h"
 #include "wire/wire.h"
 
 #include <glib.h>

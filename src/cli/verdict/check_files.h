@@ -2,7 +2,8 @@
 #ifndef MV_CHECK_FILES_H
 #define MV_CHECK_FILES_H
 
-#include "cli/search/exploration.h"
+#include "checker/coordinator/exploration.h"
+#include "cli/flags/options.h"
 #include "cli/verdict/check_name.h"
 
 /* Before the search, so that none of it is lost to a path that cannot be written. */

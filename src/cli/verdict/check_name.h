@@ -2,7 +2,8 @@
 #ifndef MV_CHECK_NAME_H
 #define MV_CHECK_NAME_H
 
-#include "cli/search/schedule_file.h"
+#include "checker/coordinator/schedule_file.h"
+#include "cli/flags/options.h"
 
 typedef struct mv_check_name {
     char *title;  /* for people: "-np 3 collect --fast" */

@@ -2,7 +2,7 @@
 #ifndef MV_FINAL_FILES_H
 #define MV_FINAL_FILES_H
 
-#include "cli/search/exploration.h"
+#include "checker/coordinator/exploration.h"
 
 /* That run is the search's first execution. If it `may_lie_elsewhere`, in an earlier command or on another machine, it
  * is repeated; and should that fail, the result is no longer verified. */

@@ -2,7 +2,7 @@
 #ifndef MV_REPORT_CHECK_H
 #define MV_REPORT_CHECK_H
 
-#include "cli/search/exploration.h"
+#include "checker/coordinator/exploration.h"
 
 #include <jansson.h>
 #include <stdio.h>

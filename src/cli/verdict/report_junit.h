@@ -2,7 +2,7 @@
 #ifndef MV_REPORT_JUNIT_H
 #define MV_REPORT_JUNIT_H
 
-#include "cli/search/exploration.h"
+#include "checker/coordinator/exploration.h"
 #include "cli/verdict/check_name.h"
 
 void mv_write_junit(const char *path, const mv_exploration *result, const mv_check_name *name, double seconds);

@@ -2,7 +2,7 @@
 #ifndef MV_REPORT_SARIF_H
 #define MV_REPORT_SARIF_H
 
-#include "cli/search/exploration.h"
+#include "checker/coordinator/exploration.h"
 #include "cli/verdict/check_name.h"
 
 /* `is_one_of_many` gives the run a category, without which logs cannot be uploaded together. */

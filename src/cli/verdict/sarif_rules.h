@@ -2,7 +2,7 @@
 #ifndef MV_SARIF_RULES_H
 #define MV_SARIF_RULES_H
 
-#include "cli/findings/findings.h"
+#include "launch/findings.h"
 
 #include <jansson.h>
 

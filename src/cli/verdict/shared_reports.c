@@ -1,5 +1,6 @@
 #include "cli/verdict/shared_reports.h"
 
+#include "cli/flags/search_options.h"
 #include "cli/flags/stale_reports.h"
 #include "launch/program.h"
 

@@ -2,6 +2,7 @@
 #ifndef MV_SHARED_REPORTS_H
 #define MV_SHARED_REPORTS_H
 
+#include "cli/flags/options.h"
 #include "cli/verdict/check_name.h"
 
 /* These two take NULL for a path. */

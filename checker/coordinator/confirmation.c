@@ -1,0 +1,175 @@
+#include "checker/coordinator/confirmation.h"
+
+#include "checker/coordinator/coordinator.h"
+
+#include <string.h>
+
+static mv_exploration repeat(const mv_subject *subject, const mv_shown_finding *finding, double timeout) {
+    mv_schedule schedule = mv_schedule_of(subject, finding);
+    GString *job = mv_job_for_replay(&schedule);
+    mv_job_add(job, "timeout", "%a", timeout);
+    return mv_explore_once(subject, job, NULL);
+}
+
+static const mv_shown_finding *recurrence_of(const mv_exploration *again, const mv_shown_finding *finding) {
+    for (guint i = 0; i < again->findings.all->len; i++) {
+        const mv_shown_finding *found = again->findings.all->pdata[i];
+        /* A deadlock may show at another poll of the same loop. */
+        if (g_strcmp0(found->identity, finding->identity) == 0 ||
+            (strcmp(found->kind, "deadlock") == 0 && strcmp(finding->kind, "deadlock") == 0))
+            return found;
+    }
+    return NULL;
+}
+
+static void demote(mv_shown_finding *finding) {
+    char *message =
+        g_strdup_printf("an error of kind %s did not recur when its execution was repeated in a fresh process: %s",
+                        finding->kind, finding->message);
+    finding->kind = "nondeterminism";
+    finding->message = message;
+    finding->is_error = false;
+    g_ptr_array_add(
+        finding->notes,
+        "help: look for real randomness, uninitialised memory, or a file that one execution leaves for the next");
+}
+
+/* A suspected deadlock gives way to whatever its schedule really leads to, and to nothing if all is well. */
+static mv_shown_finding *follow_up(const mv_subject *subject, mv_shown_finding *suspicion, double seconds_left) {
+    mv_exploration again =
+        seconds_left > 0 ? repeat(subject, suspicion, seconds_left) : (mv_exploration){.findings = mv_findings_new()};
+    for (guint i = 0; i < again.findings.all->len; i++) {
+        mv_shown_finding *found = again.findings.all->pdata[i];
+        found->choices = suspicion->choices;
+        if (found->is_error)
+            return found;
+    }
+    if (again.exhausted && !again.stopped_by)
+        return NULL;
+    suspicion->kind = "unsupported";
+    suspicion->message = g_strconcat(
+        "a polling loop neither ends nor repeats its state, so this may be a deadlock: ", suspicion->message, NULL);
+    suspicion->is_error = false;
+    return suspicion;
+}
+
+/* After an interrupt the user wants the report so far. */
+static void confirm(const mv_subject *subject, mv_shown_finding *finding, double seconds_left) {
+    mv_exploration again = {.findings = mv_findings_new(), .stopped_by = "timeout"};
+    if (seconds_left > 0)
+        again = repeat(subject, finding, seconds_left);
+    const mv_shown_finding *found = recurrence_of(&again, finding);
+    if (found)
+        mv_finding_take_better_places(finding, found);
+    if (found || g_strcmp0(again.stopped_by, "interrupt") == 0)
+        return;
+    if (g_strcmp0(again.stopped_by, "timeout") == 0)
+        g_ptr_array_add(finding->notes, "note: there was no time left to repeat this in a fresh process");
+    else
+        demote(finding);
+}
+
+void mv_confirm_errors(const mv_subject *subject, mv_exploration *result, const mv_search_flags *flags,
+                       double seconds) {
+    g_autoptr(GPtrArray) reported = g_steal_pointer(&result->findings.all);
+    g_autoptr(GTimer) timer = g_timer_new();
+    bool has_error = false;
+    result->findings.all = g_ptr_array_new();
+    for (guint i = 0; i < reported->len; i++) {
+        mv_shown_finding *finding = reported->pdata[i];
+        double left = seconds - g_timer_elapsed(timer, NULL);
+        if (finding->tentative) {
+            left = g_strcmp0(result->stopped_by, "interrupt") == 0 ? 0 : left;
+            finding = has_error && !flags->keep_going ? NULL : follow_up(subject, finding, left);
+        } else if (finding->is_error) {
+            confirm(subject, finding, left);
+        }
+        if (finding)
+            g_ptr_array_add(result->findings.all, finding);
+        has_error |= finding && finding->is_error;
+    }
+}
+
+static void note_reach(mv_shown_finding *finding, const char *profile, const char *answer) {
+    if (!finding->reached)
+        finding->reached = g_hash_table_new(g_str_hash, g_str_equal);
+    g_hash_table_insert(finding->reached, (void *)profile, (void *)answer);
+}
+
+static const char *answer_of(const mv_exploration *search, const mv_shown_finding *sought) {
+    bool is_sure = search->exhausted;
+    for (guint i = 0; i < search->findings.all->len; i++) {
+        const mv_shown_finding *found = search->findings.all->pdata[i];
+        if (g_strcmp0(found->identity, sought->identity) == 0 && !found->tentative)
+            return "yes";
+        is_sure &= !found->tentative && !mv_finding_voids_verdict(found);
+    }
+    return is_sure ? "no" : "unknown";
+}
+
+static void search_for(const mv_subject *subject, const GPtrArray *sought, const mv_search_flags *flags,
+                       double seconds) {
+    mv_search_flags wider = *flags;
+    wider.keep_going = true;
+    wider.outcomes = false;
+    g_autoptr(GString) job = mv_job_for_search(subject, &wider);
+    for (guint i = 0; i < sought->len; i++)
+        mv_job_add(job, "wanted", "%s", ((const mv_shown_finding *)sought->pdata[i])->identity);
+    mv_exploration search = mv_coordinate(
+        &(mv_search_order){subject, job, mv_progress_new(), seconds, flags->most_executions, .workers = 1});
+    for (guint i = 0; i < sought->len; i++)
+        note_reach(sought->pdata[i], subject->profile, answer_of(&search, sought->pdata[i]));
+}
+
+/* Most errors recur on their own schedule. Only a search can show that one is out of a profile's reach. */
+static void try_profile(const mv_subject *subject, const GPtrArray *errors, const mv_search_flags *flags,
+                        double seconds) {
+    g_autoptr(GPtrArray) sought = g_ptr_array_new();
+    g_autoptr(GTimer) timer = g_timer_new();
+    for (guint i = 0; i < errors->len; i++) {
+        double left = seconds - g_timer_elapsed(timer, NULL);
+        note_reach(errors->pdata[i], subject->profile, "unknown");
+        if (left <= 0)
+            continue;
+        mv_exploration again = repeat(subject, errors->pdata[i], left);
+        if (recurrence_of(&again, errors->pdata[i]))
+            note_reach(errors->pdata[i], subject->profile, "yes");
+        else
+            g_ptr_array_add(sought, errors->pdata[i]);
+    }
+    double left = seconds - g_timer_elapsed(timer, NULL);
+    if (sought->len > 0 && left > 0)
+        search_for(subject, sought, flags, left);
+}
+
+static void add_note_on_profiles(mv_shown_finding *finding) {
+    static const char *const answers[][2] = {
+        {"yes", "reached under"}, {"no", "; not under"}, {"unknown", "; not found in time under"}};
+    GString *note = g_string_new("profiles: ");
+    for (size_t i = 0; i < G_N_ELEMENTS(answers); i++) {
+        int count = 0;
+        for (const char *const *profile = mv_profiles; *profile; profile++)
+            if (g_strcmp0(g_hash_table_lookup(finding->reached, *profile), answers[i][0]) == 0)
+                g_string_append_printf(note, "%s %s", count++ ? "," : answers[i][1], *profile);
+    }
+    g_ptr_array_add(finding->notes, g_string_free(note, FALSE));
+}
+
+void mv_try_other_profiles(const mv_subject *subject, const mv_findings *findings, const mv_search_flags *flags,
+                           double seconds) {
+    g_autoptr(GPtrArray) errors = g_ptr_array_new();
+    for (guint i = 0; i < findings->all->len; i++) {
+        if (((const mv_shown_finding *)findings->all->pdata[i])->is_error) {
+            note_reach(findings->all->pdata[i], subject->profile, "yes");
+            g_ptr_array_add(errors, findings->all->pdata[i]);
+        }
+    }
+    for (const char *const *profile = mv_profiles; *profile; profile++) {
+        mv_subject other = *subject;
+        other.profile = *profile;
+        if (strcmp(*profile, subject->profile) != 0)
+            try_profile(&other, errors, flags, seconds);
+    }
+    for (guint i = 0; i < errors->len; i++)
+        add_note_on_profiles(errors->pdata[i]);
+}
