@@ -38,7 +38,7 @@ LAYERS = {
     "sim/calibrate": ["src/launch"],
     "checker/coordinator": ["src/launch"],
     "src/cli": ["sim/calibrate", "checker/coordinator"],
-    "src/relay": ["src/wire"],
+    "src/carrier": ["src/wire"],
 }
 
 
