@@ -92,6 +92,11 @@ target_link_libraries(mpiverse-simgrid PRIVATE PkgConfig::SIMGRID)
 add_executable(mpiverse-predictor sim/predict/stub.c)
 set_target_properties(mpiverse-predictor PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 
+file(READ sim/platform/platform.dtd PLATFORM_DTD HEX)
+string(REGEX REPLACE .. 0x\\0, PLATFORM_DTD ${PLATFORM_DTD})
+file(CONFIGURE OUTPUT ${GENERATED}/platform_dtd.h CONTENT "static const char platform_dtd[] = {${PLATFORM_DTD}};\n")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS sim/platform/platform.dtd)
+
 # The launcher's side: these folders may use GLib, and none of them is linked into the user's program.
 # Each program takes what it needs from the parts, and loads only those libraries.
 sources_in(CLI_PARTS src/support src/launch sim/platform sim/calibrate checker/coordinator src/cli/*)

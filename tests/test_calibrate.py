@@ -140,7 +140,7 @@ class Fitting(Calibrating):
         labelled = "".join(f"0: {line}\n1: chatter\n" for line in text.splitlines())
         tagged = "".join(f"[1,0]<stdout>:{line}\n" for line in text.splitlines())
         for name, saved in {"Notepad": ("\ufeff" + text.replace("\n", "\r\n")).encode(),
-                            "UTF-16": text.encode("utf-16"), "coloured": text.replace("\n", "\x1b[0m\n\x1b[32m"),
+                            "any banner": f"\x1b[32mZoë's job\x1b[0m\n{text}".encode("cp1252"),
                             "--tag-output": tagged.replace("e-05", "e-[1,0]<stdout>:05"),
                             "job log": f"Job 7 starts\n{text}Job 7 took 9 s", "srun --label": labelled,
                             "spaced": text.replace(" ", " \t\u00a0").replace("\n", " \n\n  ")}.items():
@@ -213,8 +213,7 @@ class Simulating(Calibrating):
 
     def test_calibrations_as_they_are_saved(self):
         text = GOLDEN_CALIBRATION.read_text()
-        for saved in ("\ufeff" + text.replace("\n", "\r\n")).encode(), text.encode("utf-16"):
-            self.assert_ping_pongs(self.simulate(self.write("saved.json", saved)))
+        self.assert_ping_pongs(self.simulate(self.write("saved.json", "\ufeff" + text.replace("\n", "\r\n"))))
         self.simulate(self.edited(nominal_bandwith=1e9), sizes=[8])
         self.assertIn("nominal_bandwith is unknown", self.printed.stderr)
 

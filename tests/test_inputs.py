@@ -49,8 +49,11 @@ class Hostfiles(Case):
                     self.assertEqual(self.hosts(text.format(name)), f"{name} {name}")
 
     def test_encodings(self):
-        for encoding in ("utf-8", "utf-16", "utf-16-le", "utf-32", "cp1252"):
+        for encoding in ("utf-8", "utf-8-sig"):
             self.assertEqual(self.hosts("zoë:2\r\n".encode(encoding)), "zoë zoë")
+        for encoding, line in (("utf-16", 1), ("utf-16-le", 1), ("utf-32", 1), ("cp1252", 2)):
+            self.write("hosts", "a\r\nzoë:2\r\n".encode(encoding))
+            self.assert_refused(["run", "-hostfile", "hosts", program("ring")], f"hosts:{line}:", "plain text in UTF-8")
 
     def test_mpiexec_takes_lists_too(self):
         printed = self.call(BIN / "mpiverse-exec", "-hosts", "n[1,3],b:1", program("host_state"), "identity").stdout
@@ -107,15 +110,16 @@ class Calibrations(Case):
                            program("ring"))["simulated_seconds"]
 
     def test_as_people_edit_them(self):
-        for edited in ("// measured on Monday\n" + self.text.replace("5e7\n", "5e7, /* \"fast\",\n ] */\n"),
-                       self.text.replace("5e7", '"400 Mbit/s"').replace("1e-5", '"10 µs"').encode("cp1252"),
+        for edited in (self.text.replace("5e7", '"400 Mbit/s"').replace("1e-5", '"10 µs"'),
                        json.dumps({**json.loads(self.text), "library": "a // b, } \\"})):
             self.assertAlmostEqual(self.seconds(edited), self.seconds(self.text), delta=1e-15)
 
-    def test_faults_are_found_on_their_line(self):
-        for old, new, *phrases in (("1e8", '"1gbps"', "c.json:17:", "network[1].bandwidth", "bits or bytes"),
-                                   ('"latency": 2e-5', '"latancy": 2e-5', "c.json:16:", "'latancy'"),
-                                   ('"latency": 2e-5,', "", "c.json:14:", "network[1].latency is missing"),
+    def test_faults_are_located(self):
+        for old, new, *phrases in (("1e8", '"1gbps"', "c.json: network[1].bandwidth", "bits or bytes"),
+                                   ('"latency": 2e-5', '"latancy": 2e-5', "c.json: network[1].latency", "'latancy'"),
+                                   ('"latency": 2e-5,', "", "c.json: network[1].latency is missing"),
+                                   ("1e8", "1e8 // fast", "c.json:17:", "no comments"),
+                                   ("1e8", "1e8,", "c.json:18:", "no comma before"),
                                    ("1e8", "NaN", "c.json:17:", "not valid JSON"), (self.text, "\n", "empty")):
             self.write("c.json", self.text.replace(old, new, 1))
             self.assert_refused(["run", "--calibration", "c.json", program("ring")], *phrases)
@@ -129,7 +133,7 @@ class Schedules(Case):
 
     def test_as_people_pass_them_on(self):
         for text in (self.text.replace("die 2 0", "die\t2  0").replace("=", " = "), self.text.replace("\n", "\n    "),
-                     self.text.replace(" ", "\u00a0").encode("utf-16"), f"\033[32m{self.text}\033[0m"):
+                     self.text.replace(" ", "\u00a0")):
             report = self.report(*self.replay(text), status=1)
             self.assertEqual([finding["kind"] for finding in report["findings"]], ["deadlock"])
 
@@ -138,7 +142,7 @@ class Schedules(Case):
                                    ("7e220baf", "7e22\n0baf", "s:8:", "wrapped"),
                                    ("1=abandon", "0=abandon", "s:20:", "twice"), ("die 2", "die 3", "s:19:", "3 ranks"),
                                    ("end=yes", "end=yes\n2=whole 0 0", "s:22:", "follows"),
-                                   ("leaves_on", "100%", "s:10:", "%25"),
+                                   ("leaves_on", "100%", "s:10:", "%25"), ("=any", "=\033[1many", "s:12:", "escape codes"),
                                    ("end=yes", "end=yes\n[schedule]", "s:22:", "one schedule")):
             self.assert_refused(self.replay(self.text.replace(old, new)), *phrases)
 
@@ -164,13 +168,13 @@ class Files(Case):
             self.assert_refused([path if word == "FILE" else word for word in words], str(path), *phrases)
 
     def test_what_is_no_text(self):
-        self.refused_by_all("/dev/zero", "not text")
+        self.assert_refused(["run", "-hostfile", "/dev/zero", program("ring")], "/dev/zero", "limit of 512 MiB")
         self.refused_by_all(self.folder, "Is a directory")
-        self.refused_by_all(program("ring"), "compiled")
+        self.refused_by_all(program("ring"), ":1:", "this is not")
 
     def test_a_file_past_the_limit(self):
-        os.truncate(self.write("large", "x"), 600 << 20)
-        self.refused_by_all("large", "limit of 512 MiB")
+        os.truncate(self.write("large", "x"), 1300 << 20)
+        self.refused_by_all("large", "larger than the limit")
 
     def test_lines_past_the_limits(self):
         for text, phrase in (("\n" * 10 ** 7 + "a", "more lines"), ("a " * (9 << 20), "limit of 16 MiB")):

@@ -35,8 +35,7 @@ class Launcher(Case):
 
     def test_hostfiles_as_people_save_them(self):
         text = "# rack 1\n\n  a\tslots=2 max_slots=4 # fast\nb : 1\nunused:0\nc"
-        forms = [text.encode(), text.replace("\n", "\r\n").encode("utf-8-sig"), text.replace("\n", "\r").encode(),
-                 text.encode("utf-16")]
+        forms = [text.encode(), text.replace("\n", "\r\n").encode("utf-8-sig"), text.replace("\n", "\r").encode()]
         for form in forms:
             self.assertEqual(self.hosts("-hostfile", self.write("hosts", form)), ["a", "a", "b", "c"])
 

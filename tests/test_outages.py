@@ -161,7 +161,7 @@ class Links(Outages):
 class StateFiles(Outages):
     def test_files_as_people_save_them(self):
         plain = "0 1\n2.5 0\n"
-        for states in (plain.replace("\n", "\r\n"), plain.replace("\n", "\r"), "\ufeff" + plain, plain.encode("utf-16"),
+        for states in (plain.replace("\n", "\r\n"), plain.replace("\n", "\r"), "\ufeff" + plain,
                        plain.strip(), "\n# n1\n  0\t1.0 \n\n% off\n2500ms\u00a00 # for good\n\n"):
             with self.subTest(states):
                 self.simulate(pair(host=STATE_FILE), "victim", "waits", "sleeps", states=states)

@@ -1,7 +1,6 @@
 #include "sim/calibrate/calibration.h"
 
 #include "support/diagnostics.h"
-#include "support/edited_json.h"
 #include "support/input_limits.h"
 #include "support/json_output.h"
 #include "support/spelling.h"
@@ -56,7 +55,7 @@ void mv_calibration_write(const char *path, const mv_calibration *calibration, j
 
 /* An object of the file. Members are removed as they are read, so that those left over are unknown. */
 typedef struct reader {
-    const char *path, *text;
+    const char *path;
     const char *place; /* what goes before a member's name, such as "network[2]." */
     json_t *object;
 } reader;
@@ -66,13 +65,12 @@ _Noreturn static void refuse_member(const reader *from, const char *key, const c
     mv_guess guess = {.typed = key};
     for (void *each = json_object_iter(from->object); !value && each; each = json_object_iter_next(from->object, each))
         mv_guess_consider(&guess, json_object_iter_key(each));
-    int line = mv_json_line_of(from->text, g_strconcat(from->place, guess.best ? guess.best : key, NULL));
     if (guess.best)
-        mv_refuse_at(from->path, line, "%s%s is missing; is '%s' meant to be it?", from->place, key, guess.best);
+        mv_refuse("%s: %s%s is missing; is '%s' meant to be it?", from->path, from->place, key, guess.best);
     if (!value)
-        mv_refuse_at(from->path, line, "%s%s is missing; add it, or calibrate again", from->place, key);
-    mv_refuse_at(from->path, line, "%s%s, %.40s, %s", from->place, key,
-                 json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(12)), fault);
+        mv_refuse("%s: %s%s is missing; add it, or calibrate again", from->path, from->place, key);
+    mv_refuse("%s: %s%s, %.40s, %s", from->path, from->place, key,
+              json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(12)), fault);
 }
 
 static long take_whole(const reader *from, const char *key, long least, long most) {
@@ -127,7 +125,7 @@ static GArray *take_pieces(const reader *from, const char *key, gboolean are_flo
     mv_piece piece = {.from = -1};
     for (size_t i = 0; i < json_array_size(list); i++) {
         g_autofree char *place = g_strdup_printf("%s[%zu].", key, i);
-        reader item = {from->path, from->text, place, json_array_get(list, i)};
+        reader item = {from->path, place, json_array_get(list, i)};
         piece.from = take_whole(&item, "from_bytes", piece.from + 1, i ? MV_LARGEST_CALIBRATED : 0);
         piece.fixed = take_quantity(&item, are_flows ? "latency" : "seconds", MV_TIME);
         piece.per_byte = are_flows ? 1 / take_quantity(&item, "bandwidth", MV_BANDWIDTH)
@@ -140,7 +138,7 @@ static GArray *take_pieces(const reader *from, const char *key, gboolean are_flo
 }
 
 static void take_waitall(const reader *from, mv_calibration *calibration) {
-    reader paths = {from->path, from->text, "waitall.", json_object_get(from->object, "waitall")};
+    reader paths = {from->path, "waitall.", json_object_get(from->object, "waitall")};
     if (!json_is_object(paths.object))
         refuse_member(from, "waitall", "must be an object");
     calibration->waitall_fast = take_quantity(&paths, "fast", MV_TIME);
@@ -151,9 +149,8 @@ static void take_waitall(const reader *from, mv_calibration *calibration) {
     json_object_del(from->object, "waitall");
 }
 
-static json_t *load(const char *path, char *text) {
+static json_t *load(const char *path, const char *text) {
     json_error_t error;
-    mv_json_relax(text);
     if (!text[strspn(text, " \t\n")])
         mv_refuse("%s is empty; `mpiverse calibrate` writes a calibration", path);
     json_t *root = json_loads(text, JSON_REJECT_DUPLICATES, &error);
@@ -163,10 +160,11 @@ static json_t *load(const char *path, char *text) {
     if (!root && json_error_code(&error) == json_error_premature_end_of_input)
         mv_refuse_at(path, error.line, "the calibration is cut short, and not valid JSON; copy the whole file again");
     if (!root)
-        mv_refuse_at(path, error.line,
-                     "the calibration is not valid JSON: %s in column %d; write names in straight "
-                     "double quotes, and numbers like 1.5e-6 or \"1.5us\"",
-                     error.text, error.column);
+        mv_refuse_at(
+            path, error.line,
+            "the calibration is not valid JSON: %s in column %d; write no comments, no comma before a closing bracket, "
+            "names in straight double quotes, and numbers like 1.5e-6 or \"1.5us\"",
+            error.text, error.column);
     return root;
 }
 
@@ -175,7 +173,7 @@ mv_calibration mv_calibration_read(const char *path) {
     if (text->len > MV_LARGEST_CALIBRATION_MIB << 20)
         mv_refuse("the calibration %s is larger than the limit of %d MiB; is it the right file?", path,
                   MV_LARGEST_CALIBRATION_MIB);
-    reader from = {path, text->str, "", load(path, text->str)};
+    reader from = {path, "", load(path, text->str)};
     long format = json_object_get(from.object, "format") ? take_whole(&from, "format", 1, G_MAXINT) : 0;
     if (format > MV_CALIBRATION_FORMAT)
         mv_refuse("%s has format %ld, which needs a newer mpiverse; this one reads format %d", path, format,

@@ -44,7 +44,7 @@ static void require_reach(const mv_xml_file *file, const GPtrArray *hosts) {
     g_autoptr(GHashTable) used = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < hosts->len; i++)
         g_hash_table_add(used, hosts->pdata[i]);
-    for (const mv_xml_element *each = file->root; each; each = mv_xml_following(each))
+    for (const xmlNode *each = file->root; each; each = mv_xml_following(each))
         if (mv_xml_is(each, "cluster"))
             mv_cluster_require_reach(file->path, each, used);
 }

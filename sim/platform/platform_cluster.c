@@ -75,15 +75,15 @@ static shape dragonfly(const parameters *read) {
 }
 
 /* SimGrid reaches the n-th group of a dragonfly through the n-th router of a chassis, whether there is one or not. */
-_Noreturn static void refuse_groups(const char *path, const mv_xml_attribute *attribute, const parameters *read) {
+_Noreturn static void refuse_groups(const char *path, const xmlNode *cluster, const parameters *read) {
     mv_refuse_value(
-        path, attribute,
+        path, cluster, "topo_parameters",
         "has %.0f groups, and SimGrid needs as many routers in a chassis to join them; raise the %.0f routers",
         read->numbers[0][0], read->numbers[2][0]);
 }
 
 /* The number of hosts in the topology. */
-static double check_topology(mv_xml_file *file, const mv_xml_element *cluster) {
+static double check_topology(const char *path, xmlNode *cluster) {
     static const struct {
         const char *name, *form;
         shape (*shape_of)(const parameters *);
@@ -96,56 +96,52 @@ static double check_topology(mv_xml_file *file, const mv_xml_element *cluster) {
     size_t kind = 0;
     while (kind + 1 < G_N_ELEMENTS(topologies) && strcmp(topologies[kind].name, mv_xml_value(cluster, "topology")) != 0)
         kind++;
-    mv_xml_attribute *attribute = mv_xml_attribute_of(cluster, "topo_parameters");
-    if (!attribute)
-        mv_refuse_at(file->path, mv_xml_line(cluster, "topology"), "a %s needs topo_parameters: %s",
-                     topologies[kind].name, topologies[kind].form);
-    g_autofree char *text = without_blanks(attribute->value);
+    if (!mv_xml_has(cluster, "topo_parameters"))
+        mv_refuse_at(path, xmlGetLineNo(cluster), "a %s needs topo_parameters: %s", topologies[kind].name,
+                     topologies[kind].form);
+    g_autofree char *text = without_blanks(mv_xml_value(cluster, "topo_parameters"));
     parameters read = {0};
     shape made = read_parameters(text, &read) ? topologies[kind].shape_of(&read) : (shape){0};
     if (made.hosts == 0)
-        mv_refuse_value(file->path, attribute, "does not describe a %s; write whole numbers above 0: %s",
+        mv_refuse_value(path, cluster, "topo_parameters", "does not describe a %s; write whole numbers above 0: %s",
                         topologies[kind].name, topologies[kind].form);
     if (made.hosts > MV_MOST_HOSTS || !(made.links <= MV_MOST_LINKS))
-        mv_refuse_value(file->path, attribute, "makes more than the limit of %d hosts or %d links", MV_MOST_HOSTS,
-                        MV_MOST_LINKS);
+        mv_refuse_value(path, cluster, "topo_parameters", "makes more than the limit of %d hosts or %d links",
+                        MV_MOST_HOSTS, MV_MOST_LINKS);
     if (topologies[kind].shape_of == dragonfly && read.numbers[0][0] > read.numbers[1][0] * read.numbers[2][0])
-        refuse_groups(file->path, attribute, &read);
-    attribute->value = g_string_chunk_insert(file->strings, text);
+        refuse_groups(path, cluster, &read);
+    mv_xml_set(cluster, "topo_parameters", text);
     return made.hosts;
 }
 
-/* The attribute `latency` if it would make SimGrid add a link whose bandwidth is zero; otherwise NULL. */
-static mv_xml_attribute *lone_latency(const mv_xml_element *cluster, const char *latency, const char *rate) {
-    bool is_lone = g_ascii_strtod(mv_xml_value(cluster, latency), NULL) > 0 && !mv_xml_attribute_of(cluster, rate);
-    return is_lone ? mv_xml_attribute_of(cluster, latency) : NULL;
+/* Whether the attribute `latency` would make SimGrid add a link whose bandwidth is zero. */
+static bool is_lone_latency(const xmlNode *cluster, const char *latency, const char *rate) {
+    return g_ascii_strtod(mv_xml_value(cluster, latency), NULL) > 0 && !mv_xml_has(cluster, rate);
 }
 
 /* Every message between two hosts crosses the backbone, but none the loopback. */
-static void check_optional_links(const char *path, const mv_xml_element *cluster) {
-    const mv_xml_attribute *backbone = lone_latency(cluster, "bb_lat", "bb_bw");
-    mv_xml_attribute *loopback = lone_latency(cluster, "loopback_lat", "loopback_bw");
-    if (backbone && mv_cluster_is_flat(cluster))
-        mv_refuse_value(path, backbone,
+static void check_optional_links(const char *path, xmlNode *cluster) {
+    if (is_lone_latency(cluster, "bb_lat", "bb_bw") && mv_cluster_is_flat(cluster))
+        mv_refuse_value(path, cluster, "bb_lat",
                         "makes a link whose bandwidth is zero; give bb_bw more than 0, or leave bb_lat out");
-    if (loopback) {
-        mv_warn("%s:%d: loopback_lat has no effect unless loopback_bw is more than 0", path, loopback->line);
-        loopback->value = "0s";
+    if (is_lone_latency(cluster, "loopback_lat", "loopback_bw")) {
+        mv_warn("%s:%ld: loopback_lat has no effect unless loopback_bw is more than 0", path, xmlGetLineNo(cluster));
+        mv_xml_set(cluster, "loopback_lat", "0s");
     }
 }
 
-static double read_radical(const char *path, const mv_xml_attribute *radical, GArray *ranges) {
-    g_autofree char *plain = mv_plain(radical->value);
+static double read_radical(const char *path, const xmlNode *cluster, GArray *ranges) {
+    g_autofree char *plain = mv_plain(mv_xml_value(cluster, "radical"));
     g_autoptr(GString) text = g_string_new(plain);
     g_string_replace(text, "\u2013", "-", 0);
     double count = mv_ranges_add(ranges, text->str);
     if (count == 0)
-        mv_refuse_value(path, radical, "is not a list of numbers and rising ranges; write it like 0-7,9");
+        mv_refuse_value(path, cluster, "radical", "is not a list of numbers and rising ranges; write it like 0-7,9");
     return count;
 }
 
-/* Of the first `count` numbers. */
-static const char *spell_radical(mv_xml_file *file, const GArray *ranges, long count) {
+/* With the first `count` numbers. */
+static void respell_radical(xmlNode *cluster, const GArray *ranges, long count) {
     g_autoptr(GString) text = g_string_new(NULL);
     for (guint i = 0; count > 0; i++) {
         mv_range each = g_array_index(ranges, mv_range, i);
@@ -153,39 +149,38 @@ static const char *spell_radical(mv_xml_file *file, const GArray *ranges, long c
         g_string_append_printf(text, "%s%ld-%ld", i ? "," : "", each.first, each.first + taken - 1);
         count -= taken;
     }
-    return g_string_chunk_insert(file->strings, text->str);
+    mv_xml_set(cluster, "radical", text->str);
 }
 
-bool mv_cluster_is_flat(const mv_xml_element *cluster) {
+bool mv_cluster_is_flat(const xmlNode *cluster) {
     return !mv_is_among(mv_xml_value(cluster, "topology"), "TORUS FAT_TREE DRAGONFLY");
 }
 
-long mv_cluster_check(mv_xml_file *file, mv_xml_element *cluster, long room) {
-    mv_xml_attribute *radical = mv_xml_attribute_of(cluster, "radical");
+long mv_cluster_check(const char *path, xmlNode *cluster, long room) {
     g_autoptr(GArray) ranges = g_array_new(FALSE, FALSE, sizeof(mv_range));
-    double count = read_radical(file->path, radical, ranges);
+    double count = read_radical(path, cluster, ranges);
     if (count > (double)room)
-        mv_refuse_value(file->path, radical, "gives the platform more hosts than the limit of %d; list fewer",
+        mv_refuse_value(path, cluster, "radical", "gives the platform more hosts than the limit of %d; list fewer",
                         MV_MOST_HOSTS);
     bool is_flat = mv_cluster_is_flat(cluster);
-    double needed = is_flat ? count : check_topology(file, cluster);
+    double needed = is_flat ? count : check_topology(path, cluster);
     if (count < needed)
-        mv_refuse_value(file->path, radical,
+        mv_refuse_value(path, cluster, "radical",
                         "has %.0f hosts, and topo_parameters=\"%.80s\" needs %.0f; write 0-%.0f, or "
                         "change those",
                         count, mv_xml_value(cluster, "topo_parameters"), needed, needed - 1);
     if (count > needed)
-        mv_warn("%s:%d: the radical has %.0f hosts, and topo_parameters has room for %.0f; the rest are left out",
-                file->path, radical->line, count, needed);
-    if (is_flat && mv_xml_attribute_of(cluster, "topo_parameters"))
-        mv_warn("%s:%d: topo_parameters has no effect without a topology such as FAT_TREE", file->path,
-                mv_xml_line(cluster, "topo_parameters"));
-    check_optional_links(file->path, cluster);
-    radical->value = spell_radical(file, ranges, (long)needed);
+        mv_warn("%s:%ld: the radical has %.0f hosts, and topo_parameters has room for %.0f; the rest are left out",
+                path, xmlGetLineNo(cluster), count, needed);
+    if (is_flat && mv_xml_has(cluster, "topo_parameters"))
+        mv_warn("%s:%ld: topo_parameters has no effect without a topology such as FAT_TREE", path,
+                xmlGetLineNo(cluster));
+    check_optional_links(path, cluster);
+    respell_radical(cluster, ranges, (long)needed);
     return (long)needed;
 }
 
-void mv_cluster_visit_hosts(const mv_xml_element *cluster, mv_host_visitor *visit, void *context) {
+void mv_cluster_visit_hosts(const xmlNode *cluster, mv_host_visitor *visit, void *context) {
     g_autoptr(GArray) ranges = g_array_new(FALSE, FALSE, sizeof(mv_range));
     const char *prefix = mv_xml_value(cluster, "prefix"), *suffix = mv_xml_value(cluster, "suffix");
     char name[3 * MV_LONGEST_NAME];
@@ -210,14 +205,14 @@ static void note_use(void *context, const char *name, G_GNUC_UNUSED long number)
     state->is_passed |= --state->hosts_left < 0 && g_hash_table_contains(state->used, name);
 }
 
-void mv_cluster_require_reach(const char *path, const mv_xml_element *cluster, GHashTable *used) {
-    const mv_xml_attribute *attribute = mv_xml_attribute_of(cluster, "topo_parameters");
+void mv_cluster_require_reach(const char *path, const xmlNode *cluster, GHashTable *used) {
     parameters read = {0};
-    if (strcmp(mv_xml_value(cluster, "topology"), "DRAGONFLY") != 0 || !read_parameters(attribute->value, &read))
+    if (strcmp(mv_xml_value(cluster, "topology"), "DRAGONFLY") != 0 ||
+        !read_parameters(mv_xml_value(cluster, "topo_parameters"), &read))
         return;
     double hosts_a_group = dragonfly(&read).hosts / read.numbers[0][0];
     reach state = {used, hosts_a_group * read.numbers[2][0], false};
     mv_cluster_visit_hosts(cluster, note_use, &state);
     if (state.is_passed)
-        refuse_groups(path, attribute, &read);
+        refuse_groups(path, cluster, &read);
 }

@@ -48,7 +48,7 @@ static void keep_if_needed(void *context, const char *name, long number) {
 }
 
 /* An idle host of a flat cluster has no effect on the others, and SimGrid takes kilobytes for each. */
-static void append_radical(const writer *to, const mv_xml_element *cluster, const char *whole) {
+static void append_radical(const writer *to, const xmlNode *cluster, const char *whole) {
     g_autoptr(GString) radical = g_string_new(NULL);
     pruning state = {.to = to, .radical = radical, .last = -1};
     if (mv_cluster_is_flat(cluster) && !to->platform->names.mentions_made_links)
@@ -58,38 +58,37 @@ static void append_radical(const writer *to, const mv_xml_element *cluster, cons
 }
 
 /* A route from a host to itself. If that is symmetrical, some kinds of routing add it twice and then refuse it. */
-static bool is_loopback(const mv_xml_element *element) {
+static bool is_loopback(const xmlNode *element) {
     return mv_xml_is(element, "route") && strcmp(mv_xml_value(element, "src"), mv_xml_value(element, "dst")) == 0;
 }
 
-static void copy_attributes(const writer *to, const mv_xml_element *element) {
+static void copy_attributes(const writer *to, const xmlNode *element) {
     g_string_append(to->xml, is_loopback(element) ? " symmetrical=\"NO\"" : "");
-    for (const mv_xml_attribute *each = element->attributes; each < element->attributes + element->attribute_count;
-         each++) {
-        if (g_str_has_suffix(each->name, "_file") || (strcmp(each->name, "symmetrical") == 0 && is_loopback(element)))
+    for (const xmlAttr *each = element->properties; each; each = each->next) {
+        const char *name = (const char *)each->name;
+        if (g_str_has_suffix(name, "_file") || (strcmp(name, "symmetrical") == 0 && is_loopback(element)))
             continue;
-        g_string_append_printf(to->xml, " %s=\"", each->name);
-        if (strcmp(each->name, "radical") == 0)
-            append_radical(to, element, each->value);
+        g_string_append_printf(to->xml, " %s=\"", name);
+        if (strcmp(name, "radical") == 0)
+            append_radical(to, element, mv_xml_value(element, name));
         else
-            append_escaped(to->xml, each->value);
+            append_escaped(to->xml, mv_xml_value(element, name));
         g_string_append_c(to->xml, '"');
     }
-    mv_platform_append_defaults(to->xml, element);
     const char *profiles =
         mv_xml_is(element, "link") ? g_hash_table_lookup(to->link_profiles, mv_xml_value(element, "id")) : NULL;
     g_string_append(to->xml, profiles ? profiles : "");
 }
 
 /* SimGrid wants properties first and routes last. -1 for what it does not get. */
-static int turn_of(const mv_xml_element *element) {
+static int turn_of(const xmlNode *element) {
     if (mv_xml_is(element, "config random trace trace_connect") || mv_platform_ignores(element))
         return -1;
     return mv_xml_is(element, "prop") ? 0 : mv_xml_is(element, MV_ROUTES) ? 2 : 1;
 }
 
 /* SimGrid 4.1 crashes on a torus, a fat tree or a dragonfly that is in no zone. Returns whether it has opened one. */
-static bool open_missing_zone(const writer *to, const mv_xml_element *element) {
+static bool open_missing_zone(const writer *to, const xmlNode *element) {
     if (element->parent != to->platform->file.root || !mv_xml_is(element, "cluster") || mv_cluster_is_flat(element))
         return false;
     g_autoptr(GString) name = g_string_new("outside");
@@ -99,12 +98,12 @@ static bool open_missing_zone(const writer *to, const mv_xml_element *element) {
     return true;
 }
 
-static void copy_children(writer *to, const mv_xml_element *parent) {
+static void copy_children(writer *to, const xmlNode *parent) {
     for (int turn = 0; turn < 3; turn++) {
-        for (const mv_xml_element *child = parent->first_child; child; child = child->next) {
+        for (const xmlNode *child = mv_xml_first(parent); child; child = mv_xml_next(child)) {
             if (turn_of(child) != turn)
                 continue;
-            for (; to->line < child->line; to->line++)
+            for (; to->line < xmlGetLineNo(child); to->line++)
                 g_string_append_c(to->xml, '\n');
             bool has_own_zone = open_missing_zone(to, child);
             g_string_append_printf(to->xml, "<%s", child->name);

@@ -16,18 +16,19 @@ const char *mv_cfg_old_key(const char *key) {
     return key;
 }
 
-static void take_setting(mv_platform_file *platform, const mv_xml_element *property) {
+static void take_setting(mv_platform_file *platform, const xmlNode *property) {
     g_autofree char *key = mv_plain(mv_xml_value(property, "id")), *value = mv_plain(mv_xml_value(property, "value"));
     if (!*key || strchr(key, ':'))
-        mv_refuse_at(platform->file.path, property->line,
+        mv_refuse_at(platform->file.path, xmlGetLineNo(property),
                      "'%.80s' is not the name of an option; write it like <prop id=\"network/model\" value=\"SMPI\"/>",
                      key);
     char *setting = g_strconcat(mv_cfg_old_key(key), ":", value, NULL);
     g_ptr_array_add(platform->configuration, setting);
-    g_hash_table_insert(platform->origins, setting, g_strdup_printf("%s:%d", platform->file.path, property->line));
+    g_hash_table_insert(platform->origins, setting,
+                        g_strdup_printf("%s:%ld", platform->file.path, xmlGetLineNo(property)));
 }
 
-static bool is_wireless(const mv_xml_element *element) {
+static bool is_wireless(const xmlNode *element) {
     return strcmp(mv_xml_value(element, "sharing_policy"), "WIFI") == 0 ||
            strcmp(mv_xml_value(element, "routing"), "Wifi") == 0;
 }
@@ -43,7 +44,7 @@ mv_platform_file *mv_platform_file_read(const char *path) {
     platform->names = mv_names_new(&platform->file);
     platform->islands = mv_platform_check_routes(&platform->names);
     if (platform->names.hosts->len == 0)
-        mv_refuse_at(path, platform->file.root->line,
+        mv_refuse_at(path, xmlGetLineNo(platform->file.root),
                      "the platform has no host; add a <cluster>, or a <host> in a <zone>");
     g_ptr_array_sort(platform->names.hosts, by_name);
     platform->profiles = mv_platform_find_profiles(&platform->names);
@@ -51,8 +52,8 @@ mv_platform_file *mv_platform_file_read(const char *path) {
         platform->needs_kernel |= g_array_index(platform->profiles, mv_profile_use, i).kind != MV_OF_STATE;
     platform->configuration = g_ptr_array_new_with_free_func(g_free);
     platform->origins = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
-    for (const mv_xml_element *each = platform->file.root; each; each = mv_xml_following(each)) {
-        if (each->parent && mv_xml_is(each->parent, "config"))
+    for (const xmlNode *each = platform->file.root; each; each = mv_xml_following(each)) {
+        if (mv_xml_is(each->parent, "config"))
             take_setting(platform, each);
         platform->needs_kernel |= is_wireless(each);
     }
@@ -65,7 +66,7 @@ void mv_platform_file_free(mv_platform_file *platform) {
     g_array_unref(platform->profiles);
     g_hash_table_unref(platform->islands);
     mv_names_free(&platform->names);
-    mv_xml_free(&platform->file);
+    xmlFreeDoc(platform->file.root->doc);
     g_free(platform);
 }
 

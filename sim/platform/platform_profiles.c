@@ -17,11 +17,11 @@ static const struct {
     [MV_OF_LATENCY] = {"latency_file", "LATENCY", "latency"},
 };
 
-static mv_profile_use use_in(mv_platform_names *names, GHashTable *traces, const mv_xml_element *connection) {
+static mv_profile_use use_in(mv_platform_names *names, GHashTable *traces, const xmlNode *connection) {
     const char *path = names->file->path, *kind = mv_xml_value(connection, "kind");
     mv_profile_use use = {.is_link = mv_is_among(kind, "LINK_AVAIL BANDWIDTH LATENCY"),
                           .name = mv_xml_value(connection, "element"),
-                          .line = connection->line,
+                          .line = xmlGetLineNo(connection),
                           .trace = g_hash_table_lookup(traces, mv_xml_value(connection, "trace"))};
     for (mv_profile_kind each = 0; each < G_N_ELEMENTS(kinds); each++)
         use.kind = mv_is_among(kind, kinds[each].connections) ? each : use.kind;
@@ -29,7 +29,7 @@ static mv_profile_use use_in(mv_platform_names *names, GHashTable *traces, const
         mv_refuse_at(path, use.line, "the platform has no <trace> with the id '%.80s'; add it, or correct the name",
                      mv_xml_value(connection, "trace"));
     use.file = mv_xml_value(use.trace, "file");
-    const mv_xml_element *target = (use.is_link ? mv_names_link : mv_names_host)(names, connection, "element");
+    const xmlNode *target = (use.is_link ? mv_names_link : mv_names_host)(names, connection, "element");
     if (use.is_link && use.kind != MV_OF_STATE &&
         (!target || !mv_xml_is(target, "link") || strcmp(mv_xml_value(target, "id"), use.name) != 0))
         mv_refuse_at(path, use.line, "only a whole <link> can have a %s profile, and '%.80s' is none; write it as one",
@@ -50,17 +50,18 @@ GArray *mv_platform_find_profiles(mv_platform_names *names) {
     GArray *uses = g_array_new(FALSE, FALSE, sizeof(mv_profile_use));
     g_autoptr(GHashTable) traces = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GPtrArray) connections = g_ptr_array_new();
-    for (mv_xml_element *each = names->file->root; each; each = mv_xml_following(each)) {
+    for (xmlNode *each = names->file->root; each; each = mv_xml_following(each)) {
         const char *id = mv_xml_value(each, "id");
         if (mv_xml_is(each, "trace") && !g_hash_table_insert(traces, (void *)id, each))
-            mv_refuse_at(names->file->path, each->line, "there is another <trace> with the id '%s'; rename one", id);
+            mv_refuse_at(names->file->path, xmlGetLineNo(each), "there is another <trace> with the id '%s'; rename one",
+                         id);
         if (mv_xml_is(each, "trace_connect"))
             g_ptr_array_add(connections, each);
         for (mv_profile_kind kind = 0; kind < G_N_ELEMENTS(kinds); kind++) {
-            const mv_xml_attribute *file = mv_xml_attribute_of(each, kinds[kind].attribute);
-            if (file)
+            const char *file = mv_xml_value(each, kinds[kind].attribute);
+            if (*file)
                 g_array_append_vals(
-                    uses, &(mv_profile_use){kind, mv_xml_is(each, "link"), id, file->line, .file = file->value}, 1);
+                    uses, &(mv_profile_use){kind, mv_xml_is(each, "link"), id, xmlGetLineNo(each), .file = file}, 1);
         }
     }
     for (guint i = 0; i < connections->len; i++) {
@@ -87,16 +88,21 @@ static char *locate(const char *platform, const mv_profile_use *use, const char 
             return g_steal_pointer(&path);
         first_fault = first_fault ? first_fault : fault;
     }
-    mv_refuse_at(platform, use->trace ? use->trace->line : use->line, "cannot read the %s file %s: %s",
+    mv_refuse_at(platform, use->trace ? xmlGetLineNo(use->trace) : use->line, "cannot read the %s file %s: %s",
                  kinds[use->kind].noun, in_folder(beside, use->file), g_strerror(first_fault));
 }
 
 /* As in SimGrid, the periodicity of a <trace> holds only for the text inside it. */
 static mv_time_profile *read_profile(const char *platform, const mv_profile_use *use, const char *folder) {
     if (!*use->file) {
-        const mv_xml_element *trace = use->trace;
-        g_auto(GStrv) lines = g_strsplit_set(trace->text ? trace->text->str : "", "\n", -1);
-        return mv_time_profile_parse(use->kind, platform, trace->text_line, lines, mv_xml_value(trace, "periodicity"));
+        const xmlNode *trace = use->trace;
+        xmlChar *content = xmlNodeGetContent(trace);
+        g_autoptr(GString) text = g_string_new((const char *)content);
+        xmlFree(content);
+        mv_make_plain(text);
+        g_auto(GStrv) lines = g_strsplit_set(text->str, "\n", -1);
+        return mv_time_profile_parse(use->kind, platform, xmlGetLineNo(trace), lines,
+                                     mv_xml_value(trace, "periodicity"));
     }
     g_autofree char *path = locate(platform, use, folder), *what = g_strconcat(kinds[use->kind].noun, " file", NULL);
     g_auto(GStrv) lines = mv_read_lines(what, path);
@@ -113,7 +119,7 @@ void mv_platform_read_profiles(const char *platform, GArray *uses, const char *f
             use->profile = read_profile(platform, use, folder);
             if (use->profile->simgrid_text->len == 0)
                 mv_warn("%s:%ld: the %s profile of %s has no event", platform,
-                        use->trace ? use->trace->line : use->line, kinds[use->kind].noun, use->name);
+                        use->trace ? xmlGetLineNo(use->trace) : use->line, kinds[use->kind].noun, use->name);
         }
         g_hash_table_insert(read, key, (void *)use->profile);
     }

@@ -10,7 +10,7 @@ typedef struct mv_profile_use {
     bool is_link;
     const char *name;               /* of the host or link */
     long line;                      /* of what names it */
-    const mv_xml_element *trace;    /* NULL if an attribute names the file */
+    const xmlNode *trace;           /* NULL if an attribute names the file */
     const char *file;               /* as written; empty if the trace holds the lines */
     const mv_time_profile *profile; /* once it has been read; uses may share one */
 } mv_profile_use;

@@ -1,30 +1,18 @@
-/* The value of one attribute of a platform. */
+/* The values of a platform's attributes. */
 #ifndef MV_PLATFORM_VALUES_H
 #define MV_PLATFORM_VALUES_H
 
 #include "support/xml_file.h"
 
-typedef enum mv_value_kind {
-    MV_ANY_TEXT,
-    MV_A_NAME,
-    MV_A_CHOICE,
-    MV_A_BANDWIDTH,
-    MV_A_BANDWIDTH_OR_0, /* which means that there is no such link */
-    MV_BANDWIDTHS,
-    MV_A_TIME,
-    MV_A_SPEED,
-    MV_SPEEDS,
-    MV_CORES,
-    MV_A_PSTATE,
-    MV_COORDINATES,
-} mv_value_kind;
+#include <glib.h>
 
-/* As SimGrid reads it, or a refusal. `choices` are words with spaces between them. Sets *lacks_unit if a quantity has
- * no unit. */
-char *mv_platform_value(const char *path, const mv_xml_attribute *attribute, mv_value_kind kind, const char *choices,
+/* As SimGrid reads it, or a refusal. `choices` may be NULL. Sets *lacks_unit if a quantity has no unit. */
+char *mv_platform_value(const char *path, const xmlNode *element, const char *attribute, const xmlEnumeration *choices,
                         bool *lacks_unit);
-/* Says `path:line: name="value"` and then the rest. */
-_Noreturn void mv_refuse_value(const char *path, const mv_xml_attribute *attribute, const char *format, ...)
-    G_GNUC_PRINTF(3, 4);
+/* Refuses a list of bandwidths where there can be only one, and a pstate that selects no speed of its list. */
+void mv_platform_check_lists(const char *path, const xmlNode *element);
+/* Says `path:line: attribute="value"` and then the rest. */
+_Noreturn void mv_refuse_value(const char *path, const xmlNode *element, const char *attribute, const char *format, ...)
+    G_GNUC_PRINTF(4, 5);
 
 #endif

@@ -46,7 +46,7 @@ static mv_measurements measure(const mv_options *options) {
 }
 
 static mv_measurements read_measurements(const char *path) {
-    g_auto(GStrv) lines = mv_read_lines("measurements", path);
+    g_auto(GStrv) lines = mv_read_log("measurements", path);
     return mv_measurements_parse(path, lines);
 }
 

@@ -10,10 +10,7 @@ enum {
     MV_LARGEST_CALIBRATION_MIB = 16,
     MV_MOST_LINES = 10000000, /* of a file other than XML */
     MV_LONGEST_LINE_MIB = 16,
-    MV_LONGEST_NAME = 255, /* in a platform or a hostfile */
-    MV_MOST_ELEMENTS = 10000000,
-    MV_DEEPEST_XML = 200,
-    MV_MOST_ENTITY_MIB = 16,      /* of text that entities add */
+    MV_LONGEST_NAME = 255,        /* in a platform or a hostfile */
     MV_MOST_LINKS = 20000000,     /* that a topology makes */
     MV_LARGEST_FULL_ZONE = 20000, /* SimGrid's table has the square of it */
     MV_LARGEST_FLOYD_ZONE = 2000, /* SimGrid takes the cube of it in steps */

@@ -18,10 +18,7 @@ void mv_make_plain(GString *text) {
     for (const char *from = text->str; *from;) {
         gunichar character = (guchar)*from < 0x80 ? 0 : g_utf8_get_char_validated(from, -1);
         const char *plain = character && g_unichar_validate(character) ? plain_form_of(character) : NULL;
-        size_t colour = from[0] == '\033' && from[1] == '[' ? 2 + strspn(from + 2, "0123456789;") : 0;
-        if (colour && (from[colour] == 'm' || from[colour] == 'K')) {
-            from += colour + 1;
-        } else if (plain) {
+        if (plain) {
             from = g_utf8_next_char(from);
             to = mempcpy(to, plain, strlen(plain));
         } else {

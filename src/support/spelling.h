@@ -5,8 +5,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* Replaces what a word processor or a web page puts for a space or a minus, and drops colour codes and
- * what else cannot be seen. */
+/* Replaces what a word processor or a web page puts for a space or a minus, and drops what cannot be seen. */
 void mv_make_plain(GString *text);
 /* The same on a copy, with no blanks at either end. */
 char *mv_plain(const char *text);

@@ -6,7 +6,7 @@
 #include <math.h>
 
 void mv_fuzz(const mv_fuzz_input *input) {
-    g_auto(GStrv) lines = mv_read_lines("measurements", input->path);
+    g_auto(GStrv) lines = mv_read_log("measurements", input->path);
     mv_measurements measurements = mv_measurements_parse(input->path, lines);
     mv_calibration calibration = mv_fit(&measurements);
     g_assert_true(calibration.network->len > 0);
