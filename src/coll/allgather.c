@@ -47,35 +47,16 @@ static void ring(mv_plan *plan, const mv_team *team, const mv_pieces *pieces) {
                       mv_piece(pieces, mv_team_around(team, -round)), mv_team_around(team, -1));
 }
 
-/* The pieces of the pair of ranks that is so many pairs further round. */
-static mv_span pieces_of_pair(const mv_team *team, const mv_pieces *pieces, int distance) {
-    int first = mv_team_around(team, 2 * distance) & ~1;
-    return mv_piece_range(pieces, first, first + 2);
-}
-
-/* p / 2 rounds. Pairs of ranks share their pieces; then each rank passes its latest two to either side in turn. */
-static void neighbor(mv_plan *plan, const mv_team *team, const mv_pieces *pieces) {
-    int partner = team->rank ^ 1, side = partner - team->rank;
-    mv_team_trade(plan, team, mv_piece(pieces, team->rank), partner, mv_piece(pieces, partner), partner);
-    mv_span latest = pieces_of_pair(team, pieces, 0);
-    for (int round = 1; round < team->size / 2; round++) {
-        side = -side;
-        mv_span next = pieces_of_pair(team, pieces, side * ((round + 1) / 2));
-        mv_team_trade(plan, team, latest, mv_team_around(team, side), next, mv_team_around(team, side));
-        latest = next;
-    }
-}
-
 void mv_allgather_among(mv_plan *plan, const mv_team *team, const mv_pieces *pieces, mv_traits traits) {
     mv_method method = mv_choose_among(MV_ALLGATHER, team, pieces->each, traits);
-    if (method == MV_RECURSIVE_DOUBLING)
+    if (mv_algorithm_of(method))
+        mv_algorithm_of(method)->add(plan, &(mv_arguments){team, .pieces = pieces, .traits = traits});
+    else if (method == MV_RECURSIVE_DOUBLING)
         recursive_doubling(plan, team, pieces);
     else if (method == MV_BRUCK)
         bruck(plan, team, pieces);
     else if (method == MV_RING)
         ring(plan, team, pieces);
-    else if (method == MV_NEIGHBOR)
-        neighbor(plan, team, pieces);
     else
         linear(plan, team, pieces);
 }

@@ -36,7 +36,9 @@ static void two_level(mv_plan *plan, const mv_team *team, mv_span data, mv_trait
 
 static void allreduce_among(mv_plan *plan, const mv_team *team, mv_span data, mv_traits traits) {
     mv_method method = mv_choose_among(MV_ALLREDUCE, team, data.bytes, traits);
-    if (method == MV_RECURSIVE_DOUBLING)
+    if (mv_algorithm_of(method))
+        mv_algorithm_of(method)->add(plan, &(mv_arguments){team, .data = data, .traits = traits});
+    else if (method == MV_RECURSIVE_DOUBLING)
         mv_allreduce_doubling(plan, team, data);
     else if (method == MV_RABENSEIFNER)
         mv_allreduce_rabenseifner(plan, team, data, traits);

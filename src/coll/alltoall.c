@@ -110,6 +110,10 @@ void mv_add_alltoall(mv_plan *plan, const mv_pieces *out, const mv_pieces *in, m
         return;
     }
     mv_method method = mv_choose_among(MV_ALLTOALL, &team, out->each, traits);
+    if (mv_algorithm_of(method)) {
+        mv_algorithm_of(method)->add(plan, &(mv_arguments){&team, .pieces = in, .out = out, .traits = traits});
+        return;
+    }
     if (method == MV_BRUCK) {
         bruck(plan, &team, out, in);
         return;

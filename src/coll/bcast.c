@@ -67,7 +67,9 @@ static void two_level(mv_plan *plan, const mv_team *team, mv_span data, int root
 void mv_bcast_among(mv_plan *plan, const mv_team *team, mv_span data, int root, mv_traits traits) {
     mv_method method = mv_choose_among(MV_BCAST, team, data.bytes, traits);
     mv_team from_root = mv_team_from(team, root);
-    if (method == MV_BINOMIAL)
+    if (mv_algorithm_of(method))
+        mv_algorithm_of(method)->add(plan, &(mv_arguments){team, root, data, .traits = traits});
+    else if (method == MV_BINOMIAL)
         binomial(plan, &from_root, data);
     else if (method == MV_BINOMIAL_NONBLOCKING || method == MV_KNOMIAL)
         descend(plan, &from_root, mv_knomial_tree(&from_root, method == MV_KNOMIAL ? 4 : 2), data, 1);

@@ -2,6 +2,16 @@
 
 #include "mpi_model/profile.h"
 
+#define DECLARE(method, collective, name, algorithm) extern const mv_algorithm algorithm;
+#define LIST(method, collective, name, algorithm) [method] = &(algorithm),
+
+MV_ALGORITHM_FILES(DECLARE)
+
+const mv_algorithm *mv_algorithm_of(mv_method method) {
+    static const mv_algorithm *const algorithms[MV_METHODS] = {MV_ALGORITHM_FILES(LIST)};
+    return algorithms[method];
+}
+
 static bool is_reduction(mv_collective collective) {
     return collective == MV_REDUCE || collective == MV_ALLREDUCE;
 }
@@ -11,6 +21,9 @@ static bool has_elements_for(const mv_question *asked, int ranks) {
 }
 
 bool mv_method_applies(const mv_question *asked, mv_method method) {
+    const mv_algorithm *own = mv_algorithm_of(method);
+    if (own)
+        return !own->applies || own->applies(asked);
     bool reduces = is_reduction(asked->collective), may_reorder = !reduces || asked->traits.commutes;
     int size = asked->team->size;
     switch (method) {
@@ -26,8 +39,6 @@ bool mv_method_applies(const mv_question *asked, mv_method method) {
         return has_elements_for(asked, mv_power_of_two_within(size));
     case MV_RECURSIVE_DOUBLING:
         return reduces || mv_is_power_of_two(size);
-    case MV_NEIGHBOR:
-        return size % 2 == 0;
     default:
         return true;
     }

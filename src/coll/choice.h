@@ -31,6 +31,32 @@ typedef struct mv_question {
     mv_traits traits;
 } mv_question;
 
+/* One rank's part in a collective within a team. What the collective does not have is zero. */
+typedef struct mv_arguments {
+    const mv_team *team;
+    int root;
+    /* Of Bcast. In Reduce and Allreduce it holds the rank's input, and then its result if it gets one. */
+    mv_span data;
+    /* The rank's piece in Scatter and Gather; NULL at a root that has it in place. */
+    const mv_span *mine;
+    /* One for each rank: those of the root in Scatter and Gather, those of Allgather with the rank's own in place, and
+     * those that Alltoall receives. */
+    const mv_pieces *pieces;
+    const mv_pieces *out; /* what Alltoall sends, to the rank itself too */
+    mv_traits traits;
+} mv_arguments;
+
+/* What a file that is named in MV_ALGORITHM_FILES defines. */
+typedef struct mv_algorithm {
+    /* Adds the rank's steps; see plan.h and team.h. Spans may have no memory, so it must not look into them. */
+    void (*add)(mv_plan *plan, const mv_arguments *given);
+    /* NULL if it always does. Where it does not, the selector picks another. */
+    bool (*applies)(const mv_question *asked);
+} mv_algorithm;
+
+/* NULL for a method that the collective's own file implements. */
+const mv_algorithm *mv_algorithm_of(mv_method method);
+
 /* The algorithms that a driver has collectives use: a choice of method where there are several, and otherwise the one
  * algorithm. Those that go across are for intercommunicators. See algorithms.h for the arguments. */
 typedef struct mv_algorithm_set {

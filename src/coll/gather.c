@@ -50,8 +50,11 @@ static void binomial(mv_plan *plan, const mv_team *team, const mv_span *mine, co
 }
 
 static void gather_by(mv_plan *plan, mv_method method, const mv_team *team, const mv_span *mine,
-                      const mv_pieces *pieces, int root) {
-    if (method == MV_BINOMIAL)
+                      const mv_pieces *pieces, int root, mv_traits traits) {
+    if (mv_algorithm_of(method))
+        mv_algorithm_of(method)->add(plan,
+                                     &(mv_arguments){team, root, .mine = mine, .pieces = pieces, .traits = traits});
+    else if (method == MV_BINOMIAL)
         binomial(plan, team, mine, pieces, root);
     else
         linear(plan, method, team, mine, pieces, root);
@@ -61,7 +64,7 @@ static void gather_by(mv_plan *plan, mv_method method, const mv_team *team, cons
 static void gather_at_leader(mv_plan *plan, const mv_team *peers, mv_span mine, int root, mv_traits traits) {
     mv_team own = mv_team_of(mv_plan_comm(plan));
     mv_pieces held = own.rank == 0 ? mv_plan_scratch_pieces(plan, mine, own.size) : (mv_pieces){0};
-    gather_by(plan, mv_choose_among(MV_GATHER, &own, mine.bytes, traits), &own, &mine, &held, 0);
+    gather_by(plan, mv_choose_among(MV_GATHER, &own, mine.bytes, traits), &own, &mine, &held, 0, traits);
     if (own.rank == 0) {
         mv_plan_fence(plan);
         mv_team_send(plan, peers, held.all, root);
@@ -76,7 +79,7 @@ void mv_add_gather(mv_plan *plan, const mv_span *mine, const mv_pieces *pieces, 
     bool is_root = peers.rank == root;
     mv_method method = mv_choose_rooted(MV_GATHER, comm, root, is_root ? pieces->each : mine->bytes, traits);
     if (method != MV_REMOTE_LEADER)
-        gather_by(plan, method, &peers, mine, pieces, root);
+        gather_by(plan, method, &peers, mine, pieces, root, traits);
     else if (is_root)
         mv_team_receive(plan, &peers, pieces->all, 0);
     else

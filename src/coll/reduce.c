@@ -78,7 +78,9 @@ static void two_level(mv_plan *plan, const mv_team *team, mv_span data, int root
 void mv_reduce_among(mv_plan *plan, const mv_team *team, mv_span data, int root, mv_traits traits) {
     mv_method method = mv_choose_among(MV_REDUCE, team, data.bytes, traits);
     mv_team from_root = mv_team_from(team, root);
-    if (method == MV_BINOMIAL) {
+    if (mv_algorithm_of(method)) {
+        mv_algorithm_of(method)->add(plan, &(mv_arguments){team, root, data, .traits = traits});
+    } else if (method == MV_BINOMIAL) {
         binomial(plan, team, data, root, traits.commutes);
     } else if (method == MV_BINARY) {
         ascend(plan, &from_root, mv_binary_tree(&from_root), data, traits.element, 1);

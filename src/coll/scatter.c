@@ -82,8 +82,11 @@ static void two_level(mv_plan *plan, const mv_team *team, const mv_pieces *piece
 }
 
 static void scatter_by(mv_plan *plan, mv_method method, const mv_team *team, const mv_pieces *pieces,
-                       const mv_span *mine, int root) {
-    if (method == MV_BINOMIAL)
+                       const mv_span *mine, int root, mv_traits traits) {
+    if (mv_algorithm_of(method))
+        mv_algorithm_of(method)->add(plan,
+                                     &(mv_arguments){team, root, .mine = mine, .pieces = pieces, .traits = traits});
+    else if (method == MV_BINOMIAL)
         binomial(plan, team, pieces, mine, root);
     else if (method == MV_TWO_LEVEL)
         two_level(plan, team, pieces, mine, root);
@@ -100,7 +103,7 @@ static void scatter_from_leader(mv_plan *plan, const mv_team *peers, mv_span min
         mv_team_receive(plan, peers, held.all, root);
         mv_plan_fence(plan);
     }
-    scatter_by(plan, mv_choose_among(MV_SCATTER, &own, mine.bytes, traits), &own, &held, &mine, 0);
+    scatter_by(plan, mv_choose_among(MV_SCATTER, &own, mine.bytes, traits), &own, &held, &mine, 0, traits);
 }
 
 void mv_add_scatter(mv_plan *plan, const mv_pieces *pieces, const mv_span *mine, int root, mv_traits traits) {
@@ -111,7 +114,7 @@ void mv_add_scatter(mv_plan *plan, const mv_pieces *pieces, const mv_span *mine,
     bool is_root = peers.rank == root;
     mv_method method = mv_choose_rooted(MV_SCATTER, comm, root, is_root ? pieces->each : mine->bytes, traits);
     if (method != MV_REMOTE_LEADER)
-        scatter_by(plan, method, &peers, pieces, mine, root);
+        scatter_by(plan, method, &peers, pieces, mine, root, traits);
     else if (is_root)
         mv_team_send(plan, &peers, pieces->all, 0);
     else

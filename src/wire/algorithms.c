@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-enum { MOST_ALGORITHMS = 11 };
+#define NAME_OF(method, collective, name, algorithm) [method] = (name),
+#define OWNER_OF(method, collective, name, algorithm) {method, collective},
 
 static const char *const method_names[MV_METHODS] = {
     [MV_LINEAR] = "linear",
@@ -21,7 +22,6 @@ static const char *const method_names[MV_METHODS] = {
     [MV_RECURSIVE_DOUBLING] = "recursive-doubling",
     [MV_RABENSEIFNER] = "rabenseifner",
     [MV_RING] = "ring",
-    [MV_NEIGHBOR] = "neighbor",
     [MV_BRUCK] = "bruck",
     [MV_SCATTERED] = "scattered",
     [MV_PAIRWISE] = "pairwise",
@@ -29,11 +29,18 @@ static const char *const method_names[MV_METHODS] = {
     [MV_SWAP] = "swap",
     [MV_TWO_LEVEL] = "two-level",
     [MV_REMOTE_LEADER] = "remote-leader",
+    MV_ALGORITHM_FILES(NAME_OF) /* each with its comma */
 };
 
 static const struct {
+    mv_method method;
+    mv_collective collective;
+} files[] = {MV_ALGORITHM_FILES(OWNER_OF)};
+
+/* With the methods that the collective's own file implements. */
+static const struct {
     const char *name;
-    mv_method methods[2][MOST_ALGORITHMS + 1]; /* within a group, and between two */
+    mv_method methods[2][MV_METHODS]; /* within a group, and between two */
 } collectives[MV_COLLECTIVES] = {
     [MV_SCATTER] = {"scatter",
                     {{MV_LINEAR, MV_LINEAR_NONBLOCKING, MV_BINOMIAL, MV_TWO_LEVEL},
@@ -51,7 +58,7 @@ static const struct {
     [MV_ALLREDUCE] = {"allreduce",
                       {{MV_LINEAR, MV_BINOMIAL, MV_REDUCE_BCAST, MV_RECURSIVE_DOUBLING, MV_RABENSEIFNER, MV_RING,
                         MV_TWO_LEVEL}}},
-    [MV_ALLGATHER] = {"allgather", {{MV_LINEAR_NONBLOCKING, MV_RECURSIVE_DOUBLING, MV_BRUCK, MV_RING, MV_NEIGHBOR}}},
+    [MV_ALLGATHER] = {"allgather", {{MV_LINEAR_NONBLOCKING, MV_RECURSIVE_DOUBLING, MV_BRUCK, MV_RING}}},
     [MV_ALLTOALL] = {"alltoall", {{MV_LINEAR_NONBLOCKING, MV_SCATTERED, MV_PAIRWISE, MV_SHIFT, MV_SWAP, MV_BRUCK}}},
 };
 
@@ -79,9 +86,9 @@ mv_selector mv_selector_named(const char *name) {
 }
 
 const char *const *mv_algorithm_names(mv_collective collective, bool inter) {
-    static const char *lists[MV_COLLECTIVES][2][MOST_ALGORITHMS + 1];
+    static const char *lists[MV_COLLECTIVES][2][MV_METHODS];
     const char **names = lists[collective][inter];
-    for (int algorithm = 0; algorithm < MOST_ALGORITHMS; algorithm++)
+    for (int algorithm = 0; algorithm < MV_METHODS; algorithm++)
         names[algorithm] = method_names[mv_algorithm_method(collective, inter, algorithm)];
     return names;
 }
@@ -95,5 +102,11 @@ int mv_algorithm_named(mv_collective collective, bool inter, const char *name) {
 }
 
 mv_method mv_algorithm_method(mv_collective collective, bool inter, int algorithm) {
-    return collectives[collective].methods[inter][algorithm];
+    for (const mv_method *method = collectives[collective].methods[inter]; *method != MV_NO_METHOD; method++)
+        if (algorithm-- == 0)
+            return *method;
+    for (size_t i = 0; !inter && i < sizeof files / sizeof *files; i++)
+        if (files[i].collective == collective && algorithm-- == 0)
+            return files[i].method;
+    return MV_NO_METHOD;
 }

@@ -15,6 +15,15 @@ typedef enum mv_collective {
     MV_COLLECTIVES
 } mv_collective;
 
+/* The algorithms that have a file of their own in src/coll, and work within one group. A line gives a new mv_method,
+ * the collective, the name for users, and the mv_algorithm that the file defines. */
+/* clang-format off */
+#define MV_ALGORITHM_FILES(X) \
+    X(MV_NEIGHBOR, MV_ALLGATHER, "neighbor", mv_allgather_neighbor) \
+    /* clang-format on */
+
+#define MV_METHOD_OF(method, collective, name, algorithm) method,
+
 /* A way to go about a collective. Most serve several. */
 typedef enum mv_method {
     MV_NO_METHOD,
@@ -34,7 +43,6 @@ typedef enum mv_method {
     MV_RECURSIVE_DOUBLING,
     MV_RABENSEIFNER,
     MV_RING,
-    MV_NEIGHBOR,
     MV_BRUCK,
     MV_SCATTERED,
     MV_PAIRWISE,
@@ -42,6 +50,7 @@ typedef enum mv_method {
     MV_SWAP,
     MV_TWO_LEVEL,
     MV_REMOTE_LEADER,
+    MV_ALGORITHM_FILES(MV_METHOD_OF) /* and last their number: */
     MV_METHODS
 } mv_method;
 
