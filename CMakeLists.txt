@@ -54,7 +54,7 @@ add_custom_command(
   VERBATIM)
 add_custom_target(generated DEPENDS ${GENERATED}/stamp)
 
-sources_in(MODEL_SOURCES src/base src/mpi_model)
+sources_in(MODEL_SOURCES src/base src/mpi_model src/requests src/coll src/rma)
 add_library(model OBJECT ${MODEL_SOURCES} ${GENERATED}/functions.c)
 add_dependencies(model generated)
 set_source_files_properties(src/mpi_model/op_kernels.c PROPERTIES COMPILE_OPTIONS -O3) # so that its loops are vectorised
@@ -68,7 +68,7 @@ add_library(mpiverse-files MODULE src/host/child/preload.c src/base/folders.c sr
 target_link_options(mpiverse-files PRIVATE LINKER:-z,initfirst LINKER:-z,now LINKER:-z,defs)
 
 # The library that takes MPICH's place in the program.
-sources_in(LIBRARY_SOURCES src/requests src/coll src/rma src/audit src/host src/host/files src/runtime src/boot sim sim/predict
+sources_in(LIBRARY_SOURCES src/audit src/host src/host/files src/runtime src/boot sim sim/predict
            checker checker/*)
 list(FILTER LIBRARY_SOURCES EXCLUDE REGEX "/stub\\.c$|/coordinator/[^/]*$")
 add_library(mpich SHARED ${LIBRARY_SOURCES} ${API_SOURCES} ${GENERATED}/entries.c)
