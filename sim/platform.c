@@ -147,9 +147,10 @@ void mv_platform_fault(int signal) {
 
 static void start_simgrid(void) {
     /* In a namespace of its own, SimGrid shares neither runtime with the program, which may have replaced operator new.
-     * valgrind cannot follow a second C library. */
+     * valgrind cannot follow a second C library, and in the first, MV_REAL must find SimGrid's C++ runtime. */
+    const char *path = mv_job_text("simgrid-plugin");
     void *plugin =
-        dlmopen(mv_image_named("vgpreload") ? LM_ID_BASE : LM_ID_NEWLM, mv_job_text("simgrid-plugin"), RTLD_LAZY);
+        mv_image_named("vgpreload") ? dlopen(path, RTLD_LAZY | RTLD_GLOBAL) : dlmopen(LM_ID_NEWLM, path, RTLD_LAZY);
     platform.network = plugin ? dlsym(plugin, MV_NETWORK_SYMBOL) : NULL;
     if (!platform.network)
         mv_die("cannot load SimGrid: %s", dlerror());
