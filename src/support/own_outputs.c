@@ -18,6 +18,7 @@ typedef struct kind {
 
 static const kind kinds[] = {
     {"report", true, LEAD FORMAT "\"verdict\":\\s*\"(verified|failed|incomplete)\""},
+    {"report", true, "\\A\\s*{[\\s\\S]*\"verdict\":\\s*\"(verified|failed|incomplete)\""}, /* as a filter has left it */
     {"report", true, LEAD FORMAT "\"simulated_seconds\":[^,]+,\\s*\"findings\":"},
     {"report", true, LEAD FORMAT "\"model\":\\s*" TEXT ",\\s*\"inter\":"},
     {"report", true,
