@@ -1,6 +1,6 @@
 pkg_check_modules(CUNIT IMPORTED_TARGET cunit)
 if(CUNIT_FOUND)
-  sources_in(UNIT_SOURCES unit unit/*)
+  sources_in(UNIT_SOURCES unit unit/* ../checker/strategy)
   set(RULE_SOURCES buffers.c busy_buffers.c collectives.c leaks.c races.c types.c)
   list(TRANSFORM RULE_SOURCES PREPEND ${PROJECT_SOURCE_DIR}/src/audit/)
   set(FILES_SOURCES descriptors.c saved_layer.c snapshot.c)

@@ -1,6 +1,7 @@
 """The checker's reduced search must find what the unreduced one finds. MPIVERSE_SEEDS=FIRST:END tries others."""
 import os
 import re
+import sys
 
 from harness import Case, program
 from unreduced import as_arguments, explore, generate, generate_with_faults
@@ -10,10 +11,12 @@ MOST_STATES = 4000
 
 
 class Reduction(Case):
-    def compare(self, seed, steps, transfers=0, ranks=0):
-        """The outputs that were compared, as text; nothing if the program is too large."""
-        expected = explore(steps, MOST_STATES, transfers, ranks)
-        if not expected:
+    def compare(self, seed, *candidates):
+        """Takes the first program that is small enough. The outputs that were compared, as text; or nothing."""
+        for steps, transfers, ranks in candidates:
+            if expected := explore(steps, MOST_STATES, transfers, ranks):
+                break
+        else:
             return ""
         with self.subTest(seed=seed, program=as_arguments(steps), transfers=transfers, ranks=ranks):
             report = self.report("check", "-n", len(steps), "--keep-going", "--outcomes", "--fail-transfers", transfers,
@@ -29,13 +32,16 @@ class Reduction(Case):
         return f"{as_arguments(steps)} {expected[0]}"
 
     def assert_exercised(self, compared, *features):
+        dropped = [seed for seed, text in zip(SEEDS, compared) if not text]
+        print(f"{len(dropped)} of {len(SEEDS)} seeds are too large for the unreduced search: {dropped}", file=sys.stderr)
+        self.assertLessEqual(len(dropped), len(SEEDS) // 20)
         for feature in features:
             self.assertGreater(sum(feature in text for text in compared), len(SEEDS) // 100, feature)
 
     def test_outcomes_and_deadlocks_agree(self):
-        compared = [self.compare(seed, generate(seed)) for seed in SEEDS]
+        compared = [self.compare(seed, *((generate(seed, messages), 0, 0) for messages in (4, 2, 1))) for seed in SEEDS]
         self.assert_exercised(compared, "cancel", "spineach", "spinprobe", "claim", "swap", "bcast")
 
     def test_they_agree_with_injected_failures(self):
-        compared = [self.compare(seed, *generate_with_faults(seed)) for seed in SEEDS]
+        compared = [self.compare(seed, *(generate_with_faults(seed, messages) for messages in (3, 1))) for seed in SEEDS]
         self.assert_exercised(compared, ":failed", ":dead", ":revoked", "saw dead", "acked 1", "agreed 3", "take", "bcast")

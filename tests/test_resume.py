@@ -145,6 +145,14 @@ class Files(Searches):
         self.assertIn("format=1\n", self.adapted(GOLDEN))
         self.assertEqual(self.check("--resume", self.write("old", self.adapted(GOLDEN))), self.check(*self.words))
 
+    def test_format_1_starts_again_where_its_position_does_not_fit(self):
+        old = self.adapted(GOLDEN)
+        for text, flags in ((re.sub(r"node 1=\d+", "node 1=1", old), ()),
+                            (old.replace("fail ranks=0", "fail ranks=1"), ("--fail-ranks", 1))):
+            whole = self.check(*flags, *self.words)
+            self.assertEqual(self.check("--resume", self.write("old", sealed(text))), whole)
+            self.assertIn("the search starts again", self.printed.stderr)
+
     def test_format_2_adds_only_the_inputs(self):
         without_inputs = re.sub(r"\[inputs\]\n(input .*\n)+\n", "", self.text).replace("format=2", "format=1")
         self.assertEqual(sealed(without_inputs), self.adapted(GOLDEN))

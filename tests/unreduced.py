@@ -34,7 +34,7 @@ def generate(seed, most_messages=4):
                                "spinsome", "spineach"))
             steps[rank].append((name, *sorted(rng.sample(slots[rank], min(len(slots[rank]), rng.randint(1, 2))))))
 
-    for _ in range(rng.randint(2, most_messages)):
+    for _ in range(rng.randint(min(2, most_messages), most_messages)):
         receiver = rng.choice((0, rng.randrange(size)))
         sender, tag = rng.choice([rank for rank in range(size) if rank != receiver]), rng.choice((0, 0, 1))
         pattern = (ANY_SOURCE if rng.random() < wild else sender, ANY_TAG if rng.random() < 0.3 else tag)
@@ -55,12 +55,12 @@ def generate(seed, most_messages=4):
     return [tuple(own) for own in steps]
 
 
-def generate_with_faults(seed):
+def generate_with_faults(seed, most_messages=3):
     """(a program, how many transfers may fail, how many ranks may die)"""
     rng = random.Random(-seed)
     transfers, ranks, revokes = rng.choice(((1, 0, 0), (2, 0, 0), (0, 1, 0), (0, 1, 0), (0, 1, 1), (0, 0, 1), (0, 2, 0),
                                             (1, 1, 0)))
-    program = [list(own) for own in generate(seed, 3)]
+    program = [list(own) for own in generate(seed, most_messages)]
 
     def insert(own, step):
         own.insert(rng.choice([i for i in range(len(own) + 1) if ("swap",) not in own[max(i - 2, 0):i]]), step)
