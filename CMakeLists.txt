@@ -64,7 +64,7 @@ add_library(wire OBJECT src/wire/wire.c src/wire/choices.c src/wire/algorithms.c
 sources_in(LAYER_SOURCES src/host/layer)
 add_library(layer OBJECT ${LAYER_SOURCES})
 add_library(mpiverse-files MODULE src/host/child/preload.c src/base/folders.c src/base/hash.c src/base/kernel.c
-                                  ${LAYER_SOURCES})
+                                  src/base/stack_call.c ${LAYER_SOURCES})
 target_link_options(mpiverse-files PRIVATE LINKER:-z,initfirst LINKER:-z,now LINKER:-z,defs)
 
 # The library that takes MPICH's place in the program.

@@ -1,20 +1,8 @@
 #include "host/side_stack.h"
 
-__asm__(".local side_stack\n.comm side_stack, 65536, 16\n"
-        ".pushsection .text\n.globl mv_on_side_stack\n.hidden mv_on_side_stack\n"
-        ".type mv_on_side_stack, @function\nmv_on_side_stack:\n"
-        "    .cfi_startproc\n"
-        "    push %rbp\n"
-        "    .cfi_def_cfa_offset 16\n"
-        "    .cfi_offset rbp, -16\n"
-        "    mov %rsp, %rbp\n"
-        "    .cfi_def_cfa_register rbp\n"
-        "    lea side_stack+65536(%rip), %rsp\n"
-        "    call *%rsi\n"
-        "    xor %ecx, %ecx; xor %edx, %edx; xor %esi, %esi; xor %edi, %edi\n"
-        "    xor %r8d, %r8d; xor %r9d, %r9d; xor %r10d, %r10d; xor %r11d, %r11d\n"
-        "    leave\n"
-        "    .cfi_def_cfa rsp, 8\n"
-        "    ret\n"
-        "    .cfi_endproc\n"
-        ".size mv_on_side_stack, . - mv_on_side_stack\n.popsection\n");
+#include "base/stack_call.h"
+
+const void *mv_on_side_stack(const void *argument, const void *(*task)(const void *)) {
+    static _Alignas(16) char stack[64 << 10];
+    return (const void *)mv_call_on_stack(argument, (void (*)(void))task, stack + sizeof stack);
+}
