@@ -28,10 +28,11 @@ file(GLOB SECTIONS CONFIGURE_DEPENDS programs/sections/*.c programs/sections/*.c
 add_library(sections OBJECT EXCLUDE_FROM_ALL ${SECTIONS})
 target_compile_options(sections PRIVATE -UNDEBUG)
 
-file(GLOB SUITES CONFIGURE_DEPENDS test_*.py)
+file(GLOB SUITES RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS test_*.py */test_*.py)
+list(FILTER SUITES EXCLUDE REGEX ^sanitizers/)
 foreach(suite IN LISTS SUITES)
   get_filename_component(name ${suite} NAME_WE)
-  add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest -v ${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest -v ${suite} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "MPIVERSE_BUILD=${PROJECT_BINARY_DIR};MPIVERSE_LIBDIR=${LIB_DIR}")
   if(MPIVERSE_SKIP_NO_TEST)
     set_tests_properties(${name} PROPERTIES FAIL_REGULAR_EXPRESSION "skipped 'needs ")

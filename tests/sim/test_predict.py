@@ -4,7 +4,7 @@ import resource
 from xml.etree import ElementTree
 
 from harness import SANITIZED, SOURCE, Case, program
-from test_timing import LARGE, PLATFORM
+from sim.test_timing import LARGE, PLATFORM
 
 COLLECTIVES = ("scatter", "bcast", "gather", "reduce", "allreduce", "allgather", "alltoall")
 ETHERNET = ("-platform", SOURCE / "sim/platforms/ethernet.xml")

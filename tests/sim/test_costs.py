@@ -1,6 +1,6 @@
 """The processor's costs, derived by hand on the platform of test_timing.py: SMALL takes 3 ms, and LARGE 1.002 s."""
 from harness import SOURCE, Case, by_rank, program
-from test_timing import LARGE, ON_CALL, PLATFORM, SMALL
+from sim.test_timing import LARGE, ON_CALL, PLATFORM, SMALL
 
 OVERHEADS = ["smpi/os:0:0.1:0", "smpi/ois:0:0.2:0", "smpi/or:0:0.4:0"]
 

@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from harness import BIN, BUILD, LIBDIR, SOURCE, Case, by_rank, marked_lines
-from test_resume import sealed
+from checker.test_resume import sealed
 
 SOURCES = SOURCE / "tests/programs/sections"
 GOLDEN = SOURCE / "tests/golden"

@@ -3,7 +3,7 @@ import json
 import sys
 
 from harness import BIN, SANITIZED, Case, program
-from test_misbehaviour import PEAK
+from host.test_misbehaviour import PEAK
 
 PROGRAM = program("far_ahead")
 SMALL, LARGE = 60000, 1 << 20

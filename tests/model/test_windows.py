@@ -2,7 +2,7 @@
 from itertools import permutations
 
 from harness import SOURCE, Case, by_rank, program
-from test_timing import PLATFORM
+from sim.test_timing import PLATFORM
 
 WINDOWS = program("windows")
 
