@@ -84,7 +84,7 @@ static void report(const mv_finding *finding) {
     tally.latest_finding = finding->kind;
 }
 
-_Noreturn static void halt(void) {
+__attribute__((noreturn)) static void halt(void) {
     coroutines[mv_self->id].has_ended = true;
     for (;;)
         yield();
