@@ -197,7 +197,7 @@ class Exec(CiCase):
     def test_refusals(self):
         for flags, words, phrase in (
                 ("", "-n 1 a : -wdir x b", "whole job"), ("", "-configfile f", "MPMD"), ("", "-n 2", "no program"),
-                ("", "-n", "lacks a value"), ("", "-env A", "lacks a value"), ("", "-n 0 a", "whole number"),
+                ("", "-n", "needs a value"), ("", "-env A", "needs a value"), ("", "-n 0 a", "whole number"),
                 ("", "-x =1 a", "name of a variable"), ("", "--keep-going a", "MPIVERSE_FLAGS"),
                 ("", "-wdir missing a", "missing"), ("", "-H x -f y a", "leave one out"), ("chek", "a", "'chek'"),
                 ("check 'x", "a", "MPIVERSE_FLAGS"), ("check 60", "a", "'60'"), ("check --junit", "a", "needs a value"),

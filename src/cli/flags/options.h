@@ -1,4 +1,4 @@
-/* The command line. Long options take one dash or two, and `=` or a space. */
+/* The flags of mpiverse's commands. */
 #ifndef MV_OPTIONS_H
 #define MV_OPTIONS_H
 
@@ -55,7 +55,5 @@ mv_options mv_options_preview(mv_command command, const char *name, char **words
 mv_options mv_options_glance(mv_command command, char **words);
 /* The flags that the words start with, but for those whose first name is in a list with spaces. */
 char **mv_flags_without(mv_command command, char **words, const char *names);
-/* For the words after an unknown flag: whether the first is more like its value than like a program. */
-bool mv_looks_like_value(char *const *words);
 
 #endif

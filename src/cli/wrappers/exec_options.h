@@ -11,8 +11,7 @@ typedef struct mv_exec_options {
     GString *variables; /* those that flags have named, as lines of NAME=VALUE */
     GPtrArray *job;     /* the programs with their own flags, in mpiverse's words; it ends in NULL */
     bool has_sections;
-    char **operands; /* that are left to read */
-    char *fault;     /* the first, for the caller to refuse; the rest is then a guess */
+    char *fault; /* the first, for the caller to refuse; the rest is then a guess */
 } mv_exec_options;
 
 /* Sets the variables of the whole job in this process. Prints the help or the version and exits if the words ask for
