@@ -1,5 +1,6 @@
 #include "checker/deadlock/replay.h"
 
+#include "checker/explore/alternatives.h"
 #include "checker/inject/faults.h"
 
 #include <string.h>
@@ -35,7 +36,7 @@ static bool holds(void *reach, int event) {
 }
 
 static mv_prefix prefix_of(const mv_reach *reach) {
-    return (mv_prefix){holds, (void *)reach, 0, false};
+    return (mv_prefix){.holds = holds, .context = (void *)reach};
 }
 
 /* A library that has not met the fault ends it well. What is held has another branch to show where it is stuck. */
@@ -142,42 +143,33 @@ static void force_with_past(progress *state, int goal) {
         note_buffering(&state->reach, mv_events.events.items[state->past.items[i]].call);
 }
 
-/* A library that could give the asker a message now goes on to `recorded`, unless that message is cancelled first. */
-static int step_on_offer(mv_reach *reach, mv_asker asker, int recorded) {
-    asker.sleep_set = NULL;
+static mv_readiness forced_readiness(const mv_prefix *prefix, const mv_wait_record *wait, const mv_entry *entry) {
+    const mv_reach *reach = prefix->context;
+    bool is_pending = entry->op && !has_happened(reach, entry->op->done);
+    bool is_interrupted = is_pending && mv_interruptions_of(prefix, entry);
+    bool is_ready = is_interrupted || mv_must_complete(reach, entry);
+    bool has_failed = is_ready && (is_pending || mv_entry_has_failed(entry));
+    return (mv_readiness){is_ready, .ends_early = is_interrupted || (wait->failure_obliges && has_failed)};
+}
+
+/* A library that has to decide the choice now goes on to `recorded`, unless the message is cancelled first. */
+static int step_of_choice(const mv_reach *reach, mv_pending choice, int recorded) {
     mv_prefix prefix = prefix_of(reach);
-    const mv_op_record *send = mv_offer_in(&prefix, &asker);
-    if (!send)
+    prefix.readiness = forced_readiness;
+    choice.wakes_all = true;
+    const mv_alternatives *forced = mv_alternatives_of(&prefix, choice, 1);
+    if (forced->can_complete || forced->faults)
+        return recorded;
+    if (forced->messages.count == 0)
         return MV_NEVER;
+    const mv_op_record *send = forced->messages.items[0];
     return send->cancelled && (recorded == MV_NEVER || send->resolved < recorded) ? send->resolved : recorded;
 }
 
-static bool must_end(const mv_reach *reach, int rank, const mv_wait_record *wait) {
-    mv_prefix prefix = prefix_of(reach);
-    int ready = 0, failed = 0;
-    if (wait->rule == MV_PROBE)
-        return mv_threats_in(&prefix, rank, &wait->exposure) != 0;
-    for (const mv_entry *entry = wait->entries; entry < wait->entries + wait->count; entry++) {
-        if (mv_interruptions_of(&prefix, entry) && !has_happened(reach, entry->op->done))
-            return true;
-        if (!mv_must_complete(reach, entry))
-            continue;
-        ready++;
-        failed += wait->failure_obliges &&
-                  (mv_entry_has_failed(entry) || (entry->op && !has_happened(reach, entry->op->done)));
-    }
-    return mv_rule_can_end(wait->rule, wait->count, ready, failed);
-}
-
-static int step_of_call(mv_reach *reach, const mv_call_record *call) {
+static int step_of_call(const mv_reach *reach, const mv_call_record *call) {
     int step = never_waits(call) ? call->returned : MV_NEVER;
-    for (int i = 0; i < call->wait_count && step == MV_NEVER; i++) {
-        const mv_wait_record *wait = call->waits[i];
-        if (must_end(reach, call->rank, wait))
-            step = call->returned;
-        else if (wait->rule == MV_PROBE)
-            step = step_on_offer(reach, mv_asker_of_probe(wait), call->returned);
-    }
+    for (int i = 0; i < call->wait_count && step == MV_NEVER; i++)
+        step = step_of_choice(reach, (mv_pending){.wait = call->waits[i], .rank = call->rank}, call->returned);
     return step;
 }
 
@@ -197,7 +189,7 @@ static int next_choice(progress *state) {
     for (int i = state->first_open_op; i < mv_run.ops.count && step == MV_NEVER; i++) {
         const mv_op_record *op = mv_run.ops.items[i];
         if (is_open_receive(reach, op) && reach->happened[op->posted])
-            step = step_on_offer(reach, mv_asker_of_receive(op), op->resolved);
+            step = step_of_choice(reach, (mv_pending){.receive = op}, op->resolved);
     }
     return step;
 }
@@ -222,7 +214,7 @@ mv_reach mv_reach_all(void) {
 mv_reach mv_deadlock_replay(bool lenient) {
     progress state = {.reach = new_reach(lenient, false),
                       .watches = MV_NEW_ARRAY(struct watch, mv_events.events.count)};
-    mv_offers_rewind();
+    mv_alternatives_rewind();
     for (int event = 0; event < mv_events.events.count; event++)
         consider(&state, event);
     spread_news(&state);

@@ -1,5 +1,6 @@
 #include "checker/explore/backtrack.h"
 
+#include "checker/explore/alternatives.h"
 #include "checker/explore/choices.h"
 #include "checker/inject/faults.h"
 #include "checker/state.h"
@@ -19,8 +20,14 @@ static bool could_be_cancelled_first(const mv_prefix *rest, const mv_op_record *
     return op && mv_prefix_holds(rest, op->cancel_asked);
 }
 
-static bool has_new_message(const mv_prefix *rest, mv_asker asker) {
-    return mv_offer_in(rest, &asker) != NULL;
+static bool has_new_message(const mv_prefix *rest, const mv_op_record *receive) {
+    return mv_alternatives_of(rest, (mv_pending){.receive = receive}, 1)->messages.count > 0;
+}
+
+static bool wait_has_more(const mv_prefix *rest, int rank, const mv_wait_record *wait) {
+    const mv_alternatives *more = mv_alternatives_of(rest, (mv_pending){.wait = wait, .rank = rank}, 1);
+    return more->messages.count > 0 || more->faults || more->can_complete ||
+           could_be_cancelled_first(rest, wait->found);
 }
 
 static bool could_fail_unmatched(const mv_prefix *rest, const mv_op_record *receive) {
@@ -36,7 +43,7 @@ static bool could_fail_unmatched(const mv_prefix *rest, const mv_op_record *rece
 static bool receive_has_more(const mv_prefix *rest, const mv_op_record *receive) {
     return could_be_cancelled_first(rest, receive) || could_be_cancelled_first(rest, receive->partner) ||
            (receive->envelope.source == MPI_ANY_SOURCE &&
-            (has_new_message(rest, mv_asker_of_receive(receive)) || could_fail_unmatched(rest, receive)));
+            (has_new_message(rest, receive) || could_fail_unmatched(rest, receive)));
 }
 
 static bool failure_has_more(const mv_prefix *rest, const mv_op_record *op) {
@@ -44,25 +51,8 @@ static bool failure_has_more(const mv_prefix *rest, const mv_op_record *op) {
         return true;
     if (op->held)
         return false;
-    return op->cancelled ? has_new_message(rest, mv_asker_of_receive(op))
+    return op->cancelled ? has_new_message(rest, op)
                          : mv_prefix_holds(rest, op->kind == MV_SENDING ? op->matched : op->would_be_done);
-}
-
-static bool wait_has_more(const mv_prefix *rest, int rank, const mv_wait_record *wait) {
-    if (wait->rule == MV_PROBE)
-        return could_be_cancelled_first(rest, wait->found) || has_new_message(rest, mv_asker_of_probe(wait)) ||
-               mv_threats_in(rest, rank, &wait->exposure) & ~wait->sleeping_threats;
-    int ready = 0, failed = 0, fresh = 0;
-    for (const mv_entry *entry = wait->entries; entry < wait->entries + wait->count; entry++) {
-        bool is_done = entry->op ? mv_prefix_holds(rest, entry->op->done) : entry->done_locally;
-        bool can_fail = !is_done && entry->op && mv_threats_to_op(rest, entry->op);
-        bool can_be_interrupted = mv_interruptions_of(rest, entry) != 0;
-        ready += is_done || can_fail || can_be_interrupted;
-        failed += can_be_interrupted ||
-                  (wait->rule == MV_ALL_OR_FAILURE && (can_fail || (is_done && mv_entry_has_failed(entry))));
-        fresh += ((is_done || can_fail) && !entry->is_asleep) || (can_be_interrupted && !entry->is_interruption_asleep);
-    }
-    return fresh > 0 && mv_rule_can_end(wait->rule, wait->count, ready, failed);
 }
 
 /* Taking a message away can change what others do without being their cause, so this errs on the side of a branch:
@@ -87,7 +77,7 @@ static bool call_has_more(const mv_prefix *rest, const mv_call_record *call) {
     if (call->kind == MV_CANCELLING && call->cancelled->kind == MV_SENDING)
         return send_could_be_taken_first(rest, call->cancelled);
     if (call->kind == MV_CANCELLING)
-        return has_new_message(rest, mv_asker_of_receive(call->cancelled));
+        return has_new_message(rest, call->cancelled);
     for (int i = 0; i < call->wait_count && !call->in_cycle; i++)
         if (wait_has_more(rest, call->rank, call->waits[i]))
             return true;
@@ -103,7 +93,7 @@ static int event_of(const mv_open_choice *choice) {
 void mv_find_backtrack_points(void) {
     const mv_open_choice *choices = mv_choices.on_path.items;
     mv_causal_futures futures;
-    mv_offers_rewind();
+    mv_alternatives_rewind();
     for (int first = 0; first < mv_choices.on_path.count; first += futures.root_count) {
         futures.root_count = MV_MIN((int)MV_COUNT_OF(futures.roots), mv_choices.on_path.count - first);
         for (int i = 0; i < futures.root_count; i++)
@@ -111,7 +101,7 @@ void mv_find_backtrack_points(void) {
         mv_causal_futures_begin(&futures);
         for (int i = 0; i < futures.root_count; i++) {
             const mv_open_choice *choice = &choices[first + i];
-            mv_prefix rest = {remains, &(without){&futures, i}, futures.roots[i], true};
+            mv_prefix rest = {remains, &(without){&futures, i}, futures.roots[i], .cancels_may_wait = true};
             bool has_more = choice->receive ? receive_has_more(&rest, choice->receive)
                             : choice->call  ? call_has_more(&rest, choice->call)
                                             : failure_has_more(&rest, choice->abandoned);

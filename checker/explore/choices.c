@@ -1,6 +1,7 @@
 #include "checker/explore/choices.h"
 
 #include "base/hash.h"
+#include "checker/explore/alternatives.h"
 #include "checker/explore/subsets.h"
 #include "checker/inject/faults.h"
 #include "checker/schedule/schedule.h"
@@ -8,10 +9,13 @@
 #include "checker/state.h"
 #include "checker/strategy/strategies.h"
 
+#include <limits.h>
+
 mv_choices_made mv_choices;
 
 void mv_choices_begin(void) {
     mv_choices = (mv_choices_made){0};
+    mv_alternatives_begin();
 }
 
 void mv_make_runnable(int rank) {
@@ -73,21 +77,6 @@ bool mv_choose_to_match_now(mv_op_record *receive, mv_op_record *send) {
     return false;
 }
 
-static mv_op_record *offer(const mv_mailbox *mailbox, mv_envelope pattern, const mv_receive *receive, int source) {
-    if (!mailbox->streams[source].first || (pattern.source != MPI_ANY_SOURCE && pattern.source != source))
-        return NULL;
-    const mv_message *message = mv_inbox_offer(mailbox->inbox, pattern, receive, source);
-    return message ? message->note : NULL;
-}
-
-mv_op_record *mv_offer_to_receive(const mv_op_record *receive, int source) {
-    return offer(receive->mailbox, receive->envelope, receive->operation->receive, source);
-}
-
-mv_op_record *mv_offer_to_probe(const mv_wait_record *probe, int source) {
-    return offer(probe->mailbox, probe->pattern, NULL, source);
-}
-
 void mv_take_message(mv_op_record *receive, mv_op_record *send) {
     mv_inbox_match(receive->operation->receive, send->message);
 }
@@ -136,31 +125,15 @@ bool mv_answer_if_certain(mv_call_record *call, const mv_wait *live) {
     return true;
 }
 
-typedef MV_ARRAY(mv_op_record *) offer_list;
-
-/* Appends the offers that are not asleep, in the order of their senders. */
-static void list_offers(offer_list *offers, const mv_mailbox *mailbox, mv_envelope pattern, const mv_receive *receive,
-                        mv_op_record *const *sleep_set) {
-    if (!mv_inbox_oldest(mailbox->inbox, pattern))
-        return;
-    for (int source = 0; source < mailbox->sender_count; source++) {
-        mv_op_record *send = offer(mailbox, pattern, receive, source);
-        if (send && !mv_is_asleep(sleep_set, send))
-            MV_PUSH(*offers, send);
-    }
-}
-
 static bool choose_for_receive(mv_op_record *receive) {
-    offer_list offers = {0};
-    list_offers(&offers, receive->mailbox, receive->envelope, receive->operation->receive, receive->sleep_set);
-    if (offers.count == 0)
+    const mv_alternatives *now = mv_alternatives_of(NULL, (mv_pending){.receive = receive}, INT_MAX);
+    if (now->messages.count == 0)
         return false;
-    int taken = choose(MV_CHOICE_RACE, offers.count, (mv_open_choice){.receive = receive});
-    for (int i = 0; i < offers.count; i++)
-        put_to_sleep(&receive->sleep_set, offers.items[i]);
+    int taken = choose(MV_CHOICE_RACE, now->messages.count, (mv_open_choice){.receive = receive});
+    for (int i = 0; i < now->messages.count; i++)
+        put_to_sleep(&receive->sleep_set, now->messages.items[i]);
     if (taken != MV_BACKTRACK)
-        mv_take_message(receive, offers.items[taken]);
-    mv_free(offers.items);
+        mv_take_message(receive, now->messages.items[taken]);
     return true;
 }
 
@@ -171,18 +144,16 @@ static int nth_fault(mv_threats threats, int index) {
 }
 
 static int ways_to_end_probe(int rank, mv_wait_record *probe, int wanted, bool mark) {
-    offer_list offers = {0};
-    list_offers(&offers, probe->mailbox, probe->pattern, NULL, probe->sleep_set);
-    mv_threats threats = mv_threats_now(rank, &probe->exposure) & ~probe->sleeping_threats;
-    int count = offers.count + __builtin_popcountll(threats);
-    if (wanted >= 0 && wanted < offers.count)
-        probe->found = offers.items[wanted];
+    const mv_alternatives *now = mv_alternatives_of(NULL, (mv_pending){.wait = probe, .rank = rank}, INT_MAX);
+    mv_threats threats = now->faults;
+    int count = now->messages.count + __builtin_popcountll(threats);
+    if (wanted >= 0 && wanted < now->messages.count)
+        probe->found = now->messages.items[wanted];
     else if (wanted >= 0 && wanted < count)
-        probe->fault = nth_fault(threats, wanted - offers.count);
-    for (int i = 0; mark && i < offers.count; i++)
-        put_to_sleep(&probe->sleep_set, offers.items[i]);
+        probe->fault = nth_fault(threats, wanted - now->messages.count);
+    for (int i = 0; mark && i < now->messages.count; i++)
+        put_to_sleep(&probe->sleep_set, now->messages.items[i]);
     probe->sleeping_threats |= mark ? threats : 0;
-    mv_free(offers.items);
     return count;
 }
 
@@ -200,7 +171,8 @@ static int ways_to_answer(int rank, mv_wait_record *wait, int wanted, bool mark)
         return ways_to_end_probe(rank, wait, wanted, mark);
     bool bounded = false;
     find_interruptions(wait);
-    int count = mv_subset_count(wait, &bounded);
+    bool can_complete = mv_alternatives_of(NULL, (mv_pending){.wait = wait, .rank = rank}, 0)->can_complete;
+    int count = can_complete ? mv_subset_count(wait, &bounded) : 0;
     mv_search->totals.bounds |= bounded ? MV_BOUND_SUBSETS : 0;
     if (wanted >= 0 && wanted < count)
         mv_subset_choose(wait, wanted);
@@ -302,19 +274,18 @@ bool mv_choose_next(void) {
            (!mv_the_strategy->is_exhaustive && let_one_poll_miss());
 }
 
-static bool has_offer(const mv_mailbox *mailbox, mv_envelope pattern, const mv_receive *receive) {
-    for (int source = 0; source < mailbox->sender_count; source++)
-        if (offer(mailbox, pattern, receive, source))
-            return true;
-    return false;
+static bool has_offer(mv_pending choice) {
+    choice.wakes_all = true;
+    return mv_alternatives_of(NULL, choice, 1)->messages.count > 0;
 }
 
 static bool is_starved(const mv_call_record *call) {
     if (call->kind == MV_INSISTING || call->kind == MV_CANCELLING)
         return true;
     const mv_wait_record *probe = call->wait_count == 1 && call->waits[0]->rule == MV_PROBE ? call->waits[0] : NULL;
-    return call->is_asleep && (!probe || probe->sleeping_threats ||
-                               has_offer(probe->mailbox, probe->pattern, NULL)); /* its offer may be cancelled */
+    return call->is_asleep &&
+           (!probe || probe->sleeping_threats ||
+            has_offer((mv_pending){.wait = probe, .rank = call->rank})); /* its offer may be cancelled */
 }
 
 /* A failure that this branch is for has not come about. */
@@ -338,7 +309,7 @@ bool mv_choices_starved(void) {
             return true;
     for (int i = 0; i < mv_run.ops.count; i++) {
         const mv_op_record *op = mv_run.ops.items[i];
-        if (op->sleep_set && op->resolved == MV_NEVER && has_offer(op->mailbox, op->envelope, op->operation->receive))
+        if (op->sleep_set && op->resolved == MV_NEVER && has_offer((mv_pending){.receive = op}))
             return true;
     }
     return false;

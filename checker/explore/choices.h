@@ -37,9 +37,6 @@ bool mv_choose_next(void);
 /* Whether something is still waiting only because what it could do is explored in another branch. */
 bool mv_choices_starved(void);
 
-/* The message from `source` that a receive or a probe may take now. */
-mv_op_record *mv_offer_to_receive(const mv_op_record *receive, int source);
-mv_op_record *mv_offer_to_probe(const mv_wait_record *probe, int source);
 void mv_take_message(mv_op_record *receive, mv_op_record *send);
 void mv_end_call(mv_call_record *call, int wait_index);
 

@@ -111,8 +111,8 @@ int mv_subset_count(const mv_wait_record *wait, bool *bounded) {
 void mv_subset_choose(mv_wait_record *wait, int index) {
     ready_set ready = gather(wait);
     subset next = {0};
-    for (int sleep_set = 0; index >= 0; sleep_set++) {
-        next = candidate(&ready, sleep_set);
+    for (int number = 0; index >= 0; number++) {
+        next = candidate(&ready, number);
         index -= is_to_be_tried(&ready, &next);
     }
     for (int position = 0; position < ready.count; position++)

@@ -1,5 +1,6 @@
 #include "checker/schedule/follow.h"
 
+#include "checker/explore/alternatives.h"
 #include "checker/explore/choices.h"
 #include "checker/inject/faults.h"
 #include "checker/schedule/schedule.h"
