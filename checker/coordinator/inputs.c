@@ -53,7 +53,8 @@ static char *digest_of_folder(const char *path) {
     guint64 sum = 0;
     for (const char *name; folder && (name = g_dir_read_name(folder));) {
         g_autofree char *entry = g_build_filename(path, name, NULL);
-        if (!g_regex_match_simple("^" MV_LAYERS_PREFIX "|\\.(checkpoint(\\.old)?|schedule)$", name, G_REGEX_RAW, 0) &&
+        if (!g_regex_match_simple("^" MV_LAYERS_PREFIX "|\\.(checkpoint(\\.old)?|schedule)(\\.[A-Z0-9]{6})?$", name,
+                                  G_REGEX_RAW, 0) &&
             (mv_is_input(entry) || !mv_has_role(entry)))
             sum += g_str_hash(name);
     }

@@ -13,31 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static GSList *temporaries;
 static GHashTable *removed_modes; /* by the canonical path */
-
-static void remove_temporaries(void) {
-    for (const GSList *each = temporaries; each; each = each->next)
-        unlink(each->data);
-}
-
-static char *name_beside(const char *target) {
-    g_autofree char *folder = g_path_get_dirname(target);
-    return g_strdup_printf("%s/.mpiverse-%08x%08x", folder, g_random_int(), g_random_int());
-}
-
-/* A file without a name is gone even after SIGKILL, but not every file system has them. */
-static int open_beside(mv_draft *draft, mode_t mode) {
-    g_autofree char *folder = g_path_get_dirname(draft->target);
-    int descriptor = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
-    if (descriptor >= 0)
-        return descriptor;
-    if (!temporaries)
-        atexit(remove_temporaries);
-    draft->temporary = name_beside(draft->target);
-    temporaries = g_slist_prepend(temporaries, draft->temporary);
-    return open(draft->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
-}
 
 /* That of the file which the target replaces, be it gone already; or 0. */
 static mode_t earlier_mode(const char *target) {
@@ -48,59 +24,62 @@ static mode_t earlier_mode(const char *target) {
     return removed_modes ? GPOINTER_TO_UINT(g_hash_table_lookup(removed_modes, key)) : 0;
 }
 
-static int open_descriptor(mv_draft *draft, const char *path, mv_secrecy secrecy) {
+/* The regular file that a path stands for, which need not exist; NULL if the bytes go straight to their place. */
+static char *target_of(const char *path) {
+    g_autofree char *target = mv_final_path(path);
+    struct stat older;
+    bool is_regular = stat(path, &older) == 0 ? S_ISREG(older.st_mode) : errno == ENOENT;
+    return is_regular && mv_descriptor_named(target) < 0 ? g_steal_pointer(&target) : NULL;
+}
+
+static int open_in_place(const char *path) {
     g_autofree char *target = mv_final_path(path);
     int own = mv_descriptor_named(target);
-    struct stat older;
-    if (own >= 0) {
-        fflush(stdout);
-        return fcntl(own, F_DUPFD_CLOEXEC, 0);
-    }
-    draft->replaces = stat(path, &older) == 0;
-    if (draft->replaces ? !S_ISREG(older.st_mode) : errno != ENOENT)
-        return open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
-    draft->target = g_steal_pointer(&target);
-    mode_t mode = secrecy == MV_PRIVATE ? S_IRUSR | S_IWUSR : earlier_mode(draft->target);
-    int descriptor = open_beside(draft, mode ? mode & ACCESSPERMS : DEFFILEMODE);
-    if (descriptor >= 0 && mode)
-        fchmod(descriptor, mode & ACCESSPERMS);
+    fflush(stdout);
+    return own >= 0 ? fcntl(own, F_DUPFD_CLOEXEC, 0) : open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+}
+
+/* A file without a name is gone even after SIGKILL. */
+static int open_unnamed_beside(const char *target) {
+    g_autofree char *name = g_strconcat(target, ".XXXXXX", NULL);
+    int descriptor = g_mkstemp_full(name, O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (descriptor >= 0)
+        unlink(name);
     return descriptor;
 }
 
-int mv_draft_open(mv_draft *draft, const char *path, mv_secrecy secrecy) {
-    *draft = (mv_draft){0};
-    int descriptor = open_descriptor(draft, path, secrecy);
+/* Signals wait, so that none leaves GLib's temporary file behind. */
+static int replace(const char *target, const char *bytes, size_t length, mv_secrecy secrecy) {
+    mode_t mode = secrecy == MV_PRIVATE ? S_IRUSR | S_IWUSR : earlier_mode(target);
+    sigset_t all, usual;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &usual);
+    if (secrecy == MV_PRIVATE) /* some versions of GLib pass the older file's mode on */
+        chmod(target, mode);
+    bool is_done = g_file_set_contents_full(target, bytes, (gssize)length,
+                                            G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING,
+                                            (int)(mode ? mode & ACCESSPERMS : DEFFILEMODE), NULL);
+    int error = is_done ? 0 : errno ? errno : EIO;
+    if (is_done && mode) /* whatever the umask */
+        chmod(target, mode & ACCESSPERMS);
+    sigprocmask(SIG_SETMASK, &usual, NULL);
+    return error;
+}
+
+int mv_draft_open(mv_draft *draft, const char *path) {
+    draft->target = target_of(path);
+    int descriptor = draft->target ? open_unnamed_beside(draft->target) : open_in_place(path);
     draft->file = descriptor < 0 ? NULL : fdopen(descriptor, "w");
     return draft->file ? 0 : errno;
 }
 
-/* A link cannot replace a file, so an older one takes a temporary name and a rename. */
-static int put_in_place(const mv_draft *draft) {
-    if (draft->temporary)
-        return rename(draft->temporary, draft->target) == 0 ? 0 : errno;
-    g_autofree char *unnamed = g_strdup_printf("/proc/self/fd/%d", fileno(draft->file));
-    g_autofree char *temporary = name_beside(draft->target);
-    if (linkat(AT_FDCWD, unnamed, AT_FDCWD, draft->target, AT_SYMLINK_FOLLOW) == 0)
-        return 0;
-    if (linkat(AT_FDCWD, unnamed, AT_FDCWD, temporary, AT_SYMLINK_FOLLOW) == 0 && rename(temporary, draft->target) == 0)
-        return 0;
-    int error = errno;
-    unlink(temporary);
-    return error;
-}
-
 int mv_draft_commit(mv_draft *draft) {
     int error = fflush(draft->file) == 0 ? 0 : errno;
-    /* A network file system may tell of a full disk no sooner. */
-    if (!error && draft->target && (draft->replaces || draft->temporary) && fsync(fileno(draft->file)) != 0 &&
-        errno != EINVAL)
-        error = errno;
     if (!error && draft->target) {
-        sigset_t all, usual;
-        sigfillset(&all);
-        sigprocmask(SIG_BLOCK, &all, &usual);
-        error = put_in_place(draft);
-        sigprocmask(SIG_SETMASK, &usual, NULL);
+        g_autoptr(GMappedFile) whole = g_mapped_file_new_from_fd(fileno(draft->file), FALSE, NULL);
+        error = whole ? replace(draft->target, g_mapped_file_get_contents(whole), g_mapped_file_get_length(whole),
+                                MV_PUBLIC)
+                      : ENOMEM;
     }
     fclose(draft->file);
     g_clear_pointer(&draft->target, g_free);
@@ -117,6 +96,8 @@ void mv_require_writable(const char *what, const char *path) {
     mv_claim_output(what, path);
     if (own >= 0)
         return;
+    if (strlen(basename(target)) > MV_LONGEST_OUTPUT_NAME)
+        mv_refuse("cannot write the %s %s: its name is longer than %d bytes", what, path, MV_LONGEST_OUTPUT_NAME);
     if (!mv_may_replace(what, path))
         mv_refuse("%s exists and is no %s of mpiverse's; remove it, or name another file", path, what);
     if (access(path, W_OK) != 0 && (errno != ENOENT || access(folder, W_OK) != 0))
@@ -126,8 +107,11 @@ void mv_require_writable(const char *what, const char *path) {
 }
 
 int mv_try_to_write(const char *path, const char *bytes, size_t length, mv_secrecy secrecy) {
+    g_autofree char *target = target_of(path);
+    if (target)
+        return replace(target, bytes, length, secrecy);
     mv_draft draft;
-    int error = mv_draft_open(&draft, path, secrecy);
+    int error = mv_draft_open(&draft, path);
     if (error)
         return error;
     if (fwrite(bytes, 1, length, draft.file) == length)

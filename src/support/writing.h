@@ -5,21 +5,23 @@
 #ifndef MV_WRITING_H
 #define MV_WRITING_H
 
+#include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
 
+enum { MV_LONGEST_OUTPUT_NAME = NAME_MAX - (sizeof ".XXXXXX" - 1) }; /* GLib's temporary file adds that */
+
+/* A public file that is written bit by bit. */
 typedef struct mv_draft {
     FILE *file;
-    char *target;    /* the file to replace; NULL if the bytes go straight to their place */
-    char *temporary; /* NULL while the draft has no name */
-    bool replaces;
+    char *target; /* the file to replace; NULL if the bytes go straight to their place */
 } mv_draft;
 
 /* A public file gets the mode of the one that it replaces, and a private one is for its owner alone. */
 typedef enum mv_secrecy { MV_PUBLIC, MV_PRIVATE } mv_secrecy;
 
 /* These three return 0 or an errno. A draft that is not committed goes when the launcher does. */
-int mv_draft_open(mv_draft *draft, const char *path, mv_secrecy secrecy);
+int mv_draft_open(mv_draft *draft, const char *path);
 int mv_draft_commit(mv_draft *draft);
 int mv_try_to_write(const char *path, const char *bytes, size_t length, mv_secrecy secrecy);
 

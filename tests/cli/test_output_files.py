@@ -50,6 +50,12 @@ class Files(Case):
         self.mpiverse("run", "--json", "link", *RING)
         self.assertEqual(json.loads((self.folder / "new").read_text())["findings"], [])
 
+    def test_a_name_that_is_too_long_is_refused_before_the_run(self):
+        self.mpiverse("run", "--timeline", "t" * 248, *RING)
+        done = self.mpiverse("run", "--timeline", "t" * 249, *RING, status=2)
+        self.assertIn("longer than 248 bytes", done.stderr)
+        self.assertEqual((done.stdout, os.listdir(self.folder)), ("", ["t" * 248]))
+
     def test_devices_and_pipes(self):
         os.mkfifo(self.folder / "pipe")
         for name, write, start in self.each_writer():

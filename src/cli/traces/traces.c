@@ -93,7 +93,7 @@ static void open_files(mv_traces *traces) {
         return;
     traces->calls = g_new0(mv_heard_event *, traces->placement->host_of->len);
     for (output *each = traces->outputs; each < traces->end; each++) {
-        each->error = mv_draft_open(&each->draft, each->path, MV_PUBLIC);
+        each->error = mv_draft_open(&each->draft, each->path);
         if (!each->error)
             each->writer = each->format->start(each->draft.file, traces->placement);
     }

@@ -54,7 +54,7 @@ static char *schedule_path(const mv_options *options, const mv_check_name *check
     g_autofree char *end = count == 1 ? g_strdup_printf(".%s.schedule", schedule->kind)
                                       : g_strdup_printf(".%s.%d.schedule", schedule->kind, count);
     bool needs_tag = options->label || mv_is_shared(options->json) || mv_is_shared(options->junit) ||
-                     mv_is_shared(options->sarif) || strlen(program) + strlen(end) > NAME_MAX;
+                     mv_is_shared(options->sarif) || strlen(program) + strlen(end) > MV_LONGEST_OUTPUT_NAME;
     for (int attempt = needs_tag;; attempt++) {
         g_autofree char *name = attempt < 2 ? g_strconcat(attempt ? check->tag : program, end, NULL)
                                             : g_strdup_printf("%s-%d%s", check->tag, attempt, end);
