@@ -6,7 +6,10 @@
 
 /* Those that take turns, a sample each, once a search is seen to be too large to finish. X(name) stands for
  * mv_name_strategy, in checker/strategy/name.c. */
-#define MV_SAMPLING_STRATEGIES(X) X(random)
+/* clang-format off */
+#define MV_SAMPLING_STRATEGIES(X) \
+    X(random) \
+    /* clang-format on */
 
 #define MV_DECLARE_STRATEGY(name) extern const mv_strategy mv_##name##_strategy;
 MV_SAMPLING_STRATEGIES(MV_DECLARE_STRATEGY)
