@@ -5,8 +5,8 @@ if(NOT CPACK_GENERATOR STREQUAL "DEB")
 endif()
 file(GLOB_RECURSE staged "${CPACK_TEMPORARY_DIRECTORY}/*")
 
-# CPack's own search for dependencies would add scripts that run ldconfig, and would require each real MPI that a carrier
-# is linked with. A carrier runs only under its MPI's mpiexec, which brings the library.
+# CPack's own search for dependencies would add scripts that run ldconfig, and would require each real MPI that a relay
+# is linked with. A relay runs only under its MPI's mpiexec, which brings the library.
 set(binaries "")
 foreach(file IN LISTS staged)
   file(READ "${file}" magic LIMIT 4 HEX)

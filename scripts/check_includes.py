@@ -38,7 +38,7 @@ LAYERS = {
     "sim/calibrate": ["src/launch"],
     "checker/coordinator": ["src/launch"],
     "src/cli": ["sim/calibrate", "checker/coordinator"],
-    "src/carrier": ["src/wire"],
+    "src/relay": ["src/wire"],
 }
 
 

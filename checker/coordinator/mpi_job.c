@@ -25,7 +25,7 @@ static bool is_set(const char *name) {
 }
 
 /* srun can start either library, and says which interface it offers. */
-static char *find_carrier(void) {
+static char *find_relay(void) {
     const char *named = g_getenv("MPIVERSE_CARRIER");
     if (named && *named)
         return g_strdup(named);
@@ -68,14 +68,14 @@ static void hide_launcher(void) {
 static void leave(void) {
     if (joined.socket >= 0)
         close(joined.socket);
-    for (int waited = 0; waitpid(joined.carrier, NULL, WNOHANG) == 0; waited += STEP_MILLISECONDS) {
+    for (int waited = 0; waitpid(joined.relay, NULL, WNOHANG) == 0; waited += STEP_MILLISECONDS) {
         if (waited >= 1000 * SECONDS_TO_FINALIZE)
-            kill(joined.carrier, SIGKILL);
+            kill(joined.relay, SIGKILL);
         poll(NULL, 0, STEP_MILLISECONDS);
     }
 }
 
-static void prepare_carrier(void *unused) {
+static void prepare_relay(void *unused) {
     (void)unused;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     signal(SIGINT, SIG_IGN);
@@ -83,7 +83,7 @@ static void prepare_carrier(void *unused) {
 }
 
 /* mpiverse's own library has the name of MPICH's. */
-static char **environment_of_carrier(void) {
+static char **environment_of_relay(void) {
     const char *path = g_getenv("LD_LIBRARY_PATH");
     if (!path)
         return g_get_environ();
@@ -99,15 +99,15 @@ static char **environment_of_carrier(void) {
     return g_environ_setenv(g_get_environ(), "LD_LIBRARY_PATH", rest, TRUE);
 }
 
-static void start_carrier(char *path) {
+static void start_relay(char *path) {
     int ends[2];
     g_autoptr(GError) error = NULL;
     mv_socket_pair(ends, path);
     g_autofree char *number = g_strdup_printf("%d", ends[1]);
-    g_auto(GStrv) environment = environment_of_carrier();
+    g_auto(GStrv) environment = environment_of_relay();
     if (!g_spawn_async(NULL, (char *[]){path, number, NULL}, environment,
-                       G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_LEAVE_DESCRIPTORS_OPEN, prepare_carrier, NULL,
-                       &joined.carrier, &error))
+                       G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_LEAVE_DESCRIPTORS_OPEN, prepare_relay, NULL, &joined.relay,
+                       &error))
         mv_refuse("cannot start %s: %s", path, error->message);
     close(ends[1]);
     joined.socket = ends[0];
@@ -120,17 +120,17 @@ static void ignore_signal(int number) {
 }
 
 mv_mpi_job *mv_mpi_job_join(void) {
-    g_autofree char *carrier = find_carrier();
+    g_autofree char *relay = find_relay();
     mv_greeting greeting;
     signal(SIGUSR1, ignore_signal); /* with which MPICH's mpiexec tells of a dead rank, if it lets the others live */
-    start_carrier(carrier);
+    start_relay(relay);
     if (recv(joined.socket, &greeting, sizeof greeting, MSG_WAITALL) != sizeof greeting)
-        mv_refuse("%s could not join the MPI job; start mpiverse with the mpiexec of that MPI", carrier);
+        mv_refuse("%s could not join the MPI job; start mpiverse with the mpiexec of that MPI", relay);
     if (greeting.size == 1 && ranks_started() > 1)
         mv_refuse(
             "%ld ranks were started, but each is alone in its MPI_COMM_WORLD: the launcher does not belong to the "
-            "MPI of %s. Use that MPI's mpiexec, or name another carrier in MPIVERSE_CARRIER",
-            ranks_started(), carrier);
+            "MPI of %s. Use that MPI's mpiexec, or name another relay in MPIVERSE_CARRIER",
+            ranks_started(), relay);
     if (greeting.absent)
         mv_refuse("rank %d of the MPI job does not run `mpiverse check --distributed`. mpiexec takes a lone colon for "
                   "itself; to check several programs, use mpiexec -n N sh -c 'mpiverse check --distributed ./a : ./b'",

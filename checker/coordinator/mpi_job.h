@@ -1,5 +1,5 @@
-/* This launcher as a rank of a real MPI job. A child process, the carrier, is linked with that MPI and passes messages
- * on, so that neither the launcher nor the program that is checked ever sees the library. */
+/* This launcher as a rank of a real MPI job. A child process, the MPI relay, is linked with that MPI and passes
+ * messages on, so that neither the launcher nor the program that is checked ever sees the library. */
 #ifndef MV_MPI_JOB_H
 #define MV_MPI_JOB_H
 
@@ -8,8 +8,8 @@
 
 typedef struct mv_mpi_job {
     int rank, size;
-    int socket; /* to wait for; -1 once the carrier is gone */
-    GPid carrier;
+    int socket; /* to wait for; -1 once the relay is gone */
+    GPid relay;
     GString *unread;
 } mv_mpi_job;
 

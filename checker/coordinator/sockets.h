@@ -1,4 +1,4 @@
-/* The sockets between the launcher and its children: workers and the carrier. */
+/* The sockets between the launcher and its children: workers and the relay. */
 #ifndef MV_SOCKETS_H
 #define MV_SOCKETS_H
 

@@ -11,7 +11,7 @@ MPICH = ("mpiexec.mpich",)
 OPEN_MPI = ("mpiexec.openmpi", "--allow-run-as-root", "--oversubscribe")
 
 
-def carrier(name):
+def relay(name):
     return BUILD / LIBDIR / "mpiverse" / f"mpiverse-carrier-{name}"
 
 
@@ -22,7 +22,7 @@ def status_of(pid):
 class Distributed(Searches):
     def setUp(self):
         super().setUp()
-        self.needs(MPICH[0], carrier("mpich"))
+        self.needs(MPICH[0], relay("mpich"))
 
     def last_report(self):
         return essence(json.loads((self.folder / "report.json").read_text()))
@@ -33,11 +33,11 @@ class Distributed(Searches):
         return self.last_report()
 
     def start_slowly(self, *flags):
-        """Returns mpiexec, and the launcher and the carrier of rank 1, once both ranks are at work."""
+        """Returns mpiexec, and the launcher and the relay of rank 1, once both ranks are at work."""
         job = self.start("--distributed", "--checkpoint", "saved", "-n", 6, SCALE, "slow", 50,
                          launcher=(*MPICH, *flags, "-n", 2))
         self.await_that(lambda: len(set(self.workers())) == 2)
-        [pid] = [pid for pid, words in self.processes().items() if words[0] == str(carrier("mpich"))
+        [pid] = [pid for pid, words in self.processes().items() if words[0] == str(relay("mpich"))
                  and b"PMI_RANK=1" in Path(f"/proc/{pid}/environ").read_bytes().split(b"\0")]
         return job, int(status_of(pid)[1]), pid
 
@@ -60,13 +60,13 @@ class Distributed(Searches):
         self.assert_shared_and_unseen(MPICH)
 
     def test_the_program_sees_nothing_of_open_mpi(self):
-        self.needs(OPEN_MPI[0], carrier("openmpi"))
+        self.needs(OPEN_MPI[0], relay("openmpi"))
         self.assert_shared_and_unseen(OPEN_MPI)
 
     def test_a_launcher_of_another_mpi_is_refused(self):
         self.needs(OPEN_MPI[0])
         done = self.call(*OPEN_MPI, "-n", 2, BIN / "mpiverse", "check", "--distributed", "-n", 3, SCALE, "slow", 0,
-                         env={**os.environ, "MPIVERSE_CARRIER": str(carrier("mpich"))}, status=2)
+                         env={**os.environ, "MPIVERSE_CARRIER": str(relay("mpich"))}, status=2)
         self.assertIn("alone in its MPI_COMM_WORLD", done.stderr)
         self.assertEqual(self.workers(), [])
 
@@ -79,8 +79,8 @@ class Distributed(Searches):
         self.assertIn("rank 2 of the MPI job does not run `mpiverse check --distributed`", done.stderr)
         self.assertNotIn("verified", done.stdout)
 
-    def test_the_carrier_does_not_get_our_library(self):
-        environment = {**os.environ, "LD_LIBRARY_PATH": str(carrier("mpich").parent)}
+    def test_the_relay_does_not_get_our_library(self):
+        environment = {**os.environ, "LD_LIBRARY_PATH": str(relay("mpich").parent)}
         self.assertEqual(self.spread("-n", 4, SCALE, "race", env=environment)["executions"], 6)
 
     def test_bad_input_is_refused_once(self):

@@ -99,7 +99,7 @@ class Parts(Case):
 
     def test_on_a_real_mpi(self):
         if not (BUILD / LIBDIR / "mpiverse/mpiverse-carrier-mpich").exists():
-            self.skipTest("needs the carrier for MPICH")
+            self.skipTest("needs the relay for MPICH")
         done = self.call("mpiexec.mpich", "-n", 2, "sh", "-c", '"$0" check --distributed ./a : -np 3 ./b', BIN / "mpiverse")
         self.assertIn("verified: no error in 6 executions on 4 ranks", done.stdout)
 

@@ -5,10 +5,10 @@ import subprocess
 
 from harness import SOURCE, Case
 
-# As much of the project as the carriers need.
+# As much of the project as the relays need.
 PROJECT = f"""
 cmake_minimum_required(VERSION 3.19)
-project(carriers C)
+project(relays C)
 find_package(PkgConfig REQUIRED)
 include("{SOURCE}/cmake/Packages.cmake")
 add_compile_definitions(_GNU_SOURCE)
@@ -19,20 +19,20 @@ include("{SOURCE}/cmake/Distributed.cmake")
 """
 
 
-class Carriers(Case):
+class Relays(Case):
     def setUp(self):
         super().setUp()
         self.needs("cmake", "mpicc.mpich")
         self.write("CMakeLists.txt", PROJECT)
-        (self.folder / "src/carrier").mkdir(parents=True)
-        self.write("src/carrier/carrier.c", "int main(void) { return 0; }")
+        (self.folder / "src/relay").mkdir(parents=True)
+        self.write("src/relay/relay.c", "int main(void) { return 0; }")
         (self.folder / "pc").mkdir()
         self.environment = {**os.environ, "PKG_CONFIG_LIBDIR": "/none", "PKG_CONFIG_PATH": str(self.folder / "pc")}
 
     def cmake(self, *words):
         return self.call("cmake", *words, env=self.environment)
 
-    def carriers(self, *flags):
+    def relays(self, *flags):
         """After a build, which is configured by hand only if there are flags."""
         if flags:
             self.cmake("-S", ".", "-B", "build", *flags)
@@ -45,21 +45,21 @@ class Carriers(Case):
         self.write("pc/mpich.pc", f"Name: m\nDescription: m\nVersion: 4\nLibs: -L{self.folder}/mpich -larrived\n")
 
     def test_a_package_arrives_and_goes(self):
-        self.assertEqual(self.carriers("-DMPIVERSE_DISTRIBUTED=ON"), ["other"])
+        self.assertEqual(self.relays("-DMPIVERSE_DISTRIBUTED=ON"), ["other"])
         self.cmake("--install", "build", "--prefix", "installed")
         self.add_package()
-        self.assertEqual(self.carriers(), ["mpich"])
+        self.assertEqual(self.relays(), ["mpich"])
         self.cmake("--install", "build", "--prefix", "installed")
         self.assertEqual([path.name for path in self.folder.glob("installed/lib/*")], ["mpiverse-carrier-mpich"])
         shutil.rmtree(self.folder / "mpich")
         (self.folder / "pc/mpich.pc").unlink()
-        self.assertEqual(self.carriers(), ["other"])
-        self.assertEqual(self.carriers("-DMPIVERSE_DISTRIBUTED=OFF"), [])
+        self.assertEqual(self.relays(), ["other"])
+        self.assertEqual(self.relays("-DMPIVERSE_DISTRIBUTED=OFF"), [])
 
     def test_only_the_users_choice_is_preferred(self):
         self.add_package()
         for found_by_cmake in ("MPI_C_COMPILER-NOTFOUND", "/usr/bin/mpicc"):
-            self.assertEqual(self.carriers(f"-DMPI_C_COMPILER:FILEPATH={found_by_cmake}"), ["mpich"])
-        self.assertEqual(self.carriers("-DMPI_C_COMPILER=mpicc.mpich"), ["mpich", "other"])
-        self.assertEqual(self.carriers("-DMPIVERSE_DISTRIBUTED=ON"), ["mpich", "other"])
-        self.assertEqual(self.carriers("-UMPI_C_COMPILER"), ["mpich"])
+            self.assertEqual(self.relays(f"-DMPI_C_COMPILER:FILEPATH={found_by_cmake}"), ["mpich"])
+        self.assertEqual(self.relays("-DMPI_C_COMPILER=mpicc.mpich"), ["mpich", "other"])
+        self.assertEqual(self.relays("-DMPIVERSE_DISTRIBUTED=ON"), ["mpich", "other"])
+        self.assertEqual(self.relays("-UMPI_C_COMPILER"), ["mpich"])

@@ -1,5 +1,5 @@
 /* Carries messages between the launchers of `mpiverse check --distributed`, over a real MPI. Its argument is a socket
- * to its launcher; see wire/frames.h. When the launcher of rank 0 hangs up, all carriers do; a launcher hears of
+ * to its launcher; see wire/frames.h. When the launcher of rank 0 hangs up, all relays do; a launcher hears of
  * another's hanging up by an empty frame.
  *
  * No call here waits for another rank, which may have gone silent; and none spins, as MPI's blocking calls do. */
@@ -36,7 +36,7 @@ static letter *append(letter **list, mv_frame frame) {
         list = &(*list)->next;
     letter *added = *list = malloc(sizeof *added + (size_t)frame.length);
     if (!added) {
-        fputs("mpiverse: the carrier is out of memory\n", stderr);
+        fputs("mpiverse: the relay is out of memory\n", stderr);
         exit(EXIT_FAILURE);
     }
     *added = (letter){.request = MPI_REQUEST_NULL, .frame = frame};
@@ -150,7 +150,7 @@ static void hang_up(const mv_greeting *self) {
             post(append(&outgoing, (mv_frame){rank, 0}), TAG_END);
 }
 
-/* MPI_Init has waited for all ranks, so the carriers among them answer at once. Returns one that does not, or 0. */
+/* MPI_Init has waited for all ranks, so the relays among them answer at once. Returns one that does not, or 0. */
 static int call_roll(const mv_greeting *self) {
     if (self->rank > 0)
         post(append(&outgoing, (mv_frame){0, 0}), TAG_PRESENT);
