@@ -147,10 +147,10 @@ void mv_platform_respell(const mv_xml_file *file) {
         mv_refuse_at(file->path, xmlGetLineNo(file->root),
                      "this is not a SimGrid platform: its outermost element is <%.80s>, and must be <platform>",
                      file->root->name);
+    xmlDoc *document = file->root->doc;
     bool is_of_version_3 = is_version_3(file), warns_of_units = !is_of_version_3;
     for (xmlNode *each = file->root; each; each = mv_xml_following(each))
         rename_as_in_version_4_1(each, is_of_version_3);
-    xmlDoc *document = file->root->doc;
     document->extSubset =
         xmlIOParseDTD(NULL, xmlParserInputBufferCreateMem(platform_dtd, sizeof platform_dtd, XML_CHAR_ENCODING_NONE),
                       XML_CHAR_ENCODING_NONE);
