@@ -17,7 +17,7 @@ install(DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/bin DESTINATION ${PRIVATE_DI
 install(DIRECTORY include/ ${GENERATED}/include/ DESTINATION ${HEADER_DIR})
 
 install(DIRECTORY sim/platforms examples DESTINATION ${DATA_DIR}/mpiverse PATTERN *.schedule EXCLUDE)
-install(FILES README.md CHANGELOG.md DESTINATION ${DOC_DIR})
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md DESTINATION ${DOC_DIR})
 install(DIRECTORY docs DESTINATION ${DOC_DIR})
 file(REMOVE_RECURSE ${STAGED}/links)
 link_within(${STAGED}/links ${DOC_DIR}/examples ${DATA_DIR}/mpiverse/examples) # where the manual's links lead
