@@ -27,6 +27,7 @@ function(sanitize_all)
   # The hooks, the layer for children and the predict stub are parts of programs, and SimGrid's plug-in has a C library of its own.
   list(REMOVE_ITEM targets sanitizer_reports mpiverse-hooks mpiverse-files mpiverse-predictor mpiverse-simgrid)
   list(FILTER targets EXCLUDE REGEX "^mpiverse-carrier-") # which run inside a real MPI
+  target_compile_options(mpiverse-files PRIVATE -UMV_SANITIZED)
   if(TARGET unit_tests)
     list(APPEND targets unit_tests)
   endif()
