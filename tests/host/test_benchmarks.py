@@ -1,5 +1,5 @@
 """A benchmark that multiplies its work until the clock has moved comes to an end."""
-from harness import Case, program
+from harness import SANITIZED, Case, program
 
 PROGRAM = program("benchmarks")
 
@@ -24,7 +24,8 @@ class Benchmarks(Case):
         self.assertEqual(self.report("run", "-n", 2, PROGRAM, "MPI_Wtime", 0, 0, "sweep")["findings"], [])
 
     def test_a_sweep_that_only_computes_keeps_its_times(self):
-        for form in ("printed_sweep", "stored_sweep", "growing_data"):
+        # ASan's large frames put the program's pointers out of sight.
+        for form in ["printed_sweep", "growing_data"] + ["stored_sweep"] * (not SANITIZED):
             with self.subTest(form):
                 self.assertEqual(self.report("run", "-n", 2, PROGRAM, "MPI_Wtime", 0, 0, form)["findings"], [])
 

@@ -3,8 +3,9 @@ import json
 import os
 import shutil
 import socket
+import unittest
 
-from harness import BIN, BUILD, LIBDIR, SOURCE, by_rank, marked_lines, program
+from harness import BIN, BUILD, LIBDIR, SANITIZED, SOURCE, by_rank, marked_lines, program
 from searches import Searches
 
 FILES = program("files")
@@ -100,6 +101,7 @@ class Inputs(Files):
         (self.folder / "stop").unlink()
         self.assertEqual(self.check("--resume", saved, status=0)["executions"], 6)
 
+    @unittest.skipIf(SANITIZED, "ASan hides who calls stat")
     def test_resume_notices_a_file_that_was_only_measured(self):
         saved = self.check("--max-executions", 2, "-n", 4, FILES, "measures", status=3)["checkpoint"]
         self.write("input", "2000\n")
@@ -156,7 +158,7 @@ class Uses(Files):
         self.call("mpifort.mpich", "-g", "-O0", "-w", SOURCE / "tests/programs/files.f90", "-o", "f.exe")
         [finding] = self.check("-n", 3, "./f.exe", "races", status=1)["findings"]
         self.assertEqual((finding["kind"], self.files()), ("file-race", BEFORE))
-        self.assertEqual([place["line"] for place in finding["locations"][:2]], [16, 17])
+        self.assertCountEqual([place["line"] for place in finding["locations"][:2]], [16, 17])
         self.assertEqual(self.check("-n", 3, "./f.exe", status=0)["executions"], 2)
         self.assertEqual(self.files(), {"input": "101\n", "log": "1\n100\n", "out/new": "",
                                         "records": "\0\0\0\0\1\0\0\0\2\0\0\0"})

@@ -105,11 +105,12 @@ class Launcher(Processes):
                     (self.folder / "report").unlink()
 
     def test_a_killed_launcher_leaves_nothing_and_keeps_older_files(self):
-        older = self.write("line", "older")
+        self.mpiverse("run", "--timeline", "line", "-n", 2, program("ring"))
+        older = (self.folder / "line").read_text()
         for words in (["run", "--timeline", "line"], ["check"]):
             for whole_group in (False, True):
                 self.stop_job(signal.SIGKILL, whole_group, *words)
-                self.assertEqual((os.listdir(self.folder), older.read_text()), (["line"], "older"))
+                self.assertEqual((os.listdir(self.folder), (self.folder / "line").read_text()), (["line"], older))
 
     def test_a_killed_calibration_leaves_no_folder(self):
         self.stop(signal.SIGKILL, False, "calibrate", "--mpicc", "sh -c 'touch ready; sleep 300'", "--mpiexec", "true")
