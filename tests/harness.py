@@ -24,6 +24,11 @@ def marked_lines(source, mark):
     return [number for number, line in enumerate(lines, 1) if line.endswith(f"/* {mark} */")]
 
 
+def once_under_way(check):
+    """The first report with a finding. `check` gets ever longer timeouts, since a busy machine may be slow to start."""
+    return next(report for report in map(check, (0.2, 2, 20, 200)) if report["findings"])
+
+
 def by_rank(output):
     """The lines that each rank has printed with SAY, in order."""
     ranks = {}

@@ -6,7 +6,7 @@ import shutil
 import signal
 import subprocess
 
-from harness import BIN, SOURCE, Case, marked_lines, program
+from harness import BIN, Case, SOURCE, marked_lines, once_under_way, program
 
 SCHEDULES = program("schedules")
 ERRORS = {
@@ -119,7 +119,7 @@ class NoVerdict(Checking):
         self.assertEqual(kinds(self.check("asserts_winner", "--max-executions", 2000, ranks=14, status=1)), ["assertion"])
 
     def test_an_endless_loop_is_placed(self):
-        report = self.check("loops", "--timeout", 0.2, status=3)
+        report = once_under_way(lambda seconds: self.check("loops", "--timeout", seconds, status=3))
         self.assertEqual((report["verdict"], report["bounds"]), ("incomplete", ["timeout"]))
         self.assert_points_at(report["findings"][0], "loops")
 

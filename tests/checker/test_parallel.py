@@ -3,7 +3,7 @@ import json
 import os
 import signal
 
-from harness import BIN, program
+from harness import BIN, once_under_way, program
 from searches import SCALE, Searches, in_units_of
 from unreduced import as_arguments, generate, generate_with_faults
 
@@ -121,7 +121,8 @@ class Mishaps(Searches):
         self.assertEqual(self.processes(), {})
 
     def test_an_endless_execution(self):
-        report = self.check("-j", 2, "-n", 3, "--timeout", 0.2, program("schedules"), "loops", status=3)
+        report = once_under_way(
+            lambda seconds: self.check("-j", 2, "-n", 3, "--timeout", seconds, program("schedules"), "loops", status=3))
         self.assertEqual((report["bounds"], report["findings"][0]["kind"]), (["timeout"], "unsupported"))
 
     def test_nothing_outlives_a_launcher_that_is_killed(self):

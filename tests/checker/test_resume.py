@@ -7,7 +7,7 @@ import shlex
 import shutil
 import signal
 
-from harness import SOURCE, program
+from harness import SOURCE, once_under_way, program
 from searches import SCALE, Searches, in_units_of
 from unreduced import as_arguments, generate, generate_with_faults
 
@@ -88,7 +88,8 @@ class Stops(Searches):
             (self.folder / "workers").unlink()
 
     def test_an_execution_that_is_cut_off_is_run_again(self):
-        first = self.check("-n", 3, "--timeout", 0.05, SCALE, "slow", 900, status=3)
+        first = once_under_way(lambda seconds: self.check("-n", 3, "--timeout", seconds, SCALE, "held", status=3))
+        self.write("go", "")
         self.assertEqual([finding["kind"] for finding in first["findings"]], ["unsupported"])
         self.assertEqual(self.check("--resume", first["checkpoint"], "-j", 2, status=0)["executions"], 2)
 

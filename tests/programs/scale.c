@@ -40,6 +40,12 @@ static void slow(void) {
     nap(strtol(arguments[0], NULL, 10));
 }
 
+static void held(void) {
+    race();
+    while (rank == 0 && !is_marked_outside("go"))
+        nap(1);
+}
+
 static void errs(void) {
     MPI_Comm copy;
     MPI_Comm_dup(WORLD, &copy);
@@ -205,6 +211,7 @@ int main(int argc, char **argv) {
     return run_scenario(argc, argv,
                         (scenario[]){SCENARIO(race),
                                      SCENARIO(slow),
+                                     SCENARIO(held),
                                      SCENARIO(errs),
                                      SCENARIO(polls),
                                      SCENARIO(lopsided),
