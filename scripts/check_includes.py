@@ -14,7 +14,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 
 # Each folder with those directly below it. One that is not listed belongs to the nearest listed one around it.
-LAYERS = {
+LAYERS: dict[str, list[str]] = {
     "src/base": [],
     "src/wire": ["src/base"],
     # In the program's process.

@@ -14,7 +14,7 @@
 typedef struct mv_system_call {
     long number;
     long arguments[6];
-    const void *caller; /* the return address of the C library's wrapper */
+    const void *caller; /* the return address of the C library's wrapper, in its place on the stack */
 } mv_system_call;
 
 /* Returns as mv_kernel does, and may change the call. */

@@ -1,12 +1,10 @@
 """Ranks that share files: races, what only looks like one, and locks."""
-from harness import SANITIZED, Case, marked_lines, program
+from harness import Case, marked_lines, program
 
 PROGRAM = program("file_races")
 RACES = ("rewritten", "overlapping", "record_of_neighbour", "folder_used_early", "removed_early", "first_one_wins",
          "listed_early", "awaited", "end_sought", "written_by_command", "behind_broadcast", "under_shared_locks",
-         "globbed_early", "told_of_end", "mapped_early", "link_followed")
-if not SANITIZED:  # ASan hides who calls stat
-    RACES += ("measured_early",)
+         "globbed_early", "measured_early", "told_of_end", "mapped_early", "link_followed")
 
 
 class Sharing(Case):

@@ -3,9 +3,8 @@ import json
 import os
 import shutil
 import socket
-import unittest
 
-from harness import BIN, BUILD, LIBDIR, SANITIZED, SOURCE, by_rank, marked_lines, program
+from harness import BIN, BUILD, LIBDIR, SOURCE, by_rank, marked_lines, program
 from searches import Searches
 
 FILES = program("files")
@@ -101,7 +100,6 @@ class Inputs(Files):
         (self.folder / "stop").unlink()
         self.assertEqual(self.check("--resume", saved, status=0)["executions"], 6)
 
-    @unittest.skipIf(SANITIZED, "ASan hides who calls stat")
     def test_resume_notices_a_file_that_was_only_measured(self):
         saved = self.check("--max-executions", 2, "-n", 4, FILES, "measures", status=3)["checkpoint"]
         self.write("input", "2000\n")

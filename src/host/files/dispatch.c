@@ -9,6 +9,7 @@
 #include "host/files/patterns.h"
 #include "host/files/probes.h"
 #include "host/files/transfers.h"
+#include "host/interceptors.h"
 #include "host/layer/calls.h"
 #include "host/layer/child.h"
 #include "host/layer/stack.h"
@@ -160,10 +161,12 @@ static const char *name_probed_by(const mv_system_call *general) {
 static long answer(mv_system_call *call) {
     mv_system_call general = *call;
     long result;
+    if (mv_watches_files)
+        general.caller = mv_caller_past_interceptor(call->caller);
     mv_generalise(&general);
     now.place = NULL;
     /* gfortran's runtime looks at each file before it opens it, to see whether it has it open already. */
-    now.is_unseen = general.number == SYS_newfstatat && mv_watches_files && mv_is_in_fortran_runtime(call->caller);
+    now.is_unseen = general.number == SYS_newfstatat && mv_watches_files && mv_is_in_fortran_runtime(general.caller);
     if (mv_descriptor_call(&general, &result))
         return result;
     if (*mv_layer.root && !mv_watches_files && name_probed_by(&general)) {

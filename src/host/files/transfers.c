@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "host/files/copying.h"
 #include "host/files/observer.h"
+#include "host/interceptors.h"
 #include "host/layer/opening.h"
 #include "host/process.h"
 
@@ -66,7 +67,7 @@ static void end_fetch(mv_open_file *file) {
 static bool fills_buffer_of_unit(const mv_system_call *call) {
     long bytes = call->arguments[2];
     return call->number == SYS_read && (bytes == 8 << 10 || bytes == 128 << 10) &&
-           mv_is_in_fortran_runtime(call->caller);
+           mv_is_in_fortran_runtime(mv_caller_past_interceptor(call->caller));
 }
 
 /* The program takes the first byte, and may or may not take the rest. */
