@@ -18,6 +18,15 @@ void mv_search_create(void) {
     mv_search->at = share(mv_position_bytes(&(mv_position){.depth = MV_MOST_NODES}));
 }
 
+bool mv_is_news(mv_told *told, uint64_t key) {
+    uint64_t *slots = &told->keys[key % (MV_COUNT_OF(told->keys) - 1)];
+    if (slots[0] == key || slots[1] == key)
+        return false;
+    slots[1] = slots[0];
+    slots[0] = key;
+    return true;
+}
+
 bool mv_search_note_finding(uint64_t identity) {
     mv_seen *seen = &mv_search->unit.seen;
     for (int i = 0; i < seen->count; i++)

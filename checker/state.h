@@ -5,6 +5,11 @@
 
 #include "wire/unit.h"
 
+/* Hashes of what the launcher has been told. One that has been pushed out is only told again. */
+typedef struct mv_told {
+    uint64_t keys[1 << 12];
+} mv_told;
+
 typedef struct mv_search_state {
     mv_unit unit;
     mv_position *at;
@@ -17,15 +22,16 @@ typedef struct mv_search_state {
     bool is_dismissed;                  /* the launcher has no more units */
     const char *stopped_by;             /* why the search ends here; a literal, at one address in all these processes */
     double started;
-    uint64_t covered[1 << 12]; /* see report/coverage.c */
-    uint64_t inputs[1 << 12];  /* hashes of those that the launcher has been told of */
-    size_t outcomes_length;    /* they are sent in batches, which spares waking the launcher for each */
+    mv_told covered, inputs;
+    size_t outcomes_length; /* they are sent in batches, which spares waking the launcher for each */
     char outcomes[1 << 16];
 } mv_search_state;
 
 extern mv_search_state *mv_search;
 
 void mv_search_create(void);
+/* Notes the key, unless it is there. */
+bool mv_is_news(mv_told *told, uint64_t key);
 /* False if it has been noted before. */
 bool mv_search_note_finding(uint64_t identity);
 

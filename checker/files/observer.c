@@ -21,7 +21,7 @@
 #include <string.h>
 
 /* A program may look for a file that is not there in each of its steps. */
-enum { FAILURES_BEFORE_A_PAUSE = 64, MOST_PROBES = 8 };
+enum { FAILURES_BEFORE_A_PAUSE = 64 };
 
 static struct {
     bool is_main_search, keeps, has_come_early;
@@ -33,19 +33,8 @@ static void hear_of_use(void *place, const mv_file_use *use) {
         (use->kind <= MV_LISTING ? mv_use_name : mv_use_contents)(place, use);
 }
 
-static bool is_news(uint64_t key) {
-    for (uint64_t i = 0; i < MOST_PROBES; i++) {
-        uint64_t *slot = &mv_search->inputs[(key + i) % MV_COUNT_OF(mv_search->inputs)];
-        if (*slot == key)
-            return false;
-        if (!*slot)
-            return (*slot = key);
-    }
-    return true;
-}
-
 static void send_input(char dependence, const char *path) {
-    if (is_news(mv_hash_bytes((uint64_t)dependence, path, strlen(path)) | 1)) {
+    if (mv_is_news(&mv_search->inputs, mv_hash_bytes((uint64_t)dependence, path, strlen(path)) | 1)) {
         mv_reply("input", "%c%s", dependence, path);
         mv_reply_send();
     }

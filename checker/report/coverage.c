@@ -4,14 +4,10 @@
 #include "checker/state.h"
 #include "runtime/reply.h"
 
-/* A result that has been pushed out of the table is only told again. */
 void mv_cover(const mv_origin *call, bool is_status, const char *result) {
     uint64_t key = mv_hash_word(mv_hash_word((uintptr_t)call->site, (uintptr_t)result), 2 * call->function + is_status);
-    uint64_t *slots = &mv_search->covered[key % (MV_COUNT_OF(mv_search->covered) - 1)];
-    if (slots[0] == key || slots[1] == key)
+    if (!mv_is_news(&mv_search->covered, key))
         return;
-    slots[1] = slots[0];
-    slots[0] = key;
     mv_reply(is_status ? "covered-status" : "covered-result", "%s", result);
     mv_reply("covered-call", "%s", mv_origin_name(call));
     mv_reply_address("covered-at", call->site);

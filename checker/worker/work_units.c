@@ -41,8 +41,8 @@ bool mv_take_unit(void) {
     mv_search->first_changed = INT_MAX;
     mv_search->stopped_by = NULL;
     mv_search->lacks_memory = false;
-    memset(mv_search->covered, 0, sizeof mv_search->covered); /* the launcher may have dropped an earlier unit */
-    memset(mv_search->inputs, 0, sizeof mv_search->inputs);
+    memset(&mv_search->covered, 0, sizeof mv_search->covered); /* the launcher may have dropped an earlier unit */
+    memset(&mv_search->inputs, 0, sizeof mv_search->inputs);
     mv_search->started = mv_host_real_seconds(CLOCK_MONOTONIC);
     mv_search->has_unit = true;
     return true;
