@@ -59,7 +59,7 @@ static view *view_of(folder *whole, const char *pattern) {
     for (int i = 0; i < whole->views.count; i++)
         if (strcmp(whole->views.items[i]->pattern, pattern) == 0)
             return whole->views.items[i];
-    view *part = mv_copy(&(view){.pattern = mv_format("%s", pattern)}, sizeof *part);
+    view *part = mv_copy(&(view){.pattern = mv_copy_text(pattern)}, sizeof *part);
     for (int i = 0; i < whole->changes.count; i++)
         show_in(part, whole->changes.items[i]);
     MV_PUSH(whole->views, part);

@@ -53,6 +53,10 @@ void *mv_copy(const void *source, size_t bytes) {
     return bytes ? memcpy(block, source, bytes) : block;
 }
 
+char *mv_copy_text(const char *text) {
+    return mv_copy(text, strlen(text) + 1);
+}
+
 void *mv_grow(void *block, size_t bytes) {
     if (!block)
         return mv_alloc(bytes);

@@ -14,6 +14,7 @@
 __attribute__((returns_nonnull)) void *mv_alloc(size_t bytes);
 __attribute__((returns_nonnull)) void *mv_alloc_zeroed(size_t bytes);
 __attribute__((returns_nonnull)) void *mv_copy(const void *source, size_t bytes);
+char *mv_copy_text(const char *text);
 __attribute__((returns_nonnull)) void *mv_grow(void *block, size_t bytes);
 void mv_free(void *block);
 void mv_alloc_reset(void);

@@ -75,7 +75,7 @@ static int note_directory(int result) {
     char path[PATH_MAX];
     if (result == 0 && mv_running && MV_KERNEL(getcwd, path, sizeof path) > 0) {
         mv_free(mv_running->directory);
-        mv_running->directory = mv_copy(path, strlen(path) + 1);
+        mv_running->directory = mv_copy_text(path);
     }
     return result;
 }

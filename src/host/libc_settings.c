@@ -103,7 +103,7 @@ static char *lasting(const char *name) {
     for (int i = 0; i < own()->names.count; i++)
         if (strcmp(own()->names.items[i], name) == 0)
             return own()->names.items[i];
-    char *copy = mv_copy(name, strlen(name) + 1);
+    char *copy = mv_copy_text(name);
     MV_PUSH(mv_running->settings->names, copy);
     return copy;
 }

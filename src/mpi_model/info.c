@@ -2,10 +2,6 @@
 
 #include <string.h>
 
-static char *copy_of(const char *text) {
-    return mv_copy(text, strlen(text) + 1);
-}
-
 static mv_info_entry *entry_of(const mv_info *info, const char *key) {
     for (int i = 0; info && i < info->entries.count; i++)
         if (strcmp(info->entries.items[i].key, key) == 0)
@@ -17,7 +13,7 @@ mv_info *mv_info_new(const mv_info *original) {
     mv_info *info = MV_NEW(mv_info);
     for (int i = 0; original && i < original->entries.count; i++) {
         const mv_info_entry *entry = &original->entries.items[i];
-        MV_PUSH(info->entries, (mv_info_entry){copy_of(entry->key), copy_of(entry->value)});
+        MV_PUSH(info->entries, (mv_info_entry){mv_copy_text(entry->key), mv_copy_text(entry->value)});
     }
     return info;
 }
@@ -40,12 +36,12 @@ const char *mv_info_get(const mv_info *info, const char *key) {
 
 void mv_info_set(mv_info *info, const char *key, const char *value) {
     mv_info_entry *entry = entry_of(info, key);
-    char *copy = copy_of(value);
+    char *copy = mv_copy_text(value);
     if (entry) {
         mv_free(entry->value);
         entry->value = copy;
     } else {
-        MV_PUSH(info->entries, (mv_info_entry){copy_of(key), copy});
+        MV_PUSH(info->entries, (mv_info_entry){mv_copy_text(key), copy});
     }
 }
 

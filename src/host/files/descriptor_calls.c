@@ -38,15 +38,11 @@ static long add(long descriptor, mv_open_file *original) {
     return descriptor;
 }
 
-static char *text_of(const char *text) {
-    return mv_copy(text, strlen(text) + 1);
-}
-
 static void describe(mv_open_file *file, int flags, const mv_opened *opened) {
     const mv_found *found = &opened->found;
     file->flags = flags;
-    file->path = text_of(found->path);
-    file->lower = *found->lower ? text_of(found->lower) : NULL;
+    file->path = mv_copy_text(found->path);
+    file->lower = *found->lower ? mv_copy_text(found->lower) : NULL;
     file->id = mv_id_of(&found->status);
     file->is_lower = opened->is_lower;
     file->is_pending = opened->is_pending;

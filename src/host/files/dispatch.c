@@ -66,7 +66,7 @@ static void tell_change(void) {
 __attribute__((noreturn)) static void refuse(const char *what) {
     if (!mv_running)
         mv_die("it does not model %s", what);
-    mv_process_refuse(mv_copy(what, strlen(what) + 1));
+    mv_process_refuse(mv_copy_text(what));
 }
 
 const mv_layer_client mv_client_for_copies = {tell_use, tell_input, tell_change, mv_move_to_copy, refuse};

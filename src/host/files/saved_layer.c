@@ -61,7 +61,7 @@ static void save_entry(int folder, const struct dirent64 *found, void *context) 
         return;
     mv_layer_must(MV_KERNEL(lstat, next.path, &next.status));
     if (S_ISLNK(next.status.st_mode) && mv_read_link(next.path, text) > 0)
-        next.link = mv_format("%s", text);
+        next.link = mv_copy_text(text);
     else if (!S_ISDIR(next.status.st_mode))
         mv_layer_must(MV_KERNEL(link, next.path, next.link = new_name_in_store()));
     if (S_ISREG(next.status.st_mode))

@@ -28,7 +28,7 @@ struct mv_files_snapshot {
 };
 
 static char *copy_of(const char *text) {
-    return text ? mv_copy(text, strlen(text) + 1) : NULL;
+    return text ? mv_copy_text(text) : NULL;
 }
 
 static mv_open_file duplicate_of(const mv_open_file *file) {
