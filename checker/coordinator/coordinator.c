@@ -377,7 +377,7 @@ static void wind_down(coordinator *self) {
 static void note_changed_input(mv_exploration *result, const char *changed) {
     g_autofree char *message =
         g_strdup_printf("%s has changed since the search began, so it must start again", changed);
-    mv_findings_add(&result->findings, "nondeterminism", message)->is_error = false;
+    mv_findings_warn(&result->findings, "nondeterminism", message);
 }
 
 mv_exploration mv_coordinate(const mv_search_order *order) {
@@ -410,7 +410,7 @@ mv_exploration mv_coordinate(const mv_search_order *order) {
     if (changed)
         note_changed_input(&result, changed);
     if (self.loss)
-        mv_findings_add(&result.findings, "unsupported", self.loss)->is_error = false;
+        mv_findings_warn(&result.findings, "unsupported", self.loss);
     g_free(self.loss);
     g_free(self.stopped_by);
     return result;

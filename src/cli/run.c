@@ -124,7 +124,7 @@ static void note_sudden_end(mv_findings *findings, int wait_status) {
     if (findings->all->len > 0 && mv_finding_voids_verdict(findings->all->pdata[findings->all->len - 1]))
         return;
     if (!WIFSIGNALED(wait_status)) {
-        mv_findings_add(findings, "unsupported", "the simulation has ended before the ranks did")->is_error = false;
+        mv_findings_warn(findings, "unsupported", "the simulation has ended before the ranks did");
         return;
     }
     int number = WTERMSIG(wait_status);
@@ -132,7 +132,7 @@ static void note_sudden_end(mv_findings *findings, int wait_status) {
         const char *message = number == SIGINT
                                   ? "the run had to stop before the ranks were done"
                                   : "the ranks were killed by SIGKILL from outside, perhaps for lack of memory";
-        mv_findings_add(findings, "unsupported", message)->is_error = false;
+        mv_findings_warn(findings, "unsupported", message);
         return;
     }
     g_autofree char *message =

@@ -23,6 +23,10 @@ mv_shown_finding *mv_findings_add(mv_findings *findings, const char *kind, const
     return finding;
 }
 
+void mv_findings_warn(mv_findings *findings, const char *kind, const char *message) {
+    mv_findings_add(findings, kind, message)->is_error = false;
+}
+
 /* gfortran makes a `main` that calls the Fortran program. */
 static bool is_made_by_compiler(const mv_shown_location *location, const mv_source_place *frame) {
     const GArray *callers = location->callers;

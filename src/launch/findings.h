@@ -52,6 +52,7 @@ extern const char *const mv_profiles[];
 
 mv_findings mv_findings_new(void);
 mv_shown_finding *mv_findings_add(mv_findings *findings, const char *kind, const char *message);
+void mv_findings_warn(mv_findings *findings, const char *kind, const char *message);
 /* False if the field is no part of a finding. */
 bool mv_findings_hear(mv_findings *findings, const mv_field *field);
 /* Whether it says that part of the program's behaviour is unknown. */

@@ -18,9 +18,9 @@ static bool repeat_first_execution(const mv_subject *subject) {
 void mv_leave_files(const mv_subject *subject, mv_exploration *result, bool may_lie_elsewhere) {
     g_autofree char *kept = g_strconcat(mv_layers_folder(), MV_KEPT_LAYER, NULL);
     if (may_lie_elsewhere && !g_file_test(kept, G_FILE_TEST_IS_DIR) && !repeat_first_execution(subject))
-        mv_findings_add(&result->findings, "nondeterminism",
-                        "the first execution has not come to its end when it was repeated for the files that it leaves")
-            ->is_error = false;
+        mv_findings_warn(
+            &result->findings, "nondeterminism",
+            "the first execution has not come to its end when it was repeated for the files that it leaves");
     else if (g_file_test(kept, G_FILE_TEST_IS_DIR))
         mv_apply_layer(kept);
 }
