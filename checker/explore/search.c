@@ -1,6 +1,5 @@
 #include "checker/explore/search.h"
 
-#include "base/hash.h"
 #include "checker/deadlock/ending.h"
 #include "checker/explore/backtrack.h"
 #include "checker/explore/execution.h"

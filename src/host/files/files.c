@@ -52,13 +52,19 @@ void mv_files_begin(bool watches, bool may_reach_out) {
     snprintf(mv_layer.root, sizeof mv_layer.root, "%s/%ld", layers.folder, MV_KERNEL(getpid, 0));
 }
 
+static void await_leftovers(void) {
+    mv_leftovers left = mv_leftovers_new();
+    while (mv_awaits_leftovers(&left))
+        MV_KERNEL(nanosleep, (&(struct timespec){0, 1000L * MV_LEFTOVER_STEP_MICROSECONDS}));
+}
+
 void mv_files_end(bool keeps) {
     char kept[MV_PATH_ROOM];
     mv_watches_files = false;
     if (!mv_layer.is_made)
         return;
-    for (mv_leftovers left = keeps ? mv_leftovers_new() : (mv_leftovers){0}; keeps && mv_awaits_leftovers(&left);)
-        MV_KERNEL(nanosleep, (&(struct timespec){0, 1000L * MV_LEFTOVER_STEP_MICROSECONDS}));
+    if (keeps)
+        await_leftovers();
     mv_end_children();
     stpcpy(stpcpy(kept, layers.folder), MV_KEPT_LAYER);
     if (keeps)
