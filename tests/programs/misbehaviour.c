@@ -150,26 +150,28 @@ static void sound_heap(void) {
     assert(!hidden_malloc((size_t)1 << 60));
 }
 
+/* A timer may stop the rank anywhere, so the loop calls no function of ours: all of it is on the marked line. */
 #define ENDLESS(name, ...)          \
     static void name(void) {        \
         MPI_Request request = 0;    \
+        char *block = megabyte();   \
         while (CULPRIT && always) { \
             __VA_ARGS__;            \
         }                           \
-        (void)request;              \
+        (void)request, (void)block; \
         meet();                     \
     }
 
-ENDLESS(computes, value++)                                                       /* computes */
-ENDLESS(sleeps, sleep(1))                                                        /* sleeps */
-ENDLESS(allocates, hidden_memset(hidden_malloc(4000), 1, 4000))                  /* allocates */
-ENDLESS(prints_lines, printf("%9000d\n", 1))                                     /* prints_lines */
-ENDLESS(prints_one_line, fputs("no end to this line, ", stdout))                 /* prints_one_line */
-ENDLESS(writes, value = write(STDOUT_FILENO, megabyte(), 1000))                  /* writes */
-ENDLESS(sends, MPI_Send(megabyte(), 1000, MPI_CHAR, 0, 0, WORLD))                /* sends */
-ENDLESS(isends, MPI_Isend(megabyte(), 1 << 20, MPI_CHAR, 0, 0, WORLD, &request)) /* isends */
-ENDLESS(receives, MPI_Irecv(NULL, 0, MPI_CHAR, 0, 0, WORLD, &request))           /* receives */
-ENDLESS(duplicates, MPI_Comm_dup(MPI_COMM_SELF, &(MPI_Comm){0}))                 /* duplicates */
+ENDLESS(computes, value++)                                                  /* computes */
+ENDLESS(sleeps, sleep(1))                                                   /* sleeps */
+ENDLESS(allocates, hidden_memset(hidden_malloc(4000), 1, 4000))             /* allocates */
+ENDLESS(prints_lines, printf("%9000d\n", 1))                                /* prints_lines */
+ENDLESS(prints_one_line, fputs("no end to this line, ", stdout))            /* prints_one_line */
+ENDLESS(writes, value = write(STDOUT_FILENO, block, 1000))                  /* writes */
+ENDLESS(sends, MPI_Send(block, 1000, MPI_CHAR, 0, 0, WORLD))                /* sends */
+ENDLESS(isends, MPI_Isend(block, 1 << 20, MPI_CHAR, 0, 0, WORLD, &request)) /* isends */
+ENDLESS(receives, MPI_Irecv(NULL, 0, MPI_CHAR, 0, 0, WORLD, &request))      /* receives */
+ENDLESS(duplicates, MPI_Comm_dup(MPI_COMM_SELF, &(MPI_Comm){0}))            /* duplicates */
 
 static void errs_and_goes_on(void) {
     MPI_Request request;
