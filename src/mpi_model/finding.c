@@ -13,10 +13,12 @@ const char *mv_finding_kind_name(mv_finding_kind kind) {
         [MV_TYPE_MISMATCH] = "type-mismatch",
         [MV_COLLECTIVE_MISMATCH] = "collective-mismatch",
         [MV_BUFFER_RACE] = "buffer-race",
+        [MV_BUFFER_BOUNDS] = "buffer-bounds",
         [MV_LEAK] = "leak",
         [MV_RMA_EPOCH] = "rma-epoch",
         [MV_RMA_RACE] = "rma-race",
         [MV_FILE_RACE] = "file-race",
+        [MV_PORTABILITY] = "portability",
         [MV_NONDETERMINISM] = "nondeterminism",
         [MV_UNSUPPORTED] = "unsupported",
     };

@@ -14,10 +14,12 @@ typedef enum mv_finding_kind {
     MV_TYPE_MISMATCH,
     MV_COLLECTIVE_MISMATCH,
     MV_BUFFER_RACE,
+    MV_BUFFER_BOUNDS,
     MV_LEAK,
     MV_RMA_EPOCH,
     MV_RMA_RACE,
     MV_FILE_RACE,
+    MV_PORTABILITY,
     MV_NONDETERMINISM,
     MV_UNSUPPORTED,
 } mv_finding_kind;
