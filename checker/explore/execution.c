@@ -29,6 +29,7 @@
 #include "mpi_model/creation.h"
 #include "mpi_model/inbox.h"
 #include "mpi_model/observer.h"
+#include "rma/postponed.h"
 #include "rma/protocol.h"
 #include "runtime/backlog.h"
 #include "runtime/doubling.h"
@@ -237,6 +238,10 @@ static void hand_over(const mv_wait_record *answer, mv_wait *wait) {
 
 static bool await(mv_wait *wait) {
     mv_stop_if_too_long();
+    if (mv_self->postponed.count > 0) {
+        mv_postponed_give_chance();
+        mv_self->wait = wait; /* there may have been others meanwhile */
+    }
     note_wait(wait);
     if (wait->may_miss && mv_poll_finds_again(wait))
         return true;
@@ -294,9 +299,12 @@ static bool choose(mv_freedom freedom) {
 static const mv_ordering ordering = {
     .moment = mv_memory_moment,
     .is_past = mv_memory_is_past,
+    .precedes = mv_memory_precedes,
     .leaves_order_open = mv_memory_leaves_order_open,
     .delays = mv_choose_to_delay,
+    .hastens = mv_choose_to_hasten,
     .overtaken = mv_note_overtaken,
+    .too_late = mv_note_too_late,
     .give_way = mv_memory_give_way,
 };
 

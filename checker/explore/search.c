@@ -4,6 +4,7 @@
 #include "checker/explore/backtrack.h"
 #include "checker/explore/execution.h"
 #include "checker/inject/deaths.h"
+#include "checker/inject/delays.h"
 #include "checker/inject/faults.h"
 #include "checker/inject/transfers.h"
 #include "checker/report/verdict.h"
@@ -82,6 +83,7 @@ static bool run_one(void) {
     mv_find_backtrack_points();
     mv_find_transfers_to_fail();
     mv_find_ops_to_hold();
+    mv_find_delays();
     mv_find_points_to_die();
     mv_search->totals.fraction = mv_path_fraction();
     return has_time() && advance();

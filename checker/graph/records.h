@@ -184,12 +184,6 @@ typedef struct mv_preference {
     int rank, calls, event;
 } mv_preference;
 
-/* See inject/delays.h. */
-typedef struct mv_delay {
-    int rank, ops, event; /* the rank's latest before it */
-    mv_origin call;
-} mv_delay;
-
 typedef struct mv_trace {
     mv_thread *threads;
     MV_ARRAY(mv_op_record *) ops;
@@ -202,7 +196,8 @@ typedef struct mv_trace {
     MV_ARRAY(mv_revocation) revocations;
     MV_ARRAY(mv_preference) preferences;
     MV_ARRAY(mv_op_record *) failed_transfers;
-    const mv_delay *delay;
+    MV_ARRAY(struct mv_delay *) delays;      /* see inject/delays.h */
+    MV_ARRAY(int) overtaken, missed_chances; /* tickets, and nodes */
     MV_ARRAY(mv_op_record *) set_aside; /* operations that must not stay as they are, because another branch has that */
     bool is_void;                       /* a failure has been injected where it must not be */
     long unexplored_polls;

@@ -1,14 +1,35 @@
-/* Atomic operations on a window that take effect as late as MPI allows, in the call that completes them.
+/* Atomic operations on a window that take effect later than they are issued.
  *
- * Each has a branch for that once an execution has shown that another rank's operation could overtake it. One is
- * delayed in an execution, which is enough to expose a missing flush. */
+ * Each gets a branch in which it waits for the call that completes it, once an execution has shown that another
+ * operation could overtake it. If it then comes too late to go before some operation, it gets a branch at its last
+ * chance to do so. Where many operations could be overtaken, only one at a time is delayed, and to the end. */
 #ifndef MV_DELAYS_H
 #define MV_DELAYS_H
 
-#include <stdbool.h>
+#include "checker/graph/records.h"
 
-/* For mv_ordering.delays and mv_ordering.overtaken. */
-bool mv_choose_to_delay(int *ticket);
+enum { MV_MOST_DELAYS = 6 };
+
+typedef struct mv_chance {
+    int node, event;
+} mv_chance;
+
+typedef struct mv_delay {
+    int rank, number, ticket;
+    int event; /* the rank's latest before it */
+    mv_origin call;
+    MV_ARRAY(mv_chance) chances;
+    uint64_t changes; /* of its rank, at the latest chance */
+    bool is_hastened; /* at that chance */
+} mv_delay;
+
+/* For mv_ordering. */
+mv_delay *mv_choose_to_delay(int number, int *ticket);
+bool mv_choose_to_hasten(mv_delay *delay);
 void mv_note_overtaken(int ticket);
+void mv_note_too_late(const mv_delay *delay, int moment);
+
+/* After an execution. */
+void mv_find_delays(void);
 
 #endif

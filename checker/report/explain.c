@@ -1,6 +1,7 @@
 #include "checker/report/explain.h"
 
 #include "base/text.h"
+#include "checker/inject/delays.h"
 #include "mpi_model/failure.h"
 #include "runtime/reply.h"
 
@@ -106,9 +107,10 @@ static void tell_injections(const mv_reach *reach) {
                  send->fails_send ? "injected by --fail-transfers; the send fails too"
                                   : "injected by --fail-transfers");
     }
-    if (mv_run.delay && mv_reach_holds(reach, mv_run.delay->event))
-        tell(&told, mv_run.delay->rank, &mv_run.delay->call, "had no effect yet with",
-             "it need not take effect until a flush or the end of its epoch completes it");
+    for (int i = 0; i < mv_run.delays.count; i++)
+        if (mv_reach_holds(reach, mv_run.delays.items[i]->event))
+            tell(&told, mv_run.delays.items[i]->rank, &mv_run.delays.items[i]->call, "had no effect yet with",
+                 "it need not take effect until a flush or the end of its epoch completes it");
     for (int i = 0; i < told.count; i++)
         mv_reply_location("step", &told.items[i]);
 }

@@ -1,6 +1,7 @@
 #include "checker/schedule/writer.h"
 
 #include "base/text.h"
+#include "checker/inject/delays.h"
 #include "runtime/reply.h"
 #include "wire/choices.h"
 
@@ -70,8 +71,11 @@ static void send_injections(const mv_reach *reach) {
         if (mv_world.ranks[death->rank].dead && mv_reach_holds(reach, death->event))
             SEND_LINE(MV_LINE_DIE, death->rank, thread->calls, thread->ops, thread->deeds);
     }
-    if (mv_run.delay && mv_reach_holds(reach, mv_run.delay->event))
-        SEND_LINE(MV_LINE_DELAY, mv_run.delay->rank, mv_run.delay->ops);
+    for (int i = 0; i < mv_run.delays.count; i++) {
+        const mv_delay *delay = mv_run.delays.items[i];
+        if (mv_reach_holds(reach, delay->event))
+            SEND_LINE(MV_LINE_POSTPONE, delay->rank, delay->number, delay->is_hastened ? delay->chances.count : 0);
+    }
     for (int i = 0; i < mv_run.preferences.count; i++)
         if (mv_reach_holds(reach, mv_run.preferences.items[i].event))
             SEND_LINE(MV_LINE_OTHER, mv_run.preferences.items[i].rank, mv_run.preferences.items[i].calls);

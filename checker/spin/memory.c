@@ -32,11 +32,15 @@ int mv_memory_moment(void) {
     return mv_run.threads[mv_self->id].last;
 }
 
+bool mv_memory_precedes(int moment, int later) {
+    return mv_event_precedes(mv_events.events.items[moment].next_of_rank, later);
+}
+
 bool mv_memory_is_past(int moment) {
     uintptr_t known = (uintptr_t)mv_map_get(&own_onlooker()->known, (uint64_t)moment),
               not_yet = 2 + (uintptr_t)mv_memory_moment();
     if (known != 1 && known != not_yet) {
-        known = mv_event_precedes(mv_events.events.items[moment].next_of_rank, mv_memory_moment()) ? 1 : not_yet;
+        known = mv_memory_precedes(moment, mv_memory_moment()) ? 1 : not_yet;
         mv_map_put(&own_onlooker()->known, (uint64_t)moment, (void *)known);
     }
     return known == 1;

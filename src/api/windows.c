@@ -34,7 +34,7 @@ static int create(mv_call *call, int flavor, mv_region memory, MPI_Count unit, M
         return call->error;
     if (unit <= 0)
         return mv_fail(call, MPI_ERR_DISP, "disp_unit is %ld, and must be above 0", unit);
-    mv_window *window = mv_window_new(call, parent, flavor, memory, unit);
+    mv_window *window = mv_window_new(call, parent, flavor, memory, unit, mv_info_of(call, info));
     if (!window)
         return call->error;
     if (allocates)

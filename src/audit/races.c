@@ -90,7 +90,7 @@ static int owner_of(const marking *state, uintptr_t address) {
     return state->target->id;
 }
 
-static void report(const mv_access *later, const mv_access *earlier, int owner) {
+static void report(const mv_access *later, const mv_access *earlier, int owner, const char *breach) {
     mv_finding *finding =
         later->rank == earlier->rank
             ? mv_finding_new(MV_RMA_RACE, "two accesses of rank %d to rank %d's window conflict", later->rank, owner)
@@ -100,10 +100,11 @@ static void report(const mv_access *later, const mv_access *earlier, int owner) 
     mv_finding_at(finding, earlier->rank, deed_of(earlier), &earlier->origin)->remark =
         earlier->is_complete ? "nothing orders this before the other" : "this is not complete";
     if (later->unit && earlier->unit)
-        mv_finding_note(finding, "accumulates are atomic only if they use the same predefined datatype");
-    mv_finding_help(
-        finding,
-        "put a fence between them, or a flush or unlock and then a message; or use exclusive locks or accumulates");
+        mv_finding_note(finding, "%s",
+                        breach ? breach : "accumulates are atomic only if they use the same predefined datatype");
+    mv_finding_help(finding,
+                    "put a fence between them, or a flush or unlock and then a message; or use exclusive locks%s",
+                    later->unit && earlier->unit ? "" : " or accumulates");
     mv_finding_report(finding);
 }
 
@@ -128,7 +129,9 @@ static void report_flag(const mv_access *later, const mv_access *earlier) {
 /* `address` is the first that both touch. */
 static void compare(marking *state, const mv_access *earlier, uintptr_t address) {
     const mv_access *later = &state->wanted;
-    bool are_atomic = later->unit && later->unit == earlier->unit;
+    bool have_one_unit = later->unit && later->unit == earlier->unit;
+    const char *breach = have_one_unit ? mv_atomicity_breach(later, earlier) : NULL;
+    bool are_atomic = have_one_unit && !breach;
     bool are_explored = later->rank == earlier->rank ||
                         (later->commutes_as && later->commutes_as == earlier->commutes_as) ||
                         (later->queue == earlier->queue && !(later->commutes_as && earlier->commutes_as));
@@ -143,7 +146,7 @@ static void compare(marking *state, const mv_access *earlier, uintptr_t address)
         known->has_flags = true;
     } else if (!known->has_flags || later->rank == earlier->rank) {
         state->reported = earlier;
-        report(later, earlier, owner_of(state, address));
+        report(later, earlier, owner_of(state, address), breach);
     }
 }
 
@@ -152,7 +155,8 @@ static bool supersedes(const marking *state, const mv_access *earlier) {
     const mv_access *later = &state->wanted;
     bool is_as_strong = (later->writes || !earlier->writes) &&
                         (!later->unit || (later->unit == earlier->unit && later->queue == earlier->queue &&
-                                          later->commutes_as == earlier->commutes_as));
+                                          later->commutes_as == earlier->commutes_as &&
+                                          mv_atomicity_is_same(&later->atomicity, &earlier->atomicity)));
     return is_as_strong && earlier != state->made && mv_access_is_past(earlier);
 }
 

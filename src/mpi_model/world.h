@@ -42,9 +42,11 @@ typedef struct mv_rank {
     struct mv_busy_buffer
         *busy_buffers[2]; /* those in flight that are read, and that are written; see audit/buffers.c */
     uint64_t guards_made;
-    MV_ARRAY(struct mv_exposed) exposed;   /* see audit/races.c */
-    MV_ARRAY(struct mv_unsettled) atomics; /* that it has issued, with all that are not complete; see atomics.h */
-    struct mv_effect *delayed_effect;      /* see effects.h */
+    MV_ARRAY(struct mv_exposed) exposed;     /* see audit/races.c */
+    MV_ARRAY(struct mv_unsettled) atomics;   /* that it has issued, with all that are not complete; see atomics.h */
+    MV_ARRAY(struct mv_postponed) postponed; /* see postponed.h */
+    int atomics_issued;
+    bool is_taking_turn; /* for an atomic operation */
     MV_ARRAY(struct mv_callbacks *) request_classes;
     MV_ARRAY(struct mv_user_error) user_errors;
     mv_map annexes;       /* by handle; see annex.h */

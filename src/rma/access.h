@@ -4,18 +4,25 @@
 
 #include "mpi_model/datatype.h"
 #include "mpi_model/driver.h"
+#include "rma/atomicity.h"
 
 /* What a driver that explores the orders of accesses provides. */
 typedef struct mv_ordering {
     /* Names the running rank's present; and says whether a moment, on any rank, happens before that present. */
     int (*moment)(void);
     bool (*is_past)(int moment);
+    /* The same with another moment in the place of the present. */
+    bool (*precedes)(int moment, int later);
     /* Two atomic accesses could take effect in another order, which is no choice of the driver's. */
     void (*leaves_order_open)(void);
-    /* The running rank issues an atomic operation: shall it take effect only when it must? */
-    bool (*delays)(int *ticket);
-    /* Another rank's operation could take effect before the one with that ticket, which may be 0. */
+    /* The running rank issues its number-th atomic operation: NULL if that is to take effect now. If not, it has
+     * chances: shall it take this one? See postponed.h. */
+    struct mv_delay *(*delays)(int number, int *ticket);
+    bool (*hastens)(struct mv_delay *delay);
+    /* Another operation could take effect before the one with that ticket, which is 0 if that cannot be delayed. */
     void (*overtaken)(int ticket);
+    /* The delayed operation can no longer go before one that has taken effect at that moment. */
+    void (*too_late)(const struct mv_delay *delay, int moment);
     /* The running rank may be in a loop that ends only when another has changed some memory. */
     void (*give_way)(void);
 } mv_ordering;
@@ -31,6 +38,7 @@ typedef struct mv_access {
     /* Atomic accesses in one queue are explored in every order, unless they have the same commutes_as other than 0. */
     const void *queue;
     int commutes_as;
+    mv_atomicity atomicity;
     bool is_complete;
     int completer, moment;
     bool is_small;     /* see MV_LARGEST_FLAG */

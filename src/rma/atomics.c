@@ -27,7 +27,7 @@ typedef struct watch {
 typedef struct mv_unsettled {
     const mv_access *access;
     int issued; /* a moment */
-    int ticket;
+    int number, ticket;
     bool fetches;
 } unsettled;
 
@@ -88,13 +88,20 @@ bool mv_atomic_must_follow(const mv_atomic_turn *turn, bool earlier_fetches, boo
            (turn->writes && earlier_writes && strstr(kept, "waw"));
 }
 
+static bool must_stay_behind(const mv_atomic_turn *turn, const unsettled *other) {
+    return other->access->rank == mv_self->id && other->number < turn->number &&
+           mv_atomic_must_follow(turn, other->fetches, other->access->writes);
+}
+
 /* Operations are explored in every order in which they can be issued. One that is known to have been issued, and not
- * to be complete, could still take effect after this one. */
+ * to be complete, could still take effect after this one; and if this one is late, it could have come first. */
 static void look_for_overtaking(const mv_atomic_turn *turn) {
     const unsettled *all = turn->queue->unsettled.items;
     for (const unsettled *each = all; each < all + turn->queue->unsettled.count; each++) {
         if (turn->commutes && each->access->commutes_as)
             continue;
+        if (turn->delay && !must_stay_behind(turn, each) && mv_the_driver.ordering->is_past(each->issued))
+            mv_the_driver.ordering->too_late(turn->delay, each->issued);
         if (each->access->rank == mv_self->id
                 ? !each->access->is_complete && !mv_atomic_must_follow(turn, each->fetches, each->access->writes)
                 : mv_the_driver.ordering->is_past(each->issued) && !mv_access_is_past(each->access))
@@ -111,7 +118,7 @@ static void note_unsettled(const mv_atomic_turn *turn, const mv_access *access) 
     line->unsettled.count = kept;
     if (!access)
         return;
-    unsettled noted = {access, mv_the_driver.ordering->moment(), turn->ticket, turn->fetches};
+    unsettled noted = {access, mv_the_driver.ordering->moment(), turn->number, turn->ticket, turn->fetches};
     MV_PUSH(line->unsettled, noted);
     while (mv_self->atomics.count > 0 && mv_self->atomics.items[mv_self->atomics.count - 1].access->is_complete)
         mv_self->atomics.count--;
@@ -132,22 +139,28 @@ void mv_atomic_find_queue(mv_atomic_turn *turn) {
 
 bool mv_atomic_may_repeat(const mv_atomic_turn *turn) {
     const watch *latest = turn->queue->watches[turn->window->comm->rank];
-    return latest && latest->deed == turn->deed;
+    return !turn->delay && latest && latest->deed == turn->deed;
 }
 
 const char *mv_atomic_begin(const mv_atomic_turn *turn) {
     look_for_overtaking(turn);
     look_for_stores(turn->window, turn->target, turn->queue);
     watch *latest = turn->queue->watches[turn->window->comm->rank];
-    if (mv_atomic_may_repeat(turn) && repeats(latest))
+    mv_self->is_taking_turn = true;
+    bool has_missed = mv_atomic_may_repeat(turn) && repeats(latest);
+    if (!has_missed)
+        mv_the_driver.rma->lock(&turn->queue->lock, turn->window, turn->target, !turn->commutes);
+    mv_self->is_taking_turn = false;
+    if (has_missed)
         return latest->found;
-    mv_the_driver.rma->lock(&turn->queue->lock, turn->window, turn->target, !turn->commutes);
     look_for_stores(turn->window, turn->target, turn->queue);
     return NULL;
 }
 
-void mv_atomic_end(const mv_atomic_turn *turn, const mv_access *access, bool has_changed, const char *found) {
+void mv_atomic_end(const mv_atomic_turn *turn, mv_access *access, bool has_changed, const char *found) {
     const mv_comm *comm = turn->window->comm;
+    access->atomicity.has_effect = true;
+    access->atomicity.effective = mv_the_driver.ordering->moment();
     note_unsettled(turn, access);
     for (int member = 0; has_changed && member < mv_window_size(turn->window); member++)
         if (turn->queue->watches[member] && turn->queue->watches[member]->changer < 0)

@@ -14,19 +14,21 @@ typedef struct mv_atomic_turn {
     bool fetches, writes, commutes;
     uint64_t deed; /* a hash of the operation with its operands */
     struct mv_atomic_queue *queue;
-    int ticket; /* see mv_ordering.delays */
+    mv_atomicity atomicity;
+    int number, ticket; /* see mv_ordering.delays */
+    struct mv_delay *delay;
 } mv_atomic_turn;
 
 /* Fills in the queue. */
 void mv_atomic_find_queue(mv_atomic_turn *turn);
 /* Whether the window's hint accumulate_ordering keeps it after an operation of the same rank that it overlaps. */
 bool mv_atomic_must_follow(const mv_atomic_turn *turn, bool earlier_fetches, bool earlier_writes);
-/* Whether it is what its rank last did there, without changing anything. */
+/* Whether it is what its rank last did there, without changing anything. One that is delayed is never that. */
 bool mv_atomic_may_repeat(const mv_atomic_turn *turn);
 /* NULL if the operation is to take effect now. Otherwise the bytes that it has found once more, and it is over. */
 const char *mv_atomic_begin(const mv_atomic_turn *turn);
 /* `found` is what it has fetched, or NULL. */
-void mv_atomic_end(const mv_atomic_turn *turn, const mv_access *access, bool has_changed, const char *found);
+void mv_atomic_end(const mv_atomic_turn *turn, mv_access *access, bool has_changed, const char *found);
 /* For one that has missed. The access is only for its completion to be noted in. */
 mv_access *mv_atomic_end_repeat(const mv_atomic_turn *turn);
 /* A put, an accumulate from another address or a plain store may have changed the target's memory. */

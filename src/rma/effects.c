@@ -5,7 +5,7 @@
 #include "mpi_model/driver.h"
 #include "mpi_model/observer.h"
 #include "mpi_model/packing.h"
-#include "rma/atomics.h"
+#include "rma/postponed.h"
 #include "rma/protocol.h"
 
 #include <string.h>
@@ -59,6 +59,8 @@ static mv_atomic_turn turn_for(const effect *job) {
                            .writes = job->sent != NULL,
                            .commutes = !rma->fetched.type && rma->op->object.handle != MPI_REPLACE,
                            .deed = job->compared ? mv_hash_bytes(deed, job->compared, (size_t)job->bytes) : deed};
+    turn.atomicity = mv_atomicity_of(job->window, rma->target, &rma->remote, rma->unit, rma->op->object.handle,
+                                     job->compared != NULL);
     mv_atomic_find_queue(&turn);
     return turn;
 }
@@ -75,6 +77,7 @@ static void note_access(effect *job) {
                                .unit = rma->unit,
                                .queue = job->turn.queue,
                                .commutes_as = rma->op && job->turn.commutes ? rma->op->object.handle : 0,
+                               .atomicity = job->turn.atomicity,
                                .is_small = mv_data_bytes(&rma->remote) <= MV_LARGEST_FLAG};
     MV_NOTIFY(accessing, job->access, mv_window_rank(job->window, rma->target), &rma->remote);
 }
@@ -115,52 +118,31 @@ static void carry_out(effect *job) {
     mv_free(job->compared);
 }
 
-static void carry_out_delayed(void) {
-    effect *late = mv_self->delayed_effect;
-    mv_self->delayed_effect = NULL;
+static void carry_out_postponed(mv_atomic_turn *turn) {
+    effect *late = MV_CONTAINER(turn, effect, turn);
     carry_out(late);
     mv_datatype_release(late->rma.remote.type);
     mv_free(late);
 }
 
-static bool overlap(const mv_data *a, const mv_data *b) {
-    MPI_Aint a_low, a_high, b_low, b_high, apart = (MPI_Aint)((uintptr_t)b->address - (uintptr_t)a->address);
-    mv_data_span(a, &a_low, &a_high);
-    mv_data_span(b, &b_low, &b_high);
-    return a_low < apart + b_high && apart + b_low < a_high;
-}
-
-/* MPI orders a rank's atomic operations only where they overlap. */
-static bool must_follow(const effect *job, const effect *earlier) {
-    return earlier && earlier->window == job->window && earlier->rma.target == job->rma.target &&
-           overlap(&earlier->rma.remote, &job->rma.remote) &&
-           (!job->turn.queue || mv_atomic_must_follow(&job->turn, earlier->turn.fetches, earlier->turn.writes));
-}
-
-mv_access *mv_effect_issue(const mv_window *window, const mv_rma *rma, char *found, bool has_request) {
+mv_access *mv_effect_issue(const mv_window *window, const mv_rma *rma, char *found) {
     effect job = {
         window,        *rma, rma->sent.type ? mv_data_bytes(&rma->sent) : 0, packed(&rma->sent), packed(&rma->compared),
         .found = found};
     if (rma->op && mv_the_driver.rma->orders_accesses)
         job.turn = turn_for(&job);
-    if (must_follow(&job, mv_self->delayed_effect))
-        carry_out_delayed();
-    bool can_wait =
-        job.turn.queue && !(found && has_request) && !mv_self->delayed_effect && !mv_atomic_may_repeat(&job.turn);
-    if (!can_wait || !mv_the_driver.ordering->delays(&job.turn.ticket)) {
+    if (!job.turn.queue || !mv_postpones(&job.turn)) {
         carry_out(&job);
         return job.access;
     }
     note_access(&job);
     mv_self->changes++;
     mv_object_retain(&rma->remote.type->object);
-    mv_self->delayed_effect = mv_copy(&job, sizeof job);
+    effect *late = mv_copy(&job, sizeof job);
+    mv_postponed_add(&late->turn, job.access, carry_out_postponed);
     return job.access;
 }
 
 void mv_effects_complete(const mv_target *target, bool only_locally) {
-    const effect *late = mv_self->delayed_effect;
-    if (late && mv_map_get(&late->window->by_rank, (uint64_t)late->rma.target) == target &&
-        (!only_locally || late->found))
-        carry_out_delayed();
+    mv_postponed_complete(target, only_locally);
 }

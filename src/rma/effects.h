@@ -1,5 +1,5 @@
 /* What puts, gets and accumulates do at their targets. They take effect when they are issued, unless the driver delays
- * an atomic one: that waits until MPI needs it done. */
+ * an atomic one; see postponed.h. */
 #ifndef MV_EFFECTS_H
 #define MV_EFFECTS_H
 
@@ -17,7 +17,7 @@ typedef struct mv_rma {
 
 /* Reads the origin's buffers now. If the operation fetches, `found` has room for the remote data, and must last until
  * that is there. Returns the access to the target, or NULL; see access.h. */
-mv_access *mv_effect_issue(const mv_window *window, const mv_rma *rma, char *found, bool has_request);
+mv_access *mv_effect_issue(const mv_window *window, const mv_rma *rma, char *found);
 /* The running rank completes its operations for that target, here or also there. */
 void mv_effects_complete(const mv_target *target, bool only_locally);
 

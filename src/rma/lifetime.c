@@ -37,7 +37,7 @@ static mv_region exposed_by(const mv_window *window) {
                                                    : mv_window_part(window, window->comm->rank)->memory;
 }
 
-static mv_window *join(mv_comm *comm, int flavor, mv_region memory, MPI_Aint unit) {
+static mv_window *join(mv_comm *comm, int flavor, mv_region memory, MPI_Aint unit, const mv_info *hints) {
     mv_context *context = comm->context;
     if (!context->window)
         context->window = mv_alloc_zeroed(offsetof(mv_common_window, parts[context->member_count]));
@@ -46,12 +46,14 @@ static mv_window *join(mv_comm *comm, int flavor, mv_region memory, MPI_Aint uni
         .comm = comm, .common = context->window, .flavor = flavor, .model = MPI_WIN_UNIFIED, .unit = (int)unit};
     window->common->references++;
     *mv_window_part(window, comm->rank) = (mv_part_of_window){.memory = memory, .unit = unit};
+    mv_window_hints_take(&mv_window_part(window, comm->rank)->hints, hints, &mv_self->call->origin);
     MV_NOTIFY(window_joined, window);
     mv_comm_set_handler(comm, &mv_unset_errhandler);
     return window;
 }
 
-mv_window *mv_window_new(mv_call *call, mv_comm *parent, int flavor, mv_region memory, MPI_Aint unit) {
+mv_window *mv_window_new(mv_call *call, mv_comm *parent, int flavor, mv_region memory, MPI_Aint unit,
+                         const mv_info *hints) {
     bool is_shared = flavor == MPI_WIN_FLAVOR_SHARED;
     if (is_shared)
         MV_NOTIFY(sharing, call, parent);
@@ -60,7 +62,7 @@ mv_window *mv_window_new(mv_call *call, mv_comm *parent, int flavor, mv_region m
         return NULL;
     if (flavor == MPI_WIN_FLAVOR_ALLOCATE)
         memory.base = malloc((size_t)memory.size + 1);
-    mv_window *window = join(comm, flavor, memory, unit);
+    mv_window *window = join(comm, flavor, memory, unit, hints);
     if (!is_shared)
         MV_NOTIFY(exposed, memory.base, (size_t)memory.size, NULL, 0);
     if (mv_window_barrier(call, window, family_of(flavor)) != MPI_SUCCESS)

@@ -5,7 +5,8 @@
 #include "rma/window.h"
 
 /* Collective. `memory.base` counts only for MPI_WIN_FLAVOR_CREATE. NULL, with the error in `call`, if it fails. */
-mv_window *mv_window_new(mv_call *call, mv_comm *parent, int flavor, mv_region memory, MPI_Aint unit);
+mv_window *mv_window_new(mv_call *call, mv_comm *parent, int flavor, mv_region memory, MPI_Aint unit,
+                         const mv_info *hints);
 /* These return error codes. The first is collective. */
 int mv_window_free(mv_call *call, mv_window *window);
 int mv_window_attach(mv_call *call, mv_window *window, mv_region memory);

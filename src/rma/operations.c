@@ -3,6 +3,7 @@
 #include "mpi_model/observer.h"
 #include "mpi_model/packing.h"
 #include "mpi_model/status.h"
+#include "rma/postponed.h"
 #include "rma/protocol.h"
 
 /* A larger result is seldom worth the memory of a copy. */
@@ -17,13 +18,13 @@ typedef struct rma_request {
     mv_link in_target;
     mv_access *access; /* of one that fetches */
     char *found;
-    bool has_handle;
 } rma_request;
 
 static void issue(rma_request *self) {
     const mv_rma *rma = &self->rma;
     self->found = rma->fetched.type ? mv_alloc((size_t)mv_data_bytes(&rma->remote)) : NULL;
-    mv_access *access = mv_effect_issue(self->window, rma, self->found, self->has_handle);
+    mv_access *access = mv_effect_issue(self->window, rma, self->found);
+    self->target->has_fetched |= rma->op && rma->fetched.type && self->target->lock_type;
     if (rma->fetched.type)
         self->access = access;
     else if (access)
@@ -96,6 +97,7 @@ static void destroy(mv_request *request) {
 /* What it has read is over before its result is written, which may be to the same window. */
 static void before_report(mv_request *request) {
     rma_request *self = (rma_request *)request;
+    mv_postponed_complete_one(self->access);
     mv_access_complete(self->access);
     self->access = NULL;
 }
@@ -105,7 +107,6 @@ int mv_rma_issue(mv_call *call, mv_window *window, const mv_rma *rma, MPI_Reques
     rma_request *self = mv_request_new(call, &class, sizeof *self, offsetof(rma_request, operation), window->comm);
     self->rma = *rma;
     self->window = window;
-    self->has_handle = handle != NULL;
     each_type(&self->rma, retain);
     if (handle)
         return mv_request_launch(call, &self->request, (mv_launch){MV_NONBLOCKING, handle, MPI_INFO_NULL},

@@ -16,6 +16,7 @@ typedef MV_ARRAY(mv_access *) mv_accesses;
 typedef struct mv_part_of_window {
     mv_region memory;
     MPI_Aint unit;
+    mv_window_hints hints;
     MPI_Aint unallocated; /* bytes at the end of the memory; see audit/window_memory.c */
     MV_ARRAY(mv_region) attached;
     mv_accesses until_wait; /* writes that its MPI_Win_wait completes */
@@ -40,6 +41,7 @@ typedef struct mv_target {
     int lock_type;   /* 0 if it is not locked */
     bool holds_lock; /* as opposed to having asserted MPI_MODE_NOCHECK */
     bool is_started;
+    bool has_fetched;   /* ever, atomically and under a lock */
     mv_list operations; /* that are not complete here */
     mv_accesses writes; /* that are not complete there */
     mv_link in_window;

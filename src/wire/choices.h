@@ -18,7 +18,11 @@
  *   spoil R N BOTH     the message that is operation N fails its receive, and with BOTH its send
  *   die R N M D        rank R dies after N calls, M operations, and D cancellations and revocations
  *   grant R N          operation N gets the lock that it asks for, or learns of the change that it watches for
- *   delay R N          the atomic operation that rank R issues after N operations takes effect only when it must
+ *   delay R N          the atomic operation that rank R issues after N operations takes effect only when it must;
+ *                      only the first does. This is read, and no longer written
+ *   postpone R K C     the K-th atomic operation of rank R takes effect at its C-th chance, or with 0 only when it must
+ *   leave R N          call N, which makes a window or opens an epoch, returns without waiting for the others
+ *   defer R N          locks that rank R asks for after N operations are taken only when its operations need them
  */
 #ifndef MV_WIRE_CHOICES_H
 #define MV_WIRE_CHOICES_H
@@ -41,6 +45,9 @@ typedef enum mv_line_kind {
     MV_LINE_TRANSFER,
     MV_LINE_DIE,
     MV_LINE_DELAY,
+    MV_LINE_POSTPONE,
+    MV_LINE_LEAVE,
+    MV_LINE_DEFER,
     MV_LINE_KINDS
 } mv_line_kind;
 

@@ -83,7 +83,7 @@ class Atomics(Case):
                 found, bounds = self.check(words, ordering)
                 bounded += bool(bounds)
                 (self.assertLessEqual if bounds else self.assertEqual)(found, every_outcome(words, ordering))
-        self.assertTrue(0 < bounded < len(SEEDS))
+        self.assertLess(bounded, len(SEEDS) / 20)
 
     def test_a_missing_flush_shows_every_outcome(self):
         for name, flushed, unflushed in [("each writes and then looks", ["w1f1r0", "w0f0r1"], ["w1r0", "w0r1"]),

@@ -50,7 +50,7 @@ class Windows(Case):
 
     def test_a_missing_flush_is_explained_and_replayed(self):
         self.assertEqual(self.check(2, "add_and_tell")["bounds"], [])
-        self.assertEqual(self.check(2, "add_and_tell", "too early", status=1)["bounds"], ["atomics"])
+        self.assertEqual(self.check(2, "add_and_tell", "too early", status=1)["bounds"], [])
         self.assertIn("rank 1 had no effect yet with MPI_Accumulate", self.printed.stdout + self.printed.stderr)
         for schedule in (self.folder / "windows.assertion.schedule", SOURCE / "tests/golden/format_4.schedule"):
             report = self.report("replay", "--program", WINDOWS, schedule, status=1)

@@ -30,6 +30,7 @@ int main(int argc, char **argv) {
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Info_create(&info);
     MPI_Info_set(info, "accumulate_ordering", argv[1]);
+    MPI_Info_set(info, "accumulate_ops", "none");
     MPI_Win_create(&cell, sizeof cell, sizeof cell, info, MPI_COMM_WORLD, &win);
     MPI_Info_free(&info);
     const char *steps = argv[2 + rank];
