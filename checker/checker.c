@@ -15,6 +15,7 @@
 #include "checker/worker/work_units.h"
 #include "host/interruption.h"
 #include "host/reset.h"
+#include "host/unset.h"
 #include "runtime/job.h"
 #include "runtime/reply.h"
 
@@ -149,6 +150,8 @@ void mv_check(const mv_program *program) {
     mv_search_create();
     mv_path_use(mv_search->at);
     mv_file_observer_prepare();
+    if (!mv_job_text("zeroes-memory"))
+        mv_unset_prepare();
     mv_host_prepare(program, mv_settings.setup.size, (size_t)mv_job_number("stack-bytes", 0), &mv_checker_hooks);
     mv_host_catch_faults();
     if (mv_settings.replays)

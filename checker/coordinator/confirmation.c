@@ -4,11 +4,17 @@
 
 #include <string.h>
 
-static mv_exploration repeat(const mv_subject *subject, const mv_shown_finding *finding, double timeout) {
+enum { SECONDS_PAST_AN_ERROR = 10 };
+
+static GString *job_to_repeat(const mv_subject *subject, const mv_shown_finding *finding, double timeout) {
     mv_schedule schedule = mv_schedule_of(subject, finding);
     GString *job = mv_job_for_replay(&schedule);
     mv_job_add(job, "timeout", "%a", timeout);
-    return mv_explore_once(subject, job, NULL);
+    return job;
+}
+
+static mv_exploration repeat(const mv_subject *subject, const mv_shown_finding *finding, double timeout) {
+    return mv_explore_once(subject, job_to_repeat(subject, finding, timeout), NULL);
 }
 
 static const mv_shown_finding *recurrence_of(const mv_exploration *again, const mv_shown_finding *finding) {
@@ -53,14 +59,28 @@ static mv_shown_finding *follow_up(const mv_subject *subject, mv_shown_finding *
     return suspicion;
 }
 
+/* The schedule may end at the error, so whatever comes later gets little time. */
+static void blame_unset_memory(const mv_subject *subject, mv_shown_finding *finding, double timeout) {
+    GString *job = job_to_repeat(subject, finding, timeout);
+    mv_job_add(job, "zeroes-memory", "1");
+    mv_exploration again = mv_explore_once(subject, job, NULL);
+    if (again.exhausted && !again.stopped_by && !recurrence_of(&again, finding))
+        g_ptr_array_add(finding->notes, "note: the program may have used memory that it has never set, or has freed: "
+                                        "this error goes away if new memory holds zeroes");
+}
+
 /* After an interrupt the user wants the report so far. */
 static void confirm(const mv_subject *subject, mv_shown_finding *finding, double seconds_left) {
     mv_exploration again = {.findings = mv_findings_new(), .stopped_by = "timeout"};
+    g_autoptr(GTimer) timer = g_timer_new();
     if (seconds_left > 0)
         again = repeat(subject, finding, seconds_left);
+    double taken = g_timer_elapsed(timer, NULL);
     const mv_shown_finding *found = recurrence_of(&again, finding);
     if (found)
         mv_finding_take_better_places(finding, found);
+    if (found && taken < seconds_left && strcmp(finding->kind, "buffer-race") != 0) /* zeroes only hide those */
+        blame_unset_memory(subject, finding, MIN(seconds_left - taken, SECONDS_PAST_AN_ERROR + 2 * taken));
     if (found || g_strcmp0(again.stopped_by, "interrupt") == 0)
         return;
     if (g_strcmp0(again.stopped_by, "timeout") == 0)

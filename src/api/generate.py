@@ -137,8 +137,12 @@ class Entry:
             lines += ["mv_call_enter(&call);", f"{self.call.result} returned = {self.call.body}({', '.join(passed)});"]
             if self.call.result == "int":
                 lines += ["error = mv_call_leave(&call, returned);"]
-                result = "error" if "query" in self.call.words else "mv_return_cleanly(error)"
+                result = "mv_return_int_quickly(error)" if "query" in self.call.words else "mv_return_cleanly(error)"
                 lines = ["int error;", "{", *(f"    {line}" for line in lines), "}", f"return {result};"]
+            elif self.call.result == "double":
+                lines += ["mv_call_leave(&call, MPI_SUCCESS);", "time = returned;"]
+                lines = ["double time;", "{", *(f"    {line}" for line in lines), "}"]
+                lines += ["return mv_return_double_quickly(time);"]
             else:
                 lines += ["mv_call_leave(&call, MPI_SUCCESS);", "return returned;"]
         else:

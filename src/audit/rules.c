@@ -4,6 +4,7 @@
 
 /* Each line names an mv_observer of this folder. Where several rules report at one event, they do so in this order. */
 #define RULES(X)                         \
+    X(mv_unset_memory_rule, MV_STRICT)   \
     X(mv_type_rule, MV_STRICT)           \
     X(mv_buffer_rule, MV_STRICT)         \
     X(mv_collective_rule, MV_STRICT)     \

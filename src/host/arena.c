@@ -21,6 +21,7 @@ enum {
     CARVED_BETWEEN_SWEEPS = 1 << 20,
     UNSWEPT_FOR_A_BLOCK = 16, /* pays for a sweep's visit to it */
     MOST_SLACK = 1024,
+    FILLED_WHEN_FREED = 16 << 10, /* the rest gets the pattern when the block is used again */
     DRAINED_AT_ONCE = 1 << 20,
     MOST_HASHED = 64 << 20,
 };
@@ -124,8 +125,11 @@ void mv_arena_reset(mv_arena *arena) {
     idle_bytes = 0;
     if (mv_region_used(&arena->region) == 0)
         return;
-    mv_region_reset(&arena->region);
-    *arena = (mv_arena){.region = arena->region};
+    if (arena->filling.byte)
+        mv_filling_reset(&arena->filling, &arena->region);
+    else
+        mv_region_reset(&arena->region);
+    *arena = (mv_arena){.region = arena->region, .filling = arena->filling};
 }
 
 static mv_range pages_within(const char *start, const char *end) {
@@ -161,14 +165,21 @@ static void add_gap(mv_arena *arena, header *head, size_t room) {
     arena->has_gaps |= (uint64_t)1 << list;
 }
 
-/* The block holds zeroes. */
-static header *carve(mv_arena *arena, unsigned size_class) {
+static void *take(mv_arena *arena, size_t bytes, bool zeroed) {
+    char *start = mv_region_take(&arena->region, bytes);
+    if (start && arena->filling.byte)
+        mv_filling_take(&arena->filling, (mv_range){start, bytes}, zeroed);
+    return start;
+}
+
+/* The block holds zeroes, or else the arena's pattern. */
+static header *carve(mv_arena *arena, unsigned size_class, bool zeroed) {
     size_t needed = sizeof(header) + mv_size_class_bytes(size_class);
     uint64_t fitting = arena->has_gaps & ~(uint64_t)1 << highest_bit(needed - 1);
     carved_bytes += needed;
     arena->blocks++;
     if (!fitting)
-        return mv_region_take(&arena->region, needed);
+        return take(arena, needed, zeroed);
     unsigned list = (unsigned)__builtin_ctzl(fitting);
     header *head = arena->gaps[list];
     arena->is_suspect = !is_sealed(head);
@@ -181,7 +192,17 @@ static header *carve(mv_arena *arena, unsigned size_class) {
     return head;
 }
 
-static header *reuse(mv_arena *arena, unsigned size_class, size_t bytes_to_clear) {
+static void refill(mv_arena *arena, header *head, size_t bytes, bool zeroed) {
+    char *start = (char *)(head + 1);
+    if (head->state == RETURNED || (zeroed && bytes > MOST_IDLE))
+        mv_filling_set(&arena->filling, (mv_range){start, bytes}, zeroed ? 0 : arena->filling.byte);
+    else if (zeroed)
+        memset(start, 0, bytes);
+    else if (bytes > FILLED_WHEN_FREED)
+        mv_filling_renew(&arena->filling, (mv_range){start + FILLED_WHEN_FREED, bytes - FILLED_WHEN_FREED});
+}
+
+static header *reuse(mv_arena *arena, unsigned size_class, size_t bytes, bool zeroed) {
     header *head = arena->freed[size_class];
     arena->is_suspect = !is_sealed(head) || head->sum != sum_of(head);
     if (arena->is_suspect)
@@ -189,15 +210,18 @@ static header *reuse(mv_arena *arena, unsigned size_class, size_t bytes_to_clear
     arena->freed[size_class] = (header *)head->extent;
     arena->unswept -= MV_MIN(arena->unswept, room_of(head));
     idle_bytes -= idle_in(head);
-    if (bytes_to_clear)
-        clear_around((char *)(head + 1), bytes_to_clear, head->state == RETURNED ? returnable(head) : (mv_range){0});
+    if (arena->filling.byte)
+        refill(arena, head, usable_for(bytes), zeroed);
+    else if (zeroed)
+        clear_around((char *)(head + 1), bytes, head->state == RETURNED ? returnable(head) : (mv_range){0});
     return head;
 }
 
 static void *alloc_plainly(mv_arena *arena, size_t bytes, bool zeroed, mv_caller caller) {
     unsigned size_class = class_for(bytes);
     set_changing(arena, true);
-    header *head = arena->freed[size_class] ? reuse(arena, size_class, zeroed ? bytes : 0) : carve(arena, size_class);
+    header *head =
+        arena->freed[size_class] ? reuse(arena, size_class, bytes, zeroed) : carve(arena, size_class, zeroed);
     if (head) {
         *head = (header){caller.site, caller.copy, (uint8_t)size_class, .state = USED};
         set_extent(head, bytes);
@@ -323,7 +347,10 @@ void mv_arena_free(mv_arena *arena, void *block, mv_caller caller) {
     }
     set_changing(arena, true);
     *head = (header){caller.site, caller.copy, head->size_class, .state = FREED};
-    if (idle_in(head) && idle_bytes + idle_in(head) > MOST_IDLE && give_back(returnable(head)))
+    if (arena->filling.byte)
+        memset(head + 1, arena->filling.byte, MV_MIN(room_of(head), FILLED_WHEN_FREED));
+    if (idle_in(head) && idle_bytes + idle_in(head) > MOST_IDLE &&
+        (!arena->filling.byte || mv_filling_is_far(&arena->filling, head)) && give_back(returnable(head)))
         head->state = RETURNED;
     if (idle_in(head))
         lenders[head->size_class] = arena;
@@ -337,7 +364,7 @@ void mv_arena_free(mv_arena *arena, void *block, mv_caller caller) {
 /* Only the last block of the region can. */
 static bool grow(mv_arena *arena, header *head, unsigned size_class) {
     size_t more = mv_size_class_bytes(size_class) - room_of(head);
-    if ((char *)next_after(head) != arena->region.top || !mv_region_take(&arena->region, more))
+    if ((char *)next_after(head) != arena->region.top || !take(arena, more, false))
         return false;
     carved_bytes += more;
     head->size_class = (uint8_t)size_class;
@@ -352,7 +379,10 @@ bool mv_arena_resize(mv_arena *arena, void *block, size_t bytes) {
     if (2 * bytes + MOST_SLACK < room_of(head) || (may_be_lent && bytes < LARGE))
         return false;
     set_changing(arena, true);
+    size_t had = usable_for(head->extent), reached = MV_MIN(usable_for(bytes), room_of(head));
     bool fits = class_for(bytes) <= head->size_class || (bytes >= LARGE && grow(arena, head, class_for(bytes)));
+    if (fits && arena->filling.byte && reached > had)
+        mv_filling_renew(&arena->filling, (mv_range){(char *)block + had, reached - had});
     if (fits)
         set_extent(head, bytes);
     set_changing(arena, false);

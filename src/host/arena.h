@@ -11,14 +11,16 @@
 #include "base/region.h"
 #include "base/size_classes.h"
 #include "host/host.h"
+#include "host/unset.h"
 
 typedef struct mv_arena {
     mv_region region;
-    bool is_suspect;  /* an allocation has failed over free memory that has changed */
-    bool has_lent;    /* a block to a copy of another arena */
-    bool is_changing; /* so a signal handler would see damage where there is none */
-    size_t blocks;    /* in use or not */
-    size_t unswept;   /* bytes that have been freed since the last sweep, and not used again */
+    mv_filling filling; /* all zeroes if there is no pattern; an arena that has one is never swept */
+    bool is_suspect;    /* an allocation has failed over free memory that has changed */
+    bool has_lent;      /* a block to a copy of another arena */
+    bool is_changing;   /* so a signal handler would see damage where there is none */
+    size_t blocks;      /* in use or not */
+    size_t unswept;     /* bytes that have been freed since the last sweep, and not used again */
     struct mv_block_header *freed[MV_SIZE_CLASSES];
     struct mv_block_header *gaps[64]; /* by the highest bit of their size */
     uint64_t has_gaps;                /* a bit for each of those lists */

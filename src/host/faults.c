@@ -1,4 +1,5 @@
 /* Fatal signals and failed assertions end one copy, with a trace of its calls. */
+#include "base/unset_pattern.h"
 #include "host/bindings.h"
 #include "host/images.h"
 #include "host/interruption.h"
@@ -63,6 +64,16 @@ static const char *describe_exception(void) {
     return name ? text : NULL;
 }
 
+/* The processor does not tell an address that is out of its range, so it is looked for in the registers. */
+static bool is_through_unset_pointer(const siginfo_t *info, const greg_t *registers) {
+    if ((info->si_signo != SIGSEGV && info->si_signo != SIGBUS) || info->si_code != SI_KERNEL)
+        return false;
+    for (int i = REG_R8; i <= REG_RCX; i++)
+        if (mv_looks_unset((uint64_t)registers[i], sizeof(void *)))
+            return true;
+    return false;
+}
+
 static void on_fatal_signal(int number, siginfo_t *info, void *context) {
     if (unwinding)
         _longjmp(*unwinding, 1);
@@ -77,6 +88,8 @@ static void on_fatal_signal(int number, siginfo_t *info, void *context) {
     mv_ending_trace(&ending);
     if (number == SIGABRT && mv_image_named("libstdc++.so"))
         ending.text = describe_exception();
+    if (is_through_unset_pointer(info, registers))
+        ending.text = "it follows a pointer that was never set, or that it has read from freed memory";
     /* A call through a bad pointer leaves no frame, only its return address. */
     if (ending.frame_count == 0 && number == SIGSEGV && info->si_addr == (void *)registers[REG_RIP])
         ending.frames[ending.frame_count++] = *(const void *const *)stack_pointer;

@@ -22,7 +22,7 @@
 
 #define SITE __builtin_return_address(0)
 
-enum { MOST_SHARED_ARENAS = 256, WORTH_DRAINING = 32 << 20, SURE_TO_FIT = 256 << 20 };
+enum { BITS_OF_AN_ADDRESS = 47, MOST_SHARED_ARENAS = 256, WORTH_DRAINING = 32 << 20, SURE_TO_FIT = 256 << 20 };
 
 #pragma GCC visibility push(default)
 void *__libc_malloc(size_t bytes);
@@ -195,6 +195,11 @@ bool mv_heaps_hold(const char *start, size_t bytes) {
     return arena && start + bytes <= arena->region.accessible && start < arena->region.top;
 }
 
+void mv_heaps_unset(void *start, size_t bytes) {
+    if (mv_unset_byte && arena_at(start))
+        mv_filling_set(&arena_at(start)->filling, (mv_range){start, bytes}, mv_unset_byte);
+}
+
 static mv_caller caller_at(const void *site) {
     return (mv_caller){mv_running ? mv_running->id : -1, site};
 }
@@ -231,6 +236,13 @@ static void *allocate_elsewhere(const mv_arena *arena, size_t bytes, size_t alig
     return NULL;
 }
 
+static void open_arena(mv_arena *arena) {
+    int index = (int)(arena - own.arenas);
+    mv_arena_init(arena, own.base + (size_t)index * own.stride, own.stride);
+    if (own.apart && index < own.count)
+        arena->filling = mv_filling_of(&arena->region, index, own.count);
+}
+
 /* The child of a fork may start threads, which only the C library's allocator is ready for. */
 static void *allocate(size_t bytes, size_t alignment, bool zeroed, const void *site) {
     mv_watch_point();
@@ -239,7 +251,7 @@ static void *allocate(size_t bytes, size_t alignment, bool zeroed, const void *s
     mv_arena *arena = arena_of_copy(mv_running ? mv_running->id : own.count);
     void *block = NULL;
     if (!arena->region.base)
-        mv_arena_init(arena, own.base + (size_t)(arena - own.arenas) * own.stride, own.stride);
+        open_arena(arena);
     if (own.apart) {
         block = mv_arena_alloc(arena, bytes, alignment, zeroed, caller_at(site));
     } else if (!exceeds_machine(bytes)) {
@@ -265,7 +277,7 @@ static size_t folded_size(const void *block) {
 
 /* The runtimes have blocks from before the arenas, and may pass on the small ones. */
 static bool may_be_from_beneath(const void *block, const void *site) {
-    if (mv_image_at(block) || mv_stack_owner(block) >= 0)
+    if (mv_image_at(block) || mv_stack_owner(block) >= 0 || (uintptr_t)block >> BITS_OF_AN_ADDRESS)
         return false;
     return own.has_spilt || !mv_is_own_code(site) || (const char *)block < (const char *)sbrk(0);
 }
@@ -324,6 +336,8 @@ MV_EXPORT void *realloc(void *block, size_t bytes) {
         mv_arena_drain(moved, block, kept);
     else if (moved)
         memcpy(moved, block, kept);
+    if (moved && drains)
+        mv_heaps_unset((char *)moved + kept, bytes - kept);
     if (moved || bytes == 0)
         release(block, SITE);
     return moved;

@@ -21,6 +21,8 @@ bool mv_host_knows_whole_heap(void);
 size_t mv_heaps_room_at(const void *address);
 /* Whether the bytes start in what an arena has ever handed out, and can be read until the execution ends. */
 bool mv_heaps_hold(const char *start, size_t bytes);
+/* Gives bytes of a block the running copy's pattern, if there is one; see host/unset.h. */
+void mv_heaps_unset(void *start, size_t bytes);
 /* The most that the copies in that one's arena have held, or with -1 in all arenas; whether touched or not. */
 size_t mv_heaps_bytes(int copy);
 /* The first damage in a copy's arena, which may be the work of another that shares it. */

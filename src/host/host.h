@@ -97,7 +97,7 @@ size_t mv_host_stack_bytes(int id);
 
 /* A hash of the running copy's registers, stack and globals, as they were when it entered its latest MPI call.
  * `stale` is NULL, or has the return addresses of finished calls as keys. Those linger in padding; they count
- * as 0. */
+ * as unset. */
 uint64_t mv_host_fingerprint(const mv_map *stale);
 /* Reads a real clock, such as CLOCK_MONOTONIC, even while a copy runs. */
 double mv_host_real_seconds(int clock);

@@ -12,11 +12,16 @@ typedef struct mv_registers {
 
 extern mv_registers mv_entry_registers;
 
-/* Returns its argument. If mv_clears_stack is set it first zeroes the stack below its caller; as a tail call, that
- * takes in the frames of the MPI call. What they leave behind would show through the program's uninitialised variables,
- * and so in its fingerprint, and it depends on more than the program does. So would the scratch registers, which a
- * variadic function spills; they are zeroed too. */
+/* Returns its argument. If mv_clears_stack is set it first fills the stack below its caller with mv_unset_byte; as a
+ * tail call, that takes in the frames of the MPI call. What they leave behind would show through the program's
+ * uninitialised variables, and so in its fingerprint, and it depends on more than the program does. So would the
+ * scratch registers, which a variadic function spills; they are zeroed. */
 int mv_return_cleanly(int result);
+/* The same, outside a call. */
+void mv_clear_dead_stack(void);
+/* For a query, whose frames are small. These fill only those, and leave the registers. */
+int mv_return_int_quickly(int result);
+double mv_return_double_quickly(double result);
 extern bool mv_clears_stack;
 /* If it is set, mv_return_cleanly calls it before all that. It is NULL at the start of each execution. */
 extern void (*mv_after_call)(void);

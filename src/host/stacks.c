@@ -1,11 +1,15 @@
 #include "host/stacks.h"
 
 #include "base/alloc.h"
+#include "base/poison.h"
 #include "base/region.h"
 #include "host/images.h"
+#include "host/pages.h"
+#include "host/unset.h"
 
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
@@ -24,6 +28,11 @@ enum {
     /* A guarded stack takes two of a process's 65,530 mappings. */
     MOST_SEPARATE = 24000,
     GUARD_WITHOUT_MAPPING = 102, /* MADV_GUARD_INSTALL, from Linux 6.13 on */
+    /* The pattern is mapped in pieces, of which a stack has fewer the more stacks there are. */
+    PIECE = 256 << 10,
+    MOST_PIECES = 32,
+    PIECES_IN_ALL = 256,
+    MOST_WITH_PATTERN = 4096,
 };
 
 #define WIDEST_GAP ((size_t)USUAL_GAP * 199)
@@ -33,7 +42,8 @@ static struct {
     int count, protection;
     size_t bytes, stride;
     size_t *used, *grown; /* the latter below the usual bottom */
-    unsigned char *resident;
+    size_t *with_pattern; /* bytes at the top */
+    unsigned growths;     /* how often they may have grown */
 } stacks;
 
 static size_t bytes_of_a_process(void) {
@@ -66,6 +76,15 @@ static int protection_needed(void) {
     return protection;
 }
 
+static void map_pattern(int id) {
+    int pieces = stacks.count > MOST_WITH_PATTERN ? 0 : MV_MIN(MV_MAX(PIECES_IN_ALL / stacks.count, 1), MOST_PIECES);
+    for (size_t *done = &stacks.with_pattern[id]; pieces > 0 && *done < stacks.bytes; pieces--) {
+        size_t bytes = MV_MIN(stacks.bytes - *done, PIECE);
+        mv_range piece = {usual_bottom_of(id) + stacks.bytes - *done - bytes, bytes};
+        *done += mv_unset_map(piece, mv_unset_byte_of(id), stacks.protection, PIECE, 1);
+    }
+}
+
 void mv_stacks_create(int count, size_t bytes) {
     bool separate = count <= MOST_SEPARATE;
     stacks.bytes = ((bytes ? bytes : bytes_of_a_process()) + 2 * (size_t)MV_PAGE - 1) / MV_PAGE * MV_PAGE;
@@ -81,8 +100,8 @@ void mv_stacks_create(int count, size_t bytes) {
         mv_die("no room for %d stacks of %zu KiB; lower --cfg=contexts/stack-size", count, stacks.bytes >> 10);
     stacks.used = calloc((size_t)count, sizeof *stacks.used);
     stacks.grown = calloc((size_t)count, sizeof *stacks.grown);
-    stacks.resident = malloc(stacks.bytes / MV_PAGE);
-    if (!stacks.used || !stacks.grown || !stacks.resident)
+    stacks.with_pattern = calloc((size_t)count, sizeof *stacks.with_pattern);
+    if (!stacks.used || !stacks.grown || !stacks.with_pattern)
         mv_die("out of memory");
     madvise(stacks.base, (size_t)count * stacks.stride, MADV_NOHUGEPAGE);
     for (int id = 0; id < count; id++) {
@@ -90,6 +109,8 @@ void mv_stacks_create(int count, size_t bytes) {
             madvise(stacks.base + (size_t)id * stacks.stride, NARROWEST_GAP, GUARD_WITHOUT_MAPPING);
         else if (mprotect(bottom_of(id), stacks.bytes, stacks.protection) != 0)
             mv_die("cannot map the stack of rank %d; raise vm.max_map_count", id);
+        if (mv_unset_byte_of(id))
+            map_pattern(id);
     }
 }
 
@@ -118,22 +139,26 @@ char *mv_stack_top(int id) {
            (size_t)(stacks.count <= MOST_SEPARATE ? id % OFFSETS : 0) * OFFSET_STEP;
 }
 
-static size_t bytes_touched(int id) {
-    size_t pages = stacks.bytes / MV_PAGE, first = 0;
-    if (mincore(bottom_of(id), stacks.bytes, stacks.resident) != 0)
-        return stacks.bytes;
-    while (first < pages && !(stacks.resident[first] & 1))
-        first++;
-    return (pages - first) * MV_PAGE;
+static void note_touched(size_t offset, void *used) {
+    *(size_t *)used = MV_MAX(*(size_t *)used, stacks.bytes - offset);
 }
 
-void mv_stacks_clear(int count, bool measure) {
+/* What is known to be used is written by hand, and the rest goes back to the system. Measuring costs more than that. */
+void mv_stacks_clear(int count, bool may_have_grown) {
+    stacks.growths += may_have_grown;
+    bool measures = may_have_grown && stacks.growths > 1 && (stacks.growths & (stacks.growths - 1)) == 0;
     for (int id = 0; id < count; id++) {
+        char *bottom = usual_bottom_of(id), *top = bottom + stacks.bytes;
         if (stacks.grown[id])
             shrink(id);
-        if (measure)
-            stacks.used[id] = bytes_touched(id);
-        mv_wipe(bottom_of(id) + stacks.bytes - stacks.used[id], stacks.used[id]);
+        if (measures)
+            mv_each_touched_page((mv_range){bottom, stacks.bytes}, note_touched, &stacks.used[id]);
+        else if (may_have_grown)
+            madvise(bottom, stacks.bytes - stacks.used[id], MADV_DONTNEED);
+        size_t filled = MV_MIN(stacks.used[id], stacks.with_pattern[id]);
+        mv_wipe(top - stacks.used[id], stacks.used[id] - filled);
+        MV_UNPOISON(top - filled, filled);
+        memset(top - filled, mv_unset_byte_of(id), filled);
     }
 }
 

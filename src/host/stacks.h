@@ -10,8 +10,8 @@ size_t mv_stack_bytes(int id);
 /* To a new RLIMIT_STACK, as far as the gap allows, until mv_stacks_clear. */
 void mv_stack_grow(int id, size_t limit);
 char *mv_stack_top(int id);
-/* Zeroes what has been used of each. With `measure` it first looks how far that goes. */
-void mv_stacks_clear(int count, bool measure);
+/* Makes each as it was at first: zeroes, or the pattern of host/unset.h. */
+void mv_stacks_clear(int count, bool may_have_grown);
 /* The copy in whose stack, or in the gap below it, the address lies; or -1. */
 int mv_stack_owner(const void *address);
 /* A frame has jumped past the guard, to where it has not faulted. */

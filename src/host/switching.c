@@ -17,6 +17,7 @@
 #include "host/signals.h"
 #include "host/stacks.h"
 #include "host/timers.h"
+#include "host/unset.h"
 #include "host/watch.h"
 
 #include <stdatomic.h>
@@ -82,6 +83,7 @@ static void install(mv_process *process) {
     mv_streams_switch(owner, process);
     mv_directory_switch(owner, process);
     mv_globals_install(process);
+    mv_unset_byte = mv_unset_byte_of(process->id);
     mv_programs_switch(process->id, process->stack_pointer != NULL);
     if (process->settings || (owner && owner->settings))
         mv_settings_switch(owner, process);
@@ -98,6 +100,7 @@ static void run_program(void) {
     if (mv_hooks->began)
         mv_hooks->began();
     mv_images_construct(program->argc, argv, environ);
+    mv_clear_dead_stack(); /* main finds nothing of the constructors in its variables */
     mv_process_exit(program->main(program->argc, argv, environ));
 }
 
@@ -165,7 +168,8 @@ static uint64_t hash_stack(uint64_t hash, const char *start, const char *top, co
     if (!stale)
         return mv_hash_bytes(hash, start, (size_t)(top - start));
     for (const uint64_t *word = (const uint64_t *)start; word < (const uint64_t *)top; word++)
-        hash = mv_hash_word(hash, word > (const uint64_t *)start && mv_map_get(stale, *word) ? 0 : *word);
+        hash = mv_hash_word(hash, word > (const uint64_t *)start && mv_map_get(stale, *word) ? mv_word_of(mv_unset_byte)
+                                                                                             : *word);
     return hash;
 }
 

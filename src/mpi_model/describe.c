@@ -1,6 +1,7 @@
 #include "mpi_model/describe.h"
 
 #include "base/text.h"
+#include "base/unset_pattern.h"
 #include "mpi_model/datatype.h"
 #include "mpi_model/op.h"
 
@@ -33,7 +34,8 @@ const char *mv_describe_handle(int handle) {
     const char *kind = mv_kind_name(mv_handle_kind(handle));
     if (kind && mv_handle_is_created(handle))
         return mv_format("%s #%d", kind, mv_handle_serial(handle));
-    return mv_format("0x%x", (unsigned)handle);
+    bool is_unset = mv_looks_unset((unsigned)handle, sizeof handle);
+    return mv_format("0x%x%s", (unsigned)handle, is_unset ? " (memory that was never set)" : "");
 }
 
 const char *mv_describe_rank(int rank) {

@@ -1,5 +1,6 @@
 #include "runtime/reply.h"
 
+#include "audit/unset_memory.h"
 #include "base/text.h"
 #include "host/callers.h"
 #include "host/files/descriptors.h"
@@ -129,6 +130,8 @@ void mv_reply_finding(const mv_finding *finding) {
     reply_statuses_of_culprits(finding);
     if (finding->kind != MV_CRASH && !finding->warning)
         reply_parts(mv_aside_on_heaps());
+    if (mv_finding_is_error(finding))
+        reply_parts(mv_aside_on_unset_memory(finding));
 }
 
 void mv_reply_send(void) {

@@ -213,7 +213,7 @@ static void changes_collective_buffer(void) {
 
 /* Two receives of every other element; `shift` apart, they interleave or collide. */
 static void receive_strided(int shift) {
-    int cells[8];
+    int cells[8] = {0};
     MPI_Request requests[2];
     MPI_Datatype alternate;
     MPI_Type_vector(3, 1, 2, MPI_INT, &alternate);

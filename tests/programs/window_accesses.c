@@ -82,6 +82,9 @@ static void shares_unordered(void) {
 static void polls_shared_flag(void) {
     int *shared = share();
     volatile int *flag = shared;
+    if (rank == 0)
+        *flag = 0;
+    MPI_Win_fence(MPI_MODE_NOSUCCEED, window);
     MPI_Win_lock_all(0, window);
     if (rank == 0) {
         shared[1] = 1;
