@@ -184,6 +184,20 @@ typedef struct mv_preference {
     int rank, calls, event;
 } mv_preference;
 
+/* See inject/delays.h for these two. */
+typedef struct mv_chance {
+    int node, event;
+} mv_chance;
+
+typedef struct mv_delay {
+    int rank, number, ticket;
+    int event; /* the rank's latest before it */
+    mv_origin call;
+    MV_ARRAY(mv_chance) chances;
+    uint64_t changes; /* of its rank, at the latest chance */
+    bool is_hastened; /* at that chance */
+} mv_delay;
+
 typedef struct mv_trace {
     mv_thread *threads;
     MV_ARRAY(mv_op_record *) ops;
@@ -196,7 +210,7 @@ typedef struct mv_trace {
     MV_ARRAY(mv_revocation) revocations;
     MV_ARRAY(mv_preference) preferences;
     MV_ARRAY(mv_op_record *) failed_transfers;
-    MV_ARRAY(struct mv_delay *) delays;      /* see inject/delays.h */
+    MV_ARRAY(mv_delay *) delays;
     MV_ARRAY(int) overtaken, missed_chances; /* tickets, and nodes */
     MV_ARRAY(mv_op_record *) set_aside; /* operations that must not stay as they are, because another branch has that */
     bool is_void;                       /* a failure has been injected where it must not be */

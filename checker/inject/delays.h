@@ -10,19 +10,6 @@
 
 enum { MV_MOST_DELAYS = 6 };
 
-typedef struct mv_chance {
-    int node, event;
-} mv_chance;
-
-typedef struct mv_delay {
-    int rank, number, ticket;
-    int event; /* the rank's latest before it */
-    mv_origin call;
-    MV_ARRAY(mv_chance) chances;
-    uint64_t changes; /* of its rank, at the latest chance */
-    bool is_hastened; /* at that chance */
-} mv_delay;
-
 /* For mv_ordering. */
 mv_delay *mv_choose_to_delay(int number, int *ticket);
 bool mv_choose_to_hasten(mv_delay *delay);

@@ -1,7 +1,6 @@
 #include "checker/report/explain.h"
 
 #include "base/text.h"
-#include "checker/inject/delays.h"
 #include "mpi_model/failure.h"
 #include "runtime/reply.h"
 

@@ -1,7 +1,6 @@
 #include "checker/schedule/writer.h"
 
 #include "base/text.h"
-#include "checker/inject/delays.h"
 #include "runtime/reply.h"
 #include "wire/choices.h"
 

@@ -6,7 +6,7 @@
 #include "mpi_model/finding.h"
 #include "mpi_model/observer.h"
 #include "mpi_model/packing.h"
-#include "rma/access.h"
+#include "rma/atomicity.h"
 
 enum { PAGE = 1024, EVERY_RANK = -1, STREAKS = 64, FEW_MARKS = 8 };
 

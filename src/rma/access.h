@@ -4,7 +4,7 @@
 
 #include "mpi_model/datatype.h"
 #include "mpi_model/driver.h"
-#include "rma/atomicity.h"
+#include "rma/hints.h"
 
 /* What a driver that explores the orders of accesses provides. */
 typedef struct mv_ordering {
@@ -29,6 +29,17 @@ typedef struct mv_ordering {
 
 /* An access of at most so many bytes could be to a flag. */
 enum { MV_LARGEST_FLAG = 8 };
+
+/* See atomicity.h. */
+typedef struct mv_atomicity {
+    MPI_Op op;
+    bool compares; /* a compare-and-swap, which has no op of its own */
+    mv_mixing mixing;
+    int phase; /* the address of each element, modulo its size; -1 if they differ */
+    bool has_effect;
+    int issued, effective; /* moments */
+    bool may_have_seen;    /* its rank has fetched from that target under a lock before */
+} mv_atomicity;
 
 typedef struct mv_access {
     int rank;

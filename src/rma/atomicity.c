@@ -1,7 +1,6 @@
 #include "rma/atomicity.h"
 
 #include "mpi_model/packing.h"
-#include "rma/window.h"
 
 enum { MIXED = -1, UNKNOWN = -2 };
 

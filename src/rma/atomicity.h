@@ -3,27 +3,13 @@
 #ifndef MV_ATOMICITY_H
 #define MV_ATOMICITY_H
 
-#include "mpi_model/op.h"
-#include "rma/hints.h"
-
-struct mv_access;
-struct mv_window;
-
-typedef struct mv_atomicity {
-    MPI_Op op;
-    bool compares; /* a compare-and-swap, which has no op of its own */
-    mv_mixing mixing;
-    int phase; /* the address of each element, modulo its size; -1 if they differ */
-    bool has_effect;
-    int issued, effective; /* moments */
-    bool may_have_seen;    /* its rank has fetched from that target under a lock before */
-} mv_atomicity;
+#include "rma/window.h"
 
 /* For an operation that the running rank is about to issue. */
-mv_atomicity mv_atomicity_of(const struct mv_window *window, int target, const mv_data *data, const mv_datatype *unit,
+mv_atomicity mv_atomicity_of(const mv_window *window, int target, const mv_data *data, const mv_datatype *unit,
                              MPI_Op op, bool compares);
 /* NULL for two overlapping accesses with one `unit` that are atomic with each other. Otherwise why they are not. */
-const char *mv_atomicity_breach(const struct mv_access *later, const struct mv_access *earlier);
+const char *mv_atomicity_breach(const mv_access *later, const mv_access *earlier);
 /* Whatever is atomic with one is so with the other. */
 bool mv_atomicity_is_same(const mv_atomicity *a, const mv_atomicity *b);
 

@@ -5,6 +5,7 @@
 #include "mpi_model/driver.h"
 #include "mpi_model/observer.h"
 #include "mpi_model/packing.h"
+#include "rma/atomicity.h"
 #include "rma/postponed.h"
 #include "rma/protocol.h"
 
