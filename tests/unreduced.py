@@ -2,27 +2,31 @@
 
 The search shares nothing with the checker. Each library decision is a move of its own: a send is declared buffered or
 not when it starts, and so is a broadcast, and then a state without a move is a deadlock. A spoilt message and a death
-are moves too; the rules for what follows them are those of docs/failures.md.
+are moves too; the rules for what follows them are those of docs/failures.md, and for overtaking those of docs/mpi.md.
 """
 import random
 from collections import namedtuple
-from itertools import chain, combinations, product
+from itertools import chain, combinations, product, takewhile
 
 ANY_SOURCE, ANY_TAG = -2, -1
 # A request's state is open, matched, cancelled, or a result. It is spoilt in its receive (1), or on both sides (2).
 # A doomed receive has failed from its start, but still takes a message.
-Request = namedtuple("Request", "slot sends peer tag size early state spoilt blocks doomed", defaults=(0, False, False))
+# `hint` is its rank's when it started, and `pins` are the messages that its rank's probes had pinned by then.
+Request = namedtuple("Request", "slot sends peer tag size early state spoilt blocks doomed hint pins",
+                     defaults=(0, False, False, (0, False), ()))
 # `lost` holds the peers, "all" for broadcasts, and "revoked", with which the rank's operations fail at once.
-Rank = namedtuple("Rank", "steps requests log last entered reaped dead revoker lost known acked vote",
-                  defaults=((), "", 0, 0, frozenset(), False, False, frozenset(), frozenset(), frozenset(), None))
+# `hint` is how often it has set its hints, and whether they allow overtaking. A message is named (sender, slot).
+Rank = namedtuple("Rank", "steps requests log last entered reaped dead revoker lost known acked vote hint pins seen",
+                  defaults=((), "", 0, 0, frozenset(), False, False, frozenset(), frozenset(), frozenset(), None,
+                            (0, False), (), frozenset()))
 FAILURES = ("failed", "dead", "revoked")
 
 
-def generate(seed, most_messages=4):
+def generate(seed, most_messages=4, wildness=(0.3, 1)):
     rng = random.Random(seed)
     size = rng.choice((2, 3, 3))
     steps, slots = [[] for _ in range(size)], [[] for _ in range(size)]
-    cancels, wild, probed = rng.choice((0, 0.35)), rng.choice((0.3, 1)), set()
+    cancels, wild, probed = rng.choice((0, 0.35)), rng.choice(wildness), set()
 
     def start(rank, name, *operands):
         slots[rank].append(len(slots[rank]))
@@ -55,6 +59,40 @@ def generate(seed, most_messages=4):
     return [tuple(own) for own in steps]
 
 
+def insert(rng, own, step):
+    own.insert(rng.choice([i for i in range(len(own) + 1) if ("swap",) not in own[max(i - 2, 0):i]]), step)
+
+
+def with_overtaking(seed, program):
+    """Mostly all ranks give the hint at their start. Or only some do, or they change their minds on the way."""
+    rng = random.Random(f"hints {seed}")
+    program, manner = [list(own) for own in program], rng.choice(("all", "all", "all", "some", "late", "revoked"))
+    for own in program:
+        if manner in ("late", "revoked"):
+            insert(rng, own, ("hint", int(manner == "late")))
+        if manner != "late":
+            own.insert(0, ("hint", rng.randrange(2) if manner == "some" else 1))
+    return [tuple(own) for own in program]
+
+
+def generate_with_losses(seed):
+    """Rank 0 may hear that rank 1 has sent, and then that it is dead, before it asks for the messages. The rank that
+    would send them anyway is stuck only if one is lost."""
+    rng = random.Random(f"losses {seed}")
+    tags = [rng.randrange(2) for _ in range(rng.randint(1, 2))]
+    sender = [(rng.choice(("send", "send", "ssend")), slot, 0, tag, 1) for slot, tag in enumerate(tags)]
+    sender += [("send", 4, 0, 2, 1), ("waitall", *range(len(tags))), ("waitall", 4)]
+    receiver = []
+    for slot, tag in enumerate(rng.sample(tags, len(tags))):
+        pattern = (rng.choice((ANY_SOURCE, ANY_SOURCE, 1)), rng.choice((tag, tag, ANY_TAG)))
+        if rng.random() < 0.4:
+            receiver.append((rng.choice(("probe", "spinprobe")), 0, rng.choice((ANY_SOURCE, 1)), pattern[1]))
+        receiver.append((rng.choice(("take", "recv", "claim")), slot, *pattern))
+        receiver.append((rng.choice(("waitall", "spinall")), slot))
+    insert(rng, receiver, ("ack",))
+    return [(("take", 4, 1, 2), ("quit",), *receiver), tuple(sender)]
+
+
 def generate_with_faults(seed, most_messages=3):
     """(a program, how many transfers may fail, how many ranks may die)"""
     rng = random.Random(-seed)
@@ -62,19 +100,16 @@ def generate_with_faults(seed, most_messages=3):
                                             (1, 1, 0)))
     program = [list(own) for own in generate(seed, most_messages)]
 
-    def insert(own, step):
-        own.insert(rng.choice([i for i in range(len(own) + 1) if ("swap",) not in own[max(i - 2, 0):i]]), step)
-
     for own in program:
         if ("swap",) not in own:
             own[:] = [("take", *step[1:]) if step[0] == "recv" and rng.random() < 0.25 else step for step in own]
         if ranks == 1 and rng.random() < 0.3:
-            insert(own, ("ack",))
+            insert(rng, own, ("ack",))
     for _ in range(revokes * rng.choice((1, 1, 2))):
-        insert(rng.choice(program), ("revoke",))
+        insert(rng, rng.choice(program), ("revoke",))
     if ranks == 1 and rng.random() < 0.3:
         for own in program:
-            insert(own, ("agree",))
+            insert(rng, own, ("agree",))
     return [tuple(own) for own in program], transfers, ranks
 
 
@@ -95,13 +130,24 @@ def fits(peer, tag, sender, send):
     return peer in (ANY_SOURCE, sender) and tag in (ANY_TAG, send.tag)
 
 
-def offers(state, rank, peer, tag, earlier):
+def is_loose(send, asker):
+    return (any if send.hint[0] == asker.hint[0] else all)((send.hint[1], asker.hint[1]))
+
+
+def offers(state, rank, asker, earlier):
+    """Each (sender, message, whether it must arrive). The asker of a probe has no slot."""
     waiting = [request for request in earlier if not request.sends and request.state == "open"]
     for sender, other in enumerate(state):
-        send = next((r for r in other.requests
-                     if r.sends and r.peer == rank and r.state == "open" and fits(peer, tag, sender, r)), None)
-        if send and not any(fits(request.peer, request.tag, sender, send) for request in waiting):
-            yield sender, send
+        fitting = [r for r in other.requests
+                   if r.sends and r.peer == rank and r.state == "open" and fits(asker.peer, asker.tag, sender, r)]
+        loose = list(takewhile(lambda send: is_loose(send, asker), fitting))
+        pinned = [send for pin in asker.pins for send in loose if pin == (sender, send.slot)]
+        arrives = not other.dead or any((sender, send.slot) in state[rank].seen for send in fitting)
+        for send in pinned[:1] or loose or fitting[:1]:
+            may_pass = asker.slot is not None and loose and not pinned
+            if all(may_pass and is_loose(send, request) for request in waiting
+                   if fits(request.peer, request.tag, sender, send)):
+                yield sender, send, arrives
 
 
 def result_of(sender, send):
@@ -112,10 +158,10 @@ def matches(state, rank):
     requests = state[rank].requests
     for i, request in enumerate(requests):
         if not request.sends and request.state == "open":
-            for sender, send in offers(state, rank, request.peer, request.tag, requests[:i]):
+            for sender, send, arrives in offers(state, rank, request, requests[:i]):
                 taken = request._replace(peer=sender, state=result_of(sender, send))
                 after = with_state(state, sender, send, "failed" if send.spoilt == 2 else "matched")
-                yield with_rank(after, rank, requests=requests[:i] + (taken,) + requests[i + 1:])
+                yield with_rank(after, rank, requests=requests[:i] + (taken,) + requests[i + 1:]), arrives
 
 
 def faults(state, rank, peer):
@@ -195,7 +241,7 @@ def starts(state, rank, name, operands, transfers):
         for early in (False, True) if name == "send" and spoilt < 2 and not failure else (False,):
             doomed = failure == "dead" and not name.endswith("send")
             request = Request(operands[0], name.endswith("send"), *operands[1:3], operands[-1], early,
-                              "open" if doomed else failure or "open", spoilt, name == "take", doomed)
+                              "open" if doomed else failure or "open", spoilt, name == "take", doomed, me.hint, me.pins)
             yield with_rank(state, rank, requests=me.requests + (request,)), True
 
 
@@ -208,11 +254,14 @@ def probes(state, rank, name, slot, peer, tag):
         yield state, True
     for fault in faults(state, rank, peer):
         yield told(state, rank, peer, fault, f"saw {word_for(fault)} "), True
-    for sender, send in offers(state, rank, peer, tag, me.requests):
+    asker = Request(None, False, peer, tag, 0, False, "open", hint=me.hint, pins=me.pins)
+    for sender, send, arrives in offers(state, rank, asker, me.requests):
+        pins = me.pins + ((sender, send.slot),) * is_loose(send, asker)
         request = Request(slot, False, sender, send.tag, 1, False, known_failure(me, sender) or result_of(sender, send))
         taken = with_state(state, sender, send, "failed" if send.spoilt == 2 else "matched")
         yield (with_rank(taken, rank, requests=me.requests + (request,)) if name == "claim" else
-               with_rank(state, rank, log=f"{me.log}saw {sender}/{send.tag} ")), True
+               with_rank(state, rank, log=f"{me.log}saw {sender}/{send.tag} ", pins=pins,
+                         seen=me.seen | {(sender, send.slot)})), arrives
 
 
 def agreement(state, rank):
@@ -241,6 +290,8 @@ def effects(state, rank, transfers, name, *operands):
             yield told(state, rank, "all", fault, f"{word_for(fault)} "), True
     elif name == "bcast":
         yield with_rank(state, rank, log=f"{me.log}{known_failure(me, 'all')} "), True
+    elif name == "hint":
+        yield with_rank(state, rank, hint=(me.hint[0] + 1, operands[0])), True
     elif name == "revoke":
         yield with_rank(state, rank, revoker=True, lost=me.lost | {"revoked"}), True
     elif name == "ack":
@@ -261,13 +312,12 @@ def communicates(me):
         return any(r.slot in operands and r.slot not in me.reaped for r in me.requests)
     if name in ("probe", "spinprobe", "claim"):
         return not known_failure(me, operands[1])
-    return name not in ("swap", "cancel", "ack") and (name != "revoke" or "revoked" not in me.lost)
+    return name not in ("swap", "quit", "hint", "cancel", "ack") and (name != "revoke" or "revoked" not in me.lost)
 
 
 def moves(state, transfers, ranks):
     for rank, me in enumerate(state):
-        for after in matches(state, rank):
-            yield after, True
+        yield from matches(state, rank)
         if not me.steps:
             continue
         step, rest = me.steps[0], me.steps[1:]
@@ -275,6 +325,8 @@ def moves(state, transfers, ranks):
             yield with_rank(state, rank, steps=(), log="dead", dead=True, last=0, lost=frozenset()), False
         if step[0] == "swap":
             yield with_rank(state, rank, steps=(rest[1], rest[0], *rest[2:]) if me.last // 10 % 2 else rest), True
+        elif step[0] == "quit":
+            yield with_rank(state, rank, steps=() if "error" in me.log else rest), True
         elif step[0] == "bcast" and not known_failure(me, "all"):
             yield with_rank(state, rank, steps=(("leave", step[1]), *rest), entered=me.entered + 1), True
         elif step[0] == "agree":

@@ -1,7 +1,9 @@
 #include "checker/deadlock/ending.h"
 
+#include "base/text.h"
 #include "checker/explore/choices.h"
 #include "checker/inject/faults.h"
+#include "checker/inject/losses.h"
 #include "checker/report/output.h"
 #include "checker/report/verdict.h"
 #include "checker/settings.h"
@@ -13,6 +15,7 @@
 /* What a deadlock's description has found that it depends on. */
 typedef struct blame {
     bool sends, collectives, waitall, capped;
+    const mv_op_record *lost;
 } blame;
 
 static int first_absent(const mv_collective_record *collective, const mv_reach *reach) {
@@ -27,10 +30,25 @@ static int first_absent(const mv_collective_record *collective, const mv_reach *
     return -1;
 }
 
-static mv_pending pending_message(const mv_mailbox *mailbox, mv_envelope pattern, const mv_reach *reach) {
+static const mv_op_record *lost_message(const mv_mailbox *mailbox, mv_envelope pattern, const mv_reach *reach) {
+    mv_prefix prefix = mv_prefix_of_reach(reach);
+    for (int source = 0; mv_world.dead.count > 0 && pattern.source == MPI_ANY_SOURCE && source < mailbox->sender_count;
+         source++)
+        for (const mv_op_record *send = mailbox->streams[source].first; send; send = send->next)
+            if (mv_pattern_fits(pattern, send->envelope) && mv_is_lost(&prefix, send))
+                return send;
+    return NULL;
+}
+
+static mv_pending pending_message(const mv_mailbox *mailbox, mv_envelope pattern, const mv_reach *reach, blame *found) {
     mv_pending pending = mv_pending_of_probe(mailbox->inbox, pattern);
     if (!reach->whole) /* the inbox is as the execution left it, not as it was then */
         pending.hint = NULL;
+    const mv_op_record *lost = reach->loses_messages || reach->whole ? lost_message(mailbox, pattern, reach) : NULL;
+    if (lost) {
+        pending.purpose = mv_format("for a message that was lost when rank %d died", lost->rank);
+        found->lost = lost;
+    }
     return pending;
 }
 
@@ -41,7 +59,7 @@ static mv_pending pending_of(const mv_entry *entry, const mv_reach *reach, blame
     mv_pending pending = {.kind = op->kind, .mode = op->mode};
     bool could_end = op->unbuffered || (op->done != MV_NEVER && reach->happened[op->done]);
     if (op->kind == MV_RECEIVING) {
-        pending = pending_message(op->mailbox, op->envelope, reach);
+        pending = pending_message(op->mailbox, op->envelope, reach, found);
         if (op->whole)
             pending.hint = "no partition need arrive before the sender has made all of them ready";
     } else if (op->kind == MV_SENDING) {
@@ -54,7 +72,7 @@ static mv_pending pending_of(const mv_entry *entry, const mv_reach *reach, blame
         found->collectives |= could_end;
     }
     pending.origin = op->blocking && op->mode != MV_BUFFERED ? NULL : &op->origin;
-    pending.purpose = op->purpose;
+    pending.purpose = op->purpose ? op->purpose : pending.purpose;
     pending.hint = pending.purpose ? NULL : pending.hint;
     return pending;
 }
@@ -66,7 +84,7 @@ static void add_blocked(mv_finding *finding, const mv_call_record *call, const m
         mv_pending pending[MV_PENDING_SHOWN];
         int count = 0;
         if (wait->rule == MV_PROBE)
-            pending[count++] = pending_message(wait->mailbox, wait->pattern, reach);
+            pending[count++] = pending_message(wait->mailbox, wait->pattern, reach, found);
         for (const mv_entry *entry = wait->entries; entry < wait->entries + wait->count; entry++) {
             if (mv_must_complete(reach, entry)) {
                 found->waitall |= mv_entry_has_failed(entry);
@@ -86,6 +104,14 @@ static void add_notes(mv_finding *finding, const mv_reach *reach, blame found) {
         mv_finding_at(finding, op->rank, op->kind == MV_SENDING ? "got past, by buffering," : "left early", &op->origin)
             ->aside = true;
     }
+    if (found.lost) {
+        mv_finding_at(finding, found.lost->rank, "had sent the lost message with", &found.lost->origin)->aside = true;
+        mv_finding_note(finding,
+                        "a message may die with its sender, even if a later one has arrived; and once the death is "
+                        "acknowledged, nothing ends a wait for MPI_ANY_SOURCE");
+        mv_finding_help(finding,
+                        "name the source, so that the call fails, or expect nothing more of a rank that is dead");
+    }
     if (found.sends)
         mv_finding_note(finding, "MPI lets any standard send wait for its receive. Real libraries usually buffer small "
                                  "messages, which hides this deadlock until the messages grow");
@@ -101,15 +127,15 @@ static void add_notes(mv_finding *finding, const mv_reach *reach, blame found) {
         mv_finding_help(finding, "post the receive first, or use MPI_Isend or MPI_Sendrecv");
 }
 
-static void report_if_stuck(const mv_reach *reach) {
+static bool report_if_stuck(const mv_reach *reach) {
     bool stuck = false;
     for (int rank = 0; rank < mv_world.setup.size; rank++) {
         if (mv_run.threads[rank].failed && reach->next[rank] == MV_NEVER)
-            return; /* that ends the job */
+            return false; /* that ends the job */
         stuck |= mv_reach_call(reach, rank) != NULL;
     }
     if (!stuck)
-        return;
+        return false;
     mv_finding *finding = mv_deadlock_new();
     blame found = {0};
     for (int rank = 0; rank < mv_world.setup.size; rank++) {
@@ -122,6 +148,7 @@ static void report_if_stuck(const mv_reach *reach) {
     }
     add_notes(finding, reach, found);
     mv_verdict_report_deadlock(finding, reach, found.capped && !reach->whole);
+    return true;
 }
 
 /* What a fault has cut off is no leak. */
@@ -192,7 +219,8 @@ void mv_judge_ending(void) {
     if (mv_search->stopped_by)
         return;
     /* A deadlock that no buffering would cure is the one to show. */
-    mv_reach reach =
-        all_ended || any_failed ? mv_deadlock_replay(mv_settings.buffering == MV_BUFFER_INFINITE) : mv_reach_all();
-    report_if_stuck(&reach);
+    bool lenient = mv_settings.buffering == MV_BUFFER_INFINITE;
+    mv_reach reach = all_ended || any_failed ? mv_deadlock_replay(lenient) : mv_reach_all();
+    if (!report_if_stuck(&reach) && mv_deadlock_replay_with_losses(lenient, &reach))
+        report_if_stuck(&reach);
 }

@@ -2,6 +2,7 @@
 
 #include "checker/explore/alternatives.h"
 #include "checker/inject/faults.h"
+#include "checker/inject/losses.h"
 
 #include <string.h>
 
@@ -13,7 +14,8 @@ typedef struct progress {
         int needs_met;
     } * watches;
     MV_ARRAY(int) news, past;
-    int first_open_op; /* the receives before it are resolved */
+    const bool *optional; /* for each event, whether it happens only as a choice; may be NULL */
+    int first_open_op;    /* the receives before it are resolved */
 } progress;
 
 enum { NO_NEED = -2 };
@@ -35,8 +37,8 @@ static bool holds(void *reach, int event) {
     return has_happened(reach, event);
 }
 
-static mv_prefix prefix_of(const mv_reach *reach) {
-    return (mv_prefix){.holds = holds, .context = (void *)reach};
+mv_prefix mv_prefix_of_reach(const mv_reach *reach) {
+    return (mv_prefix){.holds = holds, .context = (void *)reach, .loses_messages = reach->loses_messages};
 }
 
 /* A library that has not met the fault ends it well. What is held has another branch to show where it is stuck. */
@@ -49,7 +51,7 @@ static bool ends_without_fault(const mv_reach *reach, const mv_op_record *op) {
 bool mv_must_complete(const mv_reach *reach, const mv_entry *entry) {
     if (!entry->op)
         return entry->done_locally;
-    mv_prefix prefix = prefix_of(reach);
+    mv_prefix prefix = mv_prefix_of_reach(reach);
     return (has_happened(reach, entry->op->done) && has_happened(reach, event_that_forces(reach, entry->op))) ||
            mv_threats_to_op(&prefix, entry->op) || (entry->op->abandoned && ends_without_fault(reach, entry->op));
 }
@@ -87,7 +89,7 @@ static void happen(progress *state, int event) {
 
 static void consider(progress *state, int event) {
     struct watch *watch = &state->watches[event];
-    if (state->reach.happened[event])
+    if (state->reach.happened[event] || (state->optional && state->optional[event]))
         return;
     for (int count = need_count(&mv_events.events.items[event]); watch->needs_met < count; watch->needs_met++) {
         int need = need_at(&state->reach, event, watch->needs_met);
@@ -154,7 +156,7 @@ static mv_readiness forced_readiness(const mv_prefix *prefix, const mv_wait_reco
 
 /* A library that has to decide the choice now goes on to `recorded`, unless the message is cancelled first. */
 static int step_of_choice(const mv_reach *reach, mv_pending choice, int recorded) {
-    mv_prefix prefix = prefix_of(reach);
+    mv_prefix prefix = mv_prefix_of_reach(reach);
     prefix.readiness = forced_readiness;
     choice.wakes_all = true;
     const mv_alternatives *forced = mv_alternatives_of(&prefix, choice, 1);
@@ -199,8 +201,8 @@ const mv_call_record *mv_reach_call(const mv_reach *reach, int rank) {
 }
 
 static mv_reach new_reach(bool lenient, bool whole) {
-    mv_reach reach = {
-        mv_alloc((size_t)mv_events.events.count), MV_NEW_ARRAY(int, mv_world.setup.size), whole, lenient, {0}};
+    mv_reach reach = {mv_alloc((size_t)mv_events.events.count), MV_NEW_ARRAY(int, mv_world.setup.size), whole,
+                      .lenient = lenient};
     memset(reach.happened, whole, (size_t)mv_events.events.count);
     for (int rank = 0; rank < mv_world.setup.size; rank++)
         reach.next[rank] = whole ? MV_NEVER : mv_run.threads[rank].first;
@@ -211,16 +213,35 @@ mv_reach mv_reach_all(void) {
     return new_reach(true, true);
 }
 
-mv_reach mv_deadlock_replay(bool lenient) {
+static mv_reach replay(bool lenient, const bool *open_to_loss) {
     progress state = {.reach = new_reach(lenient, false),
-                      .watches = MV_NEW_ARRAY(struct watch, mv_events.events.count)};
+                      .watches = MV_NEW_ARRAY(struct watch, mv_events.events.count),
+                      .optional = open_to_loss};
+    state.reach.loses_messages = open_to_loss != NULL;
     mv_alternatives_rewind();
     for (int event = 0; event < mv_events.events.count; event++)
         consider(&state, event);
     spread_news(&state);
+    for (int i = 0; open_to_loss && i < mv_run.deaths.count; i++) {
+        if (!state.reach.happened[mv_run.deaths.items[i].event])
+            force_with_past(&state, mv_run.deaths.items[i].event);
+        spread_news(&state);
+    }
     for (int step; (step = next_choice(&state)) != MV_NEVER;) {
         force_with_past(&state, step);
         spread_news(&state);
     }
     return state.reach;
+}
+
+mv_reach mv_deadlock_replay(bool lenient) {
+    return replay(lenient, NULL);
+}
+
+/* A deadlock that needs only some of the deaths is found in the execution that has only those. */
+bool mv_deadlock_replay_with_losses(bool lenient, mv_reach *reach) {
+    const bool *open_to_loss = mv_events_open_to_loss();
+    if (open_to_loss)
+        *reach = replay(lenient, open_to_loss);
+    return open_to_loss != NULL;
 }

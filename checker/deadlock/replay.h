@@ -7,17 +7,22 @@
 #ifndef MV_DEADLOCK_REPLAY_H
 #define MV_DEADLOCK_REPLAY_H
 
-#include "checker/graph/records.h"
+#include "checker/graph/prefix.h"
 
 typedef struct mv_reach {
     bool *happened;                          /* for each event */
     int *next;                               /* for each rank, its first event that has not; MV_NEVER if all have */
     bool whole;                              /* it is the execution as it ran */
     bool lenient;                            /* sends and collectives are never to blame */
+    bool loses_messages;                     /* see inject/losses.h */
     MV_ARRAY(const mv_op_record *) buffered; /* sends and collectives that a recorded choice needed to end early */
 } mv_reach;
 
 mv_reach mv_deadlock_replay(bool lenient);
+/* The same on a library that lets each victim come to its death, and then loses what it can of its messages. False if
+ * that can make no difference. */
+bool mv_deadlock_replay_with_losses(bool lenient, mv_reach *reach);
+mv_prefix mv_prefix_of_reach(const mv_reach *reach);
 /* The whole execution. */
 mv_reach mv_reach_all(void);
 /* Without a reach, all that has happened so far counts. */

@@ -1,14 +1,9 @@
 #include "checker/explore/alternatives.h"
 
 #include "checker/inject/faults.h"
-
-/* A receive or a probe. */
-typedef struct asker {
-    mv_mailbox *mailbox;
-    mv_envelope pattern;
-    int ops_before;                 /* the owner's receives among so many operations come first */
-    mv_op_record *const *sleep_set; /* may be NULL */
-} asker;
+#include "checker/inject/losses.h"
+#include "checker/schedule/schedule.h"
+#include "checker/settings.h"
 
 static mv_alternatives found;
 
@@ -22,7 +17,7 @@ void mv_alternatives_rewind(void) {
             stream->cursor = NULL;
 }
 
-static bool is_claimed_by_earlier_receive(const mv_prefix *prefix, const asker *who, const mv_op_record *send) {
+static bool is_claimed_by_earlier_receive(const mv_prefix *prefix, const mv_asker *who, const mv_op_record *send) {
     for (int pattern_class = 0; pattern_class < MV_PATTERN_CLASSES; pattern_class++) {
         mv_envelope pattern = mv_pattern_for(send->envelope, pattern_class);
         for (const mv_op_record *earlier = mv_last_receive_before(who->mailbox, pattern, who->ops_before); earlier;
@@ -33,64 +28,95 @@ static bool is_claimed_by_earlier_receive(const mv_prefix *prefix, const asker *
     return false;
 }
 
-static bool can_take(const mv_prefix *prefix, const asker *who, const mv_op_record *send) {
-    return !mv_is_asleep(who->sleep_set, send) && !is_claimed_by_earlier_receive(prefix, who, send);
-}
-
-static mv_op_record *offer_from(const mv_prefix *prefix, const asker *who, mv_stream *stream) {
+static mv_op_record *first_unsettled(const mv_prefix *prefix, mv_stream *stream) {
     mv_op_record *send = stream->cursor ? stream->cursor->next : stream->first;
     for (; send && send->resolved != MV_NEVER && send->resolved < prefix->settled_before; send = send->next)
         stream->cursor = send;
-    for (; send && mv_prefix_holds(prefix, send->posted); send = send->next) {
-        if (!mv_pattern_fits(who->pattern, send->envelope))
+    return send;
+}
+
+static mv_op_record *offer_from(const mv_prefix *prefix, const mv_asker *who, const mv_sleep_set *sleep_set,
+                                mv_stream *stream) {
+    for (mv_op_record *send = first_unsettled(prefix, stream); send && mv_prefix_holds(prefix, send->posted);
+         send = send->next) {
+        bool is_gone = mv_prefix_holds(prefix, send->resolved);
+        if (!mv_pattern_fits(who->pattern, send->envelope) ||
+            (is_gone && !(prefix->others_may_wait && send->cancelled && send->resolved >= prefix->settled_before)))
             continue;
-        if (!mv_prefix_holds(prefix, send->resolved))
-            return can_take(prefix, who, send) ? send : NULL;
-        if (prefix->cancels_may_wait && send->cancelled && send->resolved >= prefix->settled_before &&
-            can_take(prefix, who, send))
+        if (!mv_is_asleep(sleep_set, send) && !is_claimed_by_earlier_receive(prefix, who, send))
             return send;
+        if (!is_gone)
+            break;
     }
     return NULL;
 }
 
+static bool may_get_from(const mv_asker *who, int source) {
+    return who->mailbox->streams[source].first &&
+           (who->pattern.source == MPI_ANY_SOURCE || who->pattern.source == source);
+}
+
 /* The model still has what the records would have to be searched for. */
-static mv_op_record *offer(const mv_mailbox *mailbox, mv_envelope pattern, const mv_receive *receive, int source) {
-    if (!mailbox->streams[source].first || (pattern.source != MPI_ANY_SOURCE && pattern.source != source))
-        return NULL;
-    const mv_message *message = mv_inbox_offer(mailbox->inbox, pattern, receive, source);
+mv_op_record *mv_offer_in_order(const mv_asker *who, int source) {
+    const mv_receive *receive = who->receive ? who->receive->operation->receive : NULL;
+    const mv_message *message =
+        may_get_from(who, source) ? mv_inbox_offer(who->mailbox->inbox, who->pattern, receive, source) : NULL;
     return message ? message->note : NULL;
 }
 
-mv_op_record *mv_offer_to_receive(const mv_op_record *receive, int source) {
-    return offer(receive->mailbox, receive->envelope, receive->operation->receive, source);
+static void list_unordered(const mv_prefix *prefix, const mv_asker *who, int source) {
+    const mv_message *oldest =
+        prefix ? NULL : mv_inbox_oldest(who->mailbox->inbox, (mv_envelope){source, who->pattern.tag});
+    mv_op_record *first = prefix   ? first_unsettled(prefix, &who->mailbox->streams[source])
+                          : oldest ? oldest->note
+                                   : NULL;
+    mv_list_unordered_offers(prefix, who, first, &found.messages);
 }
 
-mv_op_record *mv_offer_to_probe(const mv_wait_record *probe, int source) {
-    return offer(probe->mailbox, probe->pattern, NULL, source);
+static void list_from(const mv_prefix *prefix, const mv_asker *who, const mv_sleep_set *sleep_set, int source) {
+    mv_stream *stream = &who->mailbox->streams[source];
+    int kept = found.messages.count;
+    if (!may_get_from(who, source) || (prefix && prefix->loses_messages && mv_stream_may_be_lost(prefix, who, stream)))
+        return;
+    if (who->mailbox->is_unordered) {
+        list_unordered(prefix, who, source);
+    } else {
+        mv_op_record *send = prefix ? offer_from(prefix, who, sleep_set, stream) : mv_offer_in_order(who, source);
+        if (send)
+            MV_PUSH(found.messages, send);
+    }
+    for (int i = kept; i < found.messages.count; i++) {
+        mv_op_record *send = found.messages.items[i];
+        bool is_lost = mv_settings.replays && who->pattern.source == MPI_ANY_SOURCE && mv_schedule_says_lost(send);
+        if (!is_lost && !mv_is_asleep(sleep_set, send))
+            found.messages.items[kept++] = send;
+    }
+    found.messages.count = kept;
+}
+
+bool mv_is_offered(mv_asker who, const mv_op_record *send) {
+    found.messages.count = 0;
+    list_from(NULL, &who, NULL, send->envelope.source);
+    for (int i = 0; i < found.messages.count; i++)
+        if (found.messages.items[i] == send)
+            return true;
+    return false;
 }
 
 static void list_messages(const mv_prefix *prefix, mv_pending choice, int most) {
-    const mv_op_record *receive = choice.receive;
-    const mv_wait_record *probe = choice.wait;
-    asker who = receive ? (asker){receive->mailbox, receive->envelope, receive->order, receive->sleep_set}
-                        : (asker){probe->mailbox, probe->pattern, probe->receives_before, probe->sleep_set};
+    mv_asker who = choice.receive ? mv_asker_of_receive(choice.receive) : mv_asker_of_probe(choice.wait);
+    const mv_sleep_set *sleep_set = choice.receive ? choice.receive->sleep_set : choice.wait->sleep_set;
     bool any = who.pattern.source == MPI_ANY_SOURCE;
     int end = any ? who.mailbox->sender_count : who.pattern.source + 1;
-    who.sleep_set = choice.wakes_all ? NULL : who.sleep_set;
     if (!prefix && !mv_inbox_oldest(who.mailbox->inbox, who.pattern))
         return;
-    for (int source = any ? 0 : who.pattern.source; source < end && found.messages.count < most; source++) {
-        mv_op_record *send = prefix    ? offer_from(prefix, &who, &who.mailbox->streams[source])
-                             : receive ? mv_offer_to_receive(receive, source)
-                                       : mv_offer_to_probe(probe, source);
-        if (send && !mv_is_asleep(who.sleep_set, send))
-            MV_PUSH(found.messages, send);
-    }
+    for (int source = any ? 0 : who.pattern.source; source < end && found.messages.count < most; source++)
+        list_from(prefix, &who, choice.wakes_all ? NULL : sleep_set, source);
 }
 
 static mv_readiness possible_readiness(const mv_prefix *prefix, const mv_wait_record *wait, const mv_entry *entry) {
     const mv_op_record *op = entry->op;
-    bool is_done = !op ? entry->done_locally : prefix ? mv_prefix_holds(prefix, op->done) : op->done != MV_NEVER;
+    bool is_done = !op ? entry->done_locally : mv_has_happened(prefix, op->done);
     bool can_fail = !is_done && op && mv_threats_to_op(prefix, op);
     bool can_be_interrupted = mv_interruptions_of(prefix, entry) != 0;
     bool has_failed = can_fail || (is_done && mv_entry_has_failed(entry));

@@ -42,8 +42,8 @@ static bool could_fail_unmatched(const mv_prefix *rest, const mv_op_record *rece
 
 static bool receive_has_more(const mv_prefix *rest, const mv_op_record *receive) {
     return could_be_cancelled_first(rest, receive) || could_be_cancelled_first(rest, receive->partner) ||
-           (receive->envelope.source == MPI_ANY_SOURCE &&
-            (has_new_message(rest, receive) || could_fail_unmatched(rest, receive)));
+           (receive->is_choice && (has_new_message(rest, receive) || mv_could_be_passed_over(rest, receive))) ||
+           (receive->envelope.source == MPI_ANY_SOURCE && could_fail_unmatched(rest, receive));
 }
 
 static bool failure_has_more(const mv_prefix *rest, const mv_op_record *op) {
@@ -101,7 +101,7 @@ void mv_find_backtrack_points(void) {
         mv_causal_futures_begin(&futures);
         for (int i = 0; i < futures.root_count; i++) {
             const mv_open_choice *choice = &choices[first + i];
-            mv_prefix rest = {remains, &(without){&futures, i}, futures.roots[i], .cancels_may_wait = true};
+            mv_prefix rest = {remains, &(without){&futures, i}, futures.roots[i], .others_may_wait = true};
             bool has_more = choice->receive ? receive_has_more(&rest, choice->receive)
                             : choice->call  ? call_has_more(&rest, choice->call)
                                             : failure_has_more(&rest, choice->abandoned);

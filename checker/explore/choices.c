@@ -4,6 +4,7 @@
 #include "checker/explore/alternatives.h"
 #include "checker/explore/subsets.h"
 #include "checker/inject/faults.h"
+#include "checker/inject/transfers.h"
 #include "checker/schedule/schedule.h"
 #include "checker/settings.h"
 #include "checker/state.h"
@@ -16,6 +17,8 @@ mv_choices_made mv_choices;
 void mv_choices_begin(void) {
     mv_choices = (mv_choices_made){0};
     mv_alternatives_begin();
+    for (int rank = 0; mv_settings.replays && rank < mv_settings.setup.size; rank++)
+        mv_run.threads[rank].keeps_order = !mv_schedule_line(MV_LINE_UNORDERED, rank, 0);
 }
 
 void mv_make_runnable(int rank) {
@@ -61,29 +64,59 @@ bool mv_choose_to_cancel_now(mv_call_record *call) {
     return !call->is_asleep;
 }
 
-static void put_to_sleep(mv_op_record ***sleep_set, mv_op_record *send) {
-    if (!*sleep_set)
-        *sleep_set = MV_NEW_ARRAY(mv_op_record *, send->mailbox->sender_count);
-    (*sleep_set)[send->envelope.source] = send;
+static void put_to_sleep(mv_sleep_set **owner, const mv_offers *offers) {
+    const mv_mailbox *mailbox = offers->items[0]->mailbox;
+    if (!*owner)
+        *owner = mv_alloc_zeroed(offsetof(mv_sleep_set, of_sender[mailbox->sender_count]));
+    mv_sleep_set *sleep_set = *owner;
+    sleep_set->latest.count = 0;
+    for (int i = 0; i < offers->count; i++) {
+        mv_op_record *send = offers->items[i], **last = &sleep_set->of_sender[send->envelope.source];
+        if (mailbox->is_unordered)
+            MV_PUSH(sleep_set->latest, send);
+        if (mailbox->is_unordered && *last)
+            mv_map_put(&sleep_set->unordered, (uint64_t)(*last)->posted, *last);
+        *last = send;
+    }
 }
 
 bool mv_choose_to_match_now(mv_op_record *receive, mv_op_record *send) {
-    if (receive->envelope.source == MPI_ANY_SOURCE || mv_is_asleep(receive->sleep_set, send))
+    if (receive->is_choice || mv_is_asleep(receive->sleep_set, send))
         return false;
     if (!mv_search->at->cancels || (receive->blocking && send->blocking) ||
         choose(MV_CHOICE_RACE, 1, (mv_open_choice){.receive = receive}) != MV_BACKTRACK)
         return true;
-    put_to_sleep(&receive->sleep_set, send);
+    put_to_sleep(&receive->sleep_set, &(mv_offers){.items = &send, .count = 1});
     return false;
 }
 
+/* Before the event, while the inbox is as it was. */
+static void note_if_overtaking(mv_asker who, const mv_origin *asked, const mv_op_record *send) {
+    if (!who.mailbox->is_unordered || mv_offer_in_order(&who, send->envelope.source) == send ||
+        mv_pin_of(&who, send) != INT_MAX)
+        return;
+    const mv_message *oldest =
+        mv_inbox_oldest(who.mailbox->inbox, (mv_envelope){send->envelope.source, who.pattern.tag});
+    MV_PUSH(mv_run.overtakings, (mv_overtaking){asked, send, mv_events.events.count, oldest != send->message});
+}
+
+static void answer(mv_call_record *call, int wait_index) {
+    const mv_wait_record *probe = wait_index >= 0 && call->waits[wait_index]->found ? call->waits[wait_index] : NULL;
+    if (probe)
+        note_if_overtaking(mv_asker_of_probe(probe), &probe->origin, probe->found);
+    mv_trace_answer(call, wait_index);
+    if (probe)
+        mv_trace_sighting(call);
+}
+
 void mv_take_message(mv_op_record *receive, mv_op_record *send) {
+    note_if_overtaking(mv_asker_of_receive(receive), &receive->origin, send);
     mv_inbox_match(receive->operation->receive, send->message);
 }
 
 /* An interrupted receive is as good as new: what it had passed over was to let it be interrupted. */
 void mv_end_call(mv_call_record *call, int wait_index) {
-    mv_trace_answer(call, wait_index);
+    answer(call, wait_index);
     mv_make_runnable(call->rank);
     if (wait_index < 0 || !mv_run_has_faults())
         return;
@@ -106,9 +139,10 @@ bool mv_answer_if_certain(mv_call_record *call, const mv_wait *live) {
     mv_wait_record *wait = call->waits[0];
     if (wait->rule == MV_PROBE) {
         if (wait->pattern.source == MPI_ANY_SOURCE || mv_search->at->cancels || mv_search->at->revokes ||
-            mv_run.victim_count > 0)
+            mv_run.victim_count > 0 || wait->mailbox->is_unordered)
             return false;
-        wait->found = mv_offer_to_probe(wait, wait->pattern.source);
+        mv_asker who = mv_asker_of_probe(wait);
+        wait->found = mv_offer_in_order(&who, wait->pattern.source);
         if (!wait->found)
             return false;
     } else {
@@ -121,7 +155,7 @@ bool mv_answer_if_certain(mv_call_record *call, const mv_wait *live) {
         }
     }
     call->certain = true;
-    mv_trace_answer(call, 0);
+    answer(call, 0);
     return true;
 }
 
@@ -130,8 +164,7 @@ static bool choose_for_receive(mv_op_record *receive) {
     if (now->messages.count == 0)
         return false;
     int taken = choose(MV_CHOICE_RACE, now->messages.count, (mv_open_choice){.receive = receive});
-    for (int i = 0; i < now->messages.count; i++)
-        put_to_sleep(&receive->sleep_set, now->messages.items[i]);
+    put_to_sleep(&receive->sleep_set, &now->messages);
     if (taken != MV_BACKTRACK)
         mv_take_message(receive, now->messages.items[taken]);
     return true;
@@ -151,8 +184,8 @@ static int ways_to_end_probe(int rank, mv_wait_record *probe, int wanted, bool m
         probe->found = now->messages.items[wanted];
     else if (wanted >= 0 && wanted < count)
         probe->fault = nth_fault(threats, wanted - now->messages.count);
-    for (int i = 0; mark && i < now->messages.count; i++)
-        put_to_sleep(&probe->sleep_set, now->messages.items[i]);
+    if (mark && now->messages.count > 0)
+        put_to_sleep(&probe->sleep_set, &now->messages);
     probe->sleeping_threats |= mark ? threats : 0;
     return count;
 }
@@ -265,13 +298,20 @@ static bool let_one_poll_miss(void) {
     return false;
 }
 
+static bool let_one_abort(void) {
+    int rank = mv_transfers_next_to_abort();
+    if (rank >= 0)
+        mv_make_runnable(rank);
+    return rank >= 0;
+}
+
 /* By default receives go first: a wait has more to choose from once they are matched. */
 bool mv_choose_next(void) {
     int first_rank = choose_order(mv_world.setup.size);
     return (mv_run_has_faults() && choose_order(2) && choose_any_failure(first_rank)) ||
            (choose_order(2) && choose_for_any_call(first_rank)) || choose_for_any_receive(true) ||
            choose_for_any_call(first_rank) || choose_any_failure(first_rank) ||
-           (!mv_the_strategy->is_exhaustive && let_one_poll_miss());
+           (!mv_the_strategy->is_exhaustive && let_one_poll_miss()) || let_one_abort();
 }
 
 static bool has_offer(mv_pending choice) {

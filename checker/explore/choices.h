@@ -5,7 +5,7 @@
 #ifndef MV_CHOICES_H
 #define MV_CHOICES_H
 
-#include "checker/graph/records.h"
+#include "checker/graph/matches.h"
 
 /* A choice that stands on the path, and may get a backtrack point. One of the subjects is set. */
 typedef struct mv_open_choice {

@@ -13,14 +13,20 @@ typedef struct mv_readiness {
 typedef struct mv_prefix {
     bool (*holds)(void *context, int event); /* never asked about MV_NEVER */
     void *context;
-    int settled_before;    /* every event with a lower number is in it; this never falls while cursors are kept */
-    bool cancels_may_wait; /* a cancelled message counts as one that could have been taken first */
+    int settled_before;   /* every event with a lower number is in it; this never falls while cursors are kept */
+    bool others_may_wait; /* a message that is cancelled, or taken out of order, could have been taken first */
+    bool loses_messages;  /* see inject/losses.h */
     /* Optional, for a library that does less than it may. */
     mv_readiness (*readiness)(const struct mv_prefix *prefix, const mv_wait_record *wait, const mv_entry *entry);
 } mv_prefix;
 
 static inline bool mv_prefix_holds(const mv_prefix *prefix, int event) {
     return event != MV_NEVER && prefix->holds(prefix->context, event);
+}
+
+/* Without a prefix, by now. */
+static inline bool mv_has_happened(const mv_prefix *prefix, int event) {
+    return prefix ? mv_prefix_holds(prefix, event) : event != MV_NEVER;
 }
 
 #endif

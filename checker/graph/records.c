@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "mpi_model/call.h"
 #include "mpi_model/failure.h"
+#include "mpi_model/profile.h"
 
 mv_trace mv_run;
 
@@ -41,6 +42,36 @@ static mv_mailbox *mailbox_of(mv_inbox *inbox) {
     return inbox->note;
 }
 
+static void make_choice(mv_op_record *receive) {
+    if (!receive->is_choice)
+        mv_list_append(&mv_run.undecided, &receive->undecided);
+    receive->is_choice = true;
+}
+
+static mv_asserted note_hints(mv_mailbox *mailbox, mv_asserted asserted) {
+    if (!mv_asserts(asserted, MV_ALLOW_OVERTAKING) || mailbox->is_unordered ||
+        mv_world.setup.profile->overtaking == MV_NONE_OVERTAKE || mv_run.threads[mailbox->inbox->owner->id].keeps_order)
+        return asserted;
+    mailbox->is_unordered = true;
+    MV_LIST_EACH (link, &mailbox->inbox->receives) {
+        mv_op_record *receive = MV_CONTAINER(link, mv_receive, in_inbox)->operation.note;
+        if (receive->resolved == MV_NEVER)
+            make_choice(receive);
+    }
+    return asserted;
+}
+
+static bool is_known_to_be_over(const mv_op_record *receive) {
+    return receive && receive->observed != MV_NEVER && !receive->abandoned;
+}
+
+static mv_pins pins_now(mv_mailbox *mailbox) {
+    while (mailbox->pins_gone < mailbox->pinned.count &&
+           is_known_to_be_over(mailbox->pinned.items[mailbox->pins_gone]->partner))
+        mailbox->pins_gone++;
+    return (mv_pins){mailbox->pins_gone, mailbox->pinned.count};
+}
+
 static mv_op_record *new_op(mv_operation *operation, uint64_t shape) {
     bool offers_token = operation->kind == MV_RECEIVING && operation->receive->inbox->lane == MV_LANE_TOKEN;
     mv_op_record *op = operation->note = MV_NEW(mv_op_record);
@@ -55,12 +86,18 @@ static mv_op_record *new_op(mv_operation *operation, uint64_t shape) {
     op->posted = op->cause =
         offers_token && operation->receive->is_unprompted ? mv_event_new() : mv_trace_step(op->rank);
     op->resolved = op->matched = op->cancel_asked = op->done = op->observed = op->would_be_done = MV_NEVER;
+    op->first_seen = MV_NEVER;
     op->exposure = operation->exposure;
-    op->failure_node = op->hold_node = -1;
+    op->failure_node = op->send_failure_node = op->hold_node = -1;
     /* The place within its page is the same wherever the program is loaded. */
     mv_run.shape = mv_hash_word(mv_hash_word(mv_run.shape, (uintptr_t)op->origin.site % 4096), shape);
     MV_PUSH(mv_run.ops, op);
     return op;
+}
+
+static bool are_alike(const mv_op_record *a, const mv_op_record *b) {
+    return a->asserted.bits == b->asserted.bits && a->asserted.updates == b->asserted.updates &&
+           (a->mode == MV_READY) == (b->mode == MV_READY);
 }
 
 mv_op_record *mv_trace_send(mv_message *message) {
@@ -72,7 +109,10 @@ mv_op_record *mv_trace_send(mv_message *message) {
     send->mode = message->mode;
     send->message = message;
     mv_stream *stream = &send->mailbox->streams[send->envelope.source];
+    send->asserted = note_hints(send->mailbox, message->asserted);
     send->previous = stream->last;
+    send->previous_unlike =
+        stream->last && are_alike(stream->last, send) ? stream->last->previous_unlike : stream->last;
     *(stream->last ? &stream->last->next : &stream->first) = send;
     stream->last = send;
     return send;
@@ -85,11 +125,20 @@ mv_op_record *mv_trace_receive(mv_receive *receive) {
     if (receive->message) /* a matched probe has done the matching */
         return op;
     op->previous = mv_map_get(&mailbox->last_of_pattern, mv_pattern_key(op->envelope));
+    op->asserted = note_hints(mailbox, receive->asserted);
+    op->pins = pins_now(mailbox);
+    if (op->previous)
+        op->previous->next = op;
+    op->first_open = op->previous ? op->previous->first_open : op;
+    while (is_known_to_be_over(op->first_open))
+        op->first_open = op->first_open->next;
     op->previous_receive = mailbox->last_receive;
+    if (op->previous_receive)
+        op->previous_receive->next_receive = op;
     mailbox->last_receive = op;
     mv_map_put(&mailbox->last_of_pattern, mv_pattern_key(op->envelope), op);
-    if (op->envelope.source == MPI_ANY_SOURCE)
-        mv_list_append(&mv_run.undecided, &op->undecided);
+    if (op->envelope.source == MPI_ANY_SOURCE || mailbox->is_unordered)
+        make_choice(op);
     return op;
 }
 
@@ -100,60 +149,17 @@ mv_op_record *mv_last_receive_before(const mv_mailbox *mailbox, mv_envelope patt
     return receive;
 }
 
-/* Receives with one pattern are matched in order, so the latest stands for those before it; one that was cancelled
- * stands only for itself. */
-static void add_receives_in_the_way(mv_op_record *earlier) {
-    for (; earlier; earlier = earlier->cancelled ? earlier->previous : NULL)
-        mv_event_add_cause(earlier->resolved);
-}
-
-/* The newest event takes or sees `send`. That needed every earlier receive that fits the message, and every earlier
- * message that fits the pattern, to be out of the way. `receive` is NULL for a probe. */
-static void add_clearing(mv_op_record *send, mv_envelope pattern, mv_op_record *receive, int ops_before) {
-    mv_event_add_cause(send->posted);
-    for (int pattern_class = 0; pattern_class < MV_PATTERN_CLASSES; pattern_class++) {
-        mv_envelope fitting = mv_pattern_for(send->envelope, pattern_class);
-        if (receive && mv_pattern_key(fitting) == mv_pattern_key(pattern))
-            add_receives_in_the_way(receive->previous);
-        else
-            add_receives_in_the_way(mv_last_receive_before(send->mailbox, fitting, ops_before));
-    }
-    if (pattern.tag != MPI_ANY_TAG && !send->mailbox->has_cancelled_sends)
-        return; /* an earlier message with this envelope was taken by one of those receives, or by this rank's probe */
-    for (const mv_op_record *earlier = send->previous; earlier; earlier = earlier->previous) {
-        if (!mv_pattern_fits(pattern, earlier->envelope))
-            continue;
-        mv_event_add_cause(earlier->resolved);
-        if (earlier->clears_stream || (pattern.tag != MPI_ANY_TAG && !earlier->cancelled))
-            break;
-    }
-}
-
-static void resolve(mv_op_record *op, int event) {
+void mv_trace_resolve(mv_op_record *op, int event) {
     op->resolved = event;
-    if (op->kind == MV_RECEIVING && op->envelope.source == MPI_ANY_SOURCE)
+    if (op->is_choice)
         mv_list_remove(&mv_run.undecided, &op->undecided);
-}
-
-void mv_trace_match(mv_op_record *receive, mv_op_record *send) {
-    int event = mv_event_new();
-    mv_event_add_cause(receive->posted);
-    if (send->resolved == MV_NEVER) {
-        add_clearing(send, receive->envelope, receive, receive->order);
-        send->clears_stream = receive->envelope.tag == MPI_ANY_TAG;
-        resolve(send, event);
-    }
-    resolve(receive, event);
-    receive->partner = send;
-    send->partner = receive;
-    receive->matched = send->matched = receive->cause = send->cause = event;
 }
 
 const mv_op_record **mv_wildcard_matches(void) {
     const mv_op_record **taken_at = MV_NEW_ARRAY(const mv_op_record *, mv_events.events.count);
     for (int i = 0; i < mv_run.ops.count; i++) {
         const mv_op_record *op = mv_run.ops.items[i];
-        if (op->kind == MV_RECEIVING && op->partner && op->envelope.source == MPI_ANY_SOURCE)
+        if (op->is_choice && op->partner)
             taken_at[op->matched] = op;
     }
     return taken_at;
@@ -206,7 +212,7 @@ void mv_trace_abandon(mv_op_record *op, int fault, int event_of_fault) {
     if (op->partner && fault != MV_REVOCATION) {
         mv_event_add_cause(op->matched); /* which has told it its peer */
     } else if (op->blocking && !op->partner) {
-        resolve(op, op->done);
+        mv_trace_resolve(op, op->done);
         op->cancelled = true;
     }
 }
@@ -254,7 +260,7 @@ void mv_trace_cancel(mv_call_record *call) {
         mv_event_add_cause(op->resolved);
         return;
     }
-    resolve(op, call->returned);
+    mv_trace_resolve(op, call->returned);
     op->cancelled = true;
     op->cause = call->returned;
     op->mailbox->has_cancelled_sends |= op->kind == MV_SENDING;
@@ -272,6 +278,10 @@ static mv_wait_record *new_wait(const mv_wait *live) {
                              .claims = live->claims,
                              .exposure = live->exposure,
                              .receives_before = mv_run.threads[mv_self->id].ops};
+    if (live->inbox) {
+        wait->asserted = note_hints(wait->mailbox, mv_asserted_now(live->inbox->assertions));
+        wait->pins = pins_now(wait->mailbox);
+    }
     for (int i = 0; i < live->count; i++) {
         const mv_operation *operation = live->operations[i];
         wait->entries[i] = (mv_entry){.op = operation->note,
@@ -304,15 +314,5 @@ void mv_trace_answer(mv_call_record *call, int wait_index) {
         mv_event_add_cause(entry->op->done);
         if (entry->op->observed == MV_NEVER)
             entry->op->observed = call->returned;
-    }
-    if (!wait->found)
-        return;
-    add_clearing(wait->found, wait->pattern, NULL, wait->receives_before);
-    wait->found->seen = true;
-    wait->found->sightings++;
-    mv_map_put(&wait->mailbox->last_seen, mv_pattern_key(wait->pattern), wait->found);
-    if (wait->claims) {
-        resolve(wait->found, call->returned);
-        wait->found->clears_stream = wait->pattern.tag == MPI_ANY_TAG;
     }
 }

@@ -18,6 +18,18 @@ typedef struct mv_stream {
     mv_op_record *cursor; /* an analysis has no more use for those before it */
 } mv_stream;
 
+/* What the choices of a receive or a probe have been offered. */
+typedef struct mv_sleep_set {
+    mv_map unordered;                /* where a sender may have several on offer: those, by their `posted` */
+    MV_ARRAY(mv_op_record *) latest; /* and those of the latest choice */
+    mv_op_record *of_sender[];
+} mv_sleep_set;
+
+/* A range of a mailbox's `pinned`. */
+typedef struct mv_pins {
+    int first, end;
+} mv_pins;
+
 /* The record of an inbox. */
 typedef struct mv_mailbox {
     mv_inbox *inbox;
@@ -26,7 +38,10 @@ typedef struct mv_mailbox {
     mv_map last_of_pattern; /* the latest receive with each pattern */
     mv_op_record *last_receive;
     bool has_cancelled_sends;
-    mv_map last_seen; /* what a poll with each pattern has found last */
+    mv_map last_seen;  /* what a poll with each pattern has found last */
+    bool is_unordered; /* some operation on it has allowed overtaking; see matches.h */
+    MV_ARRAY(mv_op_record *) pinned;
+    int pins_gone; /* so many of the first are known to have been taken */
     struct mv_mailbox *next;
 } mv_mailbox;
 
@@ -59,16 +74,24 @@ struct mv_op_record {
     mv_mailbox *mailbox;
     mv_envelope envelope; /* of a receive, the pattern */
     mv_op_record *partner;
-    mv_op_record *previous, *next; /* in a send's stream; among receives, `previous` has the same pattern */
+    mv_op_record *previous, *next; /* in a send's stream, or among the receives with the same pattern */
+    mv_asserted asserted;
 
     mv_send_mode mode;
     mv_message *message; /* until it is resolved */
     bool seen;           /* by a probe, since its cancellation was put off */
     int sightings;       /* by probes that leave it where it is */
-    bool clears_stream;  /* every earlier message of the stream was resolved before it */
+    int first_seen;
+    int pin;                       /* 1 + its place among the pinned, or 0 */
+    bool clears_stream;            /* every earlier message of the stream was resolved before it */
+    bool was_loose;                /* for what has taken it */
+    mv_op_record *previous_unlike; /* the latest of the stream that is not loose for the same receives */
 
-    mv_op_record *previous_receive;
-    mv_op_record **sleep_set; /* for each sender, the message that a choice has been offered */
+    mv_op_record *previous_receive, *next_receive;
+    mv_op_record *first_open; /* its rank knew those of its pattern before this one to be over */
+    mv_pins pins;
+    mv_sleep_set *sleep_set;
+    bool is_choice; /* which message it takes */
     mv_link undecided;
     mv_op_record *whole;     /* see mv_receive */
     mv_op_record *held_part; /* of a whole, the first of its parts that wait for it; of those, the next */
@@ -81,7 +104,7 @@ struct mv_op_record {
     int observed;            /* the return that has told its rank that it is done */
     bool fails_receive, fails_send;
     bool held, abandoned;
-    int failure_node, hold_node; /* -1 if it has none on the path */
+    int failure_node, send_failure_node, hold_node; /* -1 if it has none on the path */
     int fault;
     int would_be_done; /* after it is abandoned */
     mv_threats sleeping_threats;
@@ -113,7 +136,9 @@ typedef struct mv_wait_record {
     mv_envelope pattern;
     bool claims;
     int receives_before; /* how many operations the rank had started */
-    mv_op_record **sleep_set;
+    mv_asserted asserted;
+    mv_pins pins;
+    mv_sleep_set *sleep_set;
     mv_op_record *found; /* NULL in a probe that fails of `fault` */
     mv_exposure exposure;
     mv_threats sleeping_threats;
@@ -160,6 +185,8 @@ typedef struct mv_thread {
     struct mv_first_poll *first_poll;
     struct mv_onlooker *onlooker;
     mv_map poll_sites; /* a set of return addresses */
+    bool keeps_order;  /* its messages do not overtake, whatever the hints */
+    bool is_aborting;  /* see inject/transfers.h */
 
     /* See inject/deaths.h. */
     int deeds;      /* cancellations and revocations */
@@ -198,13 +225,21 @@ typedef struct mv_delay {
     bool is_hastened; /* at that chance */
 } mv_delay;
 
+/* A receive or a probe that only a hint has let have the message. */
+typedef struct mv_overtaking {
+    const mv_origin *asked;
+    const mv_op_record *send;
+    int event;
+    bool passes_message; /* an older one; or else an earlier receive */
+} mv_overtaking;
+
 typedef struct mv_trace {
     mv_thread *threads;
     MV_ARRAY(mv_op_record *) ops;
     MV_ARRAY(mv_call_record *) probes;
     MV_ARRAY(mv_collective_record *) collectives;
     mv_mailbox *mailboxes;
-    mv_list undecided; /* receives from MPI_ANY_SOURCE that are not resolved */
+    mv_list undecided; /* receives that are choices, and not resolved */
     int victim_count;
     MV_ARRAY(mv_death) deaths; /* victims that have come to their point, whether or not they are dead yet */
     MV_ARRAY(mv_revocation) revocations;
@@ -212,6 +247,7 @@ typedef struct mv_trace {
     MV_ARRAY(mv_op_record *) failed_transfers;
     MV_ARRAY(mv_delay *) delays;
     MV_ARRAY(int) overtaken, missed_chances; /* tickets, and nodes */
+    MV_ARRAY(mv_overtaking) overtakings;
     MV_ARRAY(mv_op_record *) set_aside; /* operations that must not stay as they are, because another branch has that */
     bool is_void;                       /* a failure has been injected where it must not be */
     long unexplored_polls;
@@ -228,7 +264,7 @@ int mv_trace_step(int rank);
 
 mv_op_record *mv_trace_send(mv_message *message);
 mv_op_record *mv_trace_receive(mv_receive *receive);
-void mv_trace_match(mv_op_record *receive, mv_op_record *send);
+void mv_trace_resolve(mv_op_record *op, int event);
 mv_op_record *mv_trace_join(mv_operation *operation, mv_meeting *meeting);
 void mv_trace_cancel(mv_call_record *call);
 void mv_trace_abandon(mv_op_record *op, int fault, int event_of_fault);
@@ -241,16 +277,16 @@ mv_call_record *mv_trace_wait(mv_call_record_kind kind, const mv_wait *wait, int
  * newest event, for the faults that it reports. */
 void mv_trace_answer(mv_call_record *call, int wait_index);
 
-/* For each event, the receive from MPI_ANY_SOURCE that is matched there, or NULL. */
+/* For each event, the receive whose choice is matched there, or NULL. */
 const mv_op_record **mv_wildcard_matches(void);
 /* For each event, the operation that is abandoned there, or NULL. */
 const mv_op_record **mv_abandonments(void);
 /* The latest receive with that pattern among the first `count` operations of the mailbox's owner. */
 mv_op_record *mv_last_receive_before(const mv_mailbox *mailbox, mv_envelope pattern, int count);
 
-/* `sleep_set` is that of a receive or of a wait. */
-static inline bool mv_is_asleep(mv_op_record *const *sleep_set, const mv_op_record *send) {
-    return sleep_set && sleep_set[send->envelope.source] == send;
+static inline bool mv_is_asleep(const mv_sleep_set *sleep_set, const mv_op_record *send) {
+    return sleep_set && (sleep_set->of_sender[send->envelope.source] == send ||
+                         (sleep_set->unordered.count > 0 && mv_map_get(&sleep_set->unordered, (uint64_t)send->posted)));
 }
 
 /* It asks for a token, or offers one; see token.h. */

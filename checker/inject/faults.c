@@ -26,13 +26,9 @@ mv_threats mv_threats_now(int rank, const mv_exposure *exposure) {
     return mv_threats_in(NULL, rank, exposure);
 }
 
-static bool has_happened(const mv_prefix *prefix, int event) {
-    return prefix ? mv_prefix_holds(prefix, event) : event != MV_NEVER;
-}
-
 static mv_exposure exposure_of(const mv_prefix *prefix, const mv_op_record *op) {
     mv_exposure exposure = op->exposure;
-    if (op->kind == MV_RECEIVING && has_happened(prefix, op->matched))
+    if (op->kind == MV_RECEIVING && mv_has_happened(prefix, op->matched))
         exposure.peer = op->partner->rank;
     return exposure;
 }
@@ -50,7 +46,7 @@ mv_threats mv_threats_to_op(const mv_prefix *prefix, const mv_op_record *op) {
 
 mv_threats mv_interruptions_of(const mv_prefix *prefix, const mv_entry *entry) {
     const mv_op_record *op = entry->op;
-    if (mv_run.deaths.count == 0 || !op || (!prefix && op->done != MV_NEVER) || has_happened(prefix, op->resolved))
+    if (mv_run.deaths.count == 0 || !op || (!prefix && op->done != MV_NEVER) || mv_has_happened(prefix, op->resolved))
         return 0;
     mv_exposure exposure = exposure_of(prefix, op);
     exposure.acknowledged = entry->acknowledged;

@@ -8,11 +8,11 @@ enum { MOST_SHOWN = 6, MOST_LISTED = 8 };
 
 typedef MV_ARRAY(mv_location) story;
 
-static const char *rivals_of(const mv_op_record *taken, mv_op_record *const *sleep_set) {
+static const char *rivals_of(const mv_op_record *taken, const mv_sleep_set *sleep_set) {
     int count = 0, first = -1;
     for (int source = 0; sleep_set && source < taken->mailbox->sender_count; source++)
-        if (sleep_set[source] && sleep_set[source] != taken && count++ == 0)
-            first = sleep_set[source]->rank;
+        if (sleep_set->of_sender[source] && source != taken->envelope.source && count++ == 0)
+            first = sleep_set->of_sender[source]->rank;
     if (count > 1)
         return mv_format("those of %d other ranks matched too", count);
     return count ? mv_format("rank %d's matched too", first) : NULL;
@@ -94,6 +94,19 @@ static void tell_grant(story *told, const mv_op_record *offer) {
     }
 }
 
+static void tell_overtakings(story *told, const mv_reach *reach) {
+    for (int i = 0; i < MV_MIN(mv_run.overtakings.count, MOST_SHOWN / 2); i++) {
+        const mv_overtaking *each = &mv_run.overtakings.items[i];
+        if (!mv_reach_holds(reach, each->event))
+            continue;
+        tell(told, each->send->mailbox->inbox->owner->id, each->asked,
+             each->passes_message ? "got a message that had overtaken an older one in"
+                                  : "got a message ahead of an earlier receive in",
+             "the communicator has the hint mpi_assert_allow_overtaking");
+        tell(told, each->send->rank, &each->send->origin, "had sent that message with", NULL);
+    }
+}
+
 static void tell_injections(const mv_reach *reach) {
     story told = {0};
     for (const mv_death *death = mv_run.deaths.items; death < mv_run.deaths.items + mv_run.deaths.count; death++)
@@ -110,6 +123,7 @@ static void tell_injections(const mv_reach *reach) {
         if (mv_reach_holds(reach, mv_run.delays.items[i]->event))
             tell(&told, mv_run.delays.items[i]->rank, &mv_run.delays.items[i]->call, "had no effect yet with",
                  "it need not take effect until a flush or the end of its epoch completes it");
+    tell_overtakings(&told, reach);
     for (int i = 0; i < told.count; i++)
         mv_reply_location("step", &told.items[i]);
 }
@@ -133,7 +147,7 @@ void mv_explain(const mv_finding *finding, const mv_reach *reach) {
                  fault_in_words(abandoned_at[event]->fault));
         if (receive && mv_op_is_for_token(receive))
             tell_grant(&told, receive);
-        else if (receive && !receive->abandoned)
+        else if (receive && !receive->abandoned && receive->envelope.source == MPI_ANY_SOURCE)
             tell(&told, receive->rank, &receive->origin, mv_format("took rank %d's message in", receive->partner->rank),
                  rivals_of(receive->partner, receive->sleep_set));
         if (mv_events.events.items[event].call)

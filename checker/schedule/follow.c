@@ -25,10 +25,10 @@ static mv_op_record *message_named(const mv_line *next, const mv_mailbox *mailbo
 
 static bool carry_out_receive(const mv_line *next) {
     mv_op_record *receive = op_named(next->rank, next->number);
-    mv_op_record *send = receive && receive->kind == MV_RECEIVING && receive->resolved == MV_NEVER
-                             ? message_named(next, receive->mailbox)
-                             : NULL;
-    if (!send || mv_offer_to_receive(receive, send->envelope.source) != send)
+    mv_op_record *send = receive && receive->kind == MV_RECEIVING ? message_named(next, receive->mailbox) : NULL;
+    if (send && receive->partner == send) /* under a profile in which nothing overtakes */
+        return true;
+    if (!send || receive->resolved != MV_NEVER || !mv_is_offered(mv_asker_of_receive(receive), send))
         return false;
     mv_take_message(receive, send);
     return true;
@@ -37,7 +37,7 @@ static bool carry_out_receive(const mv_line *next) {
 static bool carry_out_grant(const mv_line *next) {
     mv_op_record *asking = op_named(next->rank, next->number);
     mv_op_record *offer = asking && mv_op_is_for_token(asking) ? asking->mailbox->last_receive : NULL;
-    if (!offer || offer->resolved != MV_NEVER || mv_offer_to_receive(offer, asking->envelope.source) != asking)
+    if (!offer || offer->resolved != MV_NEVER || !mv_is_offered(mv_asker_of_receive(offer), asking))
         return false;
     mv_take_message(offer, asking);
     return true;
@@ -58,7 +58,7 @@ static bool prepare_probe(const mv_line *next, mv_wait_record *probe) {
         return mv_threats_now(next->rank, &probe->exposure) & mv_threat_of(probe->fault);
     }
     mv_op_record *send = message_named(next, probe->mailbox);
-    probe->found = send && mv_offer_to_probe(probe, send->envelope.source) == send ? send : NULL;
+    probe->found = send && mv_is_offered(mv_asker_of_probe(probe), send) ? send : NULL;
     return probe->found != NULL;
 }
 

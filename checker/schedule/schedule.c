@@ -79,6 +79,10 @@ bool mv_schedule_says_transfer_fails(const mv_op_record *send, bool *with_send) 
     return failure != NULL;
 }
 
+bool mv_schedule_says_lost(const mv_op_record *send) {
+    return mv_schedule_line(MV_LINE_LOSE, send->rank, send->number) != NULL;
+}
+
 bool mv_schedule_has_victim(int rank) {
     return schedule.lines[MV_LINE_DIE].count <= MV_MOST_VICTIMS && mv_schedule_line(MV_LINE_DIE, rank, 0);
 }

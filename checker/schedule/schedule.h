@@ -25,6 +25,7 @@ bool mv_schedule_says_whole(int rank, int number);
 bool mv_schedule_says_miss(int rank, int number);
 bool mv_schedule_says_abandoned(const mv_op_record *op);
 bool mv_schedule_says_transfer_fails(const mv_op_record *send, bool *with_send);
+bool mv_schedule_says_lost(const mv_op_record *send);
 bool mv_schedule_has_victim(int rank);
 /* These are about where the rank is now. */
 bool mv_schedule_says_die(int rank);

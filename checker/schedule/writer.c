@@ -1,6 +1,7 @@
 #include "checker/schedule/writer.h"
 
 #include "base/text.h"
+#include "checker/inject/losses.h"
 #include "runtime/reply.h"
 #include "wire/choices.h"
 
@@ -80,9 +81,30 @@ static void send_injections(const mv_reach *reach) {
             SEND_LINE(MV_LINE_OTHER, mv_run.preferences.items[i].rank, mv_run.preferences.items[i].calls);
 }
 
+static void send_losses(const mv_reach *reach) {
+    mv_prefix prefix = mv_prefix_of_reach(reach);
+    for (int i = 0; i < mv_run.ops.count; i++)
+        if (mv_is_lost(&prefix, mv_run.ops.items[i]))
+            SEND_LINE(MV_LINE_LOSE, mv_run.ops.items[i]->rank, mv_run.ops.items[i]->number);
+}
+
+static void send_unordered_ranks(void) {
+    bool *is_sent = MV_NEW_ARRAY(bool, mv_world.setup.size);
+    for (const mv_mailbox *mailbox = mv_run.mailboxes; mailbox; mailbox = mailbox->next) {
+        int rank = mailbox->inbox->owner->id;
+        if (mailbox->is_unordered && !is_sent[rank])
+            SEND_LINE(MV_LINE_UNORDERED, rank);
+        is_sent[rank] |= mailbox->is_unordered;
+    }
+    mv_free(is_sent);
+}
+
 void mv_schedule_send(const mv_reach *reach) {
     const mv_op_record **taken_at = mv_wildcard_matches(), **abandoned_at = mv_abandonments();
     send_injections(reach);
+    send_unordered_ranks();
+    if (reach && reach->loses_messages)
+        send_losses(reach);
     for (int event = 0; event < mv_events.events.count; event++) {
         const mv_op_record *receive = taken_at[event], *abandoned = abandoned_at[event];
         if (!mv_reach_holds(reach, event))

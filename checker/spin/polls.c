@@ -132,7 +132,7 @@ bool mv_poll_finds_again(mv_wait *wait) {
     const mv_op_record *seen = mailbox ? mv_map_get(&mailbox->last_seen, mv_pattern_key(wait->pattern)) : NULL;
     bool may_change = wait->pattern.source == MPI_ANY_SOURCE; /* another sender's may come first next time */
     if (!seen || seen->resolved != MV_NEVER || (may_change && seen->sightings < CHOICES_A_RUN) ||
-        mv_inbox_offer(wait->inbox, wait->pattern, NULL, seen->envelope.source) != seen->message)
+        mv_inbox_expects(wait->inbox, seen->envelope))
         return false;
     mv_run.unexplored_polls += may_change;
     wait->found = seen->message;

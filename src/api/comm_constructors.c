@@ -13,15 +13,8 @@
 
 enum { MOST_ENDPOINTS = 1 << 16 };
 
-static int publish_hinted(mv_call *call, mv_comm *created, MPI_Info info, MPI_Comm *newcomm) {
-    mv_publish_comm(call, created, newcomm);
-    if (created)
-        mv_hints_take(call, *newcomm, info);
-    return call->error;
-}
-
 static int publish_duplicate(mv_call *call, MPI_Comm original, mv_comm *created, MPI_Info info, MPI_Comm *newcomm) {
-    publish_hinted(call, created, info, newcomm);
+    mv_publish_hinted_comm(call, created, info, newcomm);
     if (created && mv_attributes_copy(call, original, *newcomm) != MPI_SUCCESS)
         mv_api_comm_free(call, newcomm);
     return call->error;
@@ -96,7 +89,7 @@ int mv_api_comm_split_type(mv_call *call, MPI_Comm comm, int split_type, int key
             mv_info_set(mv_info_of(call, info), RESOURCE_KEY, HOST_RESOURCE);
         }
     }
-    return publish_hinted(call, created, info, newcomm);
+    return mv_publish_hinted_comm(call, created, info, newcomm);
 }
 
 static bool check_subgroup(mv_call *call, const mv_group *group, mv_group *whole) {
@@ -160,8 +153,8 @@ int mv_api_comm_create_from_group(mv_call *call, MPI_Group group, const char *st
         !mv_check_pointer(call, "newcomm", newcomm))
         return call->error;
     int rank = mv_group_rank(charter.group, call->rank->id);
-    return publish_hinted(call, rank == MPI_UNDEFINED ? NULL : mv_found_comm(call, &charter, rank, handler), info,
-                          newcomm);
+    return mv_publish_hinted_comm(call, rank == MPI_UNDEFINED ? NULL : mv_found_comm(call, &charter, rank, handler),
+                                  info, newcomm);
 }
 
 static bool check_remote_leader(mv_call *call, mv_group *local, MPI_Group remote_group, int remote_leader,
@@ -193,8 +186,8 @@ int mv_api_intercomm_create_from_groups(mv_call *call, MPI_Group local_group, in
     if (!mv_check_rank(call, "local_leader", local_leader, local.group->size, MPI_ERR_RANK) ||
         (rank == local_leader && !check_remote_leader(call, local.group, remote_group, remote_leader, &other)))
         return call->error;
-    return publish_hinted(call, mv_found_intercomm(call, &local, rank, local_leader, other, handler), info,
-                          newintercomm);
+    return mv_publish_hinted_comm(call, mv_found_intercomm(call, &local, rank, local_leader, other, handler), info,
+                                  newintercomm);
 }
 
 static bool check_far_end(mv_call *call, const mv_comm *local, MPI_Comm peer_comm, mv_bridge *bridge) {
@@ -236,7 +229,7 @@ int mv_api_comm_create_endpoints_x(mv_call *call, MPI_Comm parent, int count, MP
     mv_comm **endpoints = MV_NEW_ARRAY(mv_comm *, count);
     mv_construct_endpoints(call, found, count, endpoints);
     for (int i = 0; i < count; i++)
-        mv_publish_comm(call, endpoints[i], &comms[i]);
+        mv_publish_hinted_comm(call, endpoints[i], info, &comms[i]);
     mv_free(endpoints);
     return call->error;
 }

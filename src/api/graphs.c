@@ -1,5 +1,5 @@
 /* Graph topologies, whole and distributed. */
-#include "api/api.h"
+#include "api/info.h"
 #include "coll/arrange.h"
 
 #include <limits.h>
@@ -160,7 +160,7 @@ int mv_api_dist_graph_create_adjacent(mv_call *call, MPI_Comm comm_old, int inde
     graph->weighted = weighted;
     graph->in = edges_of(sources, sourceweights, indegree, weighted);
     graph->out = edges_of(destinations, destweights, outdegree, weighted);
-    return mv_publish_comm(call, mv_arrange(call, parent, graph, reorder), comm_dist_graph);
+    return mv_publish_hinted_comm(call, mv_arrange(call, parent, graph, reorder), info, comm_dist_graph);
 }
 
 static bool check_degrees(mv_call *call, const int degrees[], int count, int *total) {
@@ -192,7 +192,7 @@ int mv_api_dist_graph_create(mv_call *call, MPI_Comm comm_old, int n, const int 
     for (int i = 0; i < n; i++)
         for (int edge = 0; edge < degrees[i]; edge++)
             MV_PUSH(named->in.ranks, sources[i]);
-    return mv_publish_comm(call, mv_arrange_from_edges(call, parent, named, reorder), comm_dist_graph);
+    return mv_publish_hinted_comm(call, mv_arrange_from_edges(call, parent, named, reorder), info, comm_dist_graph);
 }
 
 int mv_api_dist_graph_neighbors_count(mv_call *call, MPI_Comm comm, int *indegree, int *outdegree, int *weighted) {

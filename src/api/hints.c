@@ -1,25 +1,13 @@
 /* The hints of communicators and windows. */
 #include "api/info.h"
 #include "mpi_model/annex.h"
-#include "mpi_model/driver.h"
 #include "rma/window.h"
 
 #include <string.h>
 
-#define NO_ANY_TAG "mpi_assert_no_any_tag"
-#define NO_ANY_SOURCE "mpi_assert_no_any_source"
-
 typedef struct hint {
     const char *key, *preset;
 } hint;
-
-static const hint comm_hints[] = {
-    {NO_ANY_TAG, "false"},
-    {NO_ANY_SOURCE, "false"},
-    {"mpi_assert_exact_length", "false"},
-    {"mpi_assert_allow_overtaking", "false"},
-    {0},
-};
 
 static const hint window_hints[] = {
     {"no_locks", "false"},
@@ -31,17 +19,13 @@ static const hint window_hints[] = {
     {0},
 };
 
-static const hint *hints_for(int handle) {
-    return mv_handle_kind(handle) == MV_KIND_COMM ? comm_hints : window_hints;
-}
-
 static bool is_boolean(const char *value) {
     return strcmp(value, "true") == 0 || strcmp(value, "false") == 0;
 }
 
 void mv_hints_take(mv_call *call, int handle, MPI_Info info) {
     const mv_info *given = mv_info_of(call, info);
-    for (const hint *each = hints_for(handle); given && each->key; each++) {
+    for (const hint *each = window_hints; given && each->key; each++) {
         const char *value = mv_info_get(given, each->key);
         if (!value || is_boolean(value) != is_boolean(each->preset))
             continue;
@@ -52,22 +36,28 @@ void mv_hints_take(mv_call *call, int handle, MPI_Info info) {
     }
 }
 
-static bool check_not_asserted(mv_call *call, const mv_info *hints, const char *key, const char *what,
-                               int error_class) {
-    const char *value = mv_info_get(hints, key);
-    return !value || strcmp(value, "true") != 0 ||
-           MV_REJECT(call, error_class, "%s, and comm has the hint %s", what, key);
+static mv_assertions *assertions_of(mv_comm *comm) {
+    if (!comm->assertions)
+        comm->assertions = mv_context_inbox(comm->context, mv_comm_member(comm), MV_LANE_USER)->assertions =
+            MV_NEW(mv_assertions);
+    return comm->assertions;
 }
 
-bool mv_check_wildcards(mv_call *call, const mv_comm *comm, int source, int tag) {
-    bool has_wildcard = source == MPI_ANY_SOURCE || (tag == MPI_ANY_TAG && source != MPI_PROC_NULL);
-    const mv_annex *annex = has_wildcard ? mv_annex_find(call->rank, comm->object.handle) : NULL;
-    if (!annex || !annex->hints || !mv_the_driver.choose(MV_RELY_ON_ASSERTIONS))
-        return true;
-    return (source != MPI_ANY_SOURCE ||
-            check_not_asserted(call, annex->hints, NO_ANY_SOURCE, "source is MPI_ANY_SOURCE", MPI_ERR_RANK)) &&
-           (tag != MPI_ANY_TAG ||
-            check_not_asserted(call, annex->hints, NO_ANY_TAG, "the tag is MPI_ANY_TAG", MPI_ERR_TAG));
+static void take_assertions(mv_call *call, mv_comm *comm, MPI_Info info) {
+    for (mv_assertion each = 0; each < MV_ASSERTION_COUNT; each++) {
+        const char *value = mv_info_get(mv_info_of(call, info), mv_assertion_key(each));
+        if (!value || !is_boolean(value))
+            continue;
+        mv_assertions *made = assertions_of(comm);
+        made->now.bits = (made->now.bits & ~(1U << each)) | (unsigned)(strcmp(value, "true") == 0) << each;
+        made->made_by[each] = call->origin;
+    }
+}
+
+int mv_publish_hinted_comm(mv_call *call, mv_comm *created, MPI_Info info, MPI_Comm *newcomm) {
+    if (created)
+        take_assertions(call, created, info);
+    return mv_publish_comm(call, created, newcomm);
 }
 
 static int set_hints(mv_call *call, int handle, MPI_Info info) {
@@ -82,7 +72,7 @@ static int get_hints(mv_call *call, int handle, MPI_Info *info_used) {
         return call->error;
     const mv_annex *annex = mv_annex_find(call->rank, handle);
     mv_info *used = mv_info_new(NULL);
-    for (const hint *each = hints_for(handle); each->key; each++) {
+    for (const hint *each = window_hints; each->key; each++) {
         const char *value = mv_info_get(annex ? annex->hints : NULL, each->key);
         mv_info_set(used, each->key, value ? value : each->preset);
     }
@@ -92,12 +82,23 @@ static int get_hints(mv_call *call, int handle, MPI_Info *info_used) {
 
 int mv_api_comm_set_info(mv_call *call, MPI_Comm comm, MPI_Info info) {
     mv_comm *found;
-    return mv_check_comm(call, "comm", comm, &found) ? set_hints(call, comm, info) : call->error;
+    if (!mv_check_comm(call, "comm", comm, &found) || !mv_check_info(call, info))
+        return call->error;
+    assertions_of(found)->now.updates++;
+    take_assertions(call, found, info);
+    return MPI_SUCCESS;
 }
 
 int mv_api_comm_get_info(mv_call *call, MPI_Comm comm, MPI_Info *info_used) {
     mv_comm *found;
-    return mv_check_comm(call, "comm", comm, &found) ? get_hints(call, comm, info_used) : call->error;
+    if (!mv_check_comm(call, "comm", comm, &found) || !mv_check_pointer(call, "info_used", info_used))
+        return call->error;
+    mv_info *used = mv_info_new(NULL);
+    for (mv_assertion each = 0; each < MV_ASSERTION_COUNT; each++)
+        mv_info_set(used, mv_assertion_key(each),
+                    mv_asserts(mv_asserted_now(found->assertions), each) ? "true" : "false");
+    *info_used = mv_publish_info(call, used);
+    return MPI_SUCCESS;
 }
 
 int mv_api_win_set_info(mv_call *call, MPI_Win win, MPI_Info info) {

@@ -12,9 +12,9 @@ MPI_Info mv_publish_info(mv_call *call, mv_info *info);
  */
 void mv_give_string(const char *text, int *room, char *target);
 
-/* The object with that handle keeps those hints that the standard defines for its kind. */
+/* The window with that handle keeps those hints that the standard defines. */
 void mv_hints_take(mv_call *call, int handle, MPI_Info info);
-/* Under audit, refuses a wildcard that the program has asserted it will not use. */
-bool mv_check_wildcards(mv_call *call, const mv_comm *comm, int source, int tag);
+/* As mv_publish_comm, for a constructor that takes hints. */
+int mv_publish_hinted_comm(mv_call *call, mv_comm *created, MPI_Info info, MPI_Comm *newcomm);
 
 #endif

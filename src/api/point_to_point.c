@@ -1,5 +1,5 @@
 /* Sends, receives and probes. */
-#include "api/info.h"
+#include "api/api.h"
 #include "mpi_model/message.h"
 #include "mpi_model/observer.h"
 #include "requests/attached_buffer.h"
@@ -25,8 +25,7 @@ static bool check_destination(mv_call *call, const mv_transfer *out, const char 
 static bool check_source(mv_call *call, const mv_transfer *in, const char *tag_name) {
     return (in->peer == MPI_PROC_NULL || in->peer == MPI_ANY_SOURCE ||
             mv_check_rank(call, "source", in->peer, mv_comm_peers(in->comm)->size, MPI_ERR_RANK)) &&
-           (in->tag == MPI_ANY_TAG || mv_check_tag(call, tag_name, in->tag)) &&
-           mv_check_wildcards(call, in->comm, in->peer, in->tag);
+           (in->tag == MPI_ANY_TAG || mv_check_tag(call, tag_name, in->tag));
 }
 
 static int send(mv_call *call, const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag,

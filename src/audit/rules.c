@@ -7,6 +7,7 @@
     X(mv_unset_memory_rule, MV_STRICT)   \
     X(mv_type_rule, MV_STRICT)           \
     X(mv_buffer_rule, MV_STRICT)         \
+    X(mv_assertion_rule, MV_STRICT)      \
     X(mv_collective_rule, MV_STRICT)     \
     X(mv_race_rule, MV_STRICT)           \
     X(mv_epoch_rule, MV_STRICT)          \

@@ -16,6 +16,7 @@ mv_context *mv_context_new(mv_group *first, mv_group *second) {
 void mv_inbox_free(mv_inbox *inbox) {
     mv_map_clear(&inbox->queues);
     mv_map_clear(&inbox->channels);
+    mv_free(inbox->assertions);
     mv_free(inbox);
 }
 

@@ -2,6 +2,7 @@
 #ifndef MV_COMM_H
 #define MV_COMM_H
 
+#include "mpi_model/assertions.h"
 #include "mpi_model/errors.h"
 #include "mpi_model/group.h"
 
@@ -18,8 +19,9 @@ typedef struct mv_inbox {
     unsigned classes_in_use; /* messages are queued only under the classes of pattern that have been asked for */
     mv_list messages, receives;
     uint64_t posted;
-    mv_map channels; /* by envelope, those that only one end has opened; see channel.h */
-    void *note;      /* the driver's */
+    mv_map channels;           /* by envelope, those that only one end has opened; see channel.h */
+    mv_assertions *assertions; /* of its owner, in the user lane; NULL until it has given a hint */
+    void *note;                /* the driver's */
 } mv_inbox;
 
 /* Members are numbered through both sides: those of groups[0] first. */
@@ -47,6 +49,7 @@ typedef struct mv_comm {
     mv_errhandler *errhandler;
     uint32_t collectives, recoveries; /* how many this member has called */
     struct mv_topology *topology;     /* NULL if it has none */
+    mv_assertions *assertions;        /* those of its inbox */
     MPI_Request awaits;               /* if not 0, the MPI_Comm_idup that must complete before it is used */
 
     /* What this member knows of faults. */

@@ -22,7 +22,6 @@ typedef enum mv_freedom {
     MV_DELIVER_PARTITIONS_EARLY, /* the answer must be the same throughout an execution */
     MV_LEAVE_PARTIAL_RESULTS,    /* in the buffer of a collective that works in place, and fails */
     MV_FETCH_LARGE_DATA_LATE,    /* a get fills its buffer only when it completes, whatever the size */
-    MV_RELY_ON_ASSERTIONS,       /* a wildcard fails on a communicator whose hints rule it out */
 } mv_freedom;
 
 typedef struct mv_driver {

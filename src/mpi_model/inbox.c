@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "mpi_model/driver.h"
+#include "mpi_model/observer.h"
 
 /* The class whose one pattern fits everything. Its messages are inbox->messages, which is always kept. */
 enum { EVERYTHING = MV_PATTERN_CLASSES - 1 };
@@ -169,6 +170,10 @@ mv_message *mv_inbox_offer(mv_inbox *inbox, mv_envelope pattern, const mv_receiv
     return message && oldest_receive(inbox, message->envelope) == receive ? message : NULL;
 }
 
+bool mv_inbox_expects(const mv_inbox *inbox, mv_envelope envelope) {
+    return oldest_receive(inbox, envelope) != NULL;
+}
+
 void mv_inbox_match(mv_receive *receive, mv_message *message) {
     mv_inbox *inbox = receive->inbox;
     inbox->context->references++; /* a receive that was freed while active may hold the last one */
@@ -191,6 +196,9 @@ void mv_receive_post(mv_receive *receive) {
     receive->operation.kind = MV_RECEIVING;
     receive->operation.receive = receive;
     receive->operation.holds = 1;
+    receive->asserted = mv_asserted_now(receive->inbox->assertions);
+    if (receive->asserted.bits)
+        MV_NOTIFY(asking, receive->inbox, receive->pattern.source, receive->pattern.tag, receive->operation.origin);
     mv_the_driver.post(receive);
     if (receive->message)
         mv_receive_pair(receive, receive->message);

@@ -34,6 +34,8 @@ void mv_inbox_withdraw_receive(mv_inbox *inbox, mv_receive *receive);
 mv_message *mv_inbox_oldest(mv_inbox *inbox, mv_envelope pattern);
 /* The message from `source` that a posted receive may take now, or a probe if `receive` is NULL. */
 mv_message *mv_inbox_offer(mv_inbox *inbox, mv_envelope pattern, const mv_receive *receive, int source);
+/* Whether a receive that fits is waiting. */
+bool mv_inbox_expects(const mv_inbox *inbox, mv_envelope envelope);
 /* Makes a match that the driver had put off, and those that were waiting behind it. */
 void mv_inbox_match(mv_receive *receive, mv_message *message);
 /* Offers the driver every match that is allowed now. */

@@ -16,6 +16,7 @@ typedef struct mv_message {
     int references;
     mv_send_mode mode;
     mv_envelope envelope;
+    mv_asserted asserted; /* by its sender */
     struct mv_inbox *inbox;
     mv_rank *sender;
     mv_operation *send; /* until the send is done */
@@ -46,6 +47,7 @@ typedef struct mv_receive {
     mv_message *message; /* once matched; the receive holds a reference */
     uint64_t order;      /* of posting, within the inbox */
     bool is_unprompted;  /* no rank has posted it: a token is free from the start */
+    mv_asserted asserted;
     mv_link in_queue, in_inbox;
     const mv_operation *whole; /* of a partition: a library need not complete it until this receive is matched */
 } mv_receive;

@@ -9,6 +9,7 @@
 #include "mpi_model/world.h"
 
 struct mv_access;
+struct mv_inbox;
 struct mv_meeting;
 struct mv_operation;
 struct mv_request;
@@ -40,6 +41,8 @@ typedef struct mv_observer {
     void (*sent)(const struct mv_message *message);
     void (*departed)(struct mv_message *message);
     void (*matched)(const struct mv_message *message);
+    /* A receive or a probe starts, on a communicator that has hints. */
+    void (*asking)(const struct mv_inbox *inbox, int source, int tag, const mv_origin *origin);
     /* An operation or a step of one is done; and again if it was abandoned, and would have been done now. */
     void (*done)(const struct mv_operation *operation);
     /* A Waitall, a Waitsome or their test has this result, or has it in a status. It is a literal. */

@@ -16,6 +16,9 @@ typedef enum mv_on_failure {
 /* The status of a request that is left pending because a process has died. */
 typedef enum mv_after_death { MV_EITHER_CLASS, MV_PLAIN_PENDING, MV_PROC_FAILED_PENDING } mv_after_death;
 
+/* What leaves its order under the hint mpi_assert_allow_overtaking: messages and receives, or less. */
+typedef enum mv_what_overtakes { MV_ALL_OVERTAKE, MV_MESSAGES_OVERTAKE, MV_NONE_OVERTAKE } mv_what_overtakes;
+
 typedef struct mv_profile {
     const char *name;
     mv_on_failure waitall, testall;
@@ -24,6 +27,7 @@ typedef struct mv_profile {
     /* If not 0, a library that this stands for has a bug past a failing batch of this size. It is only warned of. */
     int mislabels_past;
     mv_after_death after_death;
+    mv_what_overtakes overtaking;
     mv_selector selector;
     bool waitall_writes_success;   /* MPI_ERROR is set even when nothing failed */
     bool ignores_unused_type;      /* with a count of 0, the datatype may be MPI_DATATYPE_NULL */

@@ -2,6 +2,7 @@
 
 #include "mpi_model/failure.h"
 #include "mpi_model/inbox.h"
+#include "mpi_model/observer.h"
 #include "mpi_model/status.h"
 
 #include <limits.h>
@@ -30,6 +31,8 @@ int mv_probe(mv_call *call, mv_comm *comm, mv_envelope pattern, int *flag, MPI_M
     wait.outputs[1] = (mv_output){claim, sizeof *claim};
     wait.outputs[2] = (mv_output){status == MPI_STATUS_IGNORE ? NULL : status, sizeof *status};
     bool found = pattern.source == MPI_PROC_NULL;
+    if (!found && comm->assertions)
+        MV_NOTIFY(asking, wait.inbox, pattern.source, pattern.tag, &call->origin);
     wait.interrupted = !found && mv_comm_knows_fault(comm, &wait.exposure, &wait.fault);
     if (!found && !wait.interrupted)
         found = mv_await(&wait) && !wait.interrupted;

@@ -60,7 +60,7 @@ bool mv_request_expose(mv_request *request, int peer) {
 mv_operation *mv_request_awaited(mv_request *request) {
     mv_operation *operation = request->operation;
     operation->tolerated = request->comm && !request->comm->errhandler->fatal;
-    if (request->comm && operation->exposure.peer == MPI_ANY_SOURCE)
+    if (request->comm && operation->kind == MV_RECEIVING)
         operation->exposure.acknowledged = request->comm->revoked ? MV_EVERY_DEATH : request->comm->acknowledged;
     return operation;
 }

@@ -34,6 +34,7 @@ static mv_message *compose(const mv_transfer *transfer, mv_send_mode mode) {
     mv_message *message =
         mv_message_new(inbox, (mv_envelope){comm->rank, transfer->tag}, mv_data_bytes(&transfer->data), false);
     message->mode = mode;
+    message->asserted = mv_asserted_now(comm->assertions);
     message->type = transfer->data.type;
     mv_object_retain(&message->type->object);
     mv_pack(&transfer->data, message->payload);

@@ -17,6 +17,8 @@
  *                      or an attempt to lock a file fails, or a folder is looked for before it is created
  *   spoil R N BOTH     the message that is operation N fails its receive, and with BOTH its send
  *   die R N M D        rank R dies after N calls, M operations, and D cancellations and revocations
+ *   lose R N           the message that is operation N dies with its sender
+ *   unordered R        messages to rank R overtake where hints allow it, and each receive of those has a line
  *   grant R N          operation N gets the lock that it asks for, or learns of the change that it watches for
  *   delay R N          the atomic operation that rank R issues after N operations takes effect only when it must;
  *                      only the first does. This is read, and no longer written
@@ -44,6 +46,8 @@ typedef enum mv_line_kind {
     MV_LINE_OTHER,
     MV_LINE_TRANSFER,
     MV_LINE_DIE,
+    MV_LINE_LOSE,
+    MV_LINE_UNORDERED,
     MV_LINE_DELAY,
     MV_LINE_POSTPONE,
     MV_LINE_LEAVE,

@@ -4,9 +4,10 @@ import re
 import sys
 
 from harness import Case, program
-from unreduced import as_arguments, explore, generate, generate_with_faults
+from unreduced import as_arguments, explore, generate, generate_with_faults, generate_with_losses, with_overtaking
 
 SEEDS = range(*map(int, os.environ.get("MPIVERSE_SEEDS", "0:200").split(":")))
+FEWER_SEEDS = SEEDS if "MPIVERSE_SEEDS" in os.environ else range(40)
 MOST_STATES = 4000
 
 
@@ -29,14 +30,14 @@ class Reduction(Case):
             # A death can interrupt a receive from any source again and again, which is tried only twice.
             may_repeat = ranks and re.search(r"recv \d+ -2", str(as_arguments(steps)))
             self.assertLessEqual(set(report["bounds"]), {"polls"} if may_repeat else set())
-        return f"{as_arguments(steps)} {expected[0]}"
+        return f"{as_arguments(steps)} {expected[0]} {'deadlocks' if expected[1] else 'ends'}"
 
     def assert_exercised(self, compared, *features):
         dropped = [seed for seed, text in zip(SEEDS, compared) if not text]
-        print(f"{len(dropped)} of {len(SEEDS)} seeds are too large for the unreduced search: {dropped}", file=sys.stderr)
-        self.assertLessEqual(len(dropped), len(SEEDS) // 20)
+        print(f"{len(dropped)} of {len(compared)} seeds are too large for the unreduced search: {dropped}", file=sys.stderr)
+        self.assertLessEqual(len(dropped), len(compared) // 20)
         for feature in features:
-            self.assertGreater(sum(feature in text for text in compared), len(SEEDS) // 100, feature)
+            self.assertGreater(sum(feature in text for text in compared), len(compared) // 100, feature)
 
     def test_outcomes_and_deadlocks_agree(self):
         compared = [self.compare(seed, *((generate(seed, messages), 0, 0) for messages in (4, 2, 1))) for seed in SEEDS]
@@ -45,3 +46,23 @@ class Reduction(Case):
     def test_they_agree_with_injected_failures(self):
         compared = [self.compare(seed, *(generate_with_faults(seed, messages) for messages in (3, 1))) for seed in SEEDS]
         self.assert_exercised(compared, ":failed", ":dead", ":revoked", "saw dead", "acked 1", "agreed 3", "take", "bcast")
+
+    def test_they_agree_where_messages_overtake(self):
+        compared = [self.compare(seed, *((with_overtaking(seed, generate(seed, messages, (0, 0.5))), 0, 0)
+                                         for messages in (4, 2, 1))) for seed in FEWER_SEEDS]
+        self.assert_exercised(compared, "cancel", "probe", "claim", "hint 0", "deadlocks", "ends")
+
+    def test_they_agree_where_messages_overtake_and_fail(self):
+        def hinted(seed, messages):
+            steps, transfers, ranks = generate_with_faults(seed, messages)
+            return with_overtaking(seed, steps), transfers, ranks
+
+        compared = [self.compare(seed, hinted(seed, 3), hinted(seed, 1)) for seed in FEWER_SEEDS]
+        self.assert_exercised(compared, ":failed", ":dead", ":revoked")
+
+    def test_they_agree_where_messages_are_lost(self):
+        compared = [self.compare(seed, (generate_with_losses(seed), 0, 1)) for seed in FEWER_SEEDS]
+        self.assert_exercised(compared, "spinprobe", "claim", "deadlocks", "ends")
+
+    def test_a_send_fails_although_its_receiver_never_waits(self):
+        self.assertIn(":failed", self.compare(848, generate_with_faults(848)))

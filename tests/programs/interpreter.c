@@ -11,7 +11,7 @@
 enum { SLOTS = 16, MOST_OPERANDS = 8 };
 
 static MPI_Request requests[SLOTS];
-static int buffers[SLOTS][2], receives[SLOTS], rank, last;
+static int buffers[SLOTS][2], receives[SLOTS], rank, last, has_taken_error;
 
 typedef struct step {
     const char *name;
@@ -116,8 +116,17 @@ static void take(int slot, int source, int tag) {
     MPI_Status status;
     int code = MPI_Recv(buffers[slot], 1, MPI_INT, source, tag, WORLD, &status);
     receives[slot] = 1;
+    has_taken_error |= code != MPI_SUCCESS;
     learn(slot, &status, code);
     printf("%s", code == MPI_SUCCESS ? "" : "error ");
+}
+
+static void allow_overtaking(int allows) {
+    MPI_Info info;
+    MPI_Info_create(&info);
+    MPI_Info_set(info, "mpi_assert_allow_overtaking", allows ? "true" : "false");
+    MPI_Comm_set_info(WORLD, info);
+    MPI_Info_free(&info);
 }
 
 static void recover(const step *next) {
@@ -154,6 +163,8 @@ static void run(const step *next) {
         int code = MPI_Bcast(&value, 1, MPI_INT, operand[0], WORLD);
         if (code != MPI_SUCCESS)
             printf("%s ", word_for(code));
+    } else if (is(next, "hint")) {
+        allow_overtaking(operand[0]);
     } else if (is(next, "take")) {
         take(slot, operand[1], operand[2]);
     } else if (is(next, "revoke") || is(next, "agree") || is(next, "ack")) {
@@ -181,6 +192,10 @@ int main(int argc, char **argv) {
     assert(rank + 1 < argc);
     for (char *rest = argv[rank + 1]; rest && *rest;) {
         step next = parse(strsep(&rest, ","));
+        if (is(&next, "quit")) { /* if a blocking receive has failed */
+            rest = has_taken_error ? NULL : rest;
+            continue;
+        }
         if (!is(&next, "swap")) {
             run(&next);
             continue;
