@@ -45,6 +45,7 @@ static void read_settings(void) {
                                                           : MV_BUFFER_ANY,
         .replays = sought != NULL,
         .keeps_going = mv_job_text("keep-going") != NULL,
+        .tries_placements = mv_job_text("any-placement") != NULL,
         .sought = sought ? strtoull(sought, NULL, 16) : 0,
         .seed = (uint64_t)mv_job_number("seed", 0),
     };

@@ -10,7 +10,8 @@ typedef struct mv_check_settings {
     mv_setup setup;
     mv_buffering buffering;
     bool replays, keeps_going;
-    uint64_t sought; /* in a replay, the identity of the finding to stop at */
+    bool tries_placements; /* the user has given none */
+    uint64_t sought;       /* in a replay, the identity of the finding to stop at */
     uint64_t seed;
     int failed_transfers, failed_ranks;
 } mv_check_settings;

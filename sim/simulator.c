@@ -10,6 +10,7 @@
 #include "mpi_model/creation.h"
 #include "mpi_model/endings.h"
 #include "mpi_model/failure.h"
+#include "mpi_model/machine.h"
 #include "mpi_model/observer.h"
 #include "rma/protocol.h"
 #include "runtime/backlog.h"
@@ -289,7 +290,7 @@ static const mv_host_hooks hooks = {
     .exiting = mv_work_catch_up,
     .read_clock = mv_work_read_clock,
     .sleep = mv_work_sleep,
-    .host_name = mv_rank_host_name,
+    .host_name = mv_node_name,
     .ended = ended,
     .fault = mv_platform_fault,
 };

@@ -39,6 +39,7 @@ static void set_if_given(const mv_key_group *to, const char *key, const char *te
 }
 
 static void set_flags(const mv_key_group *to, const mv_checkpoint *checkpoint) {
+    set_number(to, "any placement", checkpoint->subject.has_any_placement);
     set_number(to, "keep going", checkpoint->keep_going);
     set_number(to, "outcomes", checkpoint->outcomes);
     set_number(to, "fail transfers", checkpoint->failed_transfers);
@@ -137,7 +138,7 @@ bool mv_checkpoints_are_of_one_search(const char *path, const char *other) {
     g_autoptr(GKeyFile) first = mv_key_file_at(path);
     g_autoptr(GKeyFile) second = mv_key_file_at(other);
     return mv_keys_agree(&(mv_key_group){first, HEAD, path}, second,
-                         "^(format|seed|schedules|max .*|.*sha256|.*argument 0)$");
+                         "^(format|any placement|seed|schedules|max .*|.*sha256|.*argument 0)$");
 }
 
 static void require(const mv_key_group *from, bool holds, const char *what) {
@@ -306,6 +307,7 @@ mv_checkpoint mv_checkpoint_parse(const char *path, char **lines) {
                           .schedules = mv_key_get_bytes(&head, "schedules", false),
                           .most_memory = mv_key_get_bytes(&head, "max memory", false),
                           .most_output = mv_key_get_bytes(&head, "max output", false)};
+    read.subject.has_any_placement = g_key_file_get_integer(file, HEAD, "any placement", NULL) != 0;
     read.progress = mv_progress_new();
     if (get_number(&head, "format", LARGEST) == 1)
         migrate_format_1(&read, path);

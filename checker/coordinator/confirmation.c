@@ -1,6 +1,7 @@
 #include "checker/coordinator/confirmation.h"
 
 #include "checker/coordinator/coordinator.h"
+#include "wire/choices.h"
 
 #include <string.h>
 
@@ -40,25 +41,6 @@ static void demote(mv_shown_finding *finding) {
         "help: look for real randomness, uninitialised memory, or a file that one execution leaves for the next");
 }
 
-/* A suspected deadlock gives way to whatever its schedule really leads to, and to nothing if all is well. */
-static mv_shown_finding *follow_up(const mv_subject *subject, mv_shown_finding *suspicion, double seconds_left) {
-    mv_exploration again =
-        seconds_left > 0 ? repeat(subject, suspicion, seconds_left) : (mv_exploration){.findings = mv_findings_new()};
-    for (guint i = 0; i < again.findings.all->len; i++) {
-        mv_shown_finding *found = again.findings.all->pdata[i];
-        found->choices = suspicion->choices;
-        if (found->is_error)
-            return found;
-    }
-    if (again.exhausted && !again.stopped_by)
-        return NULL;
-    suspicion->kind = "unsupported";
-    suspicion->message = g_strconcat(
-        "a polling loop neither ends nor repeats its state, so this may be a deadlock: ", suspicion->message, NULL);
-    suspicion->is_error = false;
-    return suspicion;
-}
-
 /* The schedule may end at the error, so whatever comes later gets little time. */
 static void blame_unset_memory(const mv_subject *subject, mv_shown_finding *finding, double timeout) {
     GString *job = job_to_repeat(subject, finding, timeout);
@@ -69,6 +51,70 @@ static void blame_unset_memory(const mv_subject *subject, mv_shown_finding *find
                                         "this error goes away if new memory holds zeroes");
 }
 
+static bool is_trait(const char *choice) {
+    return mv_line_kind_of(choice) == MV_LINE_MACHINE;
+}
+
+/* Takes the same error from an execution without that trait, or for NULL without any, if it has the error too. */
+static bool drop_traits(const mv_subject *subject, mv_shown_finding *finding, const char *trait, double seconds) {
+    mv_shown_finding plainer = *finding;
+    plainer.choices = g_ptr_array_new();
+    for (guint i = 0; i < finding->choices->len; i++)
+        if (trait ? finding->choices->pdata[i] != trait : !is_trait(finding->choices->pdata[i]))
+            g_ptr_array_add(plainer.choices, finding->choices->pdata[i]);
+    if (seconds <= 0 || plainer.choices->len == finding->choices->len)
+        return false;
+    mv_exploration again = repeat(subject, &plainer, seconds);
+    const mv_shown_finding *found = again.schedule_given_up ? NULL : recurrence_of(&again, finding);
+    if (!found || strcmp(found->identity, finding->identity) != 0)
+        return false;
+    *finding = *found;
+    finding->choices = plainer.choices;
+    return true;
+}
+
+/* So that the report names only those traits of the machine that the error needs. */
+static void simplify_machine(const mv_subject *subject, mv_shown_finding *finding, double seconds) {
+    g_autoptr(GTimer) timer = g_timer_new();
+    g_autoptr(GPtrArray) traits = g_ptr_array_new();
+    for (guint i = 0; i < finding->choices->len; i++)
+        if (is_trait(finding->choices->pdata[i]))
+            g_ptr_array_add(traits, finding->choices->pdata[i]);
+    if (drop_traits(subject, finding, NULL, seconds))
+        return;
+    for (guint i = 0; traits->len > 1 && i < traits->len; i++)
+        drop_traits(subject, finding, traits->pdata[i], seconds - g_timer_elapsed(timer, NULL));
+}
+
+static void find_causes(const mv_subject *subject, mv_shown_finding *finding, double seconds) {
+    g_autoptr(GTimer) timer = g_timer_new();
+    simplify_machine(subject, finding, seconds);
+    double left = seconds - g_timer_elapsed(timer, NULL);
+    if (left > 0 && strcmp(finding->kind, "buffer-race") != 0) /* zeroes only hide those */
+        blame_unset_memory(subject, finding, left);
+}
+
+/* A suspected deadlock gives way to whatever its schedule really leads to, and to nothing if all is well. */
+static mv_shown_finding *follow_up(const mv_subject *subject, mv_shown_finding *suspicion, double seconds_left) {
+    mv_exploration again =
+        seconds_left > 0 ? repeat(subject, suspicion, seconds_left) : (mv_exploration){.findings = mv_findings_new()};
+    for (guint i = 0; i < again.findings.all->len; i++) {
+        mv_shown_finding *found = again.findings.all->pdata[i];
+        found->choices = suspicion->choices;
+        if (found->is_error) {
+            find_causes(subject, found, MIN(seconds_left, SECONDS_PAST_AN_ERROR));
+            return found;
+        }
+    }
+    if (again.exhausted && !again.stopped_by)
+        return NULL;
+    suspicion->kind = "unsupported";
+    suspicion->message = g_strconcat(
+        "a polling loop neither ends nor repeats its state, so this may be a deadlock: ", suspicion->message, NULL);
+    suspicion->is_error = false;
+    return suspicion;
+}
+
 /* After an interrupt the user wants the report so far. */
 static void confirm(const mv_subject *subject, mv_shown_finding *finding, double seconds_left) {
     mv_exploration again = {.findings = mv_findings_new(), .stopped_by = "timeout"};
@@ -77,10 +123,10 @@ static void confirm(const mv_subject *subject, mv_shown_finding *finding, double
         again = repeat(subject, finding, seconds_left);
     double taken = g_timer_elapsed(timer, NULL);
     const mv_shown_finding *found = recurrence_of(&again, finding);
-    if (found)
+    if (found) {
         mv_finding_take_better_places(finding, found);
-    if (found && taken < seconds_left && strcmp(finding->kind, "buffer-race") != 0) /* zeroes only hide those */
-        blame_unset_memory(subject, finding, MIN(seconds_left - taken, SECONDS_PAST_AN_ERROR + 2 * taken));
+        find_causes(subject, finding, MIN(seconds_left - taken, SECONDS_PAST_AN_ERROR + 6 * taken));
+    }
     if (found || g_strcmp0(again.stopped_by, "interrupt") == 0)
         return;
     if (g_strcmp0(again.stopped_by, "timeout") == 0)

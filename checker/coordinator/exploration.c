@@ -24,6 +24,8 @@ GString *mv_job_for_search(const mv_subject *subject, const mv_search_flags *fla
     mv_job_add(job, "seed", "%ld", flags->seed);
     mv_job_add(job, "failed-transfers", "%ld", flags->failed_transfers);
     mv_job_add(job, "failed-ranks", "%ld", flags->failed_ranks);
+    if (subject->has_any_placement)
+        mv_job_add(job, "any-placement", "1");
     if (flags->keep_going)
         mv_job_add(job, "keep-going", "1");
     if (flags->outcomes)
@@ -57,7 +59,10 @@ static void conclude(mv_exploration *result, const mv_totals *totals, const char
     static const struct {
         mv_bound bit;
         char *name;
-    } bounds[] = {{MV_BOUND_POLLS, "polls"}, {MV_BOUND_SUBSETS, "subsets"}, {MV_BOUND_ATOMICS, "atomics"}};
+    } bounds[] = {{MV_BOUND_POLLS, "polls"},
+                  {MV_BOUND_SUBSETS, "subsets"},
+                  {MV_BOUND_ATOMICS, "atomics"},
+                  {MV_BOUND_MACHINES, "machines"}};
     for (size_t i = 0; i < G_N_ELEMENTS(bounds); i++)
         if (totals->bounds & bounds[i].bit)
             g_ptr_array_add(result->bounds, bounds[i].name);

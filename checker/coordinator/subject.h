@@ -11,6 +11,7 @@ typedef struct mv_subject {
     GArray *sections; /* of mv_job_section */
     char *directory;
     mv_placement placement;
+    bool has_any_placement; /* the user has given none, so a search tries others too */
     const char *profile, *buffering;
     long stack_kib; /* 0 for the usual */
     GBytes *input;  /* for rank 0; NULL if there is none */

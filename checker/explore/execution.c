@@ -9,6 +9,8 @@
 #include "checker/inject/delays.h"
 #include "checker/inject/faults.h"
 #include "checker/inject/transfers.h"
+#include "checker/machine/clocks.h"
+#include "checker/machine/traits.h"
 #include "checker/report/coverage.h"
 #include "checker/report/output.h"
 #include "checker/report/verdict.h"
@@ -28,6 +30,7 @@
 #include "mpi_model/call.h"
 #include "mpi_model/creation.h"
 #include "mpi_model/inbox.h"
+#include "mpi_model/machine.h"
 #include "mpi_model/observer.h"
 #include "rma/postponed.h"
 #include "rma/protocol.h"
@@ -61,6 +64,7 @@ static void send(mv_message *message) {
     const mv_operation *collective = message->send->parent;
     bool unbuffered = false;
     mv_backlog_add(message);
+    mv_clocks_look_for_readings(message);
     if (collective) {
         message->note = (void *)(intptr_t)((mv_op_record *)collective->note)->cause;
     } else {
@@ -314,6 +318,9 @@ static const mv_driver driver = {
     .ordering = &ordering,
     .has_logical_clock = true,
     .choose = choose,
+    .way_of = mv_way_of,
+    .trait_matters = mv_trait_matters,
+    .trait_is_in_doubt = mv_trait_is_in_doubt,
     .withdrawn = mv_inbox_settle,
     .send = send,
     .post = post,
@@ -332,7 +339,7 @@ static const mv_driver driver = {
     .visit = mv_rank_visit,
     .begin_call = begin_call,
     .finalizing = mv_pause_in_finalize,
-    .read_clock = mv_logical_clock,
+    .read_clock = mv_wtime,
     .report = mv_verdict_report,
     .halt = mv_host_halt,
 };
@@ -341,8 +348,9 @@ static const mv_observer observer = {.done = completed, .gave_result = mv_cover}
 
 const mv_host_hooks mv_checker_hooks = {
     .read_clock = mv_logical_clock,
+    .clock_offset = mv_clock_offset,
     .sleep = mv_logical_sleep,
-    .host_name = mv_rank_host_name,
+    .host_name = mv_node_name,
     .ended = ended,
     .fault = mv_verdict_on_own_fault,
 };
@@ -411,6 +419,8 @@ static mv_execution_end run_ranks(void) {
     mv_host_spawn();
     mv_trace_begin(size);
     mv_choices_begin();
+    mv_traits_begin();
+    mv_clocks_begin();
     mv_mappings_begin();
     mv_spinning_watch(mv_memory_idle);
     mv_backlog_begin(size, 0);

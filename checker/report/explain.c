@@ -1,6 +1,7 @@
 #include "checker/report/explain.h"
 
 #include "base/text.h"
+#include "checker/machine/traits.h"
 #include "mpi_model/failure.h"
 #include "runtime/reply.h"
 
@@ -128,9 +129,16 @@ static void tell_injections(const mv_reach *reach) {
         mv_reply_location("step", &told.items[i]);
 }
 
+static void tell_machine(void) {
+    for (mv_trait trait = 0; trait < MV_TRAITS; trait++)
+        if (mv_way_in_words(trait, mv_way_taken(trait)))
+            mv_reply("note", "this happens %s", mv_way_in_words(trait, mv_way_taken(trait)));
+}
+
 void mv_explain(const mv_finding *finding, const mv_reach *reach) {
     const mv_op_record **taken_at = mv_wildcard_matches(), **abandoned_at = mv_abandonments();
     story told = {0};
+    tell_machine();
     tell_injections(reach);
     mv_past_begin();
     for (const mv_location *at = finding->locations.items;

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "checker/inject/losses.h"
+#include "checker/machine/traits.h"
 #include "runtime/reply.h"
 #include "wire/choices.h"
 
@@ -101,6 +102,9 @@ static void send_unordered_ranks(void) {
 
 void mv_schedule_send(const mv_reach *reach) {
     const mv_op_record **taken_at = mv_wildcard_matches(), **abandoned_at = mv_abandonments();
+    for (mv_trait trait = 0; trait < MV_TRAITS; trait++)
+        if (mv_way_taken(trait))
+            SEND_LINE(MV_LINE_MACHINE, 0, (int)trait, mv_way_taken(trait));
     send_injections(reach);
     send_unordered_ranks();
     if (reach && reach->loses_messages)

@@ -69,6 +69,8 @@ bool mv_check_data(mv_call *call, const mv_data_names *names, const void *addres
 int mv_publish(mv_call *call, mv_kind kind, mv_object *object);
 /* `created` may be NULL. Returns the call's error code. */
 int mv_publish_comm(mv_call *call, mv_comm *created, MPI_Comm *newcomm);
+/* Frees a valid handle, with no word to the other members. */
+int mv_give_up_comm(mv_call *call, MPI_Comm *comm);
 /* Takes over a reference to the group. `holder` is as in mv_held_group. */
 MPI_Group mv_publish_group(mv_call *call, mv_group *group, int holder);
 

@@ -75,6 +75,7 @@ static int64_t *predefined_of_comm(mv_rank *rank, int index) {
                                                  mv_last_error_class(rank),
                                                  mv_section_of(rank->id)};
     int64_t *place = &mv_annex_of(rank, MPI_COMM_NULL)->predefined[index];
+    mv_world.knows_tag_bound |= index == 0;
     *place = values[index];
     return place;
 }

@@ -3,8 +3,10 @@
 #include "api/info.h"
 #include "coll/construct.h"
 #include "coll/founding.h"
+#include "coll/lone_construction.h"
 #include "mpi_model/attributes.h"
 #include "mpi_model/failure.h"
+#include "mpi_model/machine.h"
 
 #include <string.h>
 
@@ -16,7 +18,7 @@ enum { MOST_ENDPOINTS = 1 << 16 };
 static int publish_duplicate(mv_call *call, MPI_Comm original, mv_comm *created, MPI_Info info, MPI_Comm *newcomm) {
     mv_publish_hinted_comm(call, created, info, newcomm);
     if (created && mv_attributes_copy(call, original, *newcomm) != MPI_SUCCESS)
-        mv_api_comm_free(call, newcomm);
+        mv_give_up_comm(call, newcomm);
     return call->error;
 }
 
@@ -79,7 +81,7 @@ int mv_api_comm_split_type(mv_call *call, MPI_Comm comm, int split_type, int key
     if ((split_type < MPI_COMM_TYPE_SHARED || split_type > MPIX_COMM_TYPE_NEIGHBORHOOD) && split_type != MPI_UNDEFINED)
         return mv_fail(call, MPI_ERR_ARG, "split_type is %d, which is no MPI_COMM_TYPE_ constant", split_type);
     bool by_host = splits_by_host(call, split_type, mv_info_of(call, info));
-    int color = by_host ? mv_world.setup.host_of[call->rank->id] : MPI_UNDEFINED;
+    int color = by_host ? mv_node_shown(call->rank->id) : MPI_UNDEFINED;
     mv_comm *created = mv_construct_split_type(call, parent, split_type, color, key);
     if (created && split_type == MPI_COMM_TYPE_HW_UNGUIDED) {
         if (created->context->member_count == parent->context->member_count) { /* it must be a strict subset */
@@ -106,6 +108,10 @@ int mv_api_comm_create(mv_call *call, MPI_Comm comm, MPI_Group group, MPI_Comm *
     if (!mv_check_comm(call, "comm", comm, &parent) || !mv_check_group(call, "group", group, &members) ||
         !check_subgroup(call, members, mv_comm_group(parent)) || !mv_check_pointer(call, "newcomm", newcomm))
         return call->error;
+    if (!mv_comm_is_inter(parent) && mv_constructs_alone())
+        return mv_publish_comm(
+            call, mv_construct_alone(call, mv_plan_new(call, parent, MV_FN_COMM_CREATE), mv_group_retain(members)),
+            newcomm);
     int key = mv_group_rank(members, mv_comm_identity(parent));
     int color = key == MPI_UNDEFINED ? MPI_UNDEFINED : mv_comm_is_inter(parent) ? 0 : mv_group_process(members, 0);
     mv_comm *created = mv_construct_split(call, parent, MV_FN_COMM_CREATE, color, key);

@@ -69,14 +69,27 @@ static bool check_freeable(mv_call *call, const MPI_Comm *comm, mv_comm **found)
             MV_REJECT(call, MPI_ERR_COMM, "comm is %s, which cannot be freed", mv_describe_handle(*comm)));
 }
 
+static int drop_handle(mv_call *call, MPI_Comm *comm) {
+    mv_comm *found = mv_handles_find(&call->rank->handles, MV_KIND_COMM, *comm);
+    mv_handles_remove(&call->rank->handles, &found->object);
+    mv_comm_free(found);
+    *comm = MPI_COMM_NULL;
+    return call->error;
+}
+
+int mv_give_up_comm(mv_call *call, MPI_Comm *comm) {
+    int error = mv_attributes_clear(call, *comm);
+    return error ? error : drop_handle(call, comm);
+}
+
+/* One thread frees all the endpoints of its process, in turn, so with those the call cannot wait. */
 int mv_api_comm_free(mv_call *call, MPI_Comm *comm) {
     mv_comm *found;
     if (!check_freeable(call, comm, &found) || mv_attributes_clear(call, *comm) != MPI_SUCCESS)
         return call->error;
-    mv_handles_remove(&call->rank->handles, &found->object);
-    mv_comm_free(found);
-    *comm = MPI_COMM_NULL;
-    return MPI_SUCCESS;
+    if (found->context->member_count > 1 && mv_world.endpoints.count == 0 && mv_the_driver.way_of(MV_COLLECTIVE_FREE))
+        mv_plan_launch(call, mv_plan_new(call, found, MV_FN_COMM_FREE), (mv_launch){.form = MV_BLOCKING});
+    return drop_handle(call, comm);
 }
 
 int mv_api_comm_disconnect(mv_call *call, MPI_Comm *comm) {
@@ -86,5 +99,5 @@ int mv_api_comm_disconnect(mv_call *call, MPI_Comm *comm) {
     mv_plan *plan = mv_plan_new(call, found, MV_FN_COMM_DISCONNECT);
     mv_add_exchange(plan, 0);
     int error = mv_plan_launch(call, plan, (mv_launch){.form = MV_BLOCKING});
-    return error ? error : mv_api_comm_free(call, comm);
+    return error ? error : mv_give_up_comm(call, comm);
 }

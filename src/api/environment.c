@@ -3,6 +3,7 @@
 #include "mpi_model/attributes.h"
 #include "mpi_model/driver.h"
 #include "mpi_model/finding.h"
+#include "mpi_model/machine.h"
 #include "mpi_model/observer.h"
 
 #include <stdio.h>
@@ -103,9 +104,7 @@ int mv_api_get_library_version(mv_call *call, char *version, int *resultlen) {
 }
 
 int mv_api_get_processor_name(mv_call *call, char *name, int *resultlen) {
-    const mv_setup *setup = &mv_world.setup;
-    return answer_text(call, "name", name, MPI_MAX_PROCESSOR_NAME, resultlen,
-                       setup->host_names[setup->host_of[call->rank->id]]);
+    return answer_text(call, "name", name, MPI_MAX_PROCESSOR_NAME, resultlen, mv_node_name(call->rank->id));
 }
 
 int mv_api_comm_get_parent(mv_call *call, MPI_Comm *parent) {

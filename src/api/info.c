@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "host/programs.h"
 #include "mpi_model/annex.h"
+#include "mpi_model/machine.h"
 
 #include <errno.h>
 #include <string.h>
@@ -24,7 +25,7 @@ static mv_info *describe_start(const mv_rank *rank, int argc, char *const *argv)
     set_and_free(info, "command", mv_format("%s", argc > 0 && argv[0] ? argv[0] : program_invocation_name));
     set_and_free(info, "argv", arguments.bytes);
     set_and_free(info, "maxprocs", mv_format("%d", section_size ? section_size : setup->size));
-    set_and_free(info, "host", mv_format("%s", setup->host_names[setup->host_of[rank->id]]));
+    set_and_free(info, "host", mv_format("%s", mv_node_name(rank->id)));
     return info;
 }
 

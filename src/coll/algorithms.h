@@ -28,6 +28,8 @@ void mv_bcast_among(mv_plan *plan, const mv_team *team, mv_span data, int root, 
 void mv_reduce_among(mv_plan *plan, const mv_team *team, mv_span data, int root, mv_traits traits);
 /* The root takes the operands one by one, from the last rank's down. */
 void mv_reduce_linear(mv_plan *plan, const mv_team *team, mv_span data, int root);
+/* Likewise, but in the order that the machine has; and it finds out whether another would give other bits. */
+void mv_reduce_in_any_order(mv_plan *plan, const mv_team *team, mv_span data, int root);
 /* On an intercommunicator, leaves the reduction of the other group's operands in the `data` of rank 0. */
 void mv_reduce_across_to_leaders(mv_plan *plan, mv_span data, mv_traits traits);
 /* The rank's own piece is in place. */

@@ -62,6 +62,7 @@ const mv_algorithm *mv_algorithm_of(mv_method method);
 typedef struct mv_algorithm_set {
     mv_method (*choose)(const mv_question *asked);
     void (*exchange)(mv_plan *plan, MPI_Count bytes);
+    void (*reduce_linear)(mv_plan *plan, const mv_team *team, mv_span data, int root);
     void (*barrier_across)(mv_plan *plan);
     void (*allgather_across)(mv_plan *plan, mv_span mine, const mv_pieces *pieces, mv_traits traits);
     void (*alltoall_across)(mv_plan *plan, const mv_pieces *out, const mv_pieces *in);

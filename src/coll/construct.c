@@ -1,6 +1,7 @@
 #include "coll/construct.h"
 
 #include "coll/algorithms.h"
+#include "coll/lone_construction.h"
 #include "mpi_model/topology.h"
 
 #include <stdlib.h>
@@ -23,7 +24,7 @@ typedef struct seat {
 
 typedef struct ledger {
     bool seated;
-    mv_context *duplicate; /* of a nonblocking call, which the first member makes */
+    mv_context *duplicate; /* which the first member makes */
     struct {
         wish wished;
         seat given;
@@ -152,11 +153,6 @@ static mv_comm *with_topology_of(const mv_comm *parent, mv_comm *created) {
     return created;
 }
 
-mv_comm *mv_construct_dup(mv_call *call, mv_comm *parent) {
-    wish wished = {.side = parent->side, .inter = mv_comm_is_inter(parent)};
-    return with_topology_of(parent, construct(call, parent, MV_FN_COMM_DUP, wished, 0));
-}
-
 static void find_duplicate(mv_plan *plan, void *argument) {
     ledger *book = ledger_of(plan);
     mv_group *const *groups = mv_plan_comm(plan)->context->groups;
@@ -166,15 +162,23 @@ static void find_duplicate(mv_plan *plan, void *argument) {
 }
 
 /* The first step runs as the plan starts, unless a fault that the rank knows of has failed it. */
-mv_comm *mv_construct_idup(mv_call *call, mv_comm *parent, MPI_Request *request) {
-    mv_plan *plan = mv_plan_new(call, parent, MV_FN_COMM_IDUP);
-    mv_context **context = (mv_context **)mv_plan_scratch(plan, sizeof(void *)).start;
-    *context = NULL;
-    mv_plan_run(plan, find_duplicate, (void *)context);
-    mv_add_exchange(plan, 0);
-    if (mv_plan_launch(call, plan, (mv_launch){MV_NONBLOCKING, request, MPI_INFO_NULL}) != MPI_SUCCESS || !*context)
+static mv_comm *duplicate(mv_call *call, mv_comm *parent, mv_function family, mv_launch launch) {
+    mv_plan *plan = mv_plan_new(call, parent, family);
+    mv_context *context = NULL;
+    mv_plan_run(plan, find_duplicate, (void *)&context);
+    if (!mv_constructs_alone())
+        mv_add_exchange(plan, 0);
+    if (mv_plan_launch(call, plan, launch) != MPI_SUCCESS || !context)
         return NULL;
-    return with_topology_of(parent, mv_comm_new(*context, parent->side, parent->rank, parent->errhandler));
+    return with_topology_of(parent, mv_comm_new(context, parent->side, parent->rank, parent->errhandler));
+}
+
+mv_comm *mv_construct_dup(mv_call *call, mv_comm *parent) {
+    return duplicate(call, parent, MV_FN_COMM_DUP, (mv_launch){.form = MV_BLOCKING});
+}
+
+mv_comm *mv_construct_idup(mv_call *call, mv_comm *parent, MPI_Request *request) {
+    return duplicate(call, parent, MV_FN_COMM_IDUP, (mv_launch){MV_NONBLOCKING, request, MPI_INFO_NULL});
 }
 
 mv_comm *mv_construct_split(mv_call *call, mv_comm *parent, mv_function family, int color, int key) {

@@ -61,7 +61,7 @@ static void alltoall_across(mv_plan *plan, const mv_pieces *out, const mv_pieces
 static void reduce_across(mv_plan *plan, mv_span data, int root, mv_traits traits) {
     (void)traits;
     mv_team peers = mv_team_of_peers(mv_plan_comm(plan));
-    mv_reduce_linear(plan, &peers, data, root);
+    mv_reduce_in_any_order(plan, &peers, data, root);
 }
 
 /* Leaves the reduction of the other group's operands in `data`. A sender cannot know who needs the result, so some of
@@ -71,7 +71,7 @@ static void reduce_at_each(mv_plan *plan, mv_span data, bool needs_result) {
     for (int peer = 0; peer < peers.size; peer++)
         mv_team_send(plan, &peers, data, peer);
     if (needs_result)
-        mv_reduce_linear(plan, &peers, data, MPI_ROOT);
+        mv_reduce_in_any_order(plan, &peers, data, MPI_ROOT);
 }
 
 static void allreduce_across(mv_plan *plan, mv_span data, mv_traits traits) {
@@ -90,12 +90,13 @@ static void reduce_scatter(mv_plan *plan, const mv_pieces *pieces, mv_traits tra
     for (int peer = 0; peer < team.size; peer++)
         if (peer != team.rank)
             mv_team_send(plan, &team, mv_piece(pieces, peer), peer);
-    mv_reduce_linear(plan, &team, mv_piece(pieces, team.rank), team.rank);
+    mv_reduce_in_any_order(plan, &team, mv_piece(pieces, team.rank), team.rank);
 }
 
 const mv_algorithm_set mv_direct_algorithms = {
     .choose = choose,
     .exchange = exchange,
+    .reduce_linear = mv_reduce_in_any_order,
     .barrier_across = barrier_across,
     .allgather_across = allgather_across,
     .alltoall_across = alltoall_across,

@@ -4,6 +4,7 @@
 const mv_algorithm_set mv_library_algorithms = {
     .choose = mv_library_choose,
     .exchange = mv_library_exchange,
+    .reduce_linear = mv_reduce_linear,
     .barrier_across = mv_library_barrier_across,
     .allgather_across = mv_library_allgather_across,
     .alltoall_across = mv_library_alltoall_across,

@@ -20,7 +20,8 @@ typedef enum step_kind {
     FENCE = MV_MOVE_FENCE,
     COPY,
     REDUCE,
-    RUN
+    RUN,
+    RUN_OP
 } step_kind;
 
 typedef struct step {
@@ -155,7 +156,7 @@ static void survey_round(mv_plan *plan) {
         if (steps[at].kind == SEND)
             continue;
         mv_span written = steps[at].kind == RECEIVE ? steps[at].span : steps[at].target;
-        bool is_known = steps[at].kind != RUN;
+        bool is_known = steps[at].kind < RUN;
         plan->round.low = is_known ? MV_MIN(plan->round.low, (uintptr_t)written.start) : 0;
         plan->round.high =
             is_known ? MV_MAX(plan->round.high, (uintptr_t)written.start + (size_t)written.bytes) : UINTPTR_MAX;
@@ -204,7 +205,7 @@ static void start_transfer(mv_plan *plan, const step *next) {
 static void advance(mv_plan *plan) {
     for (; plan->next_step < plan->steps.count; plan->next_step++) {
         const step *next = &plan->steps.items[plan->next_step];
-        bool is_stuck = next->kind == REDUCE && plan->operation.abandoned && !plan->op->name;
+        bool is_stuck = (next->kind == REDUCE || next->kind == RUN_OP) && plan->operation.abandoned && !plan->op->name;
         plan->transfers += is_stuck; /* for good: the program does not expect its op to be called any more */
         if (is_stuck || (next->kind == FENCE && plan->transfers > 0))
             break;
@@ -212,11 +213,10 @@ static void advance(mv_plan *plan) {
             start_transfer(plan, next);
         else if (next->kind == COPY)
             copy(plan, next->span, next->target);
-        else if (next->kind == RUN)
+        else if (next->kind >= RUN)
             next->run.function(plan, next->run.argument);
         else if (next->kind == REDUCE && next->span.start && next->span.bytes > 0)
-            mv_op_apply(plan->op, plan->operation.rank, plan->op_type, next->span.start, next->target.start,
-                        next->span.bytes / plan->op_type->size);
+            mv_plan_apply_op(plan, next->span.start, next->target.start, next->span.bytes);
     }
 }
 
@@ -306,6 +306,10 @@ mv_comm *mv_plan_comm(const mv_plan *plan) {
     return plan->request.comm;
 }
 
+mv_function mv_plan_family(const mv_plan *plan) {
+    return plan->family;
+}
+
 mv_meeting *mv_plan_meeting(const mv_plan *plan) {
     return plan->operation.meeting;
 }
@@ -369,6 +373,18 @@ void mv_plan_set_reduction(mv_plan *plan, mv_op *op, mv_datatype *type) {
     mv_object_retain(&type->object);
 }
 
+const mv_op *mv_plan_op(const mv_plan *plan) {
+    return plan->op;
+}
+
+bool mv_plan_order_may_matter(const mv_plan *plan) {
+    return plan->op && mv_op_order_may_matter(plan->op, plan->op_type);
+}
+
+void mv_plan_apply_op(mv_plan *plan, const void *in, void *inout, MPI_Count bytes) {
+    mv_op_apply(plan->op, plan->operation.rank, plan->op_type, in, inout, bytes / plan->op_type->size);
+}
+
 void mv_plan_send(mv_plan *plan, mv_span span, int member) {
     MV_PUSH(plan->steps, (step){SEND, member, span, .detour = {plan->detour_comm, plan->detour_tag}});
 }
@@ -391,6 +407,10 @@ void mv_plan_reduce(mv_plan *plan, mv_span in, mv_span inout) {
 
 void mv_plan_run(mv_plan *plan, void (*function)(mv_plan *, void *), void *argument) {
     MV_PUSH(plan->steps, (step){.kind = RUN, .run = {function, argument}});
+}
+
+void mv_plan_run_op(mv_plan *plan, void (*function)(mv_plan *, void *), void *argument) {
+    MV_PUSH(plan->steps, (step){.kind = RUN_OP, .run = {function, argument}});
 }
 
 void mv_plan_detour(mv_plan *plan, mv_comm *comm, int tag) {

@@ -26,6 +26,7 @@ static inline mv_span mv_subspan(mv_span span, MPI_Count offset, MPI_Count bytes
 /* `family` is the blocking form of the call. Plans of different families never exchange a message. */
 mv_plan *mv_plan_new(mv_call *call, mv_comm *comm, mv_function family);
 mv_comm *mv_plan_comm(const mv_plan *plan);
+mv_function mv_plan_family(const mv_plan *plan);
 mv_meeting *mv_plan_meeting(const mv_plan *plan);
 /* May be NULL; see terms.h. */
 mv_terms *mv_plan_terms(const mv_plan *plan);
@@ -44,6 +45,11 @@ void mv_plan_output(mv_plan *plan, const mv_data *data, mv_span span, bool also_
 /* Its inputs are its outputs. */
 void mv_plan_work_in_place(mv_plan *plan);
 void mv_plan_set_reduction(mv_plan *plan, mv_op *op, mv_datatype *type);
+const mv_op *mv_plan_op(const mv_plan *plan);
+/* False if the reduction has one result, however its operands are combined. */
+bool mv_plan_order_may_matter(const mv_plan *plan);
+/* inout = in op inout, at once; for a step of mv_plan_run_op. */
+void mv_plan_apply_op(mv_plan *plan, const void *in, void *inout, MPI_Count bytes);
 
 /* Steps. Peers are members of the context, which in an intracommunicator are its ranks. */
 void mv_plan_send(mv_plan *plan, mv_span span, int member);
@@ -54,6 +60,7 @@ void mv_plan_copy(mv_plan *plan, mv_span from, mv_span to);
 /* inout = in op inout */
 void mv_plan_reduce(mv_plan *plan, mv_span in, mv_span inout);
 void mv_plan_run(mv_plan *plan, void (*function)(mv_plan *, void *), void *argument);
+void mv_plan_run_op(mv_plan *plan, void (*function)(mv_plan *, void *), void *argument);
 /* Sends and receives added after this go through another communicator, with a tag of the program's; NULL ends that. */
 void mv_plan_detour(mv_plan *plan, mv_comm *comm, int tag);
 

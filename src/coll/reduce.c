@@ -95,7 +95,7 @@ void mv_reduce_among(mv_plan *plan, const mv_team *team, mv_span data, int root,
     } else if (method == MV_TWO_LEVEL) {
         two_level(plan, team, data, root, traits);
     } else {
-        mv_reduce_linear(plan, team, data, root);
+        mv_the_driver.collectives->reduce_linear(plan, team, data, root);
     }
 }
 

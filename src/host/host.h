@@ -60,11 +60,17 @@ typedef struct mv_program {
     char **argv;
 } mv_program;
 
+typedef enum mv_clock_kind { MV_CALENDAR, MV_UPTIME, MV_PROCESSOR_TIME, MV_CLOCK_KINDS } mv_clock_kind;
+/* The calendar starts at midnight on 1 January 2020, UTC. */
+#define MV_FIRST_SECOND 1577836800
+
 typedef struct mv_host_hooks {
     /* For the running copy. The first two are optional: it is about to start, and to exit. */
     void (*began)(void);
     void (*exiting)(void);
     double (*read_clock)(void);
+    /* Optional: by how many seconds a clock of that kind shows more than `now`, which read_clock has just given. */
+    double (*clock_offset)(mv_clock_kind kind, double now);
     void (*sleep)(double seconds);
     const char *(*host_name)(int id);
     /* A copy has ended. No copy is running, unless it ended during a visit. */

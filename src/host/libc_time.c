@@ -16,13 +16,22 @@
 #include <unistd.h>
 
 enum { MILLION = 1000000 };
-/* Every run starts at midnight on 1 January 2020, UTC. */
-#define FIRST_SECOND 1577836800
 
-static struct timespec read_clock(time_t start) {
+/* In nanoseconds. */
+static int64_t time_on(mv_clock_kind kind) {
+    int64_t now = mv_timers_read_clock();
+    double offset = mv_hooks->clock_offset ? mv_hooks->clock_offset(kind, (double)now / MV_BILLION) : 0;
+    return now + (int64_t)(offset * MV_BILLION);
+}
+
+static time_t start_of(mv_clock_kind kind) {
+    return kind == MV_CALENDAR ? MV_FIRST_SECOND : 0;
+}
+
+static struct timespec read_clock(mv_clock_kind kind) {
     mv_watch_point();
-    struct timespec time = mv_timespec_of(mv_timers_read_clock());
-    time.tv_sec += start;
+    struct timespec time = mv_timespec_of(time_on(kind));
+    time.tv_sec += start_of(kind);
     return time;
 }
 
@@ -34,14 +43,17 @@ static double seconds_in(const struct timespec *time) {
     return (double)time->tv_sec + (double)time->tv_nsec / MV_BILLION;
 }
 
-static time_t start_of(clockid_t clock) {
-    return clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE || clock == CLOCK_TAI ? FIRST_SECOND : 0;
+static mv_clock_kind kind_of(clockid_t clock) {
+    if (clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE || clock == CLOCK_TAI)
+        return MV_CALENDAR;
+    return clock < 0 || clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID ? MV_PROCESSOR_TIME
+                                                                                              : MV_UPTIME;
 }
 
 MV_EXPORT int clock_gettime(clockid_t clock, struct timespec *time) {
     if (!mv_running)
         return MV_REAL(clock_gettime)(clock, time);
-    *time = read_clock(start_of(clock));
+    *time = read_clock(kind_of(clock));
     return 0;
 }
 
@@ -58,12 +70,12 @@ MV_EXPORT int timespec_get(struct timespec *time, int base) {
 MV_EXPORT int gettimeofday(struct timeval *time, void *zone) {
     int result = MV_REAL(gettimeofday)(time, zone);
     if (mv_running)
-        *time = in_microseconds(read_clock(FIRST_SECOND));
+        *time = in_microseconds(read_clock(MV_CALENDAR));
     return result;
 }
 
 MV_EXPORT time_t time(time_t *result) {
-    time_t now = mv_running ? read_clock(FIRST_SECOND).tv_sec : MV_REAL(time)(NULL);
+    time_t now = mv_running ? read_clock(MV_CALENDAR).tv_sec : MV_REAL(time)(NULL);
     if (result)
         *result = now;
     return now;
@@ -71,13 +83,13 @@ MV_EXPORT time_t time(time_t *result) {
 
 /* An MPI process spins while it waits, so its processor time is its elapsed time. */
 MV_EXPORT clock_t clock(void) {
-    return mv_running ? mv_timers_read_clock() / (MV_BILLION / CLOCKS_PER_SEC) : MV_REAL(clock)();
+    return mv_running ? time_on(MV_PROCESSOR_TIME) / (MV_BILLION / CLOCKS_PER_SEC) : MV_REAL(clock)();
 }
 
 MV_EXPORT clock_t times(struct tms *spent) {
     if (!mv_running)
         return MV_REAL(times)(spent);
-    clock_t ticks = mv_timers_read_clock() / (MV_BILLION / sysconf(_SC_CLK_TCK));
+    clock_t ticks = time_on(MV_PROCESSOR_TIME) / (MV_BILLION / sysconf(_SC_CLK_TCK));
     if (spent)
         *spent = (struct tms){.tms_utime = ticks};
     return ticks;
@@ -86,13 +98,13 @@ MV_EXPORT clock_t times(struct tms *spent) {
 MV_EXPORT int getrusage(__rusage_who_t who, struct rusage *usage) {
     if (!mv_running || who == RUSAGE_CHILDREN)
         return MV_REAL(getrusage)(who, usage);
-    *usage = (struct rusage){.ru_utime = in_microseconds(read_clock(0))};
+    *usage = (struct rusage){.ru_utime = in_microseconds(read_clock(MV_PROCESSOR_TIME))};
     return 0;
 }
 
 int64_t mv_time_until(clockid_t clock, struct timespec time) {
-    time.tv_sec -= start_of(clock);
-    return mv_nanoseconds_in(time) - mv_timers_read_clock();
+    time.tv_sec -= start_of(kind_of(clock));
+    return mv_nanoseconds_in(time) - time_on(kind_of(clock));
 }
 
 /* `left` may be NULL. */
@@ -150,7 +162,7 @@ MV_EXPORT int pthread_cond_clockwait(pthread_cond_t *condition, pthread_mutex_t 
 MV_EXPORT int pthread_cond_timedwait(pthread_cond_t *condition, pthread_mutex_t *mutex, const struct timespec *time) {
     if (!is_deadline(time))
         return MV_REAL(pthread_cond_timedwait)(condition, mutex, time);
-    return pthread_cond_clockwait(condition, mutex, time->tv_sec >= FIRST_SECOND ? CLOCK_REALTIME : CLOCK_MONOTONIC,
+    return pthread_cond_clockwait(condition, mutex, time->tv_sec >= MV_FIRST_SECOND ? CLOCK_REALTIME : CLOCK_MONOTONIC,
                                   time);
 }
 

@@ -1,6 +1,7 @@
 #include "mpi_model/comm.h"
 
 #include "base/alloc.h"
+#include "mpi_model/observer.h"
 #include "mpi_model/topology.h"
 
 mv_context *mv_context_new(mv_group *first, mv_group *second) {
@@ -59,7 +60,11 @@ mv_inbox *mv_context_inbox(mv_context *context, int member, mv_lane lane) {
     return *inbox;
 }
 
-mv_comm *mv_comm_new(mv_context *context, int side, int rank, mv_errhandler *errhandler) {
+static mv_rank *holder_of(const mv_comm *comm) {
+    return &mv_world.ranks[mv_context_process(comm->context, mv_comm_member(comm))];
+}
+
+static mv_comm *new_comm(mv_context *context, int side, int rank, mv_errhandler *errhandler) {
     mv_comm *comm = MV_NEW(mv_comm);
     comm->object.references = 1;
     comm->context = context;
@@ -70,10 +75,17 @@ mv_comm *mv_comm_new(mv_context *context, int side, int rank, mv_errhandler *err
     return comm;
 }
 
+mv_comm *mv_comm_new(mv_context *context, int side, int rank, mv_errhandler *errhandler) {
+    mv_comm *comm = new_comm(context, side, rank, errhandler);
+    holder_of(comm)->comms++;
+    MV_NOTIFY(comm_made, comm);
+    return comm;
+}
+
 static void count_tolerance(const mv_comm *comm, int change) {
     if (change == 0 || comm->context->member_count == 1)
         return;
-    mv_rank *rank = &mv_world.ranks[mv_context_process(comm->context, mv_comm_member(comm))];
+    mv_rank *rank = holder_of(comm);
     rank->tolerant_comms += change;
     rank->has_tolerated = true;
 }
@@ -95,6 +107,7 @@ void mv_comm_free(mv_comm *comm) {
 void mv_comm_release(mv_comm *comm) {
     if (!mv_object_release(&comm->object))
         return;
+    holder_of(comm)->comms--;
     mv_errhandler_release(comm->errhandler);
     mv_context_release(comm->context);
     mv_topology_release(comm->topology);
@@ -103,7 +116,7 @@ void mv_comm_release(mv_comm *comm) {
 }
 
 static mv_comm *new_builtin(MPI_Comm handle, mv_context *context, int rank) {
-    mv_comm *comm = mv_comm_new(context, 0, rank, &mv_unset_errhandler);
+    mv_comm *comm = new_comm(context, 0, rank, &mv_unset_errhandler);
     comm->object.handle = handle;
     comm->object.references = 0;
     return comm;

@@ -10,6 +10,20 @@ static bool take_no_freedom(mv_freedom freedom) {
     return false;
 }
 
+static int kindest_way(mv_trait trait) {
+    (void)trait;
+    return 0;
+}
+
+static void ignore_trait(mv_trait trait, int ways) {
+    (void)trait, (void)ways;
+}
+
+static bool doubt_no_trait(mv_trait trait, int ways) {
+    (void)trait, (void)ways;
+    return false;
+}
+
 static bool match_at_once(struct mv_receive *receive, struct mv_message *message) {
     (void)receive, (void)message;
     return true;
@@ -57,6 +71,9 @@ static void ignore_memory(void *start, size_t bytes) {
 void mv_driver_attach(const mv_driver *driver) {
     mv_the_driver = *driver;
     DEFAULT(choose, take_no_freedom);
+    DEFAULT(way_of, kindest_way);
+    DEFAULT(trait_matters, ignore_trait);
+    DEFAULT(trait_is_in_doubt, doubt_no_trait);
     DEFAULT(post, ignore_receive);
     DEFAULT(may_match, match_at_once);
     DEFAULT(withdrawn, ignore_inbox);

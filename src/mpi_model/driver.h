@@ -6,6 +6,7 @@
 #ifndef MV_DRIVER_H
 #define MV_DRIVER_H
 
+#include "mpi_model/traits.h"
 #include "mpi_model/world.h"
 
 struct mv_context;
@@ -48,6 +49,11 @@ typedef struct mv_driver {
 
     /* Shall the library take that freedom, for the running rank? (No.) */
     bool (*choose)(mv_freedom freedom);
+    /* Which way has that trait of the machine? (0.) The program could tell the first `ways` apart; and is it worth
+     * finding out whether it could? (No.) */
+    int (*way_of)(mv_trait trait);
+    void (*trait_matters)(mv_trait trait, int ways);
+    bool (*trait_is_in_doubt)(mv_trait trait, int ways);
     /* A receive is about to enter its inbox. */
     void (*post)(struct mv_receive *receive);
     /* MPI allows this pair to match: shall it, now? (Yes.) A driver that says no makes the match, or another, later

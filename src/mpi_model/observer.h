@@ -50,6 +50,9 @@ typedef struct mv_observer {
     /* The running rank enters a collective, with these arguments. */
     void (*collective_entered)(const struct mv_terms *terms, struct mv_meeting *meeting);
 
+    /* It has got a new communicator, which may be a window's. */
+    void (*comm_made)(const struct mv_comm *comm);
+
     /* One call has been given all these buffers. */
     void (*buffers_given)(const struct mv_call *call, const mv_buffer_use *uses, int count);
     /* The request starts to read `data`, or with `written` to write it. */

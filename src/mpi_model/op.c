@@ -42,6 +42,10 @@ void mv_op_release(mv_op *op) {
         mv_free(op);
 }
 
+bool mv_op_order_may_matter(const mv_op *op, const mv_datatype *type) {
+    return !op->name || (type->number >= MV_F32 && type->number <= MV_C128) || type->number >= MV_F32_I32;
+}
+
 typedef struct user_task {
     const mv_op *op;
     mv_data in, inout;

@@ -17,6 +17,8 @@ typedef struct mv_op {
 /* NULL unless the handle is a predefined op. */
 mv_op *mv_op_builtin(MPI_Op handle);
 void mv_op_release(mv_op *op);
+/* Rounding, a NaN or a user's function can make a result depend on the order in which operands are combined. */
+bool mv_op_order_may_matter(const mv_op *op, const mv_datatype *type);
 /* inout = in op inout, element by element. A user's function runs as `rank`, on data in the type's own layout. */
 void mv_op_apply(const mv_op *op, mv_rank *rank, mv_datatype *type, const void *in, void *inout, MPI_Count count);
 /* The same for a predefined op, which must be defined for `number`. */

@@ -19,6 +19,12 @@ typedef enum mv_after_death { MV_EITHER_CLASS, MV_PLAIN_PENDING, MV_PROC_FAILED_
 /* What leaves its order under the hint mpi_assert_allow_overtaking: messages and receives, or less. */
 typedef enum mv_what_overtakes { MV_ALL_OVERTAKE, MV_MESSAGES_OVERTAKE, MV_NONE_OVERTAKE } mv_what_overtakes;
 
+/* How many of something a program can count on. */
+typedef struct mv_supply {
+    int most;
+    const char *says; /* who says so, as the middle of a sentence */
+} mv_supply;
+
 typedef struct mv_profile {
     const char *name;
     mv_on_failure waitall, testall;
@@ -29,6 +35,10 @@ typedef struct mv_profile {
     mv_after_death after_death;
     mv_what_overtakes overtaking;
     mv_selector selector;
+    mv_supply tags, comms;
+    bool has_loose_comm_calls;      /* constructors need not wait, and MPI_Comm_free may */
+    bool reorders_whole_topologies; /* MPI_Cart_create and MPI_Graph_create make use of `reorder` */
+    bool reorders_dist_graphs;
     bool waitall_writes_success;   /* MPI_ERROR is set even when nothing failed */
     bool ignores_unused_type;      /* with a count of 0, the datatype may be MPI_DATATYPE_NULL */
     bool rejects_split_element;    /* a message may not end inside a basic element of a buffer with gaps */

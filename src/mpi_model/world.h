@@ -27,6 +27,7 @@ typedef struct mv_rank {
     mv_phase phase; /* of MPI_Init and MPI_Finalize */
     int sessions;   /* that are open */
     int thread_level;
+    int comms; /* that it has made and still holds, with those of its windows */
     mv_handles handles;
     struct mv_comm *world, *self;
     struct mv_call *call; /* the innermost call that the rank is in */
@@ -85,6 +86,7 @@ typedef struct mv_world_state {
     mv_list advancing_plans;    /* see plan.c */
     mv_list foundings;          /* see founding.h */
     MV_ARRAY(int) endpoints;    /* the process of each; see group.h */
+    bool knows_tag_bound;       /* some rank has asked for MPI_TAG_UB */
     mv_map warned;              /* a set of call sites */
 
     const mv_rank *first_to_initialize, *first_to_abstain; /* the second has exited without using MPI */

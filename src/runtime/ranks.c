@@ -22,10 +22,6 @@ void mv_rank_visit(mv_rank *rank, void (*task)(void *), void *argument) {
     mv_self = visitor;
 }
 
-const char *mv_rank_host_name(int id) {
-    return mv_world.setup.host_names[mv_world.setup.host_of[id]];
-}
-
 static mv_finding *finding_of_abstention(const mv_rank *rank, mv_finding_kind kind) {
     if (mv_world.abstainers++ == 0) {
         mv_world.first_to_abstain = rank;

@@ -9,7 +9,6 @@
 void mv_rank_resume(mv_rank *rank);
 /* For mv_driver.visit and mv_host_hooks.host_name. */
 void mv_rank_visit(mv_rank *rank, void (*task)(void *), void *argument);
-const char *mv_rank_host_name(int id);
 
 /* What is wrong with the way in which a rank has ended, or NULL. A missing MPI_Finalize has an exit_status of 0.
  * `without_mpi` is the kind of finding for a job in which no rank calls MPI_Init. */

@@ -25,6 +25,7 @@
  *   postpone R K C     the K-th atomic operation of rank R takes effect at its C-th chance, or with 0 only when it must
  *   leave R N          call N, which makes a window or opens an epoch, returns without waiting for the others
  *   defer R N          locks that rank R asks for after N operations are taken only when its operations need them
+ *   machine 0 T W      trait T of mpi_model/traits.h has the way W, and not 0
  */
 #ifndef MV_WIRE_CHOICES_H
 #define MV_WIRE_CHOICES_H
@@ -52,6 +53,7 @@ typedef enum mv_line_kind {
     MV_LINE_POSTPONE,
     MV_LINE_LEAVE,
     MV_LINE_DEFER,
+    MV_LINE_MACHINE,
     MV_LINE_KINDS
 } mv_line_kind;
 

@@ -9,7 +9,12 @@
 
 #include "wire/position.h"
 
-typedef enum mv_bound { MV_BOUND_POLLS = 1, MV_BOUND_SUBSETS = 2, MV_BOUND_ATOMICS = 4 } mv_bound;
+typedef enum mv_bound {
+    MV_BOUND_POLLS = 1,
+    MV_BOUND_SUBSETS = 2,
+    MV_BOUND_ATOMICS = 4,
+    MV_BOUND_MACHINES = 64
+} mv_bound;
 
 enum { MV_HAS_FAILED_TRANSFER = 1, MV_HAS_KILLED = 2, MV_HAS_COMMUNICATED = 4 };
 enum { MV_MOST_FINDINGS = 1024 };

@@ -48,13 +48,18 @@ class Verdicts(Checking):
 
     def test_correct_programs_take_one_execution(self):
         cases = [(SCHEDULES, 3, name) for name in ("interleaves", "ready", "buffer_reused", "waits_for_sleeper")]
-        cases += [(program("collectives"), 5, "all"), (program("communicators"), 5, "all")]
         for binary, ranks, scenario in cases:
             with self.subTest(scenario, binary=binary.name):
                 report = self.check(scenario, ranks=ranks, binary=binary)
                 self.assertEqual((report["verdict"], report["executions"], report["findings"], report["bounds"]),
                                  ("verified", 1, [], []))
         self.assertEqual(self.report("check", "-n", 64, program("patterns"), "halo", 100)["executions"], 1)
+
+    def test_programs_that_see_the_machine_take_one_execution_on_each(self):
+        for name, machines in (("collectives", 2), ("communicators", 4)):  # orders of a scan, placements of 5 ranks
+            report = self.check("all", ranks=5, binary=program(name))
+            self.assertEqual((report["verdict"], report["executions"], report["findings"], report["bounds"]),
+                             ("verified", machines, [], ["machines"]))
 
     def test_each_order_of_arrival_is_explored_once(self):
         report = self.check("prints_winner", "--outcomes", ranks=5)

@@ -154,8 +154,8 @@ class Files(Searches):
             self.assertEqual(self.check("--resume", self.write("old", sealed(text))), whole)
             self.assertIn("the search starts again", self.printed.stderr)
 
-    def test_format_2_adds_only_the_inputs(self):
-        without_inputs = re.sub(r"\[inputs\]\n(input .*\n)+\n", "", self.text).replace("format=2", "format=1")
+    def test_format_2_adds_only_the_inputs_and_the_placement(self):
+        without_inputs = re.sub(r"\[inputs\]\n(input .*\n)+\n|any placement=1\n", "", self.text).replace("format=2", "format=1")
         self.assertEqual(sealed(without_inputs), self.adapted(GOLDEN))
 
     def test_line_ends_and_a_byte_order_mark(self):

@@ -28,7 +28,9 @@ class Collectives(Case):
         self.assertEqual((report["verdict"], report["findings"]), ("verified", []))
 
     def only_finding(self, *words):
-        [finding] = self.report("check", "-n", 3, *words, status=1)["findings"]
+        """Apart from the leaks of a rank that has got to its end first."""
+        [finding] = [each for each in self.report("check", "-n", 3, *words, status=1)["findings"]
+                     if (each["kind"], each["severity"]) != ("leak", "warning")]
         return finding
 
 

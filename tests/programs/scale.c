@@ -52,7 +52,9 @@ static void errs(void) {
     race();
     assert(first != 2 || second != 3);
     assert(first != 3 || second != 1);
-    if (first != 1 || second != 3)
+    int frees = first != 1 || second != 3;
+    MPI_Bcast(&frees, 1, MPI_INT, 0, WORLD);
+    if (frees)
         MPI_Comm_free(&copy);
 }
 

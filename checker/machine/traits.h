@@ -1,0 +1,25 @@
+/* Which machine an execution runs on; see mpi_model/traits.h.
+ *
+ * The search tries a few machines, not every combination of traits: machine N has each trait in its N-th way. That
+ * choice gets as many branches as the traits have ways that the program could tell apart. The clocks have a choice of
+ * their own, since ranks on one node share theirs. */
+#ifndef MV_MACHINE_TRAITS_H
+#define MV_MACHINE_TRAITS_H
+
+#include "mpi_model/traits.h"
+
+#include <stdbool.h>
+
+void mv_traits_begin(void);
+
+/* For the driver. */
+int mv_way_of(mv_trait trait);
+void mv_trait_matters(mv_trait trait, int ways);
+bool mv_trait_is_in_doubt(mv_trait trait, int ways);
+
+/* 0 unless this execution has asked. */
+int mv_way_taken(mv_trait trait);
+/* Continues "this happens ...". NULL where a finding needs no such note. */
+const char *mv_way_in_words(mv_trait trait, int way);
+
+#endif
