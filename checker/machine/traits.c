@@ -18,7 +18,7 @@ static const char *const words[MV_TRAITS][MV_PLACEMENTS] = {
     [MV_NUMBERING] = {[MV_ROTATED] = "when `reorder` moves each rank down by one, and rank 0 to the end",
                       [MV_REVERSED] = "when `reorder` numbers the ranks backwards",
                       [MV_FIRST_TWO_SWAPPED] = "when `reorder` swaps ranks 0 and 1"},
-    [MV_EDGE_ORDER] = {[1] = "when MPI_Dist_graph_create lists the neighbors in another order"},
+    [MV_EDGE_ORDER] = {[1] = "when MPI_Dist_graph_create lists the neighbours in another order"},
     [MV_REDUCTION_ORDER] = {[MV_AS_TREE] = "when a reduction combines its operands in another order",
                             [MV_FROM_THE_LEFT] = "when a reduction combines its operands in another order",
                             [MV_ODD_FIRST] = "when a reduction combines its operands in another order"},

@@ -208,7 +208,7 @@ mv_comm *mv_arrange(mv_call *call, mv_comm *parent, mv_topology *topology, bool 
         state_edges(terms, MV_RECEIVED, &topology->in);
         state_edges(terms, MV_SENT, &topology->out);
     }
-    /* MPI does not say whose neighbors a reordered rank of MPI_Dist_graph_create_adjacent has, and no library does it.
+    /* MPI does not say whose neighbours a reordered rank of MPI_Dist_graph_create_adjacent has, and no library does it.
      */
     int numbering = choose_numbering(parent, reorder && topology->kind != MPI_DIST_GRAPH &&
                                                  mv_world.setup.profile->reorders_whole_topologies);

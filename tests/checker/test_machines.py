@@ -14,7 +14,7 @@ class Machines(Case):
         "node_in_a_row": ("assertion", "with ranks dealt round robin to 2 nodes", 4),
         "grid_rank": ("assertion", "`reorder` moves", 3),
         "graph_rank": ("assertion", "`reorder` moves", 3),
-        "neighbor_order": ("assertion", "neighbors in another order", 3),
+        "neighbor_order": ("assertion", "neighbours in another order", 3),
         "largest_is_nan": ("assertion", "reduction combines", 2),
         "said_to_commute": ("assertion", "reduction combines", 3),
         "free_then_send": ("deadlock", None, 2),
