@@ -22,8 +22,9 @@ typedef struct mv_search_state {
     bool is_dismissed;                  /* the launcher has no more units */
     const char *stopped_by;             /* why the search ends here; a literal, at one address in all these processes */
     double started;
-    mv_told covered, inputs;
-    size_t outcomes_length; /* they are sent in batches, which spares waking the launcher for each */
+    mv_told covered, inputs, travels;
+    uint64_t with_addresses, novelties; /* executions; see addresses/travel.c */
+    size_t outcomes_length;             /* they are sent in batches, which spares waking the launcher for each */
     char outcomes[1 << 16];
 } mv_search_state;
 

@@ -41,6 +41,35 @@ static void demote(mv_shown_finding *finding) {
         "help: look for real randomness, uninitialised memory, or a file that one execution leaves for the next");
 }
 
+static bool is_about_addresses(const mv_shown_finding *suspicion) {
+    const GPtrArray *choices = suspicion->choices;
+    return choices->len > 0 && mv_line_kind_of(choices->pdata[choices->len - 1]) == MV_LINE_APART;
+}
+
+static gboolean has_identity_of(const void *finding, const void *other) {
+    return g_strcmp0(((const mv_shown_finding *)finding)->identity, ((const mv_shown_finding *)other)->identity) == 0;
+}
+
+/* Adds what a replay with the ranks' addresses apart shows, and returns whether that is an error. See
+ * checker/addresses/apart.h. */
+static bool try_apart(const mv_subject *subject, const mv_shown_finding *suspicion, double seconds_left,
+                      GPtrArray *all) {
+    GString *job = job_to_repeat(subject, suspicion, seconds_left);
+    if (strcmp(suspicion->kind, "portability") == 0)
+        mv_job_add(job, "only-images-apart", "1");
+    mv_exploration again = mv_explore_once(subject, job, NULL);
+    for (guint i = 0; i < again.findings.all->len; i++) {
+        mv_shown_finding *found = again.findings.all->pdata[i];
+        if (mv_finding_voids_verdict(found) || g_ptr_array_find_with_equal_func(all, found, has_identity_of, NULL))
+            continue;
+        found->choices = suspicion->choices;
+        g_ptr_array_add(all, found);
+        if (found->is_error)
+            return true;
+    }
+    return false;
+}
+
 /* The schedule may end at the error, so whatever comes later gets little time. */
 static void blame_unset_memory(const mv_subject *subject, mv_shown_finding *finding, double timeout) {
     GString *job = job_to_repeat(subject, finding, timeout);
@@ -144,8 +173,13 @@ void mv_confirm_errors(const mv_subject *subject, mv_exploration *result, const 
     for (guint i = 0; i < reported->len; i++) {
         mv_shown_finding *finding = reported->pdata[i];
         double left = seconds - g_timer_elapsed(timer, NULL);
-        if (finding->tentative) {
-            left = g_strcmp0(result->stopped_by, "interrupt") == 0 ? 0 : left;
+        left = finding->tentative && g_strcmp0(result->stopped_by, "interrupt") == 0 ? 0 : left;
+        if (finding->tentative && is_about_addresses(finding)) {
+            bool blames_any_error = strcmp(finding->kind, "portability") == 0;
+            if (left > 0 && (!has_error || (flags->keep_going && !blames_any_error)))
+                has_error |= try_apart(subject, finding, left, result->findings.all);
+            finding = NULL;
+        } else if (finding->tentative) {
             finding = has_error && !flags->keep_going ? NULL : follow_up(subject, finding, left);
         } else if (finding->is_error) {
             confirm(subject, finding, left);

@@ -1,6 +1,7 @@
 #include "checker/explore/execution.h"
 
 #include "audit/rules.h"
+#include "checker/addresses/travel.h"
 #include "checker/explore/choices.h"
 #include "checker/files/observer.h"
 #include "checker/files/pauses.h"
@@ -422,6 +423,7 @@ static mv_execution_end run_ranks(void) {
     mv_traits_begin();
     mv_clocks_begin();
     mv_mappings_begin();
+    mv_travel_begin();
     mv_spinning_watch(mv_memory_idle);
     mv_backlog_begin(size, 0);
     mv_doubling_begin(size);

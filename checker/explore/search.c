@@ -1,5 +1,6 @@
 #include "checker/explore/search.h"
 
+#include "checker/addresses/travel.h"
 #include "checker/deadlock/ending.h"
 #include "checker/explore/backtrack.h"
 #include "checker/explore/execution.h"
@@ -78,6 +79,8 @@ static bool run_one(void) {
         report_nondeterminism();
     if (!mv_search->stopped_by)
         mv_judge_ending();
+    if (!mv_search->stopped_by)
+        mv_travel_end();
     if (mv_search->stopped_by || is_random)
         return !mv_search->stopped_by && has_time();
     mv_find_backtrack_points();

@@ -1,6 +1,7 @@
 #include "checker/report/verdict.h"
 
 #include "base/hash.h"
+#include "checker/addresses/apart.h"
 #include "checker/report/explain.h"
 #include "checker/schedule/writer.h"
 #include "checker/settings.h"
@@ -69,7 +70,8 @@ static bool is_last_wanted(uint64_t identity) {
 }
 
 static void report(const mv_finding *finding, const mv_reach *reach, bool tentative) {
-    if (mv_path_is_recalling())
+    finding = mv_apart_sift(finding);
+    if (!finding || mv_path_is_recalling())
         return;
     uint64_t identity = identity_of(finding);
     if (tentative && (mv_settings.replays || mv_search->unit.seen.suspicions == MOST_SUSPICIONS))
@@ -127,7 +129,9 @@ void mv_verdict_on_ending(const mv_rank *rank, const mv_ending *ending) {
         cut_off(rank, ending);
         return;
     }
-    const mv_finding *finding = mv_finding_of_ending(rank, ending, MV_UNSUPPORTED);
+    mv_finding *finding = mv_finding_of_ending(rank, ending, MV_UNSUPPORTED);
+    if (finding)
+        mv_apart_explain(finding, rank, ending);
     if (finding)
         mv_verdict_report(finding);
     else if (ending->fate == MV_EXITED)

@@ -1,5 +1,6 @@
 /* Fatal signals and failed assertions end one copy, with a trace of its calls. */
 #include "base/unset_pattern.h"
+#include "host/aliases.h"
 #include "host/bindings.h"
 #include "host/images.h"
 #include "host/interruption.h"
@@ -81,7 +82,13 @@ static void on_fatal_signal(int number, siginfo_t *info, void *context) {
         syscall(SYS_exit_group, status_on_fault);
     if (!mv_running)
         mv_hooks->fault(number);
-    const greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
+    greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
+    uintptr_t function =
+        mv_alias_called(mv_running->id, (uintptr_t)registers[REG_RIP], (const void *const *)registers[REG_RSP]);
+    if (function) {
+        registers[REG_RIP] = (greg_t)function;
+        return;
+    }
     const char *stack_pointer = (const char *)registers[REG_RSP];
     bool overflowed = number == SIGSEGV && mv_stack_overflowed(mv_running->id, info->si_addr, stack_pointer);
     mv_ending ending = {.fate = overflowed ? MV_OVERFLOWED : MV_SIGNALLED, .code = number, .address = info->si_addr};

@@ -204,8 +204,8 @@ static mv_caller caller_at(const void *site) {
     return (mv_caller){mv_running ? mv_running->id : -1, site};
 }
 
-_Noreturn static void crash(mv_misuse misuse) {
-    mv_ending ending = {.fate = MV_MISUSED_HEAP, .misuse = with_suspect(misuse, mv_running->id)};
+_Noreturn static void crash(mv_misuse misuse, const void *block) {
+    mv_ending ending = {.fate = MV_MISUSED_HEAP, .address = block, .misuse = with_suspect(misuse, mv_running->id)};
     mv_ending_trace(&ending);
     mv_process_end(&ending);
 }
@@ -223,7 +223,7 @@ static bool exceeds_machine(size_t bytes) {
 /* What this machine could never give is refused as it would be without mpiverse. */
 static void *allocate_elsewhere(const mv_arena *arena, size_t bytes, size_t alignment, bool zeroed) {
     if (arena->is_suspect && mv_running)
-        crash(mv_arena_audit(arena));
+        crash(mv_arena_audit(arena), NULL);
     if (!own.apart || !mv_running) {
         void *block = from_beneath(bytes, alignment, zeroed);
         own.has_spilt = true;
@@ -290,7 +290,7 @@ static bool is_sound(const void *block, const void *site) {
     else if (own.arenas && mv_running && ((uintptr_t)block < MV_PAGE || !may_be_from_beneath(block, site)))
         misuse.kind = MV_NOT_A_BLOCK;
     if (misuse.kind && mv_running)
-        crash(misuse);
+        crash(misuse, block);
     return !misuse.kind;
 }
 

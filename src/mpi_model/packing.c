@@ -10,6 +10,8 @@ typedef struct walk {
     void *context;
 } walk;
 
+const mv_address_filter *mv_filter_of_addresses;
+
 static bool is_one_run(const mv_datatype *type, MPI_Count count) {
     return type->dense && (count <= 1 || mv_extent(type) == type->size);
 }
@@ -51,11 +53,19 @@ static void unpack_run(void *cursor, char *start, size_t length) {
 }
 
 void mv_pack(const mv_data *data, void *packed) {
-    mv_each_run(data, mv_data_bytes(data), pack_run, &packed);
+    void *cursor = packed;
+    mv_each_run(data, mv_data_bytes(data), pack_run, &cursor);
+    if (mv_filter_of_addresses)
+        mv_filter_of_addresses->leaving(data->type, packed, (size_t)mv_data_bytes(data));
 }
 
 void mv_unpack(const mv_data *data, const void *packed, MPI_Count bytes) {
+    const mv_address_filter *filter = mv_filter_of_addresses;
+    char *changed = filter && filter->arriving ? filter->arriving(packed, (size_t)bytes) : NULL;
+    packed = changed ? changed : packed;
     mv_each_run(data, bytes, unpack_run, &packed);
+    if (changed)
+        mv_free(changed);
 }
 
 void mv_data_span(const mv_data *data, MPI_Aint *low, MPI_Aint *high) {

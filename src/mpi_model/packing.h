@@ -6,6 +6,21 @@
 
 #include <stddef.h>
 
+struct mv_call;
+struct mv_rank;
+
+/* What a driver does about addresses that pass between ranks. The data is the running rank's. */
+typedef struct mv_address_filter {
+    void (*leaving)(const mv_datatype *type, char *packed, size_t bytes);
+    /* Optional. A changed copy to unpack in its place, or NULL. */
+    char *(*arriving)(const char *packed, size_t bytes);
+    /* Into a dynamic window. */
+    MPI_Aint (*displacement)(const struct mv_call *call, const struct mv_rank *target, MPI_Aint displacement);
+} mv_address_filter;
+
+/* May be NULL. */
+extern const mv_address_filter *mv_filter_of_addresses;
+
 typedef void mv_run_visitor(void *context, char *start, size_t length);
 
 /* Visits the runs of adjacent bytes that make up the first `bytes` of the data, in order. */

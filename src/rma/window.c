@@ -30,6 +30,8 @@ static void look_among_attached(void *context, char *start, size_t length) {
 bool mv_window_locate(mv_call *call, const mv_window *window, int rank, MPI_Aint displacement, mv_data *data) {
     search state = {mv_window_part(window, rank), false};
     MPI_Aint offset, low, high;
+    if (window->flavor == MPI_WIN_FLAVOR_DYNAMIC && mv_filter_of_addresses && mv_data_bytes(data) > 0)
+        displacement = mv_filter_of_addresses->displacement(call, mv_window_rank(window, rank), displacement);
     bool overflows = __builtin_mul_overflow(displacement, state.part->unit, &offset);
     data->address = mv_offset(state.part->memory.base, offset);
     if (mv_data_bytes(data) == 0)

@@ -26,6 +26,7 @@
  *   leave R N          call N, which makes a window or opens an epoch, returns without waiting for the others
  *   defer R N          locks that rank R asks for after N operations are taken only when its operations need them
  *   machine 0 T W      trait T of mpi_model/traits.h has the way W, and not 0
+ *   apart              an address that leaves its rank points to nothing on the others
  */
 #ifndef MV_WIRE_CHOICES_H
 #define MV_WIRE_CHOICES_H
@@ -54,6 +55,7 @@ typedef enum mv_line_kind {
     MV_LINE_LEAVE,
     MV_LINE_DEFER,
     MV_LINE_MACHINE,
+    MV_LINE_APART,
     MV_LINE_KINDS
 } mv_line_kind;
 

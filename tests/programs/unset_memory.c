@@ -16,7 +16,7 @@ static void *hidden(const void *pointer) {
 static void *new_block(size_t bytes) {
     static void *volatile latest;
     latest = malloc(bytes);
-    return latest;
+    return hidden(latest);
 }
 
 /* At both ends, and at 62 places between. */

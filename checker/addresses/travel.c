@@ -1,0 +1,104 @@
+#include "checker/addresses/travel.h"
+
+#include "base/hash.h"
+#include "checker/addresses/apart.h"
+#include "checker/addresses/scan.h"
+#include "checker/schedule/writer.h"
+#include "checker/settings.h"
+#include "checker/state.h"
+#include "checker/strategy/depth_first.h"
+#include "host/aliases.h"
+#include "mpi_model/call.h"
+#include "mpi_model/observer.h"
+#include "mpi_model/packing.h"
+#include "runtime/reply.h"
+#include "wire/choices.h"
+
+enum {
+    /* Of long data, only so much at each end is looked at. */
+    SCANNED_OF_BYTES = 16 << 10,
+    SCANNED_OF_NUMBERS = 128,
+    /* A replay takes as long as hundreds of small executions. */
+    FIRST_SUSPECTED = 4,
+    MOST_NOVELTIES = 16,
+};
+
+static struct {
+    bool has_data, has_function;
+    mv_map sites; /* of the calls since the first address has left */
+    uint64_t sum_of_sites;
+} travel;
+
+static void note_site(const mv_call *call) {
+    uintptr_t site = (uintptr_t)call->origin.site;
+    if (!mv_map_get(&travel.sites, site)) {
+        mv_map_put(&travel.sites, site, &travel);
+        travel.sum_of_sites += mv_hash_word(0, site);
+    }
+}
+
+static void note_address(uintptr_t number) {
+    static const mv_observer observer = {.call_ended = note_site};
+    mv_address_kind kind = mv_address_kind_in(mv_self->id, number);
+    if (kind == MV_NO_ADDRESS || kind == MV_ELSEWHERE_IN_IMAGE)
+        return;
+    if (!travel.has_data && !travel.has_function)
+        mv_observe(&observer);
+    *(kind == MV_OF_FUNCTION ? &travel.has_function : &travel.has_data) = true;
+}
+
+static void scan(const char *packed, size_t from, size_t to) {
+    uintptr_t number;
+    for (; (from = mv_next_address(packed, from, to, &number)) < to; from++)
+        note_address(number);
+}
+
+static void look_at(const mv_datatype *type, char *packed, size_t bytes) {
+    if (bytes < sizeof(uintptr_t) || !mv_may_hold_addresses(type) || !mv_self)
+        return;
+    size_t element = type->basic ? (size_t)type->basic->size : 1;
+    size_t most = element == 1 || element == sizeof(uintptr_t) ? SCANNED_OF_BYTES : SCANNED_OF_NUMBERS;
+    scan(packed, 0, bytes > 2 * most ? most : bytes);
+    if (bytes > 2 * most)
+        scan(packed, bytes - most, bytes);
+}
+
+/* The origin's own address of a global, which has never left its rank, is as suspect. */
+static MPI_Aint look_at_displacement(const mv_call *call, const mv_rank *target, MPI_Aint displacement) {
+    if (target != call->rank)
+        note_address((uintptr_t)displacement);
+    return displacement;
+}
+
+void mv_travel_begin(void) {
+    static const mv_address_filter filter = {.leaving = look_at, .displacement = look_at_displacement};
+    travel = (__typeof__(travel)){0};
+    mv_filter_of_addresses = mv_settings.replays ? mv_apart_begin() : mv_settings.setup.size > 1 ? &filter : NULL;
+}
+
+/* The first few, ever fewer of the rest, and those that make other calls than any before. */
+static bool is_worth_a_replay(void) {
+    uint64_t count = ++mv_search->with_addresses;
+    bool is_novel = mv_search->novelties < MOST_NOVELTIES && mv_is_news(&mv_search->travels, travel.sum_of_sites | 1);
+    mv_search->novelties += is_novel;
+    return is_novel || count <= FIRST_SUSPECTED || ((count & (count - 1)) == 0 && __builtin_ctzl(count) % 2 == 0);
+}
+
+static void suspect(mv_finding_kind kind) {
+    mv_reply_finding(mv_finding_new(kind, "a rank may use an address of another's"));
+    uint64_t serial = mv_pair_key((int)mv_search->with_addresses, kind);
+    mv_reply("identity", "%016lx",
+             mv_hash_word(mv_hash_word(travel.sum_of_sites, serial), (uint64_t)mv_search->at->depth));
+    mv_reply("tentative", "1");
+    mv_schedule_send(NULL);
+    mv_reply("choice", "%s", mv_line_forms[MV_LINE_APART].word);
+    mv_reply_send();
+}
+
+void mv_travel_end(void) {
+    if (!(travel.has_data || travel.has_function) || mv_path_is_recalling() || !is_worth_a_replay())
+        return;
+    suspect(MV_CRASH);
+    if (travel.has_function)
+        suspect(MV_PORTABILITY);
+}

@@ -1,0 +1,83 @@
+#include "host/aliases.h"
+
+#include "base/alloc.h"
+#include "base/hash.h"
+#include "base/map.h"
+#include "host/heaps.h"
+#include "host/images.h"
+#include "host/stacks.h"
+
+#include <unwind.h>
+
+/* A copy's addresses are cut into segments, and each that is needed gets the next place among the aliases. */
+enum { SEGMENT_BITS = 33, MOST_SEGMENTS = 1 << 13 };
+#define FIRST_ALIAS ((uintptr_t)0xffff8 << 44)
+#define WITHIN_SEGMENT (((uintptr_t)1 << SEGMENT_BITS) - 1)
+
+typedef struct segment {
+    int copy;
+    uintptr_t start;
+} segment;
+
+static struct {
+    MV_ARRAY(segment) segments;
+    mv_map places; /* by copy and segment, counted from 1 */
+    void (*called)(uintptr_t alias, const void *site);
+} aliases;
+
+static mv_address_kind kind_in_image(const mv_image *image, char *address) {
+    const void *function = _Unwind_FindEnclosingFunction(address + 1); /* which takes a return address */
+    if (function == address)
+        return MV_OF_FUNCTION;
+    return function || !image->own ? MV_ELSEWHERE_IN_IMAGE : MV_IN_GLOBALS;
+}
+
+/* An image with no bias is an executable that is always loaded at one address. */
+mv_address_kind mv_address_kind_in(int copy, uintptr_t number) {
+    if (mv_heaps_hold((const char *)number, 0))
+        return MV_IN_HEAP;
+    if ((uintptr_t)mv_stack_top(copy) - number < mv_stack_bytes(copy))
+        return MV_IN_STACK;
+    const mv_image *image = mv_image_at((const void *)number);
+    return image && image->bias ? kind_in_image(image, (char *)number) : MV_NO_ADDRESS;
+}
+
+void mv_aliases_begin(void (*called)(uintptr_t alias, const void *site)) {
+    aliases = (__typeof__(aliases)){.called = called};
+}
+
+uintptr_t mv_alias_of(int copy, uintptr_t address) {
+    uint64_t key = mv_pair_key(copy, (int)(address >> SEGMENT_BITS));
+    uintptr_t place = (uintptr_t)mv_map_get(&aliases.places, key);
+    if (!place && aliases.segments.count == MOST_SEGMENTS)
+        return address;
+    if (!place) {
+        MV_PUSH(aliases.segments, (segment){copy, address & ~WITHIN_SEGMENT});
+        place = (uintptr_t)aliases.segments.count;
+        mv_map_put(&aliases.places, key, (void *)place);
+    }
+    return FIRST_ALIAS + ((place - 1) << SEGMENT_BITS) + (address & WITHIN_SEGMENT);
+}
+
+static const segment *segment_of(uintptr_t number) {
+    uintptr_t index = (number - FIRST_ALIAS) >> SEGMENT_BITS;
+    return index < (uintptr_t)aliases.segments.count ? &aliases.segments.items[index] : NULL;
+}
+
+uintptr_t mv_address_behind(uintptr_t alias) {
+    return segment_of(alias)->start + (alias & WITHIN_SEGMENT);
+}
+
+int mv_alias_owner(uintptr_t number) {
+    const segment *found = segment_of(number);
+    return found && mv_address_kind_in(found->copy, mv_address_behind(number)) ? found->copy : -1;
+}
+
+uintptr_t mv_alias_called(int copy, uintptr_t number, const void *const *stack_pointer) {
+    int owner = mv_alias_owner(number);
+    if (owner < 0 || !mv_image_at((const void *)mv_address_behind(number)))
+        return 0;
+    if (owner != copy)
+        aliases.called(number, *stack_pointer);
+    return mv_address_behind(number);
+}

@@ -1,0 +1,161 @@
+/* Addresses that pass from rank 0 to rank 1. */
+#include "tests/programs/scenario.h"
+
+#include <stdint.h>
+
+static int global[4] = {1, 2, 3, 4};
+static volatile int sink;
+
+static int doubled(int number) {
+    return 2 * number;
+}
+
+/* The address lies at an odd offset. */
+static void *pass(const void *address) {
+    char bytes[3 + sizeof address] = {0};
+    memcpy(bytes + 3, (void *)&address, sizeof address);
+    if (rank == 0)
+        MPI_Send(bytes, sizeof bytes, MPI_BYTE, 1, 0, WORLD); /* pass */
+    if (rank == 1)
+        MPI_Recv(bytes, sizeof bytes, MPI_BYTE, 0, 0, WORLD, MPI_STATUS_IGNORE);
+    memcpy((void *)&address, bytes + 3, sizeof address);
+    return (void *)address;
+}
+
+static void follow(const int *own) {
+    const int *passed = pass(own);
+    if (rank == 1)
+        sink = passed[2]; /* follow */
+    MPI_Barrier(WORLD);
+}
+
+static void heap(void) {
+    int *block = calloc(4, sizeof *block);
+    follow(block);
+    free(block);
+}
+
+static void stack(void) {
+    follow((int[4]){0});
+}
+
+static void globals(void) {
+    follow(global);
+}
+
+static void freed(void) {
+    static void *block;
+    block = calloc(1, 1);
+    void *passed = pass(block);
+    free(rank == 1 ? passed : NULL);
+}
+
+static void fetched(void) {
+    const int *own = global, *other;
+    MPI_Win window;
+    MPI_Win_create((void *)&own, sizeof own, 1, MPI_INFO_NULL, WORLD, &window);
+    MPI_Win_fence(0, window);
+    MPI_Get((void *)&other, 1, MPI_AINT, 0, 0, 1, MPI_AINT, window);
+    MPI_Win_fence(0, window);
+    sink = *other;
+    MPI_Win_free(&window);
+}
+
+/* Only if rank 2's message comes first. */
+static void in_one_order(void) {
+    const int *passed = pass(global);
+    MPI_Status status;
+    if (rank != 1)
+        MPI_Send(NULL, 0, MPI_INT, 1, 1, WORLD);
+    for (int i = 0; i < 2 && rank == 1; i++) {
+        MPI_Recv(NULL, 0, MPI_INT, MPI_ANY_SOURCE, 1, WORLD, &status);
+        sink = i == 0 && status.MPI_SOURCE == 2 ? *passed : 0;
+    }
+}
+
+static void called(void) {
+    int (*function)(int) = (int (*)(int))(uintptr_t)pass((void *)(uintptr_t)doubled);
+    assert(function(21) == 42); /* called */
+}
+
+static void compared(void) {
+    assert((uintptr_t)pass((void *)(uintptr_t)doubled) == (uintptr_t)doubled); /* compared */
+}
+
+static void put_at(int is_told) {
+    MPI_Win window;
+    MPI_Aint address;
+    SAY("%s", "begins");
+    MPI_Win_create_dynamic(MPI_INFO_NULL, WORLD, &window);
+    MPI_Win_attach(window, global, sizeof global);
+    MPI_Get_address(global, &address);
+    if (is_told)
+        MPI_Bcast(&address, 1, MPI_AINT, 0, WORLD);
+    MPI_Win_fence(0, window);
+    if (rank == 1)
+        MPI_Put(&size, 1, MPI_INT, 0, MPI_Aint_add(address, 3 * sizeof(int)), 1, MPI_INT, window); /* put_at */
+    MPI_Win_fence(0, window);
+    assert(rank != 0 || global[3] == size);
+    MPI_Win_free(&window);
+}
+
+static void untold(void) {
+    put_at(0);
+}
+
+static void told(void) {
+    put_at(1);
+}
+
+static void cookie(void) {
+    int *block = calloc(1, sizeof *block);
+    void *cookies[] = {pass(block), pass(global), pass((void *)(uintptr_t)doubled)};
+    MPI_Bcast((void *)cookies, sizeof cookies, MPI_BYTE, 1, WORLD);
+    if (rank == 0)
+        assert(cookies[0] == block && *(int *)cookies[1] == 1 && ((int (*)(int))(uintptr_t)cookies[2])(1) == 2);
+    free(block);
+}
+
+/* The replay must get past the harmless uses. */
+static void harmless_then_not(void) {
+    told();
+    cookie();
+    heap();
+}
+
+static void checksum(void) {
+    uintptr_t sum = ~(uintptr_t)&sum, passed = (uintptr_t)pass(&sum);
+    MPI_Bcast(&sum, sizeof sum, MPI_BYTE, 0, WORLD);
+    assert(rank > 1 || sum == ~passed);
+}
+
+static void relocated(void) {
+    uintptr_t function = (uintptr_t)pass((void *)(uintptr_t)doubled), anchor = (uintptr_t)pass(global);
+    assert(((int (*)(int))(function - anchor + (uintptr_t)global))(1) == 2);
+}
+
+static void back_in_disguise(void) {
+    uintptr_t hidden = ~(uintptr_t)pass(global);
+    MPI_Bcast(&hidden, sizeof hidden, MPI_BYTE, 1, WORLD);
+    assert(rank != 0 || *(int *)~hidden == 1);
+}
+
+int main(int argc, char **argv) {
+    return run_scenario(argc, argv,
+                        (scenario[]){SCENARIO(heap),
+                                     SCENARIO(stack),
+                                     SCENARIO(globals),
+                                     SCENARIO(freed),
+                                     SCENARIO(fetched),
+                                     SCENARIO(in_one_order),
+                                     SCENARIO(called),
+                                     SCENARIO(compared),
+                                     SCENARIO(untold),
+                                     SCENARIO(told),
+                                     SCENARIO(cookie),
+                                     SCENARIO(harmless_then_not),
+                                     SCENARIO(checksum),
+                                     SCENARIO(relocated),
+                                     SCENARIO(back_in_disguise),
+                                     {0}});
+}
