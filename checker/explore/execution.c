@@ -1,11 +1,13 @@
 #include "checker/explore/execution.h"
 
+#include "audit/early_loads.h"
 #include "audit/rules.h"
 #include "checker/addresses/travel.h"
 #include "checker/explore/choices.h"
 #include "checker/files/observer.h"
 #include "checker/files/pauses.h"
 #include "checker/files/watching.h"
+#include "checker/graph/known_matches.h"
 #include "checker/inject/deaths.h"
 #include "checker/inject/delays.h"
 #include "checker/inject/faults.h"
@@ -330,6 +332,8 @@ static const mv_driver driver = {
     .join = join,
     .cancelling = cancelling,
     .surely_done = surely_done,
+    .follow_match = mv_follow_match,
+    .next_known_match = mv_next_known_match,
     .begin_sharing = mv_sharing_begin,
     .end_sharing = mv_sharing_end,
     .disturb = mv_memory_disturb,
@@ -419,6 +423,7 @@ static mv_execution_end run_ranks(void) {
     mv_audit_begin(MV_STRICT);
     mv_host_spawn();
     mv_trace_begin(size);
+    mv_known_matches_begin();
     mv_choices_begin();
     mv_traits_begin();
     mv_clocks_begin();
@@ -451,6 +456,7 @@ static mv_execution_end run_ranks(void) {
 
 mv_execution_end mv_execute(bool is_first) {
     mv_file_observer_begin(is_first);
+    mv_looks_for_loads = is_first || mv_settings.replays;
     mv_execution_end end = run_ranks();
     mv_file_observer_end(end == MV_RAN_OUT);
     return end;

@@ -1,5 +1,6 @@
 #include "checker/report/verdict.h"
 
+#include "audit/early_loads.h"
 #include "base/hash.h"
 #include "checker/addresses/apart.h"
 #include "checker/report/explain.h"
@@ -74,6 +75,8 @@ static void report(const mv_finding *finding, const mv_reach *reach, bool tentat
     if (!finding || mv_path_is_recalling())
         return;
     uint64_t identity = identity_of(finding);
+    if (finding->is_sequel && !(mv_settings.replays && identity == mv_settings.sought))
+        return;
     if (tentative && (mv_settings.replays || mv_search->unit.seen.suspicions == MOST_SUSPICIONS))
         return;
     if (!mv_search_note_finding(tentative ? hash_of_matches(identity, reach) : identity))
@@ -99,7 +102,7 @@ static void report(const mv_finding *finding, const mv_reach *reach, bool tentat
 }
 
 void mv_verdict_report(const mv_finding *finding) {
-    report(finding, NULL, false);
+    report(mv_with_note_on_patterns(finding), NULL, false);
 }
 
 void mv_verdict_report_deadlock(const mv_finding *finding, const mv_reach *reach, bool tentative) {

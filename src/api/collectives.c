@@ -50,6 +50,8 @@ static int scatter_or_gather(mv_call *call, mv_function family, mv_operand at_ro
     mv_terms_set_root(mv_plan_terms(plan), root);
     mv_pieces pieces = role.root ? mv_plan_pieces(plan, &layout, scatters ? MV_SENT : MV_RECEIVED) : (mv_pieces){0};
     mv_span mine = role.piece ? mv_plan_buffer(plan, &data, scatters ? MV_RECEIVED : MV_SENT) : (mv_span){0};
+    if (role.root && own.address == MPI_IN_PLACE && !mv_comm_is_inter(found))
+        mv_plan_spare(plan, mv_layout_piece(&layout, root));
     if (scatters)
         mv_add_scatter(plan, &pieces, role.piece ? &mine : NULL, root, traits_of(launch, at_root.varies));
     else
@@ -104,6 +106,7 @@ static int allgather(mv_call *call, mv_function family, mv_operand out, mv_opera
     mv_span mine = in_place ? (mv_span){0} : mv_plan_buffer(plan, &data, MV_SENT);
     if (in_place) {
         data = mv_layout_piece(&layout, found->rank);
+        mv_plan_spare(plan, data);
         mv_terms_set_amount(mv_plan_terms(plan), MV_SENT, &data);
     }
     mv_add_allgather(plan, in_place ? NULL : &mine, &pieces, traits_of(launch, in.varies));

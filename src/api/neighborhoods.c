@@ -24,6 +24,8 @@ static int exchange_among(mv_call *call, const exchange *asked, mv_comm *comm, m
     from.repeats = asked->same_to_all;
     mv_plan *plan = mv_plan_new(call, comm, asked->family);
     mv_team team = mv_team_of(comm);
+    mv_plan_borrow_arrays(plan, &from);
+    mv_plan_borrow_arrays(plan, &to);
     mv_terms_follow_edges(mv_plan_terms(plan));
     for (int edge = 0; edge < destinations.count; edge++)
         if (mv_layout_has(&from, edge))

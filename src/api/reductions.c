@@ -151,6 +151,7 @@ int mv_api_reduce_scatter(mv_call *call, const void *sendbuf, void *recvbuf, mv_
     MPI_Count *offsets = mv_plan_offsets(ready.plan, size);
     for (int rank = 0; rank < size; rank++)
         offsets[rank + 1] = offsets[rank] + mv_count_at(recvcounts, rank) * ready.traits.element;
+    mv_plan_borrow(ready.plan, "counts", recvcounts.items, mv_counts_bytes(recvcounts, size));
     mv_terms_require_array(mv_plan_terms(ready.plan), "recvcounts", recvcounts, size);
     mv_add_reduce_scatter(ready.plan, &(mv_pieces){.all = ready.data, .offsets = offsets}, ready.traits);
     return mv_plan_launch(call, ready.plan, launch);

@@ -1,11 +1,14 @@
 #include "audit/buffers.h"
 
-#include "audit/busy_buffers.h"
 #include "audit/races.h"
 #include "base/hash.h"
-#include "mpi_model/finding.h"
+#include "mpi_model/driver.h"
 #include "mpi_model/observer.h"
 #include "mpi_model/packing.h"
+
+/* A pattern makes untouched memory real, and needs as much again for the old contents. So a buffer that is larger than
+ * the first of these, or than what is left of its rank's share of the second, has one only at either end. */
+enum { LARGEST_PATTERN = 4 << 20, ALL_PATTERNS = 128 << 20, SHORTEST_END = 512, LONGEST_END = 32 << 10 };
 
 typedef mv_busy_buffer busy;
 
@@ -21,17 +24,31 @@ static uint64_t contents_of(const mv_data *data) {
     return hash;
 }
 
-static const char *role_of(const busy *buffer) {
+const char *mv_buffer_role(const busy *buffer) {
     return buffer->written ? "receive" : "send";
+}
+
+void mv_note_owner(mv_finding *finding, const busy *buffer) {
+    if (buffer->request->freed)
+        mv_finding_note(finding, "MPI_Request_free completes nothing: the buffer belongs to MPI until the rank knows, "
+                                 "as from an answer, that the message has been received");
+    else if (!buffer->request->object.handle)
+        mv_finding_note(finding,
+                        "the buffer belongs to MPI until a flush, or the end of its epoch, completes the call");
+    else
+        mv_finding_note(finding,
+                        "the buffer belongs to MPI until a wait, or a test that sets its flag, completes the request");
 }
 
 static void report_overlap(const busy *buffer, const busy *pending) {
     int rank = buffer->request->rank->id;
     mv_finding *finding =
         mv_finding_new(MV_BUFFER_RACE, "on rank %d a %s buffer overlaps that of a %s that is still in flight", rank,
-                       role_of(buffer), role_of(pending));
+                       mv_buffer_role(buffer), mv_buffer_role(pending));
     mv_finding_at(finding, rank, "uses the memory in", &buffer->request->object.origin);
     mv_finding_at(finding, rank, "has not completed its", &pending->request->object.origin);
+    if (pending->request->freed)
+        mv_note_owner(finding, pending);
     mv_finding_help(finding, "complete the earlier request first, or give the two separate buffers");
     mv_finding_report(finding);
 }
@@ -47,45 +64,84 @@ static bool may_alias(busy *buffer) {
     return false;
 }
 
-static void audit_target(const mv_rank *rank, const mv_origin *origin, const mv_data *data) {
+/* False if it is unfit. */
+static bool audit_target(const mv_rank *rank, const mv_origin *origin, const mv_data *data) {
     if (!mv_data_overlaps_itself(data))
-        return;
+        return true;
     mv_finding *finding = mv_finding_new(MV_BUFFER_RACE, "on rank %d a receive buffer overlaps itself", rank->id);
     mv_finding_at(finding, rank->id, "calls", origin);
     mv_finding_note(finding, "with this count the datatype names some bytes twice, which MPI allows only in a send");
     mv_finding_report(finding);
+    return false;
+}
+
+static bool has_hole(const busy *buffer) {
+    return buffer->pattern.hole_low < buffer->pattern.hole_high;
+}
+
+static void plan_pattern(busy *buffer) {
+    mv_rank *rank = buffer->request->rank;
+    mv_pattern *pattern = &buffer->pattern;
+    size_t share = ALL_PATTERNS / (size_t)mv_world.setup.size, left = share - MV_MIN(share, rank->patterned_bytes);
+    size_t end = MV_MAX(MV_MIN(left / 2, (size_t)LONGEST_END), (size_t)SHORTEST_END);
+    pattern->room = (size_t)mv_data_bytes(&buffer->data);
+    if (pattern->room > MV_MAX(MV_MIN(left, (size_t)LARGEST_PATTERN), 2 * end))
+        *pattern = (mv_pattern){buffer->span.low + end, buffer->span.high - end, .room = 2 * end};
+    mv_interval spared = buffer->request->spared ? mv_busy_describe(buffer->request->spared).span : (mv_interval){0};
+    if (spared.low < buffer->span.high && buffer->span.low < spared.high) {
+        pattern->hole_low = has_hole(buffer) ? MV_MIN(pattern->hole_low, spared.low) : spared.low;
+        pattern->hole_high = MV_MAX(pattern->hole_high, spared.high);
+    }
+    rank->patterned_bytes += pattern->room;
+}
+
+static bool is_hashed(const busy *buffer) {
+    return buffer->pattern.room == 0 || has_hole(buffer);
+}
+
+static void watch_contents(busy *buffer, bool may_have_pattern) {
+    if (buffer->request->form == MV_BLOCKING || may_alias(buffer))
+        return;
+    if (may_have_pattern && !mv_busy_find_overlap(buffer->request->rank->busy_buffers[MV_FREED_SENDS], buffer))
+        plan_pattern(buffer);
+    buffer->is_compared = true;
+    if (is_hashed(buffer))
+        buffer->contents = contents_of(&buffer->data);
 }
 
 static void guard(mv_request *request, const mv_data *data, bool written) {
     busy **trees = request->rank->busy_buffers;
     bool outlasts_call = request->form != MV_BLOCKING || (written && request->rank->exposed.count > 0);
+    bool is_sound_target = written && audit_target(request->rank, &request->object.origin, data);
     if (!written)
         mv_access_locally(&request->object.origin, data, false);
-    else
-        audit_target(request->rank, &request->object.origin, data);
     if (mv_data_bytes(data) == 0 || (!outlasts_call && !trees[false] && !trees[true]))
         return;
     busy buffer = mv_busy_describe(data);
     buffer.request = request;
     buffer.written = written;
-    const busy *pending = mv_busy_find_conflict(trees, &buffer);
-    if (pending)
+    busy *pending = mv_busy_find_conflict(trees, &buffer);
+    if (pending) {
         report_overlap(&buffer, pending);
+        pending->overlaps = buffer.overlaps = true;
+    }
     if (!outlasts_call) {
         mv_free(buffer.runs.items);
         return;
     }
-    buffer.is_compared = request->form != MV_BLOCKING && !may_alias(&buffer);
-    buffer.contents = buffer.is_compared ? contents_of(data) : 0;
+    watch_contents(&buffer, is_sound_target && !pending);
     buffer.span.serial = request->rank->guards_made++;
     buffer.next_of_request = request->guards;
     request->guards = mv_copy(&buffer, sizeof buffer);
     trees[written] = mv_busy_insert(trees[written], request->guards);
 }
 
-static void note_owner(mv_finding *finding) {
-    mv_finding_note(finding,
-                    "the buffer belongs to MPI until a wait, or a test that sets its flag, completes the request");
+void mv_guards_cover(mv_request *request) {
+    for (busy *buffer = request->guards; buffer; buffer = buffer->next_of_request) {
+        if (buffer->request->freed && has_hole(buffer)) /* its message has come */
+            buffer->contents = contents_of(&buffer->data);
+        mv_pattern_lay(&buffer->pattern, &buffer->data);
+    }
 }
 
 static void use_at_once(const mv_call *call, const mv_data *data, bool written) {
@@ -101,10 +157,10 @@ static void use_at_once(const mv_call *call, const mv_data *data, bool written) 
     pending->is_compared &= !written;
     int rank = call->rank->id;
     mv_finding *finding = mv_finding_new(MV_BUFFER_RACE, "rank %d %s a %s buffer while it is in flight", rank,
-                                         written ? "writes to" : "reads from", role_of(pending));
+                                         written ? "writes to" : "reads from", mv_buffer_role(pending));
     mv_finding_at(finding, rank, "uses the memory in", &call->origin);
     mv_finding_at(finding, rank, "has handed the buffer over in", &pending->request->object.origin);
-    note_owner(finding);
+    mv_note_owner(finding, pending);
     mv_finding_report(finding);
 }
 
@@ -117,42 +173,93 @@ static void check_copy(const mv_call *call, const mv_data *from, const mv_data *
     audit_target(call->rank, &call->origin, to);
 }
 
-static void report_change(const busy *buffer, const mv_call *call) {
-    int rank = call->rank->id;
-    mv_finding *finding =
-        mv_finding_new(MV_BUFFER_RACE, "rank %d changes a %s buffer while it is in flight", rank, role_of(buffer));
+static void report_change(busy *buffer, const mv_origin *before) {
+    int rank = buffer->request->rank->id;
+    mv_finding *finding = mv_finding_new(MV_BUFFER_RACE, "rank %d changes a %s buffer while it is in flight", rank,
+                                         mv_buffer_role(buffer));
+    finding->is_sequel = buffer->is_gone || buffer->overlaps;
     mv_finding_at(finding, rank, "hands the buffer over in", &buffer->request->object.origin);
-    mv_finding_at(finding, rank, "has changed it before", &call->origin);
-    note_owner(finding);
+    mv_finding_at(finding, rank, "has changed it before", before);
+    mv_note_owner(finding, buffer);
     mv_finding_report(finding);
+    buffer->is_compared = false;
 }
 
-static void lift_guards(mv_request *request, const mv_call *call) {
+static bool has_changed(const busy *buffer) {
+    return buffer->is_gone || (is_hashed(buffer) && contents_of(&buffer->data) != buffer->contents);
+}
+
+/* Patterns go first, since the buffers of a collective that works in place overlap. With NULL for
+ * `before`, nothing is reported. */
+static void uncover(busy *first, const mv_origin *before) {
+    for (busy *buffer = first; buffer; buffer = buffer->next_of_request)
+        if (!mv_pattern_lift(&buffer->pattern, &buffer->data) && buffer->is_compared && before)
+            report_change(buffer, before);
+    for (busy *buffer = first; before && buffer; buffer = buffer->next_of_request)
+        if (buffer->is_compared && has_changed(buffer))
+            report_change(buffer, before);
+}
+
+void mv_guards_uncover(mv_request *request) {
+    uncover(request->guards, mv_world.has_faults ? NULL : &request->rank->last);
+}
+
+static busy **tree_of(const busy *buffer) {
+    return &buffer->request->rank->busy_buffers[buffer->is_of_freed_send ? MV_FREED_SENDS : buffer->written];
+}
+
+void mv_guards_lift(mv_request *request, const mv_call *call) {
+    uncover(request->guards, call ? &call->origin : NULL);
     while (request->guards) {
-        busy *buffer = request->guards, **tree = &request->rank->busy_buffers[buffer->written];
+        busy *buffer = request->guards;
+        bool is_written_now = call && buffer->written && !request->operation->cancelled;
+        if (is_written_now && buffer->is_unwritable && !request->freed)
+            mv_the_driver.halt();
         request->guards = buffer->next_of_request;
-        *tree = mv_busy_remove(*tree, buffer);
-        if (call && buffer->written && !request->operation->cancelled)
+        *tree_of(buffer) = mv_busy_remove(*tree_of(buffer), buffer);
+        request->rank->patterned_bytes -= buffer->pattern.room;
+        if (is_written_now)
             mv_access_locally(&request->object.origin, &buffer->data, true);
-        if (call && buffer->is_compared && contents_of(&buffer->data) != buffer->contents)
-            report_change(buffer, call);
         mv_free(buffer->runs.items);
         mv_free(buffer);
     }
 }
 
+void mv_guards_pass_on(mv_request *request, mv_request *keeper) {
+    keeper->guards = request->guards;
+    request->guards = NULL;
+    for (busy *buffer = keeper->guards; buffer; buffer = buffer->next_of_request) {
+        buffer->request = keeper;
+        if (buffer->written)
+            continue;
+        *tree_of(buffer) = mv_busy_remove(*tree_of(buffer), buffer);
+        buffer->is_of_freed_send = true;
+        *tree_of(buffer) = mv_busy_insert(*tree_of(buffer), buffer);
+    }
+}
+
+void mv_guard_lose(busy *buffer, bool stays_writable) {
+    buffer->is_gone = true;
+    buffer->is_unwritable = !stays_writable;
+    buffer->request->rank->patterned_bytes -= buffer->pattern.room;
+    mv_free(buffer->pattern.old);
+    buffer->pattern = (mv_pattern){0};
+}
+
 mv_finding *mv_guards_race_with(const void *site, const void *start, size_t bytes, bool writes) {
     mv_byte_range access = {(uintptr_t)start, (uintptr_t)start + bytes};
     busy *buffer = mv_busy_find_accessed(mv_self->busy_buffers, access, writes, site);
+    if (!buffer && writes && !mv_world.has_faults)
+        buffer = mv_busy_find_accessed((busy *[2]){mv_self->busy_buffers[MV_FREED_SENDS]}, access, writes, site);
     if (!buffer)
         return NULL;
     buffer->raced_at = site;
     buffer->is_compared &= !writes;
     mv_finding *finding = mv_finding_new(MV_BUFFER_RACE, "rank %d %s a %s buffer while it is in flight", mv_self->id,
-                                         writes ? "stores to" : "loads from", role_of(buffer));
+                                         writes ? "stores to" : "loads from", mv_buffer_role(buffer));
     mv_finding_at(finding, mv_self->id, writes ? "stores to it" : "loads from it", &(mv_origin){.site = site});
     mv_finding_at(finding, mv_self->id, "has handed the buffer over in", &buffer->request->object.origin);
-    note_owner(finding);
+    mv_note_owner(finding, buffer);
     return finding;
 }
 
@@ -195,6 +302,7 @@ static void check_apart(const mv_call *call, const mv_buffer_use *uses, int coun
 const mv_observer mv_buffer_rule = {
     .buffers_given = check_apart,
     .buffer_taken = guard,
-    .buffers_returned = lift_guards,
+    .started = mv_guards_cover,
+    .buffers_returned = mv_guards_lift,
     .copying = check_copy,
 };

@@ -2,10 +2,30 @@
 #ifndef MV_BUFFERS_H
 #define MV_BUFFERS_H
 
+#include "audit/busy_buffers.h"
+#include "mpi_model/finding.h"
 #include "requests/request.h"
 
+/* After the pair of trees in a rank's `busy_buffers`. An answer may be received into the buffer of its question, so
+ * those of freed sends are in nobody's way. */
+enum { MV_FREED_SENDS = 2 };
+
+/* "send" or "receive". */
+const char *mv_buffer_role(const mv_busy_buffer *buffer);
+/* Says how long MPI keeps that buffer. */
+void mv_note_owner(mv_finding *finding, const mv_busy_buffer *buffer);
+/* Ends a request's guards. With a `call`, it reports the buffers that have changed. */
+void mv_guards_lift(mv_request *request, const mv_call *call);
+/* `keeper` stands for a request that is being freed. */
+void mv_guards_pass_on(mv_request *request, mv_request *keeper);
+/* For as long as MPI writes them, a request's buffers are without their patterns. */
+void mv_guards_uncover(mv_request *request);
+void mv_guards_cover(mv_request *request);
+/* Its memory goes, which has been reported. */
+void mv_guard_lose(mv_busy_buffer *buffer, bool stays_writable);
+
 /* For a plain load or store of the running rank, at that return address: NULL, or a finding to report. */
-struct mv_finding *mv_guards_race_with(const void *site, const void *start, size_t bytes, bool writes);
+mv_finding *mv_guards_race_with(const void *site, const void *start, size_t bytes, bool writes);
 
 /* NULL, or says whether any of these addresses of the running rank show what is written at others. */
 extern bool (*mv_memory_may_alias)(uintptr_t low, uintptr_t high);

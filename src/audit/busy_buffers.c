@@ -74,13 +74,13 @@ static bool overlaps_another(mv_interval *span, void *context) {
     return !is_sibling && overlap(other, buffer);
 }
 
-static busy *find_overlap(busy *tree, busy *buffer) {
+busy *mv_busy_find_overlap(busy *tree, busy *buffer) {
     return buffer_of(mv_intervals_find(span_of(tree), buffer->span.low, buffer->span.high, overlaps_another, buffer));
 }
 
 busy *mv_busy_find_conflict(busy *const trees[2], busy *buffer) {
-    busy *found = find_overlap(trees[true], buffer);
-    return found || !buffer->written ? found : find_overlap(trees[false], buffer);
+    busy *found = mv_busy_find_overlap(trees[true], buffer);
+    return found || !buffer->written ? found : mv_busy_find_overlap(trees[false], buffer);
 }
 
 busy *mv_busy_insert(busy *tree, busy *buffer) {
@@ -102,6 +102,14 @@ static bool covers_any_of(busy *buffer, mv_byte_range access) {
             end = middle;
     }
     return first < runs->count && meet(runs->items[first], access);
+}
+
+static bool is_present_in(mv_interval *span, void *range) {
+    return !buffer_of(span)->is_gone && covers_any_of(buffer_of(span), *(mv_byte_range *)range);
+}
+
+busy *mv_busy_find_within(busy *tree, mv_byte_range range) {
+    return buffer_of(mv_intervals_find(span_of(tree), range.low, range.high, is_present_in, &range));
 }
 
 typedef struct plain_access {

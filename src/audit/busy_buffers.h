@@ -5,6 +5,7 @@
 #ifndef MV_BUSY_BUFFERS_H
 #define MV_BUSY_BUFFERS_H
 
+#include "audit/patterns.h"
 #include "base/alloc.h"
 #include "base/intervals.h"
 #include "mpi_model/datatype.h"
@@ -19,9 +20,13 @@ typedef struct mv_busy_buffer {
     struct mv_request *request; /* may be NULL */
     mv_data data;
     bool written;
-    bool is_compared;     /* are its contents, at the end? */
-    const void *raced_at; /* the latest access that was reported */
-    uint64_t contents;    /* a hash */
+    bool is_compared; /* are its contents, at the end? */
+    bool is_of_freed_send;
+    bool overlaps;               /* another, which has been reported */
+    bool is_gone, is_unwritable; /* its memory; the latter unless that is still on the heap */
+    const void *raced_at;        /* the latest access that was reported */
+    uint64_t contents;           /* a hash */
+    mv_pattern pattern;
     mv_interval span;
     mv_byte_ranges runs; /* see mv_busy_runs; its owner frees them */
     struct mv_busy_buffer *next_of_request;
@@ -43,5 +48,9 @@ mv_busy_buffer *mv_busy_find_conflict(mv_busy_buffer *const trees[2], mv_busy_bu
 /* The same for a load or a store. Those whose `raced_at` is `site` do not count, so that a loop is reported once. */
 mv_busy_buffer *mv_busy_find_accessed(mv_busy_buffer *const trees[2], mv_byte_range access, bool writes,
                                       const void *site);
+/* NULL, or one in that tree that has not gone, and holds any of the bytes. */
+mv_busy_buffer *mv_busy_find_within(mv_busy_buffer *tree, mv_byte_range range);
+/* NULL, or one in that tree that shares bytes with `buffer`. */
+mv_busy_buffer *mv_busy_find_overlap(mv_busy_buffer *tree, mv_busy_buffer *buffer);
 
 #endif

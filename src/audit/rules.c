@@ -6,6 +6,9 @@
 #define RULES(X)                         \
     X(mv_unset_memory_rule, MV_STRICT)   \
     X(mv_type_rule, MV_STRICT)           \
+    X(mv_freed_request_rule, MV_STRICT)  \
+    X(mv_lifetime_rule, MV_STRICT)       \
+    X(mv_early_load_rule, MV_STRICT)     \
     X(mv_buffer_rule, MV_STRICT)         \
     X(mv_assertion_rule, MV_STRICT)      \
     X(mv_collective_rule, MV_STRICT)     \

@@ -43,6 +43,16 @@ mv_span mv_plan_edge(mv_plan *plan, const mv_layout *layout, int edge, mv_direct
     return span;
 }
 
+void mv_plan_borrow_arrays(mv_plan *plan, const mv_layout *layout) {
+    if (!layout->varies)
+        return;
+    mv_plan_borrow(plan, "counts", layout->counts.items, mv_counts_bytes(layout->counts, layout->peers));
+    mv_plan_borrow(plan, "displacements", layout->displacements.items,
+                   mv_counts_bytes(layout->displacements, layout->peers));
+    if (layout->types)
+        mv_plan_borrow(plan, "datatypes", layout->types, (size_t)layout->peers * sizeof *layout->types);
+}
+
 mv_pieces mv_plan_pieces(mv_plan *plan, const mv_layout *layout, mv_direction direction) {
     if (!layout->varies) {
         mv_terms_set_amount(mv_plan_terms(plan), direction, &layout->data);
@@ -51,6 +61,7 @@ mv_pieces mv_plan_pieces(mv_plan *plan, const mv_layout *layout, mv_direction di
         connect(plan, &whole, all, direction);
         return (mv_pieces){.all = all, .each = mv_data_bytes(&layout->data)};
     }
+    mv_plan_borrow_arrays(plan, layout);
     MPI_Count *offsets = mv_plan_offsets(plan, layout->peers);
     for (int peer = 0; peer < layout->peers; peer++) {
         mv_data piece = mv_layout_piece(layout, peer);

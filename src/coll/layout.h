@@ -27,6 +27,8 @@ mv_data mv_layout_piece(const mv_layout *layout, int peer);
  * short message does not reach. */
 mv_pieces mv_plan_pieces(mv_plan *plan, const mv_layout *layout, mv_direction direction);
 mv_span mv_plan_buffer(mv_plan *plan, const mv_data *data, mv_direction direction);
+/* mv_plan_pieces does this by itself. */
+void mv_plan_borrow_arrays(mv_plan *plan, const mv_layout *layout);
 /* One piece of a layout that has neighbours. */
 mv_span mv_plan_edge(mv_plan *plan, const mv_layout *layout, int edge, mv_direction direction);
 

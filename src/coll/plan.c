@@ -48,6 +48,12 @@ typedef struct port {
     bool read, written;
 } port;
 
+typedef struct borrowed {
+    const char *what;
+    const void *start;
+    size_t bytes;
+} borrowed;
+
 struct mv_plan {
     mv_request request;
     mv_operation operation;
@@ -55,6 +61,7 @@ struct mv_plan {
     uint32_t position, starts;
     MV_ARRAY(step) steps;
     MV_ARRAY(port) ports;
+    MV_ARRAY(borrowed) arrays;
     MV_ARRAY(void *) scratch;
     mv_terms *terms;
     mv_op *op;
@@ -289,12 +296,21 @@ static void destroy(mv_request *request) {
         mv_datatype_release(plan->op_type);
     }
     mv_free(plan->ports.items);
+    mv_free(plan->arrays.items);
     mv_free(plan->scratch.items);
     mv_free(plan->steps.items);
 }
 
+static void list_memory(mv_request *request) {
+    const mv_plan *plan = (mv_plan *)request;
+    for (int i = 0; i < plan->ports.count; i++)
+        mv_request_keeps_buffer(request, &plan->ports.items[i].data);
+    for (const borrowed *array = plan->arrays.items; array < plan->arrays.items + plan->arrays.count; array++)
+        MV_NOTIFY(memory_lent, request, array->start, array->bytes, array->what);
+}
+
 mv_plan *mv_plan_new(mv_call *call, mv_comm *comm, mv_function family) {
-    static const mv_request_class class = {start, report, retire, .destroy = destroy};
+    static const mv_request_class class = {start, report, retire, .destroy = destroy, .list_memory = list_memory};
     mv_plan *plan = mv_request_new(call, &class, sizeof *plan, offsetof(mv_plan, operation), comm);
     plan->family = family;
     plan->terms = mv_terms_new(family, comm);
@@ -363,6 +379,16 @@ void mv_plan_input(mv_plan *plan, const mv_data *data, mv_span span) {
 
 void mv_plan_output(mv_plan *plan, const mv_data *data, mv_span span, bool also_input) {
     add_port(plan, (port){*data, span, .read = also_input, .written = true});
+}
+
+void mv_plan_spare(mv_plan *plan, mv_data piece) {
+    if (MV_IS_OBSERVED(started) && mv_data_bytes(&piece) > 0)
+        plan->request.spared = memcpy(mv_plan_scratch(plan, sizeof piece).start, &piece, sizeof piece);
+}
+
+void mv_plan_borrow(mv_plan *plan, const char *what, const void *start, size_t bytes) {
+    if (MV_IS_OBSERVED(memory_lent) && bytes > 0)
+        MV_PUSH(plan->arrays, (borrowed){what, start, bytes});
 }
 
 void mv_plan_set_reduction(mv_plan *plan, mv_op *op, mv_datatype *type) {

@@ -44,6 +44,10 @@ void mv_plan_input(mv_plan *plan, const mv_data *data, mv_span span);
 void mv_plan_output(mv_plan *plan, const mv_data *data, mv_span span, bool also_input);
 /* Its inputs are its outputs. */
 void mv_plan_work_in_place(mv_plan *plan);
+/* It has that part of an output as it is, as a gather in place has its own piece. */
+void mv_plan_spare(mv_plan *plan, mv_data piece);
+/* A library may read this array of the program's for as long as the request exists. `what` is a literal. */
+void mv_plan_borrow(mv_plan *plan, const char *what, const void *start, size_t bytes);
 void mv_plan_set_reduction(mv_plan *plan, mv_op *op, mv_datatype *type);
 const mv_op *mv_plan_op(const mv_plan *plan);
 /* False if the reduction has one result, however its operands are combined. */

@@ -60,7 +60,9 @@ static int index_of_word(const mv_machine *machine, uintptr_t address) {
 
 __attribute__((no_sanitize("address"))) static mv_value word_at(const mv_machine *machine, uintptr_t address) {
     int index = index_of_word(machine, address);
-    return index < machine->stored_count ? machine->stored[index].value : known(*(const volatile uint64_t *)address);
+    if (index < machine->stored_count)
+        return machine->stored[index].value;
+    return machine->may_read && !machine->may_read(address) ? MV_UNKNOWN : known(*(const volatile uint64_t *)address);
 }
 
 static void set_word(mv_machine *machine, uintptr_t address, mv_value value) {
@@ -190,7 +192,13 @@ static mv_value *register_of(const instruction *it, operand place, int bytes) {
     return &it->machine->registers[place.number];
 }
 
+static void note_load(const instruction *it, operand place, int bytes) {
+    if (place.number < 0 && !place.address.unknown)
+        it->machine->inputs = (mv_inputs){.address = place.address.bits, .bytes = bytes};
+}
+
 static mv_value get_part(const instruction *it, operand place, int bytes) {
+    note_load(it, place, bytes);
     if (place.number < 0)
         return mv_machine_load(it->machine, need(it->machine, place.address), bytes);
     return merged(known(0), *register_of(it, place, bytes), mask_of(bytes));
@@ -432,10 +440,29 @@ static uintptr_t one_byte(instruction *it) {
     return 0;
 }
 
+static void note_floating(const instruction *it) {
+    int opcode = it->opcode, scalar = it->prefix == 0xf2 ? 8 : it->prefix ? 4 : 16;
+    bool stores = opcode == 0x11 || (opcode == 0x7e && !it->prefix), takes_integer = opcode == 0x2a || opcode == 0x6e;
+    bool compares = opcode == 0x2e || opcode == 0x2f;
+    bool clears = (opcode == 0x57 || opcode == 0xef) && it->reg.number == it->rm.number;
+    bool moves = opcode == 0x10 || opcode == 0x28 || opcode == 0x5a || opcode == 0x7e || takes_integer || clears;
+    unsigned own = 1U << it->reg.number, other = it->rm.number < 0 || takes_integer || clears ? 0 : 1U << it->rm.number;
+    if (!stores)
+        note_load(it, it->rm,
+                  takes_integer    ? (it->rex & REX_W ? 8 : 4)
+                  : compares       ? (it->bytes == 2 ? 8 : 4)
+                  : opcode == 0x7e ? 8
+                                   : scalar);
+    it->machine->inputs.is_floating = true;
+    it->machine->inputs.from = stores ? own : moves ? other : own | other;
+    it->machine->inputs.into = moves && !stores ? own : 0;
+}
+
 /* Scalar floating point, whose values are all unknown. */
 static void floating(instruction *it) {
     int opcode = it->opcode;
     bool has_66 = it->bytes == 2;
+    note_floating(it);
     if (opcode == 0x11 && it->prefix) {
         it->bytes = it->prefix == 0xf2 ? 8 : 4;
         if (it->rm.number < 0)
@@ -487,6 +514,7 @@ static uintptr_t two_bytes(instruction *it) {
 
 uintptr_t mv_machine_step(mv_machine *machine) {
     instruction it = {machine, .bytes = 4};
+    machine->inputs = (mv_inputs){0};
     for (;;) {
         it.opcode = fetch_byte(&it);
         if (it.opcode == 0x66)

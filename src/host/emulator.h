@@ -34,6 +34,14 @@ typedef struct mv_value {
 
 #define MV_UNKNOWN ((mv_value){0, UINT64_MAX})
 
+/* What an instruction has read. Vector registers come as masks. */
+typedef struct mv_inputs {
+    uintptr_t address;
+    int bytes;           /* 0 if it has read no memory */
+    bool is_floating;    /* then the rest is set */
+    unsigned from, into; /* the second only if it does no more than move its input there */
+} mv_inputs;
+
 typedef struct mv_machine {
     uintptr_t next; /* instruction */
     mv_value registers[MV_REGISTERS];
@@ -42,8 +50,10 @@ typedef struct mv_machine {
     struct mv_stored {
         uintptr_t address; /* of an aligned word */
         mv_value value;
-    } stored[MV_MOST_STORED]; /* what it would have written; other memory is as it is */
-    bool is_lost;             /* it cannot tell what happens */
+    } stored[MV_MOST_STORED];         /* what it would have written; other memory is as it is */
+    bool (*may_read)(uintptr_t word); /* optional; a word that it refuses is unknown */
+    mv_inputs inputs;                 /* of the latest instruction */
+    bool is_lost;                     /* it cannot tell what happens */
 } mv_machine;
 
 /* Carries out one instruction. If that is a jump that may be taken or not, it is not, and its target is returned. */

@@ -5,6 +5,7 @@
 #include "host/arena.h"
 #include "host/folding.h"
 #include "host/process.h"
+#include "host/releases.h"
 #include "host/stacks.h"
 #include "host/watch.h"
 
@@ -57,8 +58,15 @@ static void note_block(const void *block, size_t bytes) {
         mv_map_put(&own.blocks[mv_running->id], (uintptr_t)block, (void *)(bytes + 1));
 }
 
+static void announce(const void *block, size_t bytes, mv_release how) {
+    if (mv_before_release && mv_running)
+        mv_before_release((mv_range){(char *)block, bytes}, how);
+}
+
 static void forget_block(const void *block) {
-    if (mv_running && mv_map_get(&own.blocks[mv_running->id], (uintptr_t)block)) {
+    size_t noted = mv_running ? (size_t)mv_map_get(&own.blocks[mv_running->id], (uintptr_t)block) : 0;
+    if (noted) {
+        announce(block, noted - 1, MV_FREES);
         mv_map_remove(&own.blocks[mv_running->id], (uintptr_t)block);
         return;
     }
@@ -303,10 +311,14 @@ static void release(void *block, const void *site) {
 }
 
 MV_EXPORT void free(void *block) {
-    if (folded_size(block))
+    if (folded_size(block)) {
+        announce(block, folded_size(block), MV_FREES);
         mv_folded_free(block);
-    else if (block && is_sound(block, SITE))
+    } else if (block && is_sound(block, SITE)) {
+        if (mv_before_release && arena_at(block))
+            announce(block, mv_arena_usable(block), MV_FREES);
         release(block, SITE);
+    }
 }
 
 static size_t usable_size(void *block) {
@@ -327,6 +339,8 @@ MV_EXPORT void *realloc(void *block, size_t bytes) {
     if (!own.arenas || (!own.apart && !arena_at(block)))
         return BENEATH(realloc)(block, bytes);
     mv_watch_point();
+    if (mv_before_release && arena_at(block))
+        announce(block, mv_arena_usable(block), MV_REALLOCATES);
     if (bytes > 0 && arena_at(block) && !exceeds_machine(bytes) && mv_arena_resize(arena_at(block), block, bytes))
         return block;
     size_t kept = MV_MIN(usable_size(block), bytes);

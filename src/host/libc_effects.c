@@ -7,6 +7,7 @@
 #include "host/images.h"
 #include "host/mappings.h"
 #include "host/process.h"
+#include "host/releases.h"
 
 #include <stdarg.h>
 #include <sys/mman.h>
@@ -54,6 +55,8 @@ MV_EXPORT void *mmap64(void *at, size_t bytes, int protection, int flags, int de
     __attribute__((alias("mmap")));
 
 MV_EXPORT int munmap(void *start, size_t bytes) {
+    if (mv_before_release && is_from_copy(__builtin_return_address(0)))
+        mv_before_release((mv_range){start, bytes}, MV_UNMAPS);
     mv_forget_file_mappings(start, bytes);
     forget_mappings(__builtin_return_address(0), start, bytes);
     int result = (int)syscall(SYS_munmap, start, bytes);

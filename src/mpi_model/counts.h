@@ -5,6 +5,7 @@
 #include "mpi.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 
 typedef struct mv_counts {
     const void *items;
@@ -13,6 +14,10 @@ typedef struct mv_counts {
 
 static inline MPI_Count mv_count_at(mv_counts counts, MPI_Count index) {
     return counts.wide ? ((const MPI_Count *)counts.items)[index] : ((const int *)counts.items)[index];
+}
+
+static inline size_t mv_counts_bytes(mv_counts counts, int length) {
+    return (size_t)length * (counts.wide ? sizeof(MPI_Count) : sizeof(int));
 }
 
 #endif

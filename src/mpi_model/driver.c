@@ -34,6 +34,11 @@ static bool trust_send(const struct mv_operation *operation) {
     return true;
 }
 
+static bool follow_nothing(const struct mv_operation *operation, void *cargo) {
+    (void)operation, (void)cargo;
+    return false;
+}
+
 static void ignore_receive(struct mv_receive *receive) {
     (void)receive;
 }
@@ -81,6 +86,7 @@ void mv_driver_attach(const mv_driver *driver) {
     DEFAULT(join, ignore_meeting);
     DEFAULT(cancelling, ignore_operation);
     DEFAULT(surely_done, trust_send);
+    DEFAULT(follow_match, follow_nothing);
     DEFAULT(starting, ignore_context);
     DEFAULT(revoking, ignore_context);
     DEFAULT(alarm, do_nothing);

@@ -68,6 +68,10 @@ typedef struct mv_driver {
     void (*cancelling)(struct mv_operation *operation);
     /* This send is done: can the running rank rely on that? (Yes.) */
     bool (*surely_done)(const struct mv_operation *operation);
+    /* Has the running rank yet to learn that its send or receive has been matched? (No.) If so, the second gives
+     * `cargo` back once it has; and NULL when there is no more. */
+    bool (*follow_match)(const struct mv_operation *operation, void *cargo);
+    void *(*next_known_match)(void);
 
     /* The running rank is about to start an operation on that communicator, or to revoke it. */
     void (*starting)(struct mv_context *context);

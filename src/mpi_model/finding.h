@@ -44,6 +44,7 @@ typedef struct mv_note {
 typedef struct mv_finding {
     mv_finding_kind kind;
     bool warning;
+    bool is_sequel;  /* another has reported its cause, so it matters only to a schedule that asks for it */
     int exit_status; /* for MV_EXIT, the status that mpiexec would pass on */
     const char *message;
     MV_ARRAY(mv_location) locations;

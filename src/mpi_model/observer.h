@@ -1,7 +1,8 @@
 /* Observers: the clients of the model that watch it, such as the audit's rules, coverage and traces.
  *
  * An observer fills in the events that it cares for. It may report a finding, or halt the running rank with one, and
- * changes nothing else that a program could see. Observers hear an event in the order in which they were attached. */
+ * changes nothing that a correct program could see. Observers hear an event in the order in which they were attached.
+ */
 #ifndef MV_OBSERVER_H
 #define MV_OBSERVER_H
 
@@ -57,6 +58,16 @@ typedef struct mv_observer {
     void (*buffers_given)(const struct mv_call *call, const mv_buffer_use *uses, int count);
     /* The request starts to read `data`, or with `written` to write it. */
     void (*buffer_taken)(struct mv_request *request, const mv_data *data, bool written);
+    /* A persistent request is about to start; and any that is not blocking has started, and has read its inputs. */
+    void (*restarting)(struct mv_request *request, const struct mv_call *call);
+    void (*started)(struct mv_request *request);
+    /* A new request needs the program's memory at `start` for as long as it exists, and so many bytes unchanged.
+     * `what` is a literal, such as "counts". Without a request it is the attached buffer, and NULL detaches that. */
+    void (*memory_lent)(struct mv_request *request, const void *start, size_t bytes, const char *what);
+    /* The program frees a request. If an observer gives it an `orphan`, that hears before and after the receive writes
+     * its buffer. */
+    void (*freeing)(struct mv_request *request);
+    void (*orphan_filling)(struct mv_request *request, bool is_done);
     /* Its buffers, if it has any, are the program's again. `call` is NULL unless the program learns of that. */
     void (*buffers_returned)(struct mv_request *request, const struct mv_call *call);
     /* A call with no request, such as MPI_Pack, reads one buffer and writes another before it returns. */

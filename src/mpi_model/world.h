@@ -40,9 +40,9 @@ typedef struct mv_rank {
     } sent;                              /* the program's messages that are still kept */
     struct mv_error_texts *error_texts;
     struct mv_attached_buffer *attached_buffer;
-    struct mv_busy_buffer
-        *busy_buffers[2]; /* those in flight that are read, and that are written; see audit/buffers.c */
+    struct mv_busy_buffer *busy_buffers[3]; /* in flight: read, written, and of freed sends; see audit/buffers.c */
     uint64_t guards_made;
+    size_t patterned_bytes;
     MV_ARRAY(struct mv_exposed) exposed;     /* see audit/races.c */
     MV_ARRAY(struct mv_unsettled) atomics;   /* that it has issued, with all that are not complete; see atomics.h */
     MV_ARRAY(struct mv_postponed) postponed; /* see postponed.h */

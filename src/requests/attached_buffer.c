@@ -1,6 +1,7 @@
 #include "requests/attached_buffer.h"
 
 #include "mpi_model/driver.h"
+#include "mpi_model/observer.h"
 
 typedef struct entry {
     mv_operation send;
@@ -19,6 +20,8 @@ int mv_attached_buffer_attach(mv_call *call, void *address, MPI_Count size) {
         return mv_fail(call, MPI_ERR_BUFFER, "buffer: another one is attached; call MPI_Buffer_detach first");
     call->rank->attached_buffer = MV_NEW(mv_attached_buffer);
     *call->rank->attached_buffer = (mv_attached_buffer){.address = address, .size = size};
+    if (size > 0)
+        MV_NOTIFY(memory_lent, NULL, address, 0, NULL);
     return MPI_SUCCESS;
 }
 
@@ -44,13 +47,26 @@ void mv_attached_buffer_detach(mv_call *call, void **address, MPI_Count *size) {
     mv_free(buffer->entries.items);
     mv_free(buffer);
     call->rank->attached_buffer = NULL;
+    MV_NOTIFY(memory_lent, NULL, NULL, 0, NULL);
+}
+
+static bool has_left(const entry *sent) {
+    return mv_operation_done(&sent->send) && (sent->send.abandoned || mv_the_driver.surely_done(&sent->send));
+}
+
+const mv_origin *mv_attached_buffer_user(const mv_rank *rank) {
+    const mv_attached_buffer *buffer = rank->attached_buffer;
+    for (int i = buffer ? buffer->entries.count - 1 : -1; i >= 0; i--)
+        if (!has_left(buffer->entries.items[i]))
+            return &buffer->entries.items[i]->origin;
+    return NULL;
 }
 
 static void sweep(mv_attached_buffer *buffer) {
     int kept = 0;
     for (int i = 0; i < buffer->entries.count; i++) {
         entry *sent = buffer->entries.items[i];
-        if (mv_operation_done(&sent->send) && (sent->send.abandoned || mv_the_driver.surely_done(&sent->send))) {
+        if (has_left(sent)) {
             buffer->used -= sent->room;
             free_entry(sent);
         } else {

@@ -13,5 +13,7 @@ void mv_attached_buffer_detach(mv_call *call, void **address, MPI_Count *size);
 bool mv_attached_buffer_has_room(mv_call *call, MPI_Count bytes);
 /* Leaves `visible` done, and still able to cancel the message. */
 void mv_attached_buffer_send(mv_message *message, mv_operation *visible);
+/* NULL, or the call whose message may still be in the buffer of the running rank. */
+const mv_origin *mv_attached_buffer_user(const mv_rank *rank);
 
 #endif

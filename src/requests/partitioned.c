@@ -129,6 +129,7 @@ static int start_receive(mv_call *call, mv_request *request) {
         self->keepers[i] = (mv_request){
             .object = request->object, .rank = request->rank, .operation = request->operation, .form = request->form};
         MV_NOTIFY(buffer_taken, &self->keepers[i], &data, true);
+        MV_NOTIFY(started, &self->keepers[i]);
     }
     mv_receive *receive = receive_of(self);
     receive->inbox = self->channel->wholes;
@@ -279,10 +280,16 @@ static void destroy(mv_request *request) {
     mv_free(self->keepers);
 }
 
-static const mv_request_class sending = {start_send, report_send, mv_retire_send, .destroy = destroy,
-                                         .must_complete = true};
-static const mv_request_class receiving = {start_receive, report_receive, retire_receive, .destroy = destroy,
-                                           .must_complete = true};
+static void list_memory(mv_request *request) {
+    if (((partitioned *)request)->channel)
+        mv_request_keeps_buffer(request, &((partitioned *)request)->transfer.data);
+}
+
+static const mv_request_class sending = {
+    start_send, report_send, mv_retire_send, .destroy = destroy, .list_memory = list_memory, .must_complete = true};
+static const mv_request_class receiving = {
+    start_receive,        report_receive, retire_receive, .destroy = destroy, .list_memory = list_memory,
+    .must_complete = true};
 
 mv_request *mv_partitioned_request(mv_call *call, const mv_transfer *transfer, int partitions, bool sends) {
     partitioned *self = mv_request_new(call, sends ? &sending : &receiving, sizeof *self,

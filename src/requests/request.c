@@ -5,6 +5,7 @@
 #include "mpi_model/failure.h"
 #include "mpi_model/message.h"
 #include "mpi_model/observer.h"
+#include "mpi_model/packing.h"
 
 void *mv_request_new(mv_call *call, const mv_request_class *class, size_t bytes, size_t operation_at, mv_comm *comm) {
     mv_request *request = mv_alloc_zeroed(bytes);
@@ -45,8 +46,12 @@ int mv_request_start(mv_call *call, mv_request *request) {
                                          .purpose = request->purpose,
                                          .blocking = request->form == MV_BLOCKING};
     request->reported = false;
+    if (request->form == MV_PERSISTENT)
+        MV_NOTIFY(restarting, request, call);
     int error = request->class->start(call, request);
     request->active = error == MPI_SUCCESS;
+    if (request->form != MV_BLOCKING)
+        MV_NOTIFY(started, request);
     return error;
 }
 
@@ -86,12 +91,22 @@ int mv_request_interrupt(mv_call *call, mv_request *request) {
                    request->operation->fault);
 }
 
+void mv_request_keeps_buffer(mv_request *request, const mv_data *data) {
+    if (request->form != MV_PERSISTENT || mv_data_bytes(data) == 0)
+        return;
+    MPI_Aint low, high;
+    mv_data_span(data, &low, &high);
+    MV_NOTIFY(memory_lent, request, mv_offset(data->address, low), 0, "buffer");
+}
+
 void mv_request_done_at_once(mv_request *request) {
     request->operation->certain = true;
 }
 
 int mv_request_launch(mv_call *call, mv_request *request, mv_launch launch, MPI_Status *status) {
     request->form = launch.form;
+    if (launch.form != MV_BLOCKING && request->class->list_memory && MV_IS_OBSERVED(memory_lent))
+        request->class->list_memory(request);
     int error = launch.form == MV_PERSISTENT ? MPI_SUCCESS : mv_request_start(call, request);
     if (error) {
         mv_request_destroy(request);
@@ -109,7 +124,11 @@ int mv_request_report(mv_call *call, mv_request *request, MPI_Status *status) {
     if (request->class->before_report)
         request->class->before_report(request);
     MV_NOTIFY(buffers_returned, request, call);
+    if (request->orphan)
+        MV_NOTIFY(orphan_filling, request, false);
     int error = request->class->report(call, request, status);
+    if (request->orphan)
+        MV_NOTIFY(orphan_filling, request, true);
     int companion_error = request->companion ? mv_request_report(call, request->companion, MPI_STATUS_IGNORE) : 0;
     request->reported = request->operation->certain = true;
     if (call && request->operation->abandoned)
@@ -157,6 +176,7 @@ static void finish_orphan(mv_operation *operation) {
 }
 
 int mv_request_free(mv_call *call, mv_request *request) {
+    MV_NOTIFY(freeing, request);
     MV_NOTIFY(buffers_returned, request, call);
     if (request->companion)
         mv_request_free(call, request->companion);

@@ -4,6 +4,7 @@
 
 #include "mpi_model/call.h"
 #include "mpi_model/comm.h"
+#include "mpi_model/datatype.h"
 #include "mpi_model/operation.h"
 
 typedef enum mv_form { MV_BLOCKING, MV_NONBLOCKING, MV_PERSISTENT } mv_form;
@@ -34,6 +35,8 @@ typedef struct mv_request_class {
     int (*drive)(mv_request *request, bool for_all);
     /* Optional. Comes before `report`, while the buffers are still guarded. */
     void (*before_report)(mv_request *request);
+    /* Optional. Tells the observers' `memory_lent` what a request that is not blocking keeps of the program's. */
+    void (*list_memory)(mv_request *request);
     bool must_complete; /* while active, it can be neither freed nor cancelled */
 } mv_request_class;
 
@@ -54,6 +57,9 @@ struct mv_request {
     mv_origin *left_pending_by;
     int listed_at;                 /* 1 + its index in the array that a call is reading, or 0 */
     struct mv_busy_buffer *guards; /* the buffers that it has in flight; see audit/buffers.c */
+    struct mv_loan *loans;         /* see audit/loans.c */
+    struct mv_orphan *orphan;      /* see audit/freed_requests.c */
+    const mv_data *spared;         /* NULL, or the part of its receive buffer that no library writes */
 };
 
 /* Allocates `bytes` of zeroes that start with a request. Its operation lies `operation_at` bytes in. */
@@ -76,6 +82,8 @@ int mv_request_report(mv_call *call, mv_request *request, MPI_Status *status);
 int mv_request_finish(mv_call *call, mv_request *request, MPI_Request *handle, MPI_Status *status);
 /* Takes the handle away. An active request goes on, and is destroyed when it is done. */
 int mv_request_free(mv_call *call, mv_request *request);
+/* For a class's list_memory. */
+void mv_request_keeps_buffer(mv_request *request, const mv_data *data);
 /* For an operation that has nothing to wait for. */
 void mv_request_done_at_once(mv_request *request);
 

@@ -28,6 +28,12 @@ static void destroy(mv_request *request) {
     mv_datatype_release(((transfer_request *)request)->transfer.data.type);
 }
 
+static void list_memory(mv_request *request) {
+    const mv_transfer *transfer = &((transfer_request *)request)->transfer;
+    if (transfer->peer != MPI_PROC_NULL)
+        mv_request_keeps_buffer(request, &transfer->data);
+}
+
 static mv_message *compose(const mv_transfer *transfer, mv_send_mode mode) {
     const mv_comm *comm = transfer->comm;
     mv_inbox *inbox = mv_context_inbox(comm->context, mv_comm_peer_member(comm, transfer->peer), MV_LANE_USER);
@@ -80,7 +86,8 @@ int mv_retire_send(mv_request *request) {
 }
 
 mv_request *mv_send_request(mv_call *call, const mv_transfer *transfer, mv_send_mode mode) {
-    static const mv_request_class class = {start_send, report_send, mv_retire_send, .destroy = destroy};
+    static const mv_request_class class = {start_send, report_send, mv_retire_send, .destroy = destroy,
+                                           .list_memory = list_memory};
     transfer_request *self = new_request(call, &class, transfer);
     self->mode = mode;
     return &self->request;
@@ -178,7 +185,8 @@ static int retire_receive(mv_request *request) {
 }
 
 mv_request *mv_receive_request(mv_call *call, const mv_transfer *transfer) {
-    static const mv_request_class class = {start_receive, report_receive, retire_receive, .destroy = destroy};
+    static const mv_request_class class = {start_receive, report_receive, retire_receive, .destroy = destroy,
+                                           .list_memory = list_memory};
     return new_request(call, &class, transfer);
 }
 

@@ -19,7 +19,8 @@ __attribute__((noinline)) static void report_with_callers(mv_finding *finding) {
 }
 
 static bool meets_buffers(const mv_rank *rank, int how) {
-    return rank->busy_buffers[true] || (how & MV_STORE && rank->busy_buffers[false]);
+    return rank->busy_buffers[true] ||
+           (how & MV_STORE && (rank->busy_buffers[false] || rank->busy_buffers[MV_FREED_SENDS]));
 }
 
 /* A callback within an MPI call works for the library, and the child of a fork has memory of its own. */

@@ -18,6 +18,8 @@ ERRORS = {
     "reads_early": "assertion", "never_received": "leak", "not_ready": "mpi-error", "buffer_too_small": "mpi-error",
     "counts_on_a_miss": "assertion", "frees_receive": "leak", "gathers_onto_itself": "buffer-race",
 }
+# A warning that statuses are ignored; the load itself; and a warning that the rank learns nothing of its receive.
+FOUND_BEFORE = {"forgets_pending": ["mpi-error"], "reads_early": ["buffer-race"], "frees_receive": ["leak"]}
 
 
 def kinds(report):
@@ -38,8 +40,7 @@ class Verdicts(Checking):
         for scenario, kind in ERRORS.items():
             with self.subTest(scenario):
                 report = self.check(scenario, status=1)
-                warnings = ["mpi-error"] if scenario == "forgets_pending" else []  # it ignores the statuses
-                self.assertEqual((report["verdict"], kinds(report)), ("failed", [*warnings, kind]))
+                self.assertEqual((report["verdict"], kinds(report)), ("failed", [*FOUND_BEFORE.get(scenario, []), kind]))
                 self.assert_points_at(report["findings"][-1], scenario)
                 again = self.report("replay", report["findings"][-1]["schedule"], status=1)
                 self.assertEqual([finding["message"] for finding in again["findings"]],

@@ -80,6 +80,8 @@ static void wake(mv_rank *rank) {
 }
 
 static void report(const mv_finding *finding) {
+    if (finding->is_sequel)
+        return;
     tally.findings++;
     tally.latest_finding = finding->kind;
 }

@@ -1,0 +1,174 @@
+/* Memory outlives MPI's use of it. The host tells of what is freed or unmapped. That a function has returned shows at
+ * the rank's next call, by its stack pointer and its return addresses. */
+#include "audit/buffers.h"
+#include "audit/loans.h"
+#include "host/process.h"
+#include "host/releases.h"
+#include "host/returns.h"
+#include "host/stacks.h"
+#include "mpi_model/observer.h"
+
+typedef struct watcher {
+    bool has_stack_in_use; /* by MPI, perhaps */
+    const mv_call *noted_in;
+    mv_returns returns; /* at the latest call that has handed MPI a part of the stack */
+} watcher;
+
+static watcher **watchers; /* NULL until a rank needs one */
+
+static mv_busy_buffer *first_buffer_within(mv_byte_range range) {
+    mv_busy_buffer *found = NULL;
+    for (size_t i = 0; !found && i < MV_COUNT_OF(mv_self->busy_buffers); i++)
+        found = mv_self->busy_buffers[i] ? mv_busy_find_within(mv_self->busy_buffers[i], range) : NULL;
+    return found;
+}
+
+static bool is_in_use(mv_byte_range range) {
+    return first_buffer_within(range) || mv_loans_meet(range);
+}
+
+static void report_loss(const mv_busy_buffer *buffer, const mv_departure *loss) {
+    mv_finding *finding = mv_finding_new(MV_BUFFER_RACE, "rank %d %s a %s buffer while it is in flight", mv_self->id,
+                                         loss->deed, mv_buffer_role(buffer));
+    MV_PUSH(finding->locations, loss->place);
+    mv_finding_at(finding, mv_self->id, "has handed the buffer over in", &buffer->request->object.origin);
+    mv_note_owner(finding, buffer);
+    mv_finding_report(finding);
+}
+
+/* After a fault a program may rightly give up what the operations that it has broken still name. */
+static void lose(mv_byte_range range, const mv_departure *loss, bool stays_writable) {
+    bool is_reported = !mv_rank_is_in_mpi(mv_self);
+    for (mv_busy_buffer *buffer; (buffer = first_buffer_within(range));) {
+        bool is_excused = mv_world.has_faults && (buffer->request->freed || buffer->request->operation->abandoned);
+        is_excused |= !buffer->request->freed && mv_is_left_to_leak_rule();
+        if (!is_reported && !is_excused)
+            report_loss(buffer, loss);
+        is_reported |= !is_excused;
+        mv_guard_lose(buffer, stays_writable || is_excused);
+    }
+    mv_loans_lose(range, loss, is_reported || mv_world.has_faults);
+}
+
+__attribute__((noinline)) static void lose_by_release(mv_byte_range range, mv_release how) {
+    static const char *const deeds[] = {[MV_FREES] = "frees", [MV_REALLOCATES] = "reallocates", [MV_UNMAPS] = "unmaps"};
+    static const char *const states[] = {
+        [MV_FREES] = "frees it here", [MV_REALLOCATES] = "reallocates it here", [MV_UNMAPS] = "unmaps it here"};
+    mv_departure loss = {deeds[how], {.rank = mv_self->id, .state = states[how]}};
+    mv_ending *trace = MV_NEW(mv_ending);
+    mv_ending_trace(trace);
+    if (mv_self->call && (trace->frame_count == 0 || trace->frames[0] == mv_self->call->origin.site)) {
+        loss.place.state = "frees it in";
+        loss.place.origin = mv_self->call->origin;
+    } else {
+        loss.place.frames = mv_copy(trace->frames, (size_t)trace->frame_count * sizeof *trace->frames);
+        loss.place.frame_count = trace->frame_count;
+    }
+    mv_free(trace);
+    lose(range, &loss, how != MV_UNMAPS);
+}
+
+static void at_release(mv_range memory, mv_release how) {
+    mv_byte_range range = {(uintptr_t)memory.start, (uintptr_t)memory.start + memory.bytes};
+    if (mv_self && is_in_use(range))
+        lose_by_release(range, how);
+}
+
+static void begin(void) {
+    watchers = NULL;
+    mv_before_release = at_release;
+    mv_loans_begin();
+}
+
+static mv_byte_range own_stack(void) {
+    uintptr_t top = (uintptr_t)mv_stack_top(mv_self->id);
+    return (mv_byte_range){top - mv_stack_bytes(mv_self->id), top};
+}
+
+/* NULL if another rank has made a call since this one was entered, or it runs on a stack of the program's making. */
+static const char *stack_pointer_at_entry(mv_byte_range stack) {
+    const char *pointer = mv_entry_registers.stack_pointer;
+    return stack.low <= (uintptr_t)pointer && (uintptr_t)pointer < stack.high ? pointer : NULL;
+}
+
+static void watch_frames(uintptr_t low, uintptr_t high) {
+    mv_byte_range stack = own_stack();
+    if (high <= stack.low || stack.high <= low)
+        return;
+    if (!watchers)
+        watchers = MV_NEW_ARRAY(watcher *, mv_world.setup.size);
+    if (!watchers[mv_self->id])
+        watchers[mv_self->id] = MV_NEW(watcher);
+    watcher *self = watchers[mv_self->id];
+    if (self->noted_in == mv_self->call)
+        return;
+    self->has_stack_in_use = true;
+    self->noted_in = mv_self->call;
+    self->returns.count = 0;
+    if (!mv_self->call->outer && stack_pointer_at_entry(stack))
+        mv_returns_note(&self->returns, &mv_entry_registers);
+}
+
+__attribute__((noinline)) static void lose_frames(mv_byte_range dead, const mv_call *call) {
+    if (mv_is_on_own_stack())
+        lose(dead,
+             &(mv_departure){"leaves the function or block that holds",
+                             {.rank = mv_self->id, .origin = call->origin, .state = "has left it before"}},
+             false);
+}
+
+static void check_frames(const mv_call *call) {
+    watcher *self = watchers ? watchers[mv_self->id] : NULL;
+    if (!self || !self->has_stack_in_use)
+        return;
+    self->noted_in = NULL;
+    mv_byte_range stack = own_stack();
+    const char *live = stack_pointer_at_entry(stack);
+    mv_byte_range dead = {stack.low, (uintptr_t)mv_returns_prune(&self->returns, live ? live : (char *)stack.low)};
+    if (is_in_use(dead))
+        lose_frames(dead, call);
+    self->has_stack_in_use = mv_self->busy_buffers[false] || mv_self->busy_buffers[true] ||
+                             mv_self->busy_buffers[MV_FREED_SENDS] || mv_has_loans(mv_self);
+}
+
+static void take_buffer(mv_request *request, const mv_data *data, bool written) {
+    (void)written;
+    if (request->form == MV_BLOCKING || mv_data_bytes(data) == 0)
+        return;
+    mv_interval span = mv_busy_describe(data).span;
+    watch_frames(span.low, span.high);
+}
+
+static void lend(mv_request *request, const void *start, size_t bytes, const char *what) {
+    mv_loan_to_request(request, start, bytes, what);
+    watch_frames((uintptr_t)start, (uintptr_t)start + 1);
+}
+
+static bool is_programs_own(mv_function function) {
+    return function == MV_FN_WIN_CREATE || function == MV_FN_WIN_CREATE_C || function == MV_FN_WIN_ATTACH;
+}
+
+static void expose(const void *start, size_t bytes, const void *share, size_t share_bytes) {
+    (void)share, (void)share_bytes;
+    if (bytes == 0 || !is_programs_own(mv_self->call->origin.function))
+        return;
+    mv_loan_to_window(start);
+    watch_frames((uintptr_t)start, (uintptr_t)start + 1);
+}
+
+static void conceal(const void *start, size_t bytes) {
+    if (bytes > 0)
+        mv_loan_end_for_window(start);
+}
+
+const mv_observer mv_lifetime_rule = {
+    .attached = begin,
+    .call_began = check_frames,
+    .sent = mv_loans_at_send,
+    .buffer_taken = take_buffer,
+    .restarting = mv_loans_at_restart,
+    .memory_lent = lend,
+    .buffers_returned = mv_loans_at_return,
+    .exposed = expose,
+    .concealed = conceal,
+};

@@ -1,0 +1,220 @@
+/* Of a buffer or a window only the first byte is watched: their sizes may be overstated, and that is another fault. */
+#include "audit/loans.h"
+
+#include "base/hash.h"
+#include "host/bindings.h"
+#include "mpi_model/driver.h"
+#include "mpi_model/message.h"
+#include "requests/attached_buffer.h"
+
+#include <string.h>
+
+typedef enum borrower { REQUEST, ATTACHMENT, WINDOW } borrower;
+
+typedef struct mv_loan {
+    mv_interval span;
+    borrower kind;
+    mv_request *request;
+    struct mv_loan *next_of_request;
+    const char *what;
+    mv_origin origin;
+    size_t bytes; /* that must not change */
+    uint64_t contents;
+    bool is_gone;
+    mv_departure *loss; /* that has yet to be reported */
+} loan;
+
+typedef struct lender {
+    mv_interval *loans; /* that have not gone */
+    loan *attachment;
+    uint64_t serial;
+} lender;
+
+static lender *lenders; /* NULL until there is a loan */
+
+void mv_loans_begin(void) {
+    lenders = NULL;
+}
+
+bool mv_has_loans(const mv_rank *rank) {
+    return lenders && lenders[rank->id].loans;
+}
+
+static loan *lend(borrower kind, const void *start, size_t bytes) {
+    if (!lenders)
+        lenders = MV_NEW_ARRAY(lender, mv_world.setup.size);
+    lender *own = &lenders[mv_self->id];
+    loan *self = MV_NEW(loan);
+    self->span = (mv_interval){(uintptr_t)start, (uintptr_t)start + MV_MAX(bytes, 1), .serial = own->serial++};
+    self->kind = kind;
+    self->origin = mv_self->call->origin;
+    self->bytes = bytes;
+    self->contents = bytes ? mv_hash_bytes(0, start, bytes) : 0;
+    own->loans = mv_intervals_insert(own->loans, &self->span);
+    return self;
+}
+
+static void stop_watching(loan *self, const mv_rank *rank) {
+    if (!self->is_gone)
+        lenders[rank->id].loans = mv_intervals_remove(lenders[rank->id].loans, &self->span);
+    self->is_gone = true;
+}
+
+static void end(loan *self, const mv_rank *rank) {
+    stop_watching(self, rank);
+    mv_free(self->loss);
+    mv_free(self);
+}
+
+static void attach(const void *start) {
+    if (start) {
+        loan *self = lend(ATTACHMENT, start, 0);
+        lenders[mv_self->id].attachment = self;
+    } else if (lenders && lenders[mv_self->id].attachment) {
+        end(lenders[mv_self->id].attachment, mv_self);
+        lenders[mv_self->id].attachment = NULL;
+    }
+}
+
+void mv_loan_to_request(mv_request *request, const void *start, size_t bytes, const char *what) {
+    if (!request) {
+        attach(start);
+        return;
+    }
+    if (mv_bindings.bytes > 0 && strcmp(what, "datatypes") == 0) /* MPICH's Fortran library passes its own copy */
+        return;
+    loan *self = lend(REQUEST, start, bytes);
+    self->request = request;
+    self->what = what;
+    self->next_of_request = request->loans;
+    request->loans = self;
+}
+
+void mv_loan_to_window(const void *start) {
+    lend(WINDOW, start, 0);
+}
+
+static bool is_window(mv_interval *span, void *unused) {
+    (void)unused;
+    return MV_CONTAINER(span, loan, span)->kind == WINDOW;
+}
+
+void mv_loan_end_for_window(const void *start) {
+    uintptr_t low = (uintptr_t)start;
+    mv_interval *span = lenders ? mv_intervals_find(lenders[mv_self->id].loans, low, low + 1, is_window, NULL) : NULL;
+    if (span)
+        end(MV_CONTAINER(span, loan, span), mv_self);
+}
+
+static mv_finding *finding_for_request(const loan *self, const char *deed) {
+    mv_finding *finding = mv_finding_new(MV_BUFFER_RACE, "rank %d %s the %s of %s while MPI needs %s", mv_self->id,
+                                         deed, self->what, mv_origin_name(&self->origin), self->bytes ? "them" : "it");
+    mv_finding_at(finding, mv_self->id, self->bytes ? "hands them over in" : "hands it over in", &self->origin);
+    if (self->request->form == MV_PERSISTENT)
+        mv_finding_note(finding, "each start of a persistent request uses the memory that the request was made with");
+    else
+        mv_finding_note(finding, "a library may read the arrays of a collective until its request is complete");
+    return finding;
+}
+
+static mv_finding *finding_for(const loan *self, const char *deed) {
+    if (self->kind == REQUEST)
+        return finding_for_request(self, deed);
+    bool is_window = self->kind == WINDOW;
+    mv_finding *finding =
+        mv_finding_new(MV_BUFFER_RACE, "rank %d %s %s", mv_self->id, deed,
+                       is_window ? "memory that is still in a window" : "the buffer that is attached");
+    mv_finding_at(finding, mv_self->id, "hands it over in", &self->origin);
+    if (!is_window)
+        mv_finding_help(finding, "call MPI_Buffer_detach first; it waits until the messages have left the buffer");
+    else if (self->origin.function == MV_FN_WIN_ATTACH)
+        mv_finding_help(finding, "call MPI_Win_detach first, once the other ranks are done with the memory");
+    else
+        mv_finding_help(finding, "call MPI_Win_free first; it waits until all ranks are done with the window");
+    return finding;
+}
+
+/* `use` may be NULL. */
+static void report_loss(const loan *self, const mv_departure *loss, const char *state, const mv_origin *use) {
+    mv_finding *finding = finding_for(self, loss->deed);
+    MV_PUSH(finding->locations, finding->locations.items[0]);
+    finding->locations.items[0] = loss->place;
+    if (use)
+        mv_finding_at(finding, mv_self->id, state, use);
+    mv_finding_report(finding);
+}
+
+static void compare(mv_request *request, const mv_call *call) {
+    for (loan *self = request->loans; self; self = self->next_of_request) {
+        if (self->is_gone || !self->bytes || mv_hash_bytes(0, (void *)self->span.low, self->bytes) == self->contents)
+            continue;
+        mv_finding *finding = finding_for_request(self, "changes");
+        mv_finding_at(finding, mv_self->id, "has changed them before", &call->origin);
+        mv_finding_report(finding);
+        stop_watching(self, mv_self);
+    }
+}
+
+/* The start would read or write what has taken the memory's place, which may be this very call. */
+void mv_loans_at_restart(mv_request *request, const mv_call *call) {
+    for (const loan *self = request->loans; self; self = self->next_of_request) {
+        if (self->loss) {
+            report_loss(self, self->loss, "starts the request in", &call->origin);
+            if (!self->bytes)
+                mv_the_driver.halt();
+        }
+    }
+    compare(request, call);
+}
+
+void mv_loans_at_return(mv_request *request, const mv_call *call) {
+    if (request->loans && call && request->active && !request->reported && !mv_world.has_faults)
+        compare(request, call);
+    while (request->loans && request->form != MV_PERSISTENT) {
+        loan *self = request->loans;
+        request->loans = self->next_of_request;
+        end(self, request->rank);
+    }
+}
+
+void mv_loans_at_send(const mv_message *message) {
+    const loan *self = message->mode == MV_BUFFERED && lenders ? lenders[message->sender->id].attachment : NULL;
+    if (self && self->loss)
+        report_loss(self, self->loss, "sends through it with", &message->origin);
+}
+
+static bool is_any(mv_interval *span, void *unused) {
+    (void)span, (void)unused;
+    return true;
+}
+
+static loan *first_within(mv_byte_range range) {
+    mv_interval *span =
+        lenders ? mv_intervals_find(lenders[mv_self->id].loans, range.low, range.high, is_any, NULL) : NULL;
+    return span ? MV_CONTAINER(span, loan, span) : NULL;
+}
+
+bool mv_loans_meet(mv_byte_range range) {
+    return first_within(range) != NULL;
+}
+
+bool mv_is_left_to_leak_rule(void) {
+    return mv_self->call && mv_self->call->origin.function == MV_FN_FINALIZE;
+}
+
+void mv_loans_lose(mv_byte_range range, const mv_departure *loss, bool is_reported) {
+    for (loan *self; (self = first_within(range));) {
+        const mv_origin *send = self->kind == ATTACHMENT ? mv_attached_buffer_user(mv_self) : NULL;
+        bool is_in_use =
+            self->kind == REQUEST ? self->request->active && !self->request->reported : self->kind == WINDOW || send;
+        if (!is_in_use)
+            self->loss = mv_copy(loss, sizeof *loss);
+        else if (!is_reported && (send || !mv_is_left_to_leak_rule()))
+            report_loss(self, loss, "may still have a message in it from", send);
+        is_reported |= is_in_use;
+        if (self->kind == WINDOW)
+            end(self, mv_self);
+        else
+            stop_watching(self, mv_self);
+    }
+}

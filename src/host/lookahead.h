@@ -1,0 +1,22 @@
+/* Follows the running copy's next instructions on the emulator, to see whether it is going to use certain memory. */
+#ifndef MV_LOOKAHEAD_H
+#define MV_LOOKAHEAD_H
+
+#include "host/registers.h"
+
+#include <stddef.h>
+
+typedef bool mv_watch_test(uintptr_t address, size_t bytes);
+
+typedef struct mv_outlook {
+    /* NULL, or an address just inside an instruction that is sure to run and to load watched bytes, whose value is then
+     * stored, passed on or branched on. A compiler may load what the source does not, but it never uses that. */
+    const void *site;
+    uintptr_t address;
+    bool is_clear; /* nothing that is watched is loaded before the next call of this library */
+} mv_outlook;
+
+/* From the return, with 0, of the call that it has entered with these registers. */
+mv_outlook mv_look_ahead(const mv_registers *entry, mv_watch_test *is_watched);
+
+#endif

@@ -1,0 +1,3 @@
+#include "host/releases.h"
+
+void (*mv_before_release)(mv_range range, mv_release how);

@@ -1,0 +1,12 @@
+/* Memory that a copy gives back. */
+#ifndef MV_RELEASES_H
+#define MV_RELEASES_H
+
+#include "host/images.h"
+
+typedef enum mv_release { MV_FREES, MV_REALLOCATES, MV_UNMAPS } mv_release;
+
+/* NULL, or hears that the running copy is about to give this up. */
+extern void (*mv_before_release)(mv_range range, mv_release how);
+
+#endif

@@ -1,0 +1,90 @@
+"""Memory that goes, or is used, while MPI has it."""
+import re
+
+from harness import SOURCE, Case, by_rank, program
+
+GOES = "rank . leaves the function or block that holds"
+CHANGES_SEND = "rank 0 changes a send buffer"
+CHANGES_RECEIVE = "rank . changes a receive buffer"
+LOADS = "rank . loads from a receive buffer"
+FAULTS = {
+    "frees": "frees a send buffer", "reallocates": "reallocates a receive buffer", "frees_mem": "frees a receive buffer",
+    "unmaps": "unmaps a send buffer", "frees_between": "frees a send buffer", "returns": f"{GOES} a send buffer",
+    "returns_and_descends": f"{GOES} a send buffer", "puts_from_frame": f"{GOES} a send buffer",
+    "forgets_send": "frees a send buffer", "refills_forgotten": CHANGES_SEND, "answers_in_place": CHANGES_SEND,
+    "forgets_receive": CHANGES_RECEIVE, "frees_counts": "rank 0 frees the counts of MPI_Igatherv",
+    "changes_datatypes": "changes the datatypes of MPI_Ialltoallw", "restarts": "changes the displacements",
+    "starts_after_free": "frees the buffer of MPI_Send_init", "frees_partition": "frees the buffer of MPI_Psend_init",
+    "frees_attached": "frees the buffer that is attached", "frees_window": "frees memory that is still in a window",
+    "leaves_window": f"{GOES} memory that is still in a window", "stores_old_value": CHANGES_RECEIVE,
+    "prints_early": LOADS, "adds_early": LOADS, "branches_on_get": LOADS, "forwards_early": "sends what it has copied",
+    "stores_into_huge": CHANGES_RECEIVE,
+}
+ALWAYS_RIGHT = ["outlives_helpers", "cancels_and_forgets", "keeps_what_is_not_written", "reads_what_is_its_own"]
+
+FORTRAN = """program rows
+  use mpi
+  integer, allocatable :: grid(:, :)
+  integer :: rank, request, error, got(4)
+  call MPI_Init(error)
+  call MPI_Comm_rank(MPI_COMM_WORLD, rank, error)
+  allocate(grid(4, 4), source=rank)
+  if (command_argument_count() > 0) then
+    call MPI_Isend(grid(1, :), 4, MPI_INTEGER, 1 - rank, 0, MPI_COMM_WORLD, request, error)
+  else
+    call MPI_Isend(grid(:, 1), 4, MPI_INTEGER, 1 - rank, 0, MPI_COMM_WORLD, request, error)
+  end if
+  call MPI_Recv(got, 4, MPI_INTEGER, 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE, error)
+  call MPI_Wait(request, MPI_STATUS_IGNORE, error)
+  call MPI_Finalize(error)
+end program
+"""
+
+
+def lines_of(scenario):
+    lines = (SOURCE / "tests/programs/in_flight.c").read_text().splitlines()
+    return {number for number, line in enumerate(lines, 1) if re.search(rf"; +/\*.* {scenario} .*\*/$|\) +/\* {scenario} \*/$", line)}
+
+
+class InFlight(Case):
+    def findings(self, *words, status, binary=None):
+        return self.report("check", "-np", 2, "--profile", "standard", binary or program("in_flight"), *words,
+                           status=status)["findings"]
+
+    def test_each_fault_is_found_at_its_lines(self):
+        for scenario, message in FAULTS.items():
+            with self.subTest(scenario):
+                finding, = self.findings(scenario, "wrong", status=1)
+                self.assertEqual(finding["kind"], "buffer-race")
+                self.assertRegex(finding["message"], message)
+                self.assertEqual({place["line"] for place in finding["locations"]}, lines_of(scenario))
+
+    def test_the_mended_programs_are_verified(self):
+        for scenario in [*FAULTS, *ALWAYS_RIGHT, "asserts_on_old_value"]:
+            with self.subTest(scenario):
+                self.assertEqual(self.findings(scenario, status=0), [])
+
+    def test_a_load_replays(self):
+        finding, = self.findings("prints_early", "wrong", status=1)
+        self.assertIn(finding["message"], self.mpiverse("replay", finding["schedule"], status=1).stderr)
+
+    def test_an_assertion_on_a_pattern_points_at_the_receive(self):
+        finding, = self.findings("asserts_on_old_value", "wrong", status=1)
+        self.assertEqual(finding["kind"], "assertion")
+        self.assertEqual({place["line"] for place in finding["locations"]}, lines_of("asserts_on_old_value"))
+
+    def test_a_freed_receive_that_nothing_confirms_is_a_warning(self):
+        finding, = self.findings("never_learns", status=0)
+        self.assertEqual((finding["severity"], finding["kind"]), ("warning", "leak"))
+        self.assertEqual({finding["locations"][0]["line"]}, lines_of("never_learns"))
+
+    def test_run_lays_no_pattern(self):
+        printed = self.mpiverse("run", "-np", 2, program("in_flight"), "shows_old_value").stdout
+        self.assertEqual(by_rank(printed), {0: ["8"], 1: ["8"]})
+
+    def test_the_copy_of_a_fortran_section_goes_after_the_call(self):
+        self.call("mpif90.mpich", "-g", self.write("rows.f90", FORTRAN), "-o", "rows")
+        self.assertEqual(self.findings(status=0, binary="./rows"), [])
+        finding, = self.findings("strided", status=1, binary="./rows")
+        self.assertIn("frees a send buffer", finding["message"])
+        self.assertEqual({place["line"] for place in finding["locations"]}, {9})
