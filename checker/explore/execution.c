@@ -11,6 +11,7 @@
 #include "checker/inject/deaths.h"
 #include "checker/inject/delays.h"
 #include "checker/inject/faults.h"
+#include "checker/inject/late_waits.h"
 #include "checker/inject/transfers.h"
 #include "checker/machine/clocks.h"
 #include "checker/machine/traits.h"
@@ -312,6 +313,11 @@ static const mv_ordering ordering = {
     .hastens = mv_choose_to_hasten,
     .overtaken = mv_note_overtaken,
     .too_late = mv_note_too_late,
+    .await_loosely = mv_await_loosely,
+    .follow = mv_follow_news,
+    .suppose = mv_suppose_news,
+    .defers_lock = mv_choose_to_defer_lock,
+    .lock_matters = mv_note_that_lock_matters,
     .give_way = mv_memory_give_way,
 };
 
@@ -411,8 +417,8 @@ static bool end_standstill(void) {
         (mv_schedule_is_followed() && mv_memory_notice_stores()))
         return true;
     mv_schedule_give_up();
-    return settle_inboxes() || mv_choose_next() || release_sender() || mv_resume_retries() || resume_loops() ||
-           mv_resume_finalized();
+    return settle_inboxes() || mv_choose_next() || release_sender() || mv_resume_retries() || mv_leave_loose_wait() ||
+           resume_loops() || mv_resume_finalized();
 }
 
 static mv_execution_end run_ranks(void) {

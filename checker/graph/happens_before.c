@@ -50,6 +50,8 @@ bool mv_event_precedes(int earlier, int later) {
         return false;
     mv_past_begin();
     mv_past_add(later, earlier);
+    if (!mv_past_holds(earlier))
+        mv_events.unordered = (__typeof__(mv_events.unordered)){earlier, later, mv_events.events.count};
     return mv_past_holds(earlier);
 }
 

@@ -24,6 +24,9 @@ typedef struct mv_graph {
     MV_ARRAY(int) causes;
     MV_ARRAY(int) to_visit;
     unsigned walks;
+    struct {
+        int earlier, later, event_count;
+    } unordered; /* the latest no of mv_event_precedes, for a finding's explanation */
 } mv_graph;
 
 extern mv_graph mv_events;

@@ -311,7 +311,8 @@ void mv_trace_answer(mv_call_record *call, int wait_index) {
     for (const mv_entry *entry = wait->entries; entry < wait->entries + wait->count; entry++) {
         if (!entry->chosen || !entry->op || entry->interrupted)
             continue;
-        mv_event_add_cause(entry->op->done);
+        if (!entry->op->is_loose || entry->op->abandoned)
+            mv_event_add_cause(entry->op->done);
         if (entry->op->observed == MV_NEVER)
             entry->op->observed = call->returned;
     }

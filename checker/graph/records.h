@@ -70,6 +70,7 @@ struct mv_op_record {
     int done;         /* from here on a library may complete it */
     bool failed, cancelled;
     bool unbuffered; /* a send that waits for its match, or a collective that waits for all */
+    bool is_loose;   /* the return of its wait does not follow it; see inject/late_waits.h */
 
     mv_mailbox *mailbox;
     mv_envelope envelope; /* of a receive, the pattern */
@@ -184,6 +185,7 @@ typedef struct mv_thread {
     struct mv_poller *poller;
     struct mv_first_poll *first_poll;
     struct mv_onlooker *onlooker;
+    int supposed;      /* see mv_ordering.suppose */
     mv_map poll_sites; /* a set of return addresses */
     bool keeps_order;  /* its messages do not overtake, whatever the hints */
     bool is_aborting;  /* see inject/transfers.h */
@@ -233,6 +235,17 @@ typedef struct mv_overtaking {
     bool passes_message; /* an older one; or else an earlier receive */
 } mv_overtaking;
 
+/* See inject/late_waits.h for these two. */
+typedef struct mv_locking {
+    bool is_chosen, defers;
+    int node;
+} mv_locking;
+
+typedef struct mv_deferral {
+    int rank, ops, event; /* the rank's latest before it */
+    mv_origin call;
+} mv_deferral;
+
 typedef struct mv_trace {
     mv_thread *threads;
     MV_ARRAY(mv_op_record *) ops;
@@ -247,6 +260,8 @@ typedef struct mv_trace {
     MV_ARRAY(mv_op_record *) failed_transfers;
     MV_ARRAY(mv_delay *) delays;
     MV_ARRAY(int) overtaken, missed_chances; /* tickets, and nodes */
+    mv_locking locking;
+    MV_ARRAY(mv_deferral) deferrals;
     MV_ARRAY(mv_overtaking) overtakings;
     MV_ARRAY(mv_op_record *) set_aside; /* operations that must not stay as they are, because another branch has that */
     bool is_void;                       /* a failure has been injected where it must not be */

@@ -52,6 +52,42 @@ static const char *remark_on_completion(const mv_wait_record *wait) {
     return left_pending ? "after a failure the others may be left MPI_ERR_PENDING" : NULL;
 }
 
+static void tell_early_return(story *told, int rank, const mv_origin *origin) {
+    const mv_location *last = told->count ? &told->items[told->count - 1] : NULL;
+    if (!last || last->rank != rank || last->origin.site != origin->site)
+        tell(told, rank, origin, "did not wait for the others in",
+             "only its operations on the window have to, so the call is no barrier");
+}
+
+/* The call that would have ordered the two things that have just been found to be in no order. */
+static void tell_loose_wait(story *told, mv_finding_kind kind) {
+    int earlier = mv_events.unordered.earlier, later = mv_events.unordered.later;
+    if (mv_events.unordered.event_count != mv_events.events.count ||
+        (kind != MV_MPI_ERROR && kind != MV_RMA_RACE && kind != MV_RMA_EPOCH && kind != MV_FILE_RACE))
+        return;
+    for (int i = mv_run.ops.count - 1; i >= 0; i--) {
+        const mv_op_record *op = mv_run.ops.items[i];
+        if (op->is_loose && mv_event_precedes(op->observed, later) && mv_event_precedes(earlier, op->done)) {
+            tell_early_return(told, op->rank, &op->origin);
+            return;
+        }
+    }
+}
+
+/* Each place once. */
+static void tell_deferrals(story *told, const mv_reach *reach) {
+    int first = told->count;
+    for (int i = 0; i < mv_run.deferrals.count; i++) {
+        const mv_deferral *each = &mv_run.deferrals.items[i];
+        int known = first;
+        while (known < told->count && told->items[known].origin.site != each->call.site)
+            known++;
+        if (known == told->count && known - first < MOST_SHOWN && mv_reach_holds(reach, each->event))
+            tell(told, each->rank, &each->call, "did not hold the lock yet after",
+                 "another rank's lock need not be taken until an operation on that rank completes");
+    }
+}
+
 static void tell_call(story *told, const mv_call_record *call) {
     if (call->kind == MV_CANCELLING) {
         const mv_op_record *op = call->cancelled;
@@ -64,7 +100,9 @@ static void tell_call(story *told, const mv_call_record *call) {
     bool had_no_say = call->certain && call->kind != MV_INSISTING && call->kind != MV_POLLING;
     if (call->in_cycle || had_no_say)
         return;
-    if (call->answered < 0) {
+    if (call->answered < 0 && call->kind == MV_WAITING) {
+        tell_early_return(told, call->rank, &wait->origin);
+    } else if (call->answered < 0) {
         if (wait->exposure.peer == MV_EVERY_MEMBER) /* only a listening for deaths */
             return;
         if (!last || last->rank != call->rank || last->origin.site != wait->origin.site)
@@ -108,8 +146,10 @@ static void tell_overtakings(story *told, const mv_reach *reach) {
     }
 }
 
-static void tell_injections(const mv_reach *reach) {
+static void tell_injections(const mv_finding *finding, const mv_reach *reach) {
     story told = {0};
+    tell_loose_wait(&told, finding->kind);
+    tell_deferrals(&told, reach);
     for (const mv_death *death = mv_run.deaths.items; death < mv_run.deaths.items + mv_run.deaths.count; death++)
         if (mv_world.ranks[death->rank].dead && mv_reach_holds(reach, death->event))
             tell(&told, death->rank, &death->call, "died in", "injected by --fail-ranks");
@@ -139,7 +179,7 @@ void mv_explain(const mv_finding *finding, const mv_reach *reach) {
     const mv_op_record **taken_at = mv_wildcard_matches(), **abandoned_at = mv_abandonments();
     story told = {0};
     tell_machine();
-    tell_injections(reach);
+    tell_injections(finding, reach);
     mv_past_begin();
     for (const mv_location *at = finding->locations.items;
          !reach && at < finding->locations.items + finding->locations.count; at++)

@@ -35,6 +35,8 @@ static void send_lines_for_call(const mv_call_record *call) {
             SEND_LINE(MV_LINE_CANCEL, call->rank, call->cancelled->number, call->cancelled->resolved == call->returned);
         return;
     }
+    if (call->answered < 0 && call->kind == MV_WAITING)
+        SEND_LINE(MV_LINE_LEAVE, call->rank, call->number);
     if (call->answered < 0)
         return;
     const mv_wait_record *wait = call->waits[call->answered];
@@ -77,6 +79,9 @@ static void send_injections(const mv_reach *reach) {
         if (mv_reach_holds(reach, delay->event))
             SEND_LINE(MV_LINE_POSTPONE, delay->rank, delay->number, delay->is_hastened ? delay->chances.count : 0);
     }
+    for (int i = 0; i < mv_run.deferrals.count; i++)
+        if (mv_reach_holds(reach, mv_run.deferrals.items[i].event))
+            SEND_LINE(MV_LINE_DEFER, mv_run.deferrals.items[i].rank, mv_run.deferrals.items[i].ops);
     for (int i = 0; i < mv_run.preferences.count; i++)
         if (mv_reach_holds(reach, mv_run.preferences.items[i].event))
             SEND_LINE(MV_LINE_OTHER, mv_run.preferences.items[i].rank, mv_run.preferences.items[i].calls);

@@ -36,14 +36,19 @@ bool mv_memory_precedes(int moment, int later) {
     return mv_event_precedes(mv_events.events.items[moment].next_of_rank, later);
 }
 
-bool mv_memory_is_past(int moment) {
-    uintptr_t known = (uintptr_t)mv_map_get(&own_onlooker()->known, (uint64_t)moment),
-              not_yet = 2 + (uintptr_t)mv_memory_moment();
+static bool is_before(int moment, uint64_t key, int later) {
+    uintptr_t known = (uintptr_t)mv_map_get(&own_onlooker()->known, key), not_yet = 2 + (uintptr_t)later;
     if (known != 1 && known != not_yet) {
-        known = mv_memory_precedes(moment, mv_memory_moment()) ? 1 : not_yet;
-        mv_map_put(&own_onlooker()->known, (uint64_t)moment, (void *)known);
+        known = mv_memory_precedes(moment, later) ? 1 : not_yet;
+        mv_map_put(&own_onlooker()->known, key, (void *)known);
     }
     return known == 1;
+}
+
+bool mv_memory_is_past(int moment) {
+    int supposed = mv_run.threads[mv_self->id].supposed;
+    return is_before(moment, mv_pair_key(0, moment), mv_memory_moment()) ||
+           (supposed && is_before(moment, mv_pair_key(supposed, moment), supposed));
 }
 
 void mv_memory_leaves_order_open(void) {

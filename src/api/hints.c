@@ -1,7 +1,7 @@
 /* The hints of communicators and windows. */
 #include "api/info.h"
 #include "mpi_model/annex.h"
-#include "rma/window.h"
+#include "rma/lifetime.h"
 
 #include <string.h>
 
@@ -103,7 +103,10 @@ int mv_api_comm_get_info(mv_call *call, MPI_Comm comm, MPI_Info *info_used) {
 
 int mv_api_win_set_info(mv_call *call, MPI_Win win, MPI_Info info) {
     mv_window *found;
-    return mv_check_window(call, win, &found) ? set_hints(call, win, info) : call->error;
+    if (!mv_check_window(call, win, &found) || set_hints(call, win, info) != MPI_SUCCESS)
+        return call->error;
+    mv_window_take_hints(found, mv_info_of(call, info));
+    return MPI_SUCCESS;
 }
 
 int mv_api_win_get_info(mv_call *call, MPI_Win win, MPI_Info *info_used) {

@@ -133,7 +133,7 @@ int mv_api_win_fence(mv_call *call, int assertions, MPI_Win win) {
 }
 
 static int open_with_group(mv_call *call, MPI_Group group, int assertions, int allowed, MPI_Win win,
-                           int (*open)(mv_call *, mv_window *, const int *, int)) {
+                           int (*open)(mv_call *, mv_window *, const int *, int, int)) {
     mv_window *window;
     mv_group *peers;
     if (!mv_check_window(call, win, &window) || !mv_check_group(call, "group", group, &peers) ||
@@ -145,7 +145,7 @@ static int open_with_group(mv_call *call, MPI_Group group, int assertions, int a
         if (ranks[i] == MPI_UNDEFINED)
             error = mv_fail(call, MPI_ERR_GROUP, "rank %d of group is not a member of win", i);
     }
-    error = error ? error : open(call, window, ranks, peers->size);
+    error = error ? error : open(call, window, ranks, peers->size, assertions);
     mv_free(ranks);
     return error;
 }

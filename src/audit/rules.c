@@ -14,6 +14,7 @@
     X(mv_collective_rule, MV_STRICT)     \
     X(mv_race_rule, MV_STRICT)           \
     X(mv_epoch_rule, MV_STRICT)          \
+    X(mv_window_promise_rule, MV_STRICT) \
     X(mv_window_memory_rule, MV_STRICT)  \
     X(mv_unfreed_window_rule, MV_STRICT) \
     X(mv_limit_rule, MV_STRICT)          \

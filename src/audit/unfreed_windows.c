@@ -8,11 +8,12 @@
 static void report_open_epoch(const mv_call *call, const mv_window *window, bool only_warns) {
     if (!mv_epoch_closer(window))
         return;
-    bool is_exposed = mv_window_part(window, window->comm->rank)->is_exposed;
+    const mv_part_of_window *part = mv_window_part(window, window->comm->rank);
     mv_finding *finding = mv_finding_new(MV_RMA_EPOCH, "rank %d calls %s while an epoch of a window is still open",
                                          call->rank->id, mv_origin_name(&call->origin));
     finding->warning = only_warns;
-    mv_finding_at(finding, call->rank->id, "has opened it in", is_exposed ? &window->exposing : &window->accessing);
+    mv_finding_at(finding, call->rank->id, "has opened it in",
+                  part->is_exposed ? &part->post.origin : &window->accessing);
     mv_finding_at(finding, call->rank->id, "calls", &call->origin)->aside = true;
     mv_finding_help(finding, "close it with %s, and then call MPI_Win_free", mv_epoch_closer(window));
     mv_finding_report(finding);

@@ -14,6 +14,7 @@ struct mv_inbox;
 struct mv_meeting;
 struct mv_operation;
 struct mv_request;
+struct mv_target;
 struct mv_terms;
 struct mv_window;
 
@@ -80,9 +81,16 @@ typedef struct mv_observer {
     /* Its own memory is in a window from now on, or with `share` that of all, of which this part is its own. */
     void (*exposed)(const void *start, size_t bytes, const void *share, size_t share_bytes);
     void (*concealed)(const void *start, size_t bytes);
-    /* It has locked that member's part, or has posted its own. */
-    void (*epoch_opened)(const struct mv_window *window, int member);
+    /* It has given the window hints, when it joined or later. */
+    void (*hinted)(const struct mv_window *window);
+    /* It is about to lock a member's part, to post its own, or to fence. */
+    void (*locking)(const struct mv_window *window, const struct mv_target *target);
+    void (*posting)(const struct mv_window *window, int assertions);
     void (*fencing)(const struct mv_call *call, const struct mv_window *window, int assertions);
+    /* Its MPI_Win_start, which began at that moment, has found the member's post. */
+    void (*started)(const struct mv_window *window, int member, int assertions, int moment);
+    /* A put or an accumulate sets out for a target that has opened its epoch. */
+    void (*writing)(const struct mv_window *window, const struct mv_target *target);
     /* A put, a get or an accumulate is to move data between the origin and the target. */
     void (*moving)(const struct mv_call *call, const mv_data *from, const mv_data *to);
     /* Its arguments are valid, and `remote` is not empty. */

@@ -33,6 +33,7 @@ static const mv_profile profiles[] = {
      .exscan_needs_two_buffers = true,
      .falls_back_on_world = true,
      .keeps_one_point = true,
+     .waits_in_window_calls = true,
      .waitall_writes_success = true},
     {.name = "openmpi",
      .waitall = MV_RETURNS,
@@ -44,6 +45,7 @@ static const mv_profile profiles[] = {
      .comms = {65532, "Open MPI has room for"},
      .reorders_dist_graphs = true,
      .counts_pairs_whole = true,
+     .waits_in_window_calls = true,
      .waitall_writes_success = true,
      .handler_gets_cause = true},
 };

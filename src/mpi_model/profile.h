@@ -49,6 +49,7 @@ typedef struct mv_profile {
     bool counts_pairs_whole;       /* a predefined pair is one element, unless it is part of a derived type */
     bool falls_back_on_world;      /* where no error handler has been set, that of MPI_COMM_WORLD applies */
     bool handler_gets_cause;       /* an error handler sees the failed request's code, not MPI_ERR_IN_STATUS */
+    bool waits_in_window_calls;    /* wherever it may: in making a window, a fence, MPI_Win_start and a lock */
 } mv_profile;
 
 /* NULL if there is none of that name. */

@@ -23,6 +23,15 @@ typedef struct mv_ordering {
     void (*overtaken)(int ticket);
     /* The delayed operation can no longer go before one that has taken effect at that moment. */
     void (*too_late)(const struct mv_delay *delay, int moment);
+    /* Waits for an operation of a gate; see gates.h. False if the call is to return without it. Otherwise the rank may
+     * not follow the operation yet, and then *news is set. The rank can come to follow that; or until it supposes 0,
+     * is_past can answer as if it did. */
+    bool (*await_loosely)(struct mv_operation *operation, int *news);
+    void (*follow)(int news);
+    void (*suppose)(int news);
+    /* Shall the running rank take a lock only when it needs it? And the program could tell; see locks.h. */
+    bool (*defers_lock)(void);
+    void (*lock_matters)(void);
     /* The running rank may be in a loop that ends only when another has changed some memory. */
     void (*give_way)(void);
 } mv_ordering;

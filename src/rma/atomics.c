@@ -98,7 +98,7 @@ static bool must_stay_behind(const mv_atomic_turn *turn, const unsettled *other)
 static void look_for_overtaking(const mv_atomic_turn *turn) {
     const unsettled *all = turn->queue->unsettled.items;
     for (const unsettled *each = all; each < all + turn->queue->unsettled.count; each++) {
-        if (turn->commutes && each->access->commutes_as)
+        if (turn->commutes && each->access->commutes_as == turn->atomicity.op)
             continue;
         if (turn->delay && !must_stay_behind(turn, each) && mv_the_driver.ordering->is_past(each->issued))
             mv_the_driver.ordering->too_late(turn->delay, each->issued);

@@ -6,6 +6,7 @@
 #include "mpi_model/observer.h"
 #include "requests/transfer.h"
 #include "rma/atomics.h"
+#include "rma/locks.h"
 #include "rma/operations.h"
 #include "rma/protocol.h"
 
@@ -54,36 +55,29 @@ static void complete_accesses(mv_accesses *accesses) {
         mv_access_complete(accesses->items[accesses->count - 1]);
 }
 
-static void flush(mv_call *call, mv_target *target, bool only_locally) {
+static void flush(mv_call *call, mv_window *window, mv_target *target, bool only_locally) {
+    mv_rma_reach(call, window, target, only_locally);
     mv_effects_complete(target, only_locally);
     mv_rma_complete_locally(call, target);
     if (!only_locally)
         complete_accesses(&target->writes);
 }
 
-static void take_lock(mv_window *window, mv_target *target, int lock_type, bool checks) {
-    if (checks)
-        mv_the_driver.rma->lock(&mv_window_part(window, target->rank)->lock, window, target->rank,
-                                lock_type == MPI_LOCK_EXCLUSIVE);
-    target->lock_type = lock_type;
-    target->holds_lock = checks;
-    if (target->rank == MPI_PROC_NULL)
-        return;
-    mv_window_part(window, target->rank)->lockers++;
-    MV_NOTIFY(epoch_opened, window, target->rank);
-}
-
 static void give_lock(mv_call *call, mv_window *window, mv_target *target) {
-    flush(call, target, false);
+    flush(call, window, target, false);
     if (target->rank == window->comm->rank)
         mv_atomics_note_writes(window, target->rank);
-    if (target->holds_lock)
-        mv_the_driver.rma->unlock(mv_window_part(window, target->rank)->lock, window, target->rank,
-                                  target->lock_type == MPI_LOCK_EXCLUSIVE);
-    if (target->lock_type && target->rank != MPI_PROC_NULL)
-        mv_window_part(window, target->rank)->lockers--;
-    target->lock_type = 0;
-    target->holds_lock = false;
+    mv_lock_close(window, target);
+}
+
+static int now(void) {
+    return mv_the_driver.ordering ? mv_the_driver.ordering->moment() : 0;
+}
+
+/* Before an epoch of another kind than a fence's. */
+static void pass_gates(mv_call *call, mv_window *window) {
+    mv_gate_pass(call, &window->creation);
+    mv_gate_pass(call, &window->fence);
 }
 
 static int fail_active(mv_call *call, const char *opener) {
@@ -98,7 +92,11 @@ int mv_epoch_admit(mv_call *call, mv_window *window, int rank, bool has_request)
     mv_target *target = mv_window_target(window, rank);
     bool is_nobody = rank == MPI_PROC_NULL;
     if (window->is_locked_all && !target->lock_type && !is_nobody)
-        take_lock(window, target, MPI_LOCK_SHARED, window->checks_locks);
+        mv_lock_open(window, target, MPI_LOCK_SHARED, window->checks_locks);
+    if (!mv_gate_is_open(&window->creation))
+        mv_gate_pass(call, &window->creation);
+    if (window->flavor == MPI_WIN_FLAVOR_DYNAMIC && !mv_gate_is_open(mv_rma_gate(window, target)))
+        mv_gate_pass(call, mv_rma_gate(window, target)); /* the target may attach the memory until then */
     if (is_nobody ? is_passive(window) || window->is_started
                   : target->lock_type || (target->is_started && !has_request)) {
         if (window->is_fenced && !window->intruder)
@@ -109,6 +107,7 @@ int mv_epoch_admit(mv_call *call, mv_window *window, int rank, bool has_request)
         return fail_active(call, window->is_started ? "MPI_Win_start" : "MPI_Win_fence");
     if (is_passive(window) || window->is_started)
         return mv_fail(call, MPI_ERR_RMA_SYNC, "the epoch that is open does not include rank %d", rank);
+    window->fence_only_opens &= !window->intruder; /* this error says enough */
     if (!window->is_fenced || window->intruder)
         return mv_fail(call, MPI_ERR_RMA_SYNC, "no epoch is open; call %s first",
                        has_request ? "MPI_Win_lock or MPI_Win_lock_all"
@@ -125,13 +124,21 @@ int mv_epoch_fence(mv_call *call, mv_window *window, int assertions) {
     if (!window->is_in_fence && mv_epoch_require_closed(call, window) != MPI_SUCCESS)
         return call->error;
     MV_NOTIFY(fencing, call, window, assertions);
+    window->fence_only_opens = !window->is_fenced || assertions & MPI_MODE_NOPRECEDE;
+    if (!window->fence_only_opens)
+        pass_gates(call, window);
     EACH_TARGET (target, window)
-        flush(call, target, false);
+        flush(call, window, target, false);
     mv_free(window->intruder);
     window->intruder = NULL;
     window->is_in_fence = false;
     window->is_fenced = !(assertions & MPI_MODE_NOSUCCEED);
-    return mv_window_barrier(call, window, MV_FN_WIN_FENCE);
+    window->fences++;
+    own_part(window)->fences[window->fences % 2] = (mv_opening){window->fences, assertions, now(), call->origin};
+    mv_plan *plan = mv_window_barrier(call, window, MV_FN_WIN_FENCE);
+    mv_terms_require_flag(mv_plan_terms(plan), "the assertion MPI_MODE_NOPRECEDE", assertions & MPI_MODE_NOPRECEDE);
+    mv_terms_require_flag(mv_plan_terms(plan), "the assertion MPI_MODE_NOSUCCEED", assertions & MPI_MODE_NOSUCCEED);
+    return mv_gate_launch(call, window->fence_only_opens ? mv_window_gate(window, &window->fence) : NULL, plan);
 }
 
 static mv_transfer signal_with(const mv_window *window, int peer, int tag) {
@@ -155,12 +162,13 @@ static mv_request *expect_signal(mv_call *call, const mv_window *window, int pee
     return receive;
 }
 
-int mv_epoch_post(mv_call *call, mv_window *window, const int *ranks, int count) {
+int mv_epoch_post(mv_call *call, mv_window *window, const int *ranks, int count, int assertions) {
     if (own_part(window)->is_exposed || window->is_in_fence)
         return fail_open(call, own_part(window)->is_exposed ? "MPI_Win_wait" : "MPI_Win_fence");
+    pass_gates(call, window);
+    MV_NOTIFY(posting, window, assertions);
     own_part(window)->is_exposed = true;
-    window->exposing = call->origin;
-    MV_NOTIFY(epoch_opened, window, window->comm->rank);
+    own_part(window)->post = (mv_opening){own_part(window)->post.count + 1, assertions, now(), call->origin};
     for (int i = 0; i < count; i++) {
         MV_PUSH(window->completions, expect_signal(call, window, ranks[i], COMPLETED));
         signal_to(call, window, ranks[i], POSTED);
@@ -168,16 +176,19 @@ int mv_epoch_post(mv_call *call, mv_window *window, const int *ranks, int count)
     return MPI_SUCCESS;
 }
 
-int mv_epoch_start(mv_call *call, mv_window *window, const int *ranks, int count) {
+int mv_epoch_start(mv_call *call, mv_window *window, const int *ranks, int count, int assertions) {
     if (closer_of(window))
         return fail_open(call, closer_of(window));
     window->is_started = true;
     window->accessing = call->origin;
-    for (int i = 0; i < count; i++) {
-        mv_request *posted = expect_signal(call, window, ranks[i], POSTED);
-        mv_await_one(posted->operation);
-        mv_request_finish(call, posted, NULL, MPI_STATUS_IGNORE);
-        mv_window_target(window, ranks[i])->is_started = true;
+    pass_gates(call, window);
+    for (int i = 0, moment = now(); i < count; i++) {
+        mv_target *target = mv_window_target(window, ranks[i]);
+        target->is_started = true;
+        if (mv_gate_await(call, mv_window_gate(window, &target->gate), expect_signal(call, window, ranks[i], POSTED)) ==
+                MPI_SUCCESS &&
+            mv_gate_is_open(&target->gate))
+            MV_NOTIFY(started, window, target->rank, assertions, moment);
     }
     return call->error;
 }
@@ -189,8 +200,10 @@ int mv_epoch_complete(mv_call *call, mv_window *window) {
     EACH_TARGET (target, window) {
         if (!target->is_started)
             continue;
+        mv_gate_pass(call, &target->gate);
+        mv_rma_reach(call, window, target, false);
         mv_effects_complete(target, false);
-        flush(call, target, true);
+        flush(call, window, target, true);
         for (; target->writes.count > 0; target->writes.count--)
             MV_PUSH(mv_window_part(window, target->rank)->until_wait, target->writes.items[target->writes.count - 1]);
         target->is_started = false;
@@ -217,6 +230,7 @@ int mv_epoch_wait(mv_call *call, mv_window *window, int *flag) {
     for (; window->completions.count > 0; window->completions.count--)
         mv_request_finish(call, window->completions.items[window->completions.count - 1], NULL, MPI_STATUS_IGNORE);
     complete_accesses(&own_part(window)->until_wait);
+    own_part(window)->waited = now();
     return call->error;
 }
 
@@ -224,24 +238,30 @@ static void lock_all(mv_window *window, bool checks) {
     window->is_locked_all = true;
     window->checks_locks = checks;
     for (int rank = 0; !mv_the_driver.rma->locks_lazily && rank < mv_window_size(window); rank++)
-        take_lock(window, mv_window_target(window, rank), MPI_LOCK_SHARED, checks);
+        mv_lock_open(window, mv_window_target(window, rank), MPI_LOCK_SHARED, checks);
     if (mv_the_driver.rma->locks_lazily)
-        take_lock(window, mv_window_target(window, window->comm->rank), MPI_LOCK_SHARED, checks);
+        mv_lock_open(window, mv_window_target(window, window->comm->rank), MPI_LOCK_SHARED, checks);
+    EACH_TARGET (target, window)
+        mv_lock_note_return(target);
 }
 
 int mv_epoch_lock(mv_call *call, mv_window *window, int rank, int lock_type, int assertions) {
     bool checks = !(assertions & MPI_MODE_NOCHECK);
     if (closer_of(window) && (rank == MV_EVERY_TARGET || window->locks == 0))
         return fail_open(call, closer_of(window));
+    if (rank != MV_EVERY_TARGET && mv_window_target(window, rank)->lock_type)
+        return mv_fail(call, MPI_ERR_RMA_SYNC, "rank %d is locked already", rank);
+    pass_gates(call, window);
     if (window->locks == 0)
         window->accessing = call->origin;
+    if (mv_the_driver.rma->orders_accesses)
+        window->locking = mv_copy(&call->origin, sizeof call->origin);
     if (rank == MV_EVERY_TARGET) {
         lock_all(window, checks);
         return MPI_SUCCESS;
     }
-    if (mv_window_target(window, rank)->lock_type)
-        return mv_fail(call, MPI_ERR_RMA_SYNC, "rank %d is locked already", rank);
-    take_lock(window, mv_window_target(window, rank), lock_type, checks && rank != MPI_PROC_NULL);
+    mv_lock_open(window, mv_window_target(window, rank), lock_type, checks);
+    mv_lock_note_return(mv_window_target(window, rank));
     window->locks++;
     return MPI_SUCCESS;
 }
@@ -278,10 +298,10 @@ int mv_epoch_flush(mv_call *call, mv_window *window, int rank, bool only_locally
     if (is_flushing_in_vain(call, window))
         mv_the_driver.rma->watch_memory();
     if (rank != MV_EVERY_TARGET)
-        flush(call, mv_window_target(window, rank), only_locally);
+        flush(call, window, mv_window_target(window, rank), only_locally);
     else
         EACH_TARGET (target, window)
-            flush(call, target, only_locally);
+            flush(call, window, target, only_locally);
     return MPI_SUCCESS;
 }
 

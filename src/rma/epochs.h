@@ -18,8 +18,8 @@ int mv_epoch_require_closed(mv_call *call, const mv_window *window);
 int mv_epoch_fence(mv_call *call, mv_window *window, int assertions);
 
 /* `ranks` are members of the window. */
-int mv_epoch_post(mv_call *call, mv_window *window, const int *ranks, int count);
-int mv_epoch_start(mv_call *call, mv_window *window, const int *ranks, int count);
+int mv_epoch_post(mv_call *call, mv_window *window, const int *ranks, int count, int assertions);
+int mv_epoch_start(mv_call *call, mv_window *window, const int *ranks, int count, int assertions);
 int mv_epoch_complete(mv_call *call, mv_window *window);
 /* With a flag it is MPI_Win_test. */
 int mv_epoch_wait(mv_call *call, mv_window *window, int *flag);

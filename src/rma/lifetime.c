@@ -1,6 +1,6 @@
 #include "rma/lifetime.h"
 
-#include "coll/construct.h"
+#include "coll/algorithms.h"
 #include "mpi_model/driver.h"
 #include "mpi_model/observer.h"
 #include "rma/atomics.h"
@@ -15,19 +15,28 @@ static mv_function family_of(int flavor) {
     return families[flavor];
 }
 
+/* Parts that may lie apart do, so that a program cannot count on their being adjacent. */
+static MPI_Aint room_for(const mv_window *window, int rank, bool lie_apart) {
+    enum { LINE = 64 };
+    MPI_Aint size = mv_window_part(window, rank)->memory.size;
+    return lie_apart && size > 0 ? (size / LINE + 2) * LINE : size;
+}
+
 /* From the heap of whichever member comes first; every rank can reach it. */
 static bool share_memory(const mv_window *window) {
     mv_region *whole = &window->common->shared_memory;
     if (whole->base)
         return true;
+    bool lie_apart = true;
+    for (int rank = 0; rank < mv_window_size(window); rank++)
+        lie_apart &= mv_window_part(window, rank)->hints.may_lie_apart;
     whole->size = 0;
     for (int rank = 0; rank < mv_window_size(window); rank++)
-        whole->size += mv_window_part(window, rank)->memory.size;
+        whole->size += room_for(window, rank, lie_apart);
     whole->base = calloc(1, (size_t)whole->size + 1);
     for (MPI_Aint rank = 0, offset = 0; whole->base && rank < mv_window_size(window); rank++) {
-        mv_region *memory = &mv_window_part(window, (int)rank)->memory;
-        memory->base = whole->base + offset;
-        offset += memory->size;
+        mv_window_part(window, (int)rank)->memory.base = whole->base + offset;
+        offset += room_for(window, (int)rank, lie_apart);
     }
     return whole->base != NULL;
 }
@@ -37,6 +46,36 @@ static mv_region exposed_by(const mv_window *window) {
                                                    : mv_window_part(window, window->comm->rank)->memory;
 }
 
+void mv_window_take_hints(const mv_window *window, const mv_info *hints) {
+    mv_window_hints_take(&mv_window_part(window, window->comm->rank)->hints, hints, &mv_self->call->origin);
+    MV_NOTIFY(hinted, window);
+}
+
+static void find_context(mv_plan *plan, void *context) {
+    mv_meeting *meeting = mv_plan_meeting(plan);
+    if (!meeting->shared) {
+        mv_context *made = mv_context_new(mv_group_retain(mv_comm_group(mv_plan_comm(plan))), NULL);
+        meeting->shared = mv_copy((void *)&made, sizeof(void *));
+    }
+    *(mv_context **)context = *(mv_context **)meeting->shared;
+}
+
+/* The first member makes the context, so that none has to wait for it. That step runs as the plan starts, or never. */
+static mv_comm *make_comm(mv_call *call, mv_comm *parent, int flavor, mv_gate *gate) {
+    mv_context *context = NULL;
+    mv_plan *plan = mv_plan_new(call, parent, family_of(flavor));
+    mv_plan_run(plan, find_context, (void *)&context);
+    mv_add_exchange(plan, 2 * sizeof(int));
+    if (mv_gate_launch(call, flavor == MPI_WIN_FLAVOR_SHARED ? NULL : gate, plan) != MPI_SUCCESS)
+        return NULL;
+    return mv_comm_new(context, 0, parent->rank, parent->errhandler);
+}
+
+static bool meet(mv_call *call, mv_window *window) {
+    return mv_gate_launch(call, mv_window_gate(window, &window->creation),
+                          mv_window_barrier(call, window, family_of(window->flavor))) == MPI_SUCCESS;
+}
+
 static mv_window *join(mv_comm *comm, int flavor, mv_region memory, MPI_Aint unit, const mv_info *hints) {
     mv_context *context = comm->context;
     if (!context->window)
@@ -44,9 +83,10 @@ static mv_window *join(mv_comm *comm, int flavor, mv_region memory, MPI_Aint uni
     mv_window *window = MV_NEW(mv_window);
     *window = (mv_window){
         .comm = comm, .common = context->window, .flavor = flavor, .model = MPI_WIN_UNIFIED, .unit = (int)unit};
-    window->common->references++;
+    if (window->common->references++ == 0)
+        window->common->founder = comm->rank;
     *mv_window_part(window, comm->rank) = (mv_part_of_window){.memory = memory, .unit = unit};
-    mv_window_hints_take(&mv_window_part(window, comm->rank)->hints, hints, &mv_self->call->origin);
+    mv_window_take_hints(window, hints);
     MV_NOTIFY(window_joined, window);
     mv_comm_set_handler(comm, &mv_unset_errhandler);
     return window;
@@ -57,15 +97,17 @@ mv_window *mv_window_new(mv_call *call, mv_comm *parent, int flavor, mv_region m
     bool is_shared = flavor == MPI_WIN_FLAVOR_SHARED;
     if (is_shared)
         MV_NOTIFY(sharing, call, parent);
-    mv_comm *comm = mv_construct_split(call, parent, family_of(flavor), 0, 0);
+    mv_gate creation = {0};
+    mv_comm *comm = make_comm(call, parent, flavor, &creation);
     if (!comm)
         return NULL;
     if (flavor == MPI_WIN_FLAVOR_ALLOCATE)
         memory.base = malloc((size_t)memory.size + 1);
     mv_window *window = join(comm, flavor, memory, unit, hints);
+    window->creation = creation;
     if (!is_shared)
         MV_NOTIFY(exposed, memory.base, (size_t)memory.size, NULL, 0);
-    if (mv_window_barrier(call, window, family_of(flavor)) != MPI_SUCCESS)
+    if (!meet(call, window))
         return NULL;
     if (is_shared ? !share_memory(window) : flavor == MPI_WIN_FLAVOR_ALLOCATE && !memory.base) {
         mv_fail(call, MPI_ERR_NO_MEM, "there is no memory for a window of %ld bytes", memory.size);
@@ -77,7 +119,7 @@ mv_window *mv_window_new(mv_call *call, mv_comm *parent, int flavor, mv_region m
         return window;
     MV_NOTIFY(exposed, exposed_by(window).base, (size_t)exposed_by(window).size,
               mv_window_part(window, comm->rank)->memory.base, (size_t)memory.size);
-    return mv_window_barrier(call, window, family_of(flavor)) == MPI_SUCCESS ? window : NULL;
+    return meet(call, window) ? window : NULL;
 }
 
 /* The last member frees what all share, but for the locks: a message that gives one up may still be on its way. */
@@ -88,6 +130,8 @@ static void leave(const mv_window *window) {
         mv_free(mv_window_part(window, rank)->attached.items);
         mv_free(mv_window_part(window, rank)->until_wait.items);
         mv_free(mv_window_part(window, rank)->guests.items);
+        mv_free(mv_window_part(window, rank)->claimants[0].items);
+        mv_free(mv_window_part(window, rank)->claimants[1].items);
     }
     mv_the_driver.end_sharing(window->common->shared_memory.base, (size_t)window->common->shared_memory.size);
     free(window->common->shared_memory.base);
@@ -96,7 +140,9 @@ static void leave(const mv_window *window) {
 
 int mv_window_free(mv_call *call, mv_window *window) {
     mv_part_of_window *part = mv_window_part(window, window->comm->rank);
-    if (mv_window_barrier(call, window, MV_FN_WIN_FREE) != MPI_SUCCESS)
+    mv_gate_pass(call, &window->creation);
+    mv_gate_pass(call, &window->fence);
+    if (mv_gate_launch(call, NULL, mv_window_barrier(call, window, MV_FN_WIN_FREE)) != MPI_SUCCESS)
         return call->error;
     while (part->attached.count > 0)
         mv_window_detach(call, window, part->attached.items[0].base);
@@ -106,6 +152,7 @@ int mv_window_free(mv_call *call, mv_window *window) {
     for (mv_link *link = window->targets.first, *next; link; link = next) {
         next = link->next;
         mv_free(MV_CONTAINER(link, mv_target, in_window)->writes.items);
+        mv_free(MV_CONTAINER(link, mv_target, in_window)->deferred.items);
         mv_free(MV_CONTAINER(link, mv_target, in_window));
     }
     leave(window);

@@ -3,6 +3,7 @@
 #include "mpi_model/observer.h"
 #include "mpi_model/packing.h"
 #include "mpi_model/status.h"
+#include "rma/locks.h"
 #include "rma/postponed.h"
 #include "rma/protocol.h"
 
@@ -18,17 +19,88 @@ typedef struct rma_request {
     mv_link in_target;
     mv_access *access; /* of one that fetches */
     char *found;
+    bool has_handle;
 } rma_request;
 
-static void issue(rma_request *self) {
-    const mv_rma *rma = &self->rma;
-    self->found = rma->fetched.type ? mv_alloc((size_t)mv_data_bytes(&rma->remote)) : NULL;
-    mv_access *access = mv_effect_issue(self->window, rma, self->found);
-    self->target->has_fetched |= rma->op && rma->fetched.type && self->target->lock_type;
-    if (rma->fetched.type)
-        self->access = access;
+/* An operation that has not set out for its target. One that fetches nothing has a copy of its data, and no request. */
+typedef struct mv_deferred {
+    mv_rma rma;
+    mv_origin origin;
+    rma_request *fetcher;
+} deferred;
+
+mv_gate *mv_rma_gate(mv_window *window, mv_target *target) {
+    return target->is_started ? &target->gate : &window->fence;
+}
+
+/* A put or a get comes after the target's call without its rank doing so. An atomic operation has to wait for its turn,
+ * and so has its rank. */
+static void set_out(mv_window *window, mv_target *target, const mv_rma *rma, rma_request *fetcher) {
+    mv_gate *gate = mv_rma_gate(window, target);
+    if (rma->op)
+        mv_gate_pass(mv_self->call, gate);
+    if (rma->sent.type)
+        MV_NOTIFY(writing, window, target);
+    if (gate->news)
+        mv_the_driver.ordering->suppose(gate->news);
+    mv_access *access = mv_effect_issue(window, rma, fetcher ? fetcher->found : NULL);
+    if (gate->news)
+        mv_the_driver.ordering->suppose(0);
+    target->has_fetched |= rma->op && fetcher && target->lock_type;
+    if (fetcher)
+        fetcher->access = access;
     else if (access)
-        MV_PUSH(self->target->writes, access);
+        MV_PUSH(target->writes, access);
+}
+
+static void defer(rma_request *self) {
+    deferred late = {self->rma, mv_self->call->origin, self->found ? self : NULL};
+    if (!late.fetcher) {
+        MPI_Count bytes = mv_data_bytes(&self->rma.sent);
+        late.rma.sent = (mv_data){mv_alloc((size_t)bytes), bytes, mv_datatype_builtin(MPI_BYTE)};
+        mv_pack(&self->rma.sent, late.rma.sent.address);
+        mv_object_retain(&late.rma.remote.type->object);
+    }
+    MV_PUSH(self->target->deferred, late);
+}
+
+static bool fetches_from(const mv_target *target) {
+    MV_LIST_EACH (link, &target->operations)
+        if (MV_CONTAINER(link, rma_request, in_target)->rma.fetched.type)
+            return true;
+    return false;
+}
+
+void mv_rma_reach(mv_call *call, mv_window *window, mv_target *target, bool only_locally) {
+    if (only_locally && !(target->claim && !target->claim->is_needed && fetches_from(target)))
+        return;
+    mv_lock_need(window, target);
+    for (int i = 0; i < target->deferred.count; i++) {
+        deferred *late = &target->deferred.items[i];
+        mv_origin completer = call->origin;
+        call->origin = late->origin;
+        set_out(window, target, &late->rma, late->fetcher);
+        call->origin = completer;
+        if (!late->fetcher) {
+            mv_free(late->rma.sent.address);
+            mv_datatype_release(late->rma.remote.type);
+        }
+    }
+    target->deferred.count = 0;
+}
+
+/* A test must not block, so an operation that fetches with a request takes the lock at once. */
+static void issue(mv_call *call, rma_request *self) {
+    mv_target *target = self->target;
+    self->found = self->rma.fetched.type ? mv_alloc((size_t)mv_data_bytes(&self->rma.remote)) : NULL;
+    mv_lock_note_operation(target);
+    if (self->found && self->has_handle)
+        mv_rma_reach(call, self->window, target, false);
+    if (mv_lock_is_deferred(target) || !mv_gate_is_open(mv_rma_gate(self->window, target)))
+        defer(self);
+    else
+        set_out(self->window, target, &self->rma, self->found ? self : NULL);
+    mv_lock_note_return(target);
 }
 
 static void hand_over(rma_request *self) {
@@ -40,7 +112,6 @@ static void hand_over(rma_request *self) {
 }
 
 static int start(mv_call *call, mv_request *request) {
-    (void)call;
     rma_request *self = (rma_request *)request;
     const mv_rma *rma = &self->rma;
     if (rma->target == MPI_PROC_NULL || mv_data_bytes(&rma->remote) == 0) {
@@ -48,7 +119,7 @@ static int start(mv_call *call, mv_request *request) {
         return MPI_SUCCESS;
     }
     self->target = mv_window_target(self->window, rma->target);
-    issue(self);
+    issue(call, self);
     if (!rma->fetched.type ||
         (mv_data_bytes(&rma->remote) > MOST_HELD_BACK && !mv_the_driver.choose(MV_FETCH_LARGE_DATA_LATE)))
         hand_over(self);
@@ -107,6 +178,7 @@ int mv_rma_issue(mv_call *call, mv_window *window, const mv_rma *rma, MPI_Reques
     rma_request *self = mv_request_new(call, &class, sizeof *self, offsetof(rma_request, operation), window->comm);
     self->rma = *rma;
     self->window = window;
+    self->has_handle = handle != NULL;
     each_type(&self->rma, retain);
     if (handle)
         return mv_request_launch(call, &self->request, (mv_launch){MV_NONBLOCKING, handle, MPI_INFO_NULL},

@@ -3,10 +3,19 @@
 #include "coll/algorithms.h"
 #include "mpi_model/packing.h"
 
-int mv_window_barrier(mv_call *call, const mv_window *window, mv_function family) {
+const mv_opening *mv_window_fence(const mv_window *window, int rank) {
+    const mv_opening *fence = &mv_window_part(window, rank)->fences[window->fences % 2];
+    return fence->count == window->fences ? fence : NULL;
+}
+
+mv_gate *mv_window_gate(const mv_window *window, mv_gate *gate) {
+    return window->flavor == MPI_WIN_FLAVOR_SHARED ? NULL : gate;
+}
+
+mv_plan *mv_window_barrier(mv_call *call, const mv_window *window, mv_function family) {
     mv_plan *plan = mv_plan_new(call, window->comm, family);
     mv_add_exchange(plan, 0);
-    return mv_plan_launch(call, plan, (mv_launch){.form = MV_BLOCKING});
+    return plan;
 }
 
 typedef struct search {
