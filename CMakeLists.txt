@@ -99,7 +99,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS sim/platform/plat
 
 # The launcher's side: these folders may use GLib, and none of them is linked into the user's program.
 # Each program takes what it needs from the parts, and loads only those libraries.
-sources_in(CLI_PARTS src/support src/launch sim/platform sim/calibrate checker/coordinator src/cli/*)
+sources_in(CLI_PARTS src/support src/launch src/launch/dwarf sim/platform sim/calibrate checker/coordinator src/cli/*)
 list(FILTER CLI_PARTS EXCLUDE REGEX "/wrappers/(compiler|exec)\\.c$")
 add_library(cli STATIC ${CLI_PARTS} src/base/folders.c src/base/kernel.c)
 target_link_libraries(cli PUBLIC PkgConfig::GLIB PkgConfig::LAUNCHER m PRIVATE wire)

@@ -28,6 +28,9 @@ file(GLOB SECTIONS CONFIGURE_DEPENDS programs/sections/*.c programs/sections/*.c
 add_library(sections OBJECT EXCLUDE_FROM_ALL ${SECTIONS})
 target_compile_options(sections PRIVATE -UNDEBUG)
 
+# Likewise for test_variables.py.
+add_library(variables OBJECT EXCLUDE_FROM_ALL programs/variables/variables.c programs/variables/variables.cpp)
+
 file(GLOB SUITES RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS test_*.py */test_*.py)
 list(FILTER SUITES EXCLUDE REGEX ^sanitizers/)
 foreach(suite IN LISTS SUITES)

@@ -1,6 +1,7 @@
 #include "checker/coordinator/workers.h"
 
 #include "checker/coordinator/sockets.h"
+#include "launch/dwarf/answers.h"
 #include "launch/launch.h"
 #include "launch/reaper.h"
 #include "support/diagnostics.h"
@@ -84,6 +85,11 @@ void mv_workers_order(mv_workers *workers, int index, const char *order, size_t 
 static bool parse(mv_workers *workers, worker *one) {
     const char *cursor = one->unread->str + one->parsed;
     for (mv_field field; mv_wire_next(&cursor, one->unread->str + one->unread->len, &field);) {
+        if (mv_answer_question(&field, workers->subject->directory)) {
+            g_string_erase(one->unread, (gssize)one->parsed, cursor - field.key);
+            cursor = one->unread->str + one->parsed;
+            continue;
+        }
         one->parsed = (size_t)(cursor - one->unread->str);
         workers->have_started |= mv_field_is(&field, "started");
         if (mv_field_is(&field, "bad-input") && !one->problem)

@@ -5,6 +5,7 @@
 #ifndef MV_API_H
 #define MV_API_H
 
+#include "api/arguments.h"
 #include "mpi_model/counts.h"
 #include "mpi_model/group.h"
 #include "mpi_model/op.h"
@@ -25,7 +26,10 @@ void mv_count_store(mv_count_out out, MPI_Count value);
 
 bool mv_check_pointer(mv_call *call, const char *name, const void *pointer);
 /* An array may be NULL if it is empty. */
-bool mv_check_array(mv_call *call, const char *name, const void *array, MPI_Count length);
+bool mv_check_items(mv_call *call, const char *name, const void *array, MPI_Count length, size_t item_bytes);
+#define mv_check_array(call, name, array, length) mv_check_items(call, name, array, length, sizeof *(array))
+bool mv_check_numbers(mv_call *call, const char *name, mv_counts numbers, MPI_Count length);
+bool mv_check_status(mv_call *call, const MPI_Status *status);
 bool mv_check_count(mv_call *call, const char *name, MPI_Count count);
 /* For a number that is not a count of elements: the class is MPI_ERR_ARG. */
 bool mv_check_not_negative(mv_call *call, const char *name, MPI_Count value);

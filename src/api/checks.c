@@ -1,5 +1,6 @@
 /* The checks of arguments that many calls share; see api.h. */
 #include "api/api.h"
+#include "host/bindings.h"
 #include "mpi_model/describe.h"
 #include "mpi_model/profile.h"
 #include "mpi_model/topology.h"
@@ -12,8 +13,18 @@ bool mv_check_pointer(mv_call *call, const char *name, const void *pointer) {
     return pointer || MV_REJECT(call, MPI_ERR_ARG, "%s is NULL", name);
 }
 
-bool mv_check_array(mv_call *call, const char *name, const void *array, MPI_Count length) {
-    return length == 0 || mv_check_pointer(call, name, array);
+bool mv_check_items(mv_call *call, const char *name, const void *array, MPI_Count length, size_t item_bytes) {
+    return length == 0 ||
+           (mv_check_pointer(call, name, array) && mv_uses_array(call, name, array, length, item_bytes, MV_FOR_DATA));
+}
+
+bool mv_check_numbers(mv_call *call, const char *name, mv_counts numbers, MPI_Count length) {
+    return mv_check_items(call, name, numbers.items, length, numbers.wide ? sizeof(MPI_Count) : sizeof(int));
+}
+
+/* In C the compiler sees to its size. In Fortran it is an array, and is often declared as one integer. */
+bool mv_check_status(mv_call *call, const MPI_Status *status) {
+    return mv_bindings.bytes ? mv_check_array(call, "status", status, 1) : mv_check_pointer(call, "status", status);
 }
 
 bool mv_check_count(mv_call *call, const char *name, MPI_Count count) {
@@ -25,7 +36,7 @@ bool mv_check_not_negative(mv_call *call, const char *name, MPI_Count value) {
 }
 
 bool mv_check_counts(mv_call *call, const char *name, mv_counts counts, MPI_Count length) {
-    if (!mv_check_array(call, name, counts.items, length))
+    if (!mv_check_numbers(call, name, counts, length))
         return false;
     for (MPI_Count i = 0; i < length; i++)
         if (mv_count_at(counts, i) < 0)

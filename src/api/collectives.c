@@ -16,12 +16,12 @@ int mv_api_barrier(mv_call *call, MPI_Comm comm, mv_launch launch) {
 
 int mv_api_bcast(mv_call *call, void *buffer, MPI_Count count, MPI_Datatype datatype, int root, MPI_Comm comm,
                  mv_launch launch) {
-    static const mv_data_names names = {"buffer", "count", "datatype"};
+    mv_operand given = {{"buffer", "count", "datatype"}, buffer, count, .type = datatype};
     mv_comm *found;
     mv_data data;
     mv_role role;
     if (!mv_check_collective(call, comm, launch, &found) || !mv_check_root(call, found, root, &role) ||
-        (root != MPI_PROC_NULL && !mv_check_data(call, &names, buffer, count, datatype, &data)))
+        (root != MPI_PROC_NULL && !mv_check_single(call, &given, &data)))
         return call->error;
     mv_plan *plan = mv_plan_new(call, found, MV_FN_BCAST);
     mv_terms_set_root(mv_plan_terms(plan), root);

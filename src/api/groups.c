@@ -127,7 +127,8 @@ static int subgroup(mv_call *call, MPI_Group group, int n, const int *entries, b
                     MPI_Group *newgroup) {
     selection chosen = {0};
     if (!mv_check_group(call, "group", group, &chosen.group) || !mv_check_not_negative(call, "n", n) ||
-        !mv_check_array(call, ranges ? "ranges" : "ranks", entries, n) || !mv_check_pointer(call, "newgroup", newgroup))
+        !mv_check_array(call, ranges ? "ranges" : "ranks", entries, ranges ? 3L * n : n) ||
+        !mv_check_pointer(call, "newgroup", newgroup))
         return call->error;
     chosen.named = MV_NEW_ARRAY(bool, chosen.group->size);
     chosen.processes = MV_NEW_ARRAY(int, include && !ranges ? n : chosen.group->size);

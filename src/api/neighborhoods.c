@@ -22,6 +22,8 @@ static int exchange_among(mv_call *call, const exchange *asked, mv_comm *comm, m
     if (!check_sides(call, asked, destinations, sources, &from, &to))
         return call->error;
     from.repeats = asked->same_to_all;
+    mv_uses_pieces(call, "sendbuf", &from);
+    mv_uses_pieces(call, "recvbuf", &to);
     mv_plan *plan = mv_plan_new(call, comm, asked->family);
     mv_team team = mv_team_of(comm);
     mv_plan_borrow_arrays(plan, &from);

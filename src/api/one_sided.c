@@ -67,8 +67,9 @@ static bool check_transfer(mv_call *call, const mv_data *from, const mv_data *to
     return true;
 }
 
-static bool check_given(mv_call *call, const mv_data_names *names, const given *buffer, mv_data *data) {
-    return !buffer || mv_check_data(call, names, buffer->address, buffer->count, buffer->type, data);
+static bool check_given(mv_call *call, const mv_data_names *names, const given *buffer, int target, mv_data *data) {
+    return !buffer || (mv_check_data(call, names, buffer->address, buffer->count, buffer->type, data) &&
+                       (target == MPI_PROC_NULL || mv_uses_data(call, names->address, data, MV_FOR_DATA)));
 }
 
 static bool check_buffers(mv_call *call, const asked *args, mv_rma *rma) {
@@ -76,9 +77,10 @@ static bool check_buffers(mv_call *call, const asked *args, mv_rma *rma) {
                                result = {"result_addr", "result_count", "result_datatype"},
                                compare = {"compare_addr", "count", "datatype"},
                                target = {"the target", "target_count", "target_datatype"};
-    return check_given(call, &origin, args->has_op && args->op == MPI_NO_OP ? NULL : args->sent, &rma->sent) &&
-           check_given(call, args->sent ? &result : &origin, args->fetched, &rma->fetched) &&
-           check_given(call, &compare, args->compared, &rma->compared) &&
+    return check_given(call, &origin, args->has_op && args->op == MPI_NO_OP ? NULL : args->sent, args->target,
+                       &rma->sent) &&
+           check_given(call, args->sent ? &result : &origin, args->fetched, args->target, &rma->fetched) &&
+           check_given(call, &compare, args->compared, args->target, &rma->compared) &&
            mv_check_data(call, &target, rma /* any address */, args->count, args->type, &rma->remote);
 }
 

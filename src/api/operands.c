@@ -40,7 +40,8 @@ mv_operand mv_received_mixed(void *address, mv_counts counts, mv_counts displace
 }
 
 bool mv_check_single(mv_call *call, const mv_operand *given, mv_data *data) {
-    return mv_check_data(call, &given->names, given->address, given->count, given->type, data);
+    return mv_check_data(call, &given->names, given->address, given->count, given->type, data) &&
+           mv_uses_data(call, given->names.address, data, MV_FOR_DATA);
 }
 
 static bool check_type_of_piece(mv_call *call, const mv_operand *given, const mv_layout *layout, int peer) {
@@ -79,14 +80,13 @@ bool mv_check_pieces(mv_call *call, const mv_operand *given, int peers, const in
                           .types = given->types,
                           .peers = peers,
                           .neighbors = neighbors};
-    mv_operand each = *given;
-    each.count = has_any(layout) ? each.count : MV_MIN(each.count, 0); /* then there need be no buffer */
-    if (!mv_check_single(call, &each, &layout->data))
+    MPI_Count count = has_any(layout) ? given->count : MV_MIN(given->count, 0); /* then there need be no buffer */
+    if (!mv_check_data(call, &given->names, given->address, count, given->type, &layout->data))
         return false;
     if (!given->varies)
         return check_total(call, given->names.address, layout);
     if (!mv_check_counts(call, given->names.count, given->counts, peers) ||
-        !mv_check_array(call, given->displacements_name, given->displacements.items, peers) ||
+        !mv_check_numbers(call, given->displacements_name, given->displacements, peers) ||
         (given->mixed && !mv_check_array(call, given->names.type, given->types, peers)))
         return false;
     for (int peer = 0; peer < peers; peer++) {
@@ -101,7 +101,8 @@ bool mv_check_pieces(mv_call *call, const mv_operand *given, int peers, const in
 }
 
 bool mv_check_layout(mv_call *call, const mv_operand *given, const mv_comm *comm, mv_layout *layout) {
-    return mv_check_pieces(call, given, mv_comm_peers(comm)->size, NULL, layout);
+    return mv_check_pieces(call, given, mv_comm_peers(comm)->size, NULL, layout) &&
+           mv_uses_pieces(call, given->names.address, layout);
 }
 
 bool mv_check_distinct(mv_call *call, mv_data sent, mv_data received) {

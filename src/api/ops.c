@@ -53,6 +53,8 @@ int mv_api_reduce_local(mv_call *call, const void *inbuf, void *inoutbuf, MPI_Co
     MPI_Count bytes = mv_data_bytes(&in);
     if (inbuf == inoutbuf && bytes > 0)
         return mv_fail(call, MPI_ERR_BUFFER, "inbuf and inoutbuf are the same memory");
+    mv_uses_data(call, "inbuf", &in, MV_FOR_DATA);
+    mv_uses_data(call, "inoutbuf", &inout, MV_FOR_DATA);
     MV_NOTIFY(copying, call, &in, &inout);
     char *packed_in = mv_alloc((size_t)bytes), *packed_inout = mv_alloc((size_t)bytes);
     mv_pack(&in, packed_in);

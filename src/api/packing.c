@@ -32,11 +32,13 @@ static bool claim_room(mv_call *call, const char *name, const void *buffer, cons
     if (!mv_check_count(call, size_name, size) || !mv_check_pointer(call, "position", position.target))
         return false;
     MPI_Count at = mv_count_at((mv_counts){position.target, position.wide}, 0);
-    if (!mv_check_not_negative(call, "position", at) || !mv_check_array(call, name, buffer, bytes))
+    if (!mv_check_not_negative(call, "position", at) || (bytes > 0 && !mv_check_pointer(call, name, buffer)))
         return false;
     if (bytes > size - at)
         return MV_REJECT(call, MPI_ERR_ARG, "%s is %ld, too small for %ld bytes at position %ld", size_name, size,
                          bytes, at);
+    if (bytes > 0 && mv_uses_array(call, name, buffer, at + bytes, 1, MV_FOR_DATA))
+        mv_uses_array(call, name, buffer, size, 1, MV_FOR_A_LIMIT);
     *room = (mv_data){mv_offset(buffer, at), bytes, mv_datatype_builtin(MPI_PACKED)};
     mv_count_store(position, at + bytes);
     return true;
@@ -48,6 +50,7 @@ static int pack(mv_call *call, representation form, const void *inbuf, MPI_Count
     if (!mv_check_data(call, &in_names, inbuf, incount, datatype, &data) ||
         !claim_room(call, "outbuf", outbuf, "outsize", outsize, position, incount * size_in(form, data.type), &room))
         return call->error;
+    mv_uses_data(call, "inbuf", &data, MV_FOR_DATA);
     MV_NOTIFY(copying, call, &data, &room);
     if (form == EXTERNAL32)
         mv_external32_pack(&data, room.address);
@@ -62,6 +65,7 @@ static int unpack(mv_call *call, representation form, const void *inbuf, MPI_Cou
     if (!mv_check_data(call, &out_names, outbuf, outcount, datatype, &data) ||
         !claim_room(call, "inbuf", inbuf, "insize", insize, position, outcount * size_in(form, data.type), &room))
         return call->error;
+    mv_uses_data(call, "outbuf", &data, MV_FOR_DATA);
     MV_NOTIFY(copying, call, &room, &data);
     if (form == EXTERNAL32)
         mv_external32_unpack(&data, room.address);

@@ -16,6 +16,8 @@ static int initialise(mv_call *call, const void *buf, int partitions, MPI_Count 
                                                           mv_comm_peers(transfer.comm)->size, MPI_ERR_RANK)) ||
         !mv_check_tag(call, "tag", transfer.tag) || !mv_check_launch(call, launch))
         return call->error;
+    if (transfer.peer != MPI_PROC_NULL)
+        mv_uses_data(call, "buf", &transfer.data, MV_FOR_DATA);
     return mv_request_launch(call, mv_partitioned_request(call, &transfer, partitions, sends), launch,
                              MPI_STATUS_IGNORE);
 }

@@ -28,6 +28,11 @@ static bool check_source(mv_call *call, const mv_transfer *in, const char *tag_n
            (in->tag == MPI_ANY_TAG || mv_check_tag(call, tag_name, in->tag));
 }
 
+static void use_buffer(const mv_call *call, const char *name, const mv_transfer *transfer, mv_purpose purpose) {
+    if (transfer->peer != MPI_PROC_NULL)
+        mv_uses_data(call, name, &transfer->data, purpose);
+}
+
 static int send(mv_call *call, const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag,
                 MPI_Comm comm, mv_send_mode mode, mv_launch launch) {
     mv_transfer out = {.peer = dest, .tag = tag};
@@ -35,6 +40,7 @@ static int send(mv_call *call, const void *buf, MPI_Count count, MPI_Datatype da
         !mv_check_data(call, &mv_buf_names, buf, count, datatype, &out.data) || !check_destination(call, &out, "tag") ||
         !mv_check_launch(call, launch))
         return call->error;
+    use_buffer(call, "buf", &out, MV_FOR_DATA);
     return mv_request_launch(call, mv_send_request(call, &out, mode), launch, MPI_STATUS_IGNORE);
 }
 
@@ -103,8 +109,9 @@ static int receive(mv_call *call, void *buf, MPI_Count count, MPI_Datatype datat
     mv_transfer in = {.peer = source, .tag = tag};
     if (!mv_check_comm(call, "comm", comm, &in.comm) ||
         !mv_check_data(call, &mv_buf_names, buf, count, datatype, &in.data) || !check_source(call, &in, "tag") ||
-        !mv_check_launch(call, launch) || !mv_check_pointer(call, "status", status))
+        !mv_check_launch(call, launch) || !mv_check_status(call, status))
         return call->error;
+    use_buffer(call, "buf", &in, MV_FOR_A_RECEIVE);
     return mv_request_launch(call, mv_receive_request(call, &in), launch, status);
 }
 
@@ -127,8 +134,10 @@ static int send_and_receive(mv_call *call, const mv_transfer *out, mv_transfer *
                             MPI_Status *status) {
     in->comm = out->comm;
     if (!check_destination(call, out, "sendtag") || !check_source(call, in, "recvtag") ||
-        !mv_check_launch(call, launch) || !mv_check_pointer(call, "status", status))
+        !mv_check_launch(call, launch) || !mv_check_status(call, status))
         return call->error;
+    use_buffer(call, replaces ? "buf" : "sendbuf", out, MV_FOR_DATA);
+    use_buffer(call, replaces ? "buf" : "recvbuf", in, MV_FOR_A_RECEIVE);
     return launch.form == MV_BLOCKING ? mv_send_and_receive(call, out, in, status)
                                       : mv_start_send_and_receive(call, out, in, replaces, launch);
 }
@@ -186,7 +195,7 @@ static int probe(mv_call *call, int source, int tag, MPI_Comm comm, bool polls, 
     mv_transfer in = {.peer = source, .tag = tag};
     if (!mv_check_comm(call, "comm", comm, &in.comm) || !check_source(call, &in, "tag") ||
         (polls && !mv_check_pointer(call, "flag", flag)) || (claims && !mv_check_pointer(call, "message", message)) ||
-        !mv_check_pointer(call, "status", status))
+        !mv_check_status(call, status))
         return call->error;
     return mv_probe(call, in.comm, (mv_envelope){source, tag}, flag, message, status);
 }
@@ -221,8 +230,10 @@ static int receive_claimed(mv_call *call, void *buf, MPI_Count count, MPI_Dataty
         mv_call_use_handler_of(call, claim->comm);
     }
     if (!mv_check_data(call, &mv_buf_names, buf, count, datatype, &in.data) || !mv_check_launch(call, launch) ||
-        !mv_check_pointer(call, "status", status))
+        !mv_check_status(call, status))
         return call->error;
+    if (claim)
+        mv_uses_data(call, "buf", &in.data, MV_FOR_A_RECEIVE);
     *message = MPI_MESSAGE_NULL;
     mv_request *request = claim ? mv_claimed_receive_request(call, &in.data, claim) : mv_receive_request(call, &in);
     return mv_request_launch(call, request, launch, status);
@@ -243,6 +254,7 @@ int mv_api_buffer_attach(mv_call *call, void *buffer, MPI_Count size) {
         return call->error;
     if (!buffer && size > 0)
         return mv_fail(call, MPI_ERR_BUFFER, "buffer is NULL");
+    mv_uses_array(call, "buffer", buffer, size, 1, MV_FOR_DATA);
     return mv_attached_buffer_attach(call, buffer, size);
 }
 

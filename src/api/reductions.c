@@ -41,6 +41,11 @@ static bool prepare(mv_call *call, const reduction *asked, mv_comm *comm, mv_lau
         (asked->gets && has_sendbuf && !mv_check_distinct(call, in, out)) ||
         !mv_check_reduction(call, asked->op, in.type, &op))
         return false;
+    mv_purpose purpose = asked->op == MPI_MIN || asked->op == MPI_MAX ? MV_FOR_AN_ORDER : MV_FOR_DATA;
+    if (asked->gives)
+        mv_uses_data(call, has_sendbuf ? "sendbuf" : "recvbuf", &in, purpose);
+    if (asked->gets && !in_place)
+        mv_uses_data(call, "recvbuf", &out, purpose);
     mv_plan *plan = ready->plan = mv_plan_new(call, comm, asked->family);
     ready->data = asked->gives ? mv_plan_buffer(plan, &in, MV_SENT) : mv_plan_scratch(plan, mv_data_bytes(&in));
     mv_plan_set_reduction(plan, op, in.type);

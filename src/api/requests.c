@@ -14,7 +14,7 @@ static bool check_request(mv_call *call, const char *name, MPI_Request handle, i
 static int complete_single(mv_call *call, MPI_Request *request, bool polls, int *flag, MPI_Status *status) {
     if (!request)
         return mv_fail(call, MPI_ERR_REQUEST, "request is NULL");
-    if (!mv_check_pointer(call, "status", status) || (polls && !mv_check_pointer(call, "flag", flag)))
+    if (!mv_check_status(call, status) || (polls && !mv_check_pointer(call, "flag", flag)))
         return call->error;
     return mv_complete(call, &(mv_completion){MV_ONE, polls, 1, request, .flag = flag, .statuses = status});
 }
@@ -31,7 +31,8 @@ static int complete_array(mv_call *call, const mv_completion *asked) {
     bool one = asked->rule == MV_ONE, some = asked->rule == MV_SOME;
     if (!mv_check_count(call, some ? "incount" : "count", asked->count) ||
         !mv_check_array(call, "array_of_requests", asked->handles, asked->count) ||
-        !mv_check_array(call, one ? "status" : "array_of_statuses", asked->statuses, one ? 1 : asked->count) ||
+        !(one ? mv_check_status(call, asked->statuses)
+              : mv_check_array(call, "array_of_statuses", asked->statuses, asked->count)) ||
         (asked->polls && !some && !mv_check_pointer(call, "flag", asked->flag)) ||
         (one && !mv_check_pointer(call, "index", asked->indices)) ||
         (some && !mv_check_pointer(call, "outcount", asked->completed)) ||
@@ -70,7 +71,7 @@ int mv_api_testsome(mv_call *call, int incount, MPI_Request requests[], int *out
 int mv_api_request_get_status(mv_call *call, MPI_Request request, int *flag, MPI_Status *status) {
     mv_request *found = NULL;
     if ((request != MPI_REQUEST_NULL && !check_request(call, "request", request, -1, &found)) ||
-        !mv_check_pointer(call, "flag", flag) || !mv_check_pointer(call, "status", status))
+        !mv_check_pointer(call, "flag", flag) || !mv_check_status(call, status))
         return call->error;
     return mv_peek(call, found, flag, status);
 }

@@ -141,8 +141,8 @@ static void publish_listing(mv_call *call, const listing *list, const mv_block *
 static int from_listing(mv_call *call, const listing *list, MPI_Datatype *newtype) {
     mv_datatype *old = NULL;
     if (!mv_check_count(call, "count", list->count) || !mv_check_not_negative(call, "blocklength", list->length) ||
-        (list->lengths && !mv_check_array(call, "array_of_blocklengths", list->lengths->items, list->count)) ||
-        !mv_check_array(call, "array_of_displacements", list->displacements.items, list->count) ||
+        (list->lengths && !mv_check_numbers(call, "array_of_blocklengths", *list->lengths, list->count)) ||
+        !mv_check_numbers(call, "array_of_displacements", list->displacements, list->count) ||
         !(list->is_struct ? mv_check_array(call, "array_of_types", list->types, list->count)
                           : mv_check_type(call, "oldtype", *list->types, &old)) ||
         !mv_check_pointer(call, "newtype", newtype))
@@ -244,9 +244,9 @@ static bool select_block(mv_call *call, int i, MPI_Count size, MPI_Count subsize
 int mv_api_type_create_subarray(mv_call *call, int ndims, mv_counts sizes, mv_counts subsizes, mv_counts starts,
                                 int order, MPI_Datatype oldtype, MPI_Datatype *newtype) {
     mv_datatype *old;
-    if (!check_shape(call, ndims, order) || !mv_check_pointer(call, "array_of_sizes", sizes.items) ||
-        !mv_check_pointer(call, "array_of_subsizes", subsizes.items) ||
-        !mv_check_pointer(call, "array_of_starts", starts.items) || !check_old_and_new(call, oldtype, newtype, &old))
+    if (!check_shape(call, ndims, order) || !mv_check_numbers(call, "array_of_sizes", sizes, ndims) ||
+        !mv_check_numbers(call, "array_of_subsizes", subsizes, ndims) ||
+        !mv_check_numbers(call, "array_of_starts", starts, ndims) || !check_old_and_new(call, oldtype, newtype, &old))
         return call->error;
     mv_selection *dimensions = MV_NEW_ARRAY(mv_selection, ndims);
     bool valid = true;
@@ -308,9 +308,10 @@ int mv_api_type_create_darray(mv_call *call, int size, int rank, int ndims, mv_c
                               const int dargs[], const int psizes[], int order, MPI_Datatype oldtype,
                               MPI_Datatype *newtype) {
     mv_datatype *old;
-    if (!check_shape(call, ndims, order) || !mv_check_pointer(call, "array_of_gsizes", gsizes.items) ||
-        !mv_check_pointer(call, "array_of_distribs", distribs) || !mv_check_pointer(call, "array_of_dargs", dargs) ||
-        !mv_check_pointer(call, "array_of_psizes", psizes) || !check_grid(call, size, rank, ndims, psizes) ||
+    if (!check_shape(call, ndims, order) || !mv_check_numbers(call, "array_of_gsizes", gsizes, ndims) ||
+        !mv_check_array(call, "array_of_distribs", distribs, ndims) ||
+        !mv_check_array(call, "array_of_dargs", dargs, ndims) ||
+        !mv_check_array(call, "array_of_psizes", psizes, ndims) || !check_grid(call, size, rank, ndims, psizes) ||
         !check_old_and_new(call, oldtype, newtype, &old))
         return call->error;
     mv_selection *dimensions = MV_NEW_ARRAY(mv_selection, ndims);

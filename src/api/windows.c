@@ -21,7 +21,7 @@ bool mv_check_target(mv_call *call, const char *name, const mv_window *window, i
 
 static bool check_memory(mv_call *call, const void *base, MPI_Aint size, bool needs_base) {
     return (size >= 0 || MV_REJECT(call, MPI_ERR_SIZE, "size is %ld, and must not be negative", size)) &&
-           (!needs_base || size == 0 || mv_check_pointer(call, "base", base));
+           (!needs_base || mv_check_items(call, "base", base, size, 1));
 }
 
 static int create(mv_call *call, int flavor, mv_region memory, MPI_Count unit, MPI_Info info, MPI_Comm comm,

@@ -5,6 +5,7 @@
 /* Each line names an mv_observer of this folder. Where several rules report at one event, they do so in this order. */
 #define RULES(X)                         \
     X(mv_unset_memory_rule, MV_STRICT)   \
+    X(mv_argument_rule, MV_STRICT)       \
     X(mv_type_rule, MV_STRICT)           \
     X(mv_freed_request_rule, MV_STRICT)  \
     X(mv_lifetime_rule, MV_STRICT)       \

@@ -433,6 +433,46 @@ mv_misuse mv_arena_audit(const mv_arena *arena) {
                                                   : (mv_misuse){0};
 }
 
+/* Each block is visited once, when an address beyond it is first asked for. */
+static const header *header_before(mv_arena *arena, const char *address) {
+    const header *next =
+        arena->index.count ? next_after(arena->index.items[arena->index.count - 1]) : (header *)arena->region.base;
+    for (; (const char *)(next + 1) <= address && (const char *)next < arena->region.top; next = next_after(next)) {
+        if (!is_sealed(next))
+            return NULL;
+        MV_PUSH(arena->index, next);
+    }
+    const header **found = arena->index.items;
+    for (int count = arena->index.count; count > 1; count -= count / 2)
+        found += (const char *)(found[count / 2] + 1) <= address ? count / 2 : 0;
+    return arena->index.count && is_sealed(*found) ? *found : NULL;
+}
+
+/* 0 unless the block holds one with a larger alignment, up to that of a page. */
+static size_t inner_offset(const header *head) {
+    for (size_t alignment = 2 * (size_t)GRAIN; alignment <= MV_PAGE; alignment *= 2) {
+        size_t offset = sizeof(header) + (-(uintptr_t)(head + 2) & (alignment - 1));
+        const header *inner = (const header *)((const char *)head + offset);
+        if (offset < head->extent && inner->state == INNER && is_sealed(inner))
+            return offset;
+    }
+    return 0;
+}
+
+bool mv_arena_block_at(mv_arena *arena, const void *address, mv_heap_block *block) {
+    const header *head = (const header *)address - 1;
+    if ((uintptr_t)address % GRAIN != 0 || (const char *)head < arena->region.base ||
+        (const char *)address >= arena->region.top || head->state != USED || !is_sealed(head))
+        head = header_before(arena, address);
+    if (!head)
+        return false;
+    bool is_used = head->state == USED;
+    size_t offset = is_used && head + 1 != address ? inner_offset(head) : 0;
+    *block = (mv_heap_block){(const char *)(head + 1) + offset, is_used ? head->extent - offset : room_of(head),
+                             head->site, !is_used};
+    return true;
+}
+
 size_t mv_arena_room_at(const mv_arena *arena, const void *address) {
     const header *head = (const header *)arena->region.base;
     while (is_block(arena, head) && (const void *)next_after(head) <= address)

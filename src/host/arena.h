@@ -8,6 +8,7 @@
 #ifndef MV_ARENA_H
 #define MV_ARENA_H
 
+#include "base/alloc.h"
 #include "base/region.h"
 #include "base/size_classes.h"
 #include "host/host.h"
@@ -22,8 +23,9 @@ typedef struct mv_arena {
     size_t blocks;      /* in use or not */
     size_t unswept;     /* bytes that have been freed since the last sweep, and not used again */
     struct mv_block_header *freed[MV_SIZE_CLASSES];
-    struct mv_block_header *gaps[64]; /* by the highest bit of their size */
-    uint64_t has_gaps;                /* a bit for each of those lists */
+    struct mv_block_header *gaps[64];               /* by the highest bit of their size */
+    uint64_t has_gaps;                              /* a bit for each of those lists */
+    MV_ARRAY(const struct mv_block_header *) index; /* of the first blocks, as far as mv_arena_block_at has looked */
 } mv_arena;
 
 /* Who allocates or frees: a copy, or -1, and a return address. */
@@ -52,6 +54,8 @@ bool mv_arena_resize(mv_arena *arena, void *block, size_t bytes);
  * way. That takes system calls, so it pays only for a huge block. */
 void mv_arena_drain(void *to, void *block, size_t bytes);
 size_t mv_arena_usable(const void *block);
+/* The last block that starts at or before the address, in an arena that is never swept. False if there is none. */
+bool mv_arena_block_at(mv_arena *arena, const void *address, mv_heap_block *block);
 
 /* These go through all blocks. The first damage, if there is any: */
 mv_misuse mv_arena_audit(const mv_arena *arena);

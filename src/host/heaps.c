@@ -198,6 +198,17 @@ size_t mv_heaps_room_at(const void *address) {
     return arena_at(address) ? mv_arena_room_at(arena_at(address), address) : SIZE_MAX;
 }
 
+bool mv_heaps_block_at(const void *address, mv_heap_block *block) {
+    if (own.blocks) {
+        size_t noted = (size_t)mv_map_get(&own.blocks[mv_running->id], (uintptr_t)address);
+        *block = (mv_heap_block){address, .bytes = noted - 1};
+        return noted != 0;
+    }
+    mv_arena *arena = own.apart ? arena_at(address) : NULL;
+    return arena && arena == arena_of_copy(mv_running->id) && arena->region.base &&
+           mv_arena_block_at(arena, address, block);
+}
+
 bool mv_heaps_hold(const char *start, size_t bytes) {
     const mv_arena *arena = arena_at(start);
     return arena && start + bytes <= arena->region.accessible && start < arena->region.top;
@@ -328,7 +339,11 @@ static size_t usable_size(void *block) {
 MV_EXPORT size_t malloc_usable_size(void *block) {
     if (folded_size(block))
         return folded_size(block);
-    return block && is_sound(block, SITE) ? usable_size(block) : 0;
+    if (!block || !is_sound(block, SITE))
+        return 0;
+    if (own.apart && arena_at(block)) /* from now on the program may count on all of it */
+        mv_arena_resize(arena_at(block), block, usable_size(block));
+    return usable_size(block);
 }
 
 MV_EXPORT void *realloc(void *block, size_t bytes) {

@@ -19,6 +19,9 @@ bool mv_host_knows_whole_heap(void);
 /* The bytes from that address to the end of its block, which may be more than were asked for; 0 if it has been freed.
  * SIZE_MAX outside the arenas. */
 size_t mv_heaps_room_at(const void *address);
+/* While the heaps are apart: the running copy's block at that address, or else the one before it. Under a sanitizer a
+ * block is known only by its start, and has no site. */
+bool mv_heaps_block_at(const void *address, mv_heap_block *block);
 /* Whether the bytes start in what an arena has ever handed out, and can be read until the execution ends. */
 bool mv_heaps_hold(const char *start, size_t bytes);
 /* Gives bytes of a block the running copy's pattern, if there is one; see host/unset.h. */

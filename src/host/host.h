@@ -42,6 +42,13 @@ typedef struct mv_misuse {
     size_t bytes;     /* 0 if not known */
 } mv_misuse;
 
+typedef struct mv_heap_block {
+    const char *start;
+    size_t bytes;     /* that were asked for; once it is freed, its room */
+    const void *site; /* that has allocated it, or freed it since */
+    bool is_freed;
+} mv_heap_block;
+
 typedef struct mv_ending {
     mv_fate fate;
     int code;            /* the exit status or the signal */

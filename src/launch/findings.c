@@ -92,6 +92,12 @@ static bool hear_entry(GArray *entries, const mv_field *field) {
     return true;
 }
 
+/* An aside that has a file is a declaration, whose path is absolute. */
+static void name_file(mv_shown_location *location, const char *path) {
+    location->place.path = path;
+    location->place.file = location->aside ? mv_source_short_path(path) : path;
+}
+
 static bool hear_location(mv_findings *findings, mv_shown_location *location, const mv_field *field) {
     if (mv_field_is(field, "state"))
         location->state = g_strdup(field->value);
@@ -104,7 +110,7 @@ static bool hear_location(mv_findings *findings, mv_shown_location *location, co
     else if (mv_field_is(field, "aside"))
         location->aside = true;
     else if (mv_field_is(field, "file"))
-        location->place.file = location->place.path = g_intern_string(field->value);
+        name_file(location, g_intern_string(field->value));
     else if (mv_field_is(field, "line"))
         location->place.line = (int)mv_field_integer(field);
     else if (mv_field_is(field, "frame") || mv_field_is(field, "caller"))

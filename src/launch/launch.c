@@ -1,6 +1,8 @@
 #include "launch/launch.h"
 
 #include "launch/cohabitation.h"
+#include "launch/dwarf/answers.h"
+#include "launch/dwarf/store.h"
 #include "launch/layers.h"
 #include "launch/limits.h"
 #include "launch/reaper.h"
@@ -113,8 +115,10 @@ GPid mv_launch_start(const mv_launch_order *order, int reply) {
         mv_job_add(job, "input", "%d", order->input);
     mv_job_add(job, "reply", "%d", reply);
     mv_job_add_limits(job);
-    if (order->checks)
+    if (order->checks) {
         mv_job_add(job, "layers", "%s", mv_layers_folder());
+        mv_job_add(job, "catalogue", "%d", mv_store_descriptor());
+    }
     g_auto(GStrv) environment = make_environment(job, programs->loader, libraries, order->checks);
     g_string_append_len(job, order->job->str, (gssize)order->job->len);
     int job_file = mv_memory_file(job->str, job->len);
@@ -156,7 +160,7 @@ static void hear(conversation *talk, const mv_field *field) {
         mv_warn("%s", field->value);
     else if (mv_field_is(field, "bad-input") && !talk->bad_input)
         talk->bad_input = g_strdup(field->value);
-    else
+    else if (!mv_answer_question(field, talk->order->directory))
         talk->order->on_reply(talk->order->context, field);
 }
 

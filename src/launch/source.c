@@ -1,11 +1,10 @@
 #include "launch/source.h"
 
 #include <dwarf.h>
-#include <elfutils/libdwfl.h>
 #include <glib.h>
 #include <string.h>
 
-static Dwfl_Module *open_module(const char *path) {
+Dwfl_Module *mv_source_module(const char *path) {
     /* Debug information comes from the binary or from this machine's debug packages, never from a server. */
     static const Dwfl_Callbacks callbacks = {.find_elf = dwfl_build_id_find_elf,
                                              .find_debuginfo = dwfl_build_id_find_debuginfo};
@@ -64,7 +63,7 @@ static bool leave_system_headers(Dwarf_Die *scope, Dwarf_Files *files, Dwarf_Add
     return true;
 }
 
-static bool is_fortran(Dwarf_Die *unit) {
+bool mv_source_is_fortran(Dwarf_Die *unit) {
     int language = dwarf_srclang(unit);
     return language == DW_LANG_Fortran77 || language == DW_LANG_Fortran90 || language == DW_LANG_Fortran95 ||
            language == DW_LANG_Fortran03 || language == DW_LANG_Fortran08;
@@ -102,10 +101,20 @@ static void go_to_start_of_statement(mv_source_place *place) {
     }
 }
 
-static void find_line(Dwarf_Die *unit, Dwarf_Addr address, mv_source_place *place) {
+const char *mv_source_path(Dwarf_Die *unit, const char *file) {
     Dwarf_Attribute attribute;
+    const char *folder = dwarf_formstring(dwarf_attr_integrate(unit, DW_AT_comp_dir, &attribute));
+    g_autofree char *path = g_canonicalize_filename(file, folder && g_path_is_absolute(folder) ? folder : NULL);
+    return g_intern_string(path);
+}
+
+const char *mv_source_short_path(const char *path) {
+    g_autofree char *here = g_get_current_dir();
+    return g_str_has_prefix(path, here) && path[strlen(here)] == '/' ? path + strlen(here) + 1 : path;
+}
+
+static void find_line(Dwarf_Die *unit, Dwarf_Addr address, mv_source_place *place) {
     Dwarf_Line *line = dwarf_getsrc_die(unit, address);
-    const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
     if (!line || dwarf_lineno(line, &place->line) != 0 || place->line == 0)
         return;
     place->file = dwarf_linesrc(line, NULL, NULL);
@@ -114,18 +123,15 @@ static void find_line(Dwarf_Die *unit, Dwarf_Addr address, mv_source_place *plac
         leave_system_headers(unit, files, address, place);
     if (!place->file)
         return;
-    g_autofree char *path = g_canonicalize_filename(place->file, folder && g_path_is_absolute(folder) ? folder : NULL);
-    g_autofree char *here = g_get_current_dir();
-    place->path = place->file = g_intern_string(path);
-    if (g_str_has_prefix(path, here) && path[strlen(here)] == '/')
-        place->file += strlen(here) + 1;
-    if (is_fortran(unit))
+    place->path = mv_source_path(unit, place->file);
+    place->file = mv_source_short_path(place->path);
+    if (mv_source_is_fortran(unit))
         go_to_start_of_statement(place);
 }
 
 static mv_source_place look_up(const char *module, uint64_t address) {
     mv_source_place place = {.module = g_intern_string(module), .address = address};
-    Dwfl_Module *opened = open_module(module);
+    Dwfl_Module *opened = mv_source_module(module);
     Dwarf_Addr bias = 0;
     if (!opened)
         return place;

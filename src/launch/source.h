@@ -2,6 +2,7 @@
 #ifndef MV_SOURCE_H
 #define MV_SOURCE_H
 
+#include <elfutils/libdwfl.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -22,5 +23,13 @@ bool mv_source_is_of_system(const mv_source_place *place);
 char *mv_source_name(const mv_source_place *place);
 /* NULL if the file cannot be read, or is shorter. */
 const char *mv_source_line(const mv_source_place *place);
+/* Relative if it lies below the working directory. */
+const char *mv_source_short_path(const char *path);
+
+/* Each file is opened once. NULL if it cannot be read. */
+Dwfl_Module *mv_source_module(const char *path);
+bool mv_source_is_fortran(Dwarf_Die *unit);
+/* The absolute path of a file that the unit names. */
+const char *mv_source_path(Dwarf_Die *unit, const char *file);
 
 #endif

@@ -11,6 +11,7 @@
 
 struct mv_access;
 struct mv_inbox;
+struct mv_memory_argument;
 struct mv_meeting;
 struct mv_operation;
 struct mv_request;
@@ -55,6 +56,8 @@ typedef struct mv_observer {
     /* It has got a new communicator, which may be a window's. */
     void (*comm_made)(const struct mv_comm *comm);
 
+    /* The call is about to use this memory, or to make a request that will. */
+    void (*given)(const struct mv_call *call, const struct mv_memory_argument *argument);
     /* One call has been given all these buffers. */
     void (*buffers_given)(const struct mv_call *call, const mv_buffer_use *uses, int count);
     /* The request starts to read `data`, or with `written` to write it. */

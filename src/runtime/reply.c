@@ -3,6 +3,7 @@
 #include "audit/unset_memory.h"
 #include "base/text.h"
 #include "host/callers.h"
+#include "host/catalogue.h"
 #include "host/files/descriptors.h"
 #include "host/host.h"
 #include "host/images.h"
@@ -22,6 +23,8 @@ static mv_text gathered;
 void mv_reply_open(void) {
     descriptor = mv_keep_descriptor((int)mv_job_number("reply", -1));
     mv_keep_callers();
+    if (mv_job_text("catalogue"))
+        mv_catalogue_open((int)mv_job_number("catalogue", -1), descriptor, mv_job_text("program"));
 }
 
 static void gather(void *text, const void *bytes, size_t length) {

@@ -163,10 +163,15 @@ static void every_op(void) {
         int index;
     } mine[2] = {{rank % 2, rank}, {-rank, rank}}, best[2];
     for (int i = 0; i < 40; i++) {
-        long operand = integers[i % 4] == MPI_UNSIGNED ? rank : 3 - 2 * rank,
-             result = 0; /* MPICH 4.0.2 compares it as signed */
+        union {
+            signed char tiny;
+            short narrow;
+            unsigned positive;
+            long wide;
+        } operand, result = {.wide = 0};
+        operand.wide = integers[i % 4] == MPI_UNSIGNED ? rank : 3 - 2 * rank; /* MPICH 4.0.2 compares it as signed */
         MPI_Allreduce(&operand, &result, 1, integers[i % 4], ops[i / 4], WORLD);
-        SAY("op %d: %lx", i, result);
+        SAY("op %d: %lx", i, result.wide);
     }
     MPI_Allreduce(mine, best, 2, MPI_DOUBLE_INT, MPI_MAXLOC, WORLD);
     SAY("maxloc %g %d %g %d", best[0].value, best[0].index, best[1].value, best[1].index);

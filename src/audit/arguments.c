@@ -1,0 +1,162 @@
+/* A buffer or an array is as large as the call says, and of the type that it says. */
+#include "audit/bounds.h"
+#include "audit/variables.h"
+#include "base/text.h"
+#include "coll/layout.h"
+#include "host/images.h"
+#include "host/process.h"
+#include "host/side_stack.h"
+#include "mpi_model/call.h"
+#include "mpi_model/observer.h"
+
+static mv_map reported; /* by the site, and what is wrong there */
+static bool minds_types;
+
+/* Valgrind would object to a look at pointers that have not been set. */
+static void begin(void) {
+    static bool has_looked;
+    reported = (mv_map){0};
+    minds_types = has_looked ? minds_types : !mv_image_named("vgpreload");
+    has_looked = true;
+}
+
+/* NULL if the execution has had such a finding. */
+static mv_finding *new_finding(const mv_call *call, mv_finding_kind kind, bool warning) {
+    uint64_t key = (uintptr_t)call->origin.site << 2 | (kind == MV_BUFFER_BOUNDS) << 1 | warning;
+    if (mv_map_get(&reported, key))
+        return NULL;
+    mv_map_put(&reported, key, &reported);
+    mv_finding *finding = MV_NEW(mv_finding);
+    finding->kind = kind;
+    finding->warning = warning;
+    mv_finding_at(finding, call->rank->id, "calls", &call->origin)->origin.callers =
+        mv_callers_of ? mv_callers_of(call) : 0;
+    return finding;
+}
+
+static const char *storage_of(const mv_overrun *overrun) {
+    if (overrun->kind == MV_VARIABLE)
+        return mv_format("`%s`", mv_variable_name(overrun->variable));
+    return overrun->variable ? mv_format("the block of `%s`", mv_variable_name(overrun->variable))
+                             : "its block of the heap";
+}
+
+static const mv_data *data_of(const mv_memory_argument *argument) {
+    return argument->pieces ? &argument->pieces->data : &argument->data;
+}
+
+static const char *amount_of(const mv_memory_argument *argument) {
+    const mv_data *data = data_of(argument);
+    const char *type = data->type->name ? data->type->name : "a derived datatype";
+    if (argument->item_bytes > 1)
+        return mv_format(", for %ld entries of %zu bytes", data->count / (long)argument->item_bytes,
+                         argument->item_bytes);
+    if (argument->item_bytes)
+        return "";
+    if (argument->pieces && argument->pieces->varies)
+        return ", by its counts and displacements";
+    if (argument->pieces)
+        return mv_format(", for %d times %ld of %s", argument->pieces->peers, data->count, type);
+    return mv_format(", for %ld of %s", data->count, type);
+}
+
+static void report_overrun(const mv_call *call, const mv_memory_argument *argument, const mv_overrun *overrun) {
+    mv_finding *finding = new_finding(call, MV_BUFFER_BOUNDS, argument->purpose == MV_FOR_A_LIMIT);
+    if (!finding)
+        return;
+    int rank = call->rank->id;
+    bool is_before = overrun->low < overrun->start, is_freed = overrun->kind == MV_FREED_BLOCK;
+    uintptr_t excess = is_before ? overrun->start - overrun->low : overrun->high - overrun->end;
+    const char *subject = mv_format("%s of %s on rank %d", argument->name, mv_origin_name(&call->origin), rank);
+    finding->message = is_freed ? mv_format("%s lies in memory that has been freed", subject)
+                                : mv_format("%s reaches %s%lu byte%s %s of %s", subject,
+                                            overrun->is_exact ? "" : "at least ", excess, excess == 1 ? "" : "s",
+                                            is_before ? "before the start" : "past the end", storage_of(overrun));
+    bool has_site = mv_is_own_code(overrun->site);
+    if (has_site)
+        mv_finding_at(finding, rank, is_freed ? "has freed it" : "has allocated it",
+                      &(mv_origin){.site = overrun->site})
+            ->aside = true;
+    else
+        mv_finding_declared(finding, rank, overrun->variable);
+    if (!is_freed)
+        mv_finding_note(finding, "the size of %s is %s%lu, and the call names its bytes %ld to %ld%s",
+                        storage_of(overrun), overrun->is_exact ? "" : "at most ", overrun->end - overrun->start,
+                        (long)(overrun->low - overrun->start), (long)(overrun->high - 1 - overrun->start),
+                        amount_of(argument));
+    if (!is_freed && argument->purpose == MV_FOR_A_RECEIVE)
+        mv_finding_note(finding, "a receive must have room for its whole count, even if the message is shorter");
+    mv_finding_report(finding);
+}
+
+static const char *type_of(const mv_shape *shape) {
+    if (shape->name)
+        return MV_IN_CATALOGUE(char, shape->name);
+    return shape->kind == MV_SHAPE_POINTER ? "a pointer" : shape->kind == MV_SHAPE_INTEGER ? "an enum" : "bytes";
+}
+
+static const char *contents_at(const mv_mistype *mistype) {
+    const mv_discord *discord = &mistype->discord;
+    if (!discord->found)
+        return "where it has padding";
+    const char *type = type_of(discord->found), *member = MV_IN_CATALOGUE(char, discord->member);
+    if (discord->degree == MV_MISPLACED)
+        return discord->member ? mv_format("in the middle of its member `%s`", member)
+                               : mv_format("in the middle of one %s", type);
+    if (discord->member)
+        return mv_format("where its member `%s` holds %s", member, type);
+    return mv_format("but it %s %s", mistype->is_pointer ? "points to" : "holds", type);
+}
+
+static void report_mistype(const mv_call *call, const mv_memory_argument *argument, const mv_mistype *mistype) {
+    const mv_discord *discord = &mistype->discord;
+    bool is_harmless = discord->degree == MV_OTHER_SIGN && argument->purpose != MV_FOR_AN_ORDER;
+    mv_finding *finding = new_finding(call, MV_TYPE_MISMATCH, is_harmless);
+    if (!finding)
+        return;
+    const char *name = mv_variable_name(mistype->variable), *element = discord->element->name;
+    finding->message =
+        mv_format("rank %d passes `%s` as %s%s, %s", call->rank->id, name, element,
+                  discord->offset ? mv_format(" at byte %lu", discord->offset) : "", contents_at(mistype));
+    mv_finding_declared(finding, call->rank->id, mistype->variable);
+    if (discord->degree == MV_OTHER_SIZE && mv_shape_is_number(discord->found))
+        mv_finding_note(finding, "the size of %s is %ld, and that of %s is %lu", element, discord->element->size,
+                        type_of(discord->found), discord->found->bytes);
+    mv_finding_note(finding, "MPI requires the datatype of %s to match the variable, even if all ranks agree",
+                    argument->name);
+    if (discord->degree == MV_MISPLACED || (discord->member && discord->offset && !data_of(argument)->type->name))
+        mv_finding_help(finding, "take a struct's displacements from offsetof or MPI_Get_address, and resize the "
+                                 "datatype to the struct's size");
+    mv_finding_report(finding);
+}
+
+static const void *inspect(const void *inspection) {
+    mv_inspect_argument((mv_inspection *)inspection);
+    return NULL;
+}
+
+/* A query notes no registers, and those of another call may have taken their place since this one began. */
+static bool has_entry_registers(const mv_call *call) {
+    enum { LARGEST_SHELL = 4096 };
+    return !mv_functions[call->origin.function].query &&
+           (uintptr_t)mv_entry_registers.stack_pointer - (uintptr_t)call < LARGEST_SHELL;
+}
+
+/* The rank goes on, as it would with a real library. */
+static void check(const mv_call *call, const mv_memory_argument *argument) {
+    mv_registers here;
+    mv_inspection inspection = {&mv_entry_registers, argument, .minds_types = minds_types};
+    if (!mv_running)
+        return;
+    if (!has_entry_registers(call)) {
+        mv_note_registers(&here);
+        inspection.registers = &here;
+    }
+    mv_on_side_stack(&inspection, inspect);
+    if (inspection.mistype.discord.degree)
+        report_mistype(call, argument, &inspection.mistype);
+    if (inspection.overrun.kind)
+        report_overrun(call, argument, &inspection.overrun);
+}
+
+const mv_observer mv_argument_rule = {.attached = begin, .given = check};

@@ -1,0 +1,28 @@
+/* Holds the memory that an argument names against the variables and the blocks that are there. */
+#ifndef MV_AUDIT_BOUNDS_H
+#define MV_AUDIT_BOUNDS_H
+
+#include "audit/variable_types.h"
+#include "mpi_model/memory_argument.h"
+
+typedef struct mv_overrun {
+    mv_storage_kind kind; /* MV_UNKNOWN_STORAGE if there is no overrun */
+    uintptr_t start, end; /* of the storage */
+    uintptr_t low, high;  /* of what the argument names */
+    bool is_exact;
+    const void *site;
+    const mv_declaration *variable;
+} mv_overrun;
+
+typedef struct mv_inspection {
+    const mv_registers *registers;
+    const mv_memory_argument *argument;
+    bool minds_types;
+    mv_overrun overrun;
+    mv_mistype mistype;
+} mv_inspection;
+
+/* Fills in the last two. Use it on the side stack. */
+void mv_inspect_argument(mv_inspection *inspection);
+
+#endif

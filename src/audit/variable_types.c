@@ -1,0 +1,128 @@
+#include "audit/variable_types.h"
+
+enum { FRAMES_FOR_A_CHARGE = 3, FRAMES_FOR_AN_EXCUSE = 16 };
+
+typedef struct inquiry {
+    mv_holder_search search;
+    const mv_data *data;
+    const mv_storage *storage;
+    const mv_shape *declared; /* of the variable's elements; NULL if it is none */
+    mv_mistype charge;
+    uintptr_t accuser; /* the value of the pointer behind it */
+    uint32_t level;    /* of that pointer, or of the variable */
+} inquiry;
+
+static uintptr_t first_byte_of(const mv_data *data) {
+    return (uintptr_t)data->address + (uintptr_t)data->type->true_lb;
+}
+
+/* Part of an array may have been set aside for data of another class, but hardly for numbers of another width. */
+static mv_discord in_part_of_array(mv_discord discord) {
+    return discord.degree == MV_OTHER_SIZE ? discord : (mv_discord){0};
+}
+
+mv_discord mv_compare_with_variable(const mv_data *data, const mv_storage *storage) {
+    const mv_shape *shape = MV_IN_CATALOGUE(mv_shape, storage->variable->shape);
+    mv_discord discord =
+        mv_compare_with_shape(data, &(mv_shaped){shape, storage->start, storage->end, storage->is_exact});
+    bool is_part = storage->variable->traits & MV_WORK_ARRAY && (uintptr_t)data->address != storage->start;
+    return is_part ? in_part_of_array(discord) : discord;
+}
+
+/* A pointer to a struct may be one to the header of something larger. */
+static mv_discord compare_with_holder(const inquiry *asked, const mv_holder *holder, uintptr_t value) {
+    const mv_storage *storage = asked->storage;
+    mv_shaped memory = {MV_IN_CATALOGUE(mv_shape, holder->shape), value, storage->end,
+                        value == storage->start && storage->kind != MV_UNKNOWN_STORAGE};
+    if (storage->kind == MV_UNKNOWN_STORAGE)
+        memory.end = INTPTR_MAX;
+    if (memory.shape->kind == MV_SHAPE_RECORD && !memory.shape->is_open && memory.shape->bytes &&
+        asked->data->count == 1 && !(holder->traits & MV_CONTAINER) && first_byte_of(asked->data) >= value) {
+        uint64_t before = (first_byte_of(asked->data) - value) / memory.shape->bytes;
+        memory.end = MV_MIN(memory.end, value + (before + 1) * memory.shape->bytes);
+    }
+    return mv_compare_with_shape(asked->data, &memory);
+}
+
+/* What a pointer's disagreement proves. One to a number may be to the first member of a struct. */
+static mv_discord weigh(const inquiry *asked, const mv_holder *holder, uintptr_t value, mv_discord discord) {
+    const mv_shape *shape = MV_IN_CATALOGUE(mv_shape, holder->shape);
+    uintptr_t address = (uintptr_t)asked->data->address;
+    bool is_at_start = value == asked->storage->start && asked->storage->kind == MV_HEAP_BLOCK;
+    if (!(holder->traits & MV_DIRECT) && !is_at_start)
+        return (mv_discord){0};
+    if (shape->kind == MV_SHAPE_RECORD)
+        return address - value < shape->bytes || holder->traits & MV_CONTAINER ? discord : (mv_discord){0};
+    if (!asked->data->type->basic && discord.offset > 0 && !(holder->traits & MV_CONTAINER))
+        return (mv_discord){0};
+    return address != value || (holder->traits & MV_WORK_ARRAY && !is_at_start) ? in_part_of_array(discord) : discord;
+}
+
+static bool charge(mv_holder_search *search, const mv_holder *holder, uintptr_t value) {
+    inquiry *asked = (inquiry *)search;
+    mv_discord discord = compare_with_holder(asked, holder, value);
+    if (!discord.degree)
+        return true;
+    if (value > asked->accuser || (value == asked->accuser && !asked->charge.discord.degree)) {
+        asked->accuser = value;
+        asked->level = search->level;
+        asked->charge = (mv_mistype){weigh(asked, holder, value, discord),
+                                     MV_IN_CATALOGUE(mv_declaration, holder->declaration), true};
+    }
+    return false;
+}
+
+/* Whether a pointer whose value the optimiser has dropped may be the one that the call was given: a parameter through
+ * which the memory has come, or any that points into the middle of a block. */
+static bool may_be_argument(const inquiry *asked, const mv_holder *holder) {
+    mv_shape_kind kind = MV_IN_CATALOGUE(mv_shape, holder->shape)->kind;
+    if (kind == MV_SHAPE_OPAQUE || kind == MV_SHAPE_POINTER)
+        return false;
+    if (!asked->declared && asked->accuser != (uintptr_t)asked->data->address)
+        return asked->search.level <= asked->level;
+    return holder->traits & MV_PARAMETER && asked->search.level < asked->level;
+}
+
+static bool excuse(mv_holder_search *search, const mv_holder *holder, uintptr_t value) {
+    inquiry *asked = (inquiry *)search;
+    const mv_shape *shape = MV_IN_CATALOGUE(mv_shape, holder->shape);
+    if (shape == asked->declared || (!value && !may_be_argument(asked, holder)))
+        return false;
+    return !compare_with_holder(asked, holder, value ? value : (uintptr_t)asked->data->address).degree;
+}
+
+/* The compiler may have given the place to several variables. */
+static bool is_shared_with_fitting(const mv_data *data, const mv_storage *storage) {
+    mv_storage other;
+    for (uint32_t cursor = 0; mv_storage_next_overlap(storage, &cursor, &other);)
+        if (first_byte_of(data) >= other.start && first_byte_of(data) < other.end &&
+            !mv_compare_with_variable(data, &other).degree)
+            return true;
+    return false;
+}
+
+mv_mistype mv_find_mistype(const mv_registers *registers, const mv_data *data, const mv_storage *storage) {
+    uintptr_t address = (uintptr_t)data->address;
+    if (storage->is_hidden || storage->kind == MV_FREED_BLOCK || mv_is_untyped(data->type))
+        return (mv_mistype){0};
+    inquiry asked = {{storage->kind ? storage->start : address, address, FRAMES_FOR_A_CHARGE, .visit = charge},
+                     data,
+                     .storage = storage};
+    if (storage->kind == MV_VARIABLE) {
+        const mv_shape *shape = MV_IN_CATALOGUE(mv_shape, storage->variable->shape);
+        asked.charge.discord = mv_compare_with_variable(data, storage);
+        if (!asked.charge.discord.degree || is_shared_with_fitting(data, storage))
+            return (mv_mistype){0};
+        asked.charge.variable = MV_IN_CATALOGUE(mv_declaration, storage->variable->declaration);
+        asked.declared = mv_innermost_shape(shape);
+        asked.search.wants_unknown = !mv_shape_is_number(shape); /* or it is no pool */
+        asked.level = storage->is_in_frame ? storage->level : FRAMES_FOR_A_CHARGE * MV_LEVELS;
+    } else {
+        if (!address || mv_search_holders(registers, &asked.search) || !asked.charge.discord.degree)
+            return (mv_mistype){0};
+        asked.search.wants_unknown = true;
+    }
+    asked.search.frames = FRAMES_FOR_AN_EXCUSE;
+    asked.search.visit = excuse;
+    return mv_search_holders(registers, &asked.search) ? (mv_mistype){0} : asked.charge;
+}

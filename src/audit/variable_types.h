@@ -1,0 +1,20 @@
+/* Whether the program's own types for some memory disagree with the datatype that a call gives it. */
+#ifndef MV_AUDIT_VARIABLE_TYPES_H
+#define MV_AUDIT_VARIABLE_TYPES_H
+
+#include "audit/shapes.h"
+#include "host/storage.h"
+
+typedef struct mv_mistype {
+    mv_discord discord;
+    const mv_declaration *variable;
+    bool is_pointer; /* to the memory */
+} mv_mistype;
+
+/* Of one variable alone. */
+mv_discord mv_compare_with_variable(const mv_data *data, const mv_storage *storage);
+/* The data begins in that storage. It agrees if any variable that leads there says so, and also if none says
+ * anything. Use it on the side stack. */
+mv_mistype mv_find_mistype(const mv_registers *registers, const mv_data *data, const mv_storage *storage);
+
+#endif

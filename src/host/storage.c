@@ -1,0 +1,168 @@
+#include "host/storage.h"
+
+#include "base/region.h"
+#include "host/heaps.h"
+#include "host/stacks.h"
+
+enum { MOST_FRAMES = 256, FRAMES_FOR_A_NAME = 4 };
+
+static bool first_of_program(const mv_registers *registers, mv_stack_frame *frame) {
+    bool is_known = mv_stack_frame_first(registers, frame);
+    while (is_known && frame->is_of_mpi)
+        is_known = mv_stack_frame_next(frame);
+    return is_known;
+}
+
+/* A location that leads out of the frame is that of a reference. */
+static inline bool locate(const mv_stack_frame *frame, const mv_variable *variable, uintptr_t *start, uintptr_t *end) {
+    uintptr_t bytes = variable->bytes;
+    if (!mv_evaluate(frame, &variable->address, start) ||
+        (variable->varying_bytes && !mv_evaluate(frame, MV_IN_CATALOGUE(mv_term, variable->varying_bytes), &bytes)))
+        return false;
+    *end = *start + bytes;
+    return *start >= frame->bases[MV_RSP] && *start < *end && *end <= frame->bases[MV_CFA];
+}
+
+static void take_local(mv_storage *found, const mv_variable *variable, uintptr_t start, uintptr_t end) {
+    found->kind = MV_VARIABLE;
+    found->start = start;
+    found->end = end;
+    found->variable = variable;
+    found->level += variable->level;
+    found->is_in_frame = true;
+}
+
+/* The optimiser often drops the length of an array that varies. It ends before the next variable, at the latest. */
+static void find_unmeasured(uintptr_t address, mv_storage *found) {
+    const mv_stack_frame *frame = &found->frame;
+    const mv_variable *each = MV_IN_CATALOGUE(mv_variable, frame->site->variables.first), *array = NULL;
+    uintptr_t start, end = frame->bases[MV_CFA];
+    for (const mv_variable *last = each + frame->site->variables.count; each < last; each++) {
+        if (each->traits & MV_OUT_OF_SCOPE || !mv_evaluate(frame, &each->address, &start))
+            continue;
+        if (start == address && each->bytes == 0)
+            array = each;
+        else if (start > address && start < end)
+            end = start;
+    }
+    if (array) {
+        take_local(found, array, address, end);
+        found->is_exact = false;
+    }
+}
+
+static void find_local(const mv_registers *registers, uintptr_t address, mv_storage *found) {
+    mv_stack_frame *frame = &found->frame;
+    if (address <= (uintptr_t)registers->stack_pointer || !first_of_program(registers, frame))
+        return;
+    for (; address >= frame->bases[MV_CFA]; found->level += MV_LEVELS) {
+        found->is_hidden |= !frame->site->is_described;
+        if (found->level == MOST_FRAMES * MV_LEVELS || !mv_stack_frame_next(frame))
+            return;
+    }
+    const mv_variable *each = MV_IN_CATALOGUE(mv_variable, frame->site->variables.first);
+    for (const mv_variable *last = each + frame->site->variables.count; each < last; each++) {
+        uintptr_t start, end;
+        if (!(each->traits & MV_OUT_OF_SCOPE) && locate(frame, each, &start, &end) && start <= address &&
+            address < end) {
+            take_local(found, each, start, end);
+            return;
+        }
+    }
+    find_unmeasured(address, found);
+}
+
+static void find_global(const mv_registers *registers, uintptr_t address, mv_storage *found) {
+    bool has_frame = first_of_program(registers, &found->frame);
+    found->variable = mv_catalogue_global(address, has_frame ? found->frame.return_address : 0, &found->start);
+    if (!found->variable)
+        return;
+    found->kind = MV_VARIABLE;
+    found->end = found->start + found->variable->bytes;
+    found->is_hidden = !has_frame || !found->frame.site->is_described;
+}
+
+void mv_storage_at(const mv_registers *registers, uintptr_t address, mv_storage *found) {
+    mv_heap_block block;
+    found->kind = MV_UNKNOWN_STORAGE;
+    found->start = found->end = address;
+    found->variable = NULL;
+    found->is_in_frame = found->is_hidden = false;
+    found->is_exact = true;
+    found->level = 0;
+    if (address < MV_PAGE || address > INTPTR_MAX)
+        return;
+    if (mv_stack_owner((const void *)address) >= 0) {
+        find_local(registers, address, found);
+    } else if (mv_heaps_block_at((const void *)address, &block)) {
+        found->kind = block.is_freed ? MV_FREED_BLOCK : MV_HEAP_BLOCK;
+        found->start = (uintptr_t)block.start;
+        found->end = found->start + block.bytes;
+        found->site = block.site;
+    } else {
+        find_global(registers, address, found);
+    }
+}
+
+bool mv_storage_next_overlap(const mv_storage *storage, uint32_t *cursor, mv_storage *other) {
+    while (storage->is_in_frame && *cursor < storage->frame.site->variables.count) {
+        *other = *storage;
+        other->variable = MV_IN_CATALOGUE(mv_variable, storage->frame.site->variables.first) + (*cursor)++;
+        if (other->variable != storage->variable &&
+            locate(&storage->frame, other->variable, &other->start, &other->end) && other->start < storage->end &&
+            storage->start < other->end)
+            return true;
+    }
+    return false;
+}
+
+static bool search_among(const mv_stack_frame *frame, int depth, mv_refs holders, mv_holder_search *search) {
+    const mv_holder *each = MV_IN_CATALOGUE(mv_holder, holders.first);
+    for (const mv_holder *last = each + holders.count; each < last; each++) {
+        uintptr_t value = 0;
+        bool is_wanted = each->value.action
+                             ? mv_evaluate(frame, &each->value, &value) && value >= search->low && value <= search->high
+                             : search->wants_unknown;
+        search->level = (uint32_t)depth * MV_LEVELS + each->level;
+        if (is_wanted && search->visit(search, each, value))
+            return true;
+    }
+    return false;
+}
+
+bool mv_search_holders(const mv_registers *registers, mv_holder_search *search) {
+    mv_stack_frame frame;
+    mv_ref searched = 0;
+    if (!first_of_program(registers, &frame))
+        return false;
+    for (int depth = 0; frame.site->is_described; depth++) {
+        mv_refs globals = frame.site->global_holders;
+        if (search_among(&frame, depth, frame.site->holders, search) ||
+            (globals.first != searched && search_among(&frame, depth, globals, search)))
+            return true;
+        searched = globals.first;
+        if (depth + 1 == search->frames || !mv_stack_frame_next(&frame))
+            break;
+    }
+    return false;
+}
+
+typedef struct naming {
+    mv_holder_search search;
+    mv_ref declaration;
+} naming;
+
+static bool take_name(mv_holder_search *search, const mv_holder *holder, uintptr_t value) {
+    (void)value;
+    ((naming *)search)->declaration = holder->declaration;
+    return true;
+}
+
+const mv_declaration *mv_storage_declaration(const mv_registers *registers, const mv_storage *storage) {
+    naming found = {{storage->start, storage->start, FRAMES_FOR_A_NAME, .visit = take_name}, 0};
+    if (storage->kind == MV_VARIABLE)
+        found.declaration = storage->variable->declaration;
+    else if (storage->kind != MV_UNKNOWN_STORAGE)
+        mv_search_holders(registers, &found.search);
+    return found.declaration ? MV_IN_CATALOGUE(mv_declaration, found.declaration) : NULL;
+}

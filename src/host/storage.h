@@ -1,0 +1,41 @@
+/* What the running copy has at an address: a variable or a block of its heap, and the pointers that lead there.
+ * `registers` are those of a call that it is making. Use all this on the side stack. */
+#ifndef MV_STORAGE_H
+#define MV_STORAGE_H
+
+#include "host/stack_frames.h"
+
+typedef enum mv_storage_kind { MV_UNKNOWN_STORAGE, MV_HEAP_BLOCK, MV_FREED_BLOCK, MV_VARIABLE } mv_storage_kind;
+
+typedef struct mv_storage {
+    mv_storage_kind kind;
+    uintptr_t start, end;
+    const void *site; /* that has allocated or freed a block */
+    const mv_variable *variable;
+    bool is_in_frame;
+    bool is_exact;  /* or else it may end earlier */
+    uint32_t level; /* of a local variable: how many functions lie between the call and its own, as for a holder */
+    bool is_hidden; /* it has come to the call through code of which nothing is known */
+    mv_stack_frame frame;
+} mv_storage;
+
+/* An address of the heap that is in no block gets the block before it. */
+void mv_storage_at(const mv_registers *registers, uintptr_t address, mv_storage *found);
+/* The other variables that have some of a local variable's bytes, one by one. *cursor starts at 0. */
+bool mv_storage_next_overlap(const mv_storage *storage, uint32_t *cursor, mv_storage *other);
+
+typedef struct mv_holder_search {
+    uintptr_t low, high; /* the first and the last value that is of interest */
+    int frames;          /* how many of the program's to look in, as far as they are described */
+    bool wants_unknown;  /* those too whose value the optimiser has not kept; it is given as 0 */
+    uint32_t level;      /* of the holder that is visited: its own, plus MV_LEVELS for each frame before */
+                         /* True ends the search. */
+    bool (*visit)(struct mv_holder_search *search, const mv_holder *holder, uintptr_t value);
+} mv_holder_search;
+
+/* From the innermost frame outwards, each with the globals that it sees. Returns whether a visit has ended it. */
+bool mv_search_holders(const mv_registers *registers, mv_holder_search *search);
+/* The variable, or one that points to the start of the block; or NULL. */
+const mv_declaration *mv_storage_declaration(const mv_registers *registers, const mv_storage *storage);
+
+#endif

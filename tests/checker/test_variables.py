@@ -1,0 +1,79 @@
+"""Buffers that are smaller than their calls say, or of another type."""
+import os
+import re
+
+from harness import BIN, SOURCE, Case
+
+PROGRAMS = SOURCE / "tests/programs/variables"
+MARK = re.compile(r"(?:/\*|!) (warning )?(bounds|type) (\S+)(?: \*/)?$")
+KINDS = {"bounds": "buffer-bounds", "type": "type-mismatch"}
+
+LIBRARY = """#include <mpi.h>
+int exported[2];
+void share(void *buffer, int count) {
+    MPI_Bcast(buffer, count, MPI_INT, 0, MPI_COMM_WORLD);
+}
+"""
+USER = """#include <mpi.h>
+extern int exported[2];
+void share(void *buffer, int count);
+int main(int argc, char **argv) {
+    float own[4] = {0};
+    MPI_Init(&argc, &argv);
+    share(own, 1);
+    MPI_Recv_init(exported, 3, MPI_INT, 0, 0, MPI_COMM_SELF, &argc);
+    MPI_Request_free(&argc);
+    return MPI_Finalize();
+}
+"""
+
+
+def summary(finding):
+    name = re.search(r"`(.*?)`", finding["message"])
+    return finding["locations"][0]["line"], finding["severity"], finding["kind"], name and name[1]
+
+
+class Variables(Case):
+    def findings(self, *words):
+        return self.report("check", "-n", 1, "--keep-going", *words, status=None)["findings"]
+
+    def assert_as_marked(self, source, *command, **options):
+        self.call(*command, "-g", "-w", PROGRAMS / source, "-o", "p", **options)
+        marks = enumerate(map(MARK.search, (PROGRAMS / source).read_text().splitlines()), 1)
+        expected = [(line, "warning" if mark[1] else "error", KINDS[mark[2]], mark[3]) for line, mark in marks if mark]
+        self.assertEqual(sorted(map(summary, self.findings("./p"))), expected)
+
+    def test_c(self):
+        for level in ("-O0", "-O2"):
+            with self.subTest(level):
+                self.assert_as_marked("variables.c", BIN / "mpiverse-cc", level)
+
+    def test_clang(self):
+        self.needs("clang")
+        self.assert_as_marked("variables.c", BIN / "mpiverse-cc", "-O1", env={**os.environ, "MPIVERSE_CC": "clang"})
+
+    def test_cxx(self):
+        self.assert_as_marked("variables.cpp", BIN / "mpiverse-c++", "-O1")
+
+    def test_fortran(self):
+        self.needs("mpifort.mpich", "gfortran")
+        self.assert_as_marked("variables.F90", "mpifort.mpich", "-O1", "-fno-inline", "-ffree-line-length-none")
+
+    def build_with_library(self, *flags):
+        self.call(BIN / "mpiverse-cc", *flags, "-shared", "-fPIC", self.write("share.c", LIBRARY), "-o", "libshare.so")
+        self.call(BIN / "mpiverse-cc", "-g", self.write("user.c", USER), self.folder / "libshare.so", "-o", "p")
+
+    def test_a_library_and_the_replay(self):
+        self.build_with_library("-g")
+        expected = [(4, "error", "type-mismatch", "own"), (8, "error", "buffer-bounds", "exported")]
+        findings = self.findings("-j", 2, "./p")
+        self.assertEqual(list(map(summary, findings)), expected)
+        declared = findings[0]["locations"][1]
+        self.assertEqual((declared["file"], declared["line"]), ("user.c", 5))
+        again = self.report("replay", findings[0]["schedule"], status=1)["findings"]
+        self.assertEqual(summary(again[0]), expected[0])
+        self.assertEqual(self.report("run", "-n", 1, "./p")["findings"], [])
+
+    def test_types_are_not_followed_through_code_without_debug_information(self):
+        self.build_with_library()
+        self.assertEqual([finding["kind"] for finding in self.findings("./p")], ["buffer-bounds"])

@@ -1,0 +1,51 @@
+// As variables.c, for C++.
+#include <array>
+#include <complex>
+#include <mpi.h>
+#include <vector>
+
+#define SEND(buffer, count, type) \
+    (MPI_Send_init(buffer, count, type, 0, 0, MPI_COMM_SELF, &request), MPI_Request_free(&request))
+
+static MPI_Request request;
+
+struct Shape {
+    virtual ~Shape() = default;
+    int corners = 0;
+};
+
+struct Mesh : Shape {
+    std::vector<long> cells = std::vector<long>(3);
+    bool is_refined = false;
+    double width = 0;
+
+    __attribute__((noinline)) void share() {
+        SEND(&corners, 1, MPI_INT);
+        SEND(&width, 1, MPI_DOUBLE);
+        SEND(&is_refined, 1, MPI_INT);  /* type mesh */
+        SEND(cells.data(), 3, MPI_INT); /* type this->cells */
+        SEND(cells.data(), 3, MPI_LONG);
+    }
+};
+
+template <class T> __attribute__((noinline)) static void send(T *values, MPI_Datatype type) {
+    SEND(values, 2, type);
+}
+
+int main(int argc, char **argv) {
+    MPI_Init(&argc, &argv);
+    Mesh mesh;
+    std::vector<double> values(4 * static_cast<size_t>(argc));
+    std::vector<std::complex<float>> waves(2);
+    std::array<int, 3> sizes{};
+    mesh.share();
+    SEND(values.data(), 4, MPI_DOUBLE);
+    SEND(values.data(), 5, MPI_DOUBLE); /* bounds values */
+    SEND(values.data(), 4, MPI_FLOAT);  /* type values */
+    SEND(waves.data(), 2, MPI_CXX_FLOAT_COMPLEX);
+    SEND(waves.data(), 4, MPI_FLOAT);
+    SEND(sizes.data(), 4, MPI_INT); /* bounds sizes */
+    send(values.data(), MPI_DOUBLE);
+    send(mesh.cells.data(), MPI_LONG);
+    return MPI_Finalize();
+}
