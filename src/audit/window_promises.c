@@ -93,4 +93,4 @@ static void audit_write(const mv_window *window, const mv_target *target) {
 }
 
 const mv_observer mv_window_promise_rule = {
-    .hinted = audit_hints, .locking = audit_lock, .started = audit_start, .writing = audit_write};
+    .hinted = audit_hints, .locking = audit_lock, .found_post = audit_start, .writing = audit_write};

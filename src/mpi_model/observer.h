@@ -91,7 +91,7 @@ typedef struct mv_observer {
     void (*posting)(const struct mv_window *window, int assertions);
     void (*fencing)(const struct mv_call *call, const struct mv_window *window, int assertions);
     /* Its MPI_Win_start, which began at that moment, has found the member's post. */
-    void (*started)(const struct mv_window *window, int member, int assertions, int moment);
+    void (*found_post)(const struct mv_window *window, int member, int assertions, int moment);
     /* A put or an accumulate sets out for a target that has opened its epoch. */
     void (*writing)(const struct mv_window *window, const struct mv_target *target);
     /* A put, a get or an accumulate is to move data between the origin and the target. */

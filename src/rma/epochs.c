@@ -188,7 +188,7 @@ int mv_epoch_start(mv_call *call, mv_window *window, const int *ranks, int count
         if (mv_gate_await(call, mv_window_gate(window, &target->gate), expect_signal(call, window, ranks[i], POSTED)) ==
                 MPI_SUCCESS &&
             mv_gate_is_open(&target->gate))
-            MV_NOTIFY(started, window, target->rank, assertions, moment);
+            MV_NOTIFY(found_post, window, target->rank, assertions, moment);
     }
     return call->error;
 }
