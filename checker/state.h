@@ -23,8 +23,8 @@ typedef struct mv_search_state {
     const char *stopped_by;             /* why the search ends here; a literal, at one address in all these processes */
     double started;
     mv_told covered, inputs, travels;
-    uint64_t with_addresses, novelties; /* executions; see addresses/travel.c */
-    size_t outcomes_length;             /* they are sent in batches, which spares waking the launcher for each */
+    uint64_t suspicions, with_addresses, novelties, with_turns[2]; /* see report/suspicion.h and its callers */
+    size_t outcomes_length; /* they are sent in batches, which spares waking the launcher for each */
     char outcomes[1 << 16];
 } mv_search_state;
 

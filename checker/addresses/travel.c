@@ -3,22 +3,18 @@
 #include "base/hash.h"
 #include "checker/addresses/apart.h"
 #include "checker/addresses/scan.h"
-#include "checker/schedule/writer.h"
+#include "checker/report/suspicion.h"
 #include "checker/settings.h"
 #include "checker/state.h"
-#include "checker/strategy/depth_first.h"
 #include "host/aliases.h"
 #include "mpi_model/call.h"
 #include "mpi_model/observer.h"
 #include "mpi_model/packing.h"
-#include "runtime/reply.h"
-#include "wire/choices.h"
 
 enum {
     /* Of long data, only so much at each end is looked at. */
     SCANNED_OF_BYTES = 16 << 10,
     SCANNED_OF_NUMBERS = 128,
-    /* A replay takes as long as hundreds of small executions. */
     FIRST_SUSPECTED = 4,
     MOST_NOVELTIES = 16,
 };
@@ -81,24 +77,13 @@ static bool is_worth_a_replay(void) {
     uint64_t count = ++mv_search->with_addresses;
     bool is_novel = mv_search->novelties < MOST_NOVELTIES && mv_is_news(&mv_search->travels, travel.sum_of_sites | 1);
     mv_search->novelties += is_novel;
-    return is_novel || count <= FIRST_SUSPECTED || ((count & (count - 1)) == 0 && __builtin_ctzl(count) % 2 == 0);
-}
-
-static void suspect(mv_finding_kind kind) {
-    mv_reply_finding(mv_finding_new(kind, "a rank may use an address of another's"));
-    uint64_t serial = mv_pair_key((int)mv_search->with_addresses, kind);
-    mv_reply("identity", "%016lx",
-             mv_hash_word(mv_hash_word(travel.sum_of_sites, serial), (uint64_t)mv_search->at->depth));
-    mv_reply("tentative", "1");
-    mv_schedule_send(NULL);
-    mv_reply("choice", "%s", mv_line_forms[MV_LINE_APART].word);
-    mv_reply_send();
+    return is_novel || count <= FIRST_SUSPECTED || mv_is_power_of(count, FIRST_SUSPECTED);
 }
 
 void mv_travel_end(void) {
-    if (!(travel.has_data || travel.has_function) || mv_path_is_recalling() || !is_worth_a_replay())
+    if (!(travel.has_data || travel.has_function) || !is_worth_a_replay())
         return;
-    suspect(MV_CRASH);
+    mv_suspect(MV_CRASH, MV_LINE_APART, 0);
     if (travel.has_function)
-        suspect(MV_PORTABILITY);
+        mv_suspect(MV_PORTABILITY, MV_LINE_APART, 0);
 }

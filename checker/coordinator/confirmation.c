@@ -41,35 +41,6 @@ static void demote(mv_shown_finding *finding) {
         "help: look for real randomness, uninitialised memory, or a file that one execution leaves for the next");
 }
 
-static bool is_about_addresses(const mv_shown_finding *suspicion) {
-    const GPtrArray *choices = suspicion->choices;
-    return choices->len > 0 && mv_line_kind_of(choices->pdata[choices->len - 1]) == MV_LINE_APART;
-}
-
-static gboolean has_identity_of(const void *finding, const void *other) {
-    return g_strcmp0(((const mv_shown_finding *)finding)->identity, ((const mv_shown_finding *)other)->identity) == 0;
-}
-
-/* Adds what a replay with the ranks' addresses apart shows, and returns whether that is an error. See
- * checker/addresses/apart.h. */
-static bool try_apart(const mv_subject *subject, const mv_shown_finding *suspicion, double seconds_left,
-                      GPtrArray *all) {
-    GString *job = job_to_repeat(subject, suspicion, seconds_left);
-    if (strcmp(suspicion->kind, "portability") == 0)
-        mv_job_add(job, "only-images-apart", "1");
-    mv_exploration again = mv_explore_once(subject, job, NULL);
-    for (guint i = 0; i < again.findings.all->len; i++) {
-        mv_shown_finding *found = again.findings.all->pdata[i];
-        if (mv_finding_voids_verdict(found) || g_ptr_array_find_with_equal_func(all, found, has_identity_of, NULL))
-            continue;
-        found->choices = suspicion->choices;
-        g_ptr_array_add(all, found);
-        if (found->is_error)
-            return true;
-    }
-    return false;
-}
-
 /* The schedule may end at the error, so whatever comes later gets little time. */
 static void blame_unset_memory(const mv_subject *subject, mv_shown_finding *finding, double timeout) {
     GString *job = job_to_repeat(subject, finding, timeout);
@@ -144,6 +115,40 @@ static mv_shown_finding *follow_up(const mv_subject *subject, mv_shown_finding *
     return suspicion;
 }
 
+static mv_line_kind last_line_of(const mv_shown_finding *finding) {
+    const GPtrArray *choices = finding->choices;
+    return choices->len > 0 ? mv_line_kind_of(choices->pdata[choices->len - 1]) : MV_LINE_KINDS;
+}
+
+static gboolean has_identity_of(const void *finding, const void *other) {
+    return g_strcmp0(((const mv_shown_finding *)finding)->identity, ((const mv_shown_finding *)other)->identity) == 0;
+}
+
+/* Adds what the replay of a suspicion from checker/report/suspicion.h shows, and returns whether that is an error. */
+static bool try_variation(const mv_subject *subject, const mv_shown_finding *suspicion, double seconds_left,
+                          GPtrArray *all) {
+    GString *job = job_to_repeat(subject, suspicion, seconds_left);
+    if (strcmp(suspicion->kind, "portability") == 0)
+        mv_job_add(job, "only-images-apart", "1");
+    mv_exploration again = mv_explore_once(subject, job, NULL);
+    for (guint i = 0; i < again.findings.all->len; i++) {
+        mv_shown_finding *found = again.findings.all->pdata[i];
+        bool counts = found->is_error || last_line_of(suspicion) == MV_LINE_APART;
+        if (!counts || mv_finding_voids_verdict(found) ||
+            g_ptr_array_find_with_equal_func(all, found, has_identity_of, NULL))
+            continue;
+        found->choices = suspicion->choices;
+        if (last_line_of(suspicion) == MV_LINE_FIRST)
+            g_ptr_array_add(found->notes,
+                            "note: this needs the ranks to come in another order to a file that they share: "
+                            "to append to it, create it, remove it or use its mapping");
+        g_ptr_array_add(all, found);
+        if (found->is_error)
+            return true;
+    }
+    return false;
+}
+
 /* After an interrupt the user wants the report so far. */
 static void confirm(const mv_subject *subject, mv_shown_finding *finding, double seconds_left) {
     mv_exploration again = {.findings = mv_findings_new(), .stopped_by = "timeout"};
@@ -174,10 +179,10 @@ void mv_confirm_errors(const mv_subject *subject, mv_exploration *result, const 
         mv_shown_finding *finding = reported->pdata[i];
         double left = seconds - g_timer_elapsed(timer, NULL);
         left = finding->tentative && g_strcmp0(result->stopped_by, "interrupt") == 0 ? 0 : left;
-        if (finding->tentative && is_about_addresses(finding)) {
+        if (finding->tentative && (last_line_of(finding) == MV_LINE_APART || last_line_of(finding) == MV_LINE_FIRST)) {
             bool blames_any_error = strcmp(finding->kind, "portability") == 0;
             if (left > 0 && (!has_error || (flags->keep_going && !blames_any_error)))
-                has_error |= try_apart(subject, finding, left, result->findings.all);
+                has_error |= try_variation(subject, finding, left, result->findings.all);
             finding = NULL;
         } else if (finding->tentative) {
             finding = has_error && !flags->keep_going ? NULL : follow_up(subject, finding, left);

@@ -6,6 +6,7 @@
 #include "checker/explore/choices.h"
 #include "checker/files/observer.h"
 #include "checker/files/pauses.h"
+#include "checker/files/turns.h"
 #include "checker/files/watching.h"
 #include "checker/graph/known_matches.h"
 #include "checker/inject/deaths.h"
@@ -411,7 +412,7 @@ static bool let_scheduled_poll_miss(void) {
 
 /* False if nothing can. */
 static bool end_standstill(void) {
-    if (mv_poll_notice_stores() || mv_deaths_strike() || mv_schedule_step())
+    if (mv_give_turn() || mv_poll_notice_stores() || mv_deaths_strike() || mv_schedule_step())
         return true;
     if ((mv_schedule_is_followed() && (release_sender() || mv_resume_retries())) || let_scheduled_poll_miss() ||
         (mv_schedule_is_followed() && mv_memory_notice_stores()))
@@ -435,6 +436,7 @@ static mv_execution_end run_ranks(void) {
     mv_clocks_begin();
     mv_mappings_begin();
     mv_travel_begin();
+    mv_turns_begin();
     mv_spinning_watch(mv_memory_idle);
     mv_backlog_begin(size, 0);
     mv_doubling_begin(size);

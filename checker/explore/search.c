@@ -4,6 +4,7 @@
 #include "checker/deadlock/ending.h"
 #include "checker/explore/backtrack.h"
 #include "checker/explore/execution.h"
+#include "checker/files/turns.h"
 #include "checker/inject/deaths.h"
 #include "checker/inject/delays.h"
 #include "checker/inject/faults.h"
@@ -79,8 +80,10 @@ static bool run_one(void) {
         report_nondeterminism();
     if (!mv_search->stopped_by)
         mv_judge_ending();
-    if (!mv_search->stopped_by)
+    if (!mv_search->stopped_by) {
         mv_travel_end();
+        mv_turns_end();
+    }
     if (mv_search->stopped_by || is_random)
         return !mv_search->stopped_by && has_time();
     mv_find_backtrack_points();

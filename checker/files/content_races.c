@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/intervals.h"
 #include "base/text.h"
+#include "checker/files/turns.h"
 
 /* A file's size counts as a byte before its first, to which each change appends. */
 enum { SUMMARY = 0, FIRST_BYTE = 1, MOST_REPORTS = 16 };
@@ -19,6 +20,9 @@ typedef struct history {
     access *latest;
     uint64_t serial;
     int reports;
+    const mv_file_place *first_use, *latest_append;
+    mv_turns shuffled; /* which would put its appends in another order */
+    bool has_several_users, may_change_unseen;
 } history;
 
 typedef struct arrival {
@@ -143,13 +147,32 @@ static access of_summary(const mv_file_place *place, bool changes) {
     return (access){{.low = SUMMARY, .high = FIRST_BYTE}, changes ? MV_APPEND : MV_READ, place};
 }
 
+/* What is no race, but lets the program see who has come first. */
+static void mind_turns(history *file, const mv_file_place *place, const mv_file_use *use) {
+    const mv_file_place *before = file->latest_append;
+    if (use->kind == MV_APPEND && before && !mv_are_ordered(before, place))
+        file->shuffled |= mv_turns_to_reverse(before->rank, place->rank);
+    file->latest_append = use->kind == MV_APPEND ? place : before;
+    if (use->kind == MV_READ || use->kind == MV_READ_AHEAD)
+        mv_want_turns(file->shuffled);
+    file->first_use = file->first_use ? file->first_use : place;
+    file->has_several_users |= place->rank != file->first_use->rank;
+    file->may_change_unseen |= use->may_store;
+    if (file->has_several_users && file->may_change_unseen)
+        mv_want_turns(MV_UPWARDS | MV_DOWNWARDS);
+}
+
 void mv_use_contents(const mv_file_place *place, const mv_file_use *use) {
     history *file = history_of(mv_hash_word(use->id.device, use->id.inode));
     if (use->kind == MV_BIRTH) {
         while (file->reads || file->changes)
             drop(file, (access *)(file->reads ? file->reads : file->changes));
+        *file = (history){.reads_by_key = file->reads_by_key, .serial = file->serial, .reports = file->reports};
         return;
     }
+    mind_turns(file, place, use);
+    if (use->may_store && use->from == use->to)
+        return;
     mv_interval range = {.low = FIRST_BYTE + (uintptr_t)use->from, .high = FIRST_BYTE + (uintptr_t)use->to};
     if (use->kind != MV_READ_OF_SIZE)
         add(file, use->path, (access){range, use->kind, place});

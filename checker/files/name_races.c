@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "checker/files/listing_races.h"
+#include "checker/files/turns.h"
 
 #include <string.h>
 
@@ -109,6 +110,9 @@ static void add(arrival news, bool existed) {
         require_order_after(&news, &news.name->before);
     else if ((kind != MV_PROBE_OF_NAME || !news.is_folder) && !follows_a_cause(now, news.use.place))
         report(&news, now->start);
+    bool shows_loser = kind == MV_REMOVAL || (kind == MV_CREATION && news.is_folder);
+    if (shows_loser && now->start.kind == kind && now->start.place && !mv_are_ordered(now->start.place, news.use.place))
+        mv_want_turns(mv_turns_to_reverse(now->start.place->rank, news.use.place->rank));
     if (sets || (news.is_folder && kind == MV_PROBE_OF_NAME))
         add_cause(now, news.use.place);
     mv_map_put(&now->uses, mv_pair_key(news.use.place->rank, kind), (void *)news.use.place);

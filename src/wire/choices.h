@@ -27,6 +27,7 @@
  *   defer R N          locks that rank R asks for after N operations are taken only when its operations need them
  *   machine 0 T W      trait T of mpi_model/traits.h has the way W, and not 0
  *   apart              an address that leaves its rank points to nothing on the others
+ *   first R            the ranks take turns after each call, from rank R, which is the lowest or the highest
  */
 #ifndef MV_WIRE_CHOICES_H
 #define MV_WIRE_CHOICES_H
@@ -56,6 +57,7 @@ typedef enum mv_line_kind {
     MV_LINE_DEFER,
     MV_LINE_MACHINE,
     MV_LINE_APART,
+    MV_LINE_FIRST,
     MV_LINE_KINDS
 } mv_line_kind;
 

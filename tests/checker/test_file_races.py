@@ -43,6 +43,17 @@ class Races(Sharing):
         self.start("check", 4, PROGRAM, "all_do_the_same")
         self.assertEqual((self.work / "log").read_text(), "line\n" * 8)
 
+    def test_no_rank_is_sure_to_come_first(self):
+        for scenario in ("trusts_appends", "trusts_mkdir", "trusts_unlink", "trusts_stores"):
+            for favourite in (0, 1):
+                with self.subTest(scenario, favourite=favourite):
+                    finding = self.start("check", 2, PROGRAM, scenario, favourite, status=1)["findings"][0]
+                    again = self.report("replay", finding["schedule"], status=1, cwd=self.work)["findings"][0]
+                    self.assertEqual((finding["kind"], finding["message"]), ("assertion", again["message"]))
+            with self.subTest(scenario):
+                report = self.start("check", 3, PROGRAM, scenario, -1)
+                self.assertEqual((report["findings"], report["executions"]), ([], 1))
+
     def test_a_folder_may_come_between_a_look_and_mkdir(self):
         [finding] = self.start("check", 3, PROGRAM, "trusts_its_look", status=1)["findings"]
         again = self.report("replay", finding["schedule"], status=1, cwd=self.work)["findings"][0]

@@ -209,6 +209,34 @@ static void all_do_the_same(void) {
     assert(pwrite(common, "x", 1, rank) == 1);
 }
 
+/* These assume that the rank which the argument names comes first. */
+static int favourite(void) {
+    return (int)strtol(arguments[0], NULL, 10);
+}
+
+static void trusts_appends(void) {
+    int log = open("log", O_RDWR | O_CREAT | O_APPEND, 0666);
+    char first;
+    assert(write(log, &(char){(char)rank}, 1) == 1);
+    MPI_Barrier(WORLD);
+    assert(pread(log, &first, 1, 0) == 1 && (favourite() < 0 || first == favourite()));
+}
+
+static void trusts_mkdir(void) {
+    assert(mkdir("out", 0777) == 0 || rank != favourite());
+}
+
+static void trusts_unlink(void) {
+    assert(unlink("data") == 0 || rank != favourite());
+}
+
+static void trusts_stores(void) {
+    char *data = mmap(NULL, 64, PROT_READ | PROT_WRITE, MAP_SHARED, open("data", O_RDWR), 0);
+    MPI_Barrier(WORLD);
+    data[rank] = 'x';
+    assert(rank != favourite() || data[(rank + 1) % size] == '.');
+}
+
 static void take_lock(int file, int command, short type, off_t start, off_t length) {
     assert(fcntl(file, command, &(struct flock){type, SEEK_SET, start, length, 0}) == 0);
 }
@@ -301,6 +329,10 @@ int main(int argc, char **argv) {
                                      SCENARIO(under_shared_locks),
                                      SCENARIO(own_records),
                                      SCENARIO(all_do_the_same),
+                                     SCENARIO(trusts_appends),
+                                     SCENARIO(trusts_mkdir),
+                                     SCENARIO(trusts_unlink),
+                                     SCENARIO(trusts_stores),
                                      SCENARIO(turns),
                                      SCENARIO(turns_by_trying),
                                      SCENARIO(locks_apart),

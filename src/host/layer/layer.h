@@ -45,7 +45,8 @@ typedef struct mv_file_use {
     const char *pattern; /* that the names of a listing must match to be of interest; or NULL */
     mv_file_id id;
     int64_t from, to;
-    bool extends; /* a write makes the file longer */
+    bool extends;   /* a write makes the file longer */
+    bool may_store; /* it maps the bytes, and may change them unseen from now on */
 } mv_file_use;
 
 /* Whom the layer works for. */
