@@ -120,8 +120,8 @@ static int start(mv_call *call, mv_request *request) {
     }
     self->target = mv_window_target(self->window, rma->target);
     issue(call, self);
-    if (!rma->fetched.type ||
-        (mv_data_bytes(&rma->remote) > MOST_HELD_BACK && !mv_the_driver.choose(MV_FETCH_LARGE_DATA_LATE)))
+    if (rma->fetched.type && mv_data_bytes(&rma->remote) > MOST_HELD_BACK &&
+        !mv_the_driver.choose(MV_FETCH_LARGE_DATA_LATE))
         hand_over(self);
     mv_list_append(&self->target->operations, &self->in_target);
     if (rma->sent.type)

@@ -95,6 +95,15 @@ class Atomics(Case):
                 self.assertEqual(self.check(unflushed)[0], every_outcome(unflushed, ORDERED))
                 self.assertEqual(len(self.check(unflushed)[0]), len(self.check(flushed)[0]) + 1)
 
+    def test_operations_are_delayed_together_and_to_places_in_between(self):
+        for words in (["w0w1s1", "t0r0f0r1"], ["w1s1t1s1t1", "t0x1f1s0t0x1f1s0"], ["w0w0s1", "t0x0f0x0"]):
+            with self.subTest(words):
+                self.assertEqual(self.check(words), (every_outcome(words, ORDERED), []))
+
+    def test_the_bound_is_named_past_six_delays(self):
+        for writes, bounds in ((6, []), (7, ["atomics"])):
+            self.assertEqual(self.check(["w0s1t1f0" * writes, "t0x0f0s0" * writes])[1], bounds)
+
     def test_common_idioms_are_verified_in_few_executions(self):
         """Those that poll aside, the counts are the orders in which three ranks can reach each cell."""
         self.mpiverse("run", "-n", 4, program("rma_idioms"), "all")

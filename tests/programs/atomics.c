@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MOST_STEPS = 16 };
+enum { MOST_STEPS = 32 };
 
 static void step(char letter, int digit, const int *operand, int *found, MPI_Win win) {
     if (letter == 'w' || letter == 'a')

@@ -267,7 +267,7 @@ static void locks_between_fences(void) {
 /* The first word is a key. */
 static void hints(void) {
     MPI_Info info = has("target") && rank > 0 ? MPI_INFO_NULL : hint(arguments[0], "true");
-    open_with(has("later") ? MPI_INFO_NULL : info, sizeof cells - has("sizes") * rank, 4 - has("units") * rank);
+    open_with(has("later") ? MPI_INFO_NULL : info, (int)sizeof cells - has("sizes") * rank, 4 - has("units") * rank);
     if (has("later") || has("revoked"))
         MPI_Win_set_info(win, hint(arguments[0], has("later") ? "true" : "false"));
     if (has("locks") && rank == 1)
