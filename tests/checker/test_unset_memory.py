@@ -1,13 +1,18 @@
 """Memory that was never set holds a pattern under `check`, and an error that comes of it says so."""
-from harness import Case, marked_lines, program
+from harness import SANITIZED, Case, marked_lines, program
 
 PROGRAM = program("unset_memory")
 GOES_AWAY = "this error goes away if new memory holds zeroes"
 
 
+def on_stack(scenario):
+    """A sanitized library makes no tail calls, so its frames stay below the program's."""
+    return () if SANITIZED else (scenario,)
+
+
 class Patterns(Case):
     def test_each_execution_finds_them(self):
-        for scenario in ("blocks", "growth", "stack"):
+        for scenario in ("blocks", "growth", *on_stack("stack")):
             with self.subTest(scenario):
                 report = self.report("check", "-n", 3, PROGRAM, scenario)
                 self.assertEqual((report["verdict"], report["executions"]), ("verified", 2))
@@ -33,7 +38,7 @@ class Errors(Case):
         return found
 
     def test_a_wrong_result_shows_the_reduction(self):
-        for scenario in ("sum", "maximum"):
+        for scenario in ("maximum", *on_stack("sum")):
             with self.subTest(scenario):
                 self.assertEqual(self.finding(scenario)["kind"], "exit")
                 self.assertIn(GOES_AWAY, self.text)
