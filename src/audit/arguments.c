@@ -155,6 +155,7 @@ static void check(const mv_call *call, const mv_memory_argument *argument) {
     mv_on_side_stack(&inspection, inspect);
     if (inspection.mistype.discord.degree)
         report_mistype(call, argument, &inspection.mistype);
+    call->rank->has_overrun |= inspection.overrun.kind && argument->purpose != MV_FOR_A_LIMIT;
     if (inspection.overrun.kind)
         report_overrun(call, argument, &inspection.overrun);
 }

@@ -13,6 +13,7 @@ enum { LARGEST_PATTERN = 4 << 20, ALL_PATTERNS = 128 << 20, SHORTEST_END = 512, 
 typedef mv_busy_buffer busy;
 
 bool (*mv_memory_may_alias)(uintptr_t low, uintptr_t high);
+void (*mv_name_variable)(mv_finding *finding, const busy *buffer);
 
 static void hash_run(void *hash, char *start, size_t length) {
     *(uint64_t *)hash = mv_hash_bytes(*(uint64_t *)hash, start, length);
@@ -29,6 +30,8 @@ const char *mv_buffer_role(const busy *buffer) {
 }
 
 void mv_note_owner(mv_finding *finding, const busy *buffer) {
+    if (mv_name_variable)
+        mv_name_variable(finding, buffer);
     if (buffer->request->freed)
         mv_finding_note(finding, "MPI_Request_free completes nothing: the buffer belongs to MPI until the rank knows, "
                                  "as from an answer, that the message has been received");
@@ -38,6 +41,15 @@ void mv_note_owner(mv_finding *finding, const busy *buffer) {
     else
         mv_finding_note(finding,
                         "the buffer belongs to MPI until a wait, or a test that sets its flag, completes the request");
+}
+
+mv_finding *mv_finding_of_departure(const busy *buffer, const mv_departure *loss) {
+    mv_finding *finding = mv_finding_new(MV_BUFFER_RACE, "rank %d %s a %s buffer while it is in flight", mv_self->id,
+                                         loss->deed, mv_buffer_role(buffer));
+    MV_PUSH(finding->locations, loss->place);
+    mv_finding_at(finding, mv_self->id, "has handed the buffer over in", &buffer->request->object.origin);
+    mv_note_owner(finding, buffer);
+    return finding;
 }
 
 static void report_overlap(const busy *buffer, const busy *pending) {
@@ -102,7 +114,8 @@ static bool is_hashed(const busy *buffer) {
 static void watch_contents(busy *buffer, bool may_have_pattern) {
     if (buffer->request->form == MV_BLOCKING || may_alias(buffer))
         return;
-    if (may_have_pattern && !mv_busy_find_overlap(buffer->request->rank->busy_buffers[MV_FREED_SENDS], buffer))
+    if (may_have_pattern && !buffer->request->rank->has_overrun &&
+        !mv_busy_find_overlap(buffer->request->rank->busy_buffers[MV_FREED_SENDS], buffer))
         plan_pattern(buffer);
     buffer->is_compared = true;
     if (is_hashed(buffer))

@@ -10,9 +10,20 @@
  * those of freed sends are in nobody's way. */
 enum { MV_FREED_SENDS = 2 };
 
+/* How memory goes. */
+typedef struct mv_departure {
+    const char *deed; /* continues "rank 3 ...", and is followed by the memory: "frees" */
+    mv_location place;
+    const struct mv_declaration *variable; /* may be NULL */
+} mv_departure;
+
+/* NULL, or adds the buffer's variable to a finding about the running rank. */
+extern void (*mv_name_variable)(mv_finding *finding, const mv_busy_buffer *buffer);
+
 /* "send" or "receive". */
 const char *mv_buffer_role(const mv_busy_buffer *buffer);
-/* Says how long MPI keeps that buffer. */
+mv_finding *mv_finding_of_departure(const mv_busy_buffer *buffer, const mv_departure *loss);
+/* Says whose buffer that is, and how long MPI keeps it. */
 void mv_note_owner(mv_finding *finding, const mv_busy_buffer *buffer);
 /* Ends a request's guards. With a `call`, it reports the buffers that have changed. */
 void mv_guards_lift(mv_request *request, const mv_call *call);

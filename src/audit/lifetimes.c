@@ -1,7 +1,9 @@
 /* Memory outlives MPI's use of it. The host tells of what is freed or unmapped. That a function has returned shows at
  * the rank's next call, by its stack pointer and its return addresses. */
-#include "audit/buffers.h"
+#include "audit/lent_windows.h"
 #include "audit/loans.h"
+#include "audit/variables.h"
+#include "host/catalogue.h"
 #include "host/process.h"
 #include "host/releases.h"
 #include "host/returns.h"
@@ -24,16 +26,7 @@ static mv_busy_buffer *first_buffer_within(mv_byte_range range) {
 }
 
 static bool is_in_use(mv_byte_range range) {
-    return first_buffer_within(range) || mv_loans_meet(range);
-}
-
-static void report_loss(const mv_busy_buffer *buffer, const mv_departure *loss) {
-    mv_finding *finding = mv_finding_new(MV_BUFFER_RACE, "rank %d %s a %s buffer while it is in flight", mv_self->id,
-                                         loss->deed, mv_buffer_role(buffer));
-    MV_PUSH(finding->locations, loss->place);
-    mv_finding_at(finding, mv_self->id, "has handed the buffer over in", &buffer->request->object.origin);
-    mv_note_owner(finding, buffer);
-    mv_finding_report(finding);
+    return first_buffer_within(range) || mv_loans_meet(range) || mv_lent_windows_meet(range);
 }
 
 /* After a fault a program may rightly give up what the operations that it has broken still name. */
@@ -42,19 +35,21 @@ static void lose(mv_byte_range range, const mv_departure *loss, bool stays_writa
     for (mv_busy_buffer *buffer; (buffer = first_buffer_within(range));) {
         bool is_excused = mv_world.has_faults && (buffer->request->freed || buffer->request->operation->abandoned);
         is_excused |= !buffer->request->freed && mv_is_left_to_leak_rule();
-        if (!is_reported && !is_excused)
-            report_loss(buffer, loss);
-        is_reported |= !is_excused;
         mv_guard_lose(buffer, stays_writable || is_excused);
+        if (!is_reported && !is_excused)
+            mv_finding_report(mv_finding_of_departure(buffer, loss));
+        is_reported |= !is_excused;
     }
     mv_loans_lose(range, loss, is_reported || mv_world.has_faults);
+    mv_lent_windows_lose(range, loss, is_reported || mv_world.has_faults);
 }
 
 __attribute__((noinline)) static void lose_by_release(mv_byte_range range, mv_release how) {
     static const char *const deeds[] = {[MV_FREES] = "frees", [MV_REALLOCATES] = "reallocates", [MV_UNMAPS] = "unmaps"};
     static const char *const states[] = {
         [MV_FREES] = "frees it here", [MV_REALLOCATES] = "reallocates it here", [MV_UNMAPS] = "unmaps it here"};
-    mv_departure loss = {deeds[how], {.rank = mv_self->id, .state = states[how]}};
+    mv_departure loss = {
+        deeds[how], {.rank = mv_self->id, .state = states[how]}, mv_variable_at((const void *)range.low)};
     mv_ending *trace = MV_NEW(mv_ending);
     mv_ending_trace(trace);
     if (mv_self->call && (trace->frame_count == 0 || trace->frames[0] == mv_self->call->origin.site)) {
@@ -74,7 +69,18 @@ static void at_release(mv_range memory, mv_release how) {
         lose_by_release(range, how);
 }
 
+/* Another variable may have taken the place of one whose frame has gone. */
+static void name_variable(mv_finding *finding, const mv_busy_buffer *buffer) {
+    int rank = buffer->request->rank->id;
+    if (buffer->local)
+        mv_finding_declared(finding, rank, MV_IN_CATALOGUE(mv_declaration, buffer->local->declaration));
+    else if (!buffer->is_unwritable)
+        mv_finding_declared(finding, rank, mv_variable_at((const void *)buffer->span.low));
+}
+
 static void begin(void) {
+    mv_name_variable = name_variable;
+    mv_lent_windows_begin();
     watchers = NULL;
     mv_before_release = at_release;
     mv_loans_begin();
@@ -113,7 +119,8 @@ __attribute__((noinline)) static void lose_frames(mv_byte_range dead, const mv_c
     if (mv_is_on_own_stack())
         lose(dead,
              &(mv_departure){"leaves the function or block that holds",
-                             {.rank = mv_self->id, .origin = call->origin, .state = "has left it before"}},
+                             {.rank = mv_self->id, .origin = call->origin, .state = "has left it before"},
+                             NULL},
              false);
 }
 
@@ -128,7 +135,8 @@ static void check_frames(const mv_call *call) {
     if (is_in_use(dead))
         lose_frames(dead, call);
     self->has_stack_in_use = mv_self->busy_buffers[false] || mv_self->busy_buffers[true] ||
-                             mv_self->busy_buffers[MV_FREED_SENDS] || mv_has_loans(mv_self);
+                             mv_self->busy_buffers[MV_FREED_SENDS] || mv_has_loans(mv_self) ||
+                             mv_has_lent_windows(mv_self);
 }
 
 static void take_buffer(mv_request *request, const mv_data *data, bool written) {
@@ -152,13 +160,8 @@ static void expose(const void *start, size_t bytes, const void *share, size_t sh
     (void)share, (void)share_bytes;
     if (bytes == 0 || !is_programs_own(mv_self->call->origin.function))
         return;
-    mv_loan_to_window(start);
+    mv_window_lend(start, bytes);
     watch_frames((uintptr_t)start, (uintptr_t)start + 1);
-}
-
-static void conceal(const void *start, size_t bytes) {
-    if (bytes > 0)
-        mv_loan_end_for_window(start);
 }
 
 const mv_observer mv_lifetime_rule = {
@@ -170,5 +173,6 @@ const mv_observer mv_lifetime_rule = {
     .memory_lent = lend,
     .buffers_returned = mv_loans_at_return,
     .exposed = expose,
-    .concealed = conceal,
+    .concealed = mv_window_take_back,
+    .accessing = mv_lent_windows_at_access,
 };

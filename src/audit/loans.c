@@ -1,6 +1,7 @@
-/* Of a buffer or a window only the first byte is watched: their sizes may be overstated, and that is another fault. */
+/* Of a buffer only the first byte is watched: its size may be overstated, and that is another fault. */
 #include "audit/loans.h"
 
+#include "audit/variables.h"
 #include "base/hash.h"
 #include "host/bindings.h"
 #include "mpi_model/driver.h"
@@ -9,12 +10,9 @@
 
 #include <string.h>
 
-typedef enum borrower { REQUEST, ATTACHMENT, WINDOW } borrower;
-
 typedef struct mv_loan {
     mv_interval span;
-    borrower kind;
-    mv_request *request;
+    mv_request *request; /* NULL for the attached buffer */
     struct mv_loan *next_of_request;
     const char *what;
     mv_origin origin;
@@ -40,13 +38,12 @@ bool mv_has_loans(const mv_rank *rank) {
     return lenders && lenders[rank->id].loans;
 }
 
-static loan *lend(borrower kind, const void *start, size_t bytes) {
+static loan *lend(const void *start, size_t bytes) {
     if (!lenders)
         lenders = MV_NEW_ARRAY(lender, mv_world.setup.size);
     lender *own = &lenders[mv_self->id];
     loan *self = MV_NEW(loan);
     self->span = (mv_interval){(uintptr_t)start, (uintptr_t)start + MV_MAX(bytes, 1), .serial = own->serial++};
-    self->kind = kind;
     self->origin = mv_self->call->origin;
     self->bytes = bytes;
     self->contents = bytes ? mv_hash_bytes(0, start, bytes) : 0;
@@ -68,7 +65,7 @@ static void end(loan *self, const mv_rank *rank) {
 
 static void attach(const void *start) {
     if (start) {
-        loan *self = lend(ATTACHMENT, start, 0);
+        loan *self = lend(start, 0);
         lenders[mv_self->id].attachment = self;
     } else if (lenders && lenders[mv_self->id].attachment) {
         end(lenders[mv_self->id].attachment, mv_self);
@@ -83,27 +80,11 @@ void mv_loan_to_request(mv_request *request, const void *start, size_t bytes, co
     }
     if (mv_bindings.bytes > 0 && strcmp(what, "datatypes") == 0) /* MPICH's Fortran library passes its own copy */
         return;
-    loan *self = lend(REQUEST, start, bytes);
+    loan *self = lend(start, bytes);
     self->request = request;
     self->what = what;
     self->next_of_request = request->loans;
     request->loans = self;
-}
-
-void mv_loan_to_window(const void *start) {
-    lend(WINDOW, start, 0);
-}
-
-static bool is_window(mv_interval *span, void *unused) {
-    (void)unused;
-    return MV_CONTAINER(span, loan, span)->kind == WINDOW;
-}
-
-void mv_loan_end_for_window(const void *start) {
-    uintptr_t low = (uintptr_t)start;
-    mv_interval *span = lenders ? mv_intervals_find(lenders[mv_self->id].loans, low, low + 1, is_window, NULL) : NULL;
-    if (span)
-        end(MV_CONTAINER(span, loan, span), mv_self);
 }
 
 static mv_finding *finding_for_request(const loan *self, const char *deed) {
@@ -118,19 +99,11 @@ static mv_finding *finding_for_request(const loan *self, const char *deed) {
 }
 
 static mv_finding *finding_for(const loan *self, const char *deed) {
-    if (self->kind == REQUEST)
+    if (self->request)
         return finding_for_request(self, deed);
-    bool is_window = self->kind == WINDOW;
-    mv_finding *finding =
-        mv_finding_new(MV_BUFFER_RACE, "rank %d %s %s", mv_self->id, deed,
-                       is_window ? "memory that is still in a window" : "the buffer that is attached");
+    mv_finding *finding = mv_finding_new(MV_BUFFER_RACE, "rank %d %s the buffer that is attached", mv_self->id, deed);
     mv_finding_at(finding, mv_self->id, "hands it over in", &self->origin);
-    if (!is_window)
-        mv_finding_help(finding, "call MPI_Buffer_detach first; it waits until the messages have left the buffer");
-    else if (self->origin.function == MV_FN_WIN_ATTACH)
-        mv_finding_help(finding, "call MPI_Win_detach first, once the other ranks are done with the memory");
-    else
-        mv_finding_help(finding, "call MPI_Win_free first; it waits until all ranks are done with the window");
+    mv_finding_help(finding, "call MPI_Buffer_detach first; it waits until the messages have left the buffer");
     return finding;
 }
 
@@ -141,6 +114,7 @@ static void report_loss(const loan *self, const mv_departure *loss, const char *
     finding->locations.items[0] = loss->place;
     if (use)
         mv_finding_at(finding, mv_self->id, state, use);
+    mv_finding_declared(finding, mv_self->id, loss->variable);
     mv_finding_report(finding);
 }
 
@@ -150,6 +124,7 @@ static void compare(mv_request *request, const mv_call *call) {
             continue;
         mv_finding *finding = finding_for_request(self, "changes");
         mv_finding_at(finding, mv_self->id, "has changed them before", &call->origin);
+        mv_finding_declared(finding, mv_self->id, mv_variable_at((const void *)self->span.low));
         mv_finding_report(finding);
         stop_watching(self, mv_self);
     }
@@ -204,17 +179,13 @@ bool mv_is_left_to_leak_rule(void) {
 
 void mv_loans_lose(mv_byte_range range, const mv_departure *loss, bool is_reported) {
     for (loan *self; (self = first_within(range));) {
-        const mv_origin *send = self->kind == ATTACHMENT ? mv_attached_buffer_user(mv_self) : NULL;
-        bool is_in_use =
-            self->kind == REQUEST ? self->request->active && !self->request->reported : self->kind == WINDOW || send;
+        const mv_origin *send = self->request ? NULL : mv_attached_buffer_user(mv_self);
+        bool is_in_use = self->request ? self->request->active && !self->request->reported : send != NULL;
         if (!is_in_use)
             self->loss = mv_copy(loss, sizeof *loss);
         else if (!is_reported && (send || !mv_is_left_to_leak_rule()))
             report_loss(self, loss, "may still have a message in it from", send);
         is_reported |= is_in_use;
-        if (self->kind == WINDOW)
-            end(self, mv_self);
-        else
-            stop_watching(self, mv_self);
+        stop_watching(self, mv_self);
     }
 }

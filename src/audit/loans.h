@@ -1,25 +1,15 @@
 /* Memory that MPI holds on to, apart from buffers in flight: the arrays of a collective, the buffers of a persistent
- * request, the attached buffer, and that of a window. */
+ * request, and the attached buffer. */
 #ifndef MV_LOANS_H
 #define MV_LOANS_H
 
-#include "audit/busy_buffers.h"
-#include "mpi_model/finding.h"
-#include "requests/request.h"
-
-/* How memory goes. */
-typedef struct mv_departure {
-    const char *deed; /* continues "rank 3 ...", and is followed by the memory: "frees" */
-    mv_location place;
-} mv_departure;
+#include "audit/buffers.h"
 
 /* At the start of an execution. */
 void mv_loans_begin(void);
 bool mv_has_loans(const mv_rank *rank);
 /* All of these are for the running rank; see observer.h. */
 void mv_loan_to_request(mv_request *request, const void *start, size_t bytes, const char *what);
-void mv_loan_to_window(const void *start);
-void mv_loan_end_for_window(const void *start);
 void mv_loans_at_restart(mv_request *request, const mv_call *call);
 void mv_loans_at_return(mv_request *request, const mv_call *call);
 void mv_loans_at_send(const struct mv_message *message);

@@ -9,6 +9,7 @@
     X(mv_type_rule, MV_STRICT)           \
     X(mv_freed_request_rule, MV_STRICT)  \
     X(mv_lifetime_rule, MV_STRICT)       \
+    X(mv_scope_rule, MV_STRICT)          \
     X(mv_early_load_rule, MV_STRICT)     \
     X(mv_buffer_rule, MV_STRICT)         \
     X(mv_assertion_rule, MV_STRICT)      \

@@ -171,15 +171,17 @@ static bool is_used(const mv_inputs *load) {
     return false;
 }
 
-static mv_outlook judge_load(const mv_registers *entry, int steps_before, uintptr_t instruction) {
+static mv_outlook judge_load(const mv_registers *entry, int steps_before, uintptr_t place) {
     mv_inputs load = machine.inputs;
     begin(entry);
     for (int i = 0; i < steps_before; i++)
         step();
-    return is_used(&load) ? (mv_outlook){(const char *)instruction + 1, load.address, false} : (mv_outlook){0};
+    return is_used(&load) ? (mv_outlook){(const char *)place + 1, load.address, false} : (mv_outlook){0};
 }
 
 mv_outlook mv_look_ahead(const mv_registers *entry, mv_watch_test *is_watched) {
+    const mv_image *runtime = mv_image_named("libgfortran.so");
+    uintptr_t place = 0; /* outside that, for which the program's call stands */
     begin(entry);
     for (int steps = 0; steps < MOST_STEPS && !machine.is_lost; steps++) {
         uintptr_t instruction = machine.next;
@@ -190,9 +192,12 @@ mv_outlook mv_look_ahead(const mv_registers *entry, mv_watch_test *is_watched) {
                                 false};
         if (!call && mv_image_at((const void *)instruction) == mv_image_at(known_calls))
             return (mv_outlook){.is_clear = true};
+        bool is_stub = mv_is_own_code((const void *)instruction) && *(const uint8_t *)instruction == 0xff &&
+                       ((const uint8_t *)instruction)[1] == 0x25; /* a jump through the linker's table */
+        place = is_stub || (runtime && mv_image_at((const void *)instruction) == runtime) ? place : instruction;
         bool goes_on = step();
         if (machine.inputs.bytes > 0 && is_watched(machine.inputs.address, (size_t)machine.inputs.bytes))
-            return judge_load(entry, steps, instruction);
+            return judge_load(entry, steps, place);
         if (!goes_on)
             break;
     }

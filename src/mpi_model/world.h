@@ -43,6 +43,7 @@ typedef struct mv_rank {
     struct mv_busy_buffer *busy_buffers[3]; /* in flight: read, written, and of freed sends; see audit/buffers.c */
     uint64_t guards_made;
     size_t patterned_bytes;
+    bool has_overrun;                        /* it has named more memory than it has, which a pattern would destroy */
     MV_ARRAY(struct mv_exposed) exposed;     /* see audit/races.c */
     MV_ARRAY(struct mv_unsettled) atomics;   /* that it has issued, with all that are not complete; see atomics.h */
     MV_ARRAY(struct mv_postponed) postponed; /* see postponed.h */

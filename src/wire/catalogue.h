@@ -136,12 +136,18 @@ enum {
 /* A variable's level counts the inlined functions between the call and its own function. */
 enum { MV_LEVELS = 256, MV_GLOBAL_LEVEL = MV_LEVELS - 1 };
 
+/* Numbers for the innermost block and the innermost inlined function; 0 for what lasts as long as the frame. */
+typedef struct mv_scope {
+    uint32_t block, function;
+} mv_scope;
+
 typedef struct mv_variable {
     mv_term address;
     uint64_t bytes;       /* 0 for an array whose length varies */
     mv_ref varying_bytes; /* a formula for those, if there is one */
     mv_ref shape, declaration;
     uint16_t traits, level;
+    mv_scope scope;
 } mv_variable;
 
 /* A pointer that a variable is or leads to, or a dummy argument in Fortran. */
@@ -156,6 +162,9 @@ typedef struct mv_site {
     mv_term cfa, saved[MV_PRESERVED]; /* where the caller's registers are; unknown if they are unchanged */
     mv_refs variables, holders, global_holders;
     uint64_t is_described; /* the function has debug information on its variables */
+    mv_refs scopes;        /* of uint32_t: the blocks and inlined functions that the call is in */
+    uint32_t has_exact_scopes;
+    uint32_t names_all_places; /* in Fortran: what is in none of the variables is a temporary */
 } mv_site;
 
 typedef struct mv_symbol {

@@ -1,7 +1,8 @@
 """Memory that goes, or is used, while MPI has it."""
+import os
 import re
 
-from harness import SOURCE, Case, by_rank, program
+from harness import BIN, SOURCE, Case, by_rank, program
 
 GOES = "rank . leaves the function or block that holds"
 CHANGES_SEND = "rank 0 changes a send buffer"
@@ -25,12 +26,15 @@ ALWAYS_RIGHT = ["outlives_helpers", "cancels_and_forgets", "keeps_what_is_not_wr
 FORTRAN = """program rows
   use mpi
   integer, allocatable :: grid(:, :)
-  integer :: rank, request, error, got(4)
+  integer :: rank, request, error, got(4) = 0, fixed(4, 4)
   call MPI_Init(error)
   call MPI_Comm_rank(MPI_COMM_WORLD, rank, error)
   allocate(grid(4, 4), source=rank)
-  if (command_argument_count() > 0) then
+  fixed = rank
+  if (command_argument_count() == 1) then
     call MPI_Isend(grid(1, :), 4, MPI_INTEGER, 1 - rank, 0, MPI_COMM_WORLD, request, error)
+  else if (command_argument_count() == 2) then
+    call MPI_Isend(fixed(1, :), 4, MPI_INTEGER, 1 - rank, 0, MPI_COMM_WORLD, request, error)
   else
     call MPI_Isend(grid(:, 1), 4, MPI_INTEGER, 1 - rank, 0, MPI_COMM_WORLD, request, error)
   end if
@@ -43,7 +47,7 @@ end program
 
 def lines_of(scenario):
     lines = (SOURCE / "tests/programs/in_flight.c").read_text().splitlines()
-    return {number for number, line in enumerate(lines, 1) if re.search(rf"; +/\*.* {scenario} .*\*/$|\) +/\* {scenario} \*/$", line)}
+    return {number for number, line in enumerate(lines, 1) if re.search(rf"[;)] +/\*.* {scenario} .*\*/$", line)}
 
 
 class InFlight(Case):
@@ -51,16 +55,20 @@ class InFlight(Case):
         return self.report("check", "-np", 2, "--profile", "standard", binary or program("in_flight"), *words,
                            status=status)["findings"]
 
+    def lines_in(self, finding):
+        declarations = {int(line) for line in re.findall(r":(\d+): rank . declares", self.printed.stdout)}
+        return {place["line"] for place in finding["locations"]} - declarations
+
     def test_each_fault_is_found_at_its_lines(self):
         for scenario, message in FAULTS.items():
             with self.subTest(scenario):
                 finding, = self.findings(scenario, "wrong", status=1)
                 self.assertEqual(finding["kind"], "buffer-race")
                 self.assertRegex(finding["message"], message)
-                self.assertEqual({place["line"] for place in finding["locations"]}, lines_of(scenario))
+                self.assertEqual(self.lines_in(finding), lines_of(scenario))
 
     def test_the_mended_programs_are_verified(self):
-        for scenario in [*FAULTS, *ALWAYS_RIGHT, "asserts_on_old_value"]:
+        for scenario in [*FAULTS, *ALWAYS_RIGHT, "asserts_on_old_value", "frees_idle_window", "inlines"]:
             with self.subTest(scenario):
                 self.assertEqual(self.findings(scenario, status=0), [])
 
@@ -71,20 +79,36 @@ class InFlight(Case):
     def test_an_assertion_on_a_pattern_points_at_the_receive(self):
         finding, = self.findings("asserts_on_old_value", "wrong", status=1)
         self.assertEqual(finding["kind"], "assertion")
-        self.assertEqual({place["line"] for place in finding["locations"]}, lines_of("asserts_on_old_value"))
+        self.assertEqual(self.lines_in(finding), lines_of("asserts_on_old_value"))
 
     def test_a_freed_receive_that_nothing_confirms_is_a_warning(self):
         finding, = self.findings("never_learns", status=0)
         self.assertEqual((finding["severity"], finding["kind"]), ("warning", "leak"))
         self.assertEqual({finding["locations"][0]["line"]}, lines_of("never_learns"))
 
+    def test_a_window_that_nobody_accesses_any_more_is_a_warning(self):
+        finding, = self.findings("frees_idle_window", "wrong", status=0)
+        self.assertEqual((finding["severity"], self.lines_in(finding)), ("warning", lines_of("frees_idle_window")))
+
+    def test_an_inlined_function_returns_too_and_its_variable_is_named(self):
+        self.needs("gcc")
+        self.call(BIN / "mpiverse-cc", "-g", SOURCE / "tests/programs/in_flight.c", "-o", "built",
+                  env={**os.environ, "MPIVERSE_CC": "gcc"})
+        finding, = self.findings("inlines", "wrong", status=1, binary="./built")
+        self.assertIn("leaves the function that holds a send buffer", finding["message"])
+        self.assertEqual(self.lines_in(finding), lines_of("inlines"))
+        self.assertIn("declares `local`", self.printed.stdout)
+
     def test_run_lays_no_pattern(self):
         printed = self.mpiverse("run", "-np", 2, program("in_flight"), "shows_old_value").stdout
         self.assertEqual(by_rank(printed), {0: ["8"], 1: ["8"]})
 
     def test_the_copy_of_a_fortran_section_goes_after_the_call(self):
-        self.call("mpif90.mpich", "-g", self.write("rows.f90", FORTRAN), "-o", "rows")
+        self.call("mpif90.mpich", "-g", "-O1", self.write("rows.f90", FORTRAN), "-o", "rows")
         self.assertEqual(self.findings(status=0, binary="./rows"), [])
         finding, = self.findings("strided", status=1, binary="./rows")
         self.assertIn("frees a send buffer", finding["message"])
-        self.assertEqual({place["line"] for place in finding["locations"]}, {9})
+        self.assertEqual(self.lines_in(finding), {10})
+        finding, = self.findings("on", "the stack", status=1, binary="./rows")
+        self.assertIn("gives MPI a temporary copy as a send buffer", finding["message"])
+        self.assertEqual(self.lines_in(finding), {12})

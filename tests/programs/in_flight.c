@@ -157,6 +157,18 @@ static void puts_from_frame(void) {
     MPI_Win_free(&window);
 }
 
+__attribute__((always_inline)) static inline void post_inline(void) {
+    int local = 1;
+    MPI_Isend(wrong ? &local : data, 1, MPI_INT, 1 - rank, 0, WORLD, &request); /* inlines */
+}
+
+static void inlines(void) {
+    int got;
+    post_inline();
+    MPI_Recv(&got, 1, MPI_INT, 1 - rank, 0, WORLD, IGNORE);
+    MPI_Wait(&request, IGNORE); /* inlines */
+}
+
 /* Freed requests */
 
 static void send_and_forget(const int *buffer) {
@@ -302,26 +314,47 @@ static void frees_attached(void) {
     free(block); /* frees_attached */
 }
 
+static void read_from_rank_1(MPI_Win window) {
+    MPI_Win_lock(MPI_LOCK_SHARED, 1, 0, window);
+    MPI_Get(counts, 1, MPI_INT, 1, 0, 1, MPI_INT, window); /* frees_window leaves_window */
+    MPI_Win_unlock(1, window);
+}
+
 static void frees_window(void) {
     MPI_Win window;
     int *block = calloc(1, sizeof *block);
+    MPI_Win_create(block, rank * (MPI_Aint)sizeof *block, 1, MPI_INFO_NULL, WORLD, &window); /* frees_window */
+    if (rank == 0)
+        read_from_rank_1(window);
+    if (!wrong)
+        MPI_Win_free(&window);
+    free(block); /* frees_window */
+    if (wrong)
+        MPI_Win_free(&window);
+}
+
+static void frees_idle_window(void) {
+    MPI_Win window;
+    int *block = calloc(1, sizeof *block);
     MPI_Win_create_dynamic(MPI_INFO_NULL, WORLD, &window);
-    MPI_Win_attach(window, block, sizeof *block); /* frees_window */
+    MPI_Win_attach(window, block, sizeof *block); /* frees_idle_window */
     if (!wrong)
         MPI_Win_detach(window, block);
-    free(block); /* frees_window */
+    free(block); /* frees_idle_window */
     MPI_Win_free(&window);
 }
 
 APART static void expose_frame(MPI_Win *window) {
-    int local = 0;
-    MPI_Win_create(wrong ? &local : data, sizeof local, 1, MPI_INFO_NULL, WORLD, window); /* leaves_window */
+    int local = 0, *base = wrong ? &local : data;
+    MPI_Win_create(base, rank * (MPI_Aint)sizeof local, 1, MPI_INFO_NULL, WORLD, window); /* leaves_window */
     sink = 0;
 }
 
 static void leaves_window(void) {
     MPI_Win window;
     expose_frame(&window);
+    if (rank == 0)
+        read_from_rank_1(window);
     MPI_Win_free(&window); /* leaves_window */
 }
 
@@ -448,6 +481,8 @@ int main(int argc, char **argv) {
                                          SCENARIO(returns_and_descends),
                                          SCENARIO(outlives_helpers),
                                          SCENARIO(puts_from_frame),
+                                         SCENARIO(inlines),
+                                         SCENARIO(frees_idle_window),
                                          SCENARIO(forgets_send),
                                          SCENARIO(refills_forgotten),
                                          SCENARIO(answers_in_place),

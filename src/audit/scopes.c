@@ -1,0 +1,124 @@
+/* A buffer on the stack can go while its frame stays: with a block, with a function that has been inlined, or in
+ * Fortran with the call that a temporary copy was made for. Only debug information tells.
+ *
+ * Like the search for loads, this is left to some executions; and there to each rank's first requests. */
+#include "audit/buffers.h"
+#include "audit/early_loads.h"
+#include "host/bindings.h"
+#include "host/side_stack.h"
+#include "host/stacks.h"
+#include "host/storage.h"
+#include "mpi_model/observer.h"
+
+enum { MOST_BUFFERS = 1024 };
+
+typedef struct question {
+    mv_registers registers;
+    mv_busy_buffer *buffer;
+} question;
+
+/* Gives the frame of the program's that holds the address, and whether that has made the call. */
+static bool find_frame(const question *asked, mv_stack_frame *frame, bool *is_caller) {
+    *is_caller = true;
+    if (!mv_stack_frame_first(&asked->registers, frame))
+        return false;
+    while (asked->buffer->span.low >= frame->bases[MV_CFA]) {
+        *is_caller &= frame->is_of_mpi;
+        if (!mv_stack_frame_next(frame))
+            return false;
+    }
+    return !frame->is_of_mpi && frame->site->is_described;
+}
+
+/* One that an outer call has made lasts beyond this one. */
+static bool is_temporary(const question *asked) {
+    mv_stack_frame frame;
+    bool is_caller;
+    if (!mv_bindings.bytes || !find_frame(asked, &frame, &is_caller) || !is_caller || !frame.site->names_all_places)
+        return false;
+    const mv_variable *each = MV_IN_CATALOGUE(mv_variable, frame.site->variables.first);
+    for (const mv_variable *last = each + frame.site->variables.count; each < last; each++) {
+        uintptr_t start;
+        if (each->bytes == 0 || !mv_evaluate(&frame, &each->address, &start) ||
+            (start < asked->buffer->span.high && asked->buffer->span.low < start + each->bytes))
+            return false;
+    }
+    return true;
+}
+
+/* Not NULL for a temporary. */
+static const void *look_at_start(const void *argument) {
+    const question *asked = argument;
+    mv_storage storage;
+    mv_storage_at(&asked->registers, asked->buffer->span.low, &storage);
+    if (storage.kind != MV_VARIABLE)
+        return is_temporary(asked) ? asked : NULL;
+    asked->buffer->local = storage.variable;
+    return NULL;
+}
+
+static void report_temporary(const mv_busy_buffer *buffer) {
+    mv_finding *finding = mv_finding_new(MV_BUFFER_RACE, "rank %d gives MPI a temporary copy as a %s buffer",
+                                         mv_self->id, mv_buffer_role(buffer));
+    mv_finding_at(finding, mv_self->id, "hands the copy over in", &buffer->request->object.origin);
+    mv_finding_note(finding, "the compiler copies an expression, or a section that is not contiguous, and the copy "
+                             "lasts only until the call returns");
+    mv_finding_help(finding, "pass a variable; for a section, its first element and a datatype, or use mpi_f08");
+    mv_finding_report(finding);
+}
+
+static void note_scopes(mv_request *request) {
+    for (mv_busy_buffer *buffer = mv_looks_for_loads ? request->guards : NULL; buffer;
+         buffer = buffer->next_of_request) {
+        if (buffer->span.serial >= MOST_BUFFERS || mv_stack_owner((const void *)buffer->span.low) != mv_self->id)
+            continue;
+        question asked = {.buffer = buffer};
+        mv_note_registers(&asked.registers);
+        if (mv_on_side_stack(&asked, look_at_start) && request->form == MV_NONBLOCKING) {
+            report_temporary(buffer);
+            mv_guard_lose(buffer, true);
+        }
+    }
+}
+
+static bool is_in(const mv_site *site, uint32_t scope) {
+    const uint32_t *scopes = MV_IN_CATALOGUE(uint32_t, site->scopes.first);
+    uint32_t at = 0;
+    while (at < site->scopes.count && scopes[at] != scope)
+        at++;
+    return at < site->scopes.count;
+}
+
+/* The mv_site of the frame that holds the buffer, if its scopes can be relied on. */
+static const void *look_at_end(const void *argument) {
+    mv_stack_frame frame;
+    bool is_caller;
+    return find_frame(argument, &frame, &is_caller) && frame.site->has_exact_scopes ? frame.site : NULL;
+}
+
+/* Without optimisation the function would have had a frame. A block's variable is safe in this binary as long as
+ * nothing takes its place, which shows as a change. */
+static void report_scope(mv_busy_buffer *buffer, const mv_call *call, bool is_function) {
+    mv_departure loss = {is_function ? "leaves the function that holds" : "leaves the block that holds",
+                         {.rank = mv_self->id, .origin = call->origin, .state = "has left it before"},
+                         NULL};
+    mv_finding *finding = mv_finding_of_departure(buffer, &loss);
+    finding->warning = !is_function;
+    mv_finding_report(finding);
+    if (is_function)
+        mv_guard_lose(buffer, true);
+}
+
+static void check_scopes(mv_request *request, const mv_call *call) {
+    for (mv_busy_buffer *buffer = call ? request->guards : NULL; buffer; buffer = buffer->next_of_request) {
+        if (!buffer->local || !buffer->local->scope.block || buffer->is_gone || mv_world.has_faults)
+            continue;
+        question asked = {.buffer = buffer};
+        mv_note_registers(&asked.registers);
+        const mv_site *site = mv_on_side_stack(&asked, look_at_end);
+        if (site && !is_in(site, buffer->local->scope.block))
+            report_scope(buffer, call, !is_in(site, buffer->local->scope.function));
+    }
+}
+
+const mv_observer mv_scope_rule = {.started = note_scopes, .buffers_returned = check_scopes};
