@@ -103,7 +103,7 @@ def generate_with_faults(seed, most_messages=3):
     for own in program:
         if ("swap",) not in own:
             own[:] = [("take", *step[1:]) if step[0] == "recv" and rng.random() < 0.25 else step for step in own]
-        if ranks == 1 and rng.random() < 0.3:
+        if ranks and rng.random() < 0.3:
             insert(rng, own, ("ack",))
     for _ in range(revokes * rng.choice((1, 1, 2))):
         insert(rng, rng.choice(program), ("revoke",))
@@ -295,7 +295,8 @@ def effects(state, rank, transfers, name, *operands):
     elif name == "revoke":
         yield with_rank(state, rank, revoker=True, lost=me.lost | {"revoked"}), True
     elif name == "ack":
-        for known in {me.known, me.known | {other for other, it in enumerate(state) if it.dead}}:
+        dead = [other for other, it in enumerate(state) if it.dead]
+        for known in {me.known.union(some) for count in range(len(dead) + 1) for some in combinations(dead, count)}:
             yield with_rank(state, rank, known=known, acked=known, log=f"{me.log}acked {len(known)} "), True
     elif name == "agreed":
         yield from agreement(state, rank)

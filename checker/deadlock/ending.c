@@ -189,9 +189,10 @@ static void report_freed_receives(void) {
 static void report_unfilled_collectives(void) {
     for (int i = 0; i < mv_run.collectives.count && !mv_search->stopped_by; i++) {
         const mv_collective_record *collective = mv_run.collectives.items[i];
-        if (collective->filled != MV_NEVER || mv_context_is_faulty(collective->context))
-            continue;
         const mv_op_record *first = collective->members.items[0];
+        if (collective->filled != MV_NEVER || mv_context_is_faulty(collective->context) ||
+            mv_threats_now(first->rank, &first->exposure))
+            continue;
         mv_reach all = mv_reach_all();
         int absent = first_absent(collective, &all);
         mv_finding *finding = mv_finding_new(MV_COLLECTIVE_MISMATCH, "rank %d calls %s, and rank %d never does",

@@ -118,12 +118,12 @@ static mv_readiness possible_readiness(const mv_prefix *prefix, const mv_wait_re
     const mv_op_record *op = entry->op;
     bool is_done = !op ? entry->done_locally : mv_has_happened(prefix, op->done);
     bool can_fail = !is_done && op && mv_threats_to_op(prefix, op);
-    bool can_be_interrupted = mv_interruptions_of(prefix, entry) != 0;
+    mv_threats interruptions = mv_interruptions_of(prefix, entry);
     bool has_failed = can_fail || (is_done && mv_entry_has_failed(entry));
-    return (mv_readiness){.is_ready = is_done || can_fail || can_be_interrupted,
-                          .ends_early = can_be_interrupted || (wait->rule == MV_ALL_OR_FAILURE && has_failed),
+    return (mv_readiness){.is_ready = is_done || can_fail || interruptions,
+                          .ends_early = interruptions || (wait->rule == MV_ALL_OR_FAILURE && has_failed),
                           .is_fresh = ((is_done || can_fail) && !entry->is_asleep) ||
-                                      (can_be_interrupted && !entry->is_interruption_asleep)};
+                                      (interruptions & ~entry->sleeping_interruptions)};
 }
 
 static bool can_complete(const mv_prefix *prefix, const mv_wait_record *wait, bool wakes_all) {

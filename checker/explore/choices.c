@@ -122,7 +122,7 @@ void mv_end_call(mv_call_record *call, int wait_index) {
         return;
     const mv_wait_record *wait = call->waits[wait_index];
     if (wait->rule == MV_PROBE && !wait->found)
-        mv_event_add_cause(mv_event_of_fault(wait->fault, wait->exposure.context));
+        mv_event_add_cause(mv_event_of_fault(wait->fault, &wait->exposure));
     for (const mv_entry *entry = wait->entries; entry < wait->entries + wait->count; entry++) {
         if (entry->chosen && entry->interrupted) {
             mv_event_add_cause(mv_event_of_fault(entry->fault, NULL));
@@ -151,7 +151,7 @@ bool mv_answer_if_certain(mv_call_record *call, const mv_wait *live) {
             return false;
         for (int i = 0; i < wait->count; i++) {
             wait->entries[i].chosen = true;
-            wait->entries[i].interrupted = false;
+            wait->entries[i].interrupted = 0;
         }
     }
     call->certain = true;
@@ -193,7 +193,7 @@ static int ways_to_end_probe(int rank, mv_wait_record *probe, int wanted, bool m
 static void find_interruptions(mv_wait_record *wait) {
     for (int i = 0; mv_run.deaths.count > 0 && i < wait->count; i++) {
         mv_threats deaths = mv_interruptions_of(NULL, &wait->entries[i]);
-        wait->entries[i].interrupted = deaths != 0;
+        wait->entries[i].interrupted = deaths;
         wait->entries[i].fault = deaths ? mv_fault_of(deaths) : 0;
     }
 }
@@ -211,9 +211,20 @@ static int ways_to_answer(int rank, mv_wait_record *wait, int wanted, bool mark)
         mv_subset_choose(wait, wanted);
     for (mv_entry *entry = wait->entries; mark && entry < wait->entries + wait->count; entry++) {
         entry->is_asleep = mv_entry_is_ready(entry) && !entry->interrupted;
-        entry->is_interruption_asleep |= entry->interrupted;
+        entry->sleeping_interruptions |= entry->interrupted;
     }
     return count;
+}
+
+/* A call tells of one death, where several could have interrupted it. */
+static void choose_whom_to_blame(mv_wait_record *wait) {
+    mv_threats deaths = 0;
+    for (const mv_entry *entry = wait->entries; entry < wait->entries + wait->count; entry++)
+        deaths |= entry->chosen ? entry->interrupted : 0;
+    int count = __builtin_popcountll(deaths);
+    if (count > 1)
+        mv_blame(wait,
+                 nth_fault(deaths, mv_choose((mv_choice){MV_CHOICE_RACE, count, .signature = mv_run.shape}).branch));
 }
 
 static bool choose_for_call(mv_call_record *call) {
@@ -236,8 +247,11 @@ static bool choose_for_call(mv_call_record *call) {
         answered = taken >= 0 && taken < here ? i : answered;
         taken -= here;
     }
-    if (answered >= 0)
-        mv_end_call(call, answered);
+    if (answered < 0)
+        return true;
+    if (mv_run.deaths.count > 1)
+        choose_whom_to_blame(call->waits[answered]);
+    mv_end_call(call, answered);
     return true;
 }
 

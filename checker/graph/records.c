@@ -194,6 +194,8 @@ mv_op_record *mv_trace_join(mv_operation *operation, mv_meeting *meeting) {
         meeting->context->references++;
         MV_PUSH(mv_run.collectives, meeting->note);
     }
+    if (op->exposure.also)
+        op->exposure.also->references++;
     mv_collective_record *collective = op->collective = meeting->note;
     MV_PUSH(collective->members, op);
     if (mv_meeting_is_full(meeting))

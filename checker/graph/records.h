@@ -120,7 +120,7 @@ typedef struct mv_entry {
     bool done_locally, failed_locally;
     bool is_asleep; /* it was done when a choice was made */
     bool chosen;
-    bool interrupted, is_interruption_asleep; /* at the latest choice, and at any */
+    mv_threats interrupted, sleeping_interruptions; /* the deaths that could, at the latest choice and at any */
     int acknowledged;
     int fault;
 } mv_entry;
@@ -144,6 +144,7 @@ typedef struct mv_wait_record {
     mv_exposure exposure;
     mv_threats sleeping_threats;
     int fault;
+    bool has_blamed; /* `fault` is the one of several deaths that has interrupted it */
 } mv_wait_record;
 
 typedef enum mv_call_record_kind {
@@ -321,7 +322,7 @@ static inline bool mv_entry_is_ready(const mv_entry *entry) {
 }
 
 static inline bool mv_entry_is_fresh(const mv_entry *entry) {
-    return entry->interrupted ? !entry->is_interruption_asleep : !entry->is_asleep;
+    return entry->interrupted ? (entry->interrupted & ~entry->sleeping_interruptions) != 0 : !entry->is_asleep;
 }
 
 static inline bool mv_entry_has_failed(const mv_entry *entry) {

@@ -15,8 +15,8 @@ mv_threats mv_threats_in(const mv_prefix *prefix, int rank, const mv_exposure *e
             (prefix ? mv_prefix_holds(prefix, death->event) : mv_world.ranks[death->rank].dead))
             found |= (mv_threats)2 << i;
     }
-    for (int i = 0; exposure->revocable && i < mv_run.revocations.count; i++)
-        if (mv_run.revocations.items[i].context == exposure->context &&
+    for (int i = 0; i < mv_run.revocations.count; i++)
+        if (mv_revocation_strikes(mv_run.revocations.items[i].context, exposure) &&
             (!prefix || mv_prefix_holds(prefix, mv_run.revocations.items[i].event)))
             return found | MV_REVOKED;
     return found;
@@ -70,18 +70,19 @@ mv_threats mv_threat_of(int fault) {
     return fault == MV_REVOCATION ? MV_REVOKED : 0;
 }
 
-int mv_event_of_fault(int fault, const mv_context *context) {
+int mv_event_of_fault(int fault, const mv_exposure *exposure) {
     if (fault != MV_REVOCATION)
         return mv_run.deaths.items[__builtin_ctzll(mv_threat_of(fault)) - 1].event;
     for (int i = 0; i < mv_run.revocations.count; i++)
-        if (mv_run.revocations.items[i].context == context)
+        if (mv_revocation_strikes(mv_run.revocations.items[i].context, exposure))
             return mv_run.revocations.items[i].news;
     return MV_NEVER;
 }
 
 /* All revocations of a communicator are one fault. Which of them a failure follows is then open. */
 void mv_note_revocation(mv_context *context) {
-    int event = mv_trace_step(mv_self->id), news = mv_event_of_fault(MV_REVOCATION, context);
+    int event = mv_trace_step(mv_self->id),
+        news = mv_event_of_fault(MV_REVOCATION, &(mv_exposure){context, .revocable = true});
     if (news == MV_NEVER) {
         news = mv_event_new();
         mv_event_add_cause(event);
@@ -106,8 +107,16 @@ void mv_choose_to_hold(mv_op_record *op) {
         MV_PUSH(mv_run.set_aside, op);
 }
 
+void mv_blame(mv_wait_record *wait, int fault) {
+    wait->fault = fault;
+    wait->has_blamed = true;
+    for (mv_entry *entry = wait->entries; entry < wait->entries + wait->count; entry++)
+        if (entry->interrupted & mv_threat_of(fault))
+            entry->fault = fault;
+}
+
 void mv_abandon(mv_op_record *op, int fault) {
-    mv_trace_abandon(op, fault, mv_event_of_fault(fault, op->exposure.context));
+    mv_trace_abandon(op, fault, mv_event_of_fault(fault, &op->exposure));
     mv_operation_abandon(op->operation, fault);
 }
 
@@ -120,7 +129,7 @@ static void hold_ops_racing_with(int fault, const mv_context *context, int event
         mv_exposure exposure = exposure_of(NULL, op);
         if (op->hold_node < 0 || op->done == MV_NEVER || op->abandoned || mv_past_holds(op->observed))
             continue;
-        if (fault == MV_REVOCATION ? op->awaited && exposure.context == context
+        if (fault == MV_REVOCATION ? op->awaited && mv_revocation_strikes(context, &exposure)
                                    : op->tolerated && !outlasts_deaths(op, &exposure) &&
                                          mv_fault_strikes(fault, &mv_world.ranks[op->rank], &exposure))
             mv_add_backtrack_points(op->hold_node, !mv_run.threads[op->rank].is_victim || op->observed != MV_NEVER);

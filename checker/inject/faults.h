@@ -27,11 +27,13 @@ mv_threats mv_interruptions_of_op(const mv_prefix *prefix, const mv_op_record *o
 /* The fault behind the lowest threat, and the event that a failure by a fault follows. */
 int mv_fault_of(mv_threats threats);
 mv_threats mv_threat_of(int fault);
-int mv_event_of_fault(int fault, const mv_context *context);
+int mv_event_of_fault(int fault, const mv_exposure *exposure);
 
 void mv_note_revocation(mv_context *context);
 /* The operation has just begun. */
 void mv_choose_to_hold(mv_op_record *op);
+/* The wait's entries that this death can interrupt are interrupted by it. */
+void mv_blame(mv_wait_record *wait, int fault);
 void mv_abandon(mv_op_record *op, int fault);
 /* After an execution, gives each operation that could have failed its branch. */
 void mv_find_ops_to_hold(void);

@@ -68,10 +68,14 @@ static bool prepare_interruptions(const mv_line *listed, mv_wait_record *wait) {
         mv_threats deaths = entry ? mv_interruptions_of(NULL, entry) : 0;
         if (!deaths)
             return false;
-        entry->interrupted = true;
+        entry->interrupted = deaths;
         entry->fault = mv_fault_of(deaths);
     }
     return true;
+}
+
+static bool is_dead(int rank) {
+    return rank >= 0 && rank < mv_world.setup.size && mv_world.ranks[rank].dead;
 }
 
 static bool prepare_answer(const mv_line *next, mv_wait_record *wait) {
@@ -82,6 +86,11 @@ static bool prepare_answer(const mv_line *next, mv_wait_record *wait) {
     int failed = 0;
     if (!prepare_interruptions(mv_schedule_line(MV_LINE_INTERRUPT, next->rank, next->number), wait))
         return false;
+    const mv_line *blame = mv_schedule_line(MV_LINE_BLAME, next->rank, next->number);
+    if (blame && !is_dead(blame->values.items[0] - 1))
+        return false;
+    if (blame)
+        mv_blame(wait, blame->values.items[0] - 1);
     for (int i = 0; i < next->values.count; i++) {
         int index = next->values.items[i];
         if (index >= wait->count || (i > 0 && index <= next->values.items[i - 1]) ||

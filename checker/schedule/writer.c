@@ -48,6 +48,8 @@ static void send_lines_for_call(const mv_call_record *call) {
     } else if (call->kind != MV_WAITING || !call->certain) {
         send_entries(MV_LINE_WAIT, call->rank, number, wait);
         send_entries(MV_LINE_INTERRUPT, call->rank, number, wait);
+        if (wait->has_blamed)
+            SEND_LINE(MV_LINE_BLAME, call->rank, number, wait->fault + 1);
     }
 }
 

@@ -1,7 +1,7 @@
 /* The calls that make communicators, other than those with a topology. */
 #include "api/error_handling.h"
 #include "api/info.h"
-#include "coll/construct.h"
+#include "coll/bridges.h"
 #include "coll/founding.h"
 #include "coll/lone_construction.h"
 #include "mpi_model/attributes.h"
@@ -214,7 +214,7 @@ int mv_api_intercomm_create(mv_call *call, MPI_Comm local_comm, int local_leader
         !mv_check_pointer(call, "newintercomm", newintercomm) ||
         (local->rank == local_leader && !check_far_end(call, local, peer_comm, &bridge)))
         return call->error;
-    return mv_publish_comm(call, mv_construct_intercomm(call, local, &bridge), newintercomm);
+    return mv_publish_comm(call, mv_bridge_groups(call, local, bridge), newintercomm);
 }
 
 int mv_api_intercomm_merge(mv_call *call, MPI_Comm intercomm, int high, MPI_Comm *newintracomm) {

@@ -2,7 +2,8 @@
 
 #include "base/text.h"
 #include "coll/algorithms.h"
-#include "coll/construct.h"
+#include "coll/bridges.h"
+#include "mpi_model/failure.h"
 
 #include <string.h>
 
@@ -77,9 +78,12 @@ static mv_comm *join(const mv_call *call, const mv_charter *charter, int rank, m
 
 mv_comm *mv_found_comm(mv_call *call, const mv_charter *charter, int rank, mv_errhandler *errhandler) {
     mv_comm *comm = join(call, charter, rank, errhandler);
+    mv_reliance_begin(comm, charter->parent);
     mv_plan *plan = mv_plan_new(call, comm, call->origin.function);
     mv_add_exchange(plan, 0);
-    if (mv_plan_launch(call, plan, (mv_launch){.form = MV_BLOCKING}) == MPI_SUCCESS)
+    int error = mv_plan_launch(call, plan, (mv_launch){.form = MV_BLOCKING});
+    mv_reliance_end(comm);
+    if (error == MPI_SUCCESS)
         return comm;
     mv_comm_free(comm);
     return NULL;
@@ -98,7 +102,7 @@ mv_comm *mv_found_intercomm(mv_call *call, const mv_charter *local, int rank, in
         bridge.remote_leader = me == lower;
         mv_group_release(leaders.group);
     }
-    mv_comm *created = mv_construct_intercomm(call, own, &bridge);
+    mv_comm *created = mv_bridge_groups(call, own, bridge);
     if (bridge.peer_comm && !created) /* the plan may go on */
         mv_object_retain(&bridge.peer_comm->object);
     if (bridge.peer_comm)

@@ -32,6 +32,7 @@ void mv_context_release(mv_context *context) {
         mv_free(context->hosts[side]);
     }
     mv_map_clear(&context->meetings);
+    mv_map_clear(&context->reliances);
     mv_free(context->inboxes);
     mv_free(context->tolerant);
     mv_free(context);

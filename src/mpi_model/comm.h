@@ -34,6 +34,9 @@ typedef struct mv_context {
     bool *tolerant;                  /* for each member: its handler is not fatal, or it has freed the communicator */
     struct mv_hosts *hosts[2];       /* how each group lies on hosts, once a collective has asked; one block each */
     struct mv_common_window *window; /* if it is a window's */
+    mv_map reliances;                /* of the constructors under way, by their position; see failure.h */
+    mv_list open_bridges;            /* see coll/bridges.c */
+    uint32_t bridges;
     bool revoked;
 } mv_context;
 
@@ -56,6 +59,8 @@ typedef struct mv_comm {
     bool revoked;
     int acknowledged; /* so many of its rank's known_dead */
     MV_ARRAY(mv_loss) losses;
+    struct mv_reliance *reliance; /* these two only during a constructor */
+    struct mv_comm *relies_on;
 } mv_comm;
 
 /* Takes over the groups. The context starts with one reference for each member. */

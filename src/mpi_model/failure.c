@@ -6,12 +6,67 @@
 #include "mpi_model/meeting.h"
 #include "mpi_model/observer.h"
 
+/* Faults that have happened may strike more than they did. */
+static void note_wider_exposure(void) {
+    if (mv_world.has_faults)
+        mv_the_driver.alarm();
+}
+
+static void widen(mv_context **slot, mv_context *context) {
+    if (*slot)
+        return;
+    *slot = context;
+    context->references++;
+    note_wider_exposure();
+}
+
+void mv_reliance_begin(mv_comm *comm, mv_comm *parent) {
+    comm->reliance = mv_map_get(&comm->context->reliances, comm->collectives);
+    if (!comm->reliance) {
+        comm->reliance = MV_NEW(mv_reliance);
+        *comm->reliance = (mv_reliance){.references = 1, .position = comm->collectives, .process = MV_NO_PEER};
+        mv_map_put(&comm->context->reliances, comm->collectives, comm->reliance);
+    }
+    comm->relies_on = parent;
+    if (parent)
+        widen(&comm->reliance->parent, parent->context);
+}
+
+void mv_reliance_end(mv_comm *comm) {
+    if (++comm->reliance->leavers == comm->context->member_count) {
+        mv_map_remove(&comm->context->reliances, comm->reliance->position);
+        mv_reliance_release(comm->reliance);
+    }
+    comm->reliance = NULL;
+    comm->relies_on = NULL;
+}
+
+void mv_reliance_release(mv_reliance *reliance) {
+    if (--reliance->references > 0)
+        return;
+    if (reliance->parent)
+        mv_context_release(reliance->parent);
+    if (reliance->members)
+        mv_context_release(reliance->members);
+    mv_free(reliance);
+}
+
+void mv_rely_on_process(mv_reliance *reliance, int process) {
+    reliance->process = process;
+    note_wider_exposure();
+}
+
+void mv_rely_on_members(mv_reliance *reliance, mv_context *members) {
+    widen(&reliance->members, members);
+}
+
 mv_exposure mv_exposure_on(const mv_comm *comm, int peer) {
     return (mv_exposure){.context = comm->context,
                          .peer = peer >= 0 ? mv_context_process(comm->context, mv_comm_peer_member(comm, peer)) : peer,
                          .side = mv_comm_peer_side(comm),
                          .acknowledged = peer == MPI_ANY_SOURCE ? comm->acknowledged : 0,
-                         .revocable = true};
+                         .revocable = true,
+                         .also = peer == MV_EVERY_MEMBER ? comm->reliance : NULL};
 }
 
 bool mv_context_has_process(mv_context *context, int process) {
@@ -31,11 +86,24 @@ bool mv_fault_strikes(int fault, const mv_rank *rank, const mv_exposure *exposur
         return false;
     if (fault == MV_REVOCATION)
         return exposure->revocable;
+    const mv_reliance *also = exposure->also;
+    if (also && (fault == also->process || (also->members && mv_context_has_process(also->members, fault))))
+        return true;
     if (exposure->peer != MPI_ANY_SOURCE && exposure->peer != MV_EVERY_MEMBER)
         return exposure->peer == fault;
     return !mv_has_acknowledged(rank, exposure->acknowledged, fault) &&
            (exposure->peer == MV_EVERY_MEMBER ? mv_context_has_process(exposure->context, fault)
                                               : mv_group_has_process(exposure->context->groups[exposure->side], fault));
+}
+
+bool mv_revocation_strikes(const mv_context *revoked, const mv_exposure *exposure) {
+    const mv_reliance *also = exposure->also;
+    return exposure->revocable &&
+           (revoked == exposure->context || (also && (revoked == also->parent || revoked == also->members)));
+}
+
+static bool is_revoked(const mv_context *context) {
+    return context && context->revoked;
 }
 
 bool mv_context_is_faulty(mv_context *context) {
@@ -99,7 +167,9 @@ static bool find_fault(const mv_rank *rank, const mv_exposure *exposure, int *fa
     *fault = MV_REVOCATION;
     if (!exposure->context)
         return false;
-    if (exposure->context->revoked && exposure->revocable)
+    if (exposure->revocable &&
+        (exposure->context->revoked ||
+         (exposure->also && (is_revoked(exposure->also->parent) || is_revoked(exposure->also->members)))))
         return true;
     for (int i = 0; i < mv_world.dead.count; i++) {
         *fault = mv_world.dead.items[i];
@@ -145,10 +215,14 @@ void mv_learn_of_death(mv_rank *rank, int process) {
 void mv_comm_learn(mv_comm *comm, mv_rank *rank, const mv_exposure *exposure, int fault) {
     int known;
     if (fault == MV_REVOCATION) {
-        comm->revoked = true;
+        comm->revoked |= comm->context->revoked;
+        if (comm->relies_on)
+            comm->relies_on->revoked |= comm->relies_on->context->revoked;
         return;
     }
     mv_learn_of_death(rank, fault);
+    if (exposure->also && !mv_context_has_process(comm->context, fault))
+        return;
     if (exposure->peer != MPI_ANY_SOURCE && !mv_comm_knows_fault(comm, exposure, &known))
         MV_PUSH(comm->losses, (mv_loss){exposure->peer, fault});
 }

@@ -13,10 +13,27 @@
 /* A fault is the number of the process that is lost, or this. */
 enum { MV_REVOCATION = -1 };
 
+/* What a constructor waits for beyond the communicator that its steps run on. The members share one, and add to it. */
+typedef struct mv_reliance {
+    int references, leavers;
+    uint32_t position;
+    mv_context *parent;  /* whose revocation counts; may be NULL */
+    mv_context *members; /* whose revocation and deaths count; may be NULL */
+    int process;         /* whose death counts; or MV_NO_PEER */
+} mv_reliance;
+
+/* In between, the member's collectives on `comm` are exposed to comm->reliance too. `parent` may be NULL. */
+void mv_reliance_begin(mv_comm *comm, mv_comm *parent);
+void mv_reliance_end(mv_comm *comm);
+void mv_reliance_release(mv_reliance *reliance);
+void mv_rely_on_process(mv_reliance *reliance, int process);
+void mv_rely_on_members(mv_reliance *reliance, mv_context *members);
+
 /* `peer` is a rank of the communicator, MPI_ANY_SOURCE or MV_EVERY_MEMBER. */
 mv_exposure mv_exposure_on(const mv_comm *comm, int peer);
 /* Whether the fault, if it has happened, can fail what `rank` does with that exposure. */
 bool mv_fault_strikes(int fault, const mv_rank *rank, const mv_exposure *exposure);
+bool mv_revocation_strikes(const mv_context *revoked, const mv_exposure *exposure);
 bool mv_context_has_process(mv_context *context, int process);
 /* Whether it is revoked, or has a dead member. */
 bool mv_context_is_faulty(mv_context *context);

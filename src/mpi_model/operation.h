@@ -25,6 +25,7 @@ typedef struct mv_exposure {
     int side;                   /* that MPI_ANY_SOURCE refers to */
     int acknowledged;           /* so many of the rank's known_dead do not count; or MV_EVERY_DEATH */
     bool revocable;
+    struct mv_reliance *also; /* may be NULL */
 } mv_exposure;
 
 typedef struct mv_operation {

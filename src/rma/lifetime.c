@@ -2,6 +2,7 @@
 
 #include "coll/algorithms.h"
 #include "mpi_model/driver.h"
+#include "mpi_model/failure.h"
 #include "mpi_model/observer.h"
 #include "rma/atomics.h"
 
@@ -71,9 +72,15 @@ static mv_comm *make_comm(mv_call *call, mv_comm *parent, int flavor, mv_gate *g
     return mv_comm_new(context, 0, parent->rank, parent->errhandler);
 }
 
-static bool meet(mv_call *call, mv_window *window) {
-    return mv_gate_launch(call, mv_window_gate(window, &window->creation),
-                          mv_window_barrier(call, window, family_of(window->flavor))) == MPI_SUCCESS;
+/* A revocation of the parent may keep some member from coming this far. */
+static bool meet(mv_call *call, mv_window *window, mv_comm *parent) {
+    mv_reliance_begin(window->comm, parent);
+    int error = mv_gate_launch(call, mv_window_gate(window, &window->creation),
+                               mv_window_barrier(call, window, family_of(window->flavor)));
+    mv_reliance_end(window->comm);
+    if (error && exposed_by(window).base)
+        MV_NOTIFY(concealed, exposed_by(window).base, (size_t)exposed_by(window).size);
+    return error == MPI_SUCCESS;
 }
 
 static mv_window *join(mv_comm *comm, int flavor, mv_region memory, MPI_Aint unit, const mv_info *hints) {
@@ -107,7 +114,7 @@ mv_window *mv_window_new(mv_call *call, mv_comm *parent, int flavor, mv_region m
     window->creation = creation;
     if (!is_shared)
         MV_NOTIFY(exposed, memory.base, (size_t)memory.size, NULL, 0);
-    if (!meet(call, window))
+    if (!meet(call, window, parent))
         return NULL;
     if (is_shared ? !share_memory(window) : flavor == MPI_WIN_FLAVOR_ALLOCATE && !memory.base) {
         mv_fail(call, MPI_ERR_NO_MEM, "there is no memory for a window of %ld bytes", memory.size);
@@ -119,7 +126,7 @@ mv_window *mv_window_new(mv_call *call, mv_comm *parent, int flavor, mv_region m
         return window;
     MV_NOTIFY(exposed, exposed_by(window).base, (size_t)exposed_by(window).size,
               mv_window_part(window, comm->rank)->memory.base, (size_t)memory.size);
-    return meet(call, window) ? window : NULL;
+    return meet(call, window, parent) ? window : NULL;
 }
 
 /* The last member frees what all share, but for the locks: a message that gives one up may still be on its way. */

@@ -2,8 +2,10 @@
 
 #include "base/text.h"
 #include "mpi_model/call.h"
+#include "mpi_model/failure.h"
 #include "mpi_model/inbox.h"
 #include "mpi_model/meeting.h"
+#include "rma/window.h"
 
 mv_finding *mv_deadlock_new(void) {
     mv_finding *finding = MV_NEW(mv_finding);
@@ -33,11 +35,29 @@ static const char *remark_on(const mv_pending *pending) {
                      pending->hint ? pending->hint : "");
 }
 
+static const mv_window *window_of(int rank, const mv_origin *call) {
+    const mv_signature_of_call *signature = &mv_functions[call->function];
+    for (int i = 0; i < signature->argument_count; i++)
+        if (signature->arguments[i].show == MV_SHOW_HANDLE && mv_handle_kind((int)call->arguments[i]) == MV_KIND_WINDOW)
+            return mv_handles_find(&mv_world.ranks[rank].handles, MV_KIND_WINDOW, (int)call->arguments[i]);
+    return NULL;
+}
+
+/* A death does reach collectives and receives. It does not reach a wait for a lock, or for a change of memory. */
+static bool may_have_missed_fault(int rank, const mv_origin *call, const mv_pending *pending, int count) {
+    if (!mv_functions[call->function].fragile || mv_world.severed.count > 0)
+        return mv_functions[call->function].fragile;
+    if (count > 0 && (pending->kind == MV_COLLECTIVE || pending->kind == MV_RECEIVING))
+        return false;
+    const mv_window *window = window_of(rank, call);
+    return window ? mv_context_is_faulty(window->comm->context) : mv_world.dead.count > 0;
+}
+
 void mv_deadlock_add_blocked(mv_finding *finding, int rank, const mv_origin *call, const mv_pending *pending,
                              int count) {
     if (!finding->message && count > 0)
         finding->message = mv_format("rank %d waits for ever %s", rank, in_words(pending));
-    if (mv_world.has_faults && mv_functions[call->function].fragile) {
+    if (mv_world.has_faults && may_have_missed_fault(rank, call, pending, count)) {
         finding->kind = MV_UNSUPPORTED;
         finding->message = mv_format("mpiverse does not model how a fault reaches %s", mv_origin_name(call));
     }

@@ -16,8 +16,8 @@ typedef struct mv_pending {
 
 enum { MV_PENDING_SHOWN = 4 };
 
-/* `pending` holds the first MV_PENDING_SHOWN of `count`. After a fault, a call that api/calls.txt marks `fragile` makes
- * the finding `unsupported`. */
+/* `pending` holds the first MV_PENDING_SHOWN of `count`. If the call is marked `fragile` in api/calls.txt, and a real
+ * library might have ended it because of a fault, the finding becomes `unsupported`. */
 void mv_deadlock_add_blocked(mv_finding *finding, int rank, const mv_origin *call, const mv_pending *pending,
                              int count);
 void mv_deadlock_add_finished(mv_finding *finding, const mv_rank *rank);

@@ -13,6 +13,7 @@
  *   abandon R N F      operation N fails of the fault
  *   notice R N F       call N, a probe, fails of the fault
  *   interrupt R N I... of the requests that call N ends with, these stay active after a death
+ *   blame R N F        that is the death, and not the first that could be
  *   other R N          after N calls, requests are left MPIX_ERR_PROC_FAILED_PENDING and not MPI_ERR_PENDING;
  *                      or an attempt to lock a file fails, or a folder is looked for before it is created
  *   spoil R N BOTH     the message that is operation N fails its receive, and with BOTH its send
@@ -49,6 +50,7 @@ typedef enum mv_line_kind {
     MV_LINE_OTHER,
     MV_LINE_TRANSFER,
     MV_LINE_DIE,
+    MV_LINE_BLAME,
     MV_LINE_LOSE,
     MV_LINE_UNORDERED,
     MV_LINE_DELAY,
