@@ -67,7 +67,9 @@ def with_overtaking(seed, program):
     """Mostly all ranks give the hint at their start. Or only some do, or they change their minds on the way."""
     rng = random.Random(f"hints {seed}")
     program, manner = [list(own) for own in program], rng.choice(("all", "all", "all", "some", "late", "revoked"))
+    is_empty = rng.random() < 0.4  # messages that are all alike
     for own in program:
+        own[:] = [(*step[:-1], 0) if is_empty and step[0].endswith("send") else step for step in own]
         if manner in ("late", "revoked"):
             insert(rng, own, ("hint", int(manner == "late")))
         if manner != "late":
@@ -151,7 +153,7 @@ def offers(state, rank, asker, earlier):
 
 
 def result_of(sender, send):
-    return "failed" if send.size > 1 or send.spoilt else 10 * sender + send.slot
+    return "failed" if send.size > 1 or send.spoilt else (10 * sender + send.slot) * send.size
 
 
 def matches(state, rank):

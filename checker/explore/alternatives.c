@@ -138,7 +138,7 @@ static bool can_complete(const mv_prefix *prefix, const mv_wait_record *wait, bo
     return has_fresh && mv_rule_can_end(wait->rule, wait->count, ready, failed);
 }
 
-const mv_alternatives *mv_alternatives_of(const mv_prefix *prefix, mv_pending choice, int most) {
+mv_alternatives *mv_alternatives_of(const mv_prefix *prefix, mv_pending choice, int most) {
     const mv_wait_record *wait = choice.wait;
     bool is_probe = wait && wait->rule == MV_PROBE;
     found.messages.count = 0;

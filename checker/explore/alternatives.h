@@ -22,7 +22,7 @@ typedef struct mv_alternatives {
 } mv_alternatives;
 
 /* Those that are not asleep, with no more messages sought once there are so many. They last until the next call. */
-const mv_alternatives *mv_alternatives_of(const mv_prefix *prefix, mv_pending choice, int most);
+mv_alternatives *mv_alternatives_of(const mv_prefix *prefix, mv_pending choice, int most);
 /* Before each execution, and before a series of questions about prefixes. */
 void mv_alternatives_begin(void);
 void mv_alternatives_rewind(void);

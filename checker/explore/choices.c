@@ -160,11 +160,12 @@ bool mv_answer_if_certain(mv_call_record *call, const mv_wait *live) {
 }
 
 static bool choose_for_receive(mv_op_record *receive) {
-    const mv_alternatives *now = mv_alternatives_of(NULL, (mv_pending){.receive = receive}, INT_MAX);
+    mv_alternatives *now = mv_alternatives_of(NULL, (mv_pending){.receive = receive}, INT_MAX);
     if (now->messages.count == 0)
         return false;
-    int taken = choose(MV_CHOICE_RACE, now->messages.count, (mv_open_choice){.receive = receive});
     put_to_sleep(&receive->sleep_set, &now->messages);
+    mv_drop_twins(&now->messages);
+    int taken = choose(MV_CHOICE_RACE, now->messages.count, (mv_open_choice){.receive = receive});
     if (taken != MV_BACKTRACK)
         mv_take_message(receive, now->messages.items[taken]);
     return true;

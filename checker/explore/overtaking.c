@@ -1,6 +1,10 @@
 #include "checker/explore/overtaking.h"
 
+#include "checker/settings.h"
+#include "checker/state.h"
+
 #include <limits.h>
+#include <string.h>
 
 static bool is_in_the_way(const mv_op_record *earlier, const mv_asker *who, const mv_op_record *send,
                           const void *prefix) {
@@ -43,6 +47,30 @@ void mv_list_unordered_offers(const mv_prefix *prefix, const mv_asker *who, mv_o
         offers->count = start;
         offer(prefix, who, pinned, offers);
     }
+}
+
+/* The receiver cannot tell them apart. Nor can the sender, if it waited for both in one call, or had the older one
+ * buffered before it sent the newer. */
+static bool are_twins(const mv_op_record *older, const mv_op_record *newer) {
+    const mv_message *a = older->message, *b = newer->message;
+    return older->rank == newer->rank && older->observed != MV_NEVER &&
+           (older->observed == newer->observed || older->observed < newer->posted) &&
+           newer->previous_unlike == older->previous_unlike &&
+           mv_pattern_key(a->envelope) == mv_pattern_key(b->envelope) && a->mode == b->mode && a->type == b->type &&
+           a->bytes == b->bytes && memcmp(a->payload, b->payload, (size_t)a->bytes) == 0;
+}
+
+/* A cancellation or a failure is of one particular message. */
+void mv_drop_twins(mv_offers *offers) {
+    int kept = 0;
+    if (!offers->items[0]->mailbox->is_unordered || mv_search->at->cancels || mv_search->at->revokes ||
+        mv_settings.failed_ranks > 0 || mv_settings.failed_transfers > 0)
+        return;
+    for (int i = 0; i < offers->count; i++) {
+        if (kept == 0 || !are_twins(offers->items[kept - 1], offers->items[i]))
+            offers->items[kept++] = offers->items[i];
+    }
+    offers->count = kept;
 }
 
 static bool was_offered(const mv_op_record *receive, const mv_op_record *send) {

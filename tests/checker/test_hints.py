@@ -39,6 +39,7 @@ class Hints(Case):
 
     def test_each_order_takes_one_execution(self):
         self.assertEqual(self.check("takes_four_in_any_order", status=0)["executions"], 4 * 3 * 2)
+        self.assertEqual(self.check("takes_many_that_are_alike", status=0)["executions"], 1)
 
     def test_a_receive_gets_what_its_probe_has_seen(self):
         self.assertEqual(self.check("probes_for_each_length", status=0)["executions"], 3 * 2)

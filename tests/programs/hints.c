@@ -82,6 +82,20 @@ static void takes_four_in_any_order(void) {
     }
 }
 
+static void takes_many_that_are_alike(void) {
+    enum { MANY = 50 };
+    MPI_Comm comm = with_hint(OVERTAKING);
+    MPI_Request requests[MANY];
+    int values[MANY] = {0};
+    for (int i = 0; i < MANY; i++) {
+        if (rank == 0)
+            MPI_Isend(&values[i], 1, MPI_INT, 1, 0, comm, &requests[i]);
+        else
+            MPI_Irecv(&values[i], 1, MPI_INT, 0, 0, comm, &requests[i]);
+    }
+    MPI_Waitall(MANY, requests, MPI_STATUSES_IGNORE);
+}
+
 static void probes_for_each_length(void) {
     MPI_Comm comm = with_hint(OVERTAKING);
     MPI_Status status;
@@ -122,6 +136,7 @@ int main(int argc, char **argv) {
                         (scenario[]){SCENARIO(relies_on_order),
                                      SCENARIO(waits_for_its_first_receive),
                                      SCENARIO(takes_four_in_any_order),
+                                     SCENARIO(takes_many_that_are_alike),
                                      SCENARIO(probes_for_each_length),
                                      SCENARIO(receives_too_little),
                                      SCENARIO(starts_a_wildcard_after_the_hint),
