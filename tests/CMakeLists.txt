@@ -1,7 +1,7 @@
 pkg_check_modules(CUNIT IMPORTED_TARGET cunit)
 if(CUNIT_FOUND)
   sources_in(UNIT_SOURCES unit unit/* ../checker/strategy)
-  set(RULE_SOURCES buffers.c busy_buffers.c collectives.c leaks.c patterns.c races.c types.c)
+  set(RULE_SOURCES buffers.c busy_buffers.c collectives.c leaks.c order.c patterns.c races.c types.c)
   list(TRANSFORM RULE_SOURCES PREPEND ${PROJECT_SOURCE_DIR}/src/audit/)
   set(FILES_SOURCES descriptors.c saved_layer.c snapshot.c)
   list(TRANSFORM FILES_SOURCES PREPEND ${PROJECT_SOURCE_DIR}/src/host/files/)

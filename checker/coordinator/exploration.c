@@ -62,6 +62,7 @@ static void conclude(mv_exploration *result, const mv_totals *totals, const char
     } bounds[] = {{MV_BOUND_POLLS, "polls"},
                   {MV_BOUND_SUBSETS, "subsets"},
                   {MV_BOUND_ATOMICS, "atomics"},
+                  {MV_BOUND_ACCESSES, "accesses"},
                   {MV_BOUND_MACHINES, "machines"}};
     for (size_t i = 0; i < G_N_ELEMENTS(bounds); i++)
         if (totals->bounds & bounds[i].bit)

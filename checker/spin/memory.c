@@ -9,10 +9,10 @@
 #include "host/mappings.h"
 #include "runtime/endless.h"
 
-enum { CALLS_A_ROUND = 256, MOST_IDLE_ROUNDS = 4096 };
+enum { CALLS_A_ROUND = 256, MOST_IDLE_ROUNDS = 4096, LONG_WALK = 4096, NEAR_MOMENTS = 32 };
 
 typedef struct mv_onlooker {
-    mv_map known; /* for a moment, 1 if it is past; or else 2 + the latest event for which it was not */
+    mv_map known; /* a relation for each moment that has been asked about */
     unsigned calls;
     int calls_since;
     uint64_t idle_turns, turns_since_call;
@@ -21,11 +21,15 @@ typedef struct mv_onlooker {
     int era; /* of the trial */
 } mv_onlooker;
 
-static mv_onlooker *own_onlooker(void) {
-    mv_thread *thread = &mv_run.threads[mv_self->id];
+static mv_onlooker *onlooker_of(int rank) {
+    mv_thread *thread = &mv_run.threads[rank];
     if (!thread->onlooker)
         thread->onlooker = MV_NEW(mv_onlooker);
     return thread->onlooker;
+}
+
+static mv_onlooker *own_onlooker(void) {
+    return onlooker_of(mv_self->id);
 }
 
 int mv_memory_moment(void) {
@@ -36,19 +40,71 @@ bool mv_memory_precedes(int moment, int later) {
     return mv_event_precedes(mv_events.events.items[moment].next_of_rank, later);
 }
 
-static bool is_before(int moment, uint64_t key, int later) {
-    uintptr_t known = (uintptr_t)mv_map_get(&own_onlooker()->known, key), not_yet = 2 + (uintptr_t)later;
-    if (known != 1 && known != not_yet) {
-        known = mv_memory_precedes(moment, later) ? 1 : not_yet;
-        mv_map_put(&own_onlooker()->known, key, (void *)known);
+/* What is known of a moment and the events of one rank; -1 if there is no such event. */
+typedef struct relation {
+    int first_after, last_apart;
+} relation;
+
+static relation recall(const mv_map *map, int supposed, int moment) {
+    uint64_t known = (uintptr_t)mv_map_get(map, mv_pair_key(supposed, moment));
+    return (relation){(int)(known >> 32) - 1, (int)(uint32_t)known - 1};
+}
+
+static void remember(mv_map *map, int supposed, int moment, int later, bool precedes) {
+    relation known = recall(map, supposed, moment);
+    *(precedes ? &known.first_after : &known.last_apart) = later;
+    mv_map_put(map, mv_pair_key(supposed, moment),
+               (void *)(uintptr_t)mv_pair_key(known.first_after + 1, known.last_apart + 1));
+}
+
+static bool is_known_before(const mv_map *map, int supposed, int moment, int later) {
+    int first_after = recall(map, supposed, moment).first_after;
+    return first_after >= 0 && first_after <= later;
+}
+
+static int next_of(int moment) {
+    return mv_events.events.items[moment].next_of_rank;
+}
+
+/* A loop may read what was written at very many moments long ago. So a long walk settles the later moments of that rank
+ * too, and an earlier one is settled by those that follow it closely. */
+static bool is_before(mv_map *map, int supposed, int moment, int later) {
+    if (is_known_before(map, supposed, moment, later))
+        return true;
+    if (later <= recall(map, supposed, moment).last_apart)
+        return false;
+    bool is_far = later - moment > LONG_WALK, precedes = false;
+    for (int i = 0, each = next_of(moment); is_far && !precedes && i < NEAR_MOMENTS && each != MV_NEVER; i++) {
+        precedes = is_known_before(map, supposed, each, later);
+        each = next_of(each);
     }
-    return known == 1;
+    bool walks = !precedes;
+    precedes = precedes || mv_memory_precedes(moment, later);
+    remember(map, supposed, moment, later, precedes);
+    if (walks && precedes && is_far)
+        for (int each = next_of(moment); mv_past_holds(next_of(each)) && !is_known_before(map, supposed, each, later);
+             each = next_of(each))
+            remember(map, supposed, each, later, true);
+    return precedes;
+}
+
+bool mv_memory_precedes_on(int moment, int rank, int later) {
+    return is_before(&onlooker_of(rank)->known, 0, moment, later);
 }
 
 bool mv_memory_is_past(int moment) {
     int supposed = mv_run.threads[mv_self->id].supposed;
-    return is_before(moment, mv_pair_key(0, moment), mv_memory_moment()) ||
-           (supposed && is_before(moment, mv_pair_key(supposed, moment), supposed));
+    return mv_memory_precedes_on(moment, mv_self->id, mv_memory_moment()) ||
+           (supposed && is_before(&own_onlooker()->known, supposed, moment, supposed));
+}
+
+/* The default schedule, which every search begins with; and a replay, which must see whatever its search has. */
+bool mv_memory_is_thorough(void) {
+    return mv_settings.replays || (mv_search->unit.first_sample < 0 && mv_search->at->depth == 0);
+}
+
+void mv_memory_leaves_unwatched(void) {
+    mv_search->totals.bounds |= MV_BOUND_ACCESSES;
 }
 
 void mv_memory_leaves_order_open(void) {

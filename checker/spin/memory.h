@@ -1,5 +1,5 @@
 /* What the checker does for memory that other ranks can reach: the order of accesses, and loops that watch it. The
- * first six are for mv_driver and mv_ordering. */
+ * first nine are for mv_driver and mv_ordering. */
 #ifndef MV_MEMORY_H
 #define MV_MEMORY_H
 
@@ -8,6 +8,9 @@
 int mv_memory_moment(void);
 bool mv_memory_is_past(int moment);
 bool mv_memory_precedes(int moment, int later);
+bool mv_memory_precedes_on(int moment, int rank, int later);
+bool mv_memory_is_thorough(void);
+void mv_memory_leaves_unwatched(void);
 void mv_memory_leaves_order_open(void);
 void mv_memory_disturb(mv_rank *rank);
 /* A rank that comes here very often, and does nothing else, pauses until a standstill. */

@@ -2,6 +2,7 @@
  * with. A new access is held against the marks that it overlaps, and replaces those that it follows and covers. */
 #include "audit/races.h"
 
+#include "audit/order.h"
 #include "mpi_model/driver.h"
 #include "mpi_model/finding.h"
 #include "mpi_model/observer.h"
@@ -10,15 +11,21 @@
 
 enum { PAGE = 1024, EVERY_RANK = -1, STREAKS = 64, FEW_MARKS = 8 };
 
-typedef struct mv_exposed {
-    uintptr_t low, high;
-    int space; /* whose addresses these are */
-} exposed;
+typedef mv_exposed exposed;
+
+typedef struct deed {
+    mv_touch touch;
+    mv_polling polling;
+    bool is_atomic;          /* as an instruction */
+    uintptr_t least_overlap; /* with another access, below which the program may not have asked for this one */
+    int frame_count;         /* of a plain access */
+    const void *frames[MV_STEPPED_FRAMES];
+} deed;
 
 /* The part of an access that lies in one page. */
 typedef struct mark {
     uintptr_t low, high;
-    const mv_access *access;
+    deed *deed;
 } mark;
 
 typedef struct page {
@@ -35,34 +42,46 @@ typedef struct streak {
     uintptr_t low, high; /* how far it may */
 } streak;
 
+typedef struct member {
+    mv_polling get;     /* what its latest does */
+    uint64_t signalled; /* the tick of its latest poll or atomic instruction */
+} member;
+
 typedef struct mv_races {
     mv_map pages;
     MV_ARRAY(exposed) shares; /* each rank's part of shared memory, with its rank for a space; the newest last */
     streak streaks[STREAKS];  /* by site */
-    bool has_flags;           /* ranks have signalled through memory, so their order is not known */
+    member *members;
 } races;
 
 typedef struct marking {
     const mv_rank *target;
-    mv_access wanted;
-    const mv_access *made, *reported; /* the first is a copy of `wanted` that lasts */
-    bool is_shared;                   /* the memory that is being marked */
+    deed wanted;
+    deed *made; /* a copy of `wanted` that lasts */
+    const deed *reported;
+    const exposed *range; /* that is being marked */
+    uintptr_t low, high;  /* the run that is */
 } marking;
+
+bool (*mv_is_atomic_in_source)(const void *site);
 
 static races *known; /* NULL until there is a window */
 
 static void forget(void) {
     known = NULL;
+    mv_order_forget();
 }
 
 static void expose(const void *start, size_t bytes, const void *share, size_t share_bytes) {
-    if (!known)
+    if (!known) {
         known = MV_NEW(races);
+        known->members = MV_NEW_ARRAY(member, mv_world.setup.size);
+    }
     if (bytes > 0)
-        MV_PUSH(mv_self->exposed,
-                (exposed){(uintptr_t)start, (uintptr_t)start + bytes, share ? EVERY_RANK : mv_self->id});
+        MV_PUSH(mv_self->exposed, (exposed){(uintptr_t)start, (uintptr_t)start + bytes,
+                                            share ? EVERY_RANK : mv_self->id, ++mv_access_ticks});
     if (share)
-        MV_PUSH(known->shares, (exposed){(uintptr_t)share, (uintptr_t)share + share_bytes, mv_self->id});
+        MV_PUSH(known->shares, (exposed){(uintptr_t)share, (uintptr_t)share + share_bytes, mv_self->id, 0});
 }
 
 static void conceal(const void *start, size_t bytes) {
@@ -75,14 +94,14 @@ static void conceal(const void *start, size_t bytes) {
     }
 }
 
-static const char *deed_of(const mv_access *access) {
+static const char *state_of(const mv_access *access) {
     if (access->origin.function == MV_FN_NONE)
         return access->writes ? "stores to it" : "loads from it";
     return access->unit ? "accesses it atomically in" : access->writes ? "writes it in" : "reads it in";
 }
 
 static int owner_of(const marking *state, uintptr_t address) {
-    for (int i = known->shares.count - 1; state->is_shared && i >= 0; i--) {
+    for (int i = known->shares.count - 1; state->range->space == EVERY_RANK && i >= 0; i--) {
         const exposed *share = &known->shares.items[i];
         if (share->low <= address && address < share->high)
             return share->space;
@@ -90,90 +109,191 @@ static int owner_of(const marking *state, uintptr_t address) {
     return state->target->id;
 }
 
-static void report(const mv_access *later, const mv_access *earlier, int owner, const char *breach) {
+static void add_place(mv_finding *finding, const deed *done, const char *remark) {
+    const mv_access *access = done->touch.access;
+    mv_location *place = mv_finding_at(finding, access->rank, state_of(access), &access->origin);
+    place->frames = mv_copy(done->frames, sizeof done->frames);
+    place->frame_count = done->frame_count;
+    place->remark = remark;
+}
+
+static void report(const deed *second, const deed *first, int owner, const char *breach) {
+    const mv_access *later = second->touch.access, *earlier = first->touch.access;
     mv_finding *finding =
         later->rank == earlier->rank
             ? mv_finding_new(MV_RMA_RACE, "two accesses of rank %d to rank %d's window conflict", later->rank, owner)
             : mv_finding_new(MV_RMA_RACE, "ranks %d and %d race for memory in rank %d's window", earlier->rank,
                              later->rank, owner);
-    mv_finding_at(finding, later->rank, deed_of(later), &later->origin);
-    mv_finding_at(finding, earlier->rank, deed_of(earlier), &earlier->origin)->remark =
-        earlier->is_complete ? "nothing orders this before the other" : "this is not complete";
+    add_place(finding, second, NULL);
+    add_place(finding, first, earlier->is_complete ? "nothing orders this before the other" : "this is not complete");
     if (later->unit && earlier->unit)
         mv_finding_note(finding, "%s",
                         breach ? breach : "accumulates are atomic only if they use the same predefined datatype");
+    if (!later->is_remote && !earlier->is_complete)
+        mv_finding_note(finding,
+                        "%s may take effect at any time until it is complete, whatever messages are sent meanwhile",
+                        mv_origin_name(&earlier->origin));
+    if (!later->is_remote && !earlier->is_remote)
+        mv_finding_help(finding, "put a fence between them, or a barrier with MPI_Win_sync on both sides of it");
+    else
+        mv_finding_help(finding,
+                        "put a fence between them, or a flush or unlock and then a message; or use exclusive locks%s",
+                        later->unit && earlier->unit ? "" : " or accumulates");
+    mv_finding_report(finding);
+}
+
+static void report_missing_sync(const deed *later, const deed *store, int owner) {
+    int reader = later->touch.access->rank, writer = store->touch.access->rank;
+    bool is_released = mv_order_is_released(&store->touch);
+    mv_finding *finding = mv_finding_new(
+        MV_RMA_RACE, "rank %d counts on rank %d's store to shared memory, in rank %d's window, without MPI_Win_sync",
+        reader, writer, owner);
+    add_place(finding, later, is_released ? "no MPI_Win_sync comes before this" : NULL);
+    add_place(finding, store, is_released ? NULL : "no MPI_Win_sync follows this in time");
+    mv_finding_note(finding, "a message or a barrier orders the ranks, but a processor or a compiler may still move "
+                             "their loads and stores past it");
     mv_finding_help(finding,
-                    "put a fence between them, or a flush or unlock and then a message; or use exclusive locks%s",
-                    later->unit && earlier->unit ? "" : " or accumulates");
+                    "call MPI_Win_sync on the rank that stores before the message or barrier, and on the other "
+                    "after it; or use MPI_Win_fence");
     mv_finding_report(finding);
 }
 
 /* The unified memory model lets a rank poll a location that another updates. */
-static bool polls_for(const mv_access *poll, const mv_access *update) {
-    if (!poll->is_small || !update->is_small || poll->rank == update->rank)
+static bool polls_for(const deed *poll, const deed *update) {
+    const mv_access *access = update->touch.access;
+    return (poll->polling == MV_POLLS || (poll->polling == MV_MAY_POLL && access->is_small)) &&
+           !(poll->touch.access->is_remote && access->is_remote);
+}
+
+/* An atomic load or store is an ordinary instruction, so one atomic side must do. Instructions are not atomic against
+ * accumulates. */
+static bool are_atomic_instructions(const deed *a, const deed *b) {
+    const mv_access *first = a->touch.access, *second = b->touch.access;
+    return (a->is_atomic || b->is_atomic) && (a->is_atomic || first->is_small) && (b->is_atomic || second->is_small) &&
+           !((first->is_remote || second->is_remote) && first->writes && second->writes);
+}
+
+/* What only a processor's own accesses to shared memory need, beside an order. */
+static bool lacks_sync(const mv_access *later, const mv_touch *earlier) {
+    return earlier->in && !later->is_remote && later->rank != earlier->access->rank && !mv_order_is_acquired(earlier);
+}
+
+static bool may_signal(const deed *done) {
+    return done->polling != MV_DOES_NOT_POLL || done->is_atomic;
+}
+
+static bool is_plain(const deed *done) {
+    return done->frame_count > 0;
+}
+
+/* This takes long, so it is asked only of what would be a race otherwise. */
+static bool is_weak_atomic(const deed *done) {
+    return done->touch.access->is_small && mv_is_atomic_in_source && mv_is_atomic_in_source(done->frames[0]);
+}
+
+static void let_pass(const deed *second, const deed *first, uintptr_t low, uintptr_t high) {
+    const mv_access *later = second->touch.access, *earlier = first->touch.access;
+    if (earlier->writes && (!later->writes || second->is_atomic) && earlier->rank != later->rank)
+        mv_order_see_flag(&first->touch, low, high);
+}
+
+static bool fetches(const mv_access *access) {
+    mv_function function = access->origin.function;
+    return access->unit && function != MV_FN_ACCUMULATE && function != MV_FN_ACCUMULATE_C &&
+           function != MV_FN_RACCUMULATE && function != MV_FN_RACCUMULATE_C;
+}
+
+/* An accumulate has landed, complete or not, once an atomic operation has fetched what it wrote. */
+static bool has_been_fetched(const page *in, const mv_access *update, uintptr_t low, uintptr_t high) {
+    if (!update->unit || !update->atomicity.has_effect)
         return false;
-    return (poll->watches && (!poll->writes || update->watches)) || (poll->follows_sync && update->is_remote);
+    for (const mark *each = in->marks.items; each < in->marks.items + in->marks.count; each++) {
+        const mv_access *fetch = each->deed->touch.access;
+        if (each->low <= low && high <= each->high && fetches(fetch) && mv_access_is_past(fetch) &&
+            mv_the_driver.ordering->precedes(update->atomicity.effective, fetch->atomicity.effective))
+            return true;
+    }
+    return false;
 }
 
-static void report_flag(const mv_access *later, const mv_access *earlier) {
-    mv_finding *finding =
-        mv_finding_new(MV_UNSUPPORTED, "mpiverse cannot order ranks that signal through a window's memory");
-    mv_finding_at(finding, later->rank, deed_of(later), &later->origin);
-    mv_finding_at(finding, earlier->rank, deed_of(earlier), &earlier->origin);
-    mv_finding_help(
-        finding,
-        "if this is no flag, it is a race; otherwise read it with MPI_Fetch_and_op, or build without --check-accesses");
-    mv_finding_report(finding);
-}
-
-/* `address` is the first that both touch. */
-static void compare(marking *state, const mv_access *earlier, uintptr_t address) {
-    const mv_access *later = &state->wanted;
+static void compare(marking *state, const page *in, mark other) {
+    const deed *second = &state->wanted, *first = other.deed;
+    const mv_access *later = second->touch.access, *earlier = first->touch.access;
+    uintptr_t low = MV_MAX(other.low, state->low), high = MV_MIN(other.high, state->high);
+    if (!(later->writes || earlier->writes) || first == state->made || first == state->reported ||
+        high - low < MV_MAX(first->least_overlap, second->least_overlap))
+        return;
+    if (polls_for(second, first) || polls_for(first, second) || are_atomic_instructions(first, second)) {
+        let_pass(second, first, low, high);
+        return;
+    }
     bool have_one_unit = later->unit && later->unit == earlier->unit;
     const char *breach = have_one_unit ? mv_atomicity_breach(later, earlier) : NULL;
     bool are_atomic = have_one_unit && !breach;
     bool are_explored = later->rank == earlier->rank ||
                         (later->commutes_as && later->commutes_as == earlier->commutes_as) ||
                         (later->queue == earlier->queue && !(later->commutes_as && earlier->commutes_as));
-    bool can_race = (later->writes || earlier->writes) && earlier != state->made && earlier != state->reported;
-    if (!can_race || (are_atomic && are_explored) || mv_access_is_past(earlier))
+    if (are_atomic && are_explored)
+        return;
+    bool is_past = mv_access_is_past(earlier), is_shared = state->range->space == EVERY_RANK;
+    if ((is_past && !(is_shared && lacks_sync(later, &first->touch))) ||
+        mv_order_follows_by_flag(&first->touch, low, high, is_past || is_plain(first) || is_plain(second)))
         return;
     if (are_atomic) {
         mv_the_driver.ordering->leaves_order_open();
-    } else if (polls_for(later, earlier) || polls_for(earlier, later)) {
-        if (!known->has_flags)
-            report_flag(later, earlier);
-        known->has_flags = true;
-    } else if (!known->has_flags || later->rank == earlier->rank) {
-        state->reported = earlier;
-        report(later, earlier, owner_of(state, address), breach);
+        return;
     }
+    if (!later->is_remote && has_been_fetched(in, earlier, low, high)) {
+        mv_order_see_flag(&first->touch, low, high);
+        return;
+    }
+    if (is_plain(first) && is_plain(second) && (is_weak_atomic(first) || is_weak_atomic(second))) {
+        let_pass(second, first, low, high);
+        return;
+    }
+    state->reported = first;
+    if (is_past)
+        report_missing_sync(second, first, owner_of(state, low));
+    else
+        report(second, first, owner_of(state, low), breach);
 }
 
 /* Whatever would race with the earlier access races with this one too. */
-static bool supersedes(const marking *state, const mv_access *earlier) {
-    const mv_access *later = &state->wanted;
-    bool is_as_strong = (later->writes || !earlier->writes) &&
+static bool supersedes(const marking *state, const deed *first) {
+    const deed *second = &state->wanted;
+    const mv_access *later = second->touch.access, *earlier = first->touch.access;
+    bool is_as_strong = (later->writes || !earlier->writes) && second->polling <= first->polling &&
+                        second->is_atomic <= first->is_atomic && second->least_overlap <= first->least_overlap &&
                         (!later->unit || (later->unit == earlier->unit && later->queue == earlier->queue &&
                                           later->commutes_as == earlier->commutes_as &&
                                           mv_atomicity_is_same(&later->atomicity, &earlier->atomicity)));
-    return is_as_strong && earlier != state->made && mv_access_is_past(earlier);
+    return is_as_strong && first != state->made && mv_access_is_past(earlier);
 }
 
-/* A loop's loads or stores, with no MPI call between them, are one access. */
-static bool continues(const mv_access *later, const mv_access *earlier) {
-    return !later->is_remote && !earlier->is_remote && later->origin.site == earlier->origin.site &&
-           later->writes == earlier->writes && later->rank == earlier->rank && later->moment == earlier->moment &&
-           later->is_small == earlier->is_small;
+/* Both are one rank's own accesses, from one place. */
+static bool are_alike(const deed *a, const deed *b) {
+    const mv_access *first = a->touch.access, *second = b->touch.access;
+    return first->origin.site == second->origin.site && !first->is_remote && !second->is_remote &&
+           first->writes == second->writes && first->rank == second->rank && first->is_small == second->is_small &&
+           a->polling == b->polling && a->is_atomic == b->is_atomic && a->frames[1] == b->frames[1];
 }
 
-/* Both are a rank's own accesses, and whatever races with the first races with the second. */
+/* Whether nothing that could order accesses has come between this one of the running rank's and its present. */
+static bool is_current(const deed *earlier) {
+    const mv_touch *touch = &earlier->touch;
+    return touch->began.moment == mv_the_driver.ordering->moment() && (!touch->in || touch->in == mv_period_now()) &&
+           (may_signal(earlier) || touch->began.tick > known->members[mv_self->id].signalled);
+}
+
+/* A loop's loads or stores are one access. */
+static bool continues(const deed *later, const deed *earlier) {
+    return are_alike(later, earlier) && is_current(earlier);
+}
+
+/* Whatever races with the first races with the second. */
 static bool is_repeated_by(mark first, mark second) {
-    const mv_access *earlier = first.access, *later = second.access;
-    return second.low <= first.low && first.high <= second.high && earlier->origin.site == later->origin.site &&
-           !earlier->is_remote && !later->is_remote && earlier->rank == later->rank &&
-           earlier->writes == later->writes && earlier->is_small == later->is_small &&
-           earlier->follows_sync == later->follows_sync && earlier->moment <= later->moment;
+    return second.low <= first.low && first.high <= second.high && are_alike(first.deed, second.deed) &&
+           first.deed->touch.began.tick <= second.deed->touch.began.tick;
 }
 
 /* A mark that has grown bit by bit has superseded nothing. */
@@ -201,18 +321,32 @@ static page *page_at(int space, uintptr_t address) {
     return found;
 }
 
+static deed *keep(const deed *wanted) {
+    deed *kept = mv_copy(wanted, sizeof *wanted);
+    if (!wanted->touch.access->is_remote)
+        kept->touch.access = mv_copy(wanted->touch.access, sizeof(mv_access));
+    return kept;
+}
+
+/* Shared memory may have been another window's before. */
+static bool is_stale(const marking *state, const deed *earlier) {
+    return state->range->space == EVERY_RANK && earlier->touch.began.tick < state->range->since;
+}
+
 /* Returns the mark that holds the access. */
 static mark *mark_page(marking *state, page *self, uintptr_t low, uintptr_t high) {
+    for (const mark *each = self->marks.items; each < self->marks.items + self->marks.count; each++)
+        if (each->low < high && low < each->high && !is_stale(state, each->deed))
+            compare(state, self, *each);
     int kept = 0, merged = -1;
     for (int i = 0; i < self->marks.count; i++) {
         mark each = self->marks.items[i];
         bool touches = each.low <= high && low <= each.high;
-        if (each.low < high && low < each.high)
-            compare(state, each.access, MV_MAX(each.low, low));
-        if (merged < 0 && touches && (each.access == state->made || continues(&state->wanted, each.access))) {
-            each = (mark){MV_MIN(each.low, low), MV_MAX(each.high, high), each.access};
+        if (merged < 0 && touches && (continues(&state->wanted, each.deed) || each.deed == state->made)) {
+            each = (mark){MV_MIN(each.low, low), MV_MAX(each.high, high), each.deed};
+            each.deed->touch.last_tick = state->wanted.touch.last_tick;
             merged = kept;
-        } else if (low <= each.low && each.high <= high && supersedes(state, each.access)) {
+        } else if (low <= each.low && each.high <= high && supersedes(state, each.deed)) {
             continue;
         }
         self->marks.items[kept++] = each;
@@ -222,7 +356,7 @@ static mark *mark_page(marking *state, page *self, uintptr_t low, uintptr_t high
     if (merged >= 0)
         return &self->marks.items[merged];
     if (!state->made)
-        state->made = mv_copy(&state->wanted, sizeof state->wanted);
+        state->made = keep(&state->wanted);
     if (kept >= self->thin_out_at)
         thin_out(self);
     MV_PUSH(self->marks, (mark){low, high, state->made});
@@ -233,63 +367,88 @@ static streak *streak_of(const void *site) {
     return &known->streaks[(uintptr_t)site * 0x9e3779b97f4a7c15 / (UINT64_MAX / STREAKS + 1)];
 }
 
-/* It ends at the edges of the page and of the window, and before any mark that it would race with. */
+/* It ends at the edges of the page and of the window, and before any mark that it may race with. */
 static void begin_streak(const page *in, mark *growing, const exposed *range) {
+    const mv_access *own = growing->deed->touch.access;
     uintptr_t edge = growing->low / PAGE * PAGE, low = MV_MAX(edge, range->low),
               high = MV_MIN(edge + PAGE, range->high);
     for (const mark *each = in->marks.items; each < in->marks.items + in->marks.count; each++) {
-        if (!(growing->access->writes || each->access->writes) || mv_access_is_past(each->access))
+        const mv_touch *other = &each->deed->touch;
+        if (!(own->writes || other->access->writes) || (mv_access_is_past(other->access) && !lacks_sync(own, other)))
             continue;
         if (each->low < growing->low)
             low = MV_MAX(low, each->high);
         else
             high = MV_MIN(high, each->low);
     }
-    *streak_of(growing->access->origin.site) = (streak){in, in->version, growing, low, high};
+    *streak_of(own->origin.site) = (streak){in, in->version, growing, low, high};
 }
 
-static bool extends_streak(const void *site, uintptr_t low, uintptr_t high, bool writes) {
-    const streak *own = streak_of(site);
-    if (low < own->low || high > own->high || own->version != own->in->version)
+static bool extends_streak(const mv_stepped_access *next) {
+    const streak *own = streak_of(next->frames[0]);
+    if (next->low < own->low || next->high > own->high || own->version != own->in->version)
         return false;
     mark *growing = own->growing;
-    const mv_access *access = growing->access;
-    if (access->origin.site != site || access->writes != writes || access->rank != mv_self->id || high < growing->low ||
-        low > growing->high || access->is_small != (high - low <= MV_LARGEST_FLAG) ||
-        access->moment != mv_the_driver.ordering->moment())
+    mv_touch *touch = &growing->deed->touch;
+    const mv_access *access = touch->access;
+    if (access->origin.site != next->frames[0] || access->writes != next->writes || access->rank != mv_self->id ||
+        next->high < growing->low || next->low > growing->high || access->is_small != (next->unit <= MV_LARGEST_FLAG) ||
+        !is_current(growing->deed))
         return false;
-    growing->low = MV_MIN(growing->low, low);
-    growing->high = MV_MAX(growing->high, high);
+    growing->low = MV_MIN(growing->low, next->low);
+    growing->high = MV_MAX(growing->high, next->high);
+    touch->last_tick = ++mv_access_ticks + (uint64_t)next->overlaps;
     return true;
 }
 
 static void mark_run(void *context, char *start, size_t length) {
     marking *state = context;
+    deed *wanted = &state->wanted;
     const exposed *ranges = state->target->exposed.items;
     for (const exposed *range = ranges; range < ranges + state->target->exposed.count; range++) {
-        uintptr_t high = MV_MIN((uintptr_t)start + length, range->high);
-        for (uintptr_t low = MV_MAX((uintptr_t)start, range->low); low < high; low = (low / PAGE + 1) * PAGE) {
+        state->range = range;
+        state->low = MV_MAX((uintptr_t)start, range->low);
+        state->high = MV_MIN((uintptr_t)start + length, range->high);
+        for (uintptr_t low = state->low; low < state->high; low = (low / PAGE + 1) * PAGE) {
+            if (range->space == EVERY_RANK && wanted->touch.access->writes && !wanted->touch.access->is_remote)
+                wanted->touch.in = mv_period_now();
             page *in = page_at(range->space, low);
-            state->is_shared = range->space == EVERY_RANK;
-            mark *made = mark_page(state, in, low, MV_MIN(high, (low / PAGE + 1) * PAGE));
-            if (state->wanted.origin.function == MV_FN_NONE && made->high - made->low > length)
+            mark *made = mark_page(state, in, low, MV_MIN(state->high, (low / PAGE + 1) * PAGE));
+            if (is_plain(wanted) && !may_signal(wanted) && made->high - made->low > length)
                 begin_streak(in, made, range);
         }
     }
 }
 
+static marking begin_marking(const mv_rank *target, const mv_access *access, mv_polling polling, bool is_atomic) {
+    marking state = {
+        target, {{access, mv_point_now(), mv_access_ticks, NULL}, polling, .is_atomic = is_atomic}, .made = NULL};
+    if (may_signal(&state.wanted)) {
+        known->members[mv_self->id].signalled = mv_access_ticks;
+        mv_order_poll();
+    }
+    return state;
+}
+
+void mv_access_set_polling(mv_polling polling) {
+    known->members[mv_self->id].get = polling;
+}
+
+/* An atomic read is made for memory that changes. */
 static void mark_remote(const mv_access *access, const mv_rank *target, const mv_data *data) {
-    marking state = {.target = target, .wanted = *access, .made = access};
+    mv_polling polling = access->writes || !access->is_small ? MV_DOES_NOT_POLL
+                         : access->unit                      ? MV_MAY_POLL
+                                                             : known->members[access->rank].get;
+    marking state = begin_marking(target, access, polling, false);
     mv_each_run(data, mv_data_bytes(data), mark_run, &state);
 }
 
 void mv_access_locally(const mv_origin *origin, const mv_data *data, bool writes) {
     if (mv_self->exposed.count == 0)
         return;
-    marking state = {
-        .target = mv_self,
-        .wanted = {mv_self->id, *origin, .writes = writes, .is_small = mv_data_bytes(data) <= MV_LARGEST_FLAG}};
-    mv_access_complete(&state.wanted);
+    mv_access access = {mv_self->id, *origin, .writes = writes, .is_small = mv_data_bytes(data) <= MV_LARGEST_FLAG};
+    mv_access_complete(&access);
+    marking state = begin_marking(mv_self, &access, MV_DOES_NOT_POLL, false);
     mv_each_run(data, mv_data_bytes(data), mark_run, &state);
 }
 
@@ -301,20 +460,23 @@ static int count_exposures(uintptr_t low, uintptr_t high) {
     return count;
 }
 
-void mv_access_plainly(const void *site, const void *start, size_t bytes, bool writes, bool watches) {
-    uintptr_t low = (uintptr_t)start;
-    int exposures = count_exposures(low, low + bytes);
-    if (exposures == 0 || (exposures == 1 && extends_streak(site, low, low + bytes, writes)))
+void mv_access_plainly(const mv_stepped_access *plain) {
+    int exposures = count_exposures(plain->low, plain->high);
+    bool is_ordinary = plain->polling == MV_DOES_NOT_POLL && !plain->is_atomic;
+    if (exposures == 0 || (exposures == 1 && is_ordinary && extends_streak(plain)))
         return;
-    marking state = {.target = mv_self,
-                     .wanted = {.rank = mv_self->id,
-                                .origin.site = site,
-                                .writes = writes,
-                                .is_small = bytes <= MV_LARGEST_FLAG,
-                                .watches = watches,
-                                .follows_sync = !writes && mv_self->last.function == MV_FN_WIN_SYNC}};
-    mv_access_complete(&state.wanted);
-    mark_run(&state, (char *)start, bytes);
+    mv_access access = {.rank = mv_self->id,
+                        .origin.site = plain->frames[0],
+                        .writes = plain->writes,
+                        .is_small = plain->unit <= MV_LARGEST_FLAG};
+    mv_access_complete(&access);
+    marking state = begin_marking(mv_self, &access, plain->polling, plain->is_atomic);
+    state.wanted.touch.last_tick += (uint64_t)plain->overlaps;
+    state.wanted.least_overlap = plain->is_doubtful ? plain->unit : 0;
+    state.wanted.frame_count = plain->frame_count;
+    for (int i = 0; i < plain->frame_count; i++)
+        state.wanted.frames[i] = plain->frames[i];
+    mark_run(&state, (char *)plain->low, plain->high - plain->low);
 }
 
 const mv_observer mv_race_rule = {

@@ -1,17 +1,29 @@
 /* No two accesses to memory that is in a window race. They do if they overlap, one of them writes, they are not both
- * atomic, and neither was complete before the other began. */
+ * atomic, neither polls for the other, and neither was complete before the other began. */
 #ifndef MV_RACES_H
 #define MV_RACES_H
 
+#include "host/stepping/stepper.h"
 #include "mpi_model/datatype.h"
 #include "mpi_model/world.h"
 
 #include <stddef.h>
 
+/* Memory of a rank that is in a window. */
+typedef struct mv_exposed {
+    uintptr_t low, high;
+    int space;      /* whose addresses these are */
+    uint64_t since; /* a tick */
+} mv_exposed;
+
+/* NULL, or says whether the instruction before that address is an atomic load or store in the source. */
+extern bool (*mv_is_atomic_in_source)(const void *site);
+
 /* The running rank uses its own memory, in that call. */
 void mv_access_locally(const mv_origin *origin, const mv_data *data, bool writes);
-/* The same for a plain load or store, whose instruction precedes `site`. It `watches` if it is atomic, or a volatile
- * load. */
-void mv_access_plainly(const void *site, const void *start, size_t bytes, bool writes, bool watches);
+/* The same for plain loads or stores. */
+void mv_access_plainly(const mv_stepped_access *access);
+/* Whether the get that the running rank is about to issue polls. */
+void mv_access_set_polling(mv_polling polling);
 
 #endif

@@ -21,6 +21,7 @@
     X(mv_unfreed_window_rule, MV_STRICT) \
     X(mv_limit_rule, MV_STRICT)          \
     X(mv_leak_rule, MV_STRICT)           \
+    X(mv_plain_access_rule, MV_STRICT)   \
     X(mv_shared_host_rule, MV_LENIENT)   \
     X(mv_lenient_unfreed_window_rule, MV_LENIENT)
 

@@ -80,6 +80,11 @@ static mv_ref answer_to(mv_topic topic, const mv_image *image, uintptr_t address
     }
 }
 
+mv_ref mv_catalogue_about(mv_topic topic, uintptr_t address) {
+    const mv_image *image = mv_catalogue ? mv_image_at((const void *)address) : NULL;
+    return image && image->own ? answer_to(topic, image, address, 0) : 0;
+}
+
 static size_t slot_for(uintptr_t address) {
     return address * 0x9e3779b97f4a7c15U >> (64 - SLOT_BITS);
 }

@@ -1,6 +1,7 @@
 #include "host/emulator.h"
 
 #include <stddef.h>
+#include <ucontext.h>
 
 enum { CARRY = 1, ZERO = 1 << 6, SIGN = 1 << 7, OVERFLOW = 1 << 11, FLAGS = CARRY | ZERO | SIGN | OVERFLOW };
 enum { REX_B = 1, REX_X = 2, REX_R = 4, REX_W = 8 };
@@ -21,6 +22,9 @@ typedef struct instruction {
     operand reg, rm;
     uint64_t immediate;
 } instruction;
+
+const int mv_context_registers[MV_REGISTERS] = {REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP, REG_RSI, REG_RDI,
+                                                REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15};
 
 static uint64_t mask_of(int bytes) {
     return UINT64_MAX >> (64 - 8 * bytes);
@@ -103,6 +107,13 @@ static void push(mv_machine *machine, mv_value value) {
 static mv_value pop(mv_machine *machine) {
     machine->registers[MV_RSP].bits += 8;
     return mv_machine_load(machine, need(machine, machine->registers[MV_RSP]) - 8, 8);
+}
+
+void mv_machine_enter(mv_machine *machine, const mv_registers *at_entry) {
+    static const mv_register preserved[] = {MV_RBX, MV_RBP, MV_R12, MV_R12 + 1, MV_R12 + 2, MV_R12 + 3};
+    *machine = (mv_machine){.registers[MV_RSP] = {(uintptr_t)at_entry->stack_pointer, 0}};
+    for (size_t i = 0; i < sizeof preserved / sizeof *preserved; i++)
+        machine->registers[preserved[i]].bits = at_entry->preserved[i];
 }
 
 void mv_machine_return(mv_machine *machine, mv_value result) {
@@ -220,7 +231,7 @@ static void set(const instruction *it, operand place, mv_value value) {
 /* Instructions */
 
 static void calculate(const instruction *it, operation op, operand target, mv_value b) {
-    mv_value a = get(it, target);
+    mv_value a = get(it, target), carry = merged(known(0), it->machine->flags, CARRY);
     uint64_t mask = mask_of(it->bytes), sign = mask ^ mask >> 1, x = a.bits, y = b.bits & mask, flags = 0;
     bool subtracts = op == SUB || op == CMP;
     uint64_t z = (op == ADD ? x + y : subtracts ? x - y : op == OR ? x | y : op == XOR ? x ^ y : x & y) & mask;
@@ -229,7 +240,11 @@ static void calculate(const instruction *it, operation op, operand target, mv_va
     else if (subtracts)
         flags = (x < y ? CARRY : 0) | ((x ^ y) & (x ^ z) & sign ? OVERFLOW : 0);
     mv_value result = op == ADC || op == SBB ? MV_UNKNOWN : result_of(z, a, b);
+    if ((op == AND || op == TEST) && (!(a.unknown | x) || !(b.unknown | y)))
+        result = known(0);
     it->machine->flags = result_of(flags | (z == 0 ? ZERO : 0) | (z & sign ? SIGN : 0), result, result);
+    if (op == ADC || op == SBB)
+        result = result_of(op == ADC ? x + y + carry.bits : x - y - carry.bits, result_of(0, a, b), carry);
     if (op != CMP && op != TEST)
         set(it, target, result);
 }

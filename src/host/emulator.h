@@ -4,6 +4,8 @@
 #ifndef MV_EMULATOR_H
 #define MV_EMULATOR_H
 
+#include "host/registers.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -56,6 +58,11 @@ typedef struct mv_machine {
     bool is_lost;                     /* it cannot tell what happens */
 } mv_machine;
 
+/* Where a signal's context has each register. */
+extern const int mv_context_registers[MV_REGISTERS];
+
+/* Makes it the machine at the entry of an MPI call, but for the arguments. */
+void mv_machine_enter(mv_machine *machine, const mv_registers *at_entry);
 /* Carries out one instruction. If that is a jump that may be taken or not, it is not, and its target is returned. */
 uintptr_t mv_machine_step(mv_machine *machine);
 mv_value mv_machine_load(const mv_machine *machine, uintptr_t address, int bytes);

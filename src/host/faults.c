@@ -7,6 +7,7 @@
 #include "host/process.h"
 #include "host/signals.h"
 #include "host/stacks.h"
+#include "host/stepping/stepper.h"
 #include "host/watch.h"
 
 #include <errno.h>
@@ -82,6 +83,7 @@ static void on_fatal_signal(int number, siginfo_t *info, void *context) {
         syscall(SYS_exit_group, status_on_fault);
     if (!mv_running)
         mv_hooks->fault(number);
+    mv_stepper_leave(context);
     greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
     uintptr_t function =
         mv_alias_called(mv_running->id, (uintptr_t)registers[REG_RIP], (const void *const *)registers[REG_RSP]);
@@ -127,10 +129,11 @@ static void on_sanitizer_report(const char *report) {
 }
 
 /* While the engine runs there is no copy to end; the signal comes again. */
-static void on_interruption(int number) {
-    (void)number;
+static void on_interruption(int number, siginfo_t *info, void *context) {
+    (void)number, (void)info;
     if (!mv_running || unwinding)
         return;
+    mv_stepper_leave(context);
     mv_ending ending = {.fate = MV_INTERRUPTED};
     mv_ending_trace(&ending);
     mv_process_end(&ending);
@@ -153,6 +156,10 @@ void mv_host_use_debugger(void) {
     debugged = true;
 }
 
+bool mv_host_is_debugged(void) {
+    return debugged;
+}
+
 void mv_host_break(const char *reason) {
     struct sigaction usual;
     if (!debugged)
@@ -171,7 +178,8 @@ void mv_host_catch_faults(void) {
     for (size_t i = 0; i < MV_COUNT_OF(fatal_signals); i++)
         sigaction(fatal_signals[i], &action, NULL);
     sigaction(INTERRUPTION,
-              &(struct sigaction){.sa_handler = on_interruption, .sa_flags = SA_ONSTACK | SA_NODEFER | SA_RESTART},
+              &(struct sigaction){.sa_sigaction = on_interruption,
+                                  .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART},
               NULL);
     if (__asan_set_error_report_callback)
         __asan_set_error_report_callback(on_sanitizer_report);

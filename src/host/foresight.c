@@ -96,18 +96,21 @@ static void on_fault(int number) {
     siglongjmp(proof.way_out, 1);
 }
 
-/* A path that the program never takes may read where nothing is mapped. */
-int mv_foresee_endless_loop(const mv_machine *start, mv_stand_in *stand_in, int most_steps) {
+int mv_foresee_safely(int (*task)(const mv_machine *), const mv_machine *start) {
     static struct sigaction on_segv, on_bus;
     static const struct sigaction own = {.sa_handler = on_fault, .sa_flags = SA_NODEFER};
-    proof.stand_in = stand_in;
-    proof.steps_left = most_steps;
     MV_REAL(sigaction)(SIGSEGV, &own, &on_segv);
     MV_REAL(sigaction)(SIGBUS, &own, &on_bus);
-    volatile int calls = -1;
+    volatile int result = -1;
     if (sigsetjmp(proof.way_out, 0) == 0)
-        calls = first_lap_that_comes_round(start);
+        result = task(start);
     MV_REAL(sigaction)(SIGSEGV, &on_segv, NULL);
     MV_REAL(sigaction)(SIGBUS, &on_bus, NULL);
-    return calls;
+    return result;
+}
+
+int mv_foresee_endless_loop(const mv_machine *start, mv_stand_in *stand_in, int most_steps) {
+    proof.stand_in = stand_in;
+    proof.steps_left = most_steps;
+    return mv_foresee_safely(first_lap_that_comes_round, start);
 }

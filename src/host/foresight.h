@@ -18,5 +18,7 @@ typedef bool mv_stand_in(mv_machine *machine, mv_trail *trail);
 
 /* -1 if it cannot tell; otherwise the number of calls in a lap's trail. `stand_in` may be NULL. */
 int mv_foresee_endless_loop(const mv_machine *start, mv_stand_in *stand_in, int most_steps);
+/* What the task returns, or -1 if it faults: a path that the program never takes may read where nothing is mapped. */
+int mv_foresee_safely(int (*task)(const mv_machine *), const mv_machine *start);
 
 #endif

@@ -3,6 +3,7 @@
 #include "host/libc_streams.h"
 #include "host/signal_points.h"
 #include "host/signals.h"
+#include "host/stepping/stepper.h"
 #include "host/timers.h"
 #include "host/watch.h"
 
@@ -65,6 +66,7 @@ static void break_in(ucontext_t *context, bool is_out_of_patience) {
     bool was_blocked = is_to_restart(registers) || has_failed_with(registers, EINTR);
     if (!may_break_in() || (is_out_of_patience && !was_blocked) || !is_good_spot(context, was_blocked))
         return;
+    mv_stepper_leave(context);
     const mv_signals *own = mv_running->signals;
     uint64_t handled = own->handled;
     outside.tries = 0;

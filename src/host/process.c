@@ -4,6 +4,7 @@
 #include "host/context.h"
 #include "host/interruption.h"
 #include "host/stacks.h"
+#include "host/stepping/pause.h"
 
 #include <errno.h>
 #include <sys/syscall.h>
@@ -32,6 +33,8 @@ __attribute__((noinline)) static void overflow(void) {
 void mv_host_yield(void) {
     void *fake_stack = NULL;
     int kept_errno = errno;
+    bool was_stepping = mv_is_stepping;
+    mv_stepper_pause();
     if (mv_is_child)
         mv_child_refuse();
     if (mv_copies.visit)
@@ -42,6 +45,8 @@ void mv_host_yield(void) {
         __sanitizer_start_switch_fiber(&fake_stack, mv_copies.engine_stack, mv_copies.engine_stack_bytes);
     mv_context_switch(&mv_running->stack_pointer, mv_copies.engine_stack_pointer);
     mv_copy_arrives(fake_stack);
+    if (was_stepping)
+        mv_stepper_restart();
     errno = kept_errno;
 }
 

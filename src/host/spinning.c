@@ -6,6 +6,7 @@
 #include "host/mappings.h"
 #include "host/process.h"
 #include "host/signal_points.h"
+#include "host/stepping/stepper.h"
 #include "host/watch.h"
 
 #include <errno.h>
@@ -26,13 +27,11 @@ static bool may_wait(void) {
 }
 
 static bool is_in_endless_loop(const ucontext_t *context) {
-    static const int names[MV_REGISTERS] = {REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP, REG_RSI, REG_RDI,
-                                            REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15};
     static mv_machine machine;
     const greg_t *registers = context->uc_mcontext.gregs;
     machine = (mv_machine){(uintptr_t)registers[REG_RIP], .flags = {(uint64_t)registers[REG_EFL], 0}};
     for (int i = 0; i < MV_REGISTERS; i++)
-        machine.registers[i].bits = (uint64_t)registers[names[i]];
+        machine.registers[i].bits = (uint64_t)registers[mv_context_registers[i]];
     return mv_foresee_endless_loop(&machine, NULL, MOST_STEPS) >= 0;
 }
 
@@ -44,6 +43,7 @@ static void suspend(int number, siginfo_t *info, void *context) {
     bool has_timer = mv_timers_may_interrupt();
     for (long turns = 0; (!has_timer || turns < TURNS_BEFORE_TIMER) && is_in_endless_loop(context); turns++)
         wait_for_others(!has_timer);
+    mv_stepper_resume(context);
     errno = kept_errno;
 }
 

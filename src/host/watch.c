@@ -2,6 +2,7 @@
 
 #include "host/process.h"
 #include "host/signals.h"
+#include "host/stepping/pause.h"
 
 #include <errno.h>
 #include <time.h>
@@ -14,7 +15,7 @@ static const mv_watcher *watcher;
 
 mv_spot mv_spot_of(const void *context) {
     const greg_t *registers = ((const ucontext_t *)context)->uc_mcontext.gregs;
-    const mv_image *image = mv_running ? mv_image_at((const void *)registers[REG_RIP]) : NULL;
+    const mv_image *image = mv_running && !mv_is_stepping ? mv_image_at((const void *)registers[REG_RIP]) : NULL;
     if (!image || image == mv_image_at(&watcher))
         return MV_IN_MPIVERSE;
     return image->own ? MV_IN_PROGRAM : MV_IN_RUNTIME;

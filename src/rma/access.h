@@ -11,8 +11,12 @@ typedef struct mv_ordering {
     /* Names the running rank's present; and says whether a moment, on any rank, happens before that present. */
     int (*moment)(void);
     bool (*is_past)(int moment);
-    /* The same with another moment in the place of the present. */
+    /* The same with another moment in the place of the present; and faster, if it is known whose that is. */
     bool (*precedes)(int moment, int later);
+    bool (*precedes_on)(int moment, int rank, int later);
+    /* Whether this execution is worth a long watch of loads and stores; and some have gone unwatched. */
+    bool (*is_thorough)(void);
+    void (*leaves_unwatched)(void);
     /* Two atomic accesses could take effect in another order, which is no choice of the driver's. */
     void (*leaves_order_open)(void);
     /* The running rank issues its number-th atomic operation: NULL if that is to take effect now. If not, it has
@@ -61,10 +65,12 @@ typedef struct mv_access {
     mv_atomicity atomicity;
     bool is_complete;
     int completer, moment;
-    bool is_small;     /* see MV_LARGEST_FLAG */
-    bool watches;      /* a plain access that expects other ranks to write meanwhile */
-    bool follows_sync; /* a plain load after MPI_Win_sync */
+    uint64_t tick; /* of its completion */
+    bool is_small; /* see MV_LARGEST_FLAG */
 } mv_access;
+
+/* Counts completions, which orders them within a moment. */
+extern uint64_t mv_access_ticks;
 
 /* It is complete for whatever follows the running rank's present. `access` may be NULL. */
 void mv_access_complete(mv_access *access);

@@ -1,6 +1,6 @@
 /* What stands behind the hooks of `mpiverse-cc --check-accesses`. */
 #include "audit/buffers.h"
-#include "audit/races.h"
+#include "audit/plain_accesses.h"
 #include "hooks/hooks.h"
 #include "host/process.h"
 #include "mpi_model/finding.h"
@@ -31,7 +31,7 @@ __attribute__((noinline)) static void look_at(const void *start, size_t bytes, i
     if (race)
         report_with_callers(race);
     else if (mv_self->exposed.count > 0)
-        mv_access_plainly(site, start, bytes, how & MV_STORE, how & MV_ATOMIC || how == (MV_VOLATILE | MV_LOAD));
+        mv_plain_access_announced(site, start, bytes, how & MV_STORE, how & MV_ATOMIC, how & MV_VOLATILE);
 }
 
 void mpiverse_access(const volatile void *start, size_t bytes, int how, const void *site) {

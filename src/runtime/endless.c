@@ -97,16 +97,13 @@ static bool stand_in(mv_machine *machine, mv_trail *trail) {
 
 /* From the return of the poll that the running rank is in. The number of polls in a lap, or -1. */
 static int foresee(const mv_wait *wait) {
-    static const mv_register preserved[] = {MV_RBX, MV_RBP, MV_R12, MV_R12 + 1, MV_R12 + 2, MV_R12 + 3};
     static mv_machine machine;
     const poll_form *form = polls;
     while (form < polls + MV_COUNT_OF(polls) && form->function != mv_self->call->origin.function)
         form++;
     if (form == polls + MV_COUNT_OF(polls) || mv_self->call->outer)
         return -1;
-    machine = (mv_machine){.registers[MV_RSP] = {(uintptr_t)mv_entry_registers.stack_pointer, 0}};
-    for (size_t i = 0; i < MV_COUNT_OF(preserved); i++)
-        machine.registers[preserved[i]].bits = mv_entry_registers.preserved[i];
+    mv_machine_enter(&machine, &mv_entry_registers);
     if (form->flag != NONE)
         mv_machine_store(&machine, (uintptr_t)wait->outputs[0].start, sizeof(int), (mv_value){0});
     if (form->spoilt != NONE)

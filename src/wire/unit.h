@@ -13,6 +13,7 @@ typedef enum mv_bound {
     MV_BOUND_POLLS = 1,
     MV_BOUND_SUBSETS = 2,
     MV_BOUND_ATOMICS = 4,
+    MV_BOUND_ACCESSES = 8,
     MV_BOUND_MACHINES = 64
 } mv_bound;
 

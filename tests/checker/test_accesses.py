@@ -110,7 +110,7 @@ class WindowAccesses(Case):
         self.assertEqual(self.findings("./p", "shares_unordered", status=1), [("rma-race", lines("both store") * 2)])
         self.assertEqual(self.findings("./p", "behaves", status=0), [])
         for scenario in ("polls_shared_flag", "polls_for_put"):
-            self.assertEqual([kind for kind, _ in self.findings("./p", scenario, status=3)], ["unsupported"])
+            self.assertEqual(self.findings("./p", scenario, status=0), [])
 
     def test_gcc(self):
         self.check_with("cc")

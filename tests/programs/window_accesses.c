@@ -73,7 +73,7 @@ static int *share(void) {
 static void shares_unordered(void) {
     int *shared = share();
     shared[1 + rank] = 1;
-    MPI_Barrier(WORLD);
+    MPI_Win_fence(0, window);
     shared[0] = shared[2 - rank]; /* both store */
     MPI_Win_free(&window);
 }

@@ -93,6 +93,7 @@ const char *mv_explanation_of_bound(const char *bound) {
          "a call could complete more than 10 requests at once, so a covering family of their subsets was tried"},
         {"atomics",
          "some atomic operations on a window were tried in only some of their orders; a flush may be missing"},
+        {"accesses", "a long computation was watched for races on windows only in part; --check-accesses sees it all"},
         {"machines", "the program can see its ranks' nodes, numbers or clocks, or a reduction's order, so a few of "
                      "each were tried"},
         {"timeout", "the time ran out; --timeout gives more"},

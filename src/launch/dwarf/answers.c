@@ -1,5 +1,6 @@
 #include "launch/dwarf/answers.h"
 
+#include "launch/dwarf/atomic_lines.h"
 #include "launch/dwarf/globals.h"
 #include "launch/dwarf/sites.h"
 #include "launch/dwarf/store.h"
@@ -12,6 +13,8 @@ static mv_ref answer_to(const mv_catalogue_question *question, mv_module *module
         return 0;
     if (question->topic != MV_ABOUT_FRAME)
         mv_module_read(module);
+    if (question->topic == MV_ABOUT_ATOMICITY)
+        return mv_line_is_atomic(module, question->address - 1);
     if (question->topic == MV_ABOUT_GLOBAL)
         return mv_describe_global(module, question->address, question->hint);
     if (question->topic == MV_ABOUT_SYMBOLS) {

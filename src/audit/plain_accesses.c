@@ -1,0 +1,214 @@
+#include "audit/plain_accesses.h"
+
+#include "audit/buffers.h"
+#include "audit/busy_buffers.h"
+#include "audit/order.h"
+#include "audit/races.h"
+#include "base/hash.h"
+#include "host/atomic_lines.h"
+#include "host/registers.h"
+#include "mpi_model/call.h"
+#include "mpi_model/finding.h"
+#include "mpi_model/observer.h"
+#include "mpi_model/packing.h"
+
+/* A step takes 10 to 30 ns. A stretch, from one MPI call to the next, has the first few for nothing. The rest come out
+ * of the execution's budget. The stretches after one call of one rank may take a share of that, and are sure of a
+ * little. */
+enum { FREE_STEPS = 512, THOROUGH_BUDGET = 1 << 24, USUAL_BUDGET = 1 << 17, LARGEST_SHARE = 4, LEAST_SHARE = 256 };
+enum { MOST_BUFFERS_LISTED = 8 };
+/* Among the arguments of MPI_Get that reports show. */
+enum { TARGET_RANK = 2, TARGET_DISPLACEMENT = 3 };
+
+typedef struct announcement {
+    const void *site;
+    uintptr_t low, high;
+    bool is_atomic;
+} announcement;
+
+static struct {
+    bool is_thorough;
+    long spent;
+    mv_map spent_after;        /* by rank and call */
+    announcement announced[2]; /* the latest load and store */
+    mv_registers *at_entry;    /* of each rank's latest MPI_Get */
+} watch;
+
+static bool announces; /* the program does, and so needs no budget */
+
+static uint64_t stretch_key(void) {
+    return mv_hash_word((uintptr_t)mv_self->last.site, (uint64_t)mv_self->id);
+}
+
+typedef struct listing {
+    mv_watch_list *list;
+    int count;
+} listing;
+
+static bool list_buffer(mv_interval *span, void *context) {
+    listing *state = context;
+    mv_watch_list_add(state->list, (mv_watched){span->low, span->high, false});
+    return ++state->count == MOST_BUFFERS_LISTED;
+}
+
+static void list_buffers(mv_watch_list *list, mv_busy_buffer *tree) {
+    const mv_interval *last =
+        tree ? mv_intervals_find(&tree->span, 0, UINTPTR_MAX, list_buffer, &(listing){list, 0}) : NULL;
+    if (last)
+        mv_watch_list_add(list, (mv_watched){last->low, tree->span.reach, false});
+}
+
+static long begin(mv_watch_list *list) {
+    const mv_rank *rank = mv_self;
+    if (!rank || rank->exposed.count == 0 || rank->call)
+        return 0;
+    mv_order_set_unwatched(false);
+    for (const mv_exposed *each = rank->exposed.items; each < rank->exposed.items + rank->exposed.count; each++)
+        mv_watch_list_add(list, (mv_watched){each->low, each->high, true});
+    for (size_t i = 0; i < MV_COUNT_OF(rank->busy_buffers) && !announces; i++)
+        list_buffers(list, rank->busy_buffers[i]);
+    long budget = watch.is_thorough ? THOROUGH_BUDGET : USUAL_BUDGET;
+    long spent_here = (long)(uintptr_t)mv_map_get(&watch.spent_after, stretch_key());
+    long granted = MV_MIN(budget - watch.spent, budget / LARGEST_SHARE - spent_here);
+    return FREE_STEPS + MV_MAX(MV_MAX(granted, budget / LEAST_SHARE - spent_here), 0);
+}
+
+static void end(mv_stepping_end how, long steps) {
+    if (steps > FREE_STEPS) {
+        uintptr_t before = (uintptr_t)mv_map_get(&watch.spent_after, stretch_key());
+        watch.spent += steps - FREE_STEPS;
+        mv_map_put(&watch.spent_after, stretch_key(), (void *)(before + (uintptr_t)(steps - FREE_STEPS)));
+    }
+    if (how != MV_HAS_ESCAPED || announces)
+        return;
+    mv_order_set_unwatched(true);
+    mv_the_driver.ordering->leaves_unwatched();
+}
+
+static void check_buffers(const mv_stepped_access *access) {
+    mv_finding *race =
+        mv_guards_race_with(access->frames[0], (const void *)access->low, access->high - access->low, access->writes);
+    if (!race)
+        return;
+    race->locations.items[0].frames = mv_copy(access->frames, sizeof access->frames);
+    race->locations.items[0].frame_count = access->frame_count;
+    mv_finding_report(race);
+}
+
+/* The announcement has the place that the program itself names, and knows an atomic load from another. */
+static void take_announcement(mv_stepped_access *access) {
+    const announcement *latest = &watch.announced[access->writes];
+    if (access->low >= latest->high || access->high <= latest->low)
+        return;
+    int inner = access->frame_count - 1;
+    while (inner > 0 && access->frames[inner] != latest->site)
+        inner--;
+    access->frame_count -= inner;
+    for (int i = 1; i < access->frame_count; i++)
+        access->frames[i] = access->frames[i + inner];
+    access->frames[0] = latest->site;
+    access->is_atomic |= latest->is_atomic;
+}
+
+static void note_access(const mv_stepped_access *seen) {
+    mv_stepped_access access = *seen;
+    if (announces)
+        take_announcement(&access);
+    else if (!access.is_doubtful)
+        check_buffers(&access);
+    mv_access_plainly(&access);
+}
+
+void mv_plain_access_announced(const void *site, const void *start, size_t bytes, bool writes, bool is_atomic,
+                               bool is_volatile) {
+    uintptr_t low = (uintptr_t)start;
+    announces = true;
+    watch.announced[writes] = (announcement){site, low, low + bytes, is_atomic};
+    if (is_atomic)
+        watch.announced[!writes] = watch.announced[writes];
+    if (mv_is_stepping)
+        return;
+    bool may_poll = !writes && bytes <= MV_LARGEST_FLAG && (is_volatile || mv_self->last.function == MV_FN_WIN_SYNC);
+    mv_access_plainly(&(mv_stepped_access){low, low + bytes, bytes, writes, is_atomic,
+                                           .polling = may_poll ? MV_MAY_POLL : MV_DOES_NOT_POLL, .frame_count = 1,
+                                           .frames = {site}});
+}
+
+static void note_fence(void) {
+    mv_order_release();
+    mv_order_acquire();
+}
+
+/* MPI promises this of fewer calls, and for one window. But each is a barrier to all memory in MPICH and Open MPI. */
+static bool synchronises_memory(mv_function function) {
+    switch (function) {
+    case MV_FN_WIN_SYNC:
+    case MV_FN_WIN_FENCE:
+    case MV_FN_WIN_LOCK:
+    case MV_FN_WIN_LOCK_ALL:
+    case MV_FN_WIN_UNLOCK:
+    case MV_FN_WIN_UNLOCK_ALL:
+    case MV_FN_WIN_FLUSH:
+    case MV_FN_WIN_FLUSH_ALL:
+    case MV_FN_WIN_POST:
+    case MV_FN_WIN_START:
+    case MV_FN_WIN_COMPLETE:
+    case MV_FN_WIN_WAIT:
+    case MV_FN_WIN_TEST:
+    case MV_FN_WIN_FREE:
+        return true;
+    default:
+        return false;
+    }
+}
+
+static bool is_get(const mv_call *call) {
+    mv_function function = call->origin.function;
+    return function == MV_FN_GET || function == MV_FN_GET_C || function == MV_FN_RGET || function == MV_FN_RGET_C;
+}
+
+static void enter_call(const mv_call *call) {
+    if (call->rank->exposed.count > 0) {
+        mv_order_set_unwatched(false);
+        if (synchronises_memory(call->origin.function))
+            mv_order_release();
+    }
+    if (!is_get(call))
+        return;
+    watch.at_entry = watch.at_entry ? watch.at_entry : MV_NEW_ARRAY(mv_registers, mv_world.setup.size);
+    watch.at_entry[call->rank->id] = mv_entry_registers;
+}
+
+static void leave_call(const mv_call *call) {
+    if (call->rank->exposed.count == 0)
+        return;
+    if (synchronises_memory(call->origin.function))
+        mv_order_acquire();
+    mv_stepper_start();
+}
+
+/* A loop of gets may poll for a store of the target's. */
+static void examine_get(const mv_call *call, const mv_data *from, const mv_data *to) {
+    (void)from;
+    MPI_Aint low, high;
+    if (!is_get(call))
+        return;
+    mv_data_span(to, &low, &high);
+    if (call->outer || high - low > MV_LARGEST_FLAG) {
+        mv_access_set_polling(MV_DOES_NOT_POLL);
+        return;
+    }
+    mv_read read = {(uintptr_t)mv_offset(to->address, low), (int)(high - low), .site = (uintptr_t)call->origin.site,
+                    .arguments = {call->origin.arguments[TARGET_RANK], call->origin.arguments[TARGET_DISPLACEMENT]}};
+    mv_access_set_polling(mv_stepper_examine_call(&watch.at_entry[call->rank->id], &read));
+}
+
+static void forget(void) {
+    static const mv_stepper_client client = {begin, note_access, note_fence, end};
+    watch = (__typeof__(watch)){.is_thorough = mv_the_driver.ordering->is_thorough()};
+    mv_is_atomic_in_source = mv_is_on_atomic_line;
+    mv_stepper_attach(&client);
+}
+
+const mv_observer mv_plain_access_rule = {
+    .attached = forget, .call_began = enter_call, .call_ended = leave_call, .moving = examine_get};

@@ -1,0 +1,12 @@
+/* Watches the loads and stores of each rank that has memory in a window, as far as a budget of steps allows. */
+#ifndef MV_PLAIN_ACCESSES_H
+#define MV_PLAIN_ACCESSES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* A program that is built to tell its accesses is about to make this one, in the code before `site`. */
+void mv_plain_access_announced(const void *site, const void *start, size_t bytes, bool writes, bool is_atomic,
+                               bool is_volatile);
+
+#endif
