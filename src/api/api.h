@@ -29,6 +29,8 @@ bool mv_check_pointer(mv_call *call, const char *name, const void *pointer);
 bool mv_check_items(mv_call *call, const char *name, const void *array, MPI_Count length, size_t item_bytes);
 #define mv_check_array(call, name, array, length) mv_check_items(call, name, array, length, sizeof *(array))
 bool mv_check_numbers(mv_call *call, const char *name, mv_counts numbers, MPI_Count length);
+/* For an output that Fortran programs often declare as one integer, which is too small. */
+bool mv_check_output(mv_call *call, const char *name, const void *output, size_t bytes);
 bool mv_check_status(mv_call *call, const MPI_Status *status);
 bool mv_check_count(mv_call *call, const char *name, MPI_Count count);
 /* For a number that is not a count of elements: the class is MPI_ERR_ARG. */

@@ -22,9 +22,13 @@ bool mv_check_numbers(mv_call *call, const char *name, mv_counts numbers, MPI_Co
     return mv_check_items(call, name, numbers.items, length, numbers.wide ? sizeof(MPI_Count) : sizeof(int));
 }
 
-/* In C the compiler sees to its size. In Fortran it is an array, and is often declared as one integer. */
+/* In C the compiler sees to its size. */
+bool mv_check_output(mv_call *call, const char *name, const void *output, size_t bytes) {
+    return mv_bindings.bytes ? mv_check_items(call, name, output, 1, bytes) : mv_check_pointer(call, name, output);
+}
+
 bool mv_check_status(mv_call *call, const MPI_Status *status) {
-    return mv_bindings.bytes ? mv_check_array(call, "status", status, 1) : mv_check_pointer(call, "status", status);
+    return mv_check_output(call, "status", status, sizeof *status);
 }
 
 bool mv_check_count(mv_call *call, const char *name, MPI_Count count) {

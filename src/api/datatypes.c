@@ -29,7 +29,8 @@ typedef enum measure { SIZE, LB, UB, EXTENT, TRUE_LB, TRUE_EXTENT } measure;
 
 static int tell(mv_call *call, MPI_Datatype datatype, measure wanted, const char *name, mv_count_out out) {
     mv_datatype *type;
-    if (!mv_check_type(call, "datatype", datatype, &type) || !mv_check_pointer(call, name, out.target))
+    if (!mv_check_type(call, "datatype", datatype, &type) ||
+        !mv_check_output(call, name, out.target, out.wide ? sizeof(MPI_Count) : sizeof(int)))
         return call->error;
     MPI_Count measures[] = {type->size,      type->lb,      type->ub,
                             mv_extent(type), type->true_lb, type->true_ub - type->true_lb};
@@ -80,7 +81,7 @@ int mv_api_type_ub(mv_call *call, MPI_Datatype datatype, MPI_Aint *displacement)
 }
 
 int mv_api_get_address(mv_call *call, const void *location, MPI_Aint *address) {
-    if (!mv_check_pointer(call, "address", address))
+    if (!mv_check_output(call, "address", address, sizeof *address))
         return call->error;
     *address = (MPI_Aint)location;
     return MPI_SUCCESS;

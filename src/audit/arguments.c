@@ -5,6 +5,7 @@
 #include "coll/layout.h"
 #include "host/images.h"
 #include "host/process.h"
+#include "host/returns.h"
 #include "host/side_stack.h"
 #include "mpi_model/call.h"
 #include "mpi_model/observer.h"
@@ -48,7 +49,7 @@ static const mv_data *data_of(const mv_memory_argument *argument) {
 static const char *amount_of(const mv_memory_argument *argument) {
     const mv_data *data = data_of(argument);
     const char *type = data->type->name ? data->type->name : "a derived datatype";
-    if (argument->item_bytes > 1)
+    if (argument->item_bytes > 1 && (size_t)data->count > argument->item_bytes)
         return mv_format(", for %ld entries of %zu bytes", data->count / (long)argument->item_bytes,
                          argument->item_bytes);
     if (argument->item_bytes)
@@ -60,32 +61,38 @@ static const char *amount_of(const mv_memory_argument *argument) {
     return mv_format(", for %ld of %s", data->count, type);
 }
 
+static void describe_overrun(mv_finding *finding, const char *subject, const mv_memory_argument *argument,
+                             const mv_overrun *overrun) {
+    bool is_before = overrun->low < overrun->start;
+    uintptr_t excess = is_before ? overrun->start - overrun->low : overrun->high - overrun->end;
+    finding->message =
+        mv_format("%s reaches %s%lu byte%s %s of %s", subject, overrun->is_exact ? "" : "at least ", excess,
+                  excess == 1 ? "" : "s", is_before ? "before the start" : "past the end", storage_of(overrun));
+    mv_finding_note(finding, "the size of %s is %s%lu, and the call names its bytes %ld to %ld%s", storage_of(overrun),
+                    overrun->is_exact ? "" : "at most ", overrun->end - overrun->start,
+                    (long)(overrun->low - overrun->start), (long)(overrun->high - 1 - overrun->start),
+                    amount_of(argument));
+    if (argument->purpose == MV_FOR_A_RECEIVE)
+        mv_finding_note(finding, "a receive must have room for its whole count, even if the message is shorter");
+}
+
 static void report_overrun(const mv_call *call, const mv_memory_argument *argument, const mv_overrun *overrun) {
     mv_finding *finding = new_finding(call, MV_BUFFER_BOUNDS, argument->purpose == MV_FOR_A_LIMIT);
-    if (!finding)
+    if (!finding || (overrun->kind == MV_BELOW_STACK_POINTER && !mv_is_on_own_stack()))
         return;
     int rank = call->rank->id;
-    bool is_before = overrun->low < overrun->start, is_freed = overrun->kind == MV_FREED_BLOCK;
-    uintptr_t excess = is_before ? overrun->start - overrun->low : overrun->high - overrun->end;
     const char *subject = mv_format("%s of %s on rank %d", argument->name, mv_origin_name(&call->origin), rank);
-    finding->message = is_freed ? mv_format("%s lies in memory that has been freed", subject)
-                                : mv_format("%s reaches %s%lu byte%s %s of %s", subject,
-                                            overrun->is_exact ? "" : "at least ", excess, excess == 1 ? "" : "s",
-                                            is_before ? "before the start" : "past the end", storage_of(overrun));
-    bool has_site = mv_is_own_code(overrun->site);
-    if (has_site)
-        mv_finding_at(finding, rank, is_freed ? "has freed it" : "has allocated it",
-                      &(mv_origin){.site = overrun->site})
-            ->aside = true;
+    if (overrun->kind == MV_FREED_BLOCK)
+        finding->message = mv_format("%s lies in memory that has been freed", subject);
+    else if (overrun->kind == MV_BELOW_STACK_POINTER)
+        finding->message = mv_format("%s lies in the frame of a function that has returned", subject);
+    else
+        describe_overrun(finding, subject, argument, overrun);
+    const char *deed = overrun->kind == MV_FREED_BLOCK ? "has freed it" : "has allocated it";
+    if (mv_is_own_code(overrun->site))
+        mv_finding_at(finding, rank, deed, &(mv_origin){.site = overrun->site})->aside = true;
     else
         mv_finding_declared(finding, rank, overrun->variable);
-    if (!is_freed)
-        mv_finding_note(finding, "the size of %s is %s%lu, and the call names its bytes %ld to %ld%s",
-                        storage_of(overrun), overrun->is_exact ? "" : "at most ", overrun->end - overrun->start,
-                        (long)(overrun->low - overrun->start), (long)(overrun->high - 1 - overrun->start),
-                        amount_of(argument));
-    if (!is_freed && argument->purpose == MV_FOR_A_RECEIVE)
-        mv_finding_note(finding, "a receive must have room for its whole count, even if the message is shorter");
     mv_finding_report(finding);
 }
 

@@ -34,7 +34,7 @@ static reach reach_of(const mv_data *data, reach around) {
 }
 
 static bool holds(const mv_storage *storage, uintptr_t low, uintptr_t high) {
-    return storage->kind != MV_FREED_BLOCK && low >= storage->start && high <= storage->end;
+    return !mv_storage_is_gone(storage->kind) && low >= storage->start && high <= storage->end;
 }
 
 /* Variables in scope that overlap have been equivalenced, and count as one. */
@@ -50,19 +50,14 @@ static void note_overrun(mv_inspection *result, const mv_storage *storage, uintp
     mv_storage next;
     if (result->overrun.kind || !storage->kind || is_held_by_overlap(storage, low, high))
         return;
-    if (low >= storage->end) { /* between two blocks */
+    if (low >= storage->end && storage->kind != MV_BELOW_STACK_POINTER) { /* between two blocks */
         mv_storage_at(result->registers, high - 1, &next);
         if (next.kind == MV_HEAP_BLOCK && next.start > low && next.start - low < low - storage->end)
             storage = &next;
     }
-    result->overrun = (mv_overrun){storage->kind,
-                                   storage->start,
-                                   storage->end,
-                                   low,
-                                   high,
-                                   storage->is_exact,
-                                   storage->kind == MV_VARIABLE ? NULL : storage->site,
-                                   mv_storage_declaration(result->registers, storage)};
+    result->overrun = (mv_overrun){
+        storage->kind, storage->start,    storage->end,  low,
+        high,          storage->is_exact, storage->site, mv_storage_declaration(result->registers, storage)};
 }
 
 static void check_types(mv_inspection *result, const mv_data *data, const mv_storage *storage) {

@@ -103,7 +103,7 @@ static bool is_shared_with_fitting(const mv_data *data, const mv_storage *storag
 
 mv_mistype mv_find_mistype(const mv_registers *registers, const mv_data *data, const mv_storage *storage) {
     uintptr_t address = (uintptr_t)data->address;
-    if (storage->is_hidden || storage->kind == MV_FREED_BLOCK || mv_is_untyped(data->type))
+    if (storage->is_hidden || mv_storage_is_gone(storage->kind) || mv_is_untyped(data->type))
         return (mv_mistype){0};
     inquiry asked = {{storage->kind ? storage->start : address, address, FRAMES_FOR_A_CHARGE, .visit = charge},
                      data,

@@ -2,15 +2,20 @@
 
 #include "base/region.h"
 #include "host/heaps.h"
+#include "host/process.h"
 #include "host/stacks.h"
 
 enum { MOST_FRAMES = 256, FRAMES_FOR_A_NAME = 4 };
 
-static bool first_of_program(const mv_registers *registers, mv_stack_frame *frame) {
-    bool is_known = mv_stack_frame_first(registers, frame);
+static bool leave_mpi(mv_stack_frame *frame) {
+    bool is_known = true;
     while (is_known && frame->is_of_mpi)
         is_known = mv_stack_frame_next(frame);
     return is_known;
+}
+
+static bool first_of_program(const mv_registers *registers, mv_stack_frame *frame) {
+    return mv_stack_frame_first(registers, frame) && leave_mpi(frame);
 }
 
 /* A location that leads out of the frame is that of a reference. */
@@ -53,7 +58,14 @@ static void find_unmeasured(uintptr_t address, mv_storage *found) {
 
 static void find_local(const mv_registers *registers, uintptr_t address, mv_storage *found) {
     mv_stack_frame *frame = &found->frame;
-    if (address <= (uintptr_t)registers->stack_pointer || !first_of_program(registers, frame))
+    if (!mv_stack_frame_first(registers, frame))
+        return;
+    if (address < frame->bases[MV_RSP]) {
+        found->kind =
+            frame->high - address <= mv_stack_bytes(mv_running->id) ? MV_BELOW_STACK_POINTER : MV_UNKNOWN_STORAGE;
+        return;
+    }
+    if (!leave_mpi(frame))
         return;
     for (; address >= frame->bases[MV_CFA]; found->level += MV_LEVELS) {
         found->is_hidden |= !frame->site->is_described;
@@ -86,6 +98,7 @@ void mv_storage_at(const mv_registers *registers, uintptr_t address, mv_storage 
     mv_heap_block block;
     found->kind = MV_UNKNOWN_STORAGE;
     found->start = found->end = address;
+    found->site = NULL;
     found->variable = NULL;
     found->is_in_frame = found->is_hidden = false;
     found->is_exact = true;

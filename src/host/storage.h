@@ -5,7 +5,13 @@
 
 #include "host/stack_frames.h"
 
-typedef enum mv_storage_kind { MV_UNKNOWN_STORAGE, MV_HEAP_BLOCK, MV_FREED_BLOCK, MV_VARIABLE } mv_storage_kind;
+typedef enum mv_storage_kind {
+    MV_UNKNOWN_STORAGE,
+    MV_HEAP_BLOCK,
+    MV_VARIABLE,
+    MV_FREED_BLOCK,
+    MV_BELOW_STACK_POINTER, /* which is dead, unless the copy runs on a coroutine's stack within its own */
+} mv_storage_kind;
 
 typedef struct mv_storage {
     mv_storage_kind kind;
@@ -18,6 +24,10 @@ typedef struct mv_storage {
     bool is_hidden; /* it has come to the call through code of which nothing is known */
     mv_stack_frame frame;
 } mv_storage;
+
+static inline bool mv_storage_is_gone(mv_storage_kind kind) {
+    return kind == MV_FREED_BLOCK || kind == MV_BELOW_STACK_POINTER;
+}
 
 /* An address of the heap that is in no block gets the block before it. */
 void mv_storage_at(const mv_registers *registers, uintptr_t address, mv_storage *found);

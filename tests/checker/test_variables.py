@@ -5,7 +5,7 @@ import re
 from harness import BIN, SOURCE, Case
 
 PROGRAMS = SOURCE / "tests/programs/variables"
-MARK = re.compile(r"(?:/\*|!) (warning )?(bounds|type) (\S+)(?: \*/)?$")
+MARK = re.compile(r"(?:/\*|!) (warning )?(bounds|type)(?: ([^*\s]+))?(?: \*/)?$")
 KINDS = {"bounds": "buffer-bounds", "type": "type-mismatch"}
 
 LIBRARY = """#include <mpi.h>

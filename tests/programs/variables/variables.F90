@@ -28,9 +28,10 @@ end subroutine
 
 subroutine probe()
   include 'mpif.h'
-  integer :: status, e
+  integer :: status, e, address
   logical :: flag
   call MPI_Iprobe(0, 0, MPI_COMM_SELF, flag, status, e) ! bounds status
+  call MPI_Get_address(e, address, e) ! bounds address
 end subroutine
 
 subroutine old_style()

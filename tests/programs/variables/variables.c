@@ -92,6 +92,20 @@ APART static void bounds_of_other_calls(void) {
     MPI_Win_free(&window);
 }
 
+APART static void point_into_frame(int **pointer) {
+    int deep[2048];
+    *pointer = deep; // NOLINT(clang-analyzer-core.StackAddressEscape)
+}
+
+APART static void memory_that_has_gone(void) {
+    int *volatile freed = malloc(sizeof *freed), *returned;
+    free(freed);
+    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc)
+    SEND(freed, 1, MPI_INT); /* bounds */
+    point_into_frame(&returned);
+    SEND(returned, 1, MPI_INT); /* bounds */
+}
+
 APART static void heap(void) {
     double *row = calloc(5, sizeof *row), *aligned = aligned_alloc(256, 256);
     particle *one = calloc(1, sizeof *one);
@@ -214,6 +228,7 @@ int main(int argc, char **argv) {
     bounds_of_variables();
     bounds_of_other_calls();
     heap();
+    memory_that_has_gone();
     types();
     equivalent_types();
     memory_of_several_types();
