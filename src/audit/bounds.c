@@ -37,11 +37,11 @@ static bool holds(const mv_storage *storage, uintptr_t low, uintptr_t high) {
     return !mv_storage_is_gone(storage->kind) && low >= storage->start && high <= storage->end;
 }
 
-/* Variables in scope that overlap have been equivalenced, and count as one. */
+/* Variables that merely share a place start together. Others that overlap are equivalenced, and count as one. */
 static bool is_held_by_overlap(const mv_storage *storage, uintptr_t low, uintptr_t high) {
     mv_storage other;
     for (uint32_t cursor = 0; mv_storage_next_overlap(storage, &cursor, &other);)
-        if (holds(&other, other.variable->traits & MV_OUT_OF_SCOPE ? low : MV_MAX(low, other.start), high))
+        if (holds(&other, MV_MAX(low, other.start), high))
             return true;
     return false;
 }

@@ -44,12 +44,17 @@ static mv_discord compare_with_holder(const inquiry *asked, const mv_holder *hol
     return mv_compare_with_shape(asked->data, &memory);
 }
 
+/* It may be left over from a block that has been freed. */
+static bool may_dangle(const mv_storage *storage, const mv_holder *holder) {
+    return storage->is_reused && !(holder->traits & (MV_CONTAINER | MV_PARAMETER | MV_NAMED));
+}
+
 /* What a pointer's disagreement proves. One to a number may be to the first member of a struct. */
 static mv_discord weigh(const inquiry *asked, const mv_holder *holder, uintptr_t value, mv_discord discord) {
     const mv_shape *shape = MV_IN_CATALOGUE(mv_shape, holder->shape);
     uintptr_t address = (uintptr_t)asked->data->address;
     bool is_at_start = value == asked->storage->start && asked->storage->kind == MV_HEAP_BLOCK;
-    if (!(holder->traits & MV_DIRECT) && !is_at_start)
+    if ((!(holder->traits & MV_DIRECT) && !is_at_start) || may_dangle(asked->storage, holder))
         return (mv_discord){0};
     if (shape->kind == MV_SHAPE_RECORD)
         return address - value < shape->bytes || holder->traits & MV_CONTAINER ? discord : (mv_discord){0};
@@ -58,8 +63,23 @@ static mv_discord weigh(const inquiry *asked, const mv_holder *holder, uintptr_t
     return address != value || (holder->traits & MV_WORK_ARRAY && !is_at_start) ? in_part_of_array(discord) : discord;
 }
 
+/* The optimiser has dropped its value, but both this statement and the one that has allocated the block name it. */
+static bool is_allocated_as(const mv_storage *storage, const mv_holder *holder, int32_t line_of_call) {
+    const mv_site *site =
+        storage->site && holder->traits & MV_NAMED ? mv_catalogue_site((uintptr_t)storage->site).site : NULL;
+    for (uint32_t i = 0; site && site->line != line_of_call && i < site->holders.count; i++) {
+        const mv_holder *there = MV_IN_CATALOGUE(mv_holder, site->holders.first) + i;
+        if (there->declaration == holder->declaration && there->traits & MV_NAMED && !(there->traits & MV_PARAMETER))
+            return true;
+    }
+    return false;
+}
+
 static bool charge(mv_holder_search *search, const mv_holder *holder, uintptr_t value) {
     inquiry *asked = (inquiry *)search;
+    if (!value && !is_allocated_as(asked->storage, holder, search->line))
+        return false;
+    value = value ? value : asked->storage->start;
     mv_discord discord = compare_with_holder(asked, holder, value);
     if (!discord.degree)
         return true;
@@ -73,12 +93,12 @@ static bool charge(mv_holder_search *search, const mv_holder *holder, uintptr_t 
 }
 
 /* Whether a pointer whose value the optimiser has dropped may be the one that the call was given: a parameter through
- * which the memory has come, or any that points into the middle of a block. */
+ * which the memory has come, one that the statement names, or any that points into the middle of a block. */
 static bool may_be_argument(const inquiry *asked, const mv_holder *holder) {
     mv_shape_kind kind = MV_IN_CATALOGUE(mv_shape, holder->shape)->kind;
     if (kind == MV_SHAPE_OPAQUE || kind == MV_SHAPE_POINTER)
         return false;
-    if (!asked->declared && asked->accuser != (uintptr_t)asked->data->address)
+    if (!asked->declared && (asked->accuser != (uintptr_t)asked->data->address || holder->traits & MV_NAMED))
         return asked->search.level <= asked->level;
     return holder->traits & MV_PARAMETER && asked->search.level < asked->level;
 }
@@ -105,7 +125,7 @@ mv_mistype mv_find_mistype(const mv_registers *registers, const mv_data *data, c
     uintptr_t address = (uintptr_t)data->address;
     if (storage->is_hidden || mv_storage_is_gone(storage->kind) || mv_is_untyped(data->type))
         return (mv_mistype){0};
-    inquiry asked = {{storage->kind ? storage->start : address, address, FRAMES_FOR_A_CHARGE, .visit = charge},
+    inquiry asked = {{storage->kind ? storage->start : address, address, FRAMES_FOR_A_CHARGE, true, .visit = charge},
                      data,
                      .storage = storage};
     if (storage->kind == MV_VARIABLE) {
@@ -120,7 +140,6 @@ mv_mistype mv_find_mistype(const mv_registers *registers, const mv_data *data, c
     } else {
         if (!address || mv_search_holders(registers, &asked.search) || !asked.charge.discord.degree)
             return (mv_mistype){0};
-        asked.search.wants_unknown = true;
     }
     asked.search.frames = FRAMES_FOR_AN_EXCUSE;
     asked.search.visit = excuse;

@@ -42,7 +42,7 @@ typedef struct mv_block_header {
     const void *site; /* that has allocated or freed it; for GAP, the next in its list */
     int32_t copy;
     uint8_t size_class, state;
-    uint16_t unused;
+    uint16_t is_reused;
     /* The bytes asked for; once freed, the next free block; for GAP, its room; for INNER, the way back to the outer. */
     uint64_t extent;
     uint32_t sum, seal;
@@ -220,10 +220,10 @@ static header *reuse(mv_arena *arena, unsigned size_class, size_t bytes, bool ze
 static void *alloc_plainly(mv_arena *arena, size_t bytes, bool zeroed, mv_caller caller) {
     unsigned size_class = class_for(bytes);
     set_changing(arena, true);
-    header *head =
-        arena->freed[size_class] ? reuse(arena, size_class, bytes, zeroed) : carve(arena, size_class, zeroed);
+    bool is_reused = arena->freed[size_class] != NULL;
+    header *head = is_reused ? reuse(arena, size_class, bytes, zeroed) : carve(arena, size_class, zeroed);
     if (head) {
-        *head = (header){caller.site, caller.copy, (uint8_t)size_class, .state = USED};
+        *head = (header){caller.site, caller.copy, (uint8_t)size_class, .state = USED, .is_reused = is_reused};
         set_extent(head, bytes);
     }
     set_changing(arena, false);
@@ -469,7 +469,7 @@ bool mv_arena_block_at(mv_arena *arena, const void *address, mv_heap_block *bloc
     bool is_used = head->state == USED;
     size_t offset = is_used && head + 1 != address ? inner_offset(head) : 0;
     *block = (mv_heap_block){(const char *)(head + 1) + offset, is_used ? head->extent - offset : room_of(head),
-                             head->site, !is_used};
+                             head->site, !is_used, head->is_reused};
     return true;
 }
 

@@ -35,6 +35,7 @@ static void take_local(mv_storage *found, const mv_variable *variable, uintptr_t
     found->variable = variable;
     found->level += variable->level;
     found->is_in_frame = true;
+    found->is_hidden |= !found->frame.site->is_described;
 }
 
 /* The optimiser often drops the length of an array that varies. It ends before the next variable, at the latest. */
@@ -100,7 +101,7 @@ void mv_storage_at(const mv_registers *registers, uintptr_t address, mv_storage 
     found->start = found->end = address;
     found->site = NULL;
     found->variable = NULL;
-    found->is_in_frame = found->is_hidden = false;
+    found->is_reused = found->is_in_frame = found->is_hidden = false;
     found->is_exact = true;
     found->level = 0;
     if (address < MV_PAGE || address > INTPTR_MAX)
@@ -112,6 +113,7 @@ void mv_storage_at(const mv_registers *registers, uintptr_t address, mv_storage 
         found->start = (uintptr_t)block.start;
         found->end = found->start + block.bytes;
         found->site = block.site;
+        found->is_reused = block.is_reused;
     } else {
         find_global(registers, address, found);
     }
@@ -131,6 +133,7 @@ bool mv_storage_next_overlap(const mv_storage *storage, uint32_t *cursor, mv_sto
 
 static bool search_among(const mv_stack_frame *frame, int depth, mv_refs holders, mv_holder_search *search) {
     const mv_holder *each = MV_IN_CATALOGUE(mv_holder, holders.first);
+    search->line = frame->site->line;
     for (const mv_holder *last = each + holders.count; each < last; each++) {
         uintptr_t value = 0;
         bool is_wanted = each->value.action

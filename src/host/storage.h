@@ -17,6 +17,7 @@ typedef struct mv_storage {
     mv_storage_kind kind;
     uintptr_t start, end;
     const void *site; /* that has allocated or freed a block */
+    bool is_reused;   /* an earlier block has had its address */
     const mv_variable *variable;
     bool is_in_frame;
     bool is_exact;  /* or else it may end earlier */
@@ -39,6 +40,7 @@ typedef struct mv_holder_search {
     int frames;          /* how many of the program's to look in, as far as they are described */
     bool wants_unknown;  /* those too whose value the optimiser has not kept; it is given as 0 */
     uint32_t level;      /* of the holder that is visited: its own, plus MV_LEVELS for each frame before */
+    int32_t line;        /* of the call that its frame is making */
                          /* True ends the search. */
     bool (*visit)(struct mv_holder_search *search, const mv_holder *holder, uintptr_t value);
 } mv_holder_search;

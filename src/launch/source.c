@@ -156,21 +156,33 @@ mv_source_place mv_source_at(const char *module, uint64_t address) {
     return place;
 }
 
-const char *mv_source_line(const mv_source_place *place) {
+static GPtrArray *read_lines(const char *path) {
+    GPtrArray *lines = g_ptr_array_new();
+    g_autofree char *text = NULL;
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) || !g_file_get_contents(path, &text, NULL, NULL))
+        return lines;
+    g_autofree char **split = g_strsplit(text, "\n", -1);
+    for (char **line = split; *line; line++)
+        g_ptr_array_add(lines, g_strchomp(*line));
+    return lines;
+}
+
+const char *mv_source_line_of(const char *path, int line) {
     static GHashTable *files;
     if (!files)
         files = g_hash_table_new(NULL, NULL);
-    if (!place->path || place->line < 1)
+    if (!path || line < 1)
         return NULL;
-    char **lines = g_hash_table_lookup(files, place->path);
+    GPtrArray *lines = g_hash_table_lookup(files, path);
     if (!lines) {
-        g_autofree char *text = NULL;
-        if (!g_file_test(place->path, G_FILE_TEST_IS_REGULAR) || !g_file_get_contents(place->path, &text, NULL, NULL))
-            return NULL;
-        lines = g_strsplit(text, "\n", -1);
-        g_hash_table_insert(files, (void *)place->path, lines);
+        lines = read_lines(path);
+        g_hash_table_insert(files, (void *)path, lines);
     }
-    return (guint)place->line <= g_strv_length(lines) ? g_strchomp(lines[place->line - 1]) : NULL;
+    return (guint)line <= lines->len ? lines->pdata[line - 1] : NULL;
+}
+
+const char *mv_source_line(const mv_source_place *place) {
+    return mv_source_line_of(place->path, place->line);
 }
 
 char *mv_source_name(const mv_source_place *place) {

@@ -23,6 +23,8 @@ bool mv_source_is_of_system(const mv_source_place *place);
 char *mv_source_name(const mv_source_place *place);
 /* NULL if the file cannot be read, or is shorter. */
 const char *mv_source_line(const mv_source_place *place);
+/* The same, by an interned path. */
+const char *mv_source_line_of(const char *path, int line);
 /* Relative if it lies below the working directory. */
 const char *mv_source_short_path(const char *path);
 

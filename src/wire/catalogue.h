@@ -127,11 +127,12 @@ typedef struct mv_declaration {
 } mv_declaration;
 
 enum {
-    MV_OUT_OF_SCOPE = 1, /* but the compiler may have merged a call in its scope with this one */
+    MV_OUT_OF_SCOPE = 1, /* but it may be what a merged call, or an equivalenced variable, stands for */
     MV_WORK_ARRAY = 2,   /* of rank 1 in Fortran, where parts of one have long been used for other types */
     MV_DIRECT = 4,       /* a variable itself, and no member or element of one */
     MV_PARAMETER = 8,
     MV_CONTAINER = 16, /* a vector or an allocatable array, all of whose block is of its type */
+    MV_NAMED = 32,     /* by the statement that makes the call */
 };
 
 /* A variable's level counts the inlined functions between the call and its own function. */
@@ -162,8 +163,9 @@ typedef struct mv_holder {
 typedef struct mv_site {
     mv_term cfa, saved[MV_PRESERVED]; /* where the caller's registers are; unknown if they are unchanged */
     mv_refs variables, holders, global_holders;
-    uint64_t is_described; /* the function has debug information on its variables */
-    mv_refs scopes;        /* of uint32_t: the blocks and inlined functions that the call is in */
+    uint32_t is_described; /* the function has debug information on its variables, and their types can be trusted */
+    int32_t line;
+    mv_refs scopes; /* of uint32_t: the blocks and inlined functions that the call is in */
     uint32_t has_exact_scopes;
     uint32_t names_all_places; /* in Fortran: what is in none of the variables is a temporary */
 } mv_site;

@@ -53,11 +53,11 @@ class Variables(Case):
         self.assert_as_marked("variables.c", BIN / "mpiverse-cc", "-O1", env={**os.environ, "MPIVERSE_CC": "clang"})
 
     def test_cxx(self):
-        self.assert_as_marked("variables.cpp", BIN / "mpiverse-c++", "-O1")
+        self.assert_as_marked("variables.cpp", BIN / "mpiverse-c++", "-O2")
 
     def test_fortran(self):
         self.needs("mpifort.mpich", "gfortran")
-        self.assert_as_marked("variables.F90", "mpifort.mpich", "-O1", "-fno-inline", "-ffree-line-length-none")
+        self.assert_as_marked("variables.F90", "mpifort.mpich", "-O2", "-fstack-protector-strong", "-ffree-line-length-none")
 
     def build_with_library(self, *flags):
         self.call(BIN / "mpiverse-cc", *flags, "-shared", "-fPIC", self.write("share.c", LIBRARY), "-o", "libshare.so")

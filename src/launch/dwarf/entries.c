@@ -48,7 +48,7 @@ bool mv_entry_is_fortran(Dwarf_Die *entry) {
 }
 
 /* Not dwarf_decl_file, which does not know that DWARF 5 counts files from 0. */
-static const char *file_of(Dwarf_Die *entry) {
+const char *mv_entry_file(Dwarf_Die *entry) {
     Dwarf_Attribute attribute;
     Dwarf_Word index;
     Dwarf_Die unit;
@@ -62,7 +62,7 @@ static const char *file_of(Dwarf_Die *entry) {
 }
 
 mv_ref mv_entry_declaration(Dwarf_Die *entry, const char *name) {
-    mv_declaration declaration = {mv_store_text(name), mv_store_text(file_of(entry)),
+    mv_declaration declaration = {mv_store_text(name), mv_store_text(mv_entry_file(entry)),
                                   (int32_t)mv_entry_number(entry, DW_AT_decl_line)};
     return mv_store(&declaration, sizeof declaration);
 }

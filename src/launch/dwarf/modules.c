@@ -3,6 +3,8 @@
 #include "launch/dwarf/formulas.h"
 #include "launch/source.h"
 
+#include <string.h>
+
 enum { DEEPEST = 200 };
 
 typedef struct code_range {
@@ -47,12 +49,37 @@ static void add_ranges(GArray *ranges, Dwarf_Die *entry, mv_compile_unit *unit) 
             g_array_append_vals(ranges, &(code_range){{start, end - start}, *entry, unit}, 1);
 }
 
+/* As are the variants of a constructor or a destructor, which differ in one digit, and `f` and `f.localalias`. */
+static bool is_same_function(const char *one, const char *other) {
+    size_t same = 0;
+    while (one[same] && one[same] == other[same])
+        same++;
+    if (!one[same] || !other[same])
+        return one[same] == other[same] || one[same] == '.' || other[same] == '.';
+    return same > 0 && strchr("CD", one[same - 1]) && strcmp(one + same + 1, other + same + 1) == 0;
+}
+
+static void add_function(mv_module *module, const char *name, uint64_t address) {
+    void *known = NULL;
+    if (!g_hash_table_lookup_extended(module->functions, GSIZE_TO_POINTER(address), NULL, &known))
+        g_hash_table_insert(module->functions, GSIZE_TO_POINTER(address), (void *)name);
+    else if (known && !is_same_function(known, name))
+        g_hash_table_insert(module->functions, GSIZE_TO_POINTER(address), NULL);
+}
+
+bool mv_is_folded_function(const mv_module *module, uint64_t start) {
+    void *name = NULL;
+    return g_hash_table_lookup_extended(module->functions, GSIZE_TO_POINTER(start), NULL, &name) && !name;
+}
+
 static void read_symbols(mv_module *module) {
     for (int i = 1, count = dwfl_module_getsymtab(module->file); i < count; i++) {
         GElf_Sym symbol;
         GElf_Addr address;
         GElf_Word section;
         const char *name = dwfl_module_getsym_info(module->file, i, &symbol, &address, &section, NULL, NULL);
+        if (name && GELF_ST_TYPE(symbol.st_info) == STT_FUNC)
+            add_function(module, name, address);
         if (!name || GELF_ST_TYPE(symbol.st_info) != STT_OBJECT || section == SHN_UNDEF || symbol.st_size == 0)
             continue;
         g_array_append_vals(module->symbols, &(mv_symbol){address, symbol.st_size}, 1);
@@ -88,6 +115,7 @@ void mv_module_read(mv_module *module) {
     module->symbols = g_array_new(FALSE, FALSE, sizeof(mv_symbol));
     module->addresses = g_hash_table_new(g_str_hash, g_str_equal);
     module->definitions = g_hash_table_new(g_str_hash, g_str_equal);
+    module->functions = g_hash_table_new(NULL, NULL);
     Dwarf_Addr bias = 0;
     Dwarf *dwarf = module->file ? dwfl_module_getdwarf(module->file, &bias) : NULL;
     if (!dwarf || bias != 0)

@@ -31,6 +31,7 @@ typedef struct mv_module {
     GArray *symbols;         /* of mv_symbol, for data: in order, and none within another */
     GHashTable *addresses;   /* of data, by name */
     GHashTable *definitions; /* the unit of each of Fortran's modules */
+    GHashTable *functions;   /* the name at each address; NULL where there are several */
 } mv_module;
 
 mv_module *mv_module_at(const char *path);
@@ -40,5 +41,8 @@ void mv_unit_read(const mv_module *module, mv_compile_unit *unit);
 /* The unit with that code, which has been read; or NULL. */
 mv_compile_unit *mv_unit_at(const mv_module *module, uint64_t address);
 bool mv_function_at(const mv_compile_unit *unit, uint64_t address, Dwarf_Die *function, uint64_t *start);
+
+/* The compiler or the linker has found functions to have the same code, and has kept the types of one. */
+bool mv_is_folded_function(const mv_module *module, uint64_t start);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "launch/dwarf/globals.h"
 #include "launch/dwarf/holders.h"
+#include "launch/dwarf/mentions.h"
 #include "launch/dwarf/shapes.h"
 #include "launch/dwarf/store.h"
 #include "launch/dwarf/unwinding.h"
@@ -12,7 +13,9 @@ enum { DEEPEST = 200 };
 
 typedef struct survey {
     mv_viewpoint view;
-    bool is_fortran, may_merge_calls, has_types;
+    bool is_fortran, has_types;
+    bool may_merge_calls, shares_outer_places, shares_inner_places; /* the compiler */
+    int contained;                                                  /* as in mv_mention */
     int line; /* of the call, in the function that is being looked at */
     uint16_t level;
     mv_scope scope;
@@ -49,7 +52,6 @@ static bool is_variable(Dwarf_Die *entry) {
            dwarf_tag(entry) == DW_TAG_formal_parameter;
 }
 
-/* Until it is declared, a variable may share its place with a temporary. */
 static bool is_declared(const survey *frame, Dwarf_Die *variable) {
     return frame->is_fortran || dwarf_tag(variable) == DW_TAG_formal_parameter ||
            mv_entry_number(variable, DW_AT_decl_line) <= frame->line;
@@ -71,6 +73,24 @@ static bool may_be_in_frame(const survey *frame, Dwarf_Die *variable) {
         return dwarf_tag(&type) == DW_TAG_array_type &&
                ((const mv_shape *)mv_stored(mv_shape_in(variable)))->bytes == 0;
     return !mv_formula_is_offset(&address, MV_BIAS);
+}
+
+/* A compiler may give a variable's place to a temporary wherever the variable has not been used yet. One that the call
+ * cannot reach still matters in Fortran, where it may be equivalenced with another. */
+static void add_declared(survey *frame, Dwarf_Die *variable, int depth) {
+    const char *name = dwarf_diename(variable);
+    mv_mention mention = {
+        mv_entry_file(variable), name ? name : "", (int)mv_entry_number(variable, DW_AT_decl_line), frame->line,
+        frame->contained,        frame->is_fortran};
+    bool may_share = dwarf_tag(variable) != DW_TAG_formal_parameter &&
+                     (depth == 0 ? frame->shares_outer_places : frame->shares_inner_places);
+    g_array_append_vals(frame->roots, &(mv_root){*variable, 0, frame->level, mv_is_in_statement(&mention)}, 1);
+    guint added = frame->variables->len;
+    if (!may_share || mv_may_be_reached(&mention))
+        add_variable(frame, variable, 0);
+    else if (frame->may_merge_calls || frame->is_fortran)
+        add_variable(frame, variable, MV_OUT_OF_SCOPE);
+    frame->has_omitted |= frame->variables->len == added && may_be_in_frame(frame, variable);
 }
 
 /* Inner scopes come first. */
@@ -96,23 +116,36 @@ static void survey_scope(survey *frame, Dwarf_Die *scope, bool has_call, int dep
     MV_EACH_CHILD (child, scope) {
         if (!is_variable(&child))
             continue;
-        bool is_visible = has_call && is_declared(frame, &child);
         frame->has_types = true;
-        if (is_visible)
-            g_array_append_vals(frame->roots, &(mv_root){child, 0, frame->level}, 1);
-        guint added = frame->variables->len;
-        if (is_visible || frame->may_merge_calls)
-            add_variable(frame, &child, is_visible ? 0 : MV_OUT_OF_SCOPE);
-        frame->has_omitted |= is_visible && frame->variables->len == added && may_be_in_frame(frame, &child);
+        if (has_call && is_declared(frame, &child))
+            add_declared(frame, &child, depth);
+        else if (frame->may_merge_calls)
+            add_variable(frame, &child, MV_OUT_OF_SCOPE);
     }
 }
 
-/* From -O2 on, GCC makes one call of like ones, and leaves it in the scope of either. Clang puts it in neither. */
-static bool may_merge_calls(const char *producer) {
+/* From -O2 on GCC makes one call of like ones, and leaves it in the scope of either; Clang puts it in neither. Below
+ * that GCC gives a function's outermost variables places of their own, unless it sorts them to protect the stack. */
+static void learn_habits(survey *frame, const char *producer, Dwarf_Die *function) {
+    if (!g_str_has_prefix(producer, "GNU ")) {
+        frame->shares_inner_places = frame->shares_outer_places =
+            dwarf_hasattr(function, DW_AT_call_all_calls) || dwarf_hasattr(function, DW_AT_GNU_all_call_sites);
+        return;
+    }
     const char *level = g_strrstr(producer, " -O");
-    if (!g_str_has_prefix(producer, "GNU "))
-        return false;
-    return level ? !strchr("01g ", level[strlen(" -O")]) : !strstr(producer, " -");
+    frame->may_merge_calls = level ? !strchr("01g ", level[strlen(" -O")]) : !strstr(producer, " -");
+    frame->shares_outer_places = frame->may_merge_calls || strstr(producer, " -fstack-protector");
+    frame->shares_inner_places = true;
+}
+
+static int first_contained_line(Dwarf_Die *function) {
+    int64_t first = 0;
+    MV_EACH_CHILD (child, function) {
+        int64_t line = dwarf_tag(&child) == DW_TAG_subprogram ? mv_entry_number(&child, DW_AT_decl_line) : 0;
+        if (line && !dwarf_hasattr(&child, DW_AT_declaration) && (!first || line < first))
+            first = line;
+    }
+    return (int)first;
 }
 
 /* With -g1 functions have entries and variables have none. */
@@ -130,21 +163,24 @@ void mv_describe_variables(const mv_module *module, uint64_t address, mv_site *s
     if (!unit || !mv_function_at(unit, address, &function, &start))
         return;
     const char *producer = mv_entry_text(&unit->root, DW_AT_producer);
+    producer = producer ? producer : "";
     g_autoptr(GArray) variables = g_array_new(FALSE, FALSE, sizeof(mv_variable));
     g_autoptr(GArray) roots = g_array_new(FALSE, FALSE, sizeof(mv_root));
     g_autoptr(GArray) scopes = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     survey frame = {.view.address = address,
                     .is_fortran = unit->is_fortran,
-                    .may_merge_calls = !producer || may_merge_calls(producer),
+                    .contained = unit->is_fortran ? first_contained_line(&function) : 0,
                     .variables = variables,
                     .roots = roots,
                     .scopes = scopes};
-    if (!producer || !g_str_has_prefix(producer, "GNU "))
+    learn_habits(&frame, producer, &function);
+    if (!g_str_has_prefix(producer, "GNU "))
         frame.view.stack_pointer = mv_stack_pointer_after_prologue(module->file, start, address);
     frame.view.frame_base = mv_formula_of_attribute(&frame.view, &function, DW_AT_frame_base);
     dwarf_lineno(dwarf_getsrc_die(&unit->skeleton, address), &frame.line);
+    site->line = frame.line;
     survey_scope(&frame, &function, true, 0);
-    site->is_described = frame.has_types || has_types(unit);
+    site->is_described = (frame.has_types || has_types(unit)) && !mv_is_folded_function(module, start);
     site->variables = mv_store_array(variables);
     site->scopes = mv_store_array(scopes);
     site->has_exact_scopes = !frame.may_merge_calls && g_str_has_prefix(producer, "GNU ");

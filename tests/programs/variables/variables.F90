@@ -54,6 +54,15 @@ subroutine old_style()
   call probe()
 end subroutine
 
+! The optimiser gives the temporary the place of a variable that is not in use yet.
+subroutine temporaries()
+  use fields
+  integer :: later(2)
+  real(8) :: sums(2)
+  call MPI_Allreduce([1d0, dble(r)], sums, 2, MPI_DOUBLE_PRECISION, MPI_SUM, MPI_COMM_SELF, e)
+  SEND(later, 2, MPI_INTEGER)
+end subroutine
+
 program variables
   use fields
   implicit none
@@ -82,6 +91,7 @@ program variables
   SEND(pressure(1, 3), 3, MPI_DOUBLE_PRECISION) ! bounds pressure
   SEND(line, 4, MPI_INTEGER) ! type line
   call old_style()
+  call temporaries()
   deallocate(line)
   call MPI_Finalize(e)
 end program

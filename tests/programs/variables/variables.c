@@ -208,8 +208,21 @@ APART static void memory_of_several_types(void) {
     free(message);
 }
 
+APART static void pointer_that_is_left_over(void) {
+    double *old = malloc(200);
+    SEND(old, 25, MPI_DOUBLE);
+    free(old);
+    void *new = malloc(200);
+    SEND(new, 50, MPI_INT);
+    free(new);
+    long *again = malloc(200);
+    SEND(again, 25, MPI_FLOAT); /* type again */
+    free(again);
+}
+
 /* An optimiser gives these one place, and may make one call of two. */
 APART static void sibling_scopes(int which) {
+    long later[12];
     if (which == 0) {
         int few[10] = {0};
         SEND(few, 10, MPI_INT);
@@ -219,7 +232,7 @@ APART static void sibling_scopes(int which) {
     } else {
         SEND(((float[40]){0}), 40, MPI_FLOAT);
     }
-    long later[12] = {0};
+
     SEND(later, 12, MPI_LONG);
 }
 
@@ -232,6 +245,7 @@ int main(int argc, char **argv) {
     types();
     equivalent_types();
     memory_of_several_types();
+    pointer_that_is_left_over();
     for (int which = 1; which < four; which++)
         sibling_scopes(which - 1);
     return MPI_Finalize();

@@ -1,6 +1,7 @@
 // As variables.c, for C++.
 #include <array>
 #include <complex>
+#include <cstdlib>
 #include <mpi.h>
 #include <vector>
 
@@ -32,6 +33,13 @@ template <class T> __attribute__((noinline)) static void send(T *values, MPI_Dat
     SEND(values, 2, type);
 }
 
+// GCC keeps one body for int and float.
+template <class T> __attribute__((noinline)) static void send_new(MPI_Datatype type) {
+    T *values = static_cast<T *>(calloc(2, sizeof(T)));
+    SEND(values, 2, type);
+    free(values);
+}
+
 int main(int argc, char **argv) {
     MPI_Init(&argc, &argv);
     Mesh mesh;
@@ -47,5 +55,7 @@ int main(int argc, char **argv) {
     SEND(sizes.data(), 4, MPI_INT); /* bounds sizes */
     send(values.data(), MPI_DOUBLE);
     send(mesh.cells.data(), MPI_LONG);
+    send_new<int>(MPI_INT);
+    send_new<float>(MPI_FLOAT);
     return MPI_Finalize();
 }

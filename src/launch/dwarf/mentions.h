@@ -1,0 +1,19 @@
+/* What the source says of a variable at a call, where the debug information of optimised code says too little. */
+#ifndef MV_DWARF_MENTIONS_H
+#define MV_DWARF_MENTIONS_H
+
+#include <stdbool.h>
+
+typedef struct mv_mention {
+    const char *path, *name; /* the path is interned, or NULL */
+    int declared, called;    /* lines */
+    int contained;           /* the line of the first procedure that the function contains, or 0 */
+    bool is_fortran;
+} mv_mention;
+
+/* Whether the statement of the call names it. False if the source is not at hand. */
+bool mv_is_in_statement(const mv_mention *sought);
+/* Also true if a pointer may have been set to it before, a contained procedure names it, or there is no source. */
+bool mv_may_be_reached(const mv_mention *sought);
+
+#endif
