@@ -1,4 +1,5 @@
 /* Epochs of different kinds do not overlap on one window. */
+#include "audit/order.h"
 #include "mpi_model/finding.h"
 #include "mpi_model/observer.h"
 #include "rma/locks.h"
@@ -19,7 +20,8 @@ static void audit_lock(const mv_window *window, const mv_target *target) {
     const mv_part_of_window *part = mv_window_part(window, target->rank);
     const mv_rank *owner = mv_window_rank(window, target->rank);
     if (part->is_exposed ||
-        (part->post.count > 0 && owner != mv_self && !mv_the_driver.ordering->is_past(part->waited)))
+        (part->post.count > 0 && owner != mv_self && !mv_the_driver.ordering->is_past(part->waited.moment) &&
+         !mv_order_follows_point((mv_point){owner->id, part->waited.moment, part->waited.tick})))
         report_overlap(window, target->rank, owner, &part->post.origin, part->is_exposed);
 }
 
@@ -29,7 +31,8 @@ static void audit_post(const mv_window *window, int assertions) {
     const mv_target *own = mv_map_get(&window->by_rank, (uint64_t)member);
     const mv_lock_claim *claim =
         own && own->claim ? own->claim : mv_lock_rival(mv_window_part(window, member), true, MV_ANY_CLAIM);
-    if (claim)
+    if (claim &&
+        !(claim->is_over && mv_order_follows_point((mv_point){claim->rank->id, claim->ended, claim->end_tick})))
         report_overlap(window, member, claim->rank, claim->origin, !claim->is_over);
 }
 

@@ -142,3 +142,8 @@ bool mv_order_follows_by_flag(const mv_touch *earlier, uintptr_t low, uintptr_t 
     }
     return false;
 }
+
+bool mv_order_follows_point(mv_point point) {
+    mv_access over = {.is_complete = true, .completer = point.rank, .moment = point.moment, .tick = point.tick};
+    return mv_order_follows_by_flag(&(mv_touch){.access = &over, .began = point}, 0, 0, true);
+}

@@ -37,6 +37,8 @@ void mv_order_poll(void);
 
 /* Does the running rank follow the touch by way of a flag? With `is_lenient`, also by one that may have gone unseen. */
 bool mv_order_follows_by_flag(const mv_touch *earlier, uintptr_t low, uintptr_t high, bool is_lenient);
+/* The same, leniently, for a point. */
+bool mv_order_follows_point(mv_point point);
 /* For a store to a shared window: whether its rank has released it, before the running one's present or acquisition. */
 bool mv_order_is_released(const mv_touch *store);
 bool mv_order_is_acquired(const mv_touch *store);

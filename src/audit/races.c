@@ -45,6 +45,7 @@ typedef struct streak {
 typedef struct member {
     mv_polling get;     /* what its latest does */
     uint64_t signalled; /* the tick of its latest poll or atomic instruction */
+    uint64_t stored;    /* that of its latest write that is not remote */
 } member;
 
 typedef struct mv_races {
@@ -311,8 +312,12 @@ static void thin_out(page *self) {
     self->thin_out_at = 2 * kept + FEW_MARKS;
 }
 
+static uint64_t key_of(int space, uintptr_t address) {
+    return (uint64_t)(space + 1) << 40 ^ address / PAGE;
+}
+
 static page *page_at(int space, uintptr_t address) {
-    uint64_t key = (uint64_t)(space + 1) << 40 ^ address / PAGE;
+    uint64_t key = key_of(space, address);
     page *found = mv_map_get(&known->pages, key);
     if (!found) {
         found = MV_NEW(page);
@@ -423,6 +428,8 @@ static void mark_run(void *context, char *start, size_t length) {
 static marking begin_marking(const mv_rank *target, const mv_access *access, mv_polling polling, bool is_atomic) {
     marking state = {
         target, {{access, mv_point_now(), mv_access_ticks, NULL}, polling, .is_atomic = is_atomic}, .made = NULL};
+    if (access->writes && !access->is_remote)
+        known->members[mv_self->id].stored = mv_access_ticks;
     if (may_signal(&state.wanted)) {
         known->members[mv_self->id].signalled = mv_access_ticks;
         mv_order_poll();
@@ -477,6 +484,24 @@ void mv_access_plainly(const mv_stepped_access *plain) {
     for (int i = 0; i < plain->frame_count; i++)
         state.wanted.frames[i] = plain->frames[i];
     mark_run(&state, (char *)plain->low, plain->high - plain->low);
+}
+
+bool mv_find_own_store(const void *start, size_t bytes, bool is_shared, uint64_t since, mv_location *place) {
+    uintptr_t low = (uintptr_t)start, high = low + bytes;
+    for (uintptr_t at = low; at < high && known->members[mv_self->id].stored > since; at = (at / PAGE + 1) * PAGE) {
+        const page *in = mv_map_get(&known->pages, key_of(is_shared ? EVERY_RANK : mv_self->id, at));
+        for (int i = 0; in && i < in->marks.count; i++) {
+            const mark *each = &in->marks.items[i];
+            const mv_access *access = each->deed->touch.access;
+            if (each->low >= high || each->high <= low || !access->writes || access->is_remote ||
+                access->rank != mv_self->id || each->deed->touch.began.tick <= since)
+                continue;
+            *place = (mv_location){mv_self->id, access->origin, each->deed->frames, each->deed->frame_count,
+                                   .state = state_of(access)};
+            return true;
+        }
+    }
+    return false;
 }
 
 const mv_observer mv_race_rule = {

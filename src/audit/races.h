@@ -5,6 +5,7 @@
 
 #include "host/stepping/stepper.h"
 #include "mpi_model/datatype.h"
+#include "mpi_model/finding.h"
 #include "mpi_model/world.h"
 
 #include <stddef.h>
@@ -23,6 +24,8 @@ extern bool (*mv_is_atomic_in_source)(const void *site);
 void mv_access_locally(const mv_origin *origin, const mv_data *data, bool writes);
 /* The same for plain loads or stores. */
 void mv_access_plainly(const mv_stepped_access *access);
+/* Whether the running rank has written to that memory of its own since that tick. If so, fills in where. */
+bool mv_find_own_store(const void *start, size_t bytes, bool is_shared, uint64_t since, mv_location *place);
 /* Whether the get that the running rank is about to issue polls. */
 void mv_access_set_polling(mv_polling polling);
 

@@ -1,4 +1,6 @@
 /* What a program asserts of its epochs, and promises in the hints of a window, is true. */
+#include "audit/order.h"
+#include "audit/races.h"
 #include "mpi_model/finding.h"
 #include "mpi_model/observer.h"
 #include "rma/locks.h"
@@ -52,7 +54,8 @@ static void audit_lock(const mv_window *window, const mv_target *target) {
     audit_no_locks(window, target->rank);
     const mv_lock_claim *rival = mv_lock_rival(mv_window_part(window, target->rank), own->excludes,
                                                own->checks ? MV_UNCHECKED_CLAIM : MV_ANY_CLAIM);
-    if (rival)
+    if (rival &&
+        !(rival->is_over && mv_order_follows_point((mv_point){rival->rank->id, rival->ended, rival->end_tick})))
         report(mv_finding_new(MV_RMA_EPOCH,
                               "rank %d locks rank %d's window with MPI_MODE_NOCHECK, and rank %d may ask for a "
                               "conflicting lock meanwhile",
@@ -72,7 +75,8 @@ static void audit_start(const mv_window *window, int member, int assertions, int
                               on_post ? mv_self->id : target->id, on_post ? "MPI_Win_start" : "MPI_Win_post"),
                target, &post->origin,
                "both must have it or neither, since it does away with the word that the target sends to the origin");
-    else if (on_start && !mv_the_driver.ordering->precedes(post->moment, moment))
+    else if (on_start && !mv_the_driver.ordering->precedes(post->moment, moment) &&
+             !mv_order_follows_point((mv_point){target->id, post->moment, post->tick}))
         report(mv_finding_new(MV_RMA_EPOCH,
                               "rank %d may call MPI_Win_start with MPI_MODE_NOCHECK before rank %d has posted",
                               mv_self->id, target->id),
@@ -92,5 +96,38 @@ static void audit_write(const mv_window *window, const mv_target *target) {
                "MPI_MODE_NOPUT is about the caller's own window: no put or accumulate may reach that in this epoch");
 }
 
-const mv_observer mv_window_promise_rule = {
-    .hinted = audit_hints, .locking = audit_lock, .found_post = audit_start, .writing = audit_write};
+static bool find_store(const mv_window *window, mv_location *place) {
+    const mv_part_of_window *part = mv_window_part(window, window->comm->rank);
+    for (int i = 0; i < part->attached.count; i++)
+        if (mv_find_own_store(part->attached.items[i].base, (size_t)part->attached.items[i].size, false,
+                              window->synchronised, place))
+            return true;
+    return mv_find_own_store(part->memory.base, (size_t)part->memory.size, window->flavor == MPI_WIN_FLAVOR_SHARED,
+                             window->synchronised, place);
+}
+
+static void audit_stores(const mv_window *window, int assertions) {
+    mv_location store;
+    if (!(assertions & MPI_MODE_NOSTORE) || !find_store(window, &store))
+        return;
+    mv_finding *finding =
+        mv_finding_new(MV_RMA_EPOCH, "rank %d asserts MPI_MODE_NOSTORE, but has changed its window", mv_self->id);
+    mv_finding_at(finding, mv_self->id, "calls", &mv_self->call->origin);
+    MV_PUSH(finding->locations, store);
+    mv_finding_note(finding,
+                    "MPI_MODE_NOSTORE says that no store, get or receive has done so since the window was last "
+                    "synchronised; a library may then keep the change from the other ranks");
+    mv_finding_report(finding);
+}
+
+static void audit_fence(const mv_call *call, const mv_window *window, int assertions) {
+    (void)call;
+    audit_stores(window, assertions);
+}
+
+const mv_observer mv_window_promise_rule = {.posting = audit_stores,
+                                            .fencing = audit_fence,
+                                            .hinted = audit_hints,
+                                            .locking = audit_lock,
+                                            .found_post = audit_start,
+                                            .writing = audit_write};

@@ -86,7 +86,7 @@ typedef struct mv_observer {
     void (*concealed)(const void *start, size_t bytes);
     /* It has given the window hints, when it joined or later. */
     void (*hinted)(const struct mv_window *window);
-    /* It is about to lock a member's part, to post its own, or to fence. */
+    /* It is about to lock a member's part, to post its own, or to fence with its operations complete. */
     void (*locking)(const struct mv_window *window, const struct mv_target *target);
     void (*posting)(const struct mv_window *window, int assertions);
     void (*fencing)(const struct mv_call *call, const struct mv_window *window, int assertions);

@@ -68,6 +68,7 @@ static void give_lock(mv_call *call, mv_window *window, mv_target *target) {
     if (target->rank == window->comm->rank)
         mv_atomics_note_writes(window, target->rank);
     mv_lock_close(window, target);
+    window->synchronised = mv_access_ticks;
 }
 
 static int now(void) {
@@ -123,22 +124,25 @@ int mv_epoch_fence(mv_call *call, mv_window *window, int assertions) {
         return mv_fail(call, MPI_ERR_RMA_SYNC, "assert has MPI_MODE_NOPRECEDE, but there are operations to complete");
     if (!window->is_in_fence && mv_epoch_require_closed(call, window) != MPI_SUCCESS)
         return call->error;
-    MV_NOTIFY(fencing, call, window, assertions);
-    window->fence_only_opens = !window->is_fenced || assertions & MPI_MODE_NOPRECEDE;
-    if (!window->fence_only_opens)
+    bool only_opens = !window->is_fenced || assertions & MPI_MODE_NOPRECEDE;
+    if (!only_opens)
         pass_gates(call, window);
     EACH_TARGET (target, window)
         flush(call, window, target, false);
+    MV_NOTIFY(fencing, call, window, assertions);
+    window->fence_only_opens = only_opens;
     mv_free(window->intruder);
     window->intruder = NULL;
     window->is_in_fence = false;
     window->is_fenced = !(assertions & MPI_MODE_NOSUCCEED);
     window->fences++;
-    own_part(window)->fences[window->fences % 2] = (mv_opening){window->fences, assertions, now(), call->origin};
+    own_part(window)->fences[window->fences % 2] =
+        (mv_opening){window->fences, assertions, now(), mv_access_ticks, call->origin};
+    window->synchronised = mv_access_ticks;
     mv_plan *plan = mv_window_barrier(call, window, MV_FN_WIN_FENCE);
     mv_terms_require_flag(mv_plan_terms(plan), "the assertion MPI_MODE_NOPRECEDE", assertions & MPI_MODE_NOPRECEDE);
     mv_terms_require_flag(mv_plan_terms(plan), "the assertion MPI_MODE_NOSUCCEED", assertions & MPI_MODE_NOSUCCEED);
-    return mv_gate_launch(call, window->fence_only_opens ? mv_window_gate(window, &window->fence) : NULL, plan);
+    return mv_gate_launch(call, only_opens ? mv_window_gate(window, &window->fence) : NULL, plan);
 }
 
 static mv_transfer signal_with(const mv_window *window, int peer, int tag) {
@@ -168,7 +172,9 @@ int mv_epoch_post(mv_call *call, mv_window *window, const int *ranks, int count,
     pass_gates(call, window);
     MV_NOTIFY(posting, window, assertions);
     own_part(window)->is_exposed = true;
-    own_part(window)->post = (mv_opening){own_part(window)->post.count + 1, assertions, now(), call->origin};
+    own_part(window)->post =
+        (mv_opening){own_part(window)->post.count + 1, assertions, now(), mv_access_ticks, call->origin};
+    window->synchronised = mv_access_ticks;
     for (int i = 0; i < count; i++) {
         MV_PUSH(window->completions, expect_signal(call, window, ranks[i], COMPLETED));
         signal_to(call, window, ranks[i], POSTED);
@@ -180,6 +186,7 @@ int mv_epoch_start(mv_call *call, mv_window *window, const int *ranks, int count
     if (closer_of(window))
         return fail_open(call, closer_of(window));
     window->is_started = true;
+    window->synchronised = mv_access_ticks;
     window->accessing = call->origin;
     pass_gates(call, window);
     for (int i = 0, moment = now(); i < count; i++) {
@@ -209,6 +216,7 @@ int mv_epoch_complete(mv_call *call, mv_window *window) {
         target->is_started = false;
         signal_to(call, window, target->rank, COMPLETED);
     }
+    window->synchronised = mv_access_ticks;
     return MPI_SUCCESS;
 }
 
@@ -230,7 +238,8 @@ int mv_epoch_wait(mv_call *call, mv_window *window, int *flag) {
     for (; window->completions.count > 0; window->completions.count--)
         mv_request_finish(call, window->completions.items[window->completions.count - 1], NULL, MPI_STATUS_IGNORE);
     complete_accesses(&own_part(window)->until_wait);
-    own_part(window)->waited = now();
+    own_part(window)->waited.moment = now();
+    own_part(window)->waited.tick = window->synchronised = mv_access_ticks;
     return call->error;
 }
 

@@ -90,6 +90,7 @@ static mv_window *join(mv_comm *comm, int flavor, mv_region memory, MPI_Aint uni
     mv_window *window = MV_NEW(mv_window);
     *window = (mv_window){
         .comm = comm, .common = context->window, .flavor = flavor, .model = MPI_WIN_UNIFIED, .unit = (int)unit};
+    window->synchronised = mv_access_ticks;
     if (window->common->references++ == 0)
         window->common->founder = comm->rank;
     *mv_window_part(window, comm->rank) = (mv_part_of_window){.memory = memory, .unit = unit};

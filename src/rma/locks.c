@@ -110,6 +110,7 @@ void mv_lock_close(const mv_window *window, mv_target *target) {
     if (own) {
         stretch(target);
         own->ended = mv_the_driver.ordering->moment();
+        own->end_tick = mv_access_ticks;
         own->needed = own->is_needed ? own->needed : own->ended;
         own->is_needed = own->is_over = true;
     }

@@ -17,6 +17,7 @@ typedef struct mv_lock_claim {
     bool has_operation, is_needed, is_over;
     bool is_contended, is_stretched;
     int quiet, needed, ended; /* moments; the first is when the rank was last busy with this epoch */
+    uint64_t end_tick;        /* see mv_access_ticks */
 } mv_lock_claim;
 
 /* For the running rank's call. Without `checks` it has asserted MPI_MODE_NOCHECK. */

@@ -16,6 +16,7 @@ typedef MV_ARRAY(mv_access *) mv_accesses;
 typedef struct mv_opening {
     int count; /* of such calls, up to this one */
     int assertions, moment;
+    uint64_t tick; /* see mv_access_ticks */
     mv_origin origin;
 } mv_opening;
 
@@ -28,11 +29,14 @@ typedef struct mv_part_of_window {
     mv_window_hints hints;
     MPI_Aint unallocated; /* bytes at the end of the memory; see audit/window_memory.c */
     MV_ARRAY(mv_region) attached;
-    mv_accesses until_wait;                     /* writes that its MPI_Win_wait completes */
-    void *lock;                                 /* see mv_rma_protocol */
-    MV_ARRAY(struct mv_target *) claimants[2];  /* that have had a shared lock, and an exclusive one; see locks.h */
-    mv_opening post, fences[2];                 /* the latest */
-    int waited;                                 /* the moment at which its latest MPI_Win_post ended */
+    mv_accesses until_wait;                    /* writes that its MPI_Win_wait completes */
+    void *lock;                                /* see mv_rma_protocol */
+    MV_ARRAY(struct mv_target *) claimants[2]; /* that have had a shared lock, and an exclusive one; see locks.h */
+    mv_opening post, fences[2];                /* the latest */
+    struct {
+        int moment;
+        uint64_t tick;
+    } waited;                                   /* when its latest MPI_Win_post ended */
     bool is_exposed;                            /* by MPI_Win_post */
     mv_map queues;                              /* of atomic operations, by address */
     MV_ARRAY(struct mv_atomic_queue *) watched; /* those in which a member may be waiting for a change */
@@ -78,6 +82,7 @@ typedef struct mv_window {
     mv_list targets;
     mv_gate creation, fence;
     int fences;
+    uint64_t synchronised; /* the tick at which it was made, or an epoch last began or ended */
     bool fence_only_opens; /* the latest is known to have ended no epoch */
     bool is_fenced;        /* the latest fence may have opened an epoch */
     bool is_in_fence;      /* it has, since an operation has followed */

@@ -50,7 +50,7 @@ class Epochs(Case):
     def test_nocheck(self):
         for words in ("first", "second", "first mixed"):
             self.wrong(f"locks_unchecked {words}", "rma-epoch", "conflicting lock")
-        for words in ("first second shared", "first second ordered"):
+        for words in ("first second shared", "first second ordered", "first second flag"):
             self.right(f"locks_unchecked {words}")
         self.wrong("posts post barrier", "rma-epoch", "rank 1's MPI_Win_start has not")
         self.wrong("posts start barrier", "rma-epoch", "rank 0's MPI_Win_post has not")
@@ -60,7 +60,11 @@ class Epochs(Case):
     def test_other_assertions(self):
         for words in ("posts noput", "fences noput", "fences noprecede", "fences nosucceed"):
             self.wrong(words, "rma-epoch", "MPI_MODE_" + words.split()[1].upper())
-        self.right("posts noput get")
+        for words in ("posts nostore stores", "fences nostore stores", "fences nostore receives", "fences nostore gets"):
+            self.wrong(words, "rma-epoch", "MPI_MODE_NOSTORE")
+        self.right("posts noput get nostore")
+        self.right("fences nostore later_nostore")
+        self.right("fences stores receives gets later_nostore")
         self.right("fences origin_noput later_noput")
 
     def test_epochs_of_different_kinds_are_kept_apart(self):

@@ -198,14 +198,26 @@ static void lock_and_put(int lock_type, int assertions) {
 }
 
 static void locks_unchecked(void) {
+    _Atomic int *flag;
+    MPI_Win shared;
+    MPI_Win_allocate_shared(rank == 0 ? sizeof *flag : 0, 1, MPI_INFO_NULL, WORLD, (void *)&flag, &shared);
+    MPI_Win_shared_query(shared, 0, &(MPI_Aint){0}, &(int){0}, (void *)&flag);
+    if (rank == 0)
+        *flag = 0;
+    MPI_Win_fence(0, shared);
     open_window();
+    while (has("flag") && rank == 1 && !*flag)
+        continue;
     if (has("ordered") && rank == 1)
         hear(0);
     lock_and_put(has("shared") || (has("mixed") && rank == 0) ? MPI_LOCK_SHARED : MPI_LOCK_EXCLUSIVE,
                  mode_if(rank == 0 ? "first" : "second", MPI_MODE_NOCHECK));
     if (has("ordered") && rank == 0)
         tell(1);
+    if (rank == 0)
+        *flag = 1;
     close_window();
+    MPI_Win_free(&shared);
 }
 
 static void posts(void) {
@@ -243,6 +255,8 @@ static void fences(void) {
         put(0, 0);
     if (rank == 0 && has("stores"))
         cells[1] = 1;
+    if (rank == 0 && has("gets"))
+        MPI_Get(&cells[2], 1, MPI_INT, 1, 0, 1, MPI_INT, win);
     if (rank == 0 && has("receives"))
         MPI_Sendrecv(&rank, 1, MPI_INT, 0, 0, &cells[1], 1, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE);
     MPI_Win_fence(mode_if("later_noput", MPI_MODE_NOPUT) | mode_if("nostore", MPI_MODE_NOSTORE) |
