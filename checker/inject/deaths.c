@@ -4,12 +4,15 @@
 #include "checker/report/output.h"
 #include "checker/schedule/schedule.h"
 #include "checker/settings.h"
+#include "checker/spin/memory.h"
 #include "checker/state.h"
 #include "checker/strategy/depth_first.h"
 #include "checker/strategy/strategies.h"
 #include "host/host.h"
 #include "mpi_model/call.h"
 #include "mpi_model/failure.h"
+#include "mpi_model/finding.h"
+#include "rma/window.h"
 
 static void plan(int rank, int point) {
     mv_run.victim_count++;
@@ -68,11 +71,38 @@ static bool survivors_are_tolerant(mv_context *context) {
     return true;
 }
 
+static const mv_target *guest_in_the_way(const mv_window *window, const mv_death *death) {
+    const mv_part_of_window *part = mv_window_part(window, window->comm->rank);
+    bool is_whole = window->common->references == mv_window_size(window); /* no member has freed it */
+    for (int i = 0; is_whole && i < part->guests.count; i++)
+        if (part->guests.items[i]->lock_type || !mv_memory_precedes(part->guests.items[i]->latest.moment, death->event))
+            return part->guests.items[i];
+    return NULL;
+}
+
+/* Such an operation has succeeded here, but a library could fail it, or the flush that completes it. */
+static void report_passive_access(const mv_death *death) {
+    const mv_handles *handles = &mv_world.ranks[death->rank].handles;
+    for (uint32_t i = 0; i < handles->capacity; i++) {
+        bool is_window = handles->slots[i] && mv_handle_kind(handles->slots[i]->handle) == MV_KIND_WINDOW;
+        const mv_target *guest = is_window ? guest_in_the_way((const mv_window *)handles->slots[i], death) : NULL;
+        if (!guest)
+            continue;
+        mv_finding *finding = mv_finding_new(
+            MV_UNSUPPORTED, "mpiverse does not model a death of rank %d while its window is accessed under a lock",
+            death->rank);
+        mv_finding_at(finding, guest->latest.by->id, "calls", &guest->latest.origin);
+        mv_finding_at(finding, death->rank, "dies in", &death->call)->aside = true;
+        mv_finding_report(finding);
+    }
+}
+
 bool mv_deaths_strike(void) {
     for (const mv_death *death = mv_run.deaths.items; death < mv_run.deaths.items + mv_run.deaths.count; death++) {
         if (!mv_world.ranks[death->rank].dead && (mv_settings.replays || survivors_are_tolerant(death->context))) {
             mv_run.threads[death->rank].ended = true;
             mv_search->totals.injected |= MV_HAS_KILLED;
+            report_passive_access(death);
             mv_rank_die(&mv_world.ranks[death->rank]);
             return true;
         }

@@ -25,9 +25,11 @@ class Reduction(Case):
             kinds = {finding["kind"] for finding in report["findings"]}
             outputs = {tuple(text[:-1] if text.endswith(".") else "dead" for text in outcome["stdout"])
                        for outcome in report["outcomes"]}
-            self.assertEqual(outputs, expected[0])
-            self.assertEqual(kinds - {"leak"}, {"deadlock"} if expected[1] else set())
             # A death can interrupt a receive from any source again and again, which is tried only twice.
+            beyond = {each for each in expected[0] - outputs
+                      if "polls" in report["bounds"] and any(text.count("error") > 2 for text in each)}
+            self.assertEqual(outputs, expected[0] - beyond)
+            self.assertEqual(kinds - {"leak"}, {"deadlock"} if expected[1] else set())
             may_repeat = ranks and re.search(r"recv \d+ -2", str(as_arguments(steps)))
             self.assertLessEqual(set(report["bounds"]), {"polls"} if may_repeat else set())
         return f"{as_arguments(steps)} {expected[0]} {'deadlocks' if expected[1] else 'ends'}"

@@ -34,3 +34,7 @@ class StuckAfterFaults(Case):
 
     def test_any_of_two_deaths_interrupts_a_receive(self):
         self.assertLessEqual({"0: told of 1 alone", "0: told of 2 alone"}, self.outcomes(3, "two_deaths", "--fail-ranks", 2))
+
+    def test_a_death_that_races_with_a_put_is_not_verified(self):
+        findings = self.report_on("check", 2, "dies_under_a_lock", "--fail-ranks", 1, status=3)["findings"]
+        self.assertIn("accessed under a lock", " ".join(finding["message"] for finding in findings))

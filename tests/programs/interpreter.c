@@ -66,7 +66,9 @@ static void complete(const step *next) {
     for (int i = 0, position = 0; i < n; i++) {
         if (set[i] == requests[next->operands[i]])
             continue;
-        const MPI_Status *status = &statuses[one ? 0 : some ? position++ : i];
+        while (some && indices[position] != i) /* an interrupted receive has a status too */
+            position++;
+        const MPI_Status *status = &statuses[one ? 0 : some ? position : i];
         learn(next->operands[i], status, class_of(code) == MPI_ERR_IN_STATUS ? status->MPI_ERROR : code);
     }
     printf("%s", code == MPI_SUCCESS ? "" : "error ");

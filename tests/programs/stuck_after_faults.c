@@ -144,6 +144,20 @@ static void bridge_to_the_dead(void) {
     assert(rank > 0 || MPI_Barrier(own) == MPI_SUCCESS);
 }
 
+/* The put has always taken effect by the time that rank 1 dies. */
+static void dies_under_a_lock(void) {
+    static int value;
+    MPI_Win window;
+    MPI_Win_create(&value, sizeof value, 1, MPI_INFO_NULL, WORLD, &window);
+    if (rank == 0) {
+        MPI_Win_lock(MPI_LOCK_SHARED, 1, MPI_MODE_NOCHECK, window);
+        MPI_Put(&rank, 1, MPI_INT, 1, 0, 1, MPI_INT, window);
+        MPI_Win_unlock(1, window);
+    }
+    MPI_Win_set_errhandler(window, MPI_ERRORS_RETURN);
+    MPI_Win_free(&window);
+}
+
 /* Rank 0 finds out at the end, on another communicator, whether both are dead. */
 static void two_deaths(void) {
     MPI_Comm other;
@@ -187,6 +201,7 @@ int main(int argc, char **argv) {
                                      SCENARIO(revoked_bridge),
                                      SCENARIO(revoked_far_group),
                                      SCENARIO(bridge_to_the_dead),
+                                     SCENARIO(dies_under_a_lock),
                                      SCENARIO(two_deaths),
                                      {0}});
 }
