@@ -11,6 +11,7 @@
 #include "host/images.h"
 #include "host/interruption.h"
 #include "mpi_model/call.h"
+#include "mpi_model/driver.h"
 #include "mpi_model/observer.h"
 #include "runtime/job.h"
 #include "runtime/ranks.h"
@@ -103,6 +104,8 @@ static void report(const mv_finding *finding, const mv_reach *reach, bool tentat
 
 void mv_verdict_report(const mv_finding *finding) {
     report(mv_with_note_on_patterns(finding), NULL, false);
+    if (finding->kind == MV_BUFFER_BOUNDS && mv_search->stopped_by) /* before the call does its damage */
+        mv_the_driver.halt();
 }
 
 void mv_verdict_report_deadlock(const mv_finding *finding, const mv_reach *reach, bool tentative) {

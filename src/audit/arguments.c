@@ -149,7 +149,7 @@ static bool has_entry_registers(const mv_call *call) {
            (uintptr_t)mv_entry_registers.stack_pointer - (uintptr_t)call < LARGEST_SHELL;
 }
 
-/* The rank goes on, as it would with a real library. */
+/* Unless the search is over the rank goes on, as it would with a real library. */
 static void check(const mv_call *call, const mv_memory_argument *argument) {
     mv_registers here;
     mv_inspection inspection = {&mv_entry_registers, argument, .minds_types = minds_types};

@@ -48,9 +48,14 @@ static bool is_held_by_overlap(const mv_storage *storage, uintptr_t low, uintptr
 
 static void note_overrun(mv_inspection *result, const mv_storage *storage, uintptr_t low, uintptr_t high) {
     mv_storage next;
-    if (result->overrun.kind || !storage->kind || is_held_by_overlap(storage, low, high))
+    if (result->overrun.kind || is_held_by_overlap(storage, low, high))
         return;
-    if (low >= storage->end && storage->kind != MV_BELOW_STACK_POINTER) { /* between two blocks */
+    if (!storage->kind) { /* whatever it starts in, it cannot run on into a variable */
+        mv_storage_at(result->registers, high - 1, &next);
+        if (next.kind != MV_VARIABLE || next.start <= low || is_held_by_overlap(&next, low, high))
+            return;
+        storage = &next;
+    } else if (low >= storage->end && storage->kind != MV_BELOW_STACK_POINTER) { /* between two blocks */
         mv_storage_at(result->registers, high - 1, &next);
         if (next.kind == MV_HEAP_BLOCK && next.start > low && next.start - low < low - storage->end)
             storage = &next;
@@ -94,6 +99,12 @@ static bool has_scattered(const mv_datatype *type, const mv_storage *storage) {
     return type->block_count > 0;
 }
 
+/* Its address is that of the whole array. With another type the address itself may lie anywhere. */
+static bool is_part_of_array(const mv_datatype *type) {
+    return type->recipe &&
+           (type->recipe->combiner == MPI_COMBINER_SUBARRAY || type->recipe->combiner == MPI_COMBINER_DARRAY);
+}
+
 static void check_data(walk *all, const mv_data *data, reach around, int depth);
 
 static void check_parts(walk *all, const mv_data *data, const mv_storage *storage, reach around, int depth) {
@@ -115,7 +126,8 @@ static void check_data(walk *all, const mv_data *data, reach around, int depth) 
     uintptr_t address = (uintptr_t)data->address, low = address + (uintptr_t)span.low,
               high = address + (uintptr_t)span.high;
     mv_storage storage;
-    mv_storage_at(result->registers, address + (uintptr_t)data->type->true_lb, &storage);
+    mv_storage_at(result->registers, is_part_of_array(data->type) ? address : address + (uintptr_t)data->type->true_lb,
+                  &storage);
     if (holds(&storage, low, high)) {
         check_types(result, data, &storage);
     } else if (has_scattered(data->type, &storage)) {

@@ -26,6 +26,15 @@ int main(int argc, char **argv) {
     return MPI_Finalize();
 }
 """
+FLOOD = """#include <mpi.h>
+int many[1000];
+int main(int argc, char **argv) {
+    int few[2];
+    MPI_Init(&argc, &argv);
+    MPI_Sendrecv(many, 1000, MPI_INT, 0, 0, few, 1000, MPI_INT, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+    return MPI_Finalize();
+}
+"""
 
 
 def summary(finding):
@@ -73,6 +82,11 @@ class Variables(Case):
         again = self.report("replay", findings[0]["schedule"], status=1)["findings"]
         self.assertEqual(summary(again[0]), expected[0])
         self.assertEqual(self.report("run", "-n", 1, "./p")["findings"], [])
+
+    def test_a_receive_is_stopped_before_it_overwrites_the_stack(self):
+        self.call(BIN / "mpiverse-cc", "-g", self.write("flood.c", FLOOD), "-o", "p")
+        findings = self.report("check", "-n", 1, "./p", status=1)["findings"]
+        self.assertEqual(list(map(summary, findings)), [(6, "error", "buffer-bounds", "few")])
 
     def test_types_are_not_followed_through_code_without_debug_information(self):
         self.build_with_library()

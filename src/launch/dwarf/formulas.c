@@ -147,6 +147,22 @@ mv_formula mv_address_of(const mv_viewpoint *view, Dwarf_Die *variable) {
                : unknown;
 }
 
+mv_formula mv_address_as_argument(const mv_viewpoint *view, Dwarf_Die *variable, Dwarf_Die *call) {
+    expression before, passed_in;
+    if (!read_expression(&(mv_viewpoint){.address = view->address - 1}, variable, DW_AT_location, &before) ||
+        before.count != 1 || before.operations->atom < DW_OP_breg0 || before.operations->atom > DW_OP_breg31 ||
+        before.operations->number != 0)
+        return unknown;
+    MV_EACH_CHILD (argument, call) {
+        if (read_expression(view, &argument, DW_AT_location, &passed_in) &&
+            passed_in.operations->atom == DW_OP_reg0 + (before.operations->atom - DW_OP_breg0))
+            return mv_formula_of_attribute(view, &argument,
+                                           dwarf_hasattr(&argument, DW_AT_call_value) ? DW_AT_call_value
+                                                                                      : DW_AT_GNU_call_site_value);
+    }
+    return unknown;
+}
+
 mv_formula mv_value_in(const mv_viewpoint *view, Dwarf_Die *variable, uint64_t offset, uint64_t bytes) {
     expression found;
     if (!read_expression(view, variable, DW_AT_location, &found))

@@ -32,6 +32,9 @@ mv_formula mv_formula_of(const mv_viewpoint *view, Dwarf_Attribute *attribute, c
 mv_formula mv_formula_of_attribute(const mv_viewpoint *view, Dwarf_Die *entry, unsigned name);
 /* Unknown unless the whole variable is in memory. */
 mv_formula mv_address_of(const mv_viewpoint *view, Dwarf_Die *variable);
+/* For a variable that is described as lying where an argument of the call points, which holds only up to the call.
+ * `call` is the entry of that call, which may tell the argument in terms that last. */
+mv_formula mv_address_as_argument(const mv_viewpoint *view, Dwarf_Die *variable, Dwarf_Die *call);
 /* Of so many bytes of the variable, wherever they are. */
 mv_formula mv_value_in(const mv_viewpoint *view, Dwarf_Die *variable, uint64_t offset, uint64_t bytes);
 /* The size of an array whose bounds are computed. */

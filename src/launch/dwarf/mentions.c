@@ -20,14 +20,18 @@ static bool is_assigned_from(const char *line, const char *word) {
     return word > line && strchr("=?{>", word[-1]);
 }
 
-static bool has_name(const mv_mention *sought, int first, int last, bool must_be_assigned) {
+static bool is_addressed(const char *line, const char *word) {
+    return word > line && word[-1] == '&';
+}
+
+/* `is_fit` may be NULL. */
+static bool has_name(const mv_mention *sought, int first, int last, bool (*is_fit)(const char *, const char *)) {
     size_t length = strlen(sought->name);
     const char *line;
     for (int number = first; length > 0 && number <= last && (line = mv_source_line_of(sought->path, number));
          number++) {
         for (const char *at = line; (at = (sought->is_fortran ? strcasestr : strstr)(at, sought->name)); at++)
-            if ((at == line || !is_in_word(at[-1])) && !is_in_word(at[length]) &&
-                (!must_be_assigned || is_assigned_from(line, at)))
+            if ((at == line || !is_in_word(at[-1])) && !is_in_word(at[length]) && (!is_fit || is_fit(line, at)))
                 return true;
     }
     return false;
@@ -43,18 +47,26 @@ static bool is_continued(const mv_mention *sought, int number) {
     return !strchr(line, ';');
 }
 
-bool mv_is_in_statement(const mv_mention *sought) {
+static bool statement_has_name(const mv_mention *sought, bool (*is_fit)(const char *, const char *)) {
     int first = sought->called, last = first;
     while (first > MAX(sought->called - LONGEST_STATEMENT, sought->declared + 1) && is_continued(sought, first - 1))
         first--;
     while (last < sought->called + LONGEST_STATEMENT && is_continued(sought, last))
         last++;
-    return has_name(sought, first, last, false);
+    return has_name(sought, first, last, is_fit);
+}
+
+bool mv_is_in_statement(const mv_mention *sought) {
+    return statement_has_name(sought, NULL);
+}
+
+bool mv_is_addressed_in_statement(const mv_mention *sought) {
+    return statement_has_name(sought, is_addressed);
 }
 
 bool mv_may_be_reached(const mv_mention *sought) {
     int first = MAX(sought->declared, MAX(sought->called - LONGEST_FUNCTION, 1));
     return !mv_source_line_of(sought->path, sought->called) || mv_is_in_statement(sought) ||
-           has_name(sought, first, sought->called, true) ||
-           (sought->contained && has_name(sought, sought->contained, sought->contained + LONGEST_FUNCTION, false));
+           has_name(sought, first, sought->called, is_assigned_from) ||
+           (sought->contained && has_name(sought, sought->contained, sought->contained + LONGEST_FUNCTION, NULL));
 }

@@ -13,6 +13,8 @@ typedef struct mv_mention {
 
 /* Whether the statement of the call names it. False if the source is not at hand. */
 bool mv_is_in_statement(const mv_mention *sought);
+/* Whether it takes its address with `&`. */
+bool mv_is_addressed_in_statement(const mv_mention *sought);
 /* Also true if a pointer may have been set to it before, a contained procedure names it, or there is no source. */
 bool mv_may_be_reached(const mv_mention *sought);
 

@@ -20,11 +20,11 @@ typedef struct survey {
     uint16_t level;
     mv_scope scope;
     bool has_omitted; /* a variable that may be in the frame */
+    Dwarf_Die call;   /* all zeroes if it has no entry */
     GArray *variables, *roots, *scopes;
 } survey;
 
-static void add_variable(survey *frame, Dwarf_Die *entry, uint32_t traits) {
-    mv_formula address = mv_address_of(&frame->view, entry);
+static void add_variable(survey *frame, Dwarf_Die *entry, mv_formula address, uint32_t traits) {
     Dwarf_Die type;
     if (!mv_formula_is_known(&address) || mv_formula_is_offset(&address, MV_BIAS) || !dwarf_diename(entry) ||
         !mv_entry_type(entry, &type) || mv_type_has_descriptor(&type) ||
@@ -86,11 +86,21 @@ static void add_declared(survey *frame, Dwarf_Die *variable, int depth) {
                      (depth == 0 ? frame->shares_outer_places : frame->shares_inner_places);
     g_array_append_vals(frame->roots, &(mv_root){*variable, 0, frame->level, mv_is_in_statement(&mention)}, 1);
     guint added = frame->variables->len;
+    mv_formula address = mv_address_of(&frame->view, variable);
+    if (!mv_formula_is_known(&address) && frame->call.addr && mv_is_addressed_in_statement(&mention))
+        address = mv_address_as_argument(&frame->view, variable, &frame->call);
     if (!may_share || mv_may_be_reached(&mention))
-        add_variable(frame, variable, 0);
+        add_variable(frame, variable, address, 0);
     else if (frame->may_merge_calls || frame->is_fortran)
-        add_variable(frame, variable, MV_OUT_OF_SCOPE);
+        add_variable(frame, variable, address, MV_OUT_OF_SCOPE);
     frame->has_omitted |= frame->variables->len == added && may_be_in_frame(frame, variable);
+}
+
+static bool is_the_call(const survey *frame, Dwarf_Die *entry) {
+    Dwarf_Attribute attribute;
+    Dwarf_Addr after;
+    unsigned name = dwarf_tag(entry) == DW_TAG_GNU_call_site ? DW_AT_low_pc : DW_AT_call_return_pc;
+    return dwarf_formaddr(dwarf_attr(entry, name, &attribute), &after) == 0 && after == frame->view.address + 1;
 }
 
 /* Inner scopes come first. */
@@ -101,6 +111,8 @@ static void survey_scope(survey *frame, Dwarf_Die *scope, bool has_call, int dep
         g_array_append_val(frame->scopes, own.block);
     MV_EACH_CHILD (child, scope) {
         int tag = dwarf_tag(&child);
+        if (has_call && is_the_call(frame, &child))
+            frame->call = child;
         if ((tag != DW_TAG_lexical_block && tag != DW_TAG_inlined_subroutine) || depth == DEEPEST)
             continue;
         bool is_around_call = has_call && dwarf_haspc(&child, frame->view.address) > 0;
@@ -120,7 +132,7 @@ static void survey_scope(survey *frame, Dwarf_Die *scope, bool has_call, int dep
         if (has_call && is_declared(frame, &child))
             add_declared(frame, &child, depth);
         else if (frame->may_merge_calls)
-            add_variable(frame, &child, MV_OUT_OF_SCOPE);
+            add_variable(frame, &child, mv_address_of(&frame->view, &child), MV_OUT_OF_SCOPE);
     }
 }
 

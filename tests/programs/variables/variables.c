@@ -48,13 +48,19 @@ APART static void send_as_floats(void *buffer) {
     SEND(buffer, 1, MPI_FLOAT); /* type of_caller */
 }
 
+APART static void send_parameter(long number) {
+    SEND(&number, 1, MPI_INT); /* type number */
+}
+
 APART static void bounds_of_variables(void) {
     static float kept[3];
     short of_caller[6] = {0};
     int grid[3][4] = {{0}}, one = 0, varying[four];
-    MPI_Datatype column;
+    MPI_Datatype column, corner;
     MPI_Type_vector(3, 1, 4, MPI_INT, &column);
     MPI_Type_commit(&column);
+    MPI_Type_create_subarray(1, (int[]){16}, (int[]){2}, (int[]){12}, MPI_ORDER_C, MPI_INT, &corner);
+    MPI_Type_commit(&corner);
     SEND(levels, 4, MPI_INT);
     SEND(levels + 1, 4, MPI_INT); /* bounds levels */
     SEND(kept, 4, MPI_FLOAT);     /* bounds kept */
@@ -64,12 +70,15 @@ APART static void bounds_of_variables(void) {
     SEND(grid[0], 12, MPI_INT);
     SEND(&grid[0][3], 1, column);
     SEND(&grid[1][0], 1, column); /* bounds grid */
+    SEND(grid, 1, corner);        /* bounds grid */
     SEND(&one, 0, MPI_DOUBLE);
     MPI_Send(&one, 100, MPI_DOUBLE, MPI_PROC_NULL, 0, MPI_COMM_SELF);
     send_anything(of_caller, 6, MPI_SHORT);
     send_too_many(of_caller);
+    send_parameter(four);
     send_as_floats(of_caller);
     MPI_Type_free(&column);
+    MPI_Type_free(&corner);
 }
 
 /* The last arguments of these calls are pushed. */
