@@ -29,6 +29,7 @@ find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 find_package(PkgConfig REQUIRED)
 include(cmake/Packages.cmake)
 pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=2.68)
+pkg_check_modules(XXHASH REQUIRED libxxhash) # only its header
 pkg_check_modules(LAUNCHER REQUIRED IMPORTED_TARGET libdw libelf libxml-2.0 jansson)
 pkg_check_modules(SIMGRID REQUIRED IMPORTED_TARGET simgrid>=3.32)
 
@@ -77,6 +78,7 @@ set_target_properties(mpich PROPERTIES SOVERSION 12)
 set_source_files_properties(${GENERATED}/entries.c PROPERTIES COMPILE_OPTIONS -Wno-unused-parameter)
 # It defines functions of the C library, under their plain names, and jumps between stacks.
 target_compile_options(mpich PRIVATE -U_FORTIFY_SOURCE -fcf-protection=none)
+target_include_directories(mpich SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})
 target_link_libraries(mpich PRIVATE model wire layer ${CMAKE_DL_LIBS})
 target_link_options(mpich PRIVATE LINKER:-z,initfirst LINKER:-z,now LINKER:-z,defs LINKER:-Bsymbolic-functions)
 

@@ -9,7 +9,7 @@ typedef enum mv_buffering { MV_BUFFER_ANY, MV_BUFFER_ZERO, MV_BUFFER_INFINITE } 
 typedef struct mv_check_settings {
     mv_setup setup;
     mv_buffering buffering;
-    bool replays, keeps_going;
+    bool replays, keeps_going, certifies;
     bool tries_placements; /* the user has given none */
     uint64_t sought;       /* in a replay, the identity of the finding to stop at */
     uint64_t seed;

@@ -27,11 +27,17 @@ bool mv_is_news(mv_told *told, uint64_t key) {
     return true;
 }
 
+bool mv_search_has_noted(uint64_t identity) {
+    for (int i = 0; i < mv_search->unit.seen.count; i++)
+        if (mv_search->unit.seen.keys[i] == identity)
+            return true;
+    return false;
+}
+
 bool mv_search_note_finding(uint64_t identity) {
     mv_seen *seen = &mv_search->unit.seen;
-    for (int i = 0; i < seen->count; i++)
-        if (seen->keys[i] == identity)
-            return false;
+    if (mv_search_has_noted(identity))
+        return false;
     if (seen->count < MV_MOST_FINDINGS)
         seen->keys[seen->count++] = identity;
     return true;

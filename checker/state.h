@@ -33,6 +33,7 @@ extern mv_search_state *mv_search;
 void mv_search_create(void);
 /* Notes the key, unless it is there. */
 bool mv_is_news(mv_told *told, uint64_t key);
+bool mv_search_has_noted(uint64_t identity);
 /* False if it has been noted before. */
 bool mv_search_note_finding(uint64_t identity);
 

@@ -25,7 +25,7 @@ install_and_build() {
     local flags
     read -ra flags <<<"${CMAKE_FLAGS:-}"
     install_missing build-essential cmake pkgconf python3 libsimgrid-dev libboost-dev libglib2.0-dev libdw-dev \
-        libxml2-dev libjansson-dev "$@"
+        libxml2-dev libjansson-dev libxxhash-dev "$@"
     cmake -S . -B build --log-level=WARNING "${flags[@]}"
     cmake --build build --parallel "$(nproc)"
 }

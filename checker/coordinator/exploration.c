@@ -26,6 +26,8 @@ GString *mv_job_for_search(const mv_subject *subject, const mv_search_flags *fla
     mv_job_add(job, "failed-ranks", "%ld", flags->failed_ranks);
     if (subject->has_any_placement)
         mv_job_add(job, "any-placement", "1");
+    if (!flags->no_certificate && !flags->outcomes && !flags->failed_transfers && !flags->failed_ranks)
+        mv_job_add(job, "certifies", "1");
     if (flags->keep_going)
         mv_job_add(job, "keep-going", "1");
     if (flags->outcomes)
@@ -46,8 +48,12 @@ GString *mv_job_for_replay(const mv_schedule *schedule) {
 }
 
 static void hear(mv_exploration *result, const mv_field *field) {
-    if (!mv_findings_hear(&result->findings, field) &&
-        !mv_coverage_hear(&result->coverage, field, result->findings.module))
+    if (mv_field_is(field, "states"))
+        result->states = strtol(field->value, NULL, 10);
+    else if (mv_field_is(field, "uncertified"))
+        result->uncertified = g_strdup(field->value);
+    else if (!mv_findings_hear(&result->findings, field) &&
+             !mv_coverage_hear(&result->coverage, field, result->findings.module))
         result->schedule_given_up |= mv_field_is(field, "schedule-given-up");
 }
 
@@ -59,11 +65,8 @@ static void conclude(mv_exploration *result, const mv_totals *totals, const char
     static const struct {
         mv_bound bit;
         char *name;
-    } bounds[] = {{MV_BOUND_POLLS, "polls"},
-                  {MV_BOUND_SUBSETS, "subsets"},
-                  {MV_BOUND_ATOMICS, "atomics"},
-                  {MV_BOUND_ACCESSES, "accesses"},
-                  {MV_BOUND_MACHINES, "machines"}};
+    } bounds[] = {{MV_BOUND_POLLS, "polls"},       {MV_BOUND_SUBSETS, "subsets"},   {MV_BOUND_ATOMICS, "atomics"},
+                  {MV_BOUND_ACCESSES, "accesses"}, {MV_BOUND_MACHINES, "machines"}, {MV_BOUND_ADDRESSES, "addresses"}};
     for (size_t i = 0; i < G_N_ELEMENTS(bounds); i++)
         if (totals->bounds & bounds[i].bit)
             g_ptr_array_add(result->bounds, bounds[i].name);

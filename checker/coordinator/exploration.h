@@ -18,7 +18,9 @@ typedef struct mv_injection {
 typedef struct mv_exploration {
     mv_findings findings;
     long executions, sampled;
-    double fraction; /* of the search that is done, as estimated */
+    long states;       /* of single ranks, in a certificate */
+    char *uncertified; /* why an attempt at one has failed; or NULL */
+    double fraction;   /* of the search that is done, as estimated */
     GPtrArray *bounds;
     mv_coverage coverage;
     mv_injection transfers, ranks;
@@ -31,7 +33,7 @@ typedef struct mv_exploration {
 
 typedef struct mv_search_flags {
     long seed, failed_transfers, failed_ranks, most_executions;
-    bool keep_going, outcomes;
+    bool keep_going, outcomes, no_certificate;
 } mv_search_flags;
 
 GString *mv_job_for_search(const mv_subject *subject, const mv_search_flags *flags);

@@ -160,6 +160,8 @@ bool mv_answer_if_certain(mv_call_record *call, const mv_wait *live) {
 }
 
 static bool choose_for_receive(mv_op_record *receive) {
+    if (mv_schedule_steers() && mv_schedule_line(MV_LINE_RECEIVE, receive->rank, receive->number))
+        return false;
     mv_alternatives *now = mv_alternatives_of(NULL, (mv_pending){.receive = receive}, INT_MAX);
     if (now->messages.count == 0)
         return false;
@@ -229,6 +231,8 @@ static void choose_whom_to_blame(mv_wait_record *wait) {
 }
 
 static bool choose_for_call(mv_call_record *call) {
+    if (mv_schedule_decides_call(call->rank, call->number))
+        return false;
     if (call->kind == MV_CANCELLING) {
         if (call->is_asleep && call->cancelled->resolved == MV_NEVER && !call->cancelled->seen)
             return false;

@@ -14,6 +14,7 @@
 #include "checker/inject/faults.h"
 #include "checker/inject/late_waits.h"
 #include "checker/inject/transfers.h"
+#include "checker/local/recorder.h"
 #include "checker/machine/clocks.h"
 #include "checker/machine/traits.h"
 #include "checker/report/coverage.h"
@@ -340,6 +341,7 @@ static const mv_driver driver = {
     .may_match = may_match,
     .matched = matched,
     .join = join,
+    .pool = mv_record_pool,
     .cancelling = cancelling,
     .surely_done = surely_done,
     .follow_match = mv_follow_match,
@@ -362,9 +364,9 @@ static const mv_driver driver = {
 static const mv_observer observer = {.done = completed, .gave_result = mv_cover};
 
 const mv_host_hooks mv_checker_hooks = {
-    .read_clock = mv_logical_clock,
+    .read_clock = mv_rank_time,
     .clock_offset = mv_clock_offset,
-    .sleep = mv_logical_sleep,
+    .sleep = mv_rank_sleep,
     .host_name = mv_node_name,
     .ended = ended,
     .fault = mv_verdict_on_own_fault,
@@ -420,6 +422,8 @@ static bool end_standstill(void) {
     if ((mv_schedule_is_followed() && (release_sender() || mv_resume_retries())) || let_scheduled_poll_miss() ||
         (mv_schedule_is_followed() && mv_memory_notice_stores()))
         return true;
+    if (mv_schedule_steers() && mv_choose_next())
+        return true;
     mv_schedule_give_up();
     return settle_inboxes() || mv_choose_next() || release_sender() || mv_resume_retries() || mv_leave_loose_wait() ||
            resume_loops() || mv_resume_finalized();
@@ -435,6 +439,8 @@ static mv_execution_end run_ranks(void) {
     mv_trace_begin(size);
     mv_known_matches_begin();
     mv_choices_begin();
+    mv_following_begin();
+    mv_recorder_begin();
     mv_traits_begin();
     mv_clocks_begin();
     mv_mappings_begin();

@@ -9,6 +9,7 @@
 #include "checker/inject/delays.h"
 #include "checker/inject/faults.h"
 #include "checker/inject/transfers.h"
+#include "checker/local/certificate.h"
 #include "checker/report/verdict.h"
 #include "checker/spin/first_poll.h"
 #include "checker/state.h"
@@ -56,6 +57,23 @@ static bool has_time(void) {
            mv_host_real_seconds(CLOCK_MONOTONIC) - mv_search->started < mv_search->unit.slice;
 }
 
+static bool has_other_orders(void) {
+    for (const mv_node *node = mv_search->at->nodes; node < mv_search->at->nodes + mv_search->at->depth; node++)
+        if (!node->is_injection && node->alternatives + node->backtracks > 1)
+            return true;
+    return false;
+}
+
+/* After the search's first execution. With a certificate, no other is left. */
+static bool is_certified(void) {
+    if (!mv_settings.certifies || mv_search->at->cancels || mv_search->at->revokes || !has_other_orders() ||
+        !mv_certify(mv_host_real_seconds(CLOCK_MONOTONIC) - mv_search->started))
+        return false;
+    mv_search->at->depth = mv_search->first_changed = 0;
+    mv_search->totals.fraction = 1;
+    return true;
+}
+
 static bool run_one(void) {
     bool is_random = mv_search->unit.first_sample >= 0;
     mv_strategy_begin(&mv_depth_first_strategy, 0); /* which forgets what the last execution did on the path */
@@ -92,7 +110,7 @@ static bool run_one(void) {
     mv_find_delays();
     mv_find_points_to_die();
     mv_search->totals.fraction = mv_path_fraction();
-    return has_time() && advance();
+    return !(depth == 0 && is_certified()) && !mv_search->stopped_by && has_time() && advance();
 }
 
 void mv_search_run(void) {

@@ -1,6 +1,8 @@
 #include "checker/machine/clocks.h"
 
+#include "base/hash.h"
 #include "checker/graph/records.h"
+#include "checker/local/attempt.h"
 #include "checker/machine/traits.h"
 #include "checker/spin/polls.h"
 #include "mpi_model/machine.h"
@@ -18,8 +20,9 @@ enum { WTIME = MV_CLOCK_KINDS, BYTES_LOOKED_AT = 128 };
 
 typedef struct rank_clocks {
     bool is_read;
-    int calls;         /* at the latest reading */
-    double then, gain; /* the logical time of that, and how far its pace has put it ahead */
+    int calls;             /* at the latest reading */
+    double then, gain;     /* the logical time of that, and how far its pace has put it ahead */
+    double counted, slept; /* under a certificate */
     double first[WTIME + 1], latest[WTIME + 1];
 } rank_clocks;
 
@@ -32,6 +35,41 @@ void mv_clocks_begin(void) {
     clocks = (typeof(clocks)){0};
 }
 
+static rank_clocks *clocks_of(int rank) {
+    if (!clocks.of_rank)
+        clocks.of_rank = MV_NEW_ARRAY(rank_clocks, mv_world.setup.size);
+    return &clocks.of_rank[rank];
+}
+
+/* Logical time depends on the order of events. So for a certificate a rank's clock counts only its own readings and
+ * sleeps, in steps whose sums are exact. */
+double mv_rank_time(void) {
+    if (!mv_attempt_is_quiet())
+        return mv_logical_clock();
+    if (!mv_the_attempt->is_recording && !mv_the_attempt->reads_clocks)
+        mv_attempt_fail("whether a rank reads a clock depends on the order", false);
+    mv_the_attempt->reads_clocks = true;
+    if (!mv_attempt_goes_on())
+        mv_host_halt();
+    rank_clocks *own = clocks_of(mv_self->id);
+    return (own->counted += 0x1p-20) + own->slept;
+}
+
+void mv_rank_sleep(double seconds) {
+    if (mv_attempt_is_quiet())
+        clocks_of(mv_self->id)->slept += seconds;
+    else
+        mv_logical_sleep(seconds);
+}
+
+uint64_t mv_clocks_hash(int rank) {
+    if (!clocks.of_rank || !mv_the_attempt->reads_clocks)
+        return 0;
+    const rank_clocks *own = &clocks.of_rank[rank];
+    const double state[] = {own->counted, own->slept, own->then, own->gain, own->calls != mv_run.threads[rank].calls};
+    return mv_hash_bytes(0, state, sizeof state);
+}
+
 static int from_the_back(int index, int count) {
     return mv_way_of(MV_CLOCKS) == MV_LAST_AHEAD ? index : count - 1 - index;
 }
@@ -41,9 +79,7 @@ static int from_the_back(int index, int count) {
 static rank_clocks *own_clocks(double now) {
     static const double gains[] = {0, 0.5, 0.25, 0.375};
     int size = mv_world.setup.size, calls = mv_run.threads[mv_self->id].calls;
-    if (!clocks.of_rank)
-        clocks.of_rank = MV_NEW_ARRAY(rank_clocks, size);
-    rank_clocks *own = &clocks.of_rank[mv_self->id];
+    rank_clocks *own = clocks_of(mv_self->id);
     if (own->is_read && own->calls != calls)
         own->gain +=
             (now - own->then) * gains[(size_t)(size - 1 - from_the_back(mv_self->id, size)) % MV_COUNT_OF(gains)];
@@ -60,7 +96,7 @@ static double show(rank_clocks *own, int kind, double reading) {
 
 /* Libraries count from a moment of each process's own, even on one node. */
 double mv_wtime(void) {
-    double now = mv_logical_clock();
+    double now = mv_rank_time();
     if (mv_way_of(MV_CLOCKS) == MV_CLOCKS_AGREE)
         return now;
     rank_clocks *own = own_clocks(now);

@@ -36,6 +36,12 @@ static struct {
     int ways[MV_TRAITS];
 } taken;
 
+static mv_machine *fixed;
+
+void mv_traits_fix(mv_machine *machine) {
+    fixed = machine;
+}
+
 void mv_traits_begin(void) {
     taken = (typeof(taken)){0};
 }
@@ -43,7 +49,9 @@ void mv_traits_begin(void) {
 static const mv_decision *decision_for(mv_trait trait) {
     pick *own = trait == MV_CLOCKS ? &taken.clocks : &taken.machine;
     int others = trait == MV_CLOCKS ? 1 : MV_PLACEMENTS - 1;
-    if (!own->is_made)
+    if (fixed)
+        own->decision = (mv_decision){fixed->picks[trait == MV_CLOCKS], MV_NO_NODE};
+    else if (!own->is_made)
         *own = (pick){true, mv_choose((mv_choice){MV_CHOICE_INJECTION, others, 2, mv_run.shape})};
     return &own->decision;
 }
@@ -84,11 +92,15 @@ int mv_way_of(mv_trait trait) {
 void mv_trait_matters(mv_trait trait, int ways) {
     if (mv_settings.replays || !is_open(trait))
         return;
+    if (fixed)
+        fixed->ways[trait == MV_CLOCKS] = MV_MAX(fixed->ways[trait == MV_CLOCKS], ways);
     mv_add_backtrack_points(decision_for(trait)->node, ways - 1);
     mv_search->totals.bounds |= MV_BOUND_MACHINES;
 }
 
 bool mv_trait_is_in_doubt(mv_trait trait, int ways) {
+    if (fixed)
+        return fixed->ways[trait == MV_CLOCKS] < ways;
     int node = mv_settings.replays || !is_open(trait) ? MV_NO_NODE : decision_for(trait)->node;
     return node != MV_NO_NODE && mv_search->at->nodes[node].backtracks < ways - 1;
 }

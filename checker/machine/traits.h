@@ -10,7 +10,14 @@
 
 #include <stdbool.h>
 
+/* A machine, and the way of its clocks, that are no choices of a strategy. Executions raise `ways`. */
+typedef struct mv_machine {
+    int picks[2], ways[2];
+} mv_machine;
+
 void mv_traits_begin(void);
+/* For all executions until the next call, which gives NULL. */
+void mv_traits_fix(mv_machine *machine);
 
 /* For the driver. */
 int mv_way_of(mv_trait trait);

@@ -3,6 +3,7 @@
 #include "audit/early_loads.h"
 #include "base/hash.h"
 #include "checker/addresses/apart.h"
+#include "checker/local/attempt.h"
 #include "checker/report/explain.h"
 #include "checker/schedule/writer.h"
 #include "checker/settings.h"
@@ -76,6 +77,11 @@ static void report(const mv_finding *finding, const mv_reach *reach, bool tentat
     if (!finding || mv_path_is_recalling())
         return;
     uint64_t identity = identity_of(finding);
+    if (mv_attempt_is_quiet()) {
+        if (mv_finding_is_error(finding) || !mv_search_has_noted(identity))
+            mv_attempt_fail("a rank may have a finding", true);
+        return;
+    }
     if (finding->is_sequel && !(mv_settings.replays && identity == mv_settings.sought))
         return;
     if (tentative && (mv_settings.replays || mv_search->unit.seen.suspicions == MOST_SUSPICIONS))

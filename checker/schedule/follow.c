@@ -10,6 +10,10 @@ static struct {
     int count;
 } known_ops;
 
+void mv_following_begin(void) {
+    known_ops = (typeof(known_ops)){0};
+}
+
 static mv_op_record *op_named(int rank, int number) {
     for (; known_ops.count < mv_run.ops.count; known_ops.count++) {
         mv_op_record *op = mv_run.ops.items[known_ops.count];

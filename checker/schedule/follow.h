@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+void mv_following_begin(void);
 /* At a standstill: carries out the first line that can be. False if none can. */
 bool mv_schedule_step(void);
 

@@ -8,8 +8,15 @@
 static struct {
     mv_map lines[MV_LINE_KINDS]; /* by rank and number; for those of which a rank has one, by rank */
     mv_list left;                /* the lines that a standstill has yet to carry out */
-    bool followed, given_up;
+    bool followed, steers, given_up;
 } schedule;
+
+void mv_schedule_add(mv_line *line) {
+    bool by_rank = line->kind == MV_LINE_POLLS || line->kind == MV_LINE_WHOLE || line->kind == MV_LINE_DIE;
+    mv_map_put(&schedule.lines[line->kind], mv_pair_key(line->rank, by_rank ? 0 : line->number), line);
+    if (line->kind < MV_LINE_WHOLE)
+        mv_list_append(&schedule.left, &line->in_order);
+}
 
 /* The launcher has checked the form of each line. */
 static void load_line(const char *text) {
@@ -20,16 +27,25 @@ static void load_line(const char *text) {
     loaded->number = (int)strtol(rest, &rest, 10);
     while (*rest)
         MV_PUSH(loaded->values, (int)strtol(rest, &rest, 10));
-    bool by_rank = loaded->kind == MV_LINE_POLLS || loaded->kind == MV_LINE_WHOLE || loaded->kind == MV_LINE_DIE;
-    mv_map_put(&schedule.lines[loaded->kind], mv_pair_key(loaded->rank, by_rank ? 0 : loaded->number), loaded);
-    if (loaded->kind < MV_LINE_WHOLE)
-        mv_list_append(&schedule.left, &loaded->in_order);
+    mv_schedule_add(loaded);
 }
 
 void mv_schedule_load(void) {
     for (mv_field field = {0}; mv_job_next("choice", &field);)
         load_line(field.value);
     schedule.followed = true;
+}
+
+void mv_schedule_begin_steering(void) {
+    schedule.followed = schedule.steers = true;
+}
+
+bool mv_schedule_steers(void) {
+    return schedule.steers && mv_schedule_is_followed();
+}
+
+void mv_schedule_drop(void) {
+    schedule = (typeof(schedule)){0};
 }
 
 const mv_line *mv_schedule_line(mv_line_kind kind, int rank, int number) {

@@ -15,6 +15,12 @@ typedef struct mv_line {
 
 /* Following the job's schedule. Without one, none of these has an opinion. */
 void mv_schedule_load(void);
+/* In its place, one that *steers* an execution: it has lines for one rank, and the strategy chooses for the others. It
+ * must be dropped before the execution's memory goes. */
+void mv_schedule_begin_steering(void);
+void mv_schedule_add(mv_line *line);
+bool mv_schedule_steers(void);
+void mv_schedule_drop(void);
 /* NULL if there is none. */
 const mv_line *mv_schedule_line(mv_line_kind kind, int rank, int number);
 /* Those that a standstill has yet to carry out. */

@@ -15,6 +15,7 @@
 MV_SAMPLING_STRATEGIES(MV_DECLARE_STRATEGY)
 /* Always branch 0, which is what a replay falls back on. */
 extern const mv_strategy mv_default_strategy;
+extern const mv_strategy mv_eager_strategy;
 
 extern const mv_strategy *mv_the_strategy;
 

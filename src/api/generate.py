@@ -196,7 +196,8 @@ def main(table: str, folder: str, *sources: str) -> None:
             f"enum {{ MV_MOST_SHOWN = {max(len(e.shown()) for e in entries)} }};\n"
             + "typedef enum mv_function {\n    MV_FN_NONE,\n    MV_FN_FLOCK,\n    MV_FN_FCNTL,\n"
             + "".join(f"    {e.constant},\n" for e in entries)
-            + "} mv_function;\n",
+            + "} mv_function;\n"
+            + f"enum {{ MV_FUNCTIONS = {3 + len(entries)} }};\n",
         ),
         "functions.c": '#include "mpi_model/origin.h"\nconst mv_signature_of_call mv_functions[] = {\n'
         + '    [MV_FN_FLOCK] = {"flock", .fragile = true},\n    [MV_FN_FCNTL] = {"fcntl", .fragile = true},\n'

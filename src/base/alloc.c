@@ -12,7 +12,7 @@
 
 enum { EXIT_NO_VERDICT = 3, IN_SMALL_PAGES = 4 << 20 };
 
-static mv_heap heap;
+static mv_heap heap, *in_use = &heap;
 
 void mv_die(const char *format, ...) {
     va_list arguments;
@@ -26,7 +26,7 @@ void mv_die(const char *format, ...) {
 }
 
 static void *alloc_with(void *(*allocate)(mv_heap *, size_t), size_t bytes) {
-    void *block = allocate(&heap, bytes);
+    void *block = allocate(in_use, bytes);
     if (!block && !heap.region.base) {
         size_t range = (size_t)1 << 40;
         void *base = mv_reserve(&range);
@@ -70,12 +70,22 @@ void *mv_grow(void *block, size_t bytes) {
 }
 
 void mv_free(void *block) {
-    if (block && !mv_heap_free(&heap, block))
+    if (block && !mv_heap_free(in_use, block))
         mv_die("its own memory is damaged; the program may have written through a stray pointer");
 }
 
 void mv_alloc_reset(void) {
     mv_heap_reset(&heap);
+}
+
+mv_heap *mv_alloc_use(mv_heap *other) {
+    mv_heap *before = in_use;
+    in_use = other ? other : &heap;
+    return before;
+}
+
+mv_region *mv_alloc_region(void) {
+    return &heap.region;
 }
 
 size_t mv_alloc_bytes(void) {

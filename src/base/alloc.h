@@ -18,6 +18,9 @@ char *mv_copy_text(const char *text);
 __attribute__((returns_nonnull)) void *mv_grow(void *block, size_t bytes);
 void mv_free(void *block);
 void mv_alloc_reset(void);
+/* From now on blocks come from and go to another heap; NULL is the execution's. Gives the one that was in use. */
+struct mv_heap *mv_alloc_use(struct mv_heap *other);
+struct mv_region *mv_alloc_region(void);
 /* The most that has been in use since then, and the most that can be. */
 size_t mv_alloc_bytes(void);
 size_t mv_alloc_room(void);

@@ -110,8 +110,11 @@ static void leave_wish(mv_plan *plan, void *argument) {
 static void take_seat(mv_plan *plan, void *argument) {
     construction *mine = argument;
     ledger *book = mv_plan_meeting(plan)->shared;
-    if (!book->seated)
-        (mine->wished.has_endpoints ? seat_endpoints : seat_everyone)(book, mv_plan_meeting(plan)->context);
+    const mv_context *parent = mv_plan_meeting(plan)->context;
+    if (!book->seated) {
+        mv_the_driver.pool(mv_plan_meeting(plan), book->members, (size_t)parent->member_count * sizeof *book->members);
+        (mine->wished.has_endpoints ? seat_endpoints : seat_everyone)(book, parent);
+    }
     book->seated = true;
     mine->given = book->members[mine->wished.member].given;
 }

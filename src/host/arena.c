@@ -123,6 +123,8 @@ void mv_arena_init(mv_arena *arena, void *base, size_t bytes) {
 
 void mv_arena_reset(mv_arena *arena) {
     idle_bytes = 0;
+    arena->nursery = NULL;
+    arena->filling.is_by_hand = false;
     if (mv_region_used(&arena->region) == 0)
         return;
     if (arena->filling.byte)
@@ -265,6 +267,10 @@ mv_arena *mv_arena_for(mv_arena *usual, size_t bytes, size_t alignment) {
 }
 
 static void add_freed(mv_arena *arena, header *head) {
+    if ((char *)head < arena->nursery) {
+        seal(head);
+        return;
+    }
     head->extent = (uintptr_t)arena->freed[head->size_class];
     seal(head);
     arena->freed[head->size_class] = head;
@@ -349,7 +355,7 @@ void mv_arena_free(mv_arena *arena, void *block, mv_caller caller) {
     *head = (header){caller.site, caller.copy, head->size_class, .state = FREED};
     if (arena->filling.byte)
         memset(head + 1, arena->filling.byte, MV_MIN(room_of(head), FILLED_WHEN_FREED));
-    if (idle_in(head) && idle_bytes + idle_in(head) > MOST_IDLE &&
+    if (idle_in(head) && idle_bytes + idle_in(head) > MOST_IDLE && !arena->nursery &&
         (!arena->filling.byte || mv_filling_is_far(&arena->filling, head)) && give_back(returnable(head)))
         head->state = RETURNED;
     if (idle_in(head))
@@ -364,7 +370,7 @@ void mv_arena_free(mv_arena *arena, void *block, mv_caller caller) {
 /* Only the last block of the region can. */
 static bool grow(mv_arena *arena, header *head, unsigned size_class) {
     size_t more = mv_size_class_bytes(size_class) - room_of(head);
-    if ((char *)next_after(head) != arena->region.top || !take(arena, more, false))
+    if ((char *)next_after(head) != arena->region.top || (char *)head < arena->nursery || !take(arena, more, false))
         return false;
     carved_bytes += more;
     head->size_class = (uint8_t)size_class;
@@ -417,6 +423,20 @@ size_t mv_arena_usable(const void *block) {
 
 static bool is_block(const mv_arena *arena, const header *head) {
     return (const char *)head < arena->region.top && is_sealed(head);
+}
+
+void mv_arena_begin_generation(mv_arena *arena) {
+    arena->nursery = arena->region.top;
+    arena->filling.is_by_hand = true;
+    memset((void *)arena->freed, 0, sizeof arena->freed);
+}
+
+/* The walk ends at damage, which the audit reports. */
+mv_range mv_arena_each_young(const mv_arena *arena, void (*visit)(mv_range block, bool is_used)) {
+    const header *head = (const header *)arena->nursery;
+    for (; is_block(arena, head); head = next_after(head))
+        visit((mv_range){(char *)(head + 1), head->state == USED ? head->extent : 0}, head->state == USED);
+    return (mv_range){arena->nursery, (size_t)((const char *)head - arena->nursery)};
 }
 
 mv_misuse mv_arena_audit(const mv_arena *arena) {

@@ -20,6 +20,7 @@ typedef struct mv_arena {
     bool is_suspect;    /* an allocation has failed over free memory that has changed */
     bool has_lent;      /* a block to a copy of another arena */
     bool is_changing;   /* so a signal handler would see damage where there is none */
+    char *nursery;      /* see mv_arena_begin_generation; or NULL */
     size_t blocks;      /* in use or not */
     size_t unswept;     /* bytes that have been freed since the last sweep, and not used again */
     struct mv_block_header *freed[MV_SIZE_CLASSES];
@@ -56,6 +57,12 @@ void mv_arena_drain(void *to, void *block, size_t bytes);
 size_t mv_arena_usable(const void *block);
 /* The last block that starts at or before the address, in an arena that is never swept. False if there is none. */
 bool mv_arena_block_at(mv_arena *arena, const void *address, mv_heap_block *block);
+
+/* Later blocks are *young*: they come from the top, and older ones are not used again. Nor do any pages go back to the
+ * system, or get mapped anew. That lasts until the reset. */
+void mv_arena_begin_generation(mv_arena *arena);
+/* In the order of their addresses. Gives the range that holds them. */
+mv_range mv_arena_each_young(const mv_arena *arena, void (*visit)(mv_range block, bool is_used));
 
 /* These go through all blocks. The first damage, if there is any: */
 mv_misuse mv_arena_audit(const mv_arena *arena);

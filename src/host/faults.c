@@ -1,4 +1,5 @@
 /* Fatal signals and failed assertions end one copy, with a trace of its calls. */
+#include "base/region.h"
 #include "base/unset_pattern.h"
 #include "host/aliases.h"
 #include "host/bindings.h"
@@ -6,6 +7,7 @@
 #include "host/interruption.h"
 #include "host/process.h"
 #include "host/signals.h"
+#include "host/snapshots.h"
 #include "host/stacks.h"
 #include "host/stepping/stepper.h"
 #include "host/watch.h"
@@ -77,6 +79,8 @@ static bool is_through_unset_pointer(const siginfo_t *info, const greg_t *regist
 }
 
 static void on_fatal_signal(int number, siginfo_t *info, void *context) {
+    if (number == SIGSEGV && mv_snapshots_take_fault(info->si_addr))
+        return;
     if (unwinding)
         _longjmp(*unwinding, 1);
     if (status_on_fault >= 0)
@@ -172,7 +176,7 @@ void mv_host_break(const char *reason) {
 }
 
 void mv_host_catch_faults(void) {
-    static char stack[256 << 10];
+    static _Alignas(MV_PAGE) char stack[256 << 10]; /* whole pages, which snapshots leave out */
     struct sigaction action = {.sa_sigaction = on_fatal_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER};
     sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
     for (size_t i = 0; i < MV_COUNT_OF(fatal_signals); i++)

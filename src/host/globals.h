@@ -14,5 +14,7 @@ mv_process *mv_globals_owner(void);
 /* For any copy but that one. */
 void mv_globals_install(mv_process *process);
 uint64_t mv_globals_hash(uint64_t hash);
+/* Only of those outside the program's images. */
+uint64_t mv_globals_hash_outside(uint64_t hash);
 
 #endif

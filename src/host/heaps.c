@@ -262,6 +262,12 @@ static void open_arena(mv_arena *arena) {
         arena->filling = mv_filling_of(&arena->region, index, own.count);
 }
 
+mv_arena *mv_heaps_arena_of(int copy) {
+    if (!arena_of_copy(copy)->region.base)
+        open_arena(arena_of_copy(copy));
+    return arena_of_copy(copy);
+}
+
 /* The child of a fork may start threads, which only the C library's allocator is ready for. */
 static void *allocate(size_t bytes, size_t alignment, bool zeroed, const void *site) {
     mv_watch_point();

@@ -113,6 +113,8 @@ size_t mv_host_stack_bytes(int id);
  * `stale` is NULL, or has the return addresses of finished calls as keys. Those linger in padding; they count
  * as unset. */
 uint64_t mv_host_fingerprint(const mv_map *stale);
+/* What the C and C++ runtimes keep for the copy whose memory is in place. */
+uint64_t mv_host_hash_runtimes(int id);
 /* Reads a real clock, such as CLOCK_MONOTONIC, even while a copy runs. */
 double mv_host_real_seconds(int clock);
 /* What is still in stdout's buffer at a switch is thrown away. */

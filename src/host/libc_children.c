@@ -132,6 +132,8 @@ static pid_t wait_for_own(int *status, int options, struct rusage *usage) {
 MV_EXPORT pid_t wait4(pid_t pid, int *status, int options, struct rusage *usage) {
     if (!mv_running)
         return MV_REAL(wait4)(pid, status, options, usage);
+    if (mv_before_file_call)
+        mv_before_file_call();
     mv_running->file_calls++;
     pid_t found =
         pid == -1 || pid == 0 ? wait_for_own(status, options, usage) : MV_REAL(wait4)(pid, status, options, usage);

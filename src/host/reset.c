@@ -45,6 +45,10 @@ void mv_spoil_reset(void) {
     checkpoint.spoilt |= mv_running != NULL;
 }
 
+bool mv_reset_is_spoilt(void) {
+    return checkpoint.spoilt;
+}
+
 /* Fills the gaps below the highest open descriptor, so that all that the program opens lie above it. */
 static int first_free_descriptor(void) {
     int highest = DESCRIPTORS_SEARCHED, filler = -1;

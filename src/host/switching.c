@@ -183,6 +183,15 @@ uint64_t mv_host_fingerprint(const mv_map *stale) {
     return mv_folded_hash(mv_effects_hash(mv_random_hash(hash)));
 }
 
+uint64_t mv_host_hash_runtimes(int id) {
+    mv_process *running = mv_running;
+    mv_running = &mv_copies.processes[id];
+    uint64_t hash = mv_hash_word((uintptr_t)mv_running->strtok_rest, (uint64_t)mv_running->exit_handlers.count);
+    hash = mv_random_hash(mv_signals_hash(mv_globals_hash_outside(hash)));
+    mv_running = running;
+    return hash;
+}
+
 static void flush_all_streams(void) {
     fflush(NULL);
     for (int id = 0; mv_copies.processes && !mv_is_child && !mv_file_watcher && id < mv_copies.count; id++) {

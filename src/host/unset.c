@@ -108,7 +108,7 @@ static void fill_lazily(mv_filling *filling, mv_range range, uint8_t byte) {
 }
 
 void mv_filling_set(mv_filling *filling, mv_range range, uint8_t byte) {
-    if (range.bytes < WORTH_MAPPING || !mv_filling_is_far(filling, range.start))
+    if (range.bytes < WORTH_MAPPING || filling->is_by_hand || !mv_filling_is_far(filling, range.start))
         memset(range.start, byte, range.bytes);
     else if (byte)
         fill_lazily(filling, range, byte);

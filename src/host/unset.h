@@ -24,7 +24,8 @@ size_t mv_unset_map(mv_range pages, uint8_t byte, int protection, size_t piece, 
  * mapped. */
 typedef struct mv_filling {
     uint8_t byte;
-    char *ready; /* the near part holds the pattern from the region's top up to here */
+    bool is_by_hand; /* in the far part too */
+    char *ready;     /* the near part holds the pattern from the region's top up to here */
     char *limit, *far;
     int mappings, most_mappings;
 } mv_filling;

@@ -67,6 +67,10 @@ static void ignore_meeting(struct mv_operation *operation, struct mv_meeting *me
     (void)operation, (void)meeting;
 }
 
+static void ignore_pool(const struct mv_meeting *meeting, void *pooled, size_t bytes) {
+    (void)meeting, (void)pooled, (void)bytes;
+}
+
 static void ignore_memory(void *start, size_t bytes) {
     (void)start, (void)bytes;
 }
@@ -84,6 +88,7 @@ void mv_driver_attach(const mv_driver *driver) {
     DEFAULT(withdrawn, ignore_inbox);
     DEFAULT(matched, ignore_message);
     DEFAULT(join, ignore_meeting);
+    DEFAULT(pool, ignore_pool);
     DEFAULT(cancelling, ignore_operation);
     DEFAULT(surely_done, trust_send);
     DEFAULT(follow_match, follow_nothing);

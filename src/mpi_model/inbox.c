@@ -199,6 +199,7 @@ void mv_receive_post(mv_receive *receive) {
     receive->asserted = mv_asserted_now(receive->inbox->assertions);
     if (receive->asserted.bits)
         MV_NOTIFY(asking, receive->inbox, receive->pattern.source, receive->pattern.tag, receive->operation.origin);
+    MV_NOTIFY(posted, receive);
     mv_the_driver.post(receive);
     if (receive->message)
         mv_receive_pair(receive, receive->message);

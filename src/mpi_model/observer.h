@@ -14,6 +14,7 @@ struct mv_inbox;
 struct mv_memory_argument;
 struct mv_meeting;
 struct mv_operation;
+struct mv_receive;
 struct mv_request;
 struct mv_target;
 struct mv_terms;
@@ -44,6 +45,8 @@ typedef struct mv_observer {
     void (*sent)(const struct mv_message *message);
     void (*departed)(struct mv_message *message);
     void (*matched)(const struct mv_message *message);
+    /* A receive is about to enter its inbox. */
+    void (*posted)(const struct mv_receive *receive);
     /* A receive or a probe starts, on a communicator that has hints. */
     void (*asking)(const struct mv_inbox *inbox, int source, int tag, const mv_origin *origin);
     /* An operation or a step of one is done; and again if it was abandoned, and would have been done now. */

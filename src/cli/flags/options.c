@@ -44,6 +44,8 @@ static const mv_flag flags[] = {
     {"wdir", "FOLDER", MV_FLAG_PATH, MV_RUN | MV_CHECK, FIELD(directory), "the program's working directory", 0},
     {"env", "NAME=VALUE", MV_FLAG_LIST, MV_RUN | MV_CHECK, FIELD(variables),
      "an environment variable for the next program only", 0},
+    {"no-certificate", NULL, MV_FLAG_SWITCH, MV_CHECK, FIELD(no_certificate),
+     "search whole executions only, and no rank alone", 0},
     {"keep-going", NULL, MV_FLAG_SWITCH, MV_CHECK, FIELD(keep_going), "go on after the first error", 0},
     {"outcomes", NULL, MV_FLAG_SWITCH, MV_CHECK, FIELD(outcomes), "tell whether the output depends on the schedule", 0},
     {"buffering", "any|zero|infinite", MV_FLAG_CHOICE, MV_CHECK, FIELD(buffering),

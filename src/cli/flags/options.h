@@ -35,7 +35,7 @@ typedef struct mv_options {
     /* check */
     const char *buffering, *schedules, *junit, *sarif, *label, *resume, *checkpoint;
     long workers, most_executions, seed, stack_kib, failed_transfers, failed_ranks;
-    bool keep_going, outcomes, distributed;
+    bool keep_going, no_certificate, outcomes, distributed;
     /* replay */
     const char *program;
     /* predict */

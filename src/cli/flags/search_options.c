@@ -15,5 +15,6 @@ mv_search_flags mv_search_flags_of(const mv_options *options) {
                              .failed_ranks = options->failed_ranks,
                              .most_executions = options->most_executions,
                              .keep_going = options->keep_going,
+                             .no_certificate = options->no_certificate,
                              .outcomes = options->outcomes};
 }

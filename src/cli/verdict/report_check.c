@@ -96,6 +96,7 @@ const char *mv_explanation_of_bound(const char *bound) {
         {"accesses", "a long computation was watched for races on windows only in part; --check-accesses sees it all"},
         {"machines", "the program can see its ranks' nodes, numbers or clocks, or a reduction's order, so a few of "
                      "each were tried"},
+        {"addresses", "states were taken for one that differ only in where their heap blocks lie"},
         {"timeout", "the time ran out; --timeout gives more"},
         {"max-executions", "--max-executions was reached"},
         {"interrupt", "the search was interrupted"},
@@ -159,6 +160,11 @@ void mv_print_verdict(FILE *out, const mv_exploration *result, guint ranks) {
         fprintf(out, " and %ld warning%s", warnings, plural(warnings));
     fprintf(out, " in %ld execution%s on %u rank%s\n", result->executions, plural(result->executions), ranks,
             plural(ranks));
+    if (result->states)
+        fprintf(out, "  the other orders are covered by %ld state%s of single ranks\n", result->states,
+                plural(result->states));
+    if (result->uncertified && mv_explanation_of_bound(result->stopped_by))
+        fprintf(out, "  the ranks could not be verified one by one: %s\n", result->uncertified);
     for (guint i = 0; i < bounds->len; i++)
         fprintf(out, "  bound %s: %s\n", (const char *)bounds->pdata[i], mv_explanation_of_bound(bounds->pdata[i]));
     if (!errors || result->exhausted) {
@@ -219,8 +225,8 @@ json_t *mv_json_verdict(const mv_exploration *result) {
     json_t *names = json_array();
     for (guint i = 0; i < bounds->len; i++)
         json_array_append_new(names, json_string(bounds->pdata[i]));
-    return json_pack("{ss sI so}", "verdict", verdicts[mv_verdict_of(result)], "executions",
-                     (json_int_t)result->executions, "bounds", names);
+    return json_pack("{ss sI sI so}", "verdict", verdicts[mv_verdict_of(result)], "executions",
+                     (json_int_t)result->executions, "states", (json_int_t)result->states, "bounds", names);
 }
 
 static json_t *injection_json(const mv_exploration *result, const mv_injection *injection) {

@@ -22,5 +22,7 @@ typedef struct mv_file_observer {
 extern const mv_file_observer *mv_file_watcher;
 /* Without it the observer hears of no use. */
 extern bool mv_watches_files;
+/* NULL, or hears that the running copy is about to use a file, stdin or a command. */
+extern void (*mv_before_file_call)(void);
 
 #endif

@@ -1,0 +1,46 @@
+/* What the parts of one attempt at a certificate share. It lies in a heap of its own, which neither the reset between
+ * executions nor a snapshot touches. */
+#ifndef MV_LOCAL_ATTEMPT_H
+#define MV_LOCAL_ATTEMPT_H
+
+#include "base/heap.h"
+#include "checker/local/facts.h"
+
+typedef struct mv_attempt {
+    mv_heap heap;
+    mv_facts facts;
+    double deadline;
+    size_t most_bytes;
+    bool is_quiet; /* findings are not reported, and clocks count their readings */
+    bool is_recording, reads_clocks;
+    unsigned bounds;
+    long states;
+    const char *failure; /* why there is no certificate, or NULL */
+    bool is_lead;        /* the execution that has shown it may go on to an error */
+} mv_attempt;
+
+/* NULL unless one is under way. */
+extern mv_attempt *mv_the_attempt;
+
+void mv_attempt_begin(double deadline, size_t most_bytes);
+void mv_attempt_end(void);
+static inline bool mv_attempt_is_quiet(void) {
+    return mv_the_attempt && mv_the_attempt->is_quiet;
+}
+
+/* The first reason counts. */
+void mv_attempt_fail(const char *why, bool is_lead);
+/* False, and a failure, once the time or the memory is used up. */
+bool mv_attempt_goes_on(void);
+/* Likewise if the certificate does not cover what the call does. */
+bool mv_attempt_covers(const mv_call *call);
+
+/* Until the end of the block, mv_alloc and its kin work on the attempt's heap. */
+#define MV_IN_ATTEMPTS_HEAP \
+    __attribute__((cleanup(mv_heap_put_back))) mv_heap *outer_heap = mv_alloc_use(&mv_the_attempt->heap)
+
+static inline void mv_heap_put_back(mv_heap **heap) {
+    mv_alloc_use(*heap);
+}
+
+#endif

@@ -1,0 +1,200 @@
+#include "checker/local/certificate.h"
+
+#include "base/hash.h"
+#include "checker/deadlock/ending.h"
+#include "checker/explore/choices.h"
+#include "checker/explore/execution.h"
+#include "checker/local/attempt.h"
+#include "checker/local/states.h"
+#include "checker/machine/traits.h"
+#include "checker/schedule/schedule.h"
+#include "checker/settings.h"
+#include "checker/state.h"
+#include "checker/strategy/strategies.h"
+#include "host/process.h"
+#include "host/reset.h"
+#include "runtime/limits.h"
+#include "runtime/reply.h"
+
+#include <string.h>
+#include <time.h>
+
+enum { USUAL_MOST_BYTES = 768 << 20, MOST_LEADS = 4, TRIES_OF_A_LEAD = 8 };
+/* The record is made under another clock, under which a program may never end. */
+#define SECONDS_TO_RECORD(first) (5 + 10 * (first))
+
+typedef struct lead {
+    int rank;
+    const mv_trail *trail;
+} lead;
+
+typedef struct proof {
+    double first_seconds;
+    mv_machine machine;
+    lead leads[MOST_LEADS];
+    int lead_count;
+} proof;
+
+static double now(void) {
+    return mv_host_real_seconds(CLOCK_MONOTONIC);
+}
+
+static bool start_afresh(void) {
+    if (!mv_the_attempt->failure && !mv_host_reset())
+        mv_attempt_fail("the program does what cannot be taken back", false);
+    return !mv_the_attempt->failure;
+}
+
+/* With one user of files, no order can make a race. */
+static bool shares_changed_files(void) {
+    int users = 0;
+    for (int rank = 0; rank < mv_world.setup.size; rank++)
+        users += mv_process_at(rank)->file_calls > 0;
+    return mv_search->must_watch_files && users > 1;
+}
+
+static void order_streams(const mv_facts *facts) {
+    for (const mv_map_slot *slot = facts->mailboxes.slots; slot < facts->mailboxes.slots + facts->mailboxes.capacity;
+         slot++) {
+        const mv_known_stream *streams = slot->value;
+        for (int sender = 0; streams && sender < facts->ranks; sender++)
+            for (int i = 0, most = 0; i < streams[sender].count; i++)
+                streams[sender].items[i]->most_taken = most = MV_MAX(most, streams[sender].items[i]->taken);
+    }
+}
+
+static void record(const proof *self) {
+    double deadline = mv_the_attempt->deadline;
+    mv_the_attempt->deadline = MV_MIN(deadline, now() + SECONDS_TO_RECORD(self->first_seconds));
+    mv_the_attempt->is_recording = true;
+    mv_strategy_begin(&mv_eager_strategy, 0);
+    bool is_whole = mv_execute(false) == MV_RAN_OUT && !mv_choices_starved();
+    for (int rank = 0; is_whole && rank < mv_world.setup.size; rank++)
+        is_whole = mv_run.threads[rank].ended && !mv_run.threads[rank].failed;
+    if (is_whole && !mv_the_attempt->failure)
+        mv_judge_ending();
+    if (!is_whole)
+        mv_attempt_fail("an execution does not end well", false);
+    if (shares_changed_files())
+        mv_attempt_fail("several ranks use files, and one changes them", false);
+    mv_the_attempt->is_recording = false;
+    mv_the_attempt->deadline = deadline;
+    order_streams(&mv_the_attempt->facts);
+}
+
+static void add_lead(proof *self, int rank, const mv_trail *trail) {
+    if (self->lead_count < MOST_LEADS)
+        self->leads[self->lead_count++] = (lead){rank, trail};
+}
+
+static mv_conditions *offers_to(int rank, uint64_t *hash) {
+    MV_IN_ATTEMPTS_HEAP;
+    mv_conditions *offers = mv_offers_to(&mv_the_attempt->facts, rank);
+    *hash = 1;
+    for (int i = 0; i < mv_the_attempt->facts.of[rank].count; i++)
+        *hash = mv_hash_bytes(*hash, offers[i].facts, (size_t)offers[i].count * sizeof(int));
+    return offers;
+}
+
+static void explore_until_offers_stay(proof *self, mv_rests *rests) {
+    int ranks = mv_settings.setup.size;
+    uint64_t explored_with[MV_MOST_CERTIFIED_RANKS] = {0};
+    for (int rank = 0, unchanged = 0; unchanged < ranks && !mv_the_attempt->failure; rank = (rank + 1) % ranks) {
+        uint64_t hash;
+        mv_conditions *offers = offers_to(rank, &hash);
+        unchanged++;
+        if (hash != explored_with[rank] && start_afresh()) {
+            explored_with[rank] = hash;
+            unchanged = 1;
+            rests[rank].count = 0;
+            const mv_trail *trail = mv_explore_rank(rank, offers, &rests[rank]);
+            if (mv_the_attempt->is_lead)
+                add_lead(self, rank, trail);
+        }
+        mv_heap_free(&mv_the_attempt->heap, offers);
+    }
+}
+
+static void rule_out_deadlocks(proof *self, mv_rests *rests) {
+    if (mv_the_attempt->failure ||
+        mv_rule_out_rests(&mv_the_attempt->facts, rests, mv_settings.buffering == MV_BUFFER_INFINITE))
+        return;
+    mv_attempt_fail("the ranks may deadlock", true);
+    for (int rank = 0; mv_the_attempt->is_lead && rank < mv_settings.setup.size; rank++)
+        if (rests[rank].count > 0)
+            add_lead(self, rank, rests[rank].items[rests[rank].count - 1]->state);
+}
+
+static void certify_on_machine(proof *self) {
+    mv_rests rests[MV_MOST_CERTIFIED_RANKS] = {0};
+    if (!start_afresh())
+        return;
+    record(self);
+    explore_until_offers_stay(self, rests);
+    rule_out_deadlocks(self, rests);
+    if (mv_the_attempt->failure)
+        return;
+    mv_heap_reset(&mv_the_attempt->heap);
+    mv_the_attempt->reads_clocks = false;
+}
+
+/* The other ranks take their default choices first, and then random ones. Only an execution with a finding counts. */
+static bool follow(lead next) {
+    for (int try = 0; try < TRIES_OF_A_LEAD && !mv_search->stopped_by && !mv_search->interrupted; try++) {
+        int findings = mv_search->unit.seen.count;
+        if (!mv_host_reset())
+            return false;
+        mv_strategy_begin(try == 0 ? &mv_eager_strategy : &mv_random_strategy, (uint64_t)try);
+        mv_trail_steer(next.trail, next.rank);
+        if (mv_execute(false) == MV_RAN_OUT && !mv_search->stopped_by)
+            mv_judge_ending();
+        mv_search->totals.executions += mv_search->unit.seen.count > findings;
+        bool has_arrived = !mv_schedule_was_given_up();
+        mv_schedule_drop();
+        if (has_arrived)
+            break;
+    }
+    return !mv_search->stopped_by;
+}
+
+/* A bound that the attempt has run into is none of the search's. */
+static void conclude(const proof *self, bool is_certified) {
+    const char *stopped_by = mv_search->stopped_by;
+    if (stopped_by && strcmp(stopped_by, "timeout") != 0 && strcmp(stopped_by, "interrupt") != 0) {
+        mv_search->stopped_by = NULL;
+        mv_search->lacks_memory = false;
+    }
+    mv_the_attempt->is_quiet = false;
+    if (is_certified) {
+        mv_search->totals.bounds |= mv_the_attempt->bounds;
+        mv_search->totals.executions += self->machine.ways[0] * self->machine.ways[1] - 1;
+        mv_reply("states", "%ld", mv_the_attempt->states);
+    } else {
+        mv_reply("uncertified", "%s", mv_the_attempt->failure);
+    }
+    mv_reply_send();
+}
+
+bool mv_certify(double seconds) {
+    proof self = {.first_seconds = seconds, .machine = {.ways = {1, 1}}};
+    size_t given = mv_limits_given_memory();
+    if (mv_settings.setup.size > MV_MOST_CERTIFIED_RANKS)
+        return false;
+    mv_attempt_begin((now() + mv_search->started + mv_search->unit.seconds_left) / 2,
+                     given ? given / 2 : USUAL_MOST_BYTES);
+    mv_traits_fix(&self.machine);
+    for (int *picks = self.machine.picks; picks[1] < self.machine.ways[1];) {
+        certify_on_machine(&self);
+        if (mv_the_attempt->failure)
+            break;
+        picks[0] = (picks[0] + 1) % self.machine.ways[0];
+        picks[1] += picks[0] == 0;
+    }
+    bool is_certified = !mv_the_attempt->failure;
+    conclude(&self, is_certified);
+    for (int i = 0; i < self.lead_count && follow(self.leads[i]); i++)
+        continue;
+    mv_traits_fix(NULL);
+    mv_attempt_end();
+    return is_certified;
+}

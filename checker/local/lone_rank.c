@@ -1,0 +1,311 @@
+#include "checker/local/lone_rank.h"
+
+#include "base/hash.h"
+#include "checker/graph/records.h"
+#include "checker/local/attempt.h"
+#include "host/fingerprint.h"
+#include "host/host.h"
+#include "mpi_model/elements.h"
+#include "mpi_model/inbox.h"
+#include "mpi_model/packing.h"
+
+#include <string.h>
+
+#define OTHER_FACTS "what a rank sends or takes depends on the order"
+
+mv_lone_rank mv_lone;
+
+/* Observers hear of these before the driver hears of their operation. */
+static struct {
+    mv_lone_op op;
+    uint64_t terms, meeting;
+} coming;
+
+void mv_lone_begin(int rank, const mv_conditions *offers) {
+    mv_lone = (mv_lone_rank){.id = rank, .offers = offers};
+    coming = (typeof(coming)){0};
+}
+
+void mv_lone_give_up(const char *why, bool is_lead) {
+    mv_attempt_fail(why, is_lead);
+    mv_host_halt();
+}
+
+static void require(bool holds) {
+    if (!holds)
+        mv_lone_give_up(OTHER_FACTS, true);
+}
+
+const mv_fact *mv_lone_fact(int fact) {
+    return &mv_the_attempt->facts.of[mv_lone.id].items[fact];
+}
+
+bool mv_lone_is_offered(int fact) {
+    return mv_conditions_hold(&mv_lone.offers[fact], &mv_lone.made);
+}
+
+static void add_to(mv_fact_set *set, int fact) {
+    if (!mv_fact_set_add(set, fact))
+        mv_lone_give_up("a rank has too many operations under way", false);
+}
+
+void mv_lone_note_answer(int fact) {
+    add_to(&mv_lone.answered, fact);
+}
+
+static void bring_about(int fact) {
+    add_to(&mv_lone.made, fact);
+    mv_fact_set_intersect(&mv_the_attempt->facts.of[mv_lone.id].items[fact].needs, &mv_lone.answered);
+}
+
+static mv_lone_op *new_op(mv_operation *operation, int fact) {
+    mv_lone_op *op = operation->note = mv_copy(&coming.op, sizeof coming.op);
+    coming.op = (mv_lone_op){0};
+    op->operation = operation;
+    op->number = mv_run.threads[mv_lone.id].ops++;
+    op->fact = fact;
+    mv_list_append(&mv_lone.ops, &op->link);
+    if (fact >= 0)
+        bring_about(fact);
+    return op;
+}
+
+/* The index of the first message for which `is_past` does not hold; it holds for all before that. */
+static int first_not(const mv_known_stream *stream, bool (*is_past)(const mv_known_message *)) {
+    int low = 0;
+    for (int high = stream->count; low < high;) {
+        int middle = (low + high) / 2;
+        if (is_past(stream->items[middle]))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static bool is_sent(const mv_known_message *message) {
+    return mv_fact_set_has(&mv_lone.made, message->sent);
+}
+
+static bool is_long_taken(const mv_known_message *message) {
+    return message->most_taken < mv_fact_set_next_gap(&mv_lone.made, 0);
+}
+
+static bool is_as_known(const mv_message *message, const mv_known_message *known) {
+    return message->envelope.tag == known->envelope.tag && message->mode == known->mode &&
+           message->bytes == known->payload.bytes && message->type->has_packed == known->has_packed &&
+           mv_signature_equal(mv_signature_of_message(message), known->signature) &&
+           memcmp(message->payload, known->payload.start, (size_t)message->bytes) == 0;
+}
+
+static void check_send(const mv_message *message) {
+    const mv_known_stream *streams = mv_known_streams(&mv_the_attempt->facts, message->inbox, false);
+    require(streams && message->inbox->lane == MV_LANE_USER && !message->inbox->assertions);
+    int next = first_not(&streams[mv_lone.id], is_sent);
+    require(next < streams[mv_lone.id].count && is_as_known(message, streams[mv_lone.id].items[next]));
+    int fact = new_op(message->send, streams[mv_lone.id].items[next]->sent)->fact;
+    if (mv_is_answered_at_once(mv_lone_fact(fact)))
+        mv_lone_note_answer(fact);
+}
+
+static void check_inner_send(const mv_message *message) {
+    mv_lone_op *collective = message->send->parent->note;
+    const mv_known_part *part = mv_lone_fact(collective->fact)->part;
+    require(collective->inner_sends < part->sent.count &&
+            part->sent.items[collective->inner_sends++] == mv_hash_of_inner_message(message));
+}
+
+/* The model is done with a send at once; only the driver holds the rank to MPI's rules. */
+void mv_lone_send(mv_message *message) {
+    (message->send->parent ? check_inner_send : check_send)(message);
+    message->cancelled = true;
+    mv_message_end_loan(message, true);
+    mv_message_deliver(message);
+    mv_message_release(message);
+    mv_message_arrive(message);
+}
+
+static mv_message *stand_in(const mv_receive *receive, const mv_known_message *known) {
+    mv_message *message = mv_message_new(receive->inbox, known->envelope, known->payload.bytes, true);
+    mv_message_lend(message, known->payload.start);
+    message->sender = &mv_world.ranks[known->sender];
+    message->origin = *receive->operation.origin;
+    message->delivered = message->taken = true;
+    message->type = receive->type;
+    if (message->type)
+        mv_object_retain(&message->type->object);
+    return message;
+}
+
+static void feed_collective(mv_receive *receive) {
+    mv_lone_op *collective = receive->operation.parent->note;
+    const mv_known_part *part = mv_lone_fact(collective->fact)->part;
+    int next = 0;
+    while (next < part->received.count &&
+           (collective->inner_receives[next] || part->received.items[next].envelope.source != receive->pattern.source))
+        next++;
+    require(next < part->received.count);
+    collective->inner_receives[next] = true;
+    receive->message = stand_in(receive, &part->received.items[next]);
+}
+
+const mv_known_message *mv_lone_next_message(const mv_known_stream *stream, int *next) {
+    for (*next = *next ? *next : first_not(stream, is_long_taken); *next < stream->count;) {
+        const mv_known_message *message = stream->items[(*next)++];
+        if (!mv_fact_set_has(&mv_lone.made, message->taken))
+            return message;
+    }
+    return NULL;
+}
+
+void mv_lone_take(mv_lone_op *op, const mv_known_message *message) {
+    const mv_receive *receive = op->operation->receive;
+    MPI_Count bytes = message->payload.bytes;
+    mv_signature signature;
+    if (bytes > receive->capacity || (bytes > 0 && !message->has_packed && !receive->type->has_packed &&
+                                      !(mv_signature_of_prefix(receive->type, bytes, &signature) &&
+                                        mv_signature_equal(signature, message->signature))))
+        mv_lone_give_up("a message may not fit its receive", true);
+    mv_lone.open_receives--;
+    bring_about(op->fact = message->taken);
+}
+
+static bool may_share(mv_envelope a, mv_envelope b) {
+    return (a.source == b.source || a.source == MPI_ANY_SOURCE || b.source == MPI_ANY_SOURCE) &&
+           (a.tag == b.tag || a.tag == MPI_ANY_TAG || b.tag == MPI_ANY_TAG);
+}
+
+/* A receive that names its source, and has no open rival, takes one certain message, whenever that is sent. */
+void mv_lone_post(mv_receive *receive) {
+    if (receive->operation.parent) {
+        feed_collective(receive);
+        return;
+    }
+    require(receive->inbox->lane == MV_LANE_USER && !receive->inbox->assertions);
+    mv_lone_op *op = new_op(&receive->operation, -1);
+    op->streams = mv_known_streams(&mv_the_attempt->facts, receive->inbox, false);
+    require(op->streams != NULL);
+    if (mv_lone.open_receives++ > 0)
+        MV_EACH_LONE_OP(rival)
+    if (rival != op && rival->fact < 0 && rival->streams == op->streams &&
+        may_share(mv_lone_pattern(rival), receive->pattern))
+        return;
+    if (receive->pattern.source == MPI_ANY_SOURCE)
+        return;
+    const mv_known_stream *stream = &op->streams[mv_group_process(receive->inbox->senders, receive->pattern.source)];
+    const mv_known_message *message;
+    for (int next = 0;
+         (message = mv_lone_next_message(stream, &next)) && !mv_pattern_fits(receive->pattern, message->envelope);)
+        continue;
+    require(message != NULL);
+    mv_lone_take(op, message);
+}
+
+void mv_lone_join(mv_operation *operation, mv_meeting *meeting) {
+    const mv_known_part *part = mv_known_part_of(&mv_the_attempt->facts, meeting, mv_lone.id, false);
+    require(part && part->terms == coming.terms);
+    new_op(operation, part->fact)->inner_receives = MV_NEW_ARRAY(bool, part->received.count);
+    coming.meeting = mv_name_of_meeting(meeting);
+}
+
+void mv_lone_pool(const mv_meeting *meeting, void *pooled, size_t bytes) {
+    mv_span known = mv_known_part_of(&mv_the_attempt->facts, meeting, mv_lone.id, false)->collective->pooled;
+    require((size_t)known.bytes == bytes);
+    memcpy(pooled, known.start, bytes);
+}
+
+void mv_lone_complete(mv_lone_op *op) {
+    mv_lone_note_answer(op->fact);
+    mv_lone.completions++;
+    if (op->operation->kind == MV_COLLECTIVE && op->operation->error)
+        mv_lone_give_up("a collective fails", true);
+    if (op->operation->kind != MV_RECEIVING)
+        return;
+    mv_receive *receive = op->operation->receive;
+    mv_inbox_withdraw_receive(receive->inbox, receive);
+    mv_receive_pair(receive, stand_in(receive, mv_lone_fact(op->fact)->message));
+}
+
+static uint64_t hash_type(uint64_t hash, const mv_datatype *type) {
+    if (type->name)
+        return mv_hash_word(hash, (uintptr_t)type);
+    const MPI_Count words[] = {type->lb,     type->ub,        type->repeat,
+                               type->stride, type->committed, type->recipe ? type->recipe->combiner : 0};
+    hash = mv_hash_bytes(hash, words, sizeof words);
+    for (const mv_block *block = type->blocks; block < type->blocks + type->block_count; block++)
+        hash = hash_type(mv_hash_word(mv_hash_word(hash, (uint64_t)block->length), (uint64_t)block->displacement),
+                         block->type);
+    return hash;
+}
+
+static void hash_run(void *hash, char *start, size_t length) {
+    *(uint64_t *)hash = mv_hash_bytes(*(uint64_t *)hash, start, length);
+}
+
+/* The audit hides what a receive buffer has held, and brings back what the message does not cover. */
+static void note_buffer(mv_request *request, const mv_data *data, bool written) {
+    coming.op.shape = hash_type(mv_hash_word(coming.op.shape, 2 * (uint64_t)data->count + written), data->type);
+    if (written && request->form != MV_BLOCKING)
+        mv_each_run(data, mv_data_bytes(data), hash_run, &coming.op.shape);
+    MV_PUSH(coming.op.addresses, data->address);
+}
+
+static void forget_op(mv_request *request, const mv_call *call) {
+    mv_lone_op *op = request->operation->note;
+    (void)call;
+    if (!op)
+        return;
+    request->operation->note = NULL;
+    mv_list_remove(&mv_lone.ops, &op->link);
+    mv_free((void *)op->addresses.items);
+    mv_free(op->inner_receives);
+    mv_free(op);
+}
+
+static void refuse_freeing(mv_request *request) {
+    if (request->active)
+        mv_lone_give_up("the program frees an active request", false);
+}
+
+static void note_terms(const mv_terms *terms, mv_meeting *meeting) {
+    (void)meeting;
+    coming.terms = mv_hash_of_terms(terms);
+}
+
+static void name(const mv_comm *comm) {
+    mv_name_communicator(comm, coming.meeting);
+}
+
+const mv_observer mv_lone_observer = {.buffer_taken = note_buffer,
+                                      .buffers_returned = forget_op,
+                                      .freeing = refuse_freeing,
+                                      .collective_entered = note_terms,
+                                      .comm_made = name};
+
+static uint64_t hash_object(const mv_object *object) {
+    uint64_t hash = mv_hash_word(object->origin.function, (uint32_t)object->handle);
+    const mv_request *request = (const mv_request *)object;
+    if (mv_handle_kind(object->handle) == MV_KIND_DATATYPE)
+        return hash_type(hash, (const mv_datatype *)object);
+    if (mv_handle_kind(object->handle) == MV_KIND_REQUEST)
+        return mv_hash_word(hash, request->active + 2U * request->reported);
+    return hash;
+}
+
+void mv_lone_add_to_fingerprint(void) {
+    const mv_handles *handles = &mv_world.ranks[mv_lone.id].handles;
+    uint64_t objects = 0;
+    for (uint32_t slot = 0; slot < handles->capacity; slot++)
+        objects += handles->slots[slot] ? hash_object(handles->slots[slot]) : 0;
+    mv_fingerprint_add(objects);
+    mv_fingerprint_add(mv_fact_set_hash(mv_fact_set_hash(0, &mv_lone.made), &mv_lone.answered));
+    MV_EACH_LONE_OP(op) {
+        const mv_request *request = MV_CONTAINER(op->operation->origin, mv_request, object.origin);
+        mv_fingerprint_add(mv_pair_key(request->object.handle, op->fact));
+        mv_fingerprint_add(op->fact >= 0
+                               ? op->shape
+                               : mv_hash_word(op->shape ^ (uintptr_t)op->streams, mv_pattern_key(mv_lone_pattern(op))));
+        for (int i = 0; i < op->addresses.count; i++)
+            mv_fingerprint_add_address(op->addresses.items[i]);
+    }
+}

@@ -1,0 +1,62 @@
+/* What a rank that runs alone has done, and has under way. It sends to nobody: each fact is held against the record,
+ * from which its messages come too. All of this is part of a snapshot. */
+#ifndef MV_LOCAL_LONE_RANK_H
+#define MV_LOCAL_LONE_RANK_H
+
+#include "checker/local/offers.h"
+#include "mpi_model/observer.h"
+
+/* A send, a receive or a collective, until the program has seen it complete. */
+typedef struct mv_lone_op {
+    mv_link link;
+    mv_operation *operation;
+    int number;               /* as in a schedule */
+    int fact;                 /* -1 in a receive that is *open*: which message it takes is yet to be chosen */
+    mv_known_stream *streams; /* of a receive; NULL if nobody sends there */
+    uint64_t shape;           /* a hash of its buffers, but for their addresses */
+    MV_ARRAY(const void *) addresses;
+    int inner_sends;
+    bool *inner_receives; /* which of a collective's it has had */
+} mv_lone_op;
+
+typedef struct mv_lone_rank {
+    int id;
+    const mv_conditions *offers;
+    mv_fact_set made, answered;
+    long completions;
+    mv_list ops;
+    int open_receives;
+} mv_lone_rank;
+
+extern mv_lone_rank mv_lone;
+extern const mv_observer mv_lone_observer;
+
+void mv_lone_begin(int rank, const mv_conditions *offers);
+/* Fails the attempt, and halts the rank. */
+_Noreturn void mv_lone_give_up(const char *why, bool is_lead);
+
+/* For the driver. */
+void mv_lone_send(mv_message *message);
+void mv_lone_post(mv_receive *receive);
+void mv_lone_join(mv_operation *operation, mv_meeting *meeting);
+void mv_lone_pool(const mv_meeting *meeting, void *pooled, size_t bytes);
+
+const mv_fact *mv_lone_fact(int fact);
+/* Whether the others can have answered it by now. */
+bool mv_lone_is_offered(int fact);
+void mv_lone_note_answer(int fact);
+/* The first message in the stream, from the index `*next` on, that no receive takes yet; or NULL. Start with 0. */
+const mv_known_message *mv_lone_next_message(const mv_known_stream *stream, int *next);
+void mv_lone_take(mv_lone_op *receive, const mv_known_message *message);
+/* Makes it done in the model. */
+void mv_lone_complete(mv_lone_op *op);
+/* Adds what the model keeps of the rank to the fingerprint that is being made. */
+void mv_lone_add_to_fingerprint(void);
+
+#define MV_EACH_LONE_OP(op) for (mv_lone_op *op = (mv_lone_op *)mv_lone.ops.first; op; op = (mv_lone_op *)op->link.next)
+
+static inline mv_envelope mv_lone_pattern(const mv_lone_op *receive) {
+    return receive->operation->receive->pattern;
+}
+
+#endif

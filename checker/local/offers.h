@@ -1,0 +1,20 @@
+/* What the other ranks can offer one rank: for the answer to each of its facts, which of its own facts must come first.
+ * That follows from the `needs` of theirs, and errs only by offering too much. */
+#ifndef MV_LOCAL_OFFERS_H
+#define MV_LOCAL_OFFERS_H
+
+#include "checker/local/facts.h"
+
+enum { MV_MOST_CONDITIONS = 15 };
+
+/* Only the latest are kept. A rank that has brought those about has nearly always brought about the rest. */
+typedef struct mv_conditions {
+    int count;
+    int facts[MV_MOST_CONDITIONS]; /* descending */
+} mv_conditions;
+
+/* One for each of the rank's facts, from mv_alloc. */
+mv_conditions *mv_offers_to(const mv_facts *facts, int rank);
+bool mv_conditions_hold(const mv_conditions *conditions, const mv_fact_set *made);
+
+#endif

@@ -1,0 +1,12 @@
+/* Records the facts of a whole execution for the attempt. */
+#ifndef MV_LOCAL_RECORDER_H
+#define MV_LOCAL_RECORDER_H
+
+#include "mpi_model/meeting.h"
+
+/* In each execution, once its world is there. */
+void mv_recorder_begin(void);
+/* For the driver. */
+void mv_record_pool(const mv_meeting *meeting, void *pooled, size_t bytes);
+
+#endif

@@ -1,0 +1,296 @@
+#include "checker/local/solo.h"
+
+#include "audit/rules.h"
+#include "base/hash.h"
+#include "checker/local/attempt.h"
+#include "checker/local/moves.h"
+#include "checker/machine/clocks.h"
+#include "checker/machine/traits.h"
+#include "checker/report/coverage.h"
+#include "checker/report/output.h"
+#include "checker/report/verdict.h"
+#include "checker/settings.h"
+#include "checker/worker/limits.h"
+#include "coll/choice.h"
+#include "host/files/files.h"
+#include "host/mappings.h"
+#include "host/process.h"
+#include "host/snapshots.h"
+#include "host/spinning.h"
+#include "mpi_model/creation.h"
+#include "mpi_model/machine.h"
+#include "mpi_model/packing.h"
+#include "runtime/ranks.h"
+
+#include <string.h>
+
+enum { CALLS_BETWEEN_LOOKS = 256 };
+
+/* Outside of the snapshots. */
+typedef struct lasting {
+    mv_rests *rests;
+    mv_map known_rests;
+    const mv_host_hooks *usual_hooks;
+    const mv_file_observer *usual_file_observer;
+} lasting;
+
+static struct {
+    lasting *lasting;
+    int move;
+    bool is_alone, is_stopped;
+    mv_stop stop;
+    const mv_wait *wait;
+    const mv_trail *trail;
+    long calls;
+    int ops_before_call;
+    uint64_t history; /* of the calls whose effects on the model are in no other part of the fingerprint */
+} solo;
+
+static mv_thread *own_thread(void) {
+    return &mv_run.threads[mv_lone.id];
+}
+
+const mv_trail *mv_solo_trail(void) {
+    return mv_trail_extend(solo.trail, MV_LINE_POLLS, &own_thread()->calls, 1);
+}
+
+void mv_solo_add_rest(const mv_fact_set *made, const int *exits, int length) {
+    for (int i = 0; i < length; i++)
+        if (exits[i] == MV_END_OF_EXIT && (i == 0 || exits[i - 1] == MV_END_OF_EXIT))
+            return;
+    MV_IN_ATTEMPTS_HEAP;
+    uint64_t key = mv_hash_bytes(mv_fact_set_hash(0, made), exits, (size_t)length * sizeof *exits);
+    if (mv_map_get(&solo.lasting->known_rests, key))
+        return;
+    mv_rest *rest = mv_alloc(sizeof *rest + (size_t)length * sizeof *exits);
+    *rest = (mv_rest){*made, mv_solo_trail(), length};
+    for (int i = 0; i < length; i++)
+        rest->exits[i] = exits[i];
+    mv_map_put(&solo.lasting->known_rests, key, rest);
+    MV_PUSH(*solo.lasting->rests, rest);
+}
+
+static mv_fingerprint fingerprint_in(const mv_call *call) {
+    mv_fingerprint_begin(mv_lone.id);
+    mv_fingerprint_add(mv_hash_word(call->addresses, call->origin.function));
+    for (int i = 0; i < mv_functions[call->origin.function].argument_count; i++)
+        mv_fingerprint_add((uint64_t)call->origin.arguments[i]);
+    mv_fingerprint_add(solo.history);
+    mv_fingerprint_add(mv_clocks_hash(mv_lone.id));
+    mv_lone_add_to_fingerprint();
+    return mv_fingerprint_end();
+}
+
+/* A flag and the index of an MPI_Waitany are written whatever happens, so their old values do not count. */
+mv_fingerprint mv_solo_fingerprint(void) {
+    int *outputs[2] = {NULL}, kept[2] = {0};
+    for (int i = 0; solo.wait && i < (solo.wait->rule == MV_ONE ? 2 : 1); i++) {
+        outputs[i] = solo.wait->outputs[i].start;
+        kept[i] = outputs[i] ? *outputs[i] : 0;
+        if (outputs[i])
+            *outputs[i] = 0;
+    }
+    mv_fingerprint print = fingerprint_in(mv_world.ranks[mv_lone.id].call);
+    for (int i = 1; i >= 0; i--)
+        if (outputs[i])
+            *outputs[i] = kept[i];
+    return print;
+}
+
+static int stop_at(mv_stop stop, const mv_wait *wait) {
+    if (mv_self->call->outer || mv_host_is_visiting() || !mv_snapshots_can_hold_stack(mv_lone.id))
+        mv_lone_give_up("a rank has a choice in a callback, or on a stack of its own", false);
+    stop.progress = mv_fact_set_size(&mv_lone.made) + mv_fact_set_size(&mv_lone.answered) + mv_lone.completions;
+    stop.clock = mv_clocks_hash(mv_lone.id);
+    solo.stop = stop;
+    solo.wait = wait;
+    solo.is_stopped = true;
+    mv_host_yield();
+    return solo.move;
+}
+
+static uint64_t place_of(const mv_wait *wait) {
+    uint64_t place = mv_hash_word(mv_hash_word((uintptr_t)mv_self->call->origin.site, (uintptr_t)wait->inbox),
+                                  mv_pattern_key(wait->pattern));
+    for (int i = 0; i < wait->count; i++)
+        place = mv_hash_word(place, (uintptr_t)wait->operations[i]);
+    return place;
+}
+
+static bool is_meeting_point(const mv_wait *wait) {
+    return !solo.is_alone && !mv_self->call->outer && wait->count == 1 && wait->operations[0]->kind == MV_COLLECTIVE;
+}
+
+static bool await(mv_wait *wait) {
+    mv_moves moves = {.wait = wait, .call = own_thread()->calls++};
+    mv_move_result result = MV_STAYS;
+    while (result == MV_STAYS) {
+        mv_moves_list(&moves);
+        if (!wait->may_miss)
+            mv_solo_add_rest(&moves.made_at_rest, moves.exits.items, moves.exits.count);
+        int move = 0;
+        if (moves.count != 1 || wait->may_miss || is_meeting_point(wait))
+            move = stop_at((mv_stop){moves.count, wait->may_miss, .place = place_of(wait),
+                                     .made_at_rest = &moves.made_at_rest, .exits = moves.exits.items,
+                                     .exit_length = moves.exits.count},
+                           wait);
+        result = mv_moves_make(&moves, move, &solo.trail);
+    }
+    mv_moves_free(&moves);
+    return result == MV_SUCCEEDS;
+}
+
+static void finalizing(void) {
+    if (!solo.is_alone)
+        stop_at((mv_stop){.moves = 1}, NULL);
+}
+
+static void begin_call(void) {
+    solo.ops_before_call = own_thread()->ops;
+    if (!mv_attempt_covers(mv_self->call) || (++solo.calls % CALLS_BETWEEN_LOOKS == 0 && !mv_attempt_goes_on()))
+        mv_host_halt();
+}
+
+/* Of those that start no operation, these change only requests, datatypes and the program's memory. */
+static bool leaves_no_trace(const char *name) {
+    static const char *const starts[] = {"MPI_Wait",         "MPI_Test",  "MPI_Iprobe", "MPI_Probe",
+                                         "MPI_Request_",     "MPI_Start", "MPI_Pack",   "MPI_Unpack",
+                                         "MPI_Reduce_local", "MPI_Type_", "MPI_Send",   "MPI_Recv",
+                                         "MPI_Isend",        "MPI_Irecv", "MPI_Ssend",  "MPI_Issend"};
+    for (size_t i = 0; i < MV_COUNT_OF(starts); i++)
+        if (strncmp(name, starts[i], strlen(starts[i])) == 0)
+            return !strstr(name, "_init") && !strstr(name, "_attr") && !strstr(name, "_name") &&
+                   !strstr(name, "_keyval");
+    return false;
+}
+
+/* What such a call has done follows from the state that it has left. */
+static void note_call(const mv_call *call) {
+    if (call->error || call->cause)
+        mv_lone_give_up("a call fails", true);
+    if (own_thread()->ops == solo.ops_before_call && mv_snapshots_have_base() &&
+        !leaves_no_trace(mv_origin_name(&call->origin)))
+        solo.history = mv_snapshots_can_hold_stack(mv_lone.id) ? fingerprint_in(call).low : (uintptr_t)mv_solo_trail();
+}
+
+/* The layer is in no snapshot. */
+static void before_file_call(void) {
+    if (!solo.is_alone)
+        mv_lone_give_up("a rank uses a file in states that differ", false);
+    mv_snapshots_end();
+}
+
+static void ended(int id, const mv_ending *ending) {
+    mv_verdict_on_ending(&mv_world.ranks[id], ending);
+    if (ending->fate != MV_EXITED || mv_fact_set_size(&mv_lone.made) < mv_the_attempt->facts.of[id].count)
+        mv_attempt_fail("what a rank sends or takes depends on the order", true);
+}
+
+static bool take_freedom(mv_freedom freedom) {
+    return freedom != MV_USE_OTHER_PENDING_CLASS;
+}
+
+static void ignore_rank(mv_rank *rank) {
+    (void)rank;
+}
+
+static const mv_driver driver = {
+    .collectives = &mv_direct_algorithms,
+    .has_logical_clock = true,
+    .choose = take_freedom,
+    .way_of = mv_way_of,
+    .trait_matters = mv_trait_matters,
+    .trait_is_in_doubt = mv_trait_is_in_doubt,
+    .send = mv_lone_send,
+    .post = mv_lone_post,
+    .join = mv_lone_join,
+    .pool = mv_lone_pool,
+    .await = await,
+    .wake = ignore_rank,
+    .visit = mv_rank_visit,
+    .begin_call = begin_call,
+    .finalizing = finalizing,
+    .read_clock = mv_wtime,
+    .report = mv_verdict_report,
+    .halt = mv_host_halt,
+};
+
+static void ignore_input(mv_dependence dependence, const char *path) {
+    (void)dependence, (void)path;
+}
+
+static void ignore_change(void) {
+}
+
+static void refuse_retries(long failures) {
+    enum { MOST_FAILURES = 1 << 16 };
+    if (failures > MOST_FAILURES)
+        mv_lone_give_up("a rank waits for a file", false);
+}
+
+static void do_not_wait(bool is_endless) {
+    if (is_endless)
+        mv_lone_give_up("a rank spins", true);
+}
+
+void mv_solo_begin(int rank, const mv_conditions *offers, mv_rests *rests) {
+    static const mv_observer observer = {.call_ended = note_call, .gave_result = mv_cover};
+    static const mv_file_observer file_observer = {
+        .input = ignore_input, .changing = ignore_change, .retrying = refuse_retries};
+    static const mv_host_hooks hooks = {.read_clock = mv_rank_time,
+                                        .clock_offset = mv_clock_offset,
+                                        .sleep = mv_rank_sleep,
+                                        .host_name = mv_node_name,
+                                        .ended = ended,
+                                        .fault = mv_verdict_on_own_fault};
+    int size = mv_settings.setup.size;
+    solo = (typeof(solo)){.lasting = mv_heap_alloc_zeroed(&mv_the_attempt->heap, sizeof(lasting))};
+    *solo.lasting = (lasting){rests, .usual_hooks = mv_hooks, .usual_file_observer = mv_file_watcher};
+    mv_hooks = &hooks;
+    mv_file_watcher = &file_observer;
+    mv_before_file_call = before_file_call;
+    mv_filter_of_addresses = NULL;
+    mv_files_begin(false, false);
+    mv_world_create(&mv_settings.setup, &driver, &mv_no_costs);
+    mv_observe(&mv_lone_observer);
+    mv_observe(&observer);
+    mv_audit_begin(MV_STRICT);
+    mv_host_spawn();
+    mv_trace_begin(size);
+    mv_traits_begin();
+    mv_clocks_begin();
+    mv_mappings_begin();
+    mv_spinning_watch(do_not_wait);
+    mv_output_begin(size);
+    mv_watch_execution();
+    mv_lone_begin(rank, offers);
+}
+
+void mv_solo_end(void) {
+    mv_snapshots_end();
+    mv_files_end(false);
+    mv_before_file_call = NULL;
+    mv_hooks = solo.lasting->usual_hooks;
+    mv_file_watcher = solo.lasting->usual_file_observer;
+    mv_is_switching = false;
+    MV_IN_ATTEMPTS_HEAP;
+    mv_map_clear(&solo.lasting->known_rests);
+}
+
+/* In between, the watch must not look at the model, which may be half restored. */
+const mv_stop *mv_solo_run(int move, bool is_alone) {
+    mv_heap *outer = mv_alloc_use(NULL);
+    solo.move = move;
+    solo.is_alone = is_alone;
+    solo.is_stopped = mv_is_switching = false;
+    mv_rank_resume(&mv_world.ranks[mv_lone.id]);
+    mv_is_switching = true;
+    mv_alloc_use(outer);
+    if (!mv_snapshots_are_sound(mv_lone.id))
+        mv_attempt_fail("a rank changes too much memory, sets a timer, or does what cannot be taken back", false);
+    return solo.is_stopped && !mv_the_attempt->failure ? &solo.stop : NULL;
+}
+
+const mv_stop *mv_solo_stop(void) {
+    return &solo.stop;
+}

@@ -1,0 +1,220 @@
+#include "checker/local/states.h"
+
+#include "base/hash.h"
+#include "checker/local/attempt.h"
+#include "checker/local/counters.h"
+#include "host/snapshots.h"
+#include "wire/unit.h"
+
+enum {
+    /* A loop that keeps changing its state may succeed in each of its first rounds, and then in each power of 2. */
+    EVERY_ROUND = 8,
+    USUAL_ROUNDS = 64,
+    /* The first few such loops of a rank get this many. */
+    MOST_ROUNDS = 1024,
+    LONG_LOOPS = 16,
+    STATES_FOR_A_BASE = 32,
+};
+
+typedef MV_ARRAY(int) exit_list;
+
+typedef struct state {
+    uint64_t high, layout;
+    mv_snapshot *snapshot; /* until it has been left */
+    int moves;
+    bool polls;
+    long progress;
+    uint64_t place;
+    struct state *missed_from, *after_miss; /* within one level of progress */
+    mv_fact_set *made_at_rest;              /* of a poll */
+    exit_list exits;
+} state;
+
+typedef struct search {
+    int rank, long_loops;
+    MV_ARRAY(state *) frontier; /* a binary heap, by progress */
+    MV_ARRAY(state *) all;      /* since the base */
+    mv_map by_print;
+    mv_counters counters;
+} search;
+
+static void push(search *self, state *added) {
+    MV_PUSH(self->frontier, added);
+    state **heap = self->frontier.items;
+    for (int at = self->frontier.count - 1; at > 0 && heap[(at - 1) / 2]->progress > added->progress;
+         at = (at - 1) / 2) {
+        heap[at] = heap[(at - 1) / 2];
+        heap[(at - 1) / 2] = added;
+    }
+}
+
+static state *pop(search *self) {
+    state **heap = self->frontier.items, *first = heap[0], *last = heap[--self->frontier.count];
+    int at = 0;
+    for (int child; (child = 2 * at + 1) < self->frontier.count; at = child) {
+        child += child + 1 < self->frontier.count && heap[child + 1]->progress < heap[child]->progress;
+        if (heap[child]->progress >= last->progress)
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = last;
+    return first;
+}
+
+static void forget_states(search *self) {
+    while (self->all.count > 0) {
+        state *old = self->all.items[--self->all.count];
+        mv_free(old->snapshot);
+        mv_free(old->made_at_rest);
+        mv_free(old->exits.items);
+        mv_free(old);
+    }
+    mv_map_clear(&self->by_print);
+}
+
+static void add_exits(exit_list *list, const int *exits, int length) {
+    for (int i = 0; i < length; i++)
+        MV_PUSH(*list, exits[i]);
+}
+
+/* The state that the rank has stopped in. Only along a loop's misses do the counters count. */
+static state *find_or_add(search *self, const mv_stop *stop, state *missed_from) {
+    if (!mv_snapshots_have_base()) {
+        forget_states(self);
+        mv_snapshots_begin(self->rank);
+    }
+    uint64_t counts = mv_counters_hide(&self->counters);
+    mv_fingerprint print = mv_solo_fingerprint();
+    mv_counters_show(&self->counters);
+    uint64_t rough = mv_hash_word(print.low, (uint64_t)self->counters.count), exact = mv_hash_word(rough, counts);
+    state *found = mv_map_get(&self->by_print, missed_from ? exact : rough);
+    if (found && found->high == print.high) {
+        mv_the_attempt->bounds |= found->layout != print.layout ? MV_BOUND_ADDRESSES : 0;
+        return found;
+    }
+    found = MV_NEW(state);
+    *found = (state){print.high,  print.layout,   mv_snapshot_take(), stop->moves,
+                     stop->polls, stop->progress, stop->place,        .missed_from = missed_from};
+    if (stop->polls) {
+        found->made_at_rest = mv_copy(stop->made_at_rest, sizeof(mv_fact_set));
+        add_exits(&found->exits, stop->exits, stop->exit_length);
+    }
+    mv_map_put(&self->by_print, exact, found);
+    if (!missed_from)
+        mv_map_put(&self->by_print, rough, found);
+    MV_PUSH(self->all, found);
+    push(self, found);
+    mv_the_attempt->states++;
+    return found;
+}
+
+/* Misses that come round to where they began are a rest, which any of their polls may end. */
+static void note_if_cycle(const search *self, const state *last) {
+    const state *each = last->after_miss;
+    for (int steps = 0; each && each != last && steps < self->all.count; steps++)
+        each = each->after_miss;
+    if (each != last)
+        return;
+    exit_list exits = {0};
+    do {
+        add_exits(&exits, each->exits.items, each->exits.count);
+        each = each->after_miss;
+    } while (each != last);
+    mv_solo_add_rest(last->made_at_rest, exits.items, exits.count);
+    mv_free(exits.items);
+}
+
+static int rounds_before(const state *last, uint64_t place) {
+    int rounds = 0;
+    for (; last; last = last->missed_from)
+        rounds += last->place == place;
+    return rounds;
+}
+
+/* Goes on missing in a loop that does not come round to the same state. NULL unless the loop gives up. */
+static const mv_stop *miss_on(search *self, const mv_stop *stop, state *last) {
+    const mv_stop first = *stop;
+    int most = self->long_loops++ < LONG_LOOPS ? MOST_ROUNDS : USUAL_ROUNDS, round = EVERY_ROUND - 1;
+    mv_counters suspects = {0};
+    exit_list exits = {0};
+    mv_the_attempt->bounds |= MV_BOUND_POLLS;
+    for (; stop && stop->polls && stop->progress == first.progress && rounds_before(last, stop->place) > 0;
+         stop = mv_solo_run(stop->moves - 1, false)) {
+        if (stop->clock != first.clock)
+            mv_attempt_fail("a loop of polls reads a clock", false);
+        if (stop->place == first.place && ++round > most) {
+            mv_solo_add_rest(stop->made_at_rest, exits.items, exits.count);
+            mv_counters_adopt(&self->counters, &suspects);
+            stop = NULL;
+            break;
+        }
+        if (stop->place == first.place) {
+            exits.count = 0;
+            mv_counters_narrow(&suspects, round - EVERY_ROUND);
+        }
+        add_exits(&exits, stop->exits, stop->exit_length);
+        if ((round & (round - 1)) == 0 && stop->moves > 1) {
+            mv_stop without_miss = {.moves = stop->moves - 1, .progress = stop->progress};
+            find_or_add(self, &without_miss, last);
+        }
+    }
+    mv_free(exits.items);
+    mv_free(suspects.items);
+    return stop;
+}
+
+static void arrive_by_miss(search *self, const mv_stop *stop, state *from) {
+    if (rounds_before(from, stop->place) < EVERY_ROUND || !stop->polls) {
+        from->after_miss = find_or_add(self, stop, from);
+        note_if_cycle(self, from);
+    } else if ((stop = miss_on(self, stop, from))) {
+        find_or_add(self, stop, stop->progress == from->progress ? from : NULL);
+    }
+}
+
+/* A fresh base keeps snapshots and fingerprints small. */
+static state *renew_base(search *self, state *only) {
+    mv_snapshot_restore(only->snapshot);
+    mv_snapshots_end();
+    find_or_add(self, mv_solo_stop(), NULL);
+    return pop(self);
+}
+
+static void leave(search *self, state *from) {
+    const state copy = *from;
+    from->snapshot = NULL;
+    for (int move = 0; move < copy.moves && mv_attempt_goes_on(); move++) {
+        bool is_last = move == copy.moves - 1;
+        mv_snapshot_restore(copy.snapshot);
+        const mv_stop *stop = mv_solo_run(move, is_last && !copy.polls && self->frontier.count == 0);
+        if (stop && stop->progress > copy.progress)
+            find_or_add(self, stop, NULL);
+        else if (stop && is_last && copy.polls)
+            arrive_by_miss(self, stop, from);
+        else if (stop)
+            mv_attempt_fail("a loop finds the same message again and again", false);
+    }
+    mv_free(copy.snapshot);
+}
+
+const mv_trail *mv_explore_rank(int rank, const mv_conditions *offers, mv_rests *rests) {
+    search self = {.rank = rank};
+    mv_solo_begin(rank, offers, rests);
+    MV_IN_ATTEMPTS_HEAP;
+    const mv_stop *first = mv_solo_run(0, true);
+    if (first)
+        find_or_add(&self, first, NULL);
+    while (self.frontier.count > 0 && !mv_the_attempt->failure) {
+        state *next = pop(&self);
+        if (self.frontier.count == 0 && !next->missed_from && self.all.count >= STATES_FOR_A_BASE)
+            next = renew_base(&self, next);
+        leave(&self, next);
+    }
+    const mv_trail *trail = mv_solo_trail();
+    mv_solo_end();
+    forget_states(&self);
+    mv_free((void *)self.frontier.items);
+    mv_free((void *)self.all.items);
+    mv_free(self.counters.items);
+    return trail;
+}

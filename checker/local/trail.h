@@ -1,0 +1,14 @@
+/* The choices that have brought a lone rank to a state, as lines of a schedule. States share their beginnings. */
+#ifndef MV_LOCAL_TRAIL_H
+#define MV_LOCAL_TRAIL_H
+
+#include "wire/choices.h"
+
+typedef struct mv_trail mv_trail;
+
+/* NULL is the empty one. The numbers are those after the rank. The result is in the attempt's heap. */
+const mv_trail *mv_trail_extend(const mv_trail *trail, mv_line_kind kind, const int *numbers, int count);
+/* The coming execution follows it for that rank, as far as it can. */
+void mv_trail_steer(const mv_trail *trail, int rank);
+
+#endif

@@ -1,0 +1,141 @@
+#include "host/fingerprint.h"
+
+#include "base/hash.h"
+#include "host/arena.h"
+#include "host/heaps.h"
+#include "host/process.h"
+#include "host/registers.h"
+#include "host/snapshots.h"
+#include "host/stacks.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+enum { WORDS_AT_ONCE = 512, MOST_YOUNG = 1 << 20 /* more than the snapshots can take in */ };
+#define POINTER_MARK 0x6e1f7a3c59d2b480U
+
+typedef uint64_t any_word __attribute__((aligned(1), may_alias));
+
+typedef struct young_block {
+    mv_range range;
+    int number; /* 1 + its place among those met; 0 until then, and -1 if it is free */
+} young_block;
+
+typedef struct walk {
+    XXH3_state_t hash;
+    uint64_t words[WORDS_AT_ONCE], layout;
+    int word_count, block_count, met_count;
+    mv_range nursery;
+    young_block blocks[MOST_YOUNG]; /* by address */
+    int met[MOST_YOUNG];
+} walk;
+
+/* Outside of the snapshots. */
+static walk *own;
+
+static void flush(void) {
+    XXH3_128bits_update(&own->hash, own->words, (size_t)own->word_count * sizeof *own->words);
+    own->word_count = 0;
+}
+
+void mv_fingerprint_add(uint64_t word) {
+    if (own->word_count == WORDS_AT_ONCE)
+        flush();
+    own->words[own->word_count++] = word;
+}
+
+static void meet(int index) {
+    own->met[own->met_count++] = index;
+    own->blocks[index].number = own->met_count;
+    own->layout = mv_hash_word(own->layout, (uintptr_t)own->blocks[index].range.start);
+}
+
+/* A pointer may stand just past the end of its block. All that point to free memory are alike. */
+static uint64_t number_for(uint64_t address) {
+    int low = 0, high = own->block_count;
+    while (high - low > 1) {
+        int middle = (low + high) / 2;
+        *((uintptr_t)own->blocks[middle].range.start <= address ? &low : &high) = middle;
+    }
+    const young_block *block = &own->blocks[low];
+    uint64_t offset = address - (uintptr_t)block->range.start;
+    if (block->number < 0) {
+        own->layout = mv_hash_word(own->layout, address);
+        return POINTER_MARK;
+    }
+    if (offset > block->range.bytes)
+        return address;
+    if (block->number == 0)
+        meet(low);
+    return POINTER_MARK + ((uint64_t)block->number << 32) + offset;
+}
+
+static void add_value(uint64_t word) {
+    mv_fingerprint_add(word - (uintptr_t)own->nursery.start < own->nursery.bytes ? number_for(word) : word);
+}
+
+void mv_fingerprint_add_address(const void *address) {
+    add_value((uintptr_t)address);
+}
+
+/* It may read up to 7 bytes more, which are there. */
+static void add_values(mv_range range) {
+    const any_word *words = (const any_word *)range.start;
+    size_t whole = range.bytes / sizeof *words, rest = range.bytes % sizeof *words;
+    mv_fingerprint_add(range.bytes);
+    for (size_t i = 0; i < whole; i++)
+        add_value(words[i]);
+    if (rest)
+        mv_fingerprint_add(words[whole] << 8 * (sizeof *words - rest));
+}
+
+static void add_changes(const mv_piece_of_state *piece) {
+    const any_word *live = (const any_word *)piece->live.start, *base = (const any_word *)piece->base;
+    size_t older = (uintptr_t)own->nursery.start - (uintptr_t)live;
+    if (piece->live.start >= own->nursery.start && !mv_image_at(live))
+        return;
+    for (size_t i = 0, count = MV_MIN(piece->live.bytes, older) / sizeof *live; i < count; i++) {
+        if (live[i] != base[i]) {
+            mv_fingerprint_add((uintptr_t)&live[i]);
+            add_value(live[i]);
+        }
+    }
+}
+
+static void note_young(mv_range range, bool is_used) {
+    if (own->block_count < MOST_YOUNG)
+        own->blocks[own->block_count++] = (young_block){range, is_used ? 0 : -1};
+}
+
+void mv_fingerprint_begin(int copy) {
+    size_t bytes = sizeof *own;
+    own = own ? own : mv_reserve(&bytes);
+    if (!own || bytes < sizeof *own)
+        mv_die("no room for fingerprints");
+    XXH3_128bits_reset(&own->hash);
+    own->word_count = own->block_count = own->met_count = 0;
+    own->layout = 0;
+    own->nursery = mv_arena_each_young(mv_heaps_arena_of(copy), note_young);
+    add_values((mv_range){(char *)&mv_entry_registers, sizeof mv_entry_registers});
+    const char *stack = mv_entry_registers.stack_pointer;
+    add_values((mv_range){(char *)stack, (size_t)(mv_stack_top(copy) - stack)});
+    mv_fingerprint_add(mv_host_hash_runtimes(copy));
+    int count;
+    for (const mv_piece_of_state *piece = mv_pieces_of_state(&count); count > 0; count--, piece++)
+        if (piece->is_programs)
+            add_changes(piece);
+    mv_fingerprint_add(0);
+}
+
+/* Blocks that nothing is seen to point to come last, by their addresses. */
+mv_fingerprint mv_fingerprint_end(void) {
+    for (int done = 0, unmet = 0; done < own->met_count || unmet < own->block_count;) {
+        if (done < own->met_count)
+            add_values(own->blocks[own->met[done++]].range);
+        else if (own->blocks[unmet++].number == 0)
+            meet(unmet - 1);
+    }
+    flush();
+    XXH128_hash_t hash = XXH3_128bits_digest(&own->hash);
+    return (mv_fingerprint){hash.low64, hash.high64, own->layout};
+}
