@@ -16,7 +16,7 @@ typedef struct mv_search_state {
     mv_totals totals;
     int first_changed;
     volatile bool has_unit, interrupted;
-    bool lacks_memory;
+    bool lacks_memory, has_tried_certificate;
     bool has_run_out, must_watch_files; /* see files/watching.h */
     bool worker_is_well;                /* it has ended of its own accord, between two executions */
     bool is_dismissed;                  /* the launcher has no more units */

@@ -40,9 +40,11 @@ uint64_t mv_hash_of_terms(const mv_terms *terms) {
     for (int i = 0; i < terms->arguments.count; i++)
         hash = mv_hash_bytes(hash, terms->arguments.items[i].values,
                              (size_t)terms->arguments.items[i].count * sizeof(MPI_Count));
-    if (terms->family == MV_FN_COMM_SPLIT || terms->family == MV_FN_COMM_SPLIT_TYPE)
-        hash = mv_hash_bytes(hash, terms->origin.arguments,
-                             (size_t)mv_functions[terms->origin.function].argument_count * sizeof(int64_t));
+    const mv_signature_of_call *call = &mv_functions[terms->origin.function];
+    for (int i = 0;
+         (terms->family == MV_FN_COMM_SPLIT || terms->family == MV_FN_COMM_SPLIT_TYPE) && i < call->argument_count; i++)
+        hash =
+            call->arguments[i].show == MV_SHOW_HANDLE ? hash : mv_hash_word(hash, (uint64_t)terms->origin.arguments[i]);
     return hash;
 }
 

@@ -13,17 +13,21 @@
 
 #define OTHER_FACTS "what a rank sends or takes depends on the order"
 
+enum { FIRST_SERIAL_OF_FACTS = 1 << 25, RESERVED_HANDLES = 64 };
+
 mv_lone_rank mv_lone;
 
 /* Observers hear of these before the driver hears of their operation. */
 static struct {
     mv_lone_op op;
     uint64_t terms, meeting;
+    uint32_t usual_serial; /* 1 + the rank's own, while that of a fact is in its place */
 } coming;
 
 void mv_lone_begin(int rank, const mv_conditions *offers) {
     mv_lone = (mv_lone_rank){.id = rank, .offers = offers};
     coming = (typeof(coming)){0};
+    mv_handles_reserve(&mv_world.ranks[rank].handles, RESERVED_HANDLES);
 }
 
 void mv_lone_give_up(const char *why, bool is_lead) {
@@ -56,6 +60,19 @@ void mv_lone_note_answer(int fact) {
 static void bring_about(int fact) {
     add_to(&mv_lone.made, fact);
     mv_fact_set_intersect(&mv_the_attempt->facts.of[mv_lone.id].items[fact].needs, &mv_lone.answered);
+}
+
+/* So that the handle of the request that is being made does not depend on the order. */
+static void number_request_by(int fact) {
+    mv_handles *handles = &mv_self->handles;
+    coming.usual_serial = coming.usual_serial ? coming.usual_serial : 1 + handles->next_serial;
+    handles->next_serial = FIRST_SERIAL_OF_FACTS + (uint32_t)fact % FIRST_SERIAL_OF_FACTS;
+}
+
+static void number_as_usual(const mv_call *call) {
+    if (coming.usual_serial)
+        call->rank->handles.next_serial = coming.usual_serial - 1;
+    coming.usual_serial = 0;
 }
 
 static mv_lone_op *new_op(mv_operation *operation, int fact) {
@@ -104,6 +121,7 @@ static void check_send(const mv_message *message) {
     int next = first_not(&streams[mv_lone.id], is_sent);
     require(next < streams[mv_lone.id].count && is_as_known(message, streams[mv_lone.id].items[next]));
     int fact = new_op(message->send, streams[mv_lone.id].items[next]->sent)->fact;
+    number_request_by(fact);
     if (mv_is_answered_at_once(mv_lone_fact(fact)))
         mv_lone_note_answer(fact);
 }
@@ -199,6 +217,7 @@ void mv_lone_post(mv_receive *receive) {
         continue;
     require(message != NULL);
     mv_lone_take(op, message);
+    number_request_by(op->fact);
 }
 
 void mv_lone_join(mv_operation *operation, mv_meeting *meeting) {
@@ -276,7 +295,8 @@ static void name(const mv_comm *comm) {
     mv_name_communicator(comm, coming.meeting);
 }
 
-const mv_observer mv_lone_observer = {.buffer_taken = note_buffer,
+const mv_observer mv_lone_observer = {.call_ended = number_as_usual,
+                                      .buffer_taken = note_buffer,
                                       .buffers_returned = forget_op,
                                       .freeing = refuse_freeing,
                                       .collective_entered = note_terms,

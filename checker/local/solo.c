@@ -20,6 +20,7 @@
 #include "mpi_model/creation.h"
 #include "mpi_model/machine.h"
 #include "mpi_model/packing.h"
+#include "rma/protocol.h"
 #include "runtime/ranks.h"
 
 #include <string.h>
@@ -81,19 +82,25 @@ static mv_fingerprint fingerprint_in(const mv_call *call) {
     return mv_fingerprint_end();
 }
 
-/* A flag and the index of an MPI_Waitany are written whatever happens, so their old values do not count. */
-mv_fingerprint mv_solo_fingerprint(void) {
-    int *outputs[2] = {NULL}, kept[2] = {0};
-    for (int i = 0; solo.wait && i < (solo.wait->rule == MV_ONE ? 2 : 1); i++) {
-        outputs[i] = solo.wait->outputs[i].start;
-        kept[i] = outputs[i] ? *outputs[i] : 0;
-        if (outputs[i])
-            *outputs[i] = 0;
+/* A flag, a count and the index of an MPI_Waitany are written whatever happens. */
+mv_fingerprint mv_solo_fingerprint(uint64_t *leftovers) {
+    void *kept[MV_MOST_OUTPUTS] = {NULL};
+    const mv_output *outputs = solo.wait ? solo.wait->outputs : NULL;
+    *leftovers = 0;
+    for (int i = 0; outputs && i < MV_MOST_OUTPUTS; i++) {
+        if (!outputs[i].start)
+            continue;
+        if (i >= (solo.wait->rule == MV_ONE ? 2 : 1))
+            *leftovers = mv_hash_bytes(*leftovers, outputs[i].start, outputs[i].bytes);
+        kept[i] = mv_copy(outputs[i].start, outputs[i].bytes);
+        memset(outputs[i].start, 0, outputs[i].bytes);
     }
     mv_fingerprint print = fingerprint_in(mv_world.ranks[mv_lone.id].call);
-    for (int i = 1; i >= 0; i--)
-        if (outputs[i])
-            *outputs[i] = kept[i];
+    for (int i = MV_MOST_OUTPUTS - 1; i >= 0; i--) {
+        if (kept[i])
+            memcpy(outputs[i].start, kept[i], outputs[i].bytes);
+        mv_free(kept[i]);
+    }
     return print;
 }
 
@@ -194,7 +201,14 @@ static void ignore_rank(mv_rank *rank) {
     (void)rank;
 }
 
+static bool say_no(void) {
+    return false;
+}
+
+static const mv_ordering no_windows = {.is_thorough = say_no};
+
 static const mv_driver driver = {
+    .ordering = &no_windows,
     .collectives = &mv_direct_algorithms,
     .has_logical_clock = true,
     .choose = take_freedom,

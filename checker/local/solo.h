@@ -28,7 +28,8 @@ void mv_solo_end(void);
 const mv_stop *mv_solo_run(int move, bool is_alone);
 /* That of a state which has been restored. */
 const mv_stop *mv_solo_stop(void);
-mv_fingerprint mv_solo_fingerprint(void);
+/* What the call's outputs hold from before is left out. *leftovers is a hash of those that it may leave as they are. */
+mv_fingerprint mv_solo_fingerprint(uint64_t *leftovers);
 const mv_trail *mv_solo_trail(void);
 /* With the running state's facts and trail. */
 void mv_solo_add_rest(const mv_fact_set *made, const int *exits, int length);

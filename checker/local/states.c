@@ -14,12 +14,14 @@ enum {
     MOST_ROUNDS = 1024,
     LONG_LOOPS = 16,
     STATES_FOR_A_BASE = 32,
+    MOST_VARIANTS = 3, /* of a state, that differ only in what its call's outputs hold from before */
 };
 
 typedef MV_ARRAY(int) exit_list;
 
 typedef struct state {
-    uint64_t high, layout;
+    uint64_t high, layout, leftovers;
+    struct state *variant; /* the one before it */
     mv_snapshot *snapshot; /* until it has been left */
     int moves;
     bool polls;
@@ -77,34 +79,54 @@ static void add_exits(exit_list *list, const int *exits, int length) {
         MV_PUSH(*list, exits[i]);
 }
 
-/* The state that the rank has stopped in. Only along a loop's misses do the counters count. */
+static state *add_state(search *self, const mv_stop *stop, state made) {
+    state *added = mv_copy(&made, sizeof made);
+    added->snapshot = mv_snapshot_take();
+    added->moves = stop->moves;
+    added->polls = stop->polls;
+    added->progress = stop->progress;
+    added->place = stop->place;
+    if (stop->polls) {
+        added->made_at_rest = mv_copy(stop->made_at_rest, sizeof(mv_fact_set));
+        add_exits(&added->exits, stop->exits, stop->exit_length);
+    }
+    MV_PUSH(self->all, added);
+    push(self, added);
+    mv_the_attempt->states++;
+    return added;
+}
+
+static state *find_variant(state *latest, uint64_t leftovers) {
+    int count = 0;
+    for (state *each = latest; each; each = each->variant, count++)
+        if (each->leftovers == leftovers)
+            return each;
+    mv_the_attempt->bounds |= count == MOST_VARIANTS ? MV_BOUND_LEFTOVERS : 0;
+    return count == MOST_VARIANTS ? latest : NULL;
+}
+
+/* The state that the rank has stopped in. Along a loop's misses, only equal states are taken for one. */
 static state *find_or_add(search *self, const mv_stop *stop, state *missed_from) {
     if (!mv_snapshots_have_base()) {
         forget_states(self);
         mv_snapshots_begin(self->rank);
     }
-    uint64_t counts = mv_counters_hide(&self->counters);
-    mv_fingerprint print = mv_solo_fingerprint();
+    uint64_t counts = mv_counters_hide(&self->counters), leftovers;
+    mv_fingerprint print = mv_solo_fingerprint(&leftovers);
     mv_counters_show(&self->counters);
-    uint64_t rough = mv_hash_word(print.low, (uint64_t)self->counters.count), exact = mv_hash_word(rough, counts);
-    state *found = mv_map_get(&self->by_print, missed_from ? exact : rough);
-    if (found && found->high == print.high) {
+    uint64_t rough = mv_hash_word(print.low, (uint64_t)self->counters.count),
+             exact = mv_hash_word(mv_hash_word(rough, counts), leftovers);
+    state *latest = mv_map_get(&self->by_print, missed_from ? exact : rough);
+    latest = latest && latest->high == print.high ? latest : NULL;
+    state *found = missed_from ? latest : find_variant(latest, leftovers);
+    if (found) {
         mv_the_attempt->bounds |= found->layout != print.layout ? MV_BOUND_ADDRESSES : 0;
         return found;
     }
-    found = MV_NEW(state);
-    *found = (state){print.high,  print.layout,   mv_snapshot_take(), stop->moves,
-                     stop->polls, stop->progress, stop->place,        .missed_from = missed_from};
-    if (stop->polls) {
-        found->made_at_rest = mv_copy(stop->made_at_rest, sizeof(mv_fact_set));
-        add_exits(&found->exits, stop->exits, stop->exit_length);
-    }
+    found = add_state(self, stop, (state){print.high, print.layout, leftovers, latest, .missed_from = missed_from});
     mv_map_put(&self->by_print, exact, found);
     if (!missed_from)
         mv_map_put(&self->by_print, rough, found);
-    MV_PUSH(self->all, found);
-    push(self, found);
-    mv_the_attempt->states++;
     return found;
 }
 

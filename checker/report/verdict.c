@@ -160,7 +160,13 @@ void mv_verdict_early_ready_send(const mv_op_record *send) {
     mv_verdict_report(finding);
 }
 
+/* The offers of a certificate can bring a rank into a state that no execution has. A new worker starts over without. */
 void mv_verdict_on_own_fault(int signal) {
+    if (mv_attempt_is_quiet()) {
+        mv_search->totals.executions = mv_search->at->depth = 0;
+        mv_search->has_tried_certificate = mv_search->worker_is_well = true;
+        mv_host_quit(0);
+    }
     mv_reply_forget();
     mv_reply_finding(mv_finding_new(MV_UNSUPPORTED,
                                     "the checker has crashed (%s); the program may have written through a "

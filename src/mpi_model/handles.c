@@ -32,6 +32,11 @@ static void enlarge(mv_handles *handles) {
     mv_free(old.slots);
 }
 
+void mv_handles_reserve(mv_handles *handles, uint32_t count) {
+    while (handles->capacity < count)
+        enlarge(handles);
+}
+
 int mv_handles_add(mv_handles *handles, mv_kind kind, mv_object *object) {
     if (2 * handles->count >= handles->capacity)
         enlarge(handles);

@@ -60,6 +60,9 @@ static inline bool mv_object_release(mv_object *object) {
 
 const char *mv_kind_name(mv_kind kind);
 int mv_handles_add(mv_handles *handles, mv_kind kind, mv_object *object);
+/* So that many can be held at once whose serials lie close together, each gets the serial that it is next in line for.
+ */
+void mv_handles_reserve(mv_handles *handles, uint32_t count);
 /* Makes the handle of an object that has been removed valid again. */
 void mv_handles_restore(mv_handles *handles, mv_object *object);
 /* NULL unless `handle` names a live object of that kind. */

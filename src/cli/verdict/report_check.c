@@ -97,6 +97,8 @@ const char *mv_explanation_of_bound(const char *bound) {
         {"machines", "the program can see its ranks' nodes, numbers or clocks, or a reduction's order, so a few of "
                      "each were tried"},
         {"addresses", "states were taken for one that differ only in where their heap blocks lie"},
+        {"leftovers", "states were taken for one that differ only in old statuses or indices, where a call is about to "
+                      "write new ones"},
         {"timeout", "the time ran out; --timeout gives more"},
         {"max-executions", "--max-executions was reached"},
         {"interrupt", "the search was interrupted"},
