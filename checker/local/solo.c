@@ -20,7 +20,7 @@
 #include "mpi_model/creation.h"
 #include "mpi_model/machine.h"
 #include "mpi_model/packing.h"
-#include "rma/protocol.h"
+#include "rma/access.h"
 #include "runtime/ranks.h"
 
 #include <string.h>
