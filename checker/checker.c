@@ -47,6 +47,7 @@ static void read_settings(void) {
         .keeps_going = mv_job_text("keep-going") != NULL,
         .tries_placements = mv_job_text("any-placement") != NULL,
         .certifies = mv_job_text("certifies") != NULL,
+        .suppresses = mv_job_text("suppressions") != NULL,
         .sought = sought ? strtoull(sought, NULL, 16) : 0,
         .seed = (uint64_t)mv_job_number("seed", 0),
     };

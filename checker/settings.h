@@ -10,6 +10,7 @@ typedef struct mv_check_settings {
     mv_setup setup;
     mv_buffering buffering;
     bool replays, keeps_going, certifies;
+    bool suppresses;
     bool tries_placements; /* the user has given none */
     uint64_t sought;       /* in a replay, the identity of the finding to stop at */
     uint64_t seed;

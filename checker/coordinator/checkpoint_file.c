@@ -49,6 +49,7 @@ static void set_flags(const mv_key_group *to, const mv_checkpoint *checkpoint) {
     set_if_given(to, "schedules", checkpoint->schedules);
     set_if_given(to, "max memory", checkpoint->most_memory);
     set_if_given(to, "max output", checkpoint->most_output);
+    set_if_given(to, "suppressions", checkpoint->suppressions);
 }
 
 static void set_inputs(const mv_key_group *to, const mv_inputs *inputs) {
@@ -308,6 +309,7 @@ mv_checkpoint mv_checkpoint_parse(const char *path, char **lines) {
                           .most_memory = mv_key_get_bytes(&head, "max memory", false),
                           .most_output = mv_key_get_bytes(&head, "max output", false)};
     read.subject.has_any_placement = g_key_file_get_integer(file, HEAD, "any placement", NULL) != 0;
+    read.suppressions = mv_key_get_bytes(&head, "suppressions", false);
     read.progress = mv_progress_new();
     if (get_number(&head, "format", LARGEST) == 1)
         migrate_format_1(&read, path);

@@ -15,6 +15,7 @@ typedef struct mv_checkpoint {
     long failed_transfers, failed_ranks, seed;
     const char *label, *schedules, *most_memory, *most_output; /* may be NULL */
     mv_progress *progress;
+    const char *suppressions; /* their rules, a line each; or NULL */
 } mv_checkpoint;
 
 /* The subject needs its digests, and the progress a position. Executions with random schedules are left out, but for

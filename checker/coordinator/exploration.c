@@ -1,5 +1,6 @@
 #include "checker/coordinator/exploration.h"
 
+#include "launch/suppressions.h"
 #include "support/files.h"
 
 #include <stdlib.h>
@@ -52,7 +53,7 @@ static void hear(mv_exploration *result, const mv_field *field) {
         result->states = strtol(field->value, NULL, 10);
     else if (mv_field_is(field, "uncertified"))
         result->uncertified = g_strdup(field->value);
-    else if (!mv_findings_hear(&result->findings, field) &&
+    else if (!mv_suppressions_hear(&result->findings, field) && !mv_findings_hear(&result->findings, field) &&
              !mv_coverage_hear(&result->coverage, field, result->findings.module))
         result->schedule_given_up |= mv_field_is(field, "schedule-given-up");
 }
@@ -65,9 +66,10 @@ static void conclude(mv_exploration *result, const mv_totals *totals, const char
     static const struct {
         mv_bound bit;
         char *name;
-    } bounds[] = {{MV_BOUND_POLLS, "polls"},        {MV_BOUND_SUBSETS, "subsets"},   {MV_BOUND_ATOMICS, "atomics"},
-                  {MV_BOUND_ACCESSES, "accesses"},  {MV_BOUND_MACHINES, "machines"}, {MV_BOUND_ADDRESSES, "addresses"},
-                  {MV_BOUND_LEFTOVERS, "leftovers"}};
+    } bounds[] = {{MV_BOUND_POLLS, "polls"},         {MV_BOUND_SUBSETS, "subsets"},
+                  {MV_BOUND_ATOMICS, "atomics"},     {MV_BOUND_ACCESSES, "accesses"},
+                  {MV_BOUND_MACHINES, "machines"},   {MV_BOUND_ADDRESSES, "addresses"},
+                  {MV_BOUND_LEFTOVERS, "leftovers"}, {MV_BOUND_SUPPRESSIONS, "suppressions"}};
     for (size_t i = 0; i < G_N_ELEMENTS(bounds); i++)
         if (totals->bounds & bounds[i].bit)
             g_ptr_array_add(result->bounds, bounds[i].name);

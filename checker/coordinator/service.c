@@ -3,6 +3,7 @@
 #include "checker/coordinator/workers.h"
 #include "launch/job.h"
 #include "launch/limits.h"
+#include "launch/suppressions.h"
 
 #include <signal.h>
 #include <string.h>
@@ -18,6 +19,7 @@ GString *mv_service_invitation(const mv_subject *subject, const GString *job) {
     mv_job_add(message, "version", MV_VERSION);
     mv_job_add(message, "subject", "%s", text);
     mv_job_add_limits(message);
+    mv_job_add_suppressions(message);
     mv_job_add_bytes(message, "job", job->str, job->len);
     return message;
 }
@@ -80,6 +82,9 @@ static void hear_rank_0(void *context, int rank, const char *bytes, size_t lengt
             mv_field memory = mv_field_in(bytes, length, "most-memory"),
                      output = mv_field_in(bytes, length, "most-output");
             mv_set_limits(memory.key ? mv_field_integer(&memory) : 0, output.key ? mv_field_integer(&output) : 0);
+            mv_field suppressions = mv_field_in(bytes, length, "suppressions");
+            if (suppressions.key)
+                mv_suppressions_take("the message from rank 0", suppressions.value);
             self->workers =
                 mv_workers_new(&self->subject, g_string_new_len(job.value, (gssize)job.length), self->count);
             mv_job_add(message, "workers", "%d", self->count);

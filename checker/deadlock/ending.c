@@ -147,8 +147,14 @@ static bool report_if_stuck(const mv_reach *reach) {
             mv_deadlock_add_finished(finding, &mv_world.ranks[rank]);
     }
     add_notes(finding, reach, found);
-    mv_verdict_report_deadlock(finding, reach, found.capped && !reach->whole);
-    return true;
+    if (!mv_verdict_report_deadlock(finding, reach, found.capped && !reach->whole))
+        return true;
+    if (reach->whole || reach->excuses) {
+        mv_verdict_note_dead_end();
+        return true;
+    }
+    mv_reach further = mv_deadlock_replay_with_excuses(reach);
+    return report_if_stuck(&further);
 }
 
 /* What a fault has cut off is no leak. */

@@ -3,6 +3,7 @@
 #include "checker/explore/alternatives.h"
 #include "checker/inject/faults.h"
 #include "checker/inject/losses.h"
+#include "checker/report/suppression.h"
 
 #include <string.h>
 
@@ -20,11 +21,15 @@ typedef struct progress {
 
 enum { NO_NEED = -2 };
 
+static bool is_lenient(const mv_reach *reach, const mv_op_record *op) {
+    return reach->lenient || (reach->excuses && mv_is_excused(&op->origin));
+}
+
 /* The event besides `done` that a library may wait for. */
 static int event_that_forces(const mv_reach *reach, const mv_op_record *op) {
-    if (op->whole && !reach->lenient && !op->abandoned)
+    if (op->whole && !is_lenient(reach, op) && !op->abandoned)
         return op->whole->matched;
-    if (reach->lenient || op->kind == MV_RECEIVING || op->abandoned)
+    if (is_lenient(reach, op) || op->kind == MV_RECEIVING || op->abandoned)
         return op->done;
     return op->kind == MV_COLLECTIVE ? op->collective->filled : op->cancelled ? op->resolved : op->matched;
 }
@@ -44,7 +49,7 @@ mv_prefix mv_prefix_of_reach(const mv_reach *reach) {
 /* A library that has not met the fault ends it well. What is held has another branch to show where it is stuck. */
 static bool ends_without_fault(const mv_reach *reach, const mv_op_record *op) {
     return op->held || has_happened(reach, op->kind != MV_COLLECTIVE ? op->matched
-                                           : reach->lenient          ? op->would_be_done
+                                           : is_lenient(reach, op)   ? op->would_be_done
                                                                      : op->collective->filled);
 }
 
@@ -213,10 +218,11 @@ mv_reach mv_reach_all(void) {
     return new_reach(true, true);
 }
 
-static mv_reach replay(bool lenient, const bool *open_to_loss) {
+static mv_reach replay(bool lenient, bool excuses, const bool *open_to_loss) {
     progress state = {.reach = new_reach(lenient, false),
                       .watches = MV_NEW_ARRAY(struct watch, mv_events.events.count),
                       .optional = open_to_loss};
+    state.reach.excuses = excuses;
     state.reach.loses_messages = open_to_loss != NULL;
     mv_alternatives_rewind();
     for (int event = 0; event < mv_events.events.count; event++)
@@ -235,13 +241,17 @@ static mv_reach replay(bool lenient, const bool *open_to_loss) {
 }
 
 mv_reach mv_deadlock_replay(bool lenient) {
-    return replay(lenient, NULL);
+    return replay(lenient, false, NULL);
+}
+
+mv_reach mv_deadlock_replay_with_excuses(const mv_reach *before) {
+    return replay(before->lenient, true, before->loses_messages ? mv_events_open_to_loss() : NULL);
 }
 
 /* A deadlock that needs only some of the deaths is found in the execution that has only those. */
 bool mv_deadlock_replay_with_losses(bool lenient, mv_reach *reach) {
     const bool *open_to_loss = mv_events_open_to_loss();
     if (open_to_loss)
-        *reach = replay(lenient, open_to_loss);
+        *reach = replay(lenient, false, open_to_loss);
     return open_to_loss != NULL;
 }

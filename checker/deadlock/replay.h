@@ -14,11 +14,14 @@ typedef struct mv_reach {
     int *next;                               /* for each rank, its first event that has not; MV_NEVER if all have */
     bool whole;                              /* it is the execution as it ran */
     bool lenient;                            /* sends and collectives are never to blame */
+    bool excuses;                            /* nor are those whose deadlocks are suppressed */
     bool loses_messages;                     /* see inject/losses.h */
     MV_ARRAY(const mv_op_record *) buffered; /* sends and collectives that a recorded choice needed to end early */
 } mv_reach;
 
 mv_reach mv_deadlock_replay(bool lenient);
+/* Likewise with `excuses`. */
+mv_reach mv_deadlock_replay_with_excuses(const mv_reach *before);
 /* The same on a library that lets each victim come to its death, and then loses what it can of its messages. False if
  * that can make no difference. */
 bool mv_deadlock_replay_with_losses(bool lenient, mv_reach *reach);

@@ -358,7 +358,7 @@ static const mv_driver driver = {
     .finalizing = mv_pause_in_finalize,
     .read_clock = mv_wtime,
     .report = mv_verdict_report,
-    .halt = mv_host_halt,
+    .halt = mv_verdict_halt,
 };
 
 static const mv_observer observer = {.done = completed, .gave_result = mv_cover};

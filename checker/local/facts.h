@@ -52,6 +52,7 @@ typedef struct mv_fact {
         mv_known_part *part;
     };
     mv_fact_set needs; /* answers that its rank always has first, as far as is known */
+    bool is_excused;   /* see report/suppression.h */
 } mv_fact;
 
 typedef struct mv_facts {

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "checker/graph/records.h"
 #include "checker/local/attempt.h"
+#include "checker/report/suppression.h"
 #include "host/fingerprint.h"
 #include "host/host.h"
 #include "mpi_model/elements.h"
@@ -182,7 +183,8 @@ void mv_lone_take(mv_lone_op *op, const mv_known_message *message) {
     mv_signature signature;
     if (bytes > receive->capacity || (bytes > 0 && !message->has_packed && !receive->type->has_packed &&
                                       !(mv_signature_of_prefix(receive->type, bytes, &signature) &&
-                                        mv_signature_equal(signature, message->signature))))
+                                        mv_signature_equal(signature, message->signature)) &&
+                                      !mv_is_suppressed_at(MV_TYPE_MISMATCH, receive->operation.origin)))
         mv_lone_give_up("a message may not fit its receive", true);
     mv_lone.open_receives--;
     bring_about(op->fact = message->taken);

@@ -2,6 +2,7 @@
 
 #include "checker/local/attempt.h"
 #include "checker/local/rests.h"
+#include "checker/report/suppression.h"
 #include "mpi_model/inbox.h"
 
 #include <limits.h>
@@ -122,6 +123,8 @@ static void list_completions(mv_moves *moves) {
         has_open |= op && op->fact < 0;
         if (op && op->fact < 0)
             continue;
+        if (op && mv_lone_fact(op->fact)->is_excused && !mv_is_excused(op->operation->origin))
+            mv_lone_give_up("a suppression covers a send in some orders only", false);
         if (!op || mv_lone_is_offered(op->fact))
             MV_PUSH(moves->ready, i);
         if (op && !(mv_lone_fact(op->fact)->kind == MV_TAKES && mv_fact_set_has(&mv_lone.answered, op->fact)))

@@ -2,6 +2,7 @@
 
 #include "checker/graph/records.h"
 #include "checker/local/attempt.h"
+#include "checker/report/suppression.h"
 #include "host/host.h"
 #include "mpi_model/observer.h"
 
@@ -21,6 +22,7 @@ static void answer(int rank, int fact) {
 }
 
 static int add_fact(int rank, mv_fact fact) {
+    fact.is_excused = fact.kind != MV_TAKES && mv_self && mv_self->call && mv_is_excused(&mv_self->call->origin);
     MV_IN_ATTEMPTS_HEAP;
     mv_facts *facts = &mv_the_attempt->facts;
     fact.needs = recorder.answered[rank];

@@ -27,10 +27,11 @@ static bool is_answered(const knowledge *known, int rank, const mv_rest *rest, i
     const mv_fact *fact = &known->facts->of[rank].items[number];
     if (fact->kind == MV_TAKES)
         return holds(known, rank, rest, fact->message->sender, fact->message->sent);
+    bool is_buffered = known->buffers_all || fact->is_excused;
     if (fact->kind == MV_HAS_SENT)
-        return (known->buffers_all && mv_is_answered_at_once(fact)) ||
+        return (is_buffered && mv_is_answered_at_once(fact)) ||
                holds(known, rank, rest, fact->message->receiver, fact->message->taken);
-    mv_rank_set awaited = known->buffers_all ? fact->part->needs : fact->part->collective->members;
+    mv_rank_set awaited = is_buffered ? fact->part->needs : fact->part->collective->members;
     for (int member = 0; member < known->facts->ranks; member++)
         if (awaited >> member & 1 && !holds(known, rank, rest, member, fact->part->collective->entered[member]))
             return false;

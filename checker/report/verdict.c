@@ -5,6 +5,7 @@
 #include "checker/addresses/apart.h"
 #include "checker/local/attempt.h"
 #include "checker/report/explain.h"
+#include "checker/report/suppression.h"
 #include "checker/schedule/writer.h"
 #include "checker/settings.h"
 #include "checker/state.h"
@@ -22,6 +23,8 @@
 #include <string.h>
 
 enum { MOST_SUSPICIONS = 32 };
+
+static bool latest_is_suppressed;
 
 /* Several executables have code at the same offsets. With one, this must stay 0: schedules hold identities. */
 static uint64_t number_of(const mv_image *image) {
@@ -72,11 +75,32 @@ static bool is_last_wanted(uint64_t identity) {
     return wanted > 0 && mv_search->unit.seen.wanted == wanted;
 }
 
+/* These leave room for the findings that are reported; past that, each rule tells of only one more. */
+static void count_suppressed(const mv_finding *finding, uint64_t identity, int rule) {
+    bool has_room = mv_search->unit.seen.count < MV_MOST_FINDINGS / 2;
+    if (mv_attempt_is_quiet() || !mv_search_note_finding(mv_hash_word(has_room ? identity : 1, (uint64_t)rule)))
+        return;
+    mv_reply_finding(finding);
+    mv_reply("suppressed", "%d", rule);
+    mv_reply_send();
+}
+
+static bool set_aside(const mv_finding *finding, uint64_t identity) {
+    if (finding->is_sequel)
+        return false;
+    int rule = mv_settings.replays && identity == mv_settings.sought ? 0 : mv_suppression_of(finding);
+    if (rule)
+        count_suppressed(finding, identity, rule);
+    return latest_is_suppressed = rule > 0;
+}
+
 static void report(const mv_finding *finding, const mv_reach *reach, bool tentative) {
     finding = mv_apart_sift(finding);
     if (!finding || mv_path_is_recalling())
         return;
     uint64_t identity = identity_of(finding);
+    if (set_aside(finding, identity))
+        return;
     if (mv_attempt_is_quiet()) {
         if (mv_finding_is_error(finding) || !mv_search_has_noted(identity))
             mv_attempt_fail("a rank may have a finding", true);
@@ -114,8 +138,22 @@ void mv_verdict_report(const mv_finding *finding) {
         mv_the_driver.halt();
 }
 
-void mv_verdict_report_deadlock(const mv_finding *finding, const mv_reach *reach, bool tentative) {
+bool mv_verdict_report_deadlock(const mv_finding *finding, const mv_reach *reach, bool tentative) {
+    latest_is_suppressed = false;
     report(finding, reach, tentative);
+    return latest_is_suppressed;
+}
+
+void mv_verdict_note_dead_end(void) {
+    if (latest_is_suppressed && mv_attempt_is_quiet())
+        mv_attempt_fail("a suppressed finding may end an execution", true);
+    else if (latest_is_suppressed)
+        mv_search->totals.bounds |= MV_BOUND_SUPPRESSIONS;
+}
+
+void mv_verdict_halt(void) {
+    mv_verdict_note_dead_end();
+    mv_host_halt();
 }
 
 static void cut_off(const mv_rank *rank, const mv_ending *ending) {
@@ -148,6 +186,8 @@ void mv_verdict_on_ending(const mv_rank *rank, const mv_ending *ending) {
         mv_verdict_report(finding);
     else if (ending->fate == MV_EXITED)
         MV_NOTIFY(exited, rank);
+    if (finding && !(ending->fate == MV_EXITED && mv_rank_has_left_mpi(rank)))
+        mv_verdict_note_dead_end();
 }
 
 void mv_verdict_early_ready_send(const mv_op_record *send) {

@@ -14,6 +14,7 @@
 #include "cli/verdict/resumption.h"
 #include "cli/verdict/shared_reports.h"
 #include "launch/program.h"
+#include "launch/suppressions.h"
 #include "launch/symbols.h"
 #include "support/diagnostics.h"
 #include "support/files.h"
@@ -75,6 +76,13 @@ static mv_exploration search(mv_resumption *resumption, mv_mpi_job *mpi, double 
     return result;
 }
 
+static void suggest_suppressions(const mv_findings *findings) {
+    for (guint i = 0; i < findings->all->len; i++) {
+        mv_shown_finding *finding = findings->all->pdata[i];
+        finding->suppression = mv_suppression_line(finding);
+    }
+}
+
 static int check(mv_options *options, mv_mpi_job *mpi) {
     mv_subject subject;
     mv_options given = *options;
@@ -86,6 +94,8 @@ static int check(mv_options *options, mv_mpi_job *mpi) {
     mv_withdraw_shared_reports(options, &name);
     if (resumed)
         mv_require_resumable(&given, options, &subject);
+    else if (options->suppressions)
+        mv_suppressions_read(options->suppressions);
     mv_require_check_paths(options, &name);
     if (!subject.input && !freopen("/dev/null", "r", stdin))
         mv_refuse("cannot open /dev/null: %s", g_strerror(errno));
@@ -110,6 +120,7 @@ static int check(mv_options *options, mv_mpi_job *mpi) {
     if (mv_verdict_of(&result) == MV_STATUS_FINE)
         mv_leave_files(&subject, &result, resumed || mpi);
     mv_write_check_schedules(options, &subject, &name, &result.findings);
+    suggest_suppressions(&result.findings);
     mv_print_findings(stdout, &result);
     mv_print_coverage(stdout, &result.coverage);
     if (options->outcomes)

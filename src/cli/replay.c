@@ -4,6 +4,7 @@
 #include "cli/flags/stale_reports.h"
 #include "cli/verdict/report_check.h"
 #include "launch/program.h"
+#include "launch/suppressions.h"
 #include "support/diagnostics.h"
 #include "support/writing.h"
 
@@ -63,6 +64,8 @@ int mv_command_replay(char **words) {
     mv_note_inputs_of(subject);
     mv_withdraw_named_reports();
     find_programs(subject->sections, options.program);
+    if (options.suppressions)
+        mv_suppressions_read(options.suppressions);
     if (options.json)
         mv_require_writable("report", options.json);
 

@@ -63,21 +63,25 @@ static void ask(const mv_catalogue_question *question, const char *path) {
     }
 }
 
-static mv_ref answer_to(mv_topic topic, const mv_image *image, uintptr_t address, uintptr_t hint) {
+mv_ref mv_catalogue_await(uint64_t key) {
     const mv_catalogue_head *head = MV_IN_CATALOGUE(mv_catalogue_head, 0);
+    for (;;) {
+        uint32_t answers = head->answers;
+        const mv_catalogue_entry *entry = mv_catalogue_find(head, key);
+        if (entry)
+            return entry->answer;
+        MV_KERNEL(futex, &head->answers, FUTEX_WAIT, answers, NULL);
+    }
+}
+
+static mv_ref answer_to(mv_topic topic, const mv_image *image, uintptr_t address, uintptr_t hint) {
     const char *path = *image->path ? image->path : own.executable;
     mv_catalogue_question question = {.topic = topic, .address = address - image->bias};
     question.key = mv_hash_word(mv_hash_bytes(topic, path, strlen(path)), question.address);
     question.hint = hint >= image->low && hint < image->high ? hint - 1 - image->bias : 0;
-    for (bool has_asked = false;; has_asked = true) {
-        uint32_t answers = head->answers;
-        const mv_catalogue_entry *entry = mv_catalogue_find(head, question.key);
-        if (entry)
-            return entry->answer;
-        if (!has_asked)
-            ask(&question, path);
-        MV_KERNEL(futex, &head->answers, FUTEX_WAIT, answers, NULL);
-    }
+    if (!mv_catalogue_find(MV_IN_CATALOGUE(mv_catalogue_head, 0), question.key))
+        ask(&question, path);
+    return mv_catalogue_await(question.key);
 }
 
 mv_ref mv_catalogue_about(mv_topic topic, uintptr_t address) {

@@ -25,5 +25,7 @@ mv_known_site mv_catalogue_site(uintptr_t return_address);
 const mv_variable *mv_catalogue_global(uintptr_t address, uintptr_t site, uintptr_t *start);
 /* The bare answer about an address of the program's code. */
 mv_ref mv_catalogue_about(mv_topic topic, uintptr_t address);
+/* The answer to a question that has been sent. */
+mv_ref mv_catalogue_await(uint64_t key);
 
 #endif

@@ -37,6 +37,7 @@ typedef struct mv_shown_finding {
     GPtrArray *steps;   /* locations that tell the choices behind it */
     GPtrArray *choices; /* the lines of its schedule */
     char *identity, *schedule;
+    char *suppression; /* the line that would set it aside; or NULL */
     bool tentative, is_replayed;
     GHashTable *reached; /* from the name of a profile to "yes", "no" or "unknown"; NULL if that was not asked */
 } mv_shown_finding;

@@ -6,6 +6,7 @@
 #include "launch/layers.h"
 #include "launch/limits.h"
 #include "launch/reaper.h"
+#include "launch/suppressions.h"
 #include "support/diagnostics.h"
 #include "support/files.h"
 #include "support/signals.h"
@@ -118,6 +119,7 @@ GPid mv_launch_start(const mv_launch_order *order, int reply) {
     if (order->checks) {
         mv_job_add(job, "layers", "%s", mv_layers_folder());
         mv_job_add(job, "catalogue", "%d", mv_store_descriptor());
+        mv_job_add_suppressions(job);
     }
     g_auto(GStrv) environment = make_environment(job, programs->loader, libraries, order->checks);
     g_string_append_len(job, order->job->str, (gssize)order->job->len);

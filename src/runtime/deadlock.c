@@ -6,6 +6,7 @@
 #include "mpi_model/inbox.h"
 #include "mpi_model/meeting.h"
 #include "rma/window.h"
+#include "wire/catalogue.h"
 
 mv_finding *mv_deadlock_new(void) {
     mv_finding *finding = MV_NEW(mv_finding);
@@ -65,7 +66,7 @@ void mv_deadlock_add_blocked(mv_finding *finding, int rank, const mv_origin *cal
     mv_finding_at(finding, rank, mv_functions[call->function].poll ? "spins on" : "is blocked in", call);
     for (int i = 0; i < shown; i++) {
         if (pending[i].origin)
-            mv_finding_at(finding, rank, "started", pending[i].origin)->aside = true;
+            mv_finding_at(finding, rank, MV_STATE_OF_AWAITED, pending[i].origin)->aside = true;
         mv_location *place = &finding->locations.items[pending[i].origin ? finding->locations.count - 1 : at];
         place->remark =
             place->remark ? mv_format("%s, and %s", place->remark, in_words(&pending[i])) : remark_on(&pending[i]);

@@ -1,7 +1,6 @@
 #include "runtime/reply.h"
 
 #include "audit/unset_memory.h"
-#include "base/text.h"
 #include "host/callers.h"
 #include "host/catalogue.h"
 #include "host/files/descriptors.h"
@@ -156,6 +155,12 @@ bool mv_reply_await(void *bytes, size_t length) {
         done += (size_t)MV_MAX(got, 0);
     }
     return true;
+}
+
+mv_text mv_reply_exchange(mv_text fields) {
+    mv_text taken = gathered;
+    gathered = fields;
+    return taken;
 }
 
 void mv_reply_forget(void) {

@@ -2,6 +2,7 @@
 #ifndef MV_REPLY_H
 #define MV_REPLY_H
 
+#include "base/text.h"
 #include "mpi_model/finding.h"
 
 void mv_reply_open(void);
@@ -16,6 +17,8 @@ void mv_reply_finding(const mv_finding *finding);
 void mv_reply_send(void);
 /* Where the replies go to a socket, waits for so many bytes from the launcher. False if it has hung up. */
 bool mv_reply_await(void *bytes, size_t length);
+/* Takes out what has gathered, and puts other fields in its place. */
+mv_text mv_reply_exchange(mv_text fields);
 /* Drops what has gathered, without touching the memory that it is in. */
 void mv_reply_forget(void);
 /* The job cannot be done as it was asked: the launcher prints the sentence and exits with 2. */

@@ -41,12 +41,16 @@ static inline const mv_catalogue_entry *mv_catalogue_find(const mv_catalogue_hea
 }
 
 typedef enum mv_topic {
-    MV_ABOUT_SITE,      /* an mv_site, for a return address */
-    MV_ABOUT_FRAME,     /* the same without variables */
-    MV_ABOUT_SYMBOLS,   /* an mv_refs of mv_symbol, in order */
-    MV_ABOUT_GLOBAL,    /* an mv_variable, for the start of a symbol */
-    MV_ABOUT_ATOMICITY, /* anything but 0 if the instruction before the address is atomic in the source */
+    MV_ABOUT_SITE,        /* an mv_site, for a return address */
+    MV_ABOUT_FRAME,       /* the same without variables */
+    MV_ABOUT_SYMBOLS,     /* an mv_refs of mv_symbol, in order */
+    MV_ABOUT_GLOBAL,      /* an mv_variable, for the start of a symbol */
+    MV_ABOUT_ATOMICITY,   /* anything but 0 if the instruction before the address is atomic in the source */
+    MV_ABOUT_SUPPRESSION, /* the number of a rule, or 0; the replies of a finding with one location follow */
 } mv_topic;
+
+/* The state of a deadlock's location that has started what a rank waits for. It is an aside, but rules apply to it. */
+#define MV_STATE_OF_AWAITED "started"
 
 /* The module's path follows it. */
 typedef struct mv_catalogue_question {

@@ -47,12 +47,12 @@ static json_t *finding_json(const mv_shown_finding *finding) {
     json_t *notes = json_array();
     for (guint i = 0; i < finding->notes->len; i++)
         json_array_append_new(notes, mv_json_text(finding->notes->pdata[i]));
-    return json_pack("{ss ss so so so so so so so* so*}", "kind", finding->kind, "severity",
+    return json_pack("{ss ss so so so so so so so* so* ss*}", "kind", finding->kind, "severity",
                      finding->is_error ? "error" : "warning", "message", mv_json_text(finding->message), "schedule",
                      mv_json_text(finding->schedule), "locations", locations_json(finding->locations), "choices",
                      locations_json(finding->steps), "notes", notes, "statuses", locations_json(finding->statuses),
                      "profiles", profiles_json(finding->reached, "yes"), "profiles_undecided",
-                     profiles_json(finding->reached, "unknown"));
+                     profiles_json(finding->reached, "unknown"), "suppression", finding->suppression);
 }
 
 json_t *mv_json_findings(const mv_findings *findings) {

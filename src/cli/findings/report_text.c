@@ -130,6 +130,8 @@ void mv_print_finding(FILE *out, const mv_shown_finding *finding) {
 
     if (to.lacks_lines)
         fprintf(out, "   = help: build the program with -g to see source lines\n");
+    if (finding->suppression)
+        fprintf(out, "   = line for --suppressions: %s\n", finding->suppression);
     if (finding->schedule && !finding->is_replayed) {
         g_autofree char *quoted_path = mv_shell_word(finding->schedule);
         fprintf(out, "   = replay: mpiverse replay %s%s\n", finding->schedule[0] == '-' ? "-- " : "", quoted_path);

@@ -47,6 +47,8 @@ static const mv_flag flags[] = {
     {"no-certificate", NULL, MV_FLAG_SWITCH, MV_CHECK, FIELD(no_certificate),
      "search whole executions only, and no rank alone", 0},
     {"keep-going", NULL, MV_FLAG_SWITCH, MV_CHECK, FIELD(keep_going), "go on after the first error", 0},
+    {"suppressions", "FILE", MV_FLAG_INPUT, MV_CHECK | MV_REPLAY, FIELD(suppressions), "known findings to set aside",
+     0},
     {"outcomes", NULL, MV_FLAG_SWITCH, MV_CHECK, FIELD(outcomes), "tell whether the output depends on the schedule", 0},
     {"buffering", "any|zero|infinite", MV_FLAG_CHOICE, MV_CHECK, FIELD(buffering),
      "which sends and collectives may wait (default: any)", 0},

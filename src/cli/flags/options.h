@@ -36,6 +36,7 @@ typedef struct mv_options {
     const char *buffering, *schedules, *junit, *sarif, *label, *resume, *checkpoint;
     long workers, most_executions, seed, stack_kib, failed_transfers, failed_ranks;
     bool keep_going, no_certificate, outcomes, distributed;
+    const char *suppressions;
     /* replay */
     const char *program;
     /* predict */

@@ -17,6 +17,8 @@ static bool repeat_first_execution(const mv_subject *subject) {
 
 void mv_leave_files(const mv_subject *subject, mv_exploration *result, bool may_lie_elsewhere) {
     g_autofree char *kept = g_strconcat(mv_layers_folder(), MV_KEPT_LAYER, NULL);
+    if (g_ptr_array_find_with_equal_func(result->bounds, "suppressions", g_str_equal, NULL))
+        return; /* the first execution may have stopped half way through a file */
     if (may_lie_elsewhere && !g_file_test(kept, G_FILE_TEST_IS_DIR) && !repeat_first_execution(subject))
         mv_findings_warn(
             &result->findings, "nondeterminism",

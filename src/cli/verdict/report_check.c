@@ -2,6 +2,8 @@
 
 #include "cli/findings/report_json.h"
 #include "cli/findings/report_text.h"
+#include "cli/verdict/report_suppressions.h"
+#include "launch/suppressions.h"
 #include "support/diagnostics.h"
 #include "support/json_output.h"
 #include "support/spelling.h"
@@ -99,6 +101,7 @@ const char *mv_explanation_of_bound(const char *bound) {
         {"addresses", "states were taken for one that differ only in where their heap blocks lie"},
         {"leftovers", "states were taken for one that differ only in old statuses or indices, where a call is about to "
                       "write new ones"},
+        {"suppressions", "a suppressed finding ends some executions, so what would come after it has not been checked"},
         {"timeout", "the time ran out; --timeout gives more"},
         {"max-executions", "--max-executions was reached"},
         {"interrupt", "the search was interrupted"},
@@ -162,6 +165,7 @@ void mv_print_verdict(FILE *out, const mv_exploration *result, guint ranks) {
         fprintf(out, " and %ld warning%s", warnings, plural(warnings));
     fprintf(out, " in %ld execution%s on %u rank%s\n", result->executions, plural(result->executions), ranks,
             plural(ranks));
+    mv_print_suppressions(out);
     if (result->states)
         fprintf(out, "  the other orders are covered by %ld state%s of single ranks\n", result->states,
                 plural(result->states));
@@ -227,8 +231,9 @@ json_t *mv_json_verdict(const mv_exploration *result) {
     json_t *names = json_array();
     for (guint i = 0; i < bounds->len; i++)
         json_array_append_new(names, json_string(bounds->pdata[i]));
-    return json_pack("{ss sI sI so}", "verdict", verdicts[mv_verdict_of(result)], "executions",
-                     (json_int_t)result->executions, "states", (json_int_t)result->states, "bounds", names);
+    return json_pack("{ss sI sI so sI}", "verdict", verdicts[mv_verdict_of(result)], "executions",
+                     (json_int_t)result->executions, "states", (json_int_t)result->states, "bounds", names,
+                     "suppressed", (json_int_t)mv_suppressed_count());
 }
 
 static json_t *injection_json(const mv_exploration *result, const mv_injection *injection) {
@@ -241,6 +246,8 @@ void mv_write_check_json(const char *path, const mv_exploration *result, bool wi
     json_object_update_new(report, mv_json_verdict(result));
     json_object_set_new(report, "findings", mv_json_findings(&result->findings));
     json_object_set_new(report, "coverage", mv_json_coverage(&result->coverage));
+    if (mv_suppressions())
+        json_object_set_new(report, "suppressions", mv_json_suppressions());
     if (result->transfers.most)
         json_object_set_new(report, "fail_transfers", injection_json(result, &result->transfers));
     if (result->ranks.most)

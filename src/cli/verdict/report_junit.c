@@ -1,6 +1,7 @@
 #include "cli/verdict/report_junit.h"
 
 #include "cli/verdict/report_check.h"
+#include "launch/suppressions.h"
 #include "support/diagnostics.h"
 #include "support/writing.h"
 
@@ -48,14 +49,20 @@ static const mv_shown_finding *first_error(const mv_findings *findings) {
     return NULL;
 }
 
-static void add_bounds(xmlTextWriter *xml, const GPtrArray *bounds) {
+static void add_property(xmlTextWriter *xml, const char *name, const char *value) {
+    xmlTextWriterStartElement(xml, BAD_CAST "property");
+    add_attribute(xml, "name", name);
+    add_attribute(xml, "value", value);
+    xmlTextWriterEndElement(xml);
+}
+
+static void add_properties(xmlTextWriter *xml, const GPtrArray *bounds) {
+    g_autofree char *suppressed = g_strdup_printf("%ld", mv_suppressed_count());
     xmlTextWriterStartElement(xml, BAD_CAST "properties");
-    for (guint i = 0; i < bounds->len; i++) {
-        xmlTextWriterStartElement(xml, BAD_CAST "property");
-        add_attribute(xml, "name", "bound");
-        add_attribute(xml, "value", bounds->pdata[i]);
-        xmlTextWriterEndElement(xml);
-    }
+    for (guint i = 0; i < bounds->len; i++)
+        add_property(xml, "bound", bounds->pdata[i]);
+    if (mv_suppressions())
+        add_property(xml, "suppressed", suppressed);
     xmlTextWriterEndElement(xml);
 }
 
@@ -94,8 +101,8 @@ void mv_write_junit(const char *path, const mv_exploration *result, const mv_che
     xmlTextWriterStartDocument(xml, NULL, "UTF-8", NULL);
     start_suite(xml, "testsuites", mv_verdict_of(result), seconds);
     start_suite(xml, "testsuite", mv_verdict_of(result), seconds);
-    if (result->bounds->len > 0)
-        add_bounds(xml, result->bounds);
+    if (result->bounds->len > 0 || mv_suppressions())
+        add_properties(xml, result->bounds);
     xmlTextWriterStartElement(xml, BAD_CAST "testcase");
     add_attribute(xml, "classname", class_name);
     add_name(xml, name->title, result);

@@ -159,6 +159,8 @@ static json_t *result_json(const writer *to, const mv_shown_finding *finding) {
         append_line(message, "", finding->notes->pdata[i]);
     if (primary && primary->place.module && !primary->place.file)
         append_line(message, "help: ", "build the program with -g to see source lines");
+    if (finding->suppression)
+        append_line(message, "line for --suppressions: ", finding->suppression);
     append_line(message, "check: ", to->name->title);
     if (finding->schedule)
         append_line(message, "schedule: ", finding->schedule);

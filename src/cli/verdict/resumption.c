@@ -3,6 +3,7 @@
 #include "cli/flags/limit_options.h"
 #include "cli/flags/placement_options.h"
 #include "launch/program.h"
+#include "launch/suppressions.h"
 #include "support/diagnostics.h"
 #include "support/files.h"
 #include "support/text_file.h"
@@ -83,8 +84,19 @@ char **mv_resume(mv_options *options, mv_subject *subject) {
     options->schedules = options->schedules ? options->schedules : stored.schedules;
     options->most_memory = options->most_memory ? options->most_memory : stored.most_memory;
     options->most_output = options->most_output ? options->most_output : stored.most_output;
+    if (stored.suppressions)
+        mv_suppressions_take(options->resume, stored.suppressions);
     mv_take_limits(options);
     return lines;
+}
+
+/* What a search has set aside, it has not kept the schedules of. */
+static void require_same_suppressions(const mv_options *given) {
+    const char *stored = mv_suppressions_text();
+    if (!given->suppressions)
+        return;
+    mv_suppressions_read(given->suppressions);
+    require_agreement(given, strcmp(stored ? stored : "", mv_suppressions_text()) == 0, "--suppressions");
 }
 
 void mv_require_resumable(const mv_options *given, const mv_options *resumed, const mv_subject *subject) {
@@ -93,6 +105,7 @@ void mv_require_resumable(const mv_options *given, const mv_options *resumed, co
     if (!g_file_test(subject->directory, G_FILE_TEST_IS_DIR))
         mv_refuse("%s is of a search in the folder %s, which is not here", given->resume, subject->directory);
     require_same_search(given, resumed, subject);
+    require_same_suppressions(given);
 }
 
 static bool is_file_or_nothing(const char *path) {
@@ -152,9 +165,10 @@ void mv_resumption_save(void *resumption, const mv_progress *progress) {
         return;
     mv_resumption_take_digests(self);
     g_autofree char *schedules = options->schedules ? g_canonicalize_filename(options->schedules, NULL) : NULL;
-    g_autoptr(GString) text = mv_checkpoint_text(&(mv_checkpoint){
-        *self->subject, options->keep_going, options->outcomes, options->failed_transfers, options->failed_ranks,
-        options->seed, options->label, schedules, options->most_memory, options->most_output, (mv_progress *)progress});
+    g_autoptr(GString) text = mv_checkpoint_text(
+        &(mv_checkpoint){*self->subject, options->keep_going, options->outcomes, options->failed_transfers,
+                         options->failed_ranks, options->seed, options->label, schedules, options->most_memory,
+                         options->most_output, (mv_progress *)progress, mv_suppressions_text()});
     self->error = mv_slot_write(&self->slot, text, mv_secrecy_of(self->subject));
     if (options->checkpoint)
         warn_of_error(self);

@@ -5,6 +5,7 @@
 #include "launch/dwarf/sites.h"
 #include "launch/dwarf/store.h"
 #include "launch/dwarf/unwinding.h"
+#include "launch/suppressions.h"
 
 #include <string.h>
 
@@ -35,6 +36,11 @@ bool mv_answer_question(const mv_field *field, const char *directory) {
         return false;
     memcpy(&question, field->value, sizeof question);
     const char *name = field->value + sizeof question;
+    if (question.topic == MV_ABOUT_SUPPRESSION) {
+        if (!mv_store_has_answer(question.key))
+            mv_store_answer(question.key, mv_suppression_for(name, field->length - sizeof question));
+        return true;
+    }
     g_autofree char *path = g_build_filename(directory && *name != '/' ? directory : "", name, NULL);
     if (!mv_store_has_answer(question.key))
         mv_store_answer(question.key, answer_to(&question, mv_module_at(path)));
