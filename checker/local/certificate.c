@@ -20,6 +20,7 @@
 #include <time.h>
 
 enum { USUAL_MOST_BYTES = 768 << 20, MOST_LEADS = 4, TRIES_OF_A_LEAD = 8 };
+#define SHARE_OF_TIME 0.75
 /* The record is made under another clock, under which a program may never end. */
 #define SECONDS_TO_RECORD(first) (5 + 10 * (first))
 
@@ -180,7 +181,7 @@ bool mv_certify(double seconds) {
     size_t given = mv_limits_given_memory();
     if (mv_settings.setup.size > MV_MOST_CERTIFIED_RANKS)
         return false;
-    mv_attempt_begin((now() + mv_search->started + mv_search->unit.seconds_left) / 2,
+    mv_attempt_begin(now() + SHARE_OF_TIME * (mv_search->started + mv_search->unit.seconds_left - now()),
                      given ? given / 2 : USUAL_MOST_BYTES);
     mv_traits_fix(&self.machine);
     for (int *picks = self.machine.picks; picks[1] < self.machine.ways[1];) {

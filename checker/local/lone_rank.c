@@ -206,10 +206,10 @@ void mv_lone_post(mv_receive *receive) {
     op->streams = mv_known_streams(&mv_the_attempt->facts, receive->inbox, false);
     require(op->streams != NULL);
     if (mv_lone.open_receives++ > 0)
-        MV_EACH_LONE_OP(rival)
-    if (rival != op && rival->fact < 0 && rival->streams == op->streams &&
-        may_share(mv_lone_pattern(rival), receive->pattern))
-        return;
+        MV_EACH_LONE_OP (rival)
+            if (rival != op && rival->fact < 0 && rival->streams == op->streams &&
+                may_share(mv_lone_pattern(rival), receive->pattern))
+                return;
     if (receive->pattern.source == MPI_ANY_SOURCE)
         return;
     const mv_known_stream *stream = &op->streams[mv_group_process(receive->inbox->senders, receive->pattern.source)];
@@ -314,6 +314,16 @@ static uint64_t hash_object(const mv_object *object) {
     return hash;
 }
 
+static void add_op_to_fingerprint(const mv_lone_op *op) {
+    const mv_request *request = MV_CONTAINER(op->operation->origin, mv_request, object.origin);
+    mv_fingerprint_add(mv_pair_key(request->object.handle, op->fact));
+    mv_fingerprint_add(op->fact >= 0
+                           ? op->shape
+                           : mv_hash_word(op->shape ^ (uintptr_t)op->streams, mv_pattern_key(mv_lone_pattern(op))));
+    for (int i = 0; i < op->addresses.count; i++)
+        mv_fingerprint_add_address(op->addresses.items[i]);
+}
+
 void mv_lone_add_to_fingerprint(void) {
     const mv_handles *handles = &mv_world.ranks[mv_lone.id].handles;
     uint64_t objects = 0;
@@ -321,13 +331,15 @@ void mv_lone_add_to_fingerprint(void) {
         objects += handles->slots[slot] ? hash_object(handles->slots[slot]) : 0;
     mv_fingerprint_add(objects);
     mv_fingerprint_add(mv_fact_set_hash(mv_fact_set_hash(0, &mv_lone.made), &mv_lone.answered));
-    MV_EACH_LONE_OP(op) {
-        const mv_request *request = MV_CONTAINER(op->operation->origin, mv_request, object.origin);
-        mv_fingerprint_add(mv_pair_key(request->object.handle, op->fact));
-        mv_fingerprint_add(op->fact >= 0
-                               ? op->shape
-                               : mv_hash_word(op->shape ^ (uintptr_t)op->streams, mv_pattern_key(mv_lone_pattern(op))));
-        for (int i = 0; i < op->addresses.count; i++)
-            mv_fingerprint_add_address(op->addresses.items[i]);
+    MV_ARRAY(const mv_lone_op *) ops = {0}; /* open receives in their order, and then the rest by their facts */
+    MV_EACH_LONE_OP (op) {
+        MV_PUSH(ops, op);
+        for (int at = ops.count - 1; at > 0 && ops.items[at - 1]->fact > op->fact; at--) {
+            ops.items[at] = ops.items[at - 1];
+            ops.items[at - 1] = op;
+        }
     }
+    for (int i = 0; i < ops.count; i++)
+        add_op_to_fingerprint(ops.items[i]);
+    mv_free((void *)ops.items);
 }

@@ -23,9 +23,9 @@ static bool is_open_for(const mv_lone_op *op, const mv_known_stream *streams, co
 
 static const mv_lone_op *first_open_for(const mv_known_stream *streams, const mv_known_message *message) {
     if (mv_lone.open_receives > 0)
-        MV_EACH_LONE_OP(op)
-    if (is_open_for(op, streams, message))
-        return op;
+        MV_EACH_LONE_OP (op)
+            if (is_open_for(op, streams, message))
+                return op;
     return NULL;
 }
 
@@ -71,7 +71,7 @@ static void find_rivals(rivals *found, const mv_known_stream *streams) {
 static bool must_be_taken(const rivals *found, const mv_known_message *message) {
     uint64_t in_the_running = 0;
     int receives = 0;
-    MV_EACH_LONE_OP(op) {
+    MV_EACH_LONE_OP (op) {
         if (!is_open_for(op, found->streams, message))
             continue;
         receives++;
@@ -96,7 +96,7 @@ static int last_that_matters(const mv_wait *wait, const mv_known_stream *probed,
 static void list_open_receives(mv_moves *moves, const mv_known_stream *probed) {
     rivals found = {0};
     int last = -1;
-    MV_EACH_LONE_OP(op) {
+    MV_EACH_LONE_OP (op) {
         if (op->fact >= 0)
             continue;
         if (op->streams != found.streams) {

@@ -297,7 +297,9 @@ const mv_stop *mv_solo_run(int move, bool is_alone) {
     solo.move = move;
     solo.is_alone = is_alone;
     solo.is_stopped = mv_is_switching = false;
+    mv_snapshots_may_end(is_alone);
     mv_rank_resume(&mv_world.ranks[mv_lone.id]);
+    mv_snapshots_may_end(false);
     mv_is_switching = true;
     mv_alloc_use(outer);
     if (!mv_snapshots_are_sound(mv_lone.id))

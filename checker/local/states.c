@@ -14,7 +14,7 @@ enum {
     MOST_ROUNDS = 1024,
     LONG_LOOPS = 16,
     STATES_FOR_A_BASE = 32,
-    MOST_VARIANTS = 3, /* of a state, that differ only in what its call's outputs hold from before */
+    MOST_VARIANTS = 2, /* of a state, that differ only in what its call's outputs hold from before */
 };
 
 typedef MV_ARRAY(int) exit_list;

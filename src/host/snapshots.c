@@ -16,6 +16,7 @@
 enum {
     WORTH_PROTECTING = 16 << 10,
     MOST_PIECES = 6000,
+    FEW_PIECES = 96,
     MOST_RANGES = 256,
     CHUNK = 64,
     ROOM_TO_GROW = 32 << 20, /* more than the pieces can take in */
@@ -38,7 +39,8 @@ typedef struct tracker {
     mv_piece_of_state pieces[MOST_PIECES];
     mv_piece_of_state protected[MOST_RANGES];
     int count, protected_count, copy;
-    bool has_base, has_overflowed;
+    bool has_base, has_overflowed, is_dispensable;
+    mv_arena *arena;
     const mv_region *regions[2];
     const char *ends[2]; /* of what was accessible of those */
 } tracker;
@@ -132,6 +134,8 @@ void mv_snapshots_begin(int copy) {
     own->regions[1] = mv_alloc_region();
     own->count = 0;
     own->copy = copy;
+    own->arena = arena;
+    own->is_dispensable = false;
     own->has_base = true;
     own->has_overflowed = false;
     for (int i = 0; i < 2; i++) {
@@ -148,7 +152,12 @@ void mv_snapshots_end(void) {
     if (!mv_snapshots_have_base())
         return;
     unprotect_all();
-    own->has_base = false;
+    own->has_base = own->arena->filling.is_by_hand = false;
+}
+
+void mv_snapshots_may_end(bool may) {
+    if (own)
+        own->is_dispensable = may;
 }
 
 bool mv_snapshots_have_base(void) {
@@ -174,6 +183,10 @@ bool mv_snapshots_take_fault(const void *address) {
     for (int i = 0; own && i < own->protected_count; i++) {
         if ((uintptr_t)address - (uintptr_t)own->protected[i].live.start >= own->protected[i].live.bytes)
             continue;
+        if (own->is_dispensable && own->count >= FEW_PIECES) {
+            mv_snapshots_end();
+            return true;
+        }
         mv_range page = {(char *)address - (uintptr_t)address % MV_PAGE, MV_PAGE};
         add_piece(page, own->protected[i].is_programs);
         protect(page, PROT_READ | PROT_WRITE);

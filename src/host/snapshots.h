@@ -21,6 +21,8 @@ typedef struct mv_snapshot mv_snapshot;
 void mv_snapshots_begin(int copy);
 /* Does nothing if there is no base. */
 void mv_snapshots_end(void);
+/* While no snapshot is needed any more, the base goes once it has become a burden. */
+void mv_snapshots_may_end(bool may);
 bool mv_snapshots_have_base(void);
 /* False once too much has changed, or something that cannot be taken back. */
 bool mv_snapshots_are_sound(int copy);
