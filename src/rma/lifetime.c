@@ -36,7 +36,8 @@ static bool share_memory(const mv_window *window) {
         whole->size += room_for(window, rank, lie_apart);
     whole->base = calloc(1, (size_t)whole->size + 1);
     for (MPI_Aint rank = 0, offset = 0; whole->base && rank < mv_window_size(window); rank++) {
-        mv_window_part(window, (int)rank)->memory.base = whole->base + offset;
+        mv_region *memory = &mv_window_part(window, (int)rank)->memory;
+        memory->base = lie_apart && memory->size == 0 ? NULL : whole->base + offset;
         offset += room_for(window, (int)rank, lie_apart);
     }
     return whole->base != NULL;
@@ -125,8 +126,9 @@ mv_window *mv_window_new(mv_call *call, mv_comm *parent, int flavor, mv_region m
         mv_the_driver.begin_sharing(window->common->shared_memory.base, (size_t)window->common->shared_memory.size);
     if (!is_shared)
         return window;
-    MV_NOTIFY(exposed, exposed_by(window).base, (size_t)exposed_by(window).size,
-              mv_window_part(window, comm->rank)->memory.base, (size_t)memory.size);
+    const char *own = mv_window_part(window, comm->rank)->memory.base;
+    MV_NOTIFY(exposed, exposed_by(window).base, (size_t)exposed_by(window).size, own ? own : exposed_by(window).base,
+              (size_t)memory.size);
     return meet(call, window, parent) ? window : NULL;
 }
 

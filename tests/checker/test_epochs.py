@@ -84,6 +84,7 @@ class Epochs(Case):
             self.right(f"hints {words}")
         self.wrong("lies_apart true", "assertion")
         self.right("lies_apart false")
+        self.right("lies_apart true empty")
 
     def test_accumulates(self):
         for words in ("sum max", "sum replace", "sum max next", "sum max barrier", "sum read same_op"):

@@ -292,10 +292,12 @@ static void hints(void) {
 static void lies_apart(void) {
     int *mine, *theirs, unit;
     MPI_Aint bytes;
-    MPI_Win_allocate_shared(sizeof(int), sizeof(int), hint("alloc_shared_noncontig", arguments[0]), WORLD, &mine, &win);
+    int is_empty = has("empty") && rank == 1;
+    MPI_Win_allocate_shared(is_empty ? 0 : sizeof(int), sizeof(int), hint("alloc_shared_noncontig", arguments[0]),
+                            WORLD, &mine, &win);
     hint(NULL, NULL);
     MPI_Win_shared_query(win, 0, &bytes, &unit, &theirs);
-    assert(mine == theirs + rank);
+    assert(mine == (is_empty ? NULL : theirs + rank));
     MPI_Win_free(&win);
 }
 
