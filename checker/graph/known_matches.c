@@ -10,11 +10,15 @@ typedef struct followed {
     void *cargo;
 } followed;
 
+/* A bit for each of 64 events. */
+typedef struct marks {
+    uint64_t past, postings;
+} marks;
+
 typedef struct follower {
     mv_map by_posting;
-    int count;
     int floor;
-    MV_ARRAY(uint64_t) past; /* a bit for each event from `floor` on */
+    MV_ARRAY(marks) marks; /* of the events from `floor` on */
     MV_ARRAY(void *) known;
 } follower;
 
@@ -24,14 +28,12 @@ void mv_known_matches_begin(void) {
     followers = NULL;
 }
 
-static uint64_t *word_of(follower *self, int event) {
-    while (self->past.count <= (event - self->floor) / 64)
-        MV_PUSH(self->past, 0);
-    return &self->past.items[(event - self->floor) / 64];
+static marks *marks_of(const follower *self, int event) {
+    return &self->marks.items[(unsigned)(event - self->floor) / 64];
 }
 
 static uint64_t bit_of(const follower *self, int event) {
-    return (uint64_t)1 << (event - self->floor) % 64;
+    return (uint64_t)1 << (unsigned)(event - self->floor) % 64;
 }
 
 static void notice(follower *self, int event, int cause) {
@@ -41,21 +43,45 @@ static void notice(follower *self, int event, int cause) {
     MV_PUSH(self->known, found->cargo);
     mv_map_remove(&self->by_posting, (uint64_t)cause);
     mv_free(found);
-    self->count--;
+}
+
+static void reach(follower *self, int event) {
+    if (marks_of(self, event)->past & bit_of(self, event))
+        return;
+    marks_of(self, event)->past |= bit_of(self, event);
+    MV_PUSH(mv_events.to_visit, event);
 }
 
 static void mark_past(follower *self) {
-    MV_PUSH(mv_events.to_visit, mv_run.threads[mv_self->id].last);
+    while (self->floor + 64 * (long)self->marks.count < mv_events.events.count)
+        MV_PUSH(self->marks, (marks){0});
+    reach(self, mv_run.threads[mv_self->id].last);
     while (mv_events.to_visit.count > 0) {
         int event = mv_events.to_visit.items[--mv_events.to_visit.count];
-        if (event < self->floor || *word_of(self, event) & bit_of(self, event))
-            continue;
-        *word_of(self, event) |= bit_of(self, event);
-        for (int i = 0; i < mv_events.events.items[event].cause_count; i++) {
-            notice(self, event, mv_causes_of(event)[i]);
-            MV_PUSH(mv_events.to_visit, mv_causes_of(event)[i]);
+        const int *cause = mv_causes_of(event), *end = cause + mv_events.events.items[event].cause_count;
+        for (; cause < end; cause++) {
+            if (*cause < self->floor)
+                continue;
+            if (marks_of(self, *cause)->postings & bit_of(self, *cause))
+                notice(self, event, *cause);
+            reach(self, *cause);
         }
     }
+}
+
+static void mark_posting(follower *self, int posted) {
+    marks_of(self, posted)->postings |= bit_of(self, posted);
+}
+
+/* Twice as far back as is needed, or freeing many requests in reverse would start over each time. */
+static void lower_floor(follower *self, int posted) {
+    const mv_map *all = &self->by_posting;
+    self->floor = MV_MAX(posted - (all->count == 0 ? 0 : mv_events.events.count - posted), 0);
+    self->marks.count = 0;
+    mark_past(self);
+    for (uint32_t i = 0; all->count > 0 && i < all->capacity; i++)
+        if (all->slots[i].value)
+            mark_posting(self, (int)all->slots[i].key);
 }
 
 bool mv_follow_match(const mv_operation *operation, void *cargo) {
@@ -65,24 +91,20 @@ bool mv_follow_match(const mv_operation *operation, void *cargo) {
     if (!followers)
         followers = MV_NEW_ARRAY(follower, mv_world.setup.size);
     follower *self = &followers[mv_self->id];
-    if (self->count == 0 || op->posted < self->floor) {
-        /* Twice as far back as is needed, or freeing many requests in reverse would start over each time. */
-        int distance = self->count == 0 ? 0 : mv_events.events.count - op->posted;
-        self->floor = MV_MAX(op->posted - distance, 0);
-        self->past.count = 0;
-    }
+    if (self->by_posting.count == 0 || op->posted < self->floor)
+        lower_floor(self, op->posted);
     mark_past(self);
     if (op->resolved != MV_NEVER &&
-        (op->resolved < op->posted || *word_of(self, op->resolved) & bit_of(self, op->resolved)))
+        (op->resolved < op->posted || marks_of(self, op->resolved)->past & bit_of(self, op->resolved)))
         return false;
     mv_map_put(&self->by_posting, (uint64_t)op->posted, mv_copy(&(followed){op, cargo}, sizeof(followed)));
-    self->count++;
+    mark_posting(self, op->posted);
     return true;
 }
 
 void *mv_next_known_match(void) {
     follower *self = &followers[mv_self->id];
-    if (self->count > 0)
+    if (self->by_posting.count > 0)
         mark_past(self);
     return self->known.count > 0 ? self->known.items[--self->known.count] : NULL;
 }

@@ -122,6 +122,22 @@ static void watch_contents(busy *buffer, bool may_have_pattern) {
         buffer->contents = contents_of(&buffer->data);
 }
 
+static void drop_pattern(busy *buffer) {
+    buffer->request->rank->patterned_bytes -= buffer->pattern.room;
+    mv_free(buffer->pattern.old);
+    buffer->pattern = (mv_pattern){0};
+}
+
+/* An overlap has been reported. To send the pattern as well would only lead to findings that no library shows. */
+static void bare_overlapped(busy *pending) {
+    pending->overlaps = true;
+    if (!pending->pattern.old)
+        return;
+    mv_pattern_lift(&pending->pattern, &pending->data);
+    drop_pattern(pending);
+    pending->contents = contents_of(&pending->data);
+}
+
 static void guard(mv_request *request, const mv_data *data, bool written) {
     busy **trees = request->rank->busy_buffers;
     bool outlasts_call = request->form != MV_BLOCKING || (written && request->rank->exposed.count > 0);
@@ -136,7 +152,8 @@ static void guard(mv_request *request, const mv_data *data, bool written) {
     busy *pending = mv_busy_find_conflict(trees, &buffer);
     if (pending) {
         report_overlap(&buffer, pending);
-        pending->overlaps = buffer.overlaps = true;
+        bare_overlapped(pending);
+        buffer.overlaps = true;
     }
     if (!outlasts_call) {
         mv_free(buffer.runs.items);
@@ -254,9 +271,7 @@ void mv_guards_pass_on(mv_request *request, mv_request *keeper) {
 void mv_guard_lose(busy *buffer, bool stays_writable) {
     buffer->is_gone = true;
     buffer->is_unwritable = !stays_writable;
-    buffer->request->rank->patterned_bytes -= buffer->pattern.room;
-    mv_free(buffer->pattern.old);
-    buffer->pattern = (mv_pattern){0};
+    drop_pattern(buffer);
 }
 
 mv_finding *mv_guards_race_with(const void *site, const void *start, size_t bytes, bool writes) {

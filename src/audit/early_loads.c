@@ -12,7 +12,7 @@ enum {
     MOST_READERS = 256,
     SITES = 4096, /* the place within its page is the same wherever the program is loaded */
     LOOKS_AT_A_SITE = 2,
-    SEARCHED_BYTES = 256,
+    SEARCHED_BYTES = 64,
     TELLING_BYTES = 8, /* fewer could be in a message by chance */
 };
 
@@ -86,9 +86,11 @@ static void look_ahead(const mv_call *call) {
 }
 
 static void search_run(void *is_found, char *start, size_t length) {
-    for (size_t at = -(uintptr_t)start % 4; at + TELLING_BYTES <= length; at += 4)
-        *(bool *)is_found |= (uint8_t)start[at] == (uint8_t)MV_PATTERN && mv_pattern_is_at(start + at, TELLING_BYTES) &&
-                             !written_at((uintptr_t)start + at);
+    typedef uint32_t any_word __attribute__((may_alias));
+    for (size_t at = -(uintptr_t)start % sizeof(any_word); at + TELLING_BYTES <= length; at += sizeof(any_word))
+        if (*(const any_word *)(start + at) == MV_PATTERN && mv_pattern_is_at(start + at, TELLING_BYTES) &&
+            !written_at((uintptr_t)start + at))
+            *(bool *)is_found = true;
 }
 
 static void search_sent(mv_request *request, const mv_data *data, bool written) {

@@ -1,5 +1,7 @@
-/* A buffer on the stack can go while its frame stays: with a block, with a function that has been inlined, or in
+/* A buffer on the stack can go while its frame stays: with a function that has been inlined, or in
  * Fortran with the call that a temporary copy was made for. Only debug information tells.
+ *
+ * A plain block that ends is let pass: its variable is safe until another takes its place, which shows as a change.
  *
  * Like the search for loads, this is left to some executions; and there to each rank's first requests. */
 #include "audit/buffers.h"
@@ -96,28 +98,22 @@ static const void *look_at_end(const void *argument) {
     return find_frame(argument, &frame, &is_caller) && frame.site->has_exact_scopes ? frame.site : NULL;
 }
 
-/* Without optimisation the function would have had a frame. A block's variable is safe in this binary as long as
- * nothing takes its place, which shows as a change. */
-static void report_scope(mv_busy_buffer *buffer, const mv_call *call, bool is_function) {
-    mv_departure loss = {is_function ? "leaves the function that holds" : "leaves the block that holds",
-                         {.rank = mv_self->id, .origin = call->origin, .state = "has left it before"},
-                         NULL};
-    mv_finding *finding = mv_finding_of_departure(buffer, &loss);
-    finding->warning = !is_function;
-    mv_finding_report(finding);
-    if (is_function)
-        mv_guard_lose(buffer, true);
+static void report_return(mv_busy_buffer *buffer, const mv_call *call) {
+    mv_departure loss = {.deed = "leaves the function that holds",
+                         .place = {.rank = mv_self->id, .origin = call->origin, .state = "has left it before"}};
+    mv_finding_report(mv_finding_of_departure(buffer, &loss));
+    mv_guard_lose(buffer, true);
 }
 
 static void check_scopes(mv_request *request, const mv_call *call) {
     for (mv_busy_buffer *buffer = call ? request->guards : NULL; buffer; buffer = buffer->next_of_request) {
-        if (!buffer->local || !buffer->local->scope.block || buffer->is_gone || mv_world.has_faults)
+        if (!buffer->local || !buffer->local->scope || buffer->is_gone || mv_world.has_faults)
             continue;
         question asked = {.buffer = buffer};
         mv_note_registers(&asked.registers);
         const mv_site *site = mv_on_side_stack(&asked, look_at_end);
-        if (site && !is_in(site, buffer->local->scope.block))
-            report_scope(buffer, call, !is_in(site, buffer->local->scope.function));
+        if (site && !is_in(site, buffer->local->scope))
+            report_return(buffer, call);
     }
 }
 

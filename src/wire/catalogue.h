@@ -138,18 +138,13 @@ enum {
 /* A variable's level counts the inlined functions between the call and its own function. */
 enum { MV_LEVELS = 256, MV_GLOBAL_LEVEL = MV_LEVELS - 1 };
 
-/* Numbers for the innermost block and the innermost inlined function; 0 for what lasts as long as the frame. */
-typedef struct mv_scope {
-    uint32_t block, function;
-} mv_scope;
-
 typedef struct mv_variable {
     mv_term address;
     uint64_t bytes;       /* 0 for an array whose length varies */
     mv_ref varying_bytes; /* a formula for those, if there is one */
     mv_ref shape, declaration;
     uint16_t traits, level;
-    mv_scope scope;
+    uint32_t scope; /* a number for the inlined function that it belongs to, or 0 */
 } mv_variable;
 
 /* A pointer that a variable is or leads to, or a dummy argument in Fortran. */
@@ -165,7 +160,7 @@ typedef struct mv_site {
     mv_refs variables, holders, global_holders;
     uint32_t is_described; /* the function has debug information on its variables, and their types can be trusted */
     int32_t line;
-    mv_refs scopes; /* of uint32_t: the blocks and inlined functions that the call is in */
+    mv_refs scopes; /* of uint32_t: the inlined functions that the call is in */
     uint32_t has_exact_scopes;
     uint32_t names_all_places; /* in Fortran: what is in none of the variables is a temporary */
 } mv_site;

@@ -36,7 +36,7 @@ class Accesses(Case):
                     for mark, start in (("races with the receive", "receives"), ("races with the send", "sends"))
                     for line in marked_lines("accesses.c", mark)]
         findings = self.findings(binary, "races")
-        self.assertEqual(sorted(map(lines_of, findings)), expected)
+        self.assertEqual(sorted(lines_of(finding)[:2] for finding in findings), expected)
         self.assertEqual({finding["kind"] for finding in findings}, {"buffer-race"})
         self.assertEqual(len(self.findings(binary, "changes_in_a_loop")), 1)
         self.assertEqual(self.report("check", "-n", 2, binary, "behaves")["findings"], [])
@@ -65,7 +65,7 @@ class Accesses(Case):
     def assert_reads_early(self, binary):
         (finding,) = self.report("check", "-n", 2, binary, status=1)["findings"]
         self.assertEqual((finding["message"], lines_of(finding)),
-                         ("rank 0 loads from a receive buffer while it is in flight", (1, 8)))
+                         ("rank 0 loads from a receive buffer while it is in flight", (1, 8, 5)))
 
     def test_cxx_with_a_shared_library(self):
         compiler = (BIN / "mpiverse-c++", "--check-accesses", "-g")

@@ -52,7 +52,7 @@ def lines_of(scenario):
 
 class InFlight(Case):
     def findings(self, *words, status, binary=None):
-        return self.report("check", "-np", 2, "--profile", "standard", binary or program("in_flight"), *words,
+        return self.report("check", "-np", 2, binary or program("in_flight"), *words,
                            status=status)["findings"]
 
     def lines_in(self, finding):
@@ -98,6 +98,11 @@ class InFlight(Case):
         self.assertIn("leaves the function that holds a send buffer", finding["message"])
         self.assertEqual(self.lines_in(finding), lines_of("inlines"))
         self.assertIn("declares `local`", self.printed.stdout)
+
+    def test_an_overlap_does_not_send_the_pattern(self):
+        report = self.report("check", "-np", 2, "--keep-going", program("in_flight"), "asks_from_posted", status=1)
+        finding, = report["findings"]
+        self.assertIn("overlaps that of a receive", finding["message"])
 
     def test_run_lays_no_pattern(self):
         printed = self.mpiverse("run", "-np", 2, program("in_flight"), "shows_old_value").stdout

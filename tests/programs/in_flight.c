@@ -80,11 +80,12 @@ static void frees_between(void) {
     MPI_Type_commit(&ends);
     MPI_Isend(MPI_BOTTOM, 1, ends, 1 - rank, 0, WORLD, &request); /* frees_between */
     MPI_Type_free(&ends);
-    free(blocks[1 + wrong]); /* frees_between */
+    int *others[] = {wrong ? blocks[2] : blocks[1], wrong ? blocks[1] : blocks[2]};
+    free(others[0]); /* frees_between */
     take();
     finish();
     free(blocks[0]);
-    free(blocks[2 - wrong]);
+    free(others[1]);
 }
 
 /* Frames */
@@ -96,7 +97,7 @@ APART static void post_from_frame(void) {
 }
 
 APART static void post_two_deep(void) {
-    volatile char room[8192];
+    volatile int room[2048];
     room[0] = 0;
     post_from_frame();
     sink = room[0];
@@ -450,6 +451,19 @@ static void reads_what_is_its_own(void) {
     assert(data[1 - rank] == 6);
 }
 
+/* The answer cannot come before the question has left, but MPI does not allow this. */
+static void asks_from_posted(void) {
+    if (rank == 1) {
+        MPI_Recv(data, 1, MPI_INT, 0, 0, WORLD, IGNORE);
+        assert(data[0] == 0);
+        supply(1);
+        return;
+    }
+    MPI_Irecv(data, 1, MPI_INT, 1, 0, WORLD, &request);
+    MPI_Send(data, 1, MPI_INT, 1, 0, WORLD);
+    finish();
+}
+
 static void stores_into_huge(void) {
     int *block = calloc(HUGE_LENGTH, sizeof *block);
     block[HUGE_LENGTH - 1] = 9;
@@ -505,6 +519,7 @@ int main(int argc, char **argv) {
                                          SCENARIO(asserts_on_old_value),
                                          SCENARIO(keeps_what_is_not_written),
                                          SCENARIO(reads_what_is_its_own),
+                                         SCENARIO(asks_from_posted),
                                          SCENARIO(stores_into_huge),
                                          SCENARIO(shows_old_value),
                                          {0}};

@@ -18,7 +18,7 @@ typedef struct survey {
     int contained;                                                  /* as in mv_mention */
     int line; /* of the call, in the function that is being looked at */
     uint16_t level;
-    mv_scope scope;
+    uint32_t scope;
     bool has_omitted; /* a variable that may be in the frame */
     Dwarf_Die call;   /* all zeroes if it has no entry */
     GArray *variables, *roots, *scopes;
@@ -62,7 +62,7 @@ static bool is_declared(const survey *frame, Dwarf_Die *variable) {
 static bool may_be_in_frame(const survey *frame, Dwarf_Die *variable) {
     mv_formula address = mv_address_of(&frame->view, variable);
     Dwarf_Die type;
-    if (dwarf_tag(variable) == DW_TAG_formal_parameter && frame->scope.function)
+    if (dwarf_tag(variable) == DW_TAG_formal_parameter && frame->scope)
         return true;
     if (!mv_entry_type(variable, &type) || mv_type_has_descriptor(&type))
         return false;
@@ -105,10 +105,10 @@ static bool is_the_call(const survey *frame, Dwarf_Die *entry) {
 
 /* Inner scopes come first. */
 static void survey_scope(survey *frame, Dwarf_Die *scope, bool has_call, int depth) {
-    mv_scope own = {depth > 0 ? (uint32_t)dwarf_dieoffset(scope) : 0, frame->scope.function};
-    own.function = dwarf_tag(scope) == DW_TAG_inlined_subroutine ? own.block : own.function;
-    if (has_call)
-        g_array_append_val(frame->scopes, own.block);
+    bool is_inlined = dwarf_tag(scope) == DW_TAG_inlined_subroutine;
+    uint32_t own = is_inlined ? (uint32_t)dwarf_dieoffset(scope) : frame->scope;
+    if (has_call && is_inlined)
+        g_array_append_val(frame->scopes, own);
     MV_EACH_CHILD (child, scope) {
         int tag = dwarf_tag(&child);
         if (has_call && is_the_call(frame, &child))
