@@ -64,13 +64,13 @@ mv_op_record *mv_offer_in_order(const mv_asker *who, int source) {
     return message ? message->note : NULL;
 }
 
-static void list_unordered(const mv_prefix *prefix, const mv_asker *who, int source) {
+static void list_unordered(const mv_prefix *prefix, const mv_asker *who, const mv_sleep_set *sleep_set, int source) {
     const mv_message *oldest =
         prefix ? NULL : mv_inbox_oldest(who->mailbox->inbox, (mv_envelope){source, who->pattern.tag});
     mv_op_record *first = prefix   ? first_unsettled(prefix, &who->mailbox->streams[source])
                           : oldest ? oldest->note
                                    : NULL;
-    mv_list_unordered_offers(prefix, who, first, &found.messages);
+    mv_list_unordered_offers(prefix, who, sleep_set, first, &found.messages);
 }
 
 static void list_from(const mv_prefix *prefix, const mv_asker *who, const mv_sleep_set *sleep_set, int source) {
@@ -79,7 +79,7 @@ static void list_from(const mv_prefix *prefix, const mv_asker *who, const mv_sle
     if (!may_get_from(who, source) || (prefix && prefix->loses_messages && mv_stream_may_be_lost(prefix, who, stream)))
         return;
     if (who->mailbox->is_unordered) {
-        list_unordered(prefix, who, source);
+        list_unordered(prefix, who, sleep_set, source);
     } else {
         mv_op_record *send = prefix ? offer_from(prefix, who, sleep_set, stream) : mv_offer_in_order(who, source);
         if (send)

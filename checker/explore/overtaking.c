@@ -11,8 +11,9 @@ static bool is_in_the_way(const mv_op_record *earlier, const mv_asker *who, cons
     return !mv_has_happened(prefix, earlier->resolved) && mv_must_leave_to(earlier, who, send);
 }
 
-static void offer(const mv_prefix *prefix, const mv_asker *who, mv_op_record *send, mv_offers *offers) {
-    if (!mv_any_earlier_receive(who, send, is_in_the_way, prefix))
+static void offer(const mv_prefix *prefix, const mv_asker *who, const mv_sleep_set *sleep_set, mv_op_record *send,
+                  mv_offers *offers) {
+    if (!mv_is_asleep(sleep_set, send) && !mv_any_earlier_receive(who, send, is_in_the_way, prefix))
         MV_PUSH(*offers, send);
 }
 
@@ -23,7 +24,8 @@ static bool could_have_waited(const mv_prefix *prefix, const mv_asker *who, cons
 }
 
 /* The oldest that is left, and those after it for as long as all are loose; or the first pinned one of these. */
-void mv_list_unordered_offers(const mv_prefix *prefix, const mv_asker *who, mv_op_record *first, mv_offers *offers) {
+void mv_list_unordered_offers(const mv_prefix *prefix, const mv_asker *who, const mv_sleep_set *sleep_set,
+                              mv_op_record *first, mv_offers *offers) {
     int start = offers->count, first_pin = INT_MAX;
     mv_op_record *pinned = NULL;
     bool has_older = false;
@@ -32,7 +34,7 @@ void mv_list_unordered_offers(const mv_prefix *prefix, const mv_asker *who, mv_o
         if (!mv_pattern_fits(who->pattern, send->envelope) || (is_gone && !could_have_waited(prefix, who, send)))
             continue;
         if (!has_older || mv_is_loose(who, send))
-            offer(prefix, who, send, offers);
+            offer(prefix, who, sleep_set, send, offers);
         if (is_gone)
             continue;
         if (!mv_is_loose(who, send))
@@ -45,7 +47,7 @@ void mv_list_unordered_offers(const mv_prefix *prefix, const mv_asker *who, mv_o
     }
     if (pinned) {
         offers->count = start;
-        offer(prefix, who, pinned, offers);
+        offer(prefix, who, sleep_set, pinned, offers);
     }
 }
 

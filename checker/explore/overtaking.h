@@ -7,8 +7,10 @@
 
 typedef MV_ARRAY(mv_op_record *) mv_offers;
 
-/* Appends, oldest first, what the asker may take of a stream, from `first` on. The prefix may be NULL, for now. */
-void mv_list_unordered_offers(const mv_prefix *prefix, const mv_asker *who, mv_op_record *first, mv_offers *offers);
+/* Appends, oldest first, what the asker may take of a stream, from `first` on, unless it is asleep. Without a prefix,
+ * that is now. */
+void mv_list_unordered_offers(const mv_prefix *prefix, const mv_asker *who, const mv_sleep_set *sleep_set,
+                              mv_op_record *first, mv_offers *offers);
 /* Drops each message that would show nothing that an older one of the offers does not. */
 void mv_drop_twins(mv_offers *offers);
 /* Whether, in the execution without the receive's match, other receives could take all that it was offered. It would

@@ -86,6 +86,7 @@ static void takes_many_that_are_alike(void) {
     enum { MANY = 50 };
     MPI_Comm comm = with_hint(OVERTAKING);
     MPI_Request requests[MANY];
+    MPI_Status statuses[MANY];
     int values[MANY] = {0};
     for (int i = 0; i < MANY; i++) {
         if (rank == 0)
@@ -93,7 +94,7 @@ static void takes_many_that_are_alike(void) {
         else
             MPI_Irecv(&values[i], 1, MPI_INT, 0, 0, comm, &requests[i]);
     }
-    MPI_Waitall(MANY, requests, MPI_STATUSES_IGNORE);
+    MPI_Waitall(MANY, requests, statuses);
 }
 
 static void probes_for_each_length(void) {
