@@ -15,9 +15,9 @@ typedef struct signal {
 
 typedef struct member {
     period *period; /* NULL until a store needs it */
-    bool has_acquired, is_unwatched;
-    mv_point acquired;
-    uint64_t lapses; /* that it has allowed for */
+    bool is_unwatched;
+    mv_point acquired; /* its tick is 0 at first */
+    uint64_t lapses;   /* that it has allowed for */
 } member;
 
 static struct {
@@ -55,8 +55,11 @@ void mv_order_release(void) {
 }
 
 void mv_order_acquire(void) {
-    own()->has_acquired = true;
     own()->acquired = mv_point_now();
+}
+
+uint64_t mv_order_synchronised(void) {
+    return own()->acquired.tick;
 }
 
 const period *mv_period_now(void) {
@@ -70,7 +73,7 @@ bool mv_order_is_released(const mv_touch *store) {
 }
 
 bool mv_order_is_acquired(const mv_touch *store) {
-    return store->in->has_ended && own()->has_acquired && precedes(store->in->end, own()->acquired);
+    return store->in->has_ended && own()->acquired.tick && precedes(store->in->end, own()->acquired);
 }
 
 void mv_order_see_flag(const mv_touch *flag, uintptr_t low, uintptr_t high) {

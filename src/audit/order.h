@@ -26,6 +26,8 @@ mv_point mv_point_now(void);
 /* The running rank's stores so far become visible to others; and those of others to it. */
 void mv_order_release(void);
 void mv_order_acquire(void);
+/* The tick of the latter, or 0. */
+uint64_t mv_order_synchronised(void);
 const struct mv_period *mv_period_now(void);
 
 /* The running rank sees what the touch has written there. */

@@ -16,6 +16,7 @@ typedef mv_exposed exposed;
 typedef struct deed {
     mv_touch touch;
     mv_polling polling;
+    bool precedes_epochs;    /* its rank has not synchronised on any window yet */
     bool is_atomic;          /* as an instruction */
     uintptr_t least_overlap; /* with another access, below which the program may not have asked for this one */
     int frame_count;         /* of a plain access */
@@ -159,9 +160,12 @@ static void report_missing_sync(const deed *later, const deed *store, int owner)
     mv_finding_report(finding);
 }
 
-/* The unified memory model lets a rank poll a location that another updates. */
+/* The unified memory model lets a rank poll a location that another updates. It also lets one store outside any epoch
+ * while another gets; the result is open then, which is harmless if the program drops it. */
 static bool polls_for(const deed *poll, const deed *update) {
     const mv_access *access = update->touch.access;
+    if (poll->polling == MV_DROPS_VALUE)
+        return update->precedes_epochs;
     return (poll->polling == MV_POLLS || (poll->polling == MV_MAY_POLL && access->is_small)) &&
            !(poll->touch.access->is_remote && access->is_remote);
 }
@@ -180,7 +184,7 @@ static bool lacks_sync(const mv_access *later, const mv_touch *earlier) {
 }
 
 static bool may_signal(const deed *done) {
-    return done->polling != MV_DOES_NOT_POLL || done->is_atomic;
+    return done->polling == MV_MAY_POLL || done->polling == MV_POLLS || done->is_atomic;
 }
 
 static bool is_plain(const deed *done) {
@@ -194,7 +198,8 @@ static bool is_weak_atomic(const deed *done) {
 
 static void let_pass(const deed *second, const deed *first, uintptr_t low, uintptr_t high) {
     const mv_access *later = second->touch.access, *earlier = first->touch.access;
-    if (earlier->writes && (!later->writes || second->is_atomic) && earlier->rank != later->rank)
+    if (earlier->writes && (!later->writes || second->is_atomic) && second->polling != MV_DROPS_VALUE &&
+        earlier->rank != later->rank)
         mv_order_see_flag(&first->touch, low, high);
 }
 
@@ -480,6 +485,7 @@ void mv_access_plainly(const mv_stepped_access *plain) {
     marking state = begin_marking(mv_self, &access, plain->polling, plain->is_atomic);
     state.wanted.touch.last_tick += (uint64_t)plain->overlaps;
     state.wanted.least_overlap = plain->is_doubtful ? plain->unit : 0;
+    state.wanted.precedes_epochs = mv_order_synchronised() == 0;
     state.wanted.frame_count = plain->frame_count;
     for (int i = 0; i < plain->frame_count; i++)
         state.wanted.frames[i] = plain->frames[i];

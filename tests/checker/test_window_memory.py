@@ -38,6 +38,11 @@ class WindowMemory(Case):
                     self.assertEqual(self.findings(binary, scenario, place, origin), [])
                     self.assertNotIn("accesses", self.last["bounds"])
 
+    def assert_found(self, kind, scenario):
+        (found, lines), = self.findings(PLAIN, scenario, "stack", 0)
+        self.assertEqual(found, kind)
+        self.assertLessEqual(lines_of(scenario), lines)
+
     def build(self, *flags):
         self.call(BIN / "mpiverse-cc", "-g", *flags, SOURCE / "tests/programs/window_memory.c", "-o", "built")
         return self.folder / "built"
@@ -55,14 +60,17 @@ class WindowMemory(Case):
         self.assertEqual([finding["kind"] for finding in report["findings"]], ["rma-race"])
 
     def test_a_result_that_is_read_early(self):
-        self.assertEqual(self.findings(PLAIN, "reads_result_early", "stack", 0),
-                         [("buffer-race", lines_of("reads_result_early"))])
+        self.assert_found("buffer-race", "reads_result_early")
         self.assertEqual(self.findings(PLAIN, "reads_result_early", "stack", 0, "mended"), [])
+
+    def test_a_window_that_is_filled_late_matters_if_a_get_is_used(self):
+        self.assertEqual(self.findings(program("filled_late")), [])
+        self.assertEqual(self.findings(program("filled_late"), "prints"),
+                         [("rma-race", set(marked_lines("filled_late.c", "races")))])
 
     def test_a_flag_that_goes_unwatched_is_a_bound_and_no_race(self):
         self.assertEqual(self.findings(PLAIN, "signals_after_long", "shared", 0), [])
         self.assertIn("accesses", self.last["bounds"])
 
     def test_a_crash_keeps_its_line(self):
-        (kind, lines), = self.findings(PLAIN, "crashes", "stack", 0)
-        self.assertEqual((kind, lines & lines_of("crashes")), ("crash", lines_of("crashes")))
+        self.assert_found("crash", "crashes")

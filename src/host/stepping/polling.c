@@ -19,7 +19,17 @@ enum {
     CALLEES = 1021,
 };
 
-typedef enum role { EMULATED, SKIPPED, COMMUNICATES, SYNCHRONISES, FAILS } role;
+typedef enum role {
+    EMULATED,
+    SKIPPED,
+    COMMUNICATES, /* a loop that only waits would not call it */
+    AGREES,       /* nor would any loop that polls, this or the next three */
+    SYNCHRONISES,
+    EXITS,
+    FAILS,
+    READS_NOTHING, /* of the program's data; like the three before */
+} role;
+
 typedef enum outcome { GOES_ON, COMES_BACK, COMES_BACK_LATER, LEAVES, ABORTS, IS_OPEN, OUTCOMES } outcome;
 
 typedef struct path {
@@ -32,6 +42,7 @@ typedef struct path {
     int forks;             /* those, and any other that may */
     int since_use;         /* steps since an instruction has used the value */
     bool has_communicated; /* which a loop that only waits would not */
+    bool has_left;         /* any loop; it goes on only to see whether the value is used */
     bool is_straight;      /* it has met no branch since the last that could go either way */
     bool sweeps;           /* the instruction has gone on to other addresses */
     int reader_count;
@@ -46,6 +57,7 @@ static struct {
     path open[MOST_PATHS], walked;
     int open_count, paths, outcomes[OUTCOMES];
     bool may_poll;
+    bool may_be_used, has_exited; /* the value, so far; and the program */
     mv_examination found;
 } ahead;
 
@@ -61,14 +73,18 @@ static const struct {
     {"gfortran_error_stop", FAILS},
     {"gfortran_runtime_error", FAILS},
     {"MPI_Abort", FAILS},
-    {"exit", SYNCHRONISES},
-    {"gfortran_stop", SYNCHRONISES},
+    {"exit", EXITS},
+    {"gfortran_stop", EXITS},
     {"MPI_Finalize", SYNCHRONISES},
     {"MPI_Barrier", SYNCHRONISES},
-    {"MPI_Allreduce", SYNCHRONISES},
+    {"MPI_Allreduce", AGREES},
     {"MPI_Win_fence", SYNCHRONISES},
     {"MPI_Win_free", SYNCHRONISES},
     {"MPI_Win_wait", SYNCHRONISES},
+    {"MPI_Win_unlock", READS_NOTHING},
+    {"MPI_Win_flush", READS_NOTHING},
+    {"free", READS_NOTHING},
+    {"puts", READS_NOTHING},
     {"MPI_Send", COMMUNICATES},
     {"MPI_Ssend", COMMUNICATES},
     {"MPI_Sendrecv", COMMUNICATES},
@@ -120,11 +136,16 @@ static outcome come_back(const path *walked) {
     return walked->has_communicated ? COMES_BACK_LATER : COMES_BACK;
 }
 
+static bool may_touch_value(mv_value address, int bytes) {
+    const mv_read *read = ahead.read;
+    return address.unknown ||
+           (address.bits < read->low + (uintptr_t)read->bytes && address.bits + (uintptr_t)bytes > read->low);
+}
+
 static outcome note_load(path *walked, mv_value address, int bytes) {
     const mv_read *read = ahead.read;
     uintptr_t at = walked->machine.next;
-    if (address.unknown || address.bits >= read->low + (uintptr_t)read->bytes ||
-        address.bits + (uintptr_t)bytes <= read->low) {
+    if (address.unknown || !may_touch_value(address, bytes)) {
         walked->sweeps |= at == read->instruction && !address.unknown;
         return GOES_ON;
     }
@@ -153,7 +174,10 @@ static bool passes(const mv_machine *machine, mv_register number, int64_t wanted
 static outcome skip_call(path *walked, role callee) {
     mv_machine *machine = &walked->machine;
     const mv_read *read = ahead.read;
-    if (callee == SYNCHRONISES || callee == FAILS)
+    ahead.may_be_used |= callee < SYNCHRONISES;
+    ahead.has_exited = callee == EXITS;
+    walked->has_left |= callee >= AGREES && callee <= FAILS;
+    if (callee == EXITS || callee == FAILS || (walked->has_left && ahead.may_be_used))
         return callee == FAILS && walked->is_straight ? ABORTS : LEAVES;
     if (read->site && mv_machine_load(machine, machine->registers[MV_RSP].bits, 8).bits == read->site) {
         if (passes(machine, MV_RCX, read->arguments[0]) && passes(machine, MV_R8, read->arguments[1]))
@@ -244,6 +268,9 @@ static outcome step(path *walked) {
     if (loaded != GOES_ON)
         return loaded;
     bool is_use = walked->branches == 0 && it.flow == MV_GOES_ON && uses_value(walked, &it, address);
+    ahead.may_be_used |= is_use || it.string_copies || (it.operand.bytes && may_touch_value(address, it.operand.bytes));
+    if (walked->has_left && ahead.may_be_used)
+        return LEAVES;
     walked->since_use = is_use ? 0 : walked->since_use + 1;
     walked->control.next = machine->next;
     bool is_open_anyway = walked->branches == 0 && carry_out(&walked->control, &it) && !ahead.read->is_floating;
@@ -255,7 +282,8 @@ static outcome step(path *walked) {
         fork_path(walked, other, !is_open_anyway);
     walked->depth += (it.flow == MV_CALLS) - (it.flow == MV_RETURNS);
     ahead.found.is_callers |= walked->depth < 0 && walked->branches == 0;
-    if (it.flow == MV_RETURNS && !mv_is_own_code((const void *)machine->next))
+    ahead.has_exited = it.flow == MV_RETURNS && !mv_is_own_code((const void *)machine->next);
+    if (ahead.has_exited)
         return LEAVES;
     role callee = (it.flow == MV_CALLS || it.flow == MV_JUMPS) && !it.target ? role_of(machine->next) : EMULATED;
     return callee == EMULATED ? GOES_ON : skip_call(walked, callee);
@@ -289,7 +317,8 @@ mv_examination mv_examine_read(const mv_machine *start, const mv_read *read) {
     ahead.read = read;
     ahead.open[0] = (path){.machine = *start, .control = *start};
     ahead.open_count = ahead.paths = 1;
-    ahead.may_poll = false;
+    ahead.may_poll = ahead.has_exited = false;
+    ahead.may_be_used = read->instruction != 0;
     ahead.found = (mv_examination){0};
     memset(ahead.outcomes, 0, sizeof ahead.outcomes);
     if (!read->instruction)
@@ -301,5 +330,7 @@ mv_examination mv_examine_read(const mv_machine *start, const mv_read *read) {
     ahead.found.polling = verdict(ahead.outcomes);
     if (ahead.may_poll && ahead.found.polling == MV_DOES_NOT_POLL)
         ahead.found.polling = MV_MAY_POLL;
+    if (ahead.has_exited && !ahead.may_be_used && ahead.paths == 1)
+        ahead.found.polling = MV_DROPS_VALUE;
     return ahead.found;
 }

@@ -5,7 +5,12 @@
 
 #include "host/emulator.h"
 
-typedef enum mv_polling { MV_DOES_NOT_POLL, MV_MAY_POLL, MV_POLLS } mv_polling;
+typedef enum mv_polling {
+    MV_DOES_NOT_POLL,
+    MV_MAY_POLL,
+    MV_POLLS,
+    MV_DROPS_VALUE, /* a call has fetched it, and the program ends without a look at it */
+} mv_polling;
 
 typedef struct mv_read {
     uintptr_t low; /* where the value is */
