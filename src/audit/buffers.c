@@ -15,6 +15,12 @@ typedef mv_busy_buffer busy;
 bool (*mv_memory_may_alias)(uintptr_t low, uintptr_t high);
 void (*mv_name_variable)(mv_finding *finding, const busy *buffer);
 
+static mv_map overlapped_sites;
+
+static void forget(void) {
+    overlapped_sites = (mv_map){0};
+}
+
 static void hash_run(void *hash, char *start, size_t length) {
     *(uint64_t *)hash = mv_hash_bytes(*(uint64_t *)hash, start, length);
 }
@@ -114,8 +120,10 @@ static bool is_hashed(const busy *buffer) {
 static void watch_contents(busy *buffer, bool may_have_pattern) {
     if (buffer->request->form == MV_BLOCKING || may_alias(buffer))
         return;
-    if (may_have_pattern && !buffer->request->rank->has_overrun &&
-        !mv_busy_find_overlap(buffer->request->rank->busy_buffers[MV_FREED_SENDS], buffer))
+    const mv_request *request = buffer->request;
+    if (may_have_pattern && !request->rank->has_overrun &&
+        !mv_map_get(&overlapped_sites, (uintptr_t)request->object.origin.site) &&
+        !mv_busy_find_overlap(request->rank->busy_buffers[MV_FREED_SENDS], buffer))
         plan_pattern(buffer);
     buffer->is_compared = true;
     if (is_hashed(buffer))
@@ -128,9 +136,11 @@ static void drop_pattern(busy *buffer) {
     buffer->pattern = (mv_pattern){0};
 }
 
-/* An overlap has been reported. To send the pattern as well would only lead to findings that no library shows. */
+/* An overlap has been reported. A pattern there, now or the next time, would only lead to findings that no library
+ * shows. */
 static void bare_overlapped(busy *pending) {
     pending->overlaps = true;
+    mv_map_put(&overlapped_sites, (uintptr_t)pending->request->object.origin.site, &overlapped_sites);
     if (!pending->pattern.old)
         return;
     mv_pattern_lift(&pending->pattern, &pending->data);
@@ -328,6 +338,7 @@ static void check_apart(const mv_call *call, const mv_buffer_use *uses, int coun
 }
 
 const mv_observer mv_buffer_rule = {
+    .attached = forget,
     .buffers_given = check_apart,
     .buffer_taken = guard,
     .started = mv_guards_cover,
