@@ -1,6 +1,8 @@
 #include "audit/variable_types.h"
 
-enum { FRAMES_FOR_A_CHARGE = 3, FRAMES_FOR_AN_EXCUSE = 16 };
+#include "base/hash.h"
+
+enum { FRAMES_FOR_A_CHARGE = 3, FRAMES_FOR_AN_EXCUSE = 16, SITUATIONS = 1024 };
 
 typedef struct inquiry {
     mv_holder_search search;
@@ -121,27 +123,54 @@ static bool is_shared_with_fitting(const mv_data *data, const mv_storage *storag
     return false;
 }
 
-mv_mistype mv_find_mistype(const mv_registers *registers, const mv_data *data, const mv_storage *storage) {
+static mv_mistype unless_excused(const mv_registers *registers, inquiry *asked) {
+    asked->search.frames = FRAMES_FOR_AN_EXCUSE;
+    asked->search.visit = excuse;
+    return mv_search_holders(registers, &asked->search) ? (mv_mistype){0} : asked->charge;
+}
+
+static mv_mistype inquire(const mv_registers *registers, const mv_data *data, const mv_storage *storage,
+                          mv_discord declared) {
     uintptr_t address = (uintptr_t)data->address;
-    if (storage->is_hidden || mv_storage_is_gone(storage->kind) || mv_is_untyped(data->type))
-        return (mv_mistype){0};
     inquiry asked = {{storage->kind ? storage->start : address, address, FRAMES_FOR_A_CHARGE, true, .visit = charge},
                      data,
                      .storage = storage};
-    if (storage->kind == MV_VARIABLE) {
-        const mv_shape *shape = MV_IN_CATALOGUE(mv_shape, storage->variable->shape);
-        asked.charge.discord = mv_compare_with_variable(data, storage);
-        if (!asked.charge.discord.degree || is_shared_with_fitting(data, storage))
-            return (mv_mistype){0};
-        asked.charge.variable = MV_IN_CATALOGUE(mv_declaration, storage->variable->declaration);
-        asked.declared = mv_innermost_shape(shape);
-        asked.search.wants_unknown = !mv_shape_is_number(shape); /* or it is no pool */
-        asked.level = storage->is_in_frame ? storage->level : FRAMES_FOR_A_CHARGE * MV_LEVELS;
-    } else {
-        if (!address || mv_search_holders(registers, &asked.search) || !asked.charge.discord.degree)
-            return (mv_mistype){0};
-    }
-    asked.search.frames = FRAMES_FOR_AN_EXCUSE;
-    asked.search.visit = excuse;
-    return mv_search_holders(registers, &asked.search) ? (mv_mistype){0} : asked.charge;
+    if (storage->kind != MV_VARIABLE)
+        return !address || mv_search_holders(registers, &asked.search) || !asked.charge.discord.degree
+                   ? (mv_mistype){0}
+                   : unless_excused(registers, &asked);
+    const mv_shape *shape = MV_IN_CATALOGUE(mv_shape, storage->variable->shape);
+    asked.charge = (mv_mistype){declared, MV_IN_CATALOGUE(mv_declaration, storage->variable->declaration), false};
+    asked.declared = mv_innermost_shape(shape);
+    asked.search.wants_unknown = !mv_shape_is_number(shape); /* or it is no pool */
+    asked.level = storage->is_in_frame ? storage->level : FRAMES_FOR_A_CHARGE * MV_LEVELS;
+    return is_shared_with_fitting(data, storage) ? (mv_mistype){0} : unless_excused(registers, &asked);
+}
+
+/* The same calls, with the same kind of memory and the same datatype. 0 if the calls are not described. */
+static uint64_t hash_of_situation(const mv_registers *registers, const mv_data *data, const mv_storage *storage) {
+    uint64_t frames = mv_hash_of_described_frames(registers, FRAMES_FOR_A_CHARGE);
+    uintptr_t memory =
+        (uintptr_t)storage->site + (uintptr_t)storage->variable + ((storage->end - storage->start) << 40);
+    uint64_t use = data->type->signature.hash + ((uint64_t)mv_extent(data->type) << 2) +
+                   2 * (uint64_t)(data->count == 1) + ((uintptr_t)data->address == storage->start);
+    return frames ? mv_hash_word(mv_hash_word(frames, memory), use) : 0;
+}
+
+/* A search of all pointers can take ten times as long as the call, so one that finds no fault is not repeated. */
+mv_mistype mv_find_mistype(const mv_registers *registers, const mv_data *data, const mv_storage *storage) {
+    static uint64_t faultless[SITUATIONS];
+    mv_discord declared = {0};
+    if (storage->is_hidden || mv_storage_is_gone(storage->kind) || mv_is_untyped(data->type))
+        return (mv_mistype){0};
+    if (storage->kind == MV_VARIABLE)
+        declared = mv_compare_with_variable(data, storage);
+    uint64_t situation =
+        storage->kind != MV_VARIABLE || declared.degree ? hash_of_situation(registers, data, storage) : 0;
+    if (!situation || faultless[situation % SITUATIONS] == situation)
+        return (mv_mistype){0};
+    mv_mistype found = inquire(registers, data, storage, declared);
+    if (!found.discord.degree)
+        faultless[situation % SITUATIONS] = situation;
+    return found;
 }

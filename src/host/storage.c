@@ -1,5 +1,6 @@
 #include "host/storage.h"
 
+#include "base/hash.h"
 #include "base/region.h"
 #include "host/heaps.h"
 #include "host/process.h"
@@ -161,6 +162,15 @@ bool mv_search_holders(const mv_registers *registers, mv_holder_search *search) 
             break;
     }
     return false;
+}
+
+uint64_t mv_hash_of_described_frames(const mv_registers *registers, int frames) {
+    mv_stack_frame frame;
+    uint64_t hash = 0;
+    for (bool is_known = first_of_program(registers, &frame); is_known && frame.site->is_described;
+         is_known = --frames > 0 && mv_stack_frame_next(&frame))
+        hash = mv_hash_word(hash, frame.return_address);
+    return hash;
 }
 
 typedef struct naming {

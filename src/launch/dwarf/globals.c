@@ -9,7 +9,7 @@
 typedef struct search {
     mv_symbol symbol;
     GArray *definitions;   /* of mv_static */
-    mv_static declaration; /* all that there is of a library's variable that the executable has a copy of */
+    mv_static declaration; /* for want of a definition */
 } search;
 
 /* True if the other units can add nothing, as they can to a COMMON block. */
@@ -78,6 +78,16 @@ static int compare_starts(const void *start, const void *symbol) {
     return (a > b) - (a < b);
 }
 
+/* What the unit defines, takes from a module of Fortran's, or declares, spares the reading of all others. */
+static bool look_near(const mv_module *module, mv_compile_unit *unit, search *sought) {
+    bool is_found = look_in(module, unit, sought);
+    for (guint i = 0; !is_found && i < unit->modules->len; i++) {
+        mv_compile_unit *used = g_hash_table_lookup(module->definitions, unit->modules->pdata[i]);
+        is_found = used && used != unit && look_in(module, used, sought);
+    }
+    return is_found || (sought->definitions->len == 0 && sought->declaration.address && !unit->is_fortran);
+}
+
 mv_ref mv_describe_global(const mv_module *module, uint64_t start, uint64_t hint) {
     const GArray *symbols = module->symbols;
     const mv_symbol *symbol =
@@ -87,12 +97,11 @@ mv_ref mv_describe_global(const mv_module *module, uint64_t start, uint64_t hint
     g_autoptr(GArray) definitions = g_array_new(FALSE, FALSE, sizeof(mv_static));
     search sought = {*symbol, .definitions = definitions};
     mv_compile_unit *near = mv_unit_at(module, hint);
-    if (near && look_in(module, near, &sought))
-        return describe(&sought);
-    g_array_set_size(definitions, 0);
-    sought.declaration.address = 0;
-    for (guint i = 0; i < module->units->len && !look_in(module, module->units->pdata[i], &sought); i++)
-        continue;
+    if (!near || !look_near(module, near, &sought)) {
+        g_array_set_size(definitions, 0);
+        for (guint i = 0; i < module->units->len && !look_in(module, module->units->pdata[i], &sought); i++)
+            continue;
+    }
     if (definitions->len == 0 && sought.declaration.address)
         g_array_append_val(definitions, sought.declaration);
     return definitions->len ? describe(&sought) : 0;
