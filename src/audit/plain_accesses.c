@@ -12,11 +12,13 @@
 #include "mpi_model/observer.h"
 #include "mpi_model/packing.h"
 
+#include <sched.h>
+
 /* A step takes 10 to 30 ns. A stretch, from one MPI call to the next, has the first few for nothing. The rest come out
  * of the execution's budget. The stretches after one call of one rank may take a share of that, and are sure of a
  * little. */
 enum { FREE_STEPS = 512, THOROUGH_BUDGET = 1 << 24, USUAL_BUDGET = 1 << 17, LARGEST_SHARE = 4, LEAST_SHARE = 256 };
-enum { MOST_BUFFERS_LISTED = 8 };
+enum { MOST_BUFFERS_LISTED = 8, SPINS_BEFORE_YIELD = 1024 };
 /* Among the arguments of MPI_Get that reports show. */
 enum { TARGET_RANK = 2, TARGET_DISPLACEMENT = 3 };
 
@@ -31,7 +33,9 @@ static struct {
     long spent;
     mv_map spent_after;        /* by rank and call */
     announcement announced[2]; /* the latest load and store */
-    mv_registers *at_entry;    /* of each rank's latest MPI_Get */
+    uintptr_t spins_at;
+    int spins;              /* volatile or atomic accesses to that address in a row */
+    mv_registers *at_entry; /* of each rank's latest MPI_Get */
 } watch;
 
 static bool announces; /* the program does, and so needs no budget */
@@ -119,10 +123,30 @@ static void note_access(const mv_stepped_access *seen) {
     mv_access_plainly(&access);
 }
 
+static bool is_exposed(uintptr_t address) {
+    const mv_exposed *ranges = mv_self->exposed.items;
+    for (const mv_exposed *each = ranges; each < ranges + mv_self->exposed.count; each++)
+        if (each->low <= address && address < each->high)
+            return true;
+    return false;
+}
+
+/* The announcements keep such a loop from being proved endless, which would let the other ranks run. */
+static void yield_if_spinning(uintptr_t address) {
+    if (!is_exposed(address))
+        return;
+    watch.spins = address == watch.spins_at ? watch.spins + 1 : 0;
+    watch.spins_at = address;
+    if (watch.spins >= SPINS_BEFORE_YIELD)
+        sched_yield();
+}
+
 void mv_plain_access_announced(const void *site, const void *start, size_t bytes, bool writes, bool is_atomic,
                                bool is_volatile) {
     uintptr_t low = (uintptr_t)start;
     announces = true;
+    if (is_atomic || (is_volatile && !writes))
+        yield_if_spinning(low);
     watch.announced[writes] = (announcement){site, low, low + bytes, is_atomic};
     if (is_atomic)
         watch.announced[!writes] = watch.announced[writes];

@@ -111,6 +111,8 @@ class WindowAccesses(Case):
         self.assertEqual(self.findings("./p", "behaves", status=0), [])
         for scenario in ("polls_shared_flag", "polls_for_put"):
             self.assertEqual(self.findings("./p", scenario, status=0), [])
+        for setter in (0, 1):
+            self.assertEqual(self.findings("./p", "spins", setter, status=0), [])
 
     def test_gcc(self):
         self.check_with("cc")

@@ -98,6 +98,15 @@ static void polls_shared_flag(void) {
     MPI_Win_free(&window);
 }
 
+static void spins(void) {
+    volatile int *flag = share();
+    if (rank == atoi(arguments[0]))
+        *flag = 1;
+    while (*flag != 1)
+        continue;
+    MPI_Win_free(&window);
+}
+
 static void polls_for_put(void) {
     expose(memory);
     MPI_Win_lock_all(0, window);
@@ -131,6 +140,7 @@ int main(int argc, char **argv) {
                                      SCENARIO(behaves),
                                      SCENARIO(shares_unordered),
                                      SCENARIO(polls_shared_flag),
+                                     SCENARIO(spins),
                                      SCENARIO(polls_for_put),
                                      SCENARIO(exposes_short_block),
                                      {0}});
