@@ -229,7 +229,8 @@ static void departures(void) {
 static void wrong_piece_type(void) {
     int ones[] = {1, 1, 1}, bytes[] = {0, 4, 8};
     MPI_Datatype sent[] = {MPI_INT, MPI_INT, MPI_INT}, received[] = {MPI_INT, MPI_INT, rank == 1 ? MPI_FLOAT : MPI_INT};
-    MPI_Alltoallw(out, ones, bytes, sent, in, ones, bytes, received, WORLD);
+    char room[3 * sizeof(int)];
+    MPI_Alltoallw(out, ones, bytes, sent, room, ones, bytes, received, WORLD);
 }
 
 static void wrong_recvcounts(void) {
@@ -253,7 +254,7 @@ static void wrong_op_across(void) {
 static void overlapping_pieces(void) {
     int ones[] = {1, 1, 1};
     MPI_Datatype types[] = {MPI_INT, MPI_INT, MPI_INT};
-    MPI_Alltoallw(out, ones, (int[]){0, 4, 8}, types, in, ones, (int[]){0, 1, 2}, types, WORLD);
+    MPI_Alltoallw(out, ones, (int[]){0, 4, 8}, types, in, ones, (int[]){0, 4, 4}, types, WORLD);
 }
 
 /* Rank 2 enters only when rank 1, which needs nothing from it, has left. */
