@@ -15,6 +15,12 @@ typedef mv_busy_buffer busy;
 bool (*mv_memory_may_alias)(uintptr_t low, uintptr_t high);
 void (*mv_name_variable)(mv_finding *finding, const busy *buffer);
 
+static mv_map overlapped_sites;
+
+static void forget(void) {
+    overlapped_sites = (mv_map){0};
+}
+
 static void hash_run(void *hash, char *start, size_t length) {
     *(uint64_t *)hash = mv_hash_bytes(*(uint64_t *)hash, start, length);
 }
@@ -114,12 +120,32 @@ static bool is_hashed(const busy *buffer) {
 static void watch_contents(busy *buffer, bool may_have_pattern) {
     if (buffer->request->form == MV_BLOCKING || may_alias(buffer))
         return;
-    if (may_have_pattern && !buffer->request->rank->has_overrun &&
-        !mv_busy_find_overlap(buffer->request->rank->busy_buffers[MV_FREED_SENDS], buffer))
+    const mv_request *request = buffer->request;
+    if (may_have_pattern && !request->rank->has_overrun &&
+        !mv_map_get(&overlapped_sites, (uintptr_t)request->object.origin.site) &&
+        !mv_busy_find_overlap(request->rank->busy_buffers[MV_FREED_SENDS], buffer))
         plan_pattern(buffer);
     buffer->is_compared = true;
     if (is_hashed(buffer))
         buffer->contents = contents_of(&buffer->data);
+}
+
+static void drop_pattern(busy *buffer) {
+    buffer->request->rank->patterned_bytes -= buffer->pattern.room;
+    mv_free(buffer->pattern.old);
+    buffer->pattern = (mv_pattern){0};
+}
+
+/* An overlap has been reported. A pattern there, now or the next time, would only lead to findings that no library
+ * shows. */
+static void bare_overlapped(busy *pending) {
+    pending->overlaps = true;
+    mv_map_put(&overlapped_sites, (uintptr_t)pending->request->object.origin.site, &overlapped_sites);
+    if (!pending->pattern.old)
+        return;
+    mv_pattern_lift(&pending->pattern, &pending->data);
+    drop_pattern(pending);
+    pending->contents = contents_of(&pending->data);
 }
 
 static void guard(mv_request *request, const mv_data *data, bool written) {
@@ -136,7 +162,8 @@ static void guard(mv_request *request, const mv_data *data, bool written) {
     busy *pending = mv_busy_find_conflict(trees, &buffer);
     if (pending) {
         report_overlap(&buffer, pending);
-        pending->overlaps = buffer.overlaps = true;
+        bare_overlapped(pending);
+        buffer.overlaps = true;
     }
     if (!outlasts_call) {
         mv_free(buffer.runs.items);
@@ -254,9 +281,7 @@ void mv_guards_pass_on(mv_request *request, mv_request *keeper) {
 void mv_guard_lose(busy *buffer, bool stays_writable) {
     buffer->is_gone = true;
     buffer->is_unwritable = !stays_writable;
-    buffer->request->rank->patterned_bytes -= buffer->pattern.room;
-    mv_free(buffer->pattern.old);
-    buffer->pattern = (mv_pattern){0};
+    drop_pattern(buffer);
 }
 
 mv_finding *mv_guards_race_with(const void *site, const void *start, size_t bytes, bool writes) {
@@ -313,6 +338,7 @@ static void check_apart(const mv_call *call, const mv_buffer_use *uses, int coun
 }
 
 const mv_observer mv_buffer_rule = {
+    .attached = forget,
     .buffers_given = check_apart,
     .buffer_taken = guard,
     .started = mv_guards_cover,

@@ -36,7 +36,7 @@ class Accesses(Case):
                     for mark, start in (("races with the receive", "receives"), ("races with the send", "sends"))
                     for line in marked_lines("accesses.c", mark)]
         findings = self.findings(binary, "races")
-        self.assertEqual(sorted(map(lines_of, findings)), expected)
+        self.assertEqual(sorted(lines_of(finding)[:2] for finding in findings), expected)
         self.assertEqual({finding["kind"] for finding in findings}, {"buffer-race"})
         self.assertEqual(len(self.findings(binary, "changes_in_a_loop")), 1)
         self.assertEqual(self.report("check", "-n", 2, binary, "behaves")["findings"], [])
@@ -65,7 +65,7 @@ class Accesses(Case):
     def assert_reads_early(self, binary):
         (finding,) = self.report("check", "-n", 2, binary, status=1)["findings"]
         self.assertEqual((finding["message"], lines_of(finding)),
-                         ("rank 0 loads from a receive buffer while it is in flight", (1, 8)))
+                         ("rank 0 loads from a receive buffer while it is in flight", (1, 8, 5)))
 
     def test_cxx_with_a_shared_library(self):
         compiler = (BIN / "mpiverse-c++", "--check-accesses", "-g")
@@ -111,6 +111,8 @@ class WindowAccesses(Case):
         self.assertEqual(self.findings("./p", "behaves", status=0), [])
         for scenario in ("polls_shared_flag", "polls_for_put"):
             self.assertEqual(self.findings("./p", scenario, status=0), [])
+        for setter in (0, 1):
+            self.assertEqual(self.findings("./p", "spins", setter, status=0), [])
 
     def test_gcc(self):
         self.check_with("cc")
@@ -120,6 +122,8 @@ class WindowAccesses(Case):
         self.check_with("clang")
 
     def test_window_beyond_its_block(self):
-        self.assertEqual(self.findings(program("window_accesses"), "exposes_short_block", 0, status=0), [])
-        self.assertEqual(self.findings(program("window_accesses"), "exposes_short_block", 1, status=1),
-                         [("mpi-error", marked_lines("window_accesses.c", "puts"))])
+        binary = program("window_accesses")
+        [overstated] = self.findings(binary, "exposes_short_block", 0, status=1)
+        self.assertEqual(overstated[0], "buffer-bounds")
+        self.assertEqual(self.findings(binary, "exposes_short_block", 1, status=1),
+                         [overstated, ("mpi-error", marked_lines("window_accesses.c", "puts"))])
