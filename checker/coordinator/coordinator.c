@@ -306,9 +306,11 @@ static void show_progress(coordinator *self) {
     if (!self->order->shows_progress || seconds_of(self) < self->next_report)
         return;
     self->next_report = seconds_of(self) + SECONDS_BETWEEN_REPORTS;
-    fprintf(stderr, "\r\033[K%ld executions, about %.2g%% of the search, %d findings; Ctrl-C gives the report so far",
-            progress->totals.executions + progress->sampled, MIN(100 * progress->totals.fraction, 99),
-            progress->seen.count);
+    g_autoptr(GString) line = g_string_new(NULL);
+    g_string_printf(line, "%ld executions, %.2g%%, %d findings", progress->totals.executions + progress->sampled,
+                    MIN(100 * progress->totals.fraction, 99), progress->seen.count);
+    mv_branching_add_to_line(line, progress);
+    fprintf(stderr, "\r\033[K%s", line->str);
 }
 
 static void mind_budget(coordinator *self) {

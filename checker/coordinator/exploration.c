@@ -89,6 +89,8 @@ mv_exploration mv_exploration_of(const mv_progress *progress, const char *stoppe
         hear(&result, &field);
     result.outcomes = progress->outcomes;
     result.sampled = progress->sampled;
+    if (progress->next && g_strcmp0(stopped_by, "finding") != 0)
+        result.branching = mv_branching_of(progress);
     result.exhausted = !progress->next && !stopped_by;
     conclude(&result, &progress->totals, stopped_by);
     return result;

@@ -2,7 +2,7 @@
 #ifndef MV_EXPLORATION_H
 #define MV_EXPLORATION_H
 
-#include "checker/coordinator/progress.h"
+#include "checker/coordinator/branching.h"
 #include "checker/coordinator/schedule_file.h"
 #include "launch/coverage.h"
 #include "launch/findings.h"
@@ -18,9 +18,10 @@ typedef struct mv_injection {
 typedef struct mv_exploration {
     mv_findings findings;
     long executions, sampled;
-    long states;       /* of single ranks, in a certificate */
-    char *uncertified; /* why an attempt at one has failed; or NULL */
-    double fraction;   /* of the search that is done, as estimated */
+    long states;            /* of single ranks, in a certificate */
+    char *uncertified;      /* why an attempt at one has failed; or NULL */
+    double fraction;        /* of the search that is done, as estimated */
+    mv_branching branching; /* all zero if the search has come to its end, or to an error */
     GPtrArray *bounds;
     mv_coverage coverage;
     mv_injection transfers, ranks;

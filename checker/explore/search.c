@@ -10,6 +10,7 @@
 #include "checker/inject/faults.h"
 #include "checker/inject/transfers.h"
 #include "checker/local/certificate.h"
+#include "checker/report/multipliers.h"
 #include "checker/report/verdict.h"
 #include "checker/spin/first_poll.h"
 #include "checker/state.h"
@@ -111,6 +112,8 @@ static bool run_one(void) {
     mv_find_delays();
     mv_find_points_to_die();
     mv_search->totals.fraction = mv_path_fraction();
+    if (depth == 0)
+        mv_multipliers_send();
     return !(depth == 0 && is_certified()) && !mv_search->stopped_by && has_time() && advance();
 }
 

@@ -2,6 +2,7 @@
 
 #include "cli/findings/report_json.h"
 #include "cli/findings/report_text.h"
+#include "cli/verdict/report_branching.h"
 #include "cli/verdict/report_suppressions.h"
 #include "launch/suppressions.h"
 #include "support/diagnostics.h"
@@ -32,6 +33,10 @@ static bool is_beyond_model(const mv_exploration *result) {
         if (mv_finding_voids_verdict(result->findings.all->pdata[i]))
             return true;
     return false;
+}
+
+static bool is_clean(const mv_exploration *result) {
+    return count_findings(result, true) == 0 && !is_beyond_model(result);
 }
 
 int mv_verdict_of(const mv_exploration *result) {
@@ -183,6 +188,8 @@ void mv_print_verdict(FILE *out, const mv_exploration *result, guint ranks) {
         fprintf(out, "  about %.2g%% of the search is done\n", MIN(100 * result->fraction, 99));
     if (result->sampled)
         fprintf(out, "  %ld of the executions took random schedules\n", result->sampled);
+    if (result->branching.choices > 0)
+        mv_print_branching(out, &result->branching, is_clean(result));
     g_autofree char *resume = command_to_resume(result);
     if (resume)
         fprintf(out, "  to go on: %s\n", resume);
@@ -246,6 +253,8 @@ void mv_write_check_json(const char *path, const mv_exploration *result, bool wi
     json_object_update_new(report, mv_json_verdict(result));
     json_object_set_new(report, "findings", mv_json_findings(&result->findings));
     json_object_set_new(report, "coverage", mv_json_coverage(&result->coverage));
+    if (result->branching.choices > 0)
+        mv_add_branching_json(report, &result->branching, is_clean(result));
     if (mv_suppressions())
         json_object_set_new(report, "suppressions", mv_json_suppressions());
     if (result->transfers.most)
