@@ -11,14 +11,9 @@
 #include "mpi_model/observer.h"
 
 static mv_map reported; /* by the site, and what is wrong there */
-static bool minds_types;
 
-/* Valgrind would object to a look at pointers that have not been set. */
 static void begin(void) {
-    static bool has_looked;
     reported = (mv_map){0};
-    minds_types = has_looked ? minds_types : !mv_image_named("vgpreload");
-    has_looked = true;
 }
 
 /* NULL if the execution has had such a finding. */
@@ -152,7 +147,7 @@ static bool has_entry_registers(const mv_call *call) {
 /* Unless the search is over the rank goes on, as it would with a real library. */
 static void check(const mv_call *call, const mv_memory_argument *argument) {
     mv_registers here;
-    mv_inspection inspection = {&mv_entry_registers, argument, .minds_types = minds_types};
+    mv_inspection inspection = {&mv_entry_registers, .argument = argument};
     if (!mv_running)
         return;
     if (!has_entry_registers(call)) {

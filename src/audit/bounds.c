@@ -66,7 +66,7 @@ static void note_overrun(mv_inspection *result, const mv_storage *storage, uintp
 }
 
 static void check_types(mv_inspection *result, const mv_data *data, const mv_storage *storage) {
-    if (!result->minds_types || result->mistype.discord.degree > MV_OTHER_SIGN)
+    if (result->mistype.discord.degree > MV_OTHER_SIGN)
         return;
     mv_mistype found = mv_find_mistype(result->registers, data, storage);
     if (found.discord.degree > result->mistype.discord.degree)

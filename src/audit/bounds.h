@@ -17,7 +17,6 @@ typedef struct mv_overrun {
 typedef struct mv_inspection {
     const mv_registers *registers;
     const mv_memory_argument *argument;
-    bool minds_types;
     mv_overrun overrun;
     mv_mistype mistype;
 } mv_inspection;
