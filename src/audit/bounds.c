@@ -99,7 +99,8 @@ static bool has_scattered(const mv_datatype *type, const mv_storage *storage) {
     return type->block_count > 0;
 }
 
-/* Its address is that of the whole array. With another type the address itself may lie anywhere. */
+/* Its address is that of the whole array, unless only the part has been allocated. With another type the address
+ * itself may lie anywhere. */
 static bool is_part_of_array(const mv_datatype *type) {
     return type->recipe &&
            (type->recipe->combiner == MPI_COMBINER_SUBARRAY || type->recipe->combiner == MPI_COMBINER_DARRAY);
@@ -126,8 +127,9 @@ static void check_data(walk *all, const mv_data *data, reach around, int depth) 
     uintptr_t address = (uintptr_t)data->address, low = address + (uintptr_t)span.low,
               high = address + (uintptr_t)span.high;
     mv_storage storage;
-    mv_storage_at(result->registers, is_part_of_array(data->type) ? address : address + (uintptr_t)data->type->true_lb,
-                  &storage);
+    mv_storage_at(result->registers, address + (uintptr_t)data->type->true_lb, &storage);
+    if (is_part_of_array(data->type) && !(storage.kind == MV_HEAP_BLOCK && holds(&storage, low, high)))
+        mv_storage_at(result->registers, address, &storage);
     if (holds(&storage, low, high)) {
         check_types(result, data, &storage);
     } else if (has_scattered(data->type, &storage)) {

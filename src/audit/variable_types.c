@@ -123,10 +123,29 @@ static bool is_shared_with_fitting(const mv_data *data, const mv_storage *storag
     return false;
 }
 
+/* Code that serves any datatype, or builds a struct, may use an array of numbers as room that is well aligned. Its
+ * length then has nothing to do with the data's. */
+static bool is_mere_room(const mv_registers *registers, const inquiry *asked) {
+    const mv_discord *discord = &asked->charge.discord;
+    const mv_datatype *type = asked->data->type;
+    if (discord->member || !discord->found || !mv_shape_is_number(discord->found) ||
+        discord->found->kind == MV_SHAPE_POINTER)
+        return false;
+    uint64_t length = (asked->storage->end - asked->storage->start) / discord->found->bytes;
+    bool has_other_length = length != (uint64_t)(asked->data->count * type->signature.elements);
+    if (length < 2)
+        return false;
+    if (!type->name)
+        return !type->basic || (has_other_length && type->recipe && type->recipe->combiner == MPI_COMBINER_STRUCT);
+    const mv_site *site = mv_calling_site(registers);
+    return has_other_length && (!type->basic || discord->degree == MV_OTHER_CLASS) && !(site && site->names_datatype);
+}
+
 static mv_mistype unless_excused(const mv_registers *registers, inquiry *asked) {
     asked->search.frames = FRAMES_FOR_AN_EXCUSE;
     asked->search.visit = excuse;
-    return mv_search_holders(registers, &asked->search) ? (mv_mistype){0} : asked->charge;
+    return is_mere_room(registers, asked) || mv_search_holders(registers, &asked->search) ? (mv_mistype){0}
+                                                                                          : asked->charge;
 }
 
 static mv_mistype inquire(const mv_registers *registers, const mv_data *data, const mv_storage *storage,

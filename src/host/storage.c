@@ -164,6 +164,11 @@ bool mv_search_holders(const mv_registers *registers, mv_holder_search *search) 
     return false;
 }
 
+const mv_site *mv_calling_site(const mv_registers *registers) {
+    mv_stack_frame frame;
+    return first_of_program(registers, &frame) ? frame.site : NULL;
+}
+
 uint64_t mv_hash_of_described_frames(const mv_registers *registers, int frames) {
     mv_stack_frame frame;
     uint64_t hash = 0;

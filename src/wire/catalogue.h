@@ -158,7 +158,8 @@ typedef struct mv_holder {
 typedef struct mv_site {
     mv_term cfa, saved[MV_PRESERVED]; /* where the caller's registers are; unknown if they are unchanged */
     mv_refs variables, holders, global_holders;
-    uint32_t is_described; /* the function has debug information on its variables, and their types can be trusted */
+    uint16_t is_described;   /* the function has debug information on its variables, and their types can be trusted */
+    uint16_t names_datatype; /* the statement spells out a predefined one */
     int32_t line;
     mv_refs scopes; /* of uint32_t: the inlined functions that the call is in */
     uint32_t has_exact_scopes;

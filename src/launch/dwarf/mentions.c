@@ -47,21 +47,40 @@ static bool is_continued(const mv_mention *sought, int number) {
     return !strchr(line, ';');
 }
 
-static bool statement_has_name(const mv_mention *sought, bool (*is_fit)(const char *, const char *)) {
-    int first = sought->called, last = first;
+static int first_line_of(const mv_mention *sought) {
+    int first = sought->called;
     while (first > MAX(sought->called - LONGEST_STATEMENT, sought->declared + 1) && is_continued(sought, first - 1))
         first--;
+    return first;
+}
+
+static int last_line_of(const mv_mention *sought) {
+    int last = sought->called;
     while (last < sought->called + LONGEST_STATEMENT && is_continued(sought, last))
         last++;
-    return has_name(sought, first, last, is_fit);
+    return last;
 }
 
 bool mv_is_in_statement(const mv_mention *sought) {
-    return statement_has_name(sought, NULL);
+    return has_name(sought, first_line_of(sought), last_line_of(sought), NULL);
 }
 
 bool mv_is_addressed_in_statement(const mv_mention *sought) {
-    return statement_has_name(sought, is_addressed);
+    return has_name(sought, first_line_of(sought), last_line_of(sought), is_addressed);
+}
+
+bool mv_has_datatype_in_statement(mv_mention sought) {
+    static GRegex *pattern;
+    const char *line;
+    if (!pattern)
+        pattern = g_regex_new("\\bMPI_(2|C_|CXX_|U?INT|UNSIGNED|SHORT|LONG|AINT|FLOAT|DOUBLE|REAL|COMPLEX|LOGICAL)",
+                              G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+    sought.declared = 0;
+    for (int number = first_line_of(&sought), last = last_line_of(&sought);
+         number <= last && (line = mv_source_line_of(sought.path, number)); number++)
+        if (g_regex_match(pattern, line, 0, NULL))
+            return true;
+    return false;
 }
 
 bool mv_may_be_reached(const mv_mention *sought) {

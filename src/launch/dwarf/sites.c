@@ -6,6 +6,7 @@
 #include "launch/dwarf/shapes.h"
 #include "launch/dwarf/store.h"
 #include "launch/dwarf/unwinding.h"
+#include "launch/source.h"
 
 #include <string.h>
 
@@ -168,6 +169,14 @@ static bool has_types(mv_compile_unit *unit) {
     return false;
 }
 
+static void describe_statement(mv_compile_unit *unit, uint64_t address, mv_site *site) {
+    Dwarf_Line *line = dwarf_getsrc_die(&unit->skeleton, address);
+    const char *file = dwarf_linesrc(line, NULL, NULL);
+    if (file && dwarf_lineno(line, &site->line) == 0)
+        site->names_datatype = mv_has_datatype_in_statement(
+            (mv_mention){mv_source_path(&unit->skeleton, file), .called = site->line, .is_fortran = unit->is_fortran});
+}
+
 void mv_describe_variables(const mv_module *module, uint64_t address, mv_site *site) {
     mv_compile_unit *unit = mv_unit_at(module, address);
     Dwarf_Die function;
@@ -189,8 +198,8 @@ void mv_describe_variables(const mv_module *module, uint64_t address, mv_site *s
     if (!g_str_has_prefix(producer, "GNU "))
         frame.view.stack_pointer = mv_stack_pointer_after_prologue(module->file, start, address);
     frame.view.frame_base = mv_formula_of_attribute(&frame.view, &function, DW_AT_frame_base);
-    dwarf_lineno(dwarf_getsrc_die(&unit->skeleton, address), &frame.line);
-    site->line = frame.line;
+    describe_statement(unit, address, site);
+    frame.line = site->line;
     survey_scope(&frame, &function, true, 0);
     site->is_described = (frame.has_types || has_types(unit)) && !mv_is_folded_function(module, start);
     site->variables = mv_store_array(variables);

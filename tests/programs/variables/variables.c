@@ -208,6 +208,9 @@ APART static void memory_of_several_types(void) {
     SEND(message + 1, 2, MPI_DOUBLE);
     SEND(message, 1, whole);
     SEND(indices, 8, MPI_INT);
+    SEND(pool, 1, whole);
+    send_anything(pool, 3, MPI_INT);
+    SEND(pool, 3, MPI_INT); /* type pool */
     send_integers((int *)work);
     send_integers((int *)(pool + 8));
     MPI_Type_free(&relative);
