@@ -31,6 +31,7 @@ target_compile_options(sections PRIVATE -UNDEBUG)
 
 # Likewise for test_variables.py.
 add_library(variables OBJECT EXCLUDE_FROM_ALL programs/variables/variables.c programs/variables/variables.cpp)
+target_compile_options(variables PRIVATE -Wno-error) # its faults are meant
 
 file(GLOB SUITES RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS test_*.py */test_*.py)
 list(FILTER SUITES EXCLUDE REGEX ^sanitizers/)

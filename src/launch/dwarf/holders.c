@@ -81,6 +81,7 @@ static void visit_members(search *all, part at) {
         inner.offset += (uint64_t)offset;
         inner.is_hidden |= name && (g_str_has_prefix(name, "_M_") || g_str_has_prefix(name, "__"));
         inner.traits = name && (strcmp(name, "_M_start") == 0 || strcmp(name, "__begin_") == 0) ? MV_CONTAINER : 0;
+        inner.traits |= inner.is_hidden ? at.traits & MV_NAMED : 0; /* as a smart pointer is */
         if (name && !inner.is_hidden)
             g_string_append_printf(all->name, "%s%s", separator, name);
         else if (name && !*separator)

@@ -2,6 +2,7 @@
 #include <array>
 #include <complex>
 #include <cstdlib>
+#include <memory>
 #include <mpi.h>
 #include <vector>
 
@@ -9,6 +10,19 @@
     (MPI_Send_init(buffer, count, type, 0, 0, MPI_COMM_SELF, &request), MPI_Request_free(&request))
 
 static MPI_Request request;
+
+// Or a sanitized mpiverse would leave the vectors to the sanitizer's allocator.
+__attribute__((noinline)) void *operator new(std::size_t bytes) {
+    return malloc(bytes);
+}
+
+__attribute__((noinline)) void operator delete(void *block) noexcept {
+    free(block);
+}
+
+__attribute__((noinline)) void operator delete(void *block, std::size_t) noexcept {
+    free(block);
+}
 
 struct Shape {
     virtual ~Shape() = default;
@@ -57,5 +71,9 @@ int main(int argc, char **argv) {
     send(mesh.cells.data(), MPI_LONG);
     send_new<int>(MPI_INT);
     send_new<float>(MPI_FLOAT);
+    std::make_unique<long[]>(9).reset();
+    auto owned = std::make_unique<double[]>(9);
+    asm volatile("" : : "r"(&owned) : "memory"); // or the optimiser would drop it
+    SEND(owned.get(), 9, MPI_FLOAT);             /* type owned */
     return MPI_Finalize();
 }
