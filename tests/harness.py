@@ -43,6 +43,7 @@ class Case(unittest.TestCase):
     """A test with a working folder of its own."""
 
     maxDiff = None
+    is_about_the_search = False  # whose executions a certificate would take the place of
 
     def setUp(self):
         folder = tempfile.TemporaryDirectory()
@@ -77,6 +78,8 @@ class Case(unittest.TestCase):
         return done
 
     def mpiverse(self, *words, **options):
+        if self.is_about_the_search and words[0] == "check":
+            words = "check", "--no-certificate", *words[1:]
         return self.call(BIN / "mpiverse", *words, **options)
 
     def report(self, command, *words, **options):

@@ -27,6 +27,7 @@ def essence(report):
 
 class Searches(Case):
     maxDiff = 2000
+    is_about_the_search = True
 
     def check(self, *words, status=None, **options):
         return essence(self.report("check", *words, status=status, **options))

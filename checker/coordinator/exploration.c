@@ -28,7 +28,7 @@ GString *mv_job_for_search(const mv_subject *subject, const mv_search_flags *fla
     if (subject->has_any_placement)
         mv_job_add(job, "any-placement", "1");
     if (!flags->no_certificate && !flags->outcomes && !flags->failed_transfers && !flags->failed_ranks)
-        mv_job_add(job, "certifies", "1");
+        mv_job_add(job, "certifies", "%ld", flags->most_executions);
     if (flags->keep_going)
         mv_job_add(job, "keep-going", "1");
     if (flags->outcomes)

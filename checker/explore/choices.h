@@ -37,6 +37,8 @@ bool mv_choose_next(void);
 /* Whether something is still waiting only because what it could do is explored in another branch. */
 bool mv_choices_starved(void);
 
+/* So that a report can say which other messages matched. */
+void mv_note_offers(mv_op_record *receive);
 void mv_take_message(mv_op_record *receive, mv_op_record *send);
 void mv_end_call(mv_call_record *call, int wait_index);
 

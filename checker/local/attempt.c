@@ -40,7 +40,9 @@ void mv_attempt_fail(const char *why, bool is_lead) {
 }
 
 bool mv_attempt_goes_on(void) {
-    if (mv_search->interrupted || mv_host_real_seconds(CLOCK_MONOTONIC) > mv_the_attempt->deadline ||
+    if (mv_search->interrupted ||
+        (mv_the_attempt->most_states && mv_the_attempt->states >= mv_the_attempt->most_states) ||
+        mv_host_real_seconds(CLOCK_MONOTONIC) > mv_the_attempt->deadline ||
         mv_region_used(&mv_the_attempt->heap.region) > mv_the_attempt->most_bytes)
         mv_attempt_fail("a rank has too many states", false);
     return !mv_the_attempt->failure;

@@ -14,9 +14,9 @@ typedef struct mv_attempt {
     bool is_quiet; /* findings are not reported, and clocks count their readings */
     bool is_recording, reads_clocks;
     unsigned bounds;
-    long states;
-    const char *failure; /* why there is no certificate, or NULL */
-    bool is_lead;        /* the execution that has shown it may go on to an error */
+    long states, most_states; /* the latter is 0 if there is no bound */
+    const char *failure;      /* why there is no certificate, or NULL */
+    bool is_lead;             /* the execution that has shown it may go on to an error */
 } mv_attempt;
 
 /* NULL unless one is under way. */

@@ -13,6 +13,7 @@
 #include "checker/strategy/strategies.h"
 #include "host/process.h"
 #include "host/reset.h"
+#include "runtime/job.h"
 #include "runtime/limits.h"
 #include "runtime/reply.h"
 
@@ -31,6 +32,7 @@ typedef struct lead {
 
 typedef struct proof {
     double first_seconds;
+    uint64_t first_shape; /* 0 if the record may differ from the first execution */
     mv_machine machine;
     lead leads[MOST_LEADS];
     int lead_count;
@@ -76,6 +78,8 @@ static void record(const proof *self) {
         mv_judge_ending();
     if (!is_whole)
         mv_attempt_fail("an execution does not end well", false);
+    if (self->first_shape && self->machine.picks[0] + self->machine.picks[1] == 0 && mv_run.shape != self->first_shape)
+        mv_attempt_fail("the program does not repeat itself", false);
     if (shares_changed_files())
         mv_attempt_fail("several ranks use files, and one changes them", false);
     mv_the_attempt->is_recording = false;
@@ -176,13 +180,22 @@ static void conclude(const proof *self, bool is_certified) {
     mv_reply_send();
 }
 
+static bool has_polled(void) {
+    for (int rank = 0; rank < mv_world.setup.size; rank++)
+        if (mv_run.threads[rank].poller)
+            return true;
+    return false;
+}
+
 bool mv_certify(double seconds) {
-    proof self = {.first_seconds = seconds, .machine = {.ways = {1, 1}}};
+    proof self = {
+        .first_seconds = seconds, .first_shape = has_polled() ? 0 : mv_run.shape, .machine = {.ways = {1, 1}}};
     size_t given = mv_limits_given_memory();
     if (mv_settings.setup.size > MV_MOST_CERTIFIED_RANKS)
         return false;
     mv_attempt_begin(now() + SHARE_OF_TIME * (mv_search->started + mv_search->unit.seconds_left - now()),
                      given ? given / 2 : USUAL_MOST_BYTES);
+    mv_the_attempt->most_states = (long)mv_job_number("certifies", 0);
     mv_traits_fix(&self.machine);
     for (int *picks = self.machine.picks; picks[1] < self.machine.ways[1];) {
         certify_on_machine(&self);

@@ -34,6 +34,8 @@ static bool carry_out_receive(const mv_line *next) {
         return true;
     if (!send || receive->resolved != MV_NEVER || !mv_is_offered(mv_asker_of_receive(receive), send))
         return false;
+    if (mv_schedule_steers())
+        mv_note_offers(receive);
     mv_take_message(receive, send);
     return true;
 }

@@ -70,7 +70,7 @@ class Agreement(Searches):
         self.assertEqual(self.processes(), {})
 
     def test_more_workers_than_descriptors(self):
-        done = self.call("sh", "-c", 'ulimit -n 64; exec "$@"', "sh", BIN / "mpiverse", "check", "-j", 100, "-n", 3, SCALE, "race")
+        done = self.call("sh", "-c", 'ulimit -n 64; exec "$@"', "sh", BIN / "mpiverse", "check", "--no-certificate", "-j", 100, "-n", 3, SCALE, "race")
         self.assertIn("verified: no error in 2 executions", done.stdout)
 
     def test_a_bad_number_of_workers(self):

@@ -19,6 +19,8 @@ class Switches(Case):
 
 
 class Scenarios(Case):
+    is_about_the_search = True
+
     def assert_holds(self, name, *words, commands=BOTH, executions=2):
         for command in commands:
             with self.subTest(words, command=command):
