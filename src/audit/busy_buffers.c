@@ -1,11 +1,29 @@
 #include "audit/busy_buffers.h"
 
+#include "base/hash.h"
 #include "base/list.h"
 #include "mpi_model/packing.h"
 
 #include <stdlib.h>
 
+/* A search that meets so many spans in vain has the tree's runs indexed. Fewer are quicker to compare one by one. */
+enum { CROWD = 64 };
+
 typedef mv_busy_buffer busy;
+
+/* A buffer keeps these behind its runs, in the same block. */
+typedef struct indexed_run {
+    mv_interval bytes;
+    busy *buffer;
+} indexed_run;
+
+typedef struct search {
+    bool (*counts)(const busy *buffer, const void *context);
+    const void *context;
+    busy *whole; /* what it is for: a buffer, or else the range */
+    mv_byte_range range;
+    int misses;
+} search;
 
 busy mv_busy_describe(const mv_data *data) {
     MPI_Aint low, high;
@@ -67,28 +85,41 @@ static mv_interval *span_of(busy *buffer) {
     return buffer ? &buffer->span : NULL;
 }
 
-static bool overlaps_another(mv_interval *span, void *context) {
-    busy *other = buffer_of(span), *buffer = context;
-    bool is_sibling =
-        buffer->request && other->request == buffer->request; /* those are checked as the buffers of one call */
-    return !is_sibling && overlap(other, buffer);
+static indexed_run *indexed_runs_of(const busy *buffer) {
+    return (indexed_run *)(buffer->runs.items + buffer->runs.count);
 }
 
-busy *mv_busy_find_overlap(busy *tree, busy *buffer) {
-    return buffer_of(mv_intervals_find(span_of(tree), buffer->span.low, buffer->span.high, overlaps_another, buffer));
+static bool add_to_index(mv_interval *span, void *index) {
+    busy *buffer = buffer_of(span);
+    int count = mv_busy_runs(buffer)->count;
+    buffer->runs.items = mv_grow(buffer->runs.items, (size_t)count * (sizeof(mv_byte_range) + sizeof(indexed_run)));
+    for (int i = 0; i < count; i++) {
+        mv_byte_range run = buffer->runs.items[i];
+        indexed_runs_of(buffer)[i] =
+            (indexed_run){{run.low, run.high, .serial = mv_hash_word(span->serial, run.low)}, buffer};
+        *(mv_interval **)index = mv_intervals_insert(*(mv_interval **)index, &indexed_runs_of(buffer)[i].bytes);
+    }
+    return false;
 }
 
-busy *mv_busy_find_conflict(busy *const trees[2], busy *buffer) {
-    busy *found = mv_busy_find_overlap(trees[true], buffer);
-    return found || !buffer->written ? found : mv_busy_find_overlap(trees[false], buffer);
+static busy *with_index(mv_interval *root, mv_interval *index) {
+    if (root)
+        buffer_of(root)->all_runs = index;
+    return buffer_of(root);
 }
 
 busy *mv_busy_insert(busy *tree, busy *buffer) {
-    return buffer_of(mv_intervals_insert(span_of(tree), &buffer->span));
+    mv_interval *index = tree ? tree->all_runs : NULL;
+    if (index)
+        add_to_index(&buffer->span, &index);
+    return with_index(mv_intervals_insert(span_of(tree), &buffer->span), index);
 }
 
 busy *mv_busy_remove(busy *tree, const busy *buffer) {
-    return buffer_of(mv_intervals_remove(span_of(tree), &buffer->span));
+    mv_interval *index = tree->all_runs;
+    for (int i = 0; index && i < buffer->runs.count; i++)
+        index = mv_intervals_remove(index, &indexed_runs_of(buffer)[i].bytes);
+    return with_index(mv_intervals_remove(span_of(tree), &buffer->span), index);
 }
 
 static bool covers_any_of(busy *buffer, mv_byte_range access) {
@@ -104,32 +135,66 @@ static bool covers_any_of(busy *buffer, mv_byte_range access) {
     return first < runs->count && meet(runs->items[first], access);
 }
 
-static bool is_present_in(mv_interval *span, void *range) {
-    return !buffer_of(span)->is_gone && covers_any_of(buffer_of(span), *(mv_byte_range *)range);
+static bool span_ends_search(mv_interval *span, void *context) {
+    search *self = context;
+    busy *buffer = buffer_of(span);
+    if (!self->counts(buffer, self->context))
+        return false;
+    return (self->whole ? overlap(buffer, self->whole) : covers_any_of(buffer, self->range)) || ++self->misses == CROWD;
+}
+
+static bool run_ends_search(mv_interval *run, void *context) {
+    const search *self = context;
+    return self->counts(MV_CONTAINER(run, indexed_run, bytes)->buffer, self->context);
+}
+
+static busy *find(busy *tree, search self) {
+    if (!tree)
+        return NULL;
+    if (!tree->all_runs) {
+        mv_interval *span = mv_intervals_find(&tree->span, self.range.low, self.range.high, span_ends_search, &self);
+        if (self.misses < CROWD)
+            return buffer_of(span);
+        mv_intervals_find(&tree->span, 0, UINTPTR_MAX, add_to_index, &tree->all_runs);
+    }
+    const mv_byte_ranges *sought = self.whole ? mv_busy_runs(self.whole) : &(mv_byte_ranges){&self.range, .count = 1};
+    mv_interval *run = NULL;
+    for (int i = 0; !run && i < sought->count; i++)
+        run = mv_intervals_find(tree->all_runs, sought->items[i].low, sought->items[i].high, run_ends_search, &self);
+    return run ? MV_CONTAINER(run, indexed_run, bytes)->buffer : NULL;
+}
+
+/* The buffers of one request are checked as those of one call. */
+static bool is_of_another(const busy *buffer, const void *request) {
+    return !request || buffer->request != request;
+}
+
+busy *mv_busy_find_overlap(busy *tree, busy *buffer) {
+    return find(tree, (search){is_of_another, buffer->request, buffer, .range = {buffer->span.low, buffer->span.high}});
+}
+
+busy *mv_busy_find_conflict(busy *const trees[2], busy *buffer) {
+    busy *found = mv_busy_find_overlap(trees[true], buffer);
+    return found || !buffer->written ? found : mv_busy_find_overlap(trees[false], buffer);
+}
+
+static bool is_present(const busy *buffer, const void *nothing) {
+    (void)nothing;
+    return !buffer->is_gone;
 }
 
 busy *mv_busy_find_within(busy *tree, mv_byte_range range) {
-    return buffer_of(mv_intervals_find(span_of(tree), range.low, range.high, is_present_in, &range));
+    return find(tree, (search){is_present, .range = range});
 }
 
-typedef struct plain_access {
-    mv_byte_range bytes;
-    const void *site;
-} plain_access;
-
-static bool is_newly_accessed(mv_interval *span, void *context) {
-    const plain_access *access = context;
-    return buffer_of(span)->raced_at != access->site && covers_any_of(buffer_of(span), access->bytes);
-}
-
-static busy *find_accessed(busy *tree, mv_byte_range access, const void *site) {
-    return buffer_of(
-        mv_intervals_find(span_of(tree), access.low, access.high, is_newly_accessed, &(plain_access){access, site}));
+static bool is_new_to(const busy *buffer, const void *site) {
+    return buffer->raced_at != site;
 }
 
 busy *mv_busy_find_accessed(busy *const trees[2], mv_byte_range access, bool writes, const void *site) {
-    busy *found = find_accessed(trees[true], access, site);
-    return found || !writes ? found : find_accessed(trees[false], access, site);
+    search sought = {is_new_to, site, .range = access};
+    busy *found = find(trees[true], sought);
+    return found || !writes ? found : find(trees[false], sought);
 }
 
 typedef struct ascent {

@@ -31,6 +31,7 @@ typedef struct mv_busy_buffer {
     mv_interval span;
     mv_byte_ranges runs; /* see mv_busy_runs; its owner frees them */
     struct mv_busy_buffer *next_of_request;
+    mv_interval *all_runs; /* at the root of a tree in which many interleave: the runs of all its buffers */
 } mv_busy_buffer;
 
 /* One that is in no tree. The data must not be empty. */

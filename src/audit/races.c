@@ -9,6 +9,8 @@
 #include "mpi_model/packing.h"
 #include "rma/atomicity.h"
 
+#include <string.h>
+
 enum { PAGE = 1024, EVERY_RANK = -1, STREAKS = 64, FEW_MARKS = 8 };
 
 typedef mv_exposed exposed;
@@ -264,6 +266,16 @@ static void compare(marking *state, const page *in, mark other) {
         report(second, first, owner_of(state, low), breach);
 }
 
+/* Two calls that differ only in their own buffers, and have no requests, are complete together. */
+static bool is_repeated_in_epoch(const mv_access *earlier, const mv_access *later) {
+    const mv_origin *a = &earlier->origin, *b = &later->origin;
+    const mv_signature_of_call *call = &mv_functions[a->function];
+    return earlier->is_remote && !earlier->is_complete && earlier->rank == later->rank && a->site == b->site &&
+           a->function == b->function && strncmp(call->name, "MPI_R", strlen("MPI_R")) != 0 &&
+           (!earlier->unit || earlier->atomicity.has_effect) &&
+           memcmp(a->arguments, b->arguments, (size_t)call->argument_count * sizeof *a->arguments) == 0;
+}
+
 /* Whatever would race with the earlier access races with this one too. */
 static bool supersedes(const marking *state, const deed *first) {
     const deed *second = &state->wanted;
@@ -273,7 +285,7 @@ static bool supersedes(const marking *state, const deed *first) {
                         (!later->unit || (later->unit == earlier->unit && later->queue == earlier->queue &&
                                           later->commutes_as == earlier->commutes_as &&
                                           mv_atomicity_is_same(&later->atomicity, &earlier->atomicity)));
-    return is_as_strong && first != state->made && mv_access_is_past(earlier);
+    return is_as_strong && first != state->made && (is_repeated_in_epoch(earlier, later) || mv_access_is_past(earlier));
 }
 
 /* Both are one rank's own accesses, from one place. */
