@@ -6,6 +6,7 @@
 #include <string.h>
 
 enum { SECONDS_PAST_AN_ERROR = 10 };
+#define ZEROES "zeroes-memory"
 
 static GString *job_to_repeat(const mv_subject *subject, const mv_shown_finding *finding, double timeout) {
     mv_schedule schedule = mv_schedule_of(subject, finding);
@@ -14,8 +15,17 @@ static GString *job_to_repeat(const mv_subject *subject, const mv_shown_finding 
     return job;
 }
 
+/* `variation` is NULL, or a field of the job to turn on. */
+static mv_exploration repeat_with(const mv_subject *subject, const mv_shown_finding *finding, const char *variation,
+                                  double timeout) {
+    GString *job = job_to_repeat(subject, finding, timeout);
+    if (variation)
+        mv_job_add(job, variation, "1");
+    return mv_explore_once(subject, job, NULL);
+}
+
 static mv_exploration repeat(const mv_subject *subject, const mv_shown_finding *finding, double timeout) {
-    return mv_explore_once(subject, job_to_repeat(subject, finding, timeout), NULL);
+    return repeat_with(subject, finding, NULL, timeout);
 }
 
 static const mv_shown_finding *recurrence_of(const mv_exploration *again, const mv_shown_finding *finding) {
@@ -27,6 +37,44 @@ static const mv_shown_finding *recurrence_of(const mv_exploration *again, const 
             return found;
     }
     return NULL;
+}
+
+static bool have_one_schedule(const mv_shown_finding *a, const mv_shown_finding *b) {
+    bool is_same = a->choices->len == b->choices->len;
+    for (guint i = 0; is_same && i < a->choices->len; i++)
+        is_same = strcmp(a->choices->pdata[i], b->choices->pdata[i]) == 0;
+    return is_same;
+}
+
+static const mv_shown_finding *last_with_schedule_of(const GPtrArray *findings, const mv_shown_finding *finding) {
+    for (guint i = findings ? findings->len : 0; i-- > 0 && findings->pdata[i] != finding;) {
+        const mv_shown_finding *later = findings->pdata[i];
+        if (later->is_error && !later->tentative && have_one_schedule(later, finding))
+            return later;
+    }
+    return finding;
+}
+
+/* A replay for the last error with a schedule passes the others that have it, which then need none of their own. */
+typedef struct shared_replay {
+    const GPtrArray *findings; /* may be NULL */
+    const char *variation;
+    const mv_shown_finding *sought; /* NULL until there has been one */
+    mv_exploration result;
+} shared_replay;
+
+static mv_exploration repeat_shared(const mv_subject *subject, shared_replay *shared, const mv_shown_finding *finding,
+                                    double timeout) {
+    g_autoptr(GTimer) timer = g_timer_new();
+    if (!shared->sought || !have_one_schedule(shared->sought, finding)) {
+        shared->sought = last_with_schedule_of(shared->findings, finding);
+        shared->result = repeat_with(subject, shared->sought, shared->variation, timeout);
+    }
+    double left = timeout - g_timer_elapsed(timer, NULL);
+    bool is_answered = shared->sought == finding || recurrence_of(&shared->result, finding) ||
+                       (shared->result.exhausted && !shared->result.stopped_by) || left <= 0 ||
+                       g_strcmp0(shared->result.stopped_by, "interrupt") == 0;
+    return is_answered ? shared->result : repeat_with(subject, finding, shared->variation, left);
 }
 
 static void demote(mv_shown_finding *finding) {
@@ -42,10 +90,9 @@ static void demote(mv_shown_finding *finding) {
 }
 
 /* The schedule may end at the error, so whatever comes later gets little time. */
-static void blame_unset_memory(const mv_subject *subject, mv_shown_finding *finding, double timeout) {
-    GString *job = job_to_repeat(subject, finding, timeout);
-    mv_job_add(job, "zeroes-memory", "1");
-    mv_exploration again = mv_explore_once(subject, job, NULL);
+static void blame_unset_memory(const mv_subject *subject, shared_replay *with_zeroes, mv_shown_finding *finding,
+                               double timeout) {
+    mv_exploration again = repeat_shared(subject, with_zeroes, finding, timeout);
     if (again.exhausted && !again.stopped_by && !recurrence_of(&again, finding))
         g_ptr_array_add(finding->notes, "note: the program may have used memory that it has never set, or has freed: "
                                         "this error goes away if new memory holds zeroes");
@@ -86,12 +133,13 @@ static void simplify_machine(const mv_subject *subject, mv_shown_finding *findin
         drop_traits(subject, finding, traits->pdata[i], seconds - g_timer_elapsed(timer, NULL));
 }
 
-static void find_causes(const mv_subject *subject, mv_shown_finding *finding, double seconds) {
+static void find_causes(const mv_subject *subject, shared_replay *with_zeroes, mv_shown_finding *finding,
+                        double seconds) {
     g_autoptr(GTimer) timer = g_timer_new();
     simplify_machine(subject, finding, seconds);
     double left = seconds - g_timer_elapsed(timer, NULL);
     if (left > 0 && strcmp(finding->kind, "buffer-race") != 0) /* zeroes only hide those */
-        blame_unset_memory(subject, finding, left);
+        blame_unset_memory(subject, with_zeroes, finding, left);
 }
 
 /* A suspected deadlock gives way to whatever its schedule really leads to, and to nothing if all is well. */
@@ -102,7 +150,8 @@ static mv_shown_finding *follow_up(const mv_subject *subject, mv_shown_finding *
         mv_shown_finding *found = again.findings.all->pdata[i];
         found->choices = suspicion->choices;
         if (found->is_error) {
-            find_causes(subject, found, MIN(seconds_left, SECONDS_PAST_AN_ERROR));
+            find_causes(subject, &(shared_replay){.variation = ZEROES}, found,
+                        MIN(seconds_left, SECONDS_PAST_AN_ERROR));
             return found;
         }
     }
@@ -127,10 +176,8 @@ static gboolean has_identity_of(const void *finding, const void *other) {
 /* Adds what the replay of a suspicion from checker/report/suspicion.h shows, and returns whether that is an error. */
 static bool try_variation(const mv_subject *subject, const mv_shown_finding *suspicion, double seconds_left,
                           GPtrArray *all) {
-    GString *job = job_to_repeat(subject, suspicion, seconds_left);
-    if (strcmp(suspicion->kind, "portability") == 0)
-        mv_job_add(job, "only-images-apart", "1");
-    mv_exploration again = mv_explore_once(subject, job, NULL);
+    const char *variation = strcmp(suspicion->kind, "portability") == 0 ? "only-images-apart" : NULL;
+    mv_exploration again = repeat_with(subject, suspicion, variation, seconds_left);
     for (guint i = 0; i < again.findings.all->len; i++) {
         mv_shown_finding *found = again.findings.all->pdata[i];
         bool counts = found->is_error || last_line_of(suspicion) == MV_LINE_APART;
@@ -150,16 +197,17 @@ static bool try_variation(const mv_subject *subject, const mv_shown_finding *sus
 }
 
 /* After an interrupt the user wants the report so far. */
-static void confirm(const mv_subject *subject, mv_shown_finding *finding, double seconds_left) {
+static void confirm(const mv_subject *subject, shared_replay *plain, shared_replay *with_zeroes,
+                    mv_shown_finding *finding, double seconds_left) {
     mv_exploration again = {.findings = mv_findings_new(), .stopped_by = "timeout"};
     g_autoptr(GTimer) timer = g_timer_new();
     if (seconds_left > 0)
-        again = repeat(subject, finding, seconds_left);
+        again = repeat_shared(subject, plain, finding, seconds_left);
     double taken = g_timer_elapsed(timer, NULL);
     const mv_shown_finding *found = recurrence_of(&again, finding);
     if (found) {
         mv_finding_take_better_places(finding, found);
-        find_causes(subject, finding, MIN(seconds_left - taken, SECONDS_PAST_AN_ERROR + 6 * taken));
+        find_causes(subject, with_zeroes, finding, MIN(seconds_left - taken, SECONDS_PAST_AN_ERROR + 6 * taken));
     }
     if (found || g_strcmp0(again.stopped_by, "interrupt") == 0)
         return;
@@ -173,6 +221,7 @@ void mv_confirm_errors(const mv_subject *subject, mv_exploration *result, const 
                        double seconds) {
     g_autoptr(GPtrArray) reported = g_steal_pointer(&result->findings.all);
     g_autoptr(GTimer) timer = g_timer_new();
+    shared_replay plain = {.findings = reported}, with_zeroes = {reported, .variation = ZEROES};
     bool has_error = false;
     result->findings.all = g_ptr_array_new();
     for (guint i = 0; i < reported->len; i++) {
@@ -187,7 +236,7 @@ void mv_confirm_errors(const mv_subject *subject, mv_exploration *result, const 
         } else if (finding->tentative) {
             finding = has_error && !flags->keep_going ? NULL : follow_up(subject, finding, left);
         } else if (finding->is_error) {
-            confirm(subject, finding, left);
+            confirm(subject, &plain, &with_zeroes, finding, left);
         }
         if (finding)
             g_ptr_array_add(result->findings.all, finding);
@@ -230,13 +279,14 @@ static void search_for(const mv_subject *subject, const GPtrArray *sought, const
 static void try_profile(const mv_subject *subject, const GPtrArray *errors, const mv_search_flags *flags,
                         double seconds) {
     g_autoptr(GPtrArray) sought = g_ptr_array_new();
+    shared_replay shared = {.findings = errors};
     g_autoptr(GTimer) timer = g_timer_new();
     for (guint i = 0; i < errors->len; i++) {
         double left = seconds - g_timer_elapsed(timer, NULL);
         note_reach(errors->pdata[i], subject->profile, "unknown");
         if (left <= 0)
             continue;
-        mv_exploration again = repeat(subject, errors->pdata[i], left);
+        mv_exploration again = repeat_shared(subject, &shared, errors->pdata[i], left);
         if (recurrence_of(&again, errors->pdata[i]))
             note_reach(errors->pdata[i], subject->profile, "yes");
         else
