@@ -113,14 +113,25 @@ static void add_cxx_runtime(void) {
     }
 }
 
+/* Most ranges are one variable. */
+__attribute__((no_sanitize("address"))) static inline void copy(char *to, const char *from, size_t bytes) {
+    typedef uint32_t word __attribute__((aligned(1), may_alias));
+    if (bytes < sizeof(word) || bytes > 2 * sizeof(word)) {
+        mv_copy_unwatched(to, from, bytes);
+        return;
+    }
+    *(word *)to = *(const word *)from;
+    *(word *)(to + bytes - sizeof(word)) = *(const word *)(from + bytes - sizeof(word));
+}
+
 static void save(char *to) {
     for (const mv_range *range = globals.copied; range < globals.copied + globals.copied_count; to += range++->bytes)
-        mv_copy_unwatched(to, range->start, range->bytes);
+        copy(to, range->start, range->bytes);
 }
 
 static void load(const char *from) {
     for (const mv_range *range = globals.copied; range < globals.copied + globals.copied_count; from += range++->bytes)
-        mv_copy_unwatched(range->start, from, range->bytes);
+        copy(range->start, from, range->bytes);
 }
 
 void mv_globals_prepare(int count) {

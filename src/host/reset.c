@@ -36,7 +36,7 @@ static struct {
     char *saved;
     int first_descriptor; /* that the program can open */
     unsigned long long loads;
-    long page_faults, first_peak;
+    long page_faults, stirs, first_peak;
     int resets;
     bool spoilt;
 } checkpoint;
@@ -93,8 +93,12 @@ void mv_host_checkpoint(void) {
 
 bool mv_host_reset(void) {
     struct rusage usage;
-    mv_end_children();
-    getrusage(RUSAGE_SELF, &usage);
+    getrusage(RUSAGE_THREAD, &usage);
+    /* Who starts a child either waits for its exec, or has to copy the pages that it writes afterwards. */
+    long stirs = usage.ru_minflt + usage.ru_nvcsw + usage.ru_nivcsw;
+    if (stirs != checkpoint.stirs || checkpoint.spoilt)
+        mv_end_children();
+    checkpoint.stirs = stirs;
     checkpoint.first_peak = checkpoint.first_peak ? checkpoint.first_peak : usage.ru_maxrss;
     if (checkpoint.spoilt || mv_watch_is_looking || ++checkpoint.resets == MOST_RESETS ||
         usage.ru_maxrss > checkpoint.first_peak + MOST_GROWTH_KIB || mv_images_ever_loaded() != checkpoint.loads)
