@@ -32,9 +32,8 @@ static int first_absent(const mv_collective_record *collective, const mv_reach *
 
 static const mv_op_record *lost_message(const mv_mailbox *mailbox, mv_envelope pattern, const mv_reach *reach) {
     mv_prefix prefix = mv_prefix_of_reach(reach);
-    for (int source = 0; mv_world.dead.count > 0 && pattern.source == MPI_ANY_SOURCE && source < mailbox->sender_count;
-         source++)
-        for (const mv_op_record *send = mailbox->streams[source].first; send; send = send->next)
+    for (int i = 0; mv_world.dead.count > 0 && pattern.source == MPI_ANY_SOURCE && i < mailbox->streams.count; i++)
+        for (const mv_op_record *send = mailbox->streams.items[i].first; send; send = send->next)
             if (mv_pattern_fits(pattern, send->envelope) && mv_is_lost(&prefix, send))
                 return send;
     return NULL;

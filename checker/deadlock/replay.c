@@ -13,7 +13,7 @@ typedef struct progress {
     struct watch {
         int first_watcher, next_watcher; /* 1 + the event */
         int needs_met;
-    } * watches;
+    } * watches; /* from the first unsettled event on */
     MV_ARRAY(int) news, past;
     const bool *optional; /* for each event, whether it happens only as a choice; may be NULL */
     int first_open_op;    /* the receives before it are resolved */
@@ -86,14 +86,22 @@ static int need_at(const mv_reach *reach, int number, int index) {
     return (index - event->cause_count) % 2 ? event_that_forces(reach, entry->op) : entry->op->done;
 }
 
+static struct watch *new_watches(void) {
+    return MV_NEW_ARRAY(struct watch, mv_events.events.count - mv_run.first_unsettled);
+}
+
+static struct watch *watch_of(const progress *state, int event) {
+    return &state->watches[event - mv_run.first_unsettled];
+}
+
 static void happen(progress *state, int event) {
     state->reach.happened[event] = true;
-    if (state->watches[event].first_watcher)
+    if (watch_of(state, event)->first_watcher)
         MV_PUSH(state->news, event);
 }
 
 static void consider(progress *state, int event) {
-    struct watch *watch = &state->watches[event];
+    struct watch *watch = watch_of(state, event);
     if (state->reach.happened[event] || (state->optional && state->optional[event]))
         return;
     for (int count = need_count(&mv_events.events.items[event]); watch->needs_met < count; watch->needs_met++) {
@@ -101,23 +109,27 @@ static void consider(progress *state, int event) {
         if (need == MV_NEVER)
             return;
         if (need != NO_NEED && !state->reach.happened[need]) {
-            watch->next_watcher = state->watches[need].first_watcher;
-            state->watches[need].first_watcher = event + 1;
+            watch->next_watcher = watch_of(state, need)->first_watcher;
+            watch_of(state, need)->first_watcher = event + 1;
             return;
         }
     }
     happen(state, event);
 }
 
-static void spread_news(progress *state) {
+static void tell_watchers(progress *state) {
     while (state->news.count > 0) {
-        int watcher = state->watches[state->news.items[--state->news.count]].first_watcher;
+        int watcher = watch_of(state, state->news.items[--state->news.count])->first_watcher;
         while (watcher) {
             int event = watcher - 1;
-            watcher = state->watches[event].next_watcher;
+            watcher = watch_of(state, event)->next_watcher;
             consider(state, event);
         }
     }
+}
+
+static void spread_news(progress *state) {
+    tell_watchers(state);
     for (int rank = 0; rank < mv_world.setup.size; rank++)
         while (has_happened(&state->reach, state->reach.next[rank]))
             state->reach.next[rank] = mv_events.events.items[state->reach.next[rank]].next_of_rank;
@@ -214,18 +226,32 @@ static mv_reach new_reach(bool lenient, bool whole) {
     return reach;
 }
 
+/* Only what needs no choice to be forced, since that stays as it is however the execution goes on. */
+void mv_deadlock_replay_so_far(bool lenient) {
+    while (mv_run.settled.count < mv_events.events.count)
+        MV_PUSH(mv_run.settled, false);
+    progress state = {.reach = {mv_run.settled.items, .lenient = lenient}, .watches = new_watches()};
+    for (int event = mv_run.first_unsettled; event < mv_events.events.count; event++)
+        consider(&state, event);
+    tell_watchers(&state);
+    while (mv_run.first_unsettled < mv_events.events.count && mv_run.settled.items[mv_run.first_unsettled])
+        mv_run.first_unsettled++;
+    mv_free(state.watches);
+    mv_free(state.news.items);
+}
+
 mv_reach mv_reach_all(void) {
     return new_reach(true, true);
 }
 
 static mv_reach replay(bool lenient, bool excuses, const bool *open_to_loss) {
-    progress state = {.reach = new_reach(lenient, false),
-                      .watches = MV_NEW_ARRAY(struct watch, mv_events.events.count),
-                      .optional = open_to_loss};
+    progress state = {.reach = new_reach(lenient, false), .watches = new_watches(), .optional = open_to_loss};
     state.reach.excuses = excuses;
     state.reach.loses_messages = open_to_loss != NULL;
     mv_alternatives_rewind();
-    for (int event = 0; event < mv_events.events.count; event++)
+    if (mv_run.settled.count > 0)
+        memcpy(state.reach.happened, mv_run.settled.items, (size_t)mv_run.settled.count);
+    for (int event = mv_run.first_unsettled; event < mv_events.events.count; event++)
         consider(&state, event);
     spread_news(&state);
     for (int i = 0; open_to_loss && i < mv_run.deaths.count; i++) {

@@ -25,6 +25,8 @@ mv_reach mv_deadlock_replay_with_excuses(const mv_reach *before);
 /* The same on a library that lets each victim come to its death, and then loses what it can of its messages. False if
  * that can make no difference. */
 bool mv_deadlock_replay_with_losses(bool lenient, mv_reach *reach);
+/* In the middle of an execution without faults: extends `mv_run.settled`, from which later replays go on. */
+void mv_deadlock_replay_so_far(bool lenient);
 mv_prefix mv_prefix_of_reach(const mv_reach *reach);
 /* The whole execution. */
 mv_reach mv_reach_all(void);

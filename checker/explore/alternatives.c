@@ -13,8 +13,8 @@ void mv_alternatives_begin(void) {
 
 void mv_alternatives_rewind(void) {
     for (mv_mailbox *mailbox = mv_run.mailboxes; mailbox; mailbox = mailbox->next)
-        for (mv_stream *stream = mailbox->streams; stream < mailbox->streams + mailbox->sender_count; stream++)
-            stream->cursor = NULL;
+        for (int i = 0; i < mailbox->streams.count; i++)
+            mailbox->streams.items[i].cursor = NULL;
 }
 
 static bool is_claimed_by_earlier_receive(const mv_prefix *prefix, const mv_asker *who, const mv_op_record *send) {
@@ -52,8 +52,7 @@ static mv_op_record *offer_from(const mv_prefix *prefix, const mv_asker *who, co
 }
 
 static bool may_get_from(const mv_asker *who, int source) {
-    return who->mailbox->streams[source].first &&
-           (who->pattern.source == MPI_ANY_SOURCE || who->pattern.source == source);
+    return who->pattern.source == MPI_ANY_SOURCE || who->pattern.source == source;
 }
 
 /* The model still has what the records would have to be searched for. */
@@ -67,15 +66,14 @@ mv_op_record *mv_offer_in_order(const mv_asker *who, int source) {
 static void list_unordered(const mv_prefix *prefix, const mv_asker *who, const mv_sleep_set *sleep_set, int source) {
     const mv_message *oldest =
         prefix ? NULL : mv_inbox_oldest(who->mailbox->inbox, (mv_envelope){source, who->pattern.tag});
-    mv_op_record *first = prefix   ? first_unsettled(prefix, &who->mailbox->streams[source])
+    mv_op_record *first = prefix   ? first_unsettled(prefix, mv_stream_from(who->mailbox, source))
                           : oldest ? oldest->note
                                    : NULL;
     mv_list_unordered_offers(prefix, who, sleep_set, first, &found.messages);
 }
 
-static void list_from(const mv_prefix *prefix, const mv_asker *who, const mv_sleep_set *sleep_set, int source) {
-    mv_stream *stream = &who->mailbox->streams[source];
-    int kept = found.messages.count;
+static void list_from(const mv_prefix *prefix, const mv_asker *who, const mv_sleep_set *sleep_set, mv_stream *stream) {
+    int kept = found.messages.count, source = stream->source;
     if (!may_get_from(who, source) || (prefix && prefix->loses_messages && mv_stream_may_be_lost(prefix, who, stream)))
         return;
     if (who->mailbox->is_unordered) {
@@ -96,7 +94,7 @@ static void list_from(const mv_prefix *prefix, const mv_asker *who, const mv_sle
 
 bool mv_is_offered(mv_asker who, const mv_op_record *send) {
     found.messages.count = 0;
-    list_from(NULL, &who, NULL, send->envelope.source);
+    list_from(NULL, &who, NULL, mv_stream_from(send->mailbox, send->envelope.source));
     for (int i = 0; i < found.messages.count; i++)
         if (found.messages.items[i] == send)
             return true;
@@ -107,11 +105,11 @@ static void list_messages(const mv_prefix *prefix, mv_pending choice, int most) 
     mv_asker who = choice.receive ? mv_asker_of_receive(choice.receive) : mv_asker_of_probe(choice.wait);
     const mv_sleep_set *sleep_set = choice.receive ? choice.receive->sleep_set : choice.wait->sleep_set;
     bool any = who.pattern.source == MPI_ANY_SOURCE;
-    int end = any ? who.mailbox->sender_count : who.pattern.source + 1;
-    if (!prefix && !mv_inbox_oldest(who.mailbox->inbox, who.pattern))
+    mv_stream *first = any ? who.mailbox->streams.items : mv_stream_from(who.mailbox, who.pattern.source);
+    if (!first || (!prefix && !mv_inbox_oldest(who.mailbox->inbox, who.pattern)))
         return;
-    for (int source = any ? 0 : who.pattern.source; source < end && found.messages.count < most; source++)
-        list_from(prefix, &who, choice.wakes_all ? NULL : sleep_set, source);
+    for (int i = 0; i < (any ? who.mailbox->streams.count : 1) && found.messages.count < most; i++)
+        list_from(prefix, &who, choice.wakes_all ? NULL : sleep_set, &first[i]);
 }
 
 static mv_readiness possible_readiness(const mv_prefix *prefix, const mv_wait_record *wait, const mv_entry *entry) {

@@ -64,29 +64,13 @@ bool mv_choose_to_cancel_now(mv_call_record *call) {
     return !call->is_asleep;
 }
 
-static void put_to_sleep(mv_sleep_set **owner, const mv_offers *offers) {
-    const mv_mailbox *mailbox = offers->items[0]->mailbox;
-    if (!*owner)
-        *owner = mv_alloc_zeroed(offsetof(mv_sleep_set, of_sender[mailbox->sender_count]));
-    mv_sleep_set *sleep_set = *owner;
-    sleep_set->latest.count = 0;
-    for (int i = 0; i < offers->count; i++) {
-        mv_op_record *send = offers->items[i], **last = &sleep_set->of_sender[send->envelope.source];
-        if (mailbox->is_unordered)
-            MV_PUSH(sleep_set->latest, send);
-        if (mailbox->is_unordered && *last)
-            mv_map_put(&sleep_set->unordered, (uint64_t)(*last)->posted, *last);
-        *last = send;
-    }
-}
-
 bool mv_choose_to_match_now(mv_op_record *receive, mv_op_record *send) {
     if (receive->is_choice || mv_is_asleep(receive->sleep_set, send))
         return false;
     if (!mv_search->at->cancels || (receive->blocking && send->blocking) ||
         choose(MV_CHOICE_RACE, 1, (mv_open_choice){.receive = receive}) != MV_BACKTRACK)
         return true;
-    put_to_sleep(&receive->sleep_set, &(mv_offers){.items = &send, .count = 1});
+    mv_put_to_sleep(&receive->sleep_set, &send, 1);
     return false;
 }
 
@@ -160,12 +144,13 @@ bool mv_answer_if_certain(mv_call_record *call, const mv_wait *live) {
 }
 
 static bool choose_for_receive(mv_op_record *receive) {
-    if (mv_schedule_steers() && mv_schedule_line(MV_LINE_RECEIVE, receive->rank, receive->number))
+    if (!receive->mailbox->inbox->messages.first ||
+        (mv_schedule_steers() && mv_schedule_line(MV_LINE_RECEIVE, receive->rank, receive->number)))
         return false;
     mv_alternatives *now = mv_alternatives_of(NULL, (mv_pending){.receive = receive}, INT_MAX);
     if (now->messages.count == 0)
         return false;
-    put_to_sleep(&receive->sleep_set, &now->messages);
+    mv_put_to_sleep(&receive->sleep_set, now->messages.items, now->messages.count);
     mv_drop_twins(&now->messages);
     int taken = choose(MV_CHOICE_RACE, now->messages.count, (mv_open_choice){.receive = receive});
     if (taken != MV_BACKTRACK)
@@ -188,7 +173,7 @@ static int ways_to_end_probe(int rank, mv_wait_record *probe, int wanted, bool m
     else if (wanted >= 0 && wanted < count)
         probe->fault = nth_fault(threats, wanted - now->messages.count);
     if (mark && now->messages.count > 0)
-        put_to_sleep(&probe->sleep_set, &now->messages);
+        mv_put_to_sleep(&probe->sleep_set, now->messages.items, now->messages.count);
     probe->sleeping_threats |= mark ? threats : 0;
     return count;
 }

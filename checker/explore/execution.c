@@ -3,11 +3,13 @@
 #include "audit/early_loads.h"
 #include "audit/rules.h"
 #include "checker/addresses/travel.h"
+#include "checker/deadlock/replay.h"
 #include "checker/explore/choices.h"
 #include "checker/files/observer.h"
 #include "checker/files/pauses.h"
 #include "checker/files/turns.h"
 #include "checker/files/watching.h"
+#include "checker/graph/forgetting.h"
 #include "checker/graph/known_matches.h"
 #include "checker/inject/deaths.h"
 #include "checker/inject/delays.h"
@@ -145,6 +147,12 @@ static void completed(const mv_operation *operation) {
         mv_trace_done(operation->note);
 }
 
+static void finished(mv_operation *operation) {
+    if (operation->note)
+        ((mv_op_record *)operation->note)->is_finished = true;
+    operation->note = NULL;
+}
+
 static bool surely_done(const mv_operation *operation) {
     const mv_op_record *op = operation->note;
     return mv_settings.buffering == MV_BUFFER_INFINITE || mv_event_precedes(op->resolved, own_thread()->last);
@@ -269,6 +277,13 @@ static void wake(mv_rank *rank) {
         mv_make_runnable(rank->id);
 }
 
+/* A replay is always ready for cancels and revocations, but follows its schedule in them. */
+static bool may_forget(void) {
+    return mv_settings.failed_ranks == 0 && mv_settings.failed_transfers == 0 && mv_run.victim_count == 0 &&
+           !mv_run_has_faults() && mv_run.failed_transfers.count == 0 &&
+           (mv_settings.replays || (!mv_search->at->cancels && !mv_search->at->revokes));
+}
+
 /* A rank that is held back is only slow. Its sends stay buffered, and what it sends later makes a backtrack point. */
 static void begin_call(void) {
     mv_stop_if_search_is_over();
@@ -279,6 +294,10 @@ static void begin_call(void) {
         mv_search->at->depth = node + 1;
         execution.abandoned = MV_MERGED;
         mv_host_halt();
+    }
+    if (mv_is_time_to_forget() && may_forget()) {
+        mv_deadlock_replay_so_far(mv_settings.buffering == MV_BUFFER_INFINITE);
+        mv_forget();
     }
     mv_poll_at_call();
     mv_memory_at_call();
@@ -361,7 +380,7 @@ static const mv_driver driver = {
     .halt = mv_verdict_halt,
 };
 
-static const mv_observer observer = {.done = completed, .gave_result = mv_cover};
+static const mv_observer observer = {.done = completed, .finished = finished, .gave_result = mv_cover};
 
 const mv_host_hooks mv_checker_hooks = {
     .read_clock = mv_rank_time,

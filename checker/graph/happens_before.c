@@ -1,8 +1,26 @@
 #include "checker/graph/happens_before.h"
 
+#include "base/region.h"
+
+#include <sys/mman.h>
+
+enum { WORTH_RETURNING = 4 << 20 };
+
 mv_graph mv_events;
 
+/* The events are all that a long execution keeps, and the arrays that they have outgrown would double that. */
+static void enlarge(void) {
+    char *old = (char *)mv_events.events.items;
+    size_t bytes = (size_t)mv_events.events.capacity * sizeof(mv_event);
+    mv_events.events.capacity = MV_MAX(2 * mv_events.events.capacity, 128);
+    mv_events.events.items = mv_grow(old, (size_t)mv_events.events.capacity * sizeof(mv_event));
+    if (bytes >= WORTH_RETURNING && (char *)mv_events.events.items != old)
+        madvise(old + MV_PAGE - (uintptr_t)old % MV_PAGE, bytes - MV_PAGE, MADV_DONTNEED);
+}
+
 int mv_event_new(void) {
+    if (mv_events.events.count == mv_events.events.capacity)
+        enlarge();
     MV_PUSH(mv_events.events, (mv_event){.first_cause = mv_events.causes.count, .next_of_rank = MV_NEVER});
     return mv_events.events.count - 1;
 }
@@ -57,21 +75,22 @@ bool mv_event_precedes(int earlier, int later) {
 
 void mv_causal_futures_begin(mv_causal_futures *futures) {
     futures->next_root = 0;
-    futures->reached = futures->roots[0];
+    mv_events.followed.count = 0;
 }
 
 bool mv_causal_futures_hold(mv_causal_futures *futures, int root_index, int event) {
-    mv_event *events = mv_events.events.items;
+    const mv_event *events = mv_events.events.items;
+    int first = futures->roots[0];
     if (event < futures->roots[root_index])
         return false;
-    for (; futures->reached <= event; futures->reached++) {
-        const int *causes = mv_causes_of(futures->reached);
+    for (int next = first + mv_events.followed.count; next <= event; next++) {
+        const int *causes = mv_causes_of(next);
         uint64_t roots = 0;
-        for (int i = 0; i < events[futures->reached].cause_count && !events[futures->reached].has_other_causes; i++)
-            roots |= causes[i] >= futures->roots[0] ? events[causes[i]].roots : 0;
-        while (futures->next_root < futures->root_count && futures->roots[futures->next_root] == futures->reached)
+        for (int i = 0; i < events[next].cause_count && !events[next].has_other_causes; i++)
+            roots |= causes[i] >= first ? mv_events.followed.items[causes[i] - first] : 0;
+        while (futures->next_root < futures->root_count && futures->roots[futures->next_root] == next)
             roots |= (uint64_t)1 << futures->next_root++;
-        events[futures->reached].roots = roots;
+        MV_PUSH(mv_events.followed, roots);
     }
-    return events[event].roots >> root_index & 1;
+    return mv_events.followed.items[event - first] >> root_index & 1;
 }

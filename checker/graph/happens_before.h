@@ -10,19 +10,19 @@
 enum { MV_NEVER = -1 };
 
 typedef struct mv_event {
-    int first_cause, cause_count;
+    int first_cause, cause_count : 31;
+    bool has_other_causes : 1;   /* it might do without those that it lists */
     int next_of_rank;            /* in program order; a match belongs to no rank */
-    struct mv_call_record *call; /* the call that returns here, if it could have waited */
-    double time;                 /* logical; never before a cause's */
-    bool has_other_causes;       /* it might do without those that it lists */
     unsigned walk;               /* the latest marking that has reached it */
-    uint64_t roots;              /* see mv_causal_futures */
+    struct mv_call_record *call; /* the call that returns here, if it could have waited and is not forgotten */
+    double time;                 /* logical; never before a cause's */
 } mv_event;
 
 typedef struct mv_graph {
     MV_ARRAY(mv_event) events;
     MV_ARRAY(int) causes;
     MV_ARRAY(int) to_visit;
+    MV_ARRAY(uint64_t) followed; /* for each event from the first root on, which roots; see mv_causal_futures */
     unsigned walks;
     struct {
         int earlier, later, event_count;
@@ -51,7 +51,7 @@ bool mv_event_precedes(int earlier, int later);
 /* Which events follow which of up to 64 roots, worked out as far as is asked. */
 typedef struct mv_causal_futures {
     int roots[64]; /* in ascending order */
-    int root_count, next_root, reached;
+    int root_count, next_root;
 } mv_causal_futures;
 
 void mv_causal_futures_begin(mv_causal_futures *futures);

@@ -85,9 +85,10 @@ static void lower_floor(follower *self, int posted) {
 }
 
 bool mv_follow_match(const mv_operation *operation, void *cargo) {
-    const mv_op_record *op = operation->note;
+    mv_op_record *op = operation->note;
     if (!op || op->cancelled || (op->kind == MV_SENDING && mv_settings.buffering == MV_BUFFER_INFINITE))
         return false;
+    op->mentions++;
     if (!followers)
         followers = MV_NEW_ARRAY(follower, mv_world.setup.size);
     follower *self = &followers[mv_self->id];

@@ -64,10 +64,15 @@ static void add_unordered_clearing(const mv_asker *who, const mv_op_record *send
     }
 }
 
+/* Whether a probe had shown the asker's rank, before it asked, that all messages before this one were gone. */
+static bool is_known_as_oldest(const mv_asker *who, const mv_op_record *send) {
+    return send->seen_as_oldest != MV_NEVER && (!who->receive || send->seen_as_oldest < who->receive->posted);
+}
+
 static void add_older_messages(const mv_asker *who, const mv_op_record *send) {
     bool is_loose = mv_is_loose(who, send);
-    for (const mv_op_record *older = is_loose ? send->previous_unlike : send->previous; older;
-         older = older->previous) {
+    for (const mv_op_record *older = is_loose ? send->previous_unlike : send->previous;
+         older && !is_known_as_oldest(who, older->next); older = older->previous) {
         if (!mv_pattern_fits(who->pattern, older->envelope) || (is_loose && mv_is_loose(who, older)))
             continue;
         mv_event_add_cause(older->resolved);
@@ -112,6 +117,8 @@ void mv_trace_sighting(const mv_call_record *call) {
     mv_op_record *send = probe->found;
     add_clearing(&who, send);
     send->seen = true;
+    if (probe->pattern.tag == MPI_ANY_TAG && !probe->mailbox->is_unordered && send->seen_as_oldest == MV_NEVER)
+        send->seen_as_oldest = call->returned;
     if (send->sightings++ == 0)
         send->first_seen = call->returned;
     mv_map_put(&probe->mailbox->last_seen, mv_pattern_key(probe->pattern), send);

@@ -34,12 +34,83 @@ int mv_trace_step(int rank) {
 static mv_mailbox *mailbox_of(mv_inbox *inbox) {
     if (!inbox->note) {
         mv_mailbox *mailbox = inbox->note = MV_NEW(mv_mailbox);
-        *mailbox = (mv_mailbox){.inbox = inbox, .sender_count = inbox->senders->size, .next = mv_run.mailboxes};
-        mailbox->streams = MV_NEW_ARRAY(mv_stream, mailbox->sender_count);
+        mailbox->inbox = inbox;
+        mailbox->next = mv_run.mailboxes;
         mv_run.mailboxes = mailbox;
         inbox->context->references++;
     }
     return inbox->note;
+}
+
+/* Where the stream is, or belongs. */
+static int place_of_stream(const mv_mailbox *mailbox, int source) {
+    int first = 0;
+    for (int end = mailbox->streams.count; first < end;) {
+        int middle = first + (end - first) / 2;
+        if (mailbox->streams.items[middle].source < source)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    return first;
+}
+
+mv_stream *mv_stream_from(const mv_mailbox *mailbox, int source) {
+    int place = place_of_stream(mailbox, source);
+    bool exists = place < mailbox->streams.count && mailbox->streams.items[place].source == source;
+    return exists ? &mailbox->streams.items[place] : NULL;
+}
+
+static mv_stream *open_stream(mv_mailbox *mailbox, int source) {
+    int place = place_of_stream(mailbox, source);
+    if (place == mailbox->streams.count || mailbox->streams.items[place].source != source)
+        MV_INSERT(mailbox->streams, place, (mv_stream){.source = source});
+    return &mailbox->streams.items[place];
+}
+
+static int place_of_sender(const mv_sends *sends, int source) {
+    int first = 0, end = sends->count;
+    if (end > 0 && sends->items[end - 1]->envelope.source < source)
+        return end;
+    while (first < end) {
+        int middle = first + (end - first) / 2;
+        if (sends->items[middle]->envelope.source < source)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    return first;
+}
+
+void mv_put_to_sleep(mv_sleep_set **owner, mv_op_record *const *sends, int count) {
+    bool is_unordered = sends[0]->mailbox->is_unordered;
+    if (!*owner) {
+        *owner = MV_NEW(mv_sleep_set);
+        (*owner)->of_senders = (mv_sends){mv_alloc((size_t)count * sizeof(void *)), .capacity = count};
+    }
+    mv_sleep_set *self = *owner;
+    self->latest.count = 0;
+    for (int i = 0; i < count; i++) {
+        int source = sends[i]->envelope.source, place = place_of_sender(&self->of_senders, source);
+        if (is_unordered)
+            MV_PUSH(self->latest, sends[i]);
+        if (place == self->of_senders.count || self->of_senders.items[place]->envelope.source != source) {
+            MV_INSERT(self->of_senders, place, sends[i]);
+            continue;
+        }
+        mv_op_record **last = &self->of_senders.items[place];
+        if (is_unordered)
+            mv_map_put(&self->unordered, (uint64_t)(*last)->posted, *last);
+        *last = sends[i];
+    }
+}
+
+bool mv_is_asleep(const mv_sleep_set *sleep_set, const mv_op_record *send) {
+    if (!sleep_set)
+        return false;
+    int place = place_of_sender(&sleep_set->of_senders, send->envelope.source);
+    return (place < sleep_set->of_senders.count && sleep_set->of_senders.items[place] == send) ||
+           mv_map_get(&sleep_set->unordered, (uint64_t)send->posted);
 }
 
 static void make_choice(mv_op_record *receive) {
@@ -78,7 +149,7 @@ static mv_op_record *new_op(mv_operation *operation, uint64_t shape) {
     op->kind = operation->kind;
     op->rank = offers_token ? mv_self->id : operation->rank->id;
     op->number = offers_token ? -1 : mv_run.threads[op->rank].ops++;
-    op->order = offers_token ? mv_run.ops.count : op->number;
+    op->order = offers_token ? mv_ops_so_far() : op->number;
     op->purpose = operation->purpose;
     op->origin = *operation->origin;
     op->blocking = operation->blocking;
@@ -86,7 +157,7 @@ static mv_op_record *new_op(mv_operation *operation, uint64_t shape) {
     op->posted = op->cause =
         offers_token && operation->receive->is_unprompted ? mv_event_new() : mv_trace_step(op->rank);
     op->resolved = op->matched = op->cancel_asked = op->done = op->observed = op->would_be_done = MV_NEVER;
-    op->first_seen = MV_NEVER;
+    op->first_seen = op->seen_as_oldest = MV_NEVER;
     op->exposure = operation->exposure;
     op->failure_node = op->send_failure_node = op->hold_node = -1;
     /* The place within its page is the same wherever the program is loaded. */
@@ -108,7 +179,7 @@ mv_op_record *mv_trace_send(mv_message *message) {
     send->envelope = message->envelope;
     send->mode = message->mode;
     send->message = message;
-    mv_stream *stream = &send->mailbox->streams[send->envelope.source];
+    mv_stream *stream = open_stream(send->mailbox, send->envelope.source);
     send->asserted = note_hints(send->mailbox, message->asserted);
     send->previous = stream->last;
     send->previous_unlike =
@@ -129,6 +200,7 @@ mv_op_record *mv_trace_receive(mv_receive *receive) {
     op->pins = pins_now(mailbox);
     if (op->previous)
         op->previous->next = op;
+    op->finger = op->previous ? op->previous->finger : NULL;
     op->first_open = op->previous ? op->previous->first_open : op;
     while (is_known_to_be_over(op->first_open))
         op->first_open = op->first_open->next;
@@ -136,6 +208,7 @@ mv_op_record *mv_trace_receive(mv_receive *receive) {
     if (op->previous_receive)
         op->previous_receive->next_receive = op;
     mailbox->last_receive = op;
+    mailbox->has_wildcards |= op->envelope.source == MPI_ANY_SOURCE;
     mv_map_put(&mailbox->last_of_pattern, mv_pattern_key(op->envelope), op);
     if (op->envelope.source == MPI_ANY_SOURCE || mailbox->is_unordered)
         make_choice(op);
@@ -143,10 +216,16 @@ mv_op_record *mv_trace_receive(mv_receive *receive) {
 }
 
 mv_op_record *mv_last_receive_before(const mv_mailbox *mailbox, mv_envelope pattern, int count) {
-    mv_op_record *receive = mv_map_get(&mailbox->last_of_pattern, mv_pattern_key(pattern));
-    while (receive && receive->order >= count)
-        receive = receive->previous;
-    return receive;
+    mv_op_record *latest = mv_map_get(&mailbox->last_of_pattern, mv_pattern_key(pattern));
+    if (!latest || latest->order < count)
+        return latest;
+    mv_op_record *after = latest->finger ? latest->finger : latest;
+    while (after->order < count)
+        after = after->next;
+    while (after->previous && after->previous->order >= count)
+        after = after->previous;
+    latest->finger = after;
+    return after->previous;
 }
 
 void mv_trace_resolve(mv_op_record *op, int event) {
@@ -256,6 +335,7 @@ static void end_call(mv_call_record *call) {
 
 void mv_trace_cancel(mv_call_record *call) {
     mv_op_record *op = call->cancelled;
+    op->mentions++;
     mv_run.threads[call->rank].deeds++;
     end_call(call);
     if (op->resolved != MV_NEVER) { /* it fails because of the match */
@@ -283,6 +363,7 @@ static mv_wait_record *new_wait(const mv_wait *live) {
     if (live->inbox) {
         wait->asserted = note_hints(wait->mailbox, mv_asserted_now(live->inbox->assertions));
         wait->pins = pins_now(wait->mailbox);
+        wait->mailbox->is_probed = true;
     }
     for (int i = 0; i < live->count; i++) {
         const mv_operation *operation = live->operations[i];
@@ -291,6 +372,8 @@ static mv_wait_record *new_wait(const mv_wait *live) {
                                       .done_locally = mv_operation_done(operation),
                                       .failed_locally = operation->abandoned,
                                       .acknowledged = operation->exposure.acknowledged};
+        if (operation->note)
+            wait->entries[i].op->mentions++;
     }
     return wait;
 }

@@ -14,15 +14,18 @@ enum { MV_MOST_VICTIMS = 62 };
 
 /* What one rank has sent to one mailbox, in order. */
 typedef struct mv_stream {
+    int source;
     mv_op_record *first, *last;
     mv_op_record *cursor; /* an analysis has no more use for those before it */
 } mv_stream;
+
+typedef MV_ARRAY(mv_op_record *) mv_sends;
 
 /* What the choices of a receive or a probe have been offered. */
 typedef struct mv_sleep_set {
     mv_map unordered;                /* where a sender may have several on offer: those, by their `posted` */
     MV_ARRAY(mv_op_record *) latest; /* and those of the latest choice */
-    mv_op_record *of_sender[];
+    mv_sends of_senders;             /* the last from each, in the order of the senders */
 } mv_sleep_set;
 
 /* A range of a mailbox's `pinned`. */
@@ -33,11 +36,10 @@ typedef struct mv_pins {
 /* The record of an inbox. */
 typedef struct mv_mailbox {
     mv_inbox *inbox;
-    int sender_count;
-    mv_stream *streams;
-    mv_map last_of_pattern; /* the latest receive with each pattern */
+    MV_ARRAY(mv_stream) streams; /* of those who have sent, in their order */
+    mv_map last_of_pattern;      /* the latest receive with each pattern */
     mv_op_record *last_receive;
-    bool has_cancelled_sends;
+    bool has_cancelled_sends, has_wildcards, is_probed;
     mv_map last_seen;  /* what a poll with each pattern has found last */
     bool is_unordered; /* some operation on it has allowed overtaking; see matches.h */
     MV_ARRAY(mv_op_record *) pinned;
@@ -61,6 +63,9 @@ struct mv_op_record {
     const char *purpose;
     bool blocking;
     mv_operation *operation; /* until it is done; for good if it is abandoned */
+    bool is_finished;        /* the model has no more use for it */
+    bool is_forgotten;
+    int mentions; /* by the records of waits, and by whoever else keeps it */
 
     int posted;
     int resolved; /* its match, its claim by a matched probe, or its cancellation */
@@ -83,13 +88,15 @@ struct mv_op_record {
     bool seen;           /* by a probe, since its cancellation was put off */
     int sightings;       /* by probes that leave it where it is */
     int first_seen;
-    int pin;                       /* 1 + its place among the pinned, or 0 */
-    bool clears_stream;            /* every earlier message of the stream was resolved before it */
-    bool was_loose;                /* for what has taken it */
+    int seen_as_oldest; /* the return of a probe that needed every earlier message of the stream to be gone */
+    int pin;            /* 1 + its place among the pinned, or 0 */
+    bool clears_stream; /* every earlier message of the stream was resolved before it */
+    bool was_loose;     /* for what has taken it */
     mv_op_record *previous_unlike; /* the latest of the stream that is not loose for the same receives */
 
     mv_op_record *previous_receive, *next_receive;
     mv_op_record *first_open; /* its rank knew those of its pattern before this one to be over */
+    mv_op_record *finger;     /* of the latest of a pattern: where the last search among those has ended */
     mv_pins pins;
     mv_sleep_set *sleep_set;
     bool is_choice; /* which message it takes */
@@ -247,12 +254,22 @@ typedef struct mv_deferral {
     mv_origin call;
 } mv_deferral;
 
+/* See forgetting.h. */
+typedef struct mv_forgetting {
+    MV_ARRAY(mv_call_record *) calls; /* that may yet go, of those that have returned before `events_seen` */
+    int events_seen, not_before;
+    int ops; /* how many have gone */
+} mv_forgetting;
+
 typedef struct mv_trace {
     mv_thread *threads;
     MV_ARRAY(mv_op_record *) ops;
     MV_ARRAY(mv_call_record *) probes;
     MV_ARRAY(mv_collective_record *) collectives;
     mv_mailbox *mailboxes;
+    MV_ARRAY(bool) settled; /* for each of the first events, whether every library is known to come to it */
+    int first_unsettled;
+    mv_forgetting forgetting;
     mv_list undecided; /* receives that are choices, and not resolved */
     int victim_count;
     MV_ARRAY(mv_death) deaths; /* victims that have come to their point, whether or not they are dead yet */
@@ -300,9 +317,15 @@ const mv_op_record **mv_abandonments(void);
 /* The latest receive with that pattern among the first `count` operations of the mailbox's owner. */
 mv_op_record *mv_last_receive_before(const mv_mailbox *mailbox, mv_envelope pattern, int count);
 
-static inline bool mv_is_asleep(const mv_sleep_set *sleep_set, const mv_op_record *send) {
-    return sleep_set && (sleep_set->of_sender[send->envelope.source] == send ||
-                         (sleep_set->unordered.count > 0 && mv_map_get(&sleep_set->unordered, (uint64_t)send->posted)));
+/* NULL if nothing has come from there. It lasts until the next send. */
+mv_stream *mv_stream_from(const mv_mailbox *mailbox, int source);
+
+/* Adds to a sleep set, which it makes if there is none. */
+void mv_put_to_sleep(mv_sleep_set **owner, mv_op_record *const *sends, int count);
+bool mv_is_asleep(const mv_sleep_set *sleep_set, const mv_op_record *send);
+
+static inline int mv_ops_so_far(void) {
+    return mv_run.ops.count + mv_run.forgetting.ops;
 }
 
 /* It asks for a token, or offers one; see token.h. */

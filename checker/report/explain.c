@@ -11,9 +11,9 @@ typedef MV_ARRAY(mv_location) story;
 
 static const char *rivals_of(const mv_op_record *taken, const mv_sleep_set *sleep_set) {
     int count = 0, first = -1;
-    for (int source = 0; sleep_set && source < taken->mailbox->sender_count; source++)
-        if (sleep_set->of_sender[source] && source != taken->envelope.source && count++ == 0)
-            first = sleep_set->of_sender[source]->rank;
+    for (int i = 0; sleep_set && i < sleep_set->of_senders.count; i++)
+        if (sleep_set->of_senders.items[i]->envelope.source != taken->envelope.source && count++ == 0)
+            first = sleep_set->of_senders.items[i]->rank;
     if (count > 1)
         return mv_format("those of %d other ranks matched too", count);
     return count ? mv_format("rank %d's matched too", first) : NULL;
@@ -123,8 +123,8 @@ static void tell_grant(story *told, const mv_op_record *offer) {
     const mv_location *last = told->count ? &told->items[told->count - 1] : NULL;
     if (last && last->rank == winner->rank && last->origin.site == winner->origin.site)
         return;
-    for (int source = 0; source < offer->mailbox->sender_count; source++) {
-        const mv_op_record *rival = offer->mailbox->streams[source].last;
+    for (int i = 0; i < offer->mailbox->streams.count; i++) {
+        const mv_op_record *rival = offer->mailbox->streams.items[i].last;
         if (rival && rival->rank != winner->rank &&
             (rival->resolved == MV_NEVER || rival->resolved > winner->resolved)) {
             tell(told, winner->rank, &winner->origin, mv_format("came before rank %d in", rival->rank), NULL);
@@ -207,4 +207,7 @@ void mv_explain(const mv_finding *finding, const mv_reach *reach) {
             mv_reply_location("step", &told.items[i]);
     if (left_out)
         mv_reply("note", "%d more choices lie between the third and the fourth; the schedule has them all", left_out);
+    mv_free(taken_at);
+    mv_free(abandoned_at);
+    mv_free(told.items);
 }

@@ -7,7 +7,7 @@
 
 static struct {
     mv_map by_name;
-    int count;
+    int count, forgotten;
 } known_ops;
 
 void mv_following_begin(void) {
@@ -15,6 +15,10 @@ void mv_following_begin(void) {
 }
 
 static mv_op_record *op_named(int rank, int number) {
+    if (known_ops.forgotten != mv_run.forgetting.ops) {
+        mv_map_clear(&known_ops.by_name);
+        known_ops = (typeof(known_ops)){.forgotten = mv_run.forgetting.ops};
+    }
     for (; known_ops.count < mv_run.ops.count; known_ops.count++) {
         mv_op_record *op = mv_run.ops.items[known_ops.count];
         mv_map_put(&known_ops.by_name, mv_pair_key(op->rank, op->number), op);

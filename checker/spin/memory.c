@@ -158,7 +158,7 @@ void mv_memory_at_call(void) {
 }
 
 void mv_memory_update_era(void) {
-    uint64_t hash = mv_hash_word(mv_hash_shared_memory(), mv_pair_key(mv_run.ops.count, mv_world.dead.count));
+    uint64_t hash = mv_hash_word(mv_hash_shared_memory(), mv_pair_key(mv_ops_so_far(), mv_world.dead.count));
     for (int rank = 0; rank < mv_world.setup.size; rank++)
         hash += mv_world.ranks[rank].changes;
     mv_run.era += hash != mv_run.era_hash;

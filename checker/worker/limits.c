@@ -1,6 +1,6 @@
 #include "checker/worker/limits.h"
 
-#include "checker/graph/happens_before.h"
+#include "checker/graph/records.h"
 #include "checker/report/output.h"
 #include "checker/report/verdict.h"
 #include "checker/state.h"
@@ -9,7 +9,13 @@
 #include "runtime/limits.h"
 #include "runtime/reply.h"
 
-enum { BYTES_OF_AN_EVENT = 350, USUAL_MOST_EVENTS = 5000000, MOST_EVENTS = 1 << 29, MOST_CALLS_PAST_END = 100 };
+enum {
+    BYTES_OF_AN_EVENT = 350, /* with its share of the records */
+    BYTES_OF_A_BARE_EVENT = 70,
+    USUAL_MOST_EVENTS = 5000000,
+    MOST_EVENTS = 1 << 29,
+    MOST_CALLS_PAST_END = 100,
+};
 
 static int most_events, calls_past_end;
 
@@ -34,7 +40,9 @@ __attribute__((noreturn)) static void abandon(const mv_finding *finding) {
 }
 
 static size_t recorded_bytes(void) {
-    return (size_t)mv_events.events.count * BYTES_OF_AN_EVENT;
+    size_t events = (size_t)mv_events.events.count;
+    size_t bare = mv_run.forgetting.ops ? events * (size_t)mv_run.forgetting.ops / (size_t)mv_ops_so_far() : 0;
+    return (events - bare) * BYTES_OF_AN_EVENT + bare * BYTES_OF_A_BARE_EVENT;
 }
 
 static const mv_limits limits = {stop, abandon, recorded_bytes, mv_output_exceeded, false};
@@ -57,13 +65,15 @@ void mv_stop_if_search_is_over(void) {
 }
 
 void mv_stop_if_too_long(void) {
-    if (mv_events.events.count < most_events || !mv_self)
+    if (mv_events.events.count < most_events || !mv_self ||
+        (mv_events.events.count < MOST_EVENTS && recorded_bytes() < (size_t)most_events * BYTES_OF_AN_EVENT))
         return;
     mv_finding *finding = mv_finding_of_growth(recorded_bytes(), false);
     bool has_place = finding->locations.count > 0;
     mv_finding_at(finding, mv_self->id, "is in", mv_self->call ? &mv_self->call->origin : &mv_self->last)->aside =
         has_place;
-    mv_finding_note(finding, "the execution has passed the bound of %d million events", most_events / 1000000);
+    mv_finding_note(finding, "the execution has passed the bound of %d million events",
+                    mv_events.events.count / 1000000);
     mv_finding_help(finding, "if it is not in an endless loop, check a smaller problem or give --max-memory");
     stop(finding, "length");
 }

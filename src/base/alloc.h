@@ -47,6 +47,16 @@ size_t mv_alloc_room(void);
         (array).count++;                                                                                           \
     } while (0)
 
+/* The same, at that index. */
+#define MV_INSERT(array, index, ...)                                            \
+    do {                                                                        \
+        MV_PUSH(array, __VA_ARGS__);                                            \
+        __typeof__(*(array).items) inserted = (array).items[(array).count - 1]; \
+        for (int moved = (array).count - 1; moved > (index); moved--)           \
+            (array).items[moved] = (array).items[moved - 1];                    \
+        (array).items[index] = inserted;                                        \
+    } while (0)
+
 /* Ends the process over a fault of mpiverse or of the machine, as opposed to one of the program. */
 _Noreturn void mv_die(const char *format, ...) MV_PRINTF(1);
 

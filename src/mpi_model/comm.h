@@ -19,6 +19,7 @@ typedef struct mv_inbox {
     unsigned classes_in_use; /* messages are queued only under the classes of pattern that have been asked for */
     mv_list messages, receives;
     uint64_t posted;
+    int named_receives;        /* how many of `receives` name their source */
     mv_map channels;           /* by envelope, those that only one end has opened; see channel.h */
     mv_assertions *assertions; /* of its owner, in the user lane; NULL until it has given a hint */
     void *note;                /* the driver's */

@@ -96,6 +96,7 @@ static void remove_message(mv_inbox *inbox, mv_message *message) {
 
 static void remove_receive(mv_inbox *inbox, mv_receive *receive) {
     queue *found = find_queue(inbox, receive->pattern);
+    inbox->named_receives -= receive->pattern.source != MPI_ANY_SOURCE;
     mv_list_remove(&inbox->receives, &receive->in_inbox);
     mv_list_remove(&found->receives, &receive->in_queue);
     close_queue_if_empty(inbox, receive->pattern, found);
@@ -134,6 +135,7 @@ static void add_receive(mv_inbox *inbox, mv_receive *receive) {
         return;
     }
     use_class(inbox, class_of(receive->pattern));
+    inbox->named_receives += receive->pattern.source != MPI_ANY_SOURCE;
     mv_list_append(&inbox->receives, &receive->in_inbox);
     mv_list_append(&open_queue(inbox, receive->pattern)->receives, &receive->in_queue);
 }
@@ -144,7 +146,7 @@ void mv_inbox_settle(mv_inbox *inbox) {
     for (mv_link *link = inbox->receives.first; link && inbox->messages.first; link = next) {
         next = link->next;
         mv_receive *receive = MV_CONTAINER(link, mv_receive, in_inbox);
-        mv_message *message = mv_inbox_oldest(inbox, receive->pattern);
+        mv_message *message = receive->in_queue.previous ? NULL : mv_inbox_oldest(inbox, receive->pattern);
         if (message && oldest_receive(inbox, message->envelope) == receive &&
             mv_the_driver.may_match(receive, message)) {
             remove_receive(inbox, receive);
@@ -180,7 +182,10 @@ void mv_inbox_match(mv_receive *receive, mv_message *message) {
     remove_receive(inbox, receive);
     remove_message(inbox, message);
     pair(receive, message);
-    mv_inbox_settle(inbox);
+    if (inbox->named_receives > 0) /* a driver that decides matches decides those of all wildcards */
+        mv_inbox_settle(inbox);
+    else
+        wake_prober(inbox);
     mv_context_release(inbox->context);
 }
 

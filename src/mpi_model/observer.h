@@ -51,6 +51,8 @@ typedef struct mv_observer {
     void (*asking)(const struct mv_inbox *inbox, int source, int tag, const mv_origin *origin);
     /* An operation or a step of one is done; and again if it was abandoned, and would have been done now. */
     void (*done)(const struct mv_operation *operation);
+    /* Its request is complete, and it is used no more. */
+    void (*finished)(struct mv_operation *operation);
     /* A Waitall, a Waitsome or their test has this result, or has it in a status. It is a literal. */
     void (*gave_result)(const mv_origin *call, bool is_status, const char *result);
     /* The running rank enters a collective, with these arguments. */

@@ -141,8 +141,10 @@ int mv_request_report(mv_call *call, mv_request *request, MPI_Status *status) {
 static int retire(mv_request *request) {
     if (request->left_pending_by)
         mv_request_left_pending(request, NULL);
-    if (!request->operation->abandoned)
+    if (!request->operation->abandoned) {
+        MV_NOTIFY(finished, request->operation);
         return request->class->retire ? request->class->retire(request) : MPI_SUCCESS;
+    }
     if (request->operation->kind != MV_LOCAL) {
         request->lingers = true;
         request->operation = &MV_NEW(mv_receive)->operation;
