@@ -29,6 +29,8 @@
 #include "checker/spin/polls.h"
 #include "checker/state.h"
 #include "checker/strategy/depth_first.h"
+#include "checker/windows/commuting_locks.h"
+#include "checker/windows/lock_loops.h"
 #include "checker/worker/limits.h"
 #include "coll/choice.h"
 #include "host/heaps.h"
@@ -289,7 +291,8 @@ static void begin_call(void) {
     mv_stop_if_search_is_over();
     if (mv_self->call->origin.function == MV_FN_INIT || mv_self->call->origin.function == MV_FN_INIT_THREAD)
         mv_pause_in_init();
-    int node = mv_first_poll_at_call();
+    int node = mv_commuting_locks_at_call();
+    node = node >= 0 ? node : mv_first_poll_at_call();
     if (node >= 0) {
         mv_search->at->depth = node + 1;
         execution.abandoned = MV_MERGED;
@@ -301,6 +304,7 @@ static void begin_call(void) {
     }
     mv_poll_at_call();
     mv_memory_at_call();
+    mv_lock_loop_at_call();
     mv_doubling_at_call();
     if (mv_backlog_bytes() > MOST_BACKLOG && !mv_host_is_visiting() && mv_backlog_holds_self(MOST_BACKLOG)) {
         mv_registers at_entry = mv_entry_registers;
@@ -325,13 +329,28 @@ static bool choose(mv_freedom freedom) {
     return freedom != MV_USE_OTHER_PENDING_CLASS || mv_choose_other();
 }
 
+static bool skips_lock(const mv_window *window, const mv_target *target) {
+    mv_lock_loop_note_epoch(window);
+    return mv_choose_to_skip_lock(window, target);
+}
+
+static void leaves_unwatched(void) {
+    mv_memory_leaves_unwatched();
+    mv_note_unwatched_epochs();
+}
+
+static void disturb(mv_rank *rank) {
+    mv_lock_loops_note_write(rank);
+    mv_memory_disturb(rank);
+}
+
 static const mv_ordering ordering = {
     .moment = mv_memory_moment,
     .is_past = mv_memory_is_past,
     .precedes = mv_memory_precedes,
     .precedes_on = mv_memory_precedes_on,
     .is_thorough = mv_memory_is_thorough,
-    .leaves_unwatched = mv_memory_leaves_unwatched,
+    .leaves_unwatched = leaves_unwatched,
     .leaves_order_open = mv_memory_leaves_order_open,
     .delays = mv_choose_to_delay,
     .hastens = mv_choose_to_hasten,
@@ -342,6 +361,8 @@ static const mv_ordering ordering = {
     .suppose = mv_suppose_news,
     .defers_lock = mv_choose_to_defer_lock,
     .lock_matters = mv_note_that_lock_matters,
+    .skips_lock = skips_lock,
+    .conflicts_with = mv_note_conflict,
     .give_way = mv_memory_give_way,
 };
 
@@ -367,7 +388,7 @@ static const mv_driver driver = {
     .next_known_match = mv_next_known_match,
     .begin_sharing = mv_sharing_begin,
     .end_sharing = mv_sharing_end,
-    .disturb = mv_memory_disturb,
+    .disturb = disturb,
     .starting = mv_deaths_at_point,
     .revoking = revoking,
     .await = await,
@@ -465,6 +486,8 @@ static mv_execution_end run_ranks(void) {
     mv_mappings_begin();
     mv_travel_begin();
     mv_turns_begin();
+    mv_commuting_locks_begin();
+    mv_lock_loops_begin();
     mv_spinning_watch(mv_memory_idle);
     mv_backlog_begin(size, 0);
     mv_doubling_begin(size);

@@ -16,6 +16,7 @@
 #include "checker/state.h"
 #include "checker/strategy/depth_first.h"
 #include "checker/strategy/strategies.h"
+#include "checker/windows/commuting_locks.h"
 #include "checker/worker/work_units.h"
 #include "host/reset.h"
 
@@ -112,6 +113,7 @@ static bool run_one(void) {
     mv_find_delays();
     mv_find_points_to_die();
     mv_search->totals.fraction = mv_path_fraction();
+    mv_commuting_locks_end();
     if (depth == 0)
         mv_multipliers_send();
     return !(depth == 0 && is_certified()) && !mv_search->stopped_by && has_time() && advance();

@@ -5,6 +5,7 @@
 #include "checker/local/attempt.h"
 #include "checker/machine/traits.h"
 #include "checker/spin/polls.h"
+#include "checker/windows/lock_loops.h"
 #include "mpi_model/machine.h"
 
 #include <math.h>
@@ -44,8 +45,10 @@ static rank_clocks *clocks_of(int rank) {
 /* Logical time depends on the order of events. So for a certificate a rank's clock counts only its own readings and
  * sleeps, in steps whose sums are exact. */
 double mv_rank_time(void) {
-    if (!mv_attempt_is_quiet())
+    if (!mv_attempt_is_quiet()) {
+        mv_lock_loop_note_clock();
         return mv_logical_clock();
+    }
     if (!mv_the_attempt->is_recording && !mv_the_attempt->reads_clocks)
         mv_attempt_fail("whether a rank reads a clock depends on the order", false);
     mv_the_attempt->reads_clocks = true;

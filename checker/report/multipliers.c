@@ -67,7 +67,7 @@ void mv_multipliers_send(void) {
     if (nodes.count == 0)
         return;
     mv_reply("branching-choices", "%d", nodes.count);
-    for (int i = MV_MAX(nodes.count - MOST_LAST, 0); i < nodes.count; i++)
+    for (int i = MV_MAX(nodes.count - MOST_LAST, 0); i < nodes.count && nodes.items[i] < mv_search->at->depth; i++)
         mv_reply("branching-node", "%d", nodes.items[i]);
     send_sites(sites.items, sites.count);
     mv_reply_send();

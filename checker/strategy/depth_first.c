@@ -69,6 +69,8 @@ double mv_path_fraction(void) {
     double done = 1;
     int below = 0;
     for (mv_node *node = path->nodes + path->depth; node-- > path->nodes;) {
+        if (node->replaces_branches)
+            continue;
         if (!node->is_injection || node->backtracks == 0) {
             done = (node->taken + done) / (node->alternatives + node->backtracks);
             continue;

@@ -228,6 +228,8 @@ static void compare(marking *state, const page *in, mark other) {
     const deed *second = &state->wanted, *first = other.deed;
     const mv_access *later = second->touch.access, *earlier = first->touch.access;
     uintptr_t low = MV_MAX(other.low, state->low), high = MV_MIN(other.high, state->high);
+    if ((later->writes || earlier->writes) && later->rank != earlier->rank)
+        mv_the_driver.ordering->conflicts_with(earlier);
     if (!(later->writes || earlier->writes) || first == state->made || first == state->reported ||
         high - low < MV_MAX(first->least_overlap, second->least_overlap))
         return;

@@ -107,6 +107,10 @@ bool mv_is_sharing(void) {
     return known.is_sharing;
 }
 
+bool mv_has_shared_memory(void) {
+    return known.shared.count > 0 || known.blocks.count > 0;
+}
+
 typedef struct page_sum {
     const char *start;
     uint64_t sum;

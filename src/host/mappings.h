@@ -21,6 +21,8 @@ void mv_sharing_begin(void *start, size_t bytes);
 void mv_sharing_end(void *start, size_t bytes);
 /* Whether a copy has ever been able to change another's memory. */
 bool mv_is_sharing(void);
+/* Whether it can do so now by plain stores. */
+bool mv_has_shared_memory(void);
 
 uint64_t mv_hash_own_mappings(uint64_t hash);
 /* 0 if nothing is shared. */

@@ -6,6 +6,10 @@
 #include "mpi_model/driver.h"
 #include "rma/hints.h"
 
+struct mv_access;
+struct mv_target;
+struct mv_window;
+
 /* What a driver that explores the orders of accesses provides. */
 typedef struct mv_ordering {
     /* Names the running rank's present; and says whether a moment, on any rank, happens before that present. */
@@ -36,6 +40,10 @@ typedef struct mv_ordering {
     /* Shall the running rank take a lock only when it needs it? And the program could tell; see locks.h. */
     bool (*defers_lock)(void);
     void (*lock_matters)(void);
+    /* It opens an epoch: shall it do without the lock? That rests on hearing of each access of its that overlaps
+     * another rank's earlier one, where either writes. */
+    bool (*skips_lock)(const struct mv_window *window, const struct mv_target *target);
+    void (*conflicts_with)(const struct mv_access *earlier);
     /* The running rank may be in a loop that ends only when another has changed some memory. */
     void (*give_way)(void);
 } mv_ordering;

@@ -50,6 +50,7 @@ static void make_claim(mv_window *window, mv_target *target, bool excludes, bool
                            .may_defer =
                                checks && target->rank != window->comm->rank && window->flavor != MPI_WIN_FLAVOR_SHARED};
     own->is_deferred = own->may_defer && mv_the_driver.ordering->defers_lock();
+    own->is_skipped = checks && mv_the_driver.ordering->skips_lock(window, target);
     if (checks)
         contend(part, own);
     if (!target->claims[excludes][MV_ANY_CLAIM])
@@ -60,6 +61,8 @@ static void make_claim(mv_window *window, mv_target *target, bool excludes, bool
 }
 
 static void take(const mv_window *window, mv_target *target) {
+    if (target->claim && target->claim->is_skipped)
+        return;
     mv_the_driver.rma->lock(&mv_window_part(window, target->rank)->lock, window, target->rank,
                             target->lock_type == MPI_LOCK_EXCLUSIVE);
     target->holds_lock = true;

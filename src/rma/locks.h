@@ -13,7 +13,7 @@ typedef struct mv_lock_claim {
     const mv_rank *rank;
     const mv_origin *origin;
     bool excludes, checks;
-    bool may_defer, is_deferred;
+    bool may_defer, is_deferred, is_skipped;
     bool has_operation, is_needed, is_over;
     bool is_contended, is_stretched;
     int quiet, needed, ended; /* moments; the first is when the rank was last busy with this epoch */

@@ -19,7 +19,8 @@ typedef struct mv_node {
     int backtracks;       /* further branches, which executions below it have shown; this only ever grows */
     int injections_below; /* the most that have been seen, for the estimate of progress */
     bool is_injection;
-    uint64_t state_after; /* see checker/spin/first_poll.h; after the node's first execution it only ever turns 0 */
+    bool replaces_branches; /* each of its branches is searched in the place of those before */
+    uint64_t state_after;   /* see checker/spin/first_poll.h; after the node's first execution it only ever turns 0 */
 } mv_node;
 
 typedef struct mv_position {
