@@ -12,6 +12,7 @@
 #define INPUTS "inputs"
 #define PROGRESS "progress"
 #define POSITION "position"
+#define DEVIATING "position by deviations"
 #define REPORTS "reports"
 #define OUTCOMES "outcomes"
 #define SEAL "[end]\nsha256="
@@ -45,6 +46,8 @@ static void set_flags(const mv_key_group *to, const mv_checkpoint *checkpoint) {
     set_number(to, "fail transfers", checkpoint->failed_transfers);
     set_number(to, "fail ranks", checkpoint->failed_ranks);
     set_number(to, "seed", checkpoint->seed);
+    if (checkpoint->progress->most_deviations >= 0)
+        set_number(to, "deviations", checkpoint->progress->most_deviations);
     set_if_given(to, "label", checkpoint->label);
     set_if_given(to, "schedules", checkpoint->schedules);
     set_if_given(to, "max memory", checkpoint->most_memory);
@@ -64,6 +67,8 @@ static void set_progress(const mv_key_group *to, const mv_progress *progress) {
     set_number(to, "executions", progress->totals.executions);
     g_key_file_set_double(to->file, to->name, "fraction", progress->totals.fraction);
     set_number(to, "next sample", progress->next_sample);
+    set_number(to, "levels covered", progress->deviations_covered + 1);
+    set_number(to, "leaves out", progress->totals.leaves_out);
     set_number(to, "bounds", progress->totals.bounds);
     set_number(to, "injected", progress->totals.injected);
     set_number(to, "most sends", progress->totals.most_sends);
@@ -75,6 +80,9 @@ static void set_progress(const mv_key_group *to, const mv_progress *progress) {
 static void set_position(const mv_key_group *to, const mv_position *at) {
     set_number(to, "cancels", at->cancels);
     set_number(to, "revokes", at->revokes);
+    set_number(to, "polls", at->polls);
+    if (at->is_bounded)
+        set_number(to, "deviations", at->deviations);
     for (int i = 0; i < at->depth; i++) {
         const mv_node *node = &at->nodes[i];
         int marks = (node->backtracks ? NODE_BACKTRACKS + (node->backtracks - 1) * NODE_FURTHER_BACKTRACK : 0) |
@@ -121,6 +129,8 @@ GString *mv_checkpoint_text(const mv_checkpoint *checkpoint) {
     set_inputs(&(mv_key_group){file, INPUTS, NULL}, &checkpoint->progress->inputs);
     set_progress(&(mv_key_group){file, PROGRESS, NULL}, checkpoint->progress);
     set_position(&(mv_key_group){file, POSITION, NULL}, checkpoint->progress->next);
+    if (checkpoint->progress->deviating)
+        set_position(&(mv_key_group){file, DEVIATING, NULL}, checkpoint->progress->deviating);
     set_reports(&(mv_key_group){file, REPORTS, NULL}, checkpoint->progress->journal);
     set_outcomes(&(mv_key_group){file, OUTCOMES, NULL}, checkpoint->progress->outcomes_in_order);
     g_autofree char *body = g_key_file_to_data(file, NULL, NULL);
@@ -156,6 +166,10 @@ static long number_in(const mv_key_group *from, const char *what, const char *wo
 static long get_number(const mv_key_group *from, const char *key, long most) {
     g_autofree char *word = g_key_file_get_value(from->file, from->name, key, NULL);
     return number_in(from, key, word, most);
+}
+
+static long get_number_or(const mv_key_group *from, const char *key, long most, long absent) {
+    return g_key_file_has_key(from->file, from->name, key, NULL) ? get_number(from, key, most) : absent;
 }
 
 /* NULL past the end of the list. */
@@ -194,6 +208,8 @@ static void get_progress(const mv_key_group *from, mv_progress *progress) {
                                    .most_sends = (int)get_number(from, "most sends", LARGEST)};
     require(from, progress->totals.fraction >= 0 && progress->totals.fraction < 2, "fraction");
     progress->next_sample = get_number(from, "next sample", LARGEST_COUNT);
+    progress->deviations_covered = (int)get_number_or(from, "levels covered", LARGEST, 0) - 1;
+    progress->totals.leaves_out = get_number_or(from, "leaves out", 1, 0);
     mv_seen *seen = &progress->seen;
     for (long halves[2]; get_numbers(from, "seen", seen->count, halves, 2); seen->count++) {
         require(from, seen->count < MV_MOST_FINDINGS, "seen");
@@ -218,6 +234,8 @@ static mv_position *get_position(const mv_key_group *from, mv_position *at) {
     g_autoptr(GArray) nodes = g_array_new(FALSE, FALSE, sizeof(mv_node));
     at->cancels = get_number(from, "cancels", 1);
     at->revokes = get_number(from, "revokes", 1);
+    at->polls = get_number_or(from, "polls", 1, 0);
+    at->deviations = at->is_bounded ? (int)get_number(from, "deviations", LARGEST) : 0;
     for (long row[5]; get_numbers(from, "node", nodes->len, row, 5);) {
         mv_node node = node_from(from, row);
         require(from, nodes->len < MV_MOST_NODES, "node");
@@ -228,6 +246,17 @@ static mv_position *get_position(const mv_key_group *from, mv_position *at) {
     for (guint i = 0; i < nodes->len; i++)
         at->nodes[i] = g_array_index(nodes, mv_node, i);
     return at;
+}
+
+static void get_positions(const mv_key_group *head, mv_progress *progress) {
+    long most_deviations = get_number_or(head, "deviations", LARGEST, -1);
+    mv_key_group position = {head->file, POSITION, head->path};
+    if (most_deviations >= 0)
+        mv_progress_bound(progress, (int)most_deviations);
+    progress->next = get_position(&position, progress->next);
+    require(&position, progress->next->deviations <= MAX(most_deviations, 0), "deviations");
+    if (progress->deviating && g_key_file_has_group(head->file, DEVIATING))
+        progress->deviating = get_position(&(mv_key_group){head->file, DEVIATING, head->path}, progress->deviating);
 }
 
 static void get_reports(const mv_key_group *from, mv_progress *progress) {
@@ -315,7 +344,7 @@ mv_checkpoint mv_checkpoint_parse(const char *path, char **lines) {
         migrate_format_1(&read, path);
     get_inputs(&(mv_key_group){file, INPUTS, path}, &read.progress->inputs);
     get_progress(&(mv_key_group){file, PROGRESS, path}, read.progress);
-    read.progress->next = get_position(&(mv_key_group){file, POSITION, path}, read.progress->next);
+    get_positions(&head, read.progress);
     get_reports(&(mv_key_group){file, REPORTS, path}, read.progress);
     get_outcomes(&(mv_key_group){file, OUTCOMES, path}, read.progress, read.subject.placement.host_of->len);
     return read;

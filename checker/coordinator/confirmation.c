@@ -205,10 +205,15 @@ static void confirm(const mv_subject *subject, shared_replay *plain, shared_repl
         again = repeat_shared(subject, plain, finding, seconds_left);
     double taken = g_timer_elapsed(timer, NULL);
     const mv_shown_finding *found = recurrence_of(&again, finding);
-    if (found) {
+    if (found && strcmp(found->identity, finding->identity) == 0 && strcmp(found->message, finding->message) != 0) {
+        GPtrArray *choices = finding->choices; /* they leave open which of several ranks fails first */
+        *finding = *found;
+        finding->choices = choices;
+    } else if (found) {
         mv_finding_take_better_places(finding, found);
-        find_causes(subject, with_zeroes, finding, MIN(seconds_left - taken, SECONDS_PAST_AN_ERROR + 6 * taken));
     }
+    if (found)
+        find_causes(subject, with_zeroes, finding, MIN(seconds_left - taken, SECONDS_PAST_AN_ERROR + 6 * taken));
     if (found || g_strcmp0(again.stopped_by, "interrupt") == 0)
         return;
     if (g_strcmp0(again.stopped_by, "timeout") == 0)

@@ -19,15 +19,22 @@
 #define LEAST_PATIENCE 2.0
 /* Past the deadline, a worker that answers at all has done so by then. */
 #define SECONDS_TO_ANSWER 4.0
-/* How many budgets the rest of the search must need before any is spent on random schedules. */
+/* How many budgets the rest of the search must need before any is spent on samples, and before nearly all is. */
 #define FAR_BEYOND 10
+#define OUT_OF_SIGHT 1e6
+#define SHARE_OUT_OF_SIGHT 0.125
 
-enum { MOST_DEATHS = 3, BULKY_REPLIES = 1 << 16 };
+enum { MOST_DEATHS = 3, BULKY_REPLIES = 1 << 16, MOST_SAMPLES_A_UNIT = 1 << 16 };
+
+/* The ways of searching that share the budget once the search looks hopeless. The first two have a frontier. */
+typedef enum lane { IN_ORDER, BY_DEVIATIONS, BY_CHANCE, LANES } lane;
 
 /* What the coordinator knows of one worker. */
 typedef struct worker_record {
     mv_parcel *parcel; /* that it is working on, or NULL */
+    lane lane;
     double since, slice;
+    double charged;  /* to the lane, in advance */
     int sharers;     /* as its unit has it */
     long executions; /* of all its units */
 } worker_record;
@@ -35,12 +42,15 @@ typedef struct worker_record {
 typedef struct coordinator {
     const mv_search_order *order;
     mv_progress *progress;
-    mv_frontier frontier;
+    mv_frontier frontiers[BY_CHANCE];
+    struct {
+        double spent, latest; /* shares of the budget: since the search looks hopeless, and by one unit */
+    } lanes[LANES];
+    double budgets_needed; /* by the rest of the search in order, as estimated */
     mv_worker_pool *pool;
     GArray *records;
     gint64 started;
     long executions_before;        /* those of the checkpoint that is resumed */
-    long samples_owed;             /* random schedules to hand out, one for each execution of a hopeless search */
     int sharers;                   /* how many workers of each rank get units, and share the usual bound on memory */
     long unit_limit, forced_limit; /* in executions; the former is small at first, and after a death */
     int deaths;                    /* since the progress last moved */
@@ -74,13 +84,17 @@ static long room_left(const coordinator *self) {
 }
 
 /* Estimates from the first few executions are poor, so those always go in order. */
-static bool is_hopeless(const coordinator *self) {
+static double estimate_budgets_needed(const coordinator *self) {
     const mv_totals *totals = &self->progress->totals;
     double seconds = seconds_of(self), timeout = self->order->timeout;
     if ((seconds <= MIN(1, timeout / 20) && executions_spent(self) <= budget_of(self) / 10) || totals->fraction == 0)
-        return false;
+        return 0;
     double affordable = MIN((double)budget_of(self), (double)executions_spent(self) / seconds * timeout);
-    return (double)totals->executions / totals->fraction - (double)self->executions_before > FAR_BEYOND * affordable;
+    return ((double)totals->executions / totals->fraction - (double)self->executions_before) / affordable;
+}
+
+static bool is_hopeless(const coordinator *self) {
+    return self->budgets_needed > FAR_BEYOND && self->progress->most_deviations < 0;
 }
 
 static void save(coordinator *self) {
@@ -98,20 +112,30 @@ static void stop_unfinished(coordinator *self, const char *reason) {
 
 /* Entering results. */
 
-static void enter(coordinator *self, const mv_parcel *parcel) {
+static void pass(coordinator *self, mv_frontier *frontier, const mv_parcel *parcel) {
+    mv_frontier_pass(frontier, parcel);
+    if (parcel->end->polls || !mv_parcel_starts_over(parcel))
+        self->progress->deviations_covered = MAX(self->progress->deviations_covered, 0);
+    if (*frontier->next || !parcel->end->is_bounded)
+        return;
+    *frontier->next = mv_progress_deepen(self->progress, parcel->end);
+}
+
+static void enter(coordinator *self, const mv_parcel *parcel, lane from) {
     const char *reason = parcel->yield.stopped_by;
     if (g_strv_contains((const char *[]){"finding", "findings", "nondeterminism", NULL}, reason))
         self->stopped_by = g_strdup(reason);
     else if (*reason) /* an execution has been cut off, and may get through with more time or memory */
         stop_unfinished(self, reason);
-    mv_progress_hear(self->progress, parcel->replies, parcel->is_sample);
-    mv_progress_add_yield(self->progress, &parcel->yield, parcel->is_sample);
+    mv_progress_hear(self->progress, parcel->replies, from != IN_ORDER);
+    mv_progress_add_yield(self->progress, &parcel->yield, from != IN_ORDER);
+    self->progress->deviated += from == BY_DEVIATIONS ? parcel->yield.totals.executions : 0;
     if (self->progress->inputs.changed && !self->stopped_by)
         self->stopped_by = g_strdup("nondeterminism");
-    if (mv_parcel_starts_over(parcel))
+    if (mv_parcel_starts_over(parcel) && from != BY_DEVIATIONS)
         mv_progress_forget_outcomes(self->progress);
-    if (!*reason && (!parcel->is_sample || mv_parcel_starts_over(parcel)))
-        mv_frontier_pass(&self->frontier, parcel);
+    if (!*reason && (from != BY_CHANCE || mv_parcel_starts_over(parcel)))
+        pass(self, &self->frontiers[from == BY_CHANCE ? IN_ORDER : from], parcel);
 }
 
 /* Units start small again, so that the search comes right up to an execution that kills every worker. What that one
@@ -134,12 +158,17 @@ static void start_over(coordinator *self) {
     mv_say("the checkpoint is of an earlier release, which searched in another order; the search starts again, and "
            "keeps its findings");
     mv_progress_start_over(self->progress);
-    mv_frontier_drop_all(&self->frontier);
-    self->executions_before = self->frontier.grain = 0;
+    mv_frontier_drop_all(&self->frontiers[IN_ORDER]);
+    self->executions_before = self->frontiers[IN_ORDER].grain = 0;
 }
 
-static void enter_what_is_next(coordinator *self) {
-    for (mv_parcel *head; !self->stopped_by && (head = mv_frontier_head(&self->frontier)) && head->is_back;) {
+static bool goes_on(const coordinator *self) {
+    return !self->stopped_by && self->progress->next;
+}
+
+static void enter_what_is_next(coordinator *self, lane from) {
+    mv_frontier *frontier = &self->frontiers[from];
+    for (mv_parcel *head; goes_on(self) && (head = mv_frontier_head(frontier)) && head->is_back;) {
         if (self->progress->position_is == MV_POSITION_UNTRIED &&
             strcmp(head->yield.stopped_by, "nondeterminism") == 0) {
             start_over(self);
@@ -148,22 +177,20 @@ static void enter_what_is_next(coordinator *self) {
         if (head->worker_has_died && seconds_of(self) < self->deadline) {
             note_death(self, head);
         } else if (head->replies && head->yield.totals.executions <= room_left(self)) {
-            enter(self, head);
+            enter(self, head, from);
             self->progress->position_is = MV_POSITION_CURRENT;
             self->deaths = 0;
             self->unit_limit = MIN(2 * self->unit_limit, G_MAXLONG / 4);
-            self->samples_owed = is_hopeless(self) ? self->samples_owed + head->yield.totals.executions : 0;
+            self->budgets_needed = estimate_budgets_needed(self);
         }
-        mv_frontier_drop_head(&self->frontier);
+        mv_frontier_drop_head(frontier);
     }
 }
 
 static void enter_sample(coordinator *self, const mv_parcel *sample) {
-    const mv_position *next = self->progress->next;
-    if (!self->stopped_by && next && next->cancels == sample->start->cancels &&
-        next->revokes == sample->start->revokes && sample->yield.totals.executions <= room_left(self) &&
-        !mv_parcel_may_repeat_finding(sample, self->progress))
-        enter(self, sample);
+    if (goes_on(self) && mv_positions_share_tree(self->progress->next, sample->start) &&
+        sample->yield.totals.executions <= room_left(self) && !mv_parcel_may_repeat_finding(sample, self->progress))
+        enter(self, sample, BY_CHANCE);
 }
 
 /* The unit will run again, with twice the memory. */
@@ -180,11 +207,14 @@ static void take_result(coordinator *self, worker_record *from, mv_parcel *parce
     self->has_bulky_answer |=
         g_bytes_get_size(parcel->replies) > BULKY_REPLIES && parcel->yield.seen.count == parcel->findings_known;
     from->executions += parcel->yield.totals.executions;
+    self->lanes[from->lane].latest =
+        MAX(seconds / self->order->timeout, (double)parcel->yield.totals.executions / (double)budget_of(self));
+    self->lanes[from->lane].spent += self->lanes[from->lane].latest - from->charged;
     self->is_asked_to_stop |= parcel->yield.interrupted;
     if (parcel->yield.lacks_memory)
         go_on_with_fewer(self, from, parcel);
-    else if (!parcel->is_sample)
-        mv_frontier_adapt(&self->frontier, parcel, seconds / from->slice);
+    else if (from->lane != BY_CHANCE)
+        mv_frontier_adapt(&self->frontiers[from->lane], parcel, seconds / from->slice);
     else
         enter_sample(self, parcel);
 }
@@ -229,7 +259,7 @@ static double slice_now(const coordinator *self) {
     return MIN(MIN(slice, self->order->timeout / 40), self->deadline - seconds);
 }
 
-static void give(coordinator *self, int worker, mv_parcel *parcel, long room) {
+static void give(coordinator *self, int worker, lane of, mv_parcel *parcel, long room) {
     worker_record *to = record_of(self, worker);
     mv_unit unit = {.floor = parcel->floor,
                     .sharers = self->sharers,
@@ -237,14 +267,15 @@ static void give(coordinator *self, int worker, mv_parcel *parcel, long room) {
                     .most_points = self->progress->totals.most_points,
                     .most_executions =
                         MIN(MIN(room, budget_of(self) / 20 + 1), MIN(self->unit_limit, self->forced_limit)),
-                    .first_sample = parcel->is_sample ? self->progress->next_sample : -1,
+                    .first_sample = of == BY_CHANCE ? self->progress->next_sample : -1,
                     .slice = slice_now(self),
                     .seconds_left = self->deadline - seconds_of(self),
                     .seen = self->progress->seen};
-    if (parcel->is_sample) {
+    if (of == BY_CHANCE)
         self->progress->next_sample += unit.most_executions;
-        self->samples_owed -= unit.most_executions;
-    }
+    to->lane = of;
+    to->charged = self->lanes[of].latest;
+    self->lanes[of].spent += to->charged;
     to->parcel = g_rc_box_acquire(parcel);
     to->since = parcel->handed_out = seconds_of(self);
     to->slice = unit.slice;
@@ -254,31 +285,56 @@ static void give(coordinator *self, int worker, mv_parcel *parcel, long room) {
     mv_pool_order(self->pool, worker, order->str, order->len);
 }
 
-static bool find_work_for(coordinator *self, int worker) {
-    long room = room_left(self);
-    guint workers = (guint)mv_pool_size(self->pool);
-    mv_parcel *parcel = mv_frontier_head(&self->frontier);
-    if (parcel && !parcel->is_back && is_overdue(self, parcel->handed_out)) {
-        give(self, worker, parcel, room);
-        self->longest_unit = MAX(self->longest_unit, LEAST_PATIENCE / 4) * 1.5;
-    } else if (self->samples_owed > 0) {
-        parcel = mv_parcel_new(self->progress->next, self->progress);
-        parcel->is_sample = true;
-        give(self, worker, parcel, MIN(room, self->samples_owed));
-        mv_parcel_release(parcel);
-    } else if ((parcel = mv_frontier_cut(&self->frontier, MIN(64 * workers, 512 + 4 * workers), &room,
-                                         has_one_worker(self)))) {
-        give(self, worker, parcel, room);
-    } else {
+static bool repeat_overdue_unit(coordinator *self, int worker, lane of) {
+    mv_parcel *head = mv_frontier_head(&self->frontiers[of]);
+    if (!head || head->is_back || !is_overdue(self, head->handed_out))
         return false;
+    give(self, worker, of, head, room_left(self));
+    self->longest_unit = MAX(self->longest_unit, LEAST_PATIENCE / 4) * 1.5;
+    return true;
+}
+
+/* The one that has had least of its share. */
+static lane next_lane(coordinator *self) {
+    for (lane each = 0; each < LANES && !is_hopeless(self); each++)
+        self->lanes[each].spent = 0;
+    lane best = IN_ORDER;
+    double least = self->lanes[IN_ORDER].spent / (self->budgets_needed > OUT_OF_SIGHT ? SHARE_OUT_OF_SIGHT : 1);
+    for (lane each = self->progress->deviating ? BY_DEVIATIONS : BY_CHANCE; each < LANES; each++) {
+        if (self->lanes[each].spent < least) {
+            best = each;
+            least = self->lanes[each].spent;
+        }
     }
+    return best;
+}
+
+static bool find_work_for(coordinator *self, int worker) {
+    if (repeat_overdue_unit(self, worker, IN_ORDER) || repeat_overdue_unit(self, worker, BY_DEVIATIONS))
+        return true;
+    long room = room_left(self);
+    guint workers = (guint)mv_pool_size(self->pool), most_parcels = MIN(64 * workers, 512 + 4 * workers);
+    lane next = next_lane(self);
+    mv_parcel *parcel =
+        next == BY_CHANCE ? NULL : mv_frontier_cut(&self->frontiers[next], most_parcels, &room, has_one_worker(self));
+    if (parcel) {
+        give(self, worker, next, parcel, room);
+        return true;
+    }
+    if (!is_hopeless(self) || room <= 0)
+        return false;
+    mv_position modes = *self->progress->next;
+    modes.depth = 0;
+    parcel = mv_parcel_new(&modes, self->progress);
+    give(self, worker, BY_CHANCE, parcel, MIN(room, MOST_SAMPLES_A_UNIT));
+    mv_parcel_release(parcel);
     return true;
 }
 
 static bool is_any_awaited(const coordinator *self, bool samples_only) {
     for (guint worker = 0; worker < self->records->len; worker++) {
         const worker_record *one = record_of(self, (int)worker);
-        if (one->parcel && (samples_only ? one->parcel->is_sample : !is_overdue(self, one->since)))
+        if (one->parcel && (samples_only ? one->lane == BY_CHANCE : !is_overdue(self, one->since)))
             return true;
     }
     return false;
@@ -290,7 +346,7 @@ static bool can_take_work(const coordinator *self, int worker) {
 }
 
 static void hand_out(coordinator *self) {
-    if (self->stopped_by || !self->progress->next || room_left(self) <= 0 || seconds_of(self) >= self->deadline)
+    if (!goes_on(self) || room_left(self) <= 0 || seconds_of(self) >= self->deadline)
         return;
     bool has_work = true;
     for (int worker = 0; has_work && worker < mv_pool_size(self->pool); worker++)
@@ -319,8 +375,10 @@ static void mind_budget(coordinator *self) {
         stop_unfinished(self, "max-executions");
     else if (self->progress->outcome_bytes > mv_most_outcome_bytes())
         stop_unfinished(self, "output");
-    else if (seconds >= self->deadline && (seconds > self->deadline + SECONDS_TO_ANSWER ||
-                                           (!mv_frontier_head(&self->frontier) && !is_any_awaited(self, true))))
+    else if (seconds >= self->deadline &&
+             (seconds > self->deadline + SECONDS_TO_ANSWER ||
+              (!mv_frontier_head(&self->frontiers[IN_ORDER]) && !mv_frontier_head(&self->frontiers[BY_DEVIATIONS]) &&
+               !is_any_awaited(self, true))))
         stop_unfinished(self, self->was_interrupted ? "interrupt" : "timeout");
     else if (seconds >= self->next_save)
         save(self);
@@ -336,11 +394,12 @@ static void run(coordinator *self) {
         if (self->has_bulky_answer) /* its worker need not wait while that is read */
             hand_out(self);
         self->has_bulky_answer = false;
-        enter_what_is_next(self);
+        enter_what_is_next(self, IN_ORDER);
+        enter_what_is_next(self, BY_DEVIATIONS);
         hand_out(self);
-        if (!self->stopped_by && self->progress->next)
+        if (goes_on(self))
             mind_budget(self);
-        if (self->stopped_by || !self->progress->next)
+        if (!goes_on(self))
             return;
         show_progress(self);
         double left = self->deadline - seconds_of(self);
@@ -372,7 +431,8 @@ static void wind_down(coordinator *self) {
         mv_say("%d of %d MPI ranks had a part in the search, with %d worker%s", ranks, self->order->mpi->size, workers,
                workers == 1 ? "" : "s");
     mv_pool_free(self->pool);
-    mv_frontier_drop_all(&self->frontier);
+    mv_frontier_drop_all(&self->frontiers[IN_ORDER]);
+    mv_frontier_drop_all(&self->frontiers[BY_DEVIATIONS]);
     g_array_unref(self->records);
 }
 
@@ -385,19 +445,20 @@ static void note_changed_input(mv_exploration *result, const char *changed) {
 mv_exploration mv_coordinate(const mv_search_order *order) {
     const char *forced = g_getenv("MPIVERSE_UNIT_EXECUTIONS");
     long forced_limit = forced ? strtol(forced, NULL, 10) : 0;
-    coordinator self = {.order = order,
-                        .progress = order->progress,
-                        .frontier = {.progress = order->progress},
-                        .pool = mv_pool_new(order->subject, order->job, order->workers, order->mpi),
-                        .records = g_array_new(FALSE, TRUE, sizeof(worker_record)),
-                        .started = g_get_monotonic_time(),
-                        .executions_before = order->progress->totals.executions,
-                        .sharers = order->workers,
-                        .unit_limit = order->workers > 1 || order->mpi ? 1 : G_MAXLONG / 4,
-                        .forced_limit = forced_limit > 0 ? forced_limit : G_MAXLONG,
-                        .deadline = order->timeout,
-                        .next_report = SECONDS_BETWEEN_REPORTS,
-                        .next_save = order->mpi ? 0 : SECONDS_BETWEEN_SAVES};
+    coordinator self = {
+        .order = order,
+        .progress = order->progress,
+        .frontiers = {{order->progress, &order->progress->next}, {order->progress, &order->progress->deviating}},
+        .pool = mv_pool_new(order->subject, order->job, order->workers, order->mpi),
+        .records = g_array_new(FALSE, TRUE, sizeof(worker_record)),
+        .started = g_get_monotonic_time(),
+        .executions_before = order->progress->totals.executions,
+        .sharers = order->workers,
+        .unit_limit = order->workers > 1 || order->mpi ? 1 : G_MAXLONG / 4,
+        .forced_limit = forced_limit > 0 ? forced_limit : G_MAXLONG,
+        .deadline = order->timeout,
+        .next_report = SECONDS_BETWEEN_REPORTS,
+        .next_save = order->mpi ? 0 : SECONDS_BETWEEN_SAVES};
     if (order->progress->position_is == MV_POSITION_OUTDATED)
         start_over(&self);
     mv_catch_interruptions(0, false);

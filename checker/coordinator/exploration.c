@@ -59,17 +59,21 @@ static void hear(mv_exploration *result, const mv_field *field) {
 }
 
 static mv_exploration new_exploration(void) {
-    return (mv_exploration){.findings = mv_findings_new(), .bounds = g_ptr_array_new(), .coverage = mv_coverage_new()};
+    return (mv_exploration){.findings = mv_findings_new(),
+                            .deviations_covered = -1,
+                            .bounds = g_ptr_array_new(),
+                            .coverage = mv_coverage_new()};
 }
 
 static void conclude(mv_exploration *result, const mv_totals *totals, const char *stopped_by) {
     static const struct {
         mv_bound bit;
         char *name;
-    } bounds[] = {{MV_BOUND_POLLS, "polls"},         {MV_BOUND_SUBSETS, "subsets"},
-                  {MV_BOUND_ATOMICS, "atomics"},     {MV_BOUND_ACCESSES, "accesses"},
-                  {MV_BOUND_MACHINES, "machines"},   {MV_BOUND_ADDRESSES, "addresses"},
-                  {MV_BOUND_LEFTOVERS, "leftovers"}, {MV_BOUND_SUPPRESSIONS, "suppressions"}};
+    } bounds[] = {{MV_BOUND_DEVIATIONS, "deviations"},    {MV_BOUND_POLLS, "polls"},
+                  {MV_BOUND_SUBSETS, "subsets"},          {MV_BOUND_ATOMICS, "atomics"},
+                  {MV_BOUND_ACCESSES, "accesses"},        {MV_BOUND_MACHINES, "machines"},
+                  {MV_BOUND_ADDRESSES, "addresses"},      {MV_BOUND_LEFTOVERS, "leftovers"},
+                  {MV_BOUND_SUPPRESSIONS, "suppressions"}};
     for (size_t i = 0; i < G_N_ELEMENTS(bounds); i++)
         if (totals->bounds & bounds[i].bit)
             g_ptr_array_add(result->bounds, bounds[i].name);
@@ -89,7 +93,9 @@ mv_exploration mv_exploration_of(const mv_progress *progress, const char *stoppe
         hear(&result, &field);
     result.outcomes = progress->outcomes;
     result.sampled = progress->sampled;
-    if (progress->next && g_strcmp0(stopped_by, "finding") != 0)
+    result.deviated = progress->deviated;
+    result.deviations_covered = progress->deviations_covered;
+    if (progress->next && !progress->next->is_bounded && g_strcmp0(stopped_by, "finding") != 0)
         result.branching = mv_branching_of(progress);
     result.exhausted = !progress->next && !stopped_by;
     conclude(&result, &progress->totals, stopped_by);

@@ -17,7 +17,8 @@ typedef struct mv_injection {
 
 typedef struct mv_exploration {
     mv_findings findings;
-    long executions, sampled;
+    long executions, sampled, deviated; /* see mv_progress */
+    int deviations_covered;
     long states;            /* of single ranks, in a certificate */
     char *uncertified;      /* why an attempt at one has failed; or NULL */
     double fraction;        /* of the search that is done, as estimated */

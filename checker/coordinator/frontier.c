@@ -49,12 +49,8 @@ bool mv_parcel_fill(mv_parcel *parcel, GBytes *replies) {
     return true;
 }
 
-static bool have_same_modes(const mv_position *a, const mv_position *b) {
-    return a->cancels == b->cancels && a->revokes == b->revokes;
-}
-
 bool mv_parcel_starts_over(const mv_parcel *parcel) {
-    return !have_same_modes(parcel->start, parcel->end);
+    return !mv_positions_share_tree(parcel->start, parcel->end);
 }
 
 bool mv_parcel_may_repeat_finding(const mv_parcel *parcel, const mv_progress *progress) {
@@ -129,7 +125,7 @@ static void move_past_result(cursor *here, const mv_parcel *parcel) {
 typedef enum relation { LATER, HERE, OUT_OF_DATE } relation;
 
 static relation relation_of(const mv_parcel *parcel, const mv_position *at, const mv_progress *progress) {
-    if (!at || !have_same_modes(at, parcel->start))
+    if (!at || !mv_positions_share_tree(at, parcel->start))
         return OUT_OF_DATE;
     int shared = mv_position_shared_nodes(at, parcel->start), nodes = parcel->start->depth;
     if (shared < MIN(nodes, at->depth))
@@ -173,7 +169,7 @@ static mv_parcel *fill_gap(mv_frontier *frontier, const cursor *here, GList *nex
 }
 
 mv_parcel *mv_frontier_cut(mv_frontier *frontier, guint most_parcels, long *room, bool alone) {
-    cursor here = {frontier->progress->next ? copy_of(frontier->progress->next) : NULL, frontier->grain};
+    cursor here = {*frontier->next ? copy_of(*frontier->next) : NULL, frontier->grain};
     GList *link = frontier->parcels.head;
     mv_parcel *made = NULL;
     for (guint passed = 0; here.at && *room > 0 && passed < most_parcels; passed++, link = link->next) {
@@ -196,7 +192,7 @@ mv_parcel *mv_frontier_cut(mv_frontier *frontier, guint most_parcels, long *room
 
 mv_parcel *mv_frontier_head(mv_frontier *frontier) {
     GList *link = frontier->parcels.head;
-    return skip_outdated(frontier, &link, frontier->progress->next) ? link->data : NULL;
+    return skip_outdated(frontier, &link, *frontier->next) ? link->data : NULL;
 }
 
 void mv_frontier_drop_head(mv_frontier *frontier) {
@@ -208,9 +204,9 @@ void mv_frontier_drop_all(mv_frontier *frontier) {
 }
 
 void mv_frontier_pass(mv_frontier *frontier, const mv_parcel *parcel) {
-    cursor here = {frontier->progress->next, 0};
+    cursor here = {*frontier->next, 0};
     move_past_result(&here, parcel);
-    frontier->progress->next = here.at;
+    *frontier->next = here.at;
     frontier->grain = here.grain;
 }
 

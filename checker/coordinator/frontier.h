@@ -17,7 +17,6 @@
 typedef struct mv_parcel {
     mv_position *start;
     int floor, findings_known;
-    bool is_sample;    /* it is of random schedules, and not in the frontier */
     bool is_hemmed_in; /* the next parcel has made it smaller than was wanted */
     bool is_back;
     double handed_out; /* when it last was */
@@ -32,16 +31,17 @@ typedef struct mv_parcel {
 
 typedef struct mv_frontier {
     mv_progress *progress;
-    GQueue parcels; /* in the order of the search */
-    int grain;      /* a floor that suits a unit from the progress's position, or 0 */
-    int stride;     /* how many open nodes above that a unit takes in, so that it is not too short */
+    mv_position **next; /* which of the progress's positions it is for */
+    GQueue parcels;     /* in the order of the search */
+    int grain;          /* a floor that suits a unit from the progress's position, or 0 */
+    int stride;         /* how many open nodes above that a unit takes in, so that it is not too short */
 } mv_frontier;
 
 mv_parcel *mv_parcel_new(const mv_position *start, const mv_progress *progress);
 /* False if the replies are none that a worker could give for it. */
 bool mv_parcel_fill(mv_parcel *parcel, GBytes *replies);
 void mv_parcel_release(void *parcel);
-/* It has come to a cancel or a revocation that its modes did not allow for. */
+/* It has come to a cancel, a revocation or a poll that its modes did not allow for. */
 bool mv_parcel_starts_over(const mv_parcel *parcel);
 /* It has reported a finding, and did not know all that the progress does. */
 bool mv_parcel_may_repeat_finding(const mv_parcel *parcel, const mv_progress *progress);

@@ -9,6 +9,8 @@ static GHashTable *new_table_of_bytes(void) {
 mv_progress *mv_progress_new(void) {
     mv_progress *progress = g_new0(mv_progress, 1);
     progress->next = g_new0(mv_position, 1);
+    progress->deviating = g_memdup2(&(mv_position){.is_bounded = true, .deviations = 1}, sizeof(mv_position));
+    progress->most_deviations = progress->deviations_covered = -1;
     progress->journal = g_string_new(NULL);
     progress->inputs = mv_inputs_new();
     progress->outcomes = g_ptr_array_new();
@@ -16,6 +18,26 @@ mv_progress *mv_progress_new(void) {
     progress->outcome_of_fields = new_table_of_bytes();
     progress->covered = new_table_of_bytes();
     return progress;
+}
+
+void mv_progress_bound(mv_progress *progress, int most_deviations) {
+    progress->most_deviations = most_deviations;
+    progress->next->is_bounded = true;
+    g_clear_pointer(&progress->deviating, g_free);
+}
+
+mv_position *mv_progress_deepen(mv_progress *progress, const mv_position *last) {
+    bool leaves_out = progress->totals.leaves_out;
+    progress->totals.leaves_out = false;
+    progress->deviations_covered = last->deviations;
+    if (leaves_out && last->deviations == progress->most_deviations)
+        progress->totals.bounds |= MV_BOUND_DEVIATIONS;
+    if (!leaves_out || last->deviations == progress->most_deviations)
+        return NULL;
+    mv_position *first = g_memdup2(last, sizeof *last);
+    first->deviations++;
+    first->depth = 0;
+    return first;
 }
 
 static mv_outcome *add_outcome(mv_progress *progress, const char *fields, size_t length) {
@@ -52,7 +74,7 @@ void mv_progress_forget_outcomes(mv_progress *progress) {
 /* An outcome that only a random schedule has had, past some bound, stays. */
 void mv_progress_forget_samples(mv_progress *progress) {
     GPtrArray *kept = g_ptr_array_copy(progress->outcomes_in_order, NULL, NULL);
-    progress->sampled = 0;
+    progress->sampled = progress->deviated = 0;
     for (guint i = 0; i < progress->outcomes->len; i++) {
         mv_outcome *outcome = progress->outcomes->pdata[i];
         if (outcome->executions == outcome->sampled)
@@ -101,6 +123,7 @@ void mv_progress_add_yield(mv_progress *progress, const mv_yield *yield, bool sa
     mv_totals *totals = &progress->totals;
     *(sampled ? &progress->sampled : &totals->executions) += yield->totals.executions;
     totals->bounds |= yield->totals.bounds;
+    totals->leaves_out |= yield->totals.leaves_out;
     totals->injected |= yield->totals.injected;
     totals->most_sends = MAX(totals->most_sends, yield->totals.most_sends);
     totals->most_points = MAX(totals->most_points, yield->totals.most_points);

@@ -18,9 +18,13 @@ typedef enum mv_position_age { MV_POSITION_CURRENT, MV_POSITION_UNTRIED, MV_POSI
 typedef struct mv_progress {
     mv_position *next; /* NULL once the search is exhausted */
     mv_position_age position_is;
-    mv_totals totals; /* its executions leave out those with random schedules */
-    long sampled;     /* which have run since the search was started or resumed */
-    long next_sample; /* the number from which the next random schedule is seeded */
+    mv_totals totals;       /* its executions leave out the samples, which run beside a search that looks hopeless */
+    long sampled;           /* since the search was started or resumed */
+    long deviated;          /* those of them that have searched by deviations; the others took random schedules */
+    mv_position *deviating; /* where the former go on; or NULL */
+    int most_deviations;    /* the bound of the search itself, which then has no samples; or -1 */
+    int deviations_covered; /* every execution with so many has run; or -1 */
+    long next_sample;       /* the number from which the next random schedule is seeded */
     mv_seen seen;
     GString *journal;             /* the replies about findings and coverage, each once */
     GPtrArray *outcomes;          /* in the order of their first appearance */
@@ -32,6 +36,10 @@ typedef struct mv_progress {
 } mv_progress;
 
 mv_progress *mv_progress_new(void);
+/* For a new one. */
+void mv_progress_bound(mv_progress *progress, int most_deviations);
+/* A search by deviations has ended at `last`. Returns where that with one more begins, or NULL if there is none. */
+mv_position *mv_progress_deepen(mv_progress *progress, const mv_position *last);
 /* Goes back to the first execution, and keeps the findings. */
 void mv_progress_start_over(mv_progress *progress);
 /* Takes in the replies of a unit of work, but for its position and its yield. */

@@ -2,11 +2,13 @@
 
 #include "base/hash.h"
 #include "checker/explore/alternatives.h"
+#include "checker/explore/holds.h"
 #include "checker/explore/subsets.h"
 #include "checker/inject/faults.h"
 #include "checker/inject/transfers.h"
 #include "checker/schedule/schedule.h"
 #include "checker/settings.h"
+#include "checker/spin/retries.h"
 #include "checker/state.h"
 #include "checker/strategy/strategies.h"
 
@@ -41,6 +43,8 @@ static int choose(mv_choice_kind kind, int alternatives, mv_open_choice choice) 
         choice.call->node = choice.node;
     if (made.node != MV_NO_NODE && made.branch != MV_BACKTRACK && !mv_search->at->nodes[made.node].backtracks)
         MV_PUSH(mv_choices.on_path, choice);
+    if (made.branch == MV_BACKTRACK)
+        mv_holds_note_sleeper(choice.receive, choice.call);
     return made.branch;
 }
 
@@ -121,22 +125,28 @@ bool mv_answer_if_certain(mv_call_record *call, const mv_wait *live) {
     if (call->wait_count != 1 || call->is_asleep)
         return false;
     mv_wait_record *wait = call->waits[0];
+    mv_op_record *found = NULL;
     if (wait->rule == MV_PROBE) {
         if (wait->pattern.source == MPI_ANY_SOURCE || mv_search->at->cancels || mv_search->at->revokes ||
             mv_run.victim_count > 0 || wait->mailbox->is_unordered)
             return false;
         mv_asker who = mv_asker_of_probe(wait);
-        wait->found = mv_offer_in_order(&who, wait->pattern.source);
-        if (!wait->found)
+        found = mv_offer_in_order(&who, wait->pattern.source);
+        if (!found || mv_is_held_back(found))
             return false;
     } else {
         bool whole_only = wait->rule == MV_ALL || (wait->rule == MV_ALL_OR_FAILURE && live->failed == 0);
         if (live->done < live->count || (live->count > 1 && !whole_only))
             return false;
-        for (int i = 0; i < wait->count; i++) {
-            wait->entries[i].chosen = true;
-            wait->entries[i].interrupted = 0;
-        }
+    }
+    if (mv_choose_to_retry(call)) {
+        answer(call, -1);
+        return true;
+    }
+    wait->found = found;
+    for (int i = 0; i < wait->count; i++) {
+        wait->entries[i].chosen = true;
+        wait->entries[i].interrupted = 0;
     }
     call->certain = true;
     answer(call, 0);
@@ -148,6 +158,7 @@ static bool choose_for_receive(mv_op_record *receive) {
         (mv_schedule_steers() && mv_schedule_line(MV_LINE_RECEIVE, receive->rank, receive->number)))
         return false;
     mv_alternatives *now = mv_alternatives_of(NULL, (mv_pending){.receive = receive}, INT_MAX);
+    mv_drop_held_back(&now->messages);
     if (now->messages.count == 0)
         return false;
     mv_put_to_sleep(&receive->sleep_set, now->messages.items, now->messages.count);
@@ -165,7 +176,8 @@ static int nth_fault(mv_threats threats, int index) {
 }
 
 static int ways_to_end_probe(int rank, mv_wait_record *probe, int wanted, bool mark) {
-    const mv_alternatives *now = mv_alternatives_of(NULL, (mv_pending){.wait = probe, .rank = rank}, INT_MAX);
+    mv_alternatives *now = mv_alternatives_of(NULL, (mv_pending){.wait = probe, .rank = rank}, INT_MAX);
+    mv_drop_held_back(&now->messages);
     mv_threats threats = now->faults;
     int count = now->messages.count + __builtin_popcountll(threats);
     if (wanted >= 0 && wanted < now->messages.count)
@@ -230,6 +242,10 @@ static bool choose_for_call(mv_call_record *call) {
         ways += ways_to_answer(call->rank, call->waits[i], -1, false);
     if (ways == 0)
         return false;
+    if (mv_choose_to_retry(call)) {
+        mv_end_call(call, -1);
+        return true;
+    }
     int taken = choose(MV_CHOICE_RACE, ways, (mv_open_choice){.call = call});
     call->is_asleep = taken == MV_BACKTRACK;
     for (int i = 0; i < call->wait_count; i++) {
@@ -290,18 +306,6 @@ static bool choose_any_failure(int first_rank) {
     return false;
 }
 
-/* A sample has no other branch to leave a miss to. */
-static bool let_one_poll_miss(void) {
-    for (int rank = 0; rank < mv_world.setup.size; rank++) {
-        mv_call_record *call = mv_run.threads[rank].call;
-        if (call && call->kind == MV_INSISTING) {
-            mv_end_call(call, -1);
-            return true;
-        }
-    }
-    return false;
-}
-
 static bool let_one_abort(void) {
     int rank = mv_transfers_next_to_abort();
     if (rank >= 0)
@@ -314,8 +318,7 @@ bool mv_choose_next(void) {
     int first_rank = choose_order(mv_world.setup.size);
     return (mv_run_has_faults() && choose_order(2) && choose_any_failure(first_rank)) ||
            (choose_order(2) && choose_for_any_call(first_rank)) || choose_for_any_receive(true) ||
-           choose_for_any_call(first_rank) || choose_any_failure(first_rank) ||
-           (!mv_the_strategy->is_exhaustive && let_one_poll_miss()) || let_one_abort();
+           choose_for_any_call(first_rank) || choose_any_failure(first_rank) || let_one_abort();
 }
 
 static bool has_offer(mv_pending choice) {

@@ -5,6 +5,7 @@
 #include "checker/addresses/travel.h"
 #include "checker/deadlock/replay.h"
 #include "checker/explore/choices.h"
+#include "checker/explore/holds.h"
 #include "checker/files/observer.h"
 #include "checker/files/pauses.h"
 #include "checker/files/turns.h"
@@ -27,6 +28,7 @@
 #include "checker/spin/first_poll.h"
 #include "checker/spin/memory.h"
 #include "checker/spin/polls.h"
+#include "checker/spin/rounds.h"
 #include "checker/state.h"
 #include "checker/strategy/depth_first.h"
 #include "checker/windows/commuting_locks.h"
@@ -67,7 +69,7 @@ static mv_thread *own_thread(void) {
 }
 
 static bool waits_for_peers(const mv_op_record *op) {
-    return mv_settings.buffering == MV_BUFFER_ZERO || mv_schedule_says_unbuffered(op);
+    return mv_settings.buffering == MV_BUFFER_ZERO || mv_holds_forbid_buffering() || mv_schedule_says_unbuffered(op);
 }
 
 static void send(mv_message *message) {
@@ -82,6 +84,7 @@ static void send(mv_message *message) {
         mv_op_record *op = mv_trace_send(message);
         mv_choose_transfer_failure(op);
         mv_choose_to_hold(op);
+        mv_choose_holds(op);
         unbuffered = op->unbuffered = waits_for_peers(op) || op->fails_send;
     }
     mv_message_deliver(message);
@@ -95,6 +98,7 @@ static void post(mv_receive *receive) {
         return;
     mv_op_record *op = mv_trace_receive(receive);
     mv_choose_to_hold(op);
+    mv_choose_holds(op);
     op->whole = receive->whole ? receive->whole->note : NULL;
     if (op->whole && op->whole->matched == MV_NEVER && waits_for_peers(op)) {
         receive->operation.holds++;
@@ -124,6 +128,7 @@ static void matched(mv_message *message) {
     }
     mv_op_record *sent = message->note;
     mv_trace_match(receive->note, sent);
+    mv_holds_note_match(receive->note);
     release_parts(receive->note);
     if (sent->mode == MV_READY && !mv_event_precedes(sent->partner->posted, sent->posted))
         mv_verdict_early_ready_send(sent);
@@ -137,6 +142,7 @@ static void join(mv_operation *operation, mv_meeting *meeting) {
     op->unbuffered = waits_for_peers(op) && op->exposure.peer != MV_NO_PEER;
     operation->holds += op->unbuffered;
     mv_choose_to_hold(op);
+    mv_choose_holds(op);
     for (int i = 0; op->collective->filled != MV_NEVER && i < op->collective->members.count; i++) {
         mv_op_record *member = op->collective->members.items[i];
         if (member->unbuffered)
@@ -209,6 +215,10 @@ static const mv_wait_record *find_answer(mv_wait *wait) {
     if (wait->rule == MV_ALL_OR_FAILURE && !wait->failure_obliges && mv_schedule_says_whole(mv_self->id, number))
         wait->rule = MV_ALL;
     bool polls = wait->may_miss && !mv_schedule_decides_call(mv_self->id, number);
+    if (polls && mv_poll_is_nothing_new(wait)) {
+        execution.abandoned = MV_MERGED;
+        mv_host_halt();
+    }
     mv_call_record *call =
         polls ? mv_poll_begin(wait, number) : mv_trace_wait(wait->may_miss ? MV_POLLING : MV_WAITING, wait, number);
     if (call)
@@ -253,6 +263,7 @@ static void hand_over(const mv_wait_record *answer, mv_wait *wait) {
     wait->found = answer->found ? answer->found->message : NULL;
     wait->interrupted |= wait->rule == MV_PROBE && !answer->found;
     wait->fault = answer->fault;
+    mv_holds_note_answer(answer, wait->may_miss);
     mv_transfers_at_return(wait);
 }
 
@@ -303,6 +314,7 @@ static void begin_call(void) {
         mv_forget();
     }
     mv_poll_at_call();
+    mv_holds_at_call();
     mv_memory_at_call();
     mv_lock_loop_at_call();
     mv_doubling_at_call();
@@ -462,11 +474,11 @@ static bool end_standstill(void) {
     if ((mv_schedule_is_followed() && (release_sender() || mv_resume_retries())) || let_scheduled_poll_miss() ||
         (mv_schedule_is_followed() && mv_memory_notice_stores()))
         return true;
-    if (mv_schedule_steers() && mv_choose_next())
+    if (mv_schedule_steers() && (mv_choose_next() || mv_miss_one_round() || mv_end_one_hold()))
         return true;
     mv_schedule_give_up();
-    return settle_inboxes() || mv_choose_next() || release_sender() || mv_resume_retries() || mv_leave_loose_wait() ||
-           resume_loops() || mv_resume_finalized();
+    return settle_inboxes() || mv_choose_next() || release_sender() || mv_miss_one_round() || mv_end_one_hold() ||
+           mv_resume_retries() || mv_leave_loose_wait() || resume_loops() || mv_resume_finalized();
 }
 
 static mv_execution_end run_ranks(void) {
@@ -479,6 +491,8 @@ static mv_execution_end run_ranks(void) {
     mv_trace_begin(size);
     mv_known_matches_begin();
     mv_choices_begin();
+    mv_polls_begin();
+    mv_holds_begin();
     mv_following_begin();
     mv_recorder_begin();
     mv_traits_begin();

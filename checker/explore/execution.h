@@ -9,7 +9,7 @@
 typedef enum mv_execution_end {
     MV_RAN_OUT,   /* no rank can go on */
     MV_CUT_SHORT, /* the search is to stop */
-    MV_MERGED,    /* the branch is nothing new; the path has been cut back to where it begins */
+    MV_MERGED,    /* the branch is nothing new; the path ends where that has shown */
     MV_RESTART,   /* the first cancel or revocation has turned up, and the search must start over with more choices */
     MV_AGAIN,     /* it must be run once more, with its uses of files watched */
 } mv_execution_end;

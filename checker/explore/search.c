@@ -13,8 +13,10 @@
 #include "checker/report/multipliers.h"
 #include "checker/report/verdict.h"
 #include "checker/spin/first_poll.h"
+#include "checker/spin/rounds.h"
 #include "checker/state.h"
 #include "checker/strategy/depth_first.h"
+#include "checker/strategy/deviations.h"
 #include "checker/strategy/strategies.h"
 #include "checker/windows/commuting_locks.h"
 #include "checker/worker/work_units.h"
@@ -55,11 +57,14 @@ static bool advance(void) {
 }
 
 static bool has_time(void) {
-    return !mv_search->interrupted && mv_search->totals.executions < mv_search->unit.most_executions &&
+    return !mv_search->stopped_by && !mv_search->interrupted &&
+           mv_search->totals.executions < mv_search->unit.most_executions &&
            mv_host_real_seconds(CLOCK_MONOTONIC) - mv_search->started < mv_search->unit.slice;
 }
 
 static bool has_other_orders(void) {
+    if (mv_rounds.has_polled || mv_search->totals.leaves_out)
+        return true;
     for (const mv_node *node = mv_search->at->nodes; node < mv_search->at->nodes + mv_search->at->depth; node++)
         if (!node->is_injection && node->alternatives + node->backtracks > 1)
             return true;
@@ -74,30 +79,20 @@ static bool is_certified(void) {
         return false;
     mv_search->at->depth = mv_search->first_changed = 0;
     mv_search->totals.fraction = 1;
+    mv_search->totals.leaves_out = false;
     return true;
 }
 
-static bool run_one(void) {
-    bool is_random = mv_search->unit.first_sample >= 0;
-    mv_strategy_begin(&mv_depth_first_strategy, 0); /* which forgets what the last execution did on the path */
-    if (is_random)
-        mv_sample_begin(mv_settings.seed, mv_search->unit.first_sample + mv_search->totals.executions);
-    mv_search->totals.executions++;
-    int depth = mv_search->at->depth;
-    mv_execution_end end = mv_execute(!is_random && depth == 0);
-    if (end == MV_AGAIN) {
-        mv_search->at->depth = depth;
-        mv_search->totals.executions--;
-        return true;
-    }
-    if (end == MV_RESTART)
-        return false;
-    mv_search->totals.bounds |= mv_run.unexplored_polls > 0 ? MV_BOUND_POLLS : 0;
-    if (end == MV_MERGED) {
-        mv_search->first_changed = MV_MIN(mv_search->first_changed, mv_search->at->depth - 1);
-        return !mv_search->stopped_by && has_time() && advance();
-    }
-    if (!mv_search->stopped_by && !is_random && mv_path_diverged(true))
+static void find_branches(void) {
+    mv_find_backtrack_points();
+    mv_find_transfers_to_fail();
+    mv_find_ops_to_hold();
+    mv_find_delays();
+    mv_find_points_to_die();
+}
+
+static void judge(bool is_on_path) {
+    if (!mv_search->stopped_by && is_on_path && mv_path_diverged(true))
         report_nondeterminism();
     if (!mv_search->stopped_by)
         mv_judge_ending();
@@ -105,18 +100,66 @@ static bool run_one(void) {
         mv_travel_end();
         mv_turns_end();
     }
-    if (mv_search->stopped_by || is_random)
-        return !mv_search->stopped_by && has_time();
-    mv_find_backtrack_points();
-    mv_find_transfers_to_fail();
-    mv_find_ops_to_hold();
-    mv_find_delays();
-    mv_find_points_to_die();
+}
+
+/* These three follow an execution under their strategy, and return whether the unit has a further one. */
+static bool go_on_deviating(mv_execution_end end, bool is_first) {
+    if (end != MV_MERGED && mv_deviations_need_analysis(mv_rounds.has_polled))
+        find_branches();
+    mv_search->totals.leaves_out |= mv_deviations_end(mv_rounds.has_polled);
+    return !(is_first && is_certified()) && has_time() && advance();
+}
+
+/* The exhaustive search starts over, with polls that miss first. It covers this execution, which is not counted. */
+static bool go_on_after_polls(void) {
+    if (is_certified() || mv_search->stopped_by)
+        return false;
+    mv_search->at->polls = true;
+    mv_search->totals.executions--;
+    return false;
+}
+
+static bool go_on_exhaustively(mv_execution_end end, bool is_first) {
+    mv_search->totals.bounds |= mv_run.unexplored_polls > 0 ? MV_BOUND_POLLS : 0;
+    if (end == MV_MERGED) {
+        mv_search->first_changed = MV_MIN(mv_search->first_changed, mv_search->at->depth - 1);
+        return has_time() && advance();
+    }
+    find_branches();
     mv_search->totals.fraction = mv_path_fraction();
     mv_commuting_locks_end();
-    if (depth == 0)
+    if (is_first)
         mv_multipliers_send();
-    return !(depth == 0 && is_certified()) && !mv_search->stopped_by && has_time() && advance();
+    return !(is_first && !mv_search->at->polls && is_certified()) && has_time() && advance();
+}
+
+static bool run_one(void) {
+    const mv_position *at = mv_search->at;
+    int depth = at->depth;
+    bool is_random = mv_search->unit.first_sample >= 0, is_first = !is_random && depth == 0 && at->deviations == 0;
+    const mv_strategy *strategy = at->is_bounded           ? &mv_deviating_strategy
+                                  : is_first && !at->polls ? &mv_opening_strategy
+                                                           : &mv_depth_first_strategy;
+    mv_strategy_begin(strategy, 0); /* which forgets what the last execution did on the path */
+    if (is_random)
+        mv_sample_begin(mv_settings.seed, mv_search->unit.first_sample + mv_search->totals.executions);
+    mv_search->totals.executions++;
+    mv_execution_end end = mv_execute(is_first);
+    if (end == MV_AGAIN) {
+        mv_search->at->depth = depth;
+        mv_search->totals.executions--;
+        return true;
+    }
+    if (end == MV_RESTART)
+        return false;
+    if (end != MV_MERGED)
+        judge(!is_random);
+    if (mv_search->stopped_by || is_random)
+        return has_time();
+    if (at->is_bounded)
+        return go_on_deviating(end, is_first);
+    return strategy == &mv_opening_strategy && mv_rounds.has_polled ? go_on_after_polls()
+                                                                    : go_on_exhaustively(end, is_first);
 }
 
 void mv_search_run(void) {

@@ -84,7 +84,8 @@ void mv_file_observer_prepare(void) {
 }
 
 void mv_file_observer_begin(bool is_first) {
-    bool is_repetition = mv_search->at->cancels || mv_search->at->revokes || !watching.is_main_search;
+    bool is_repetition =
+        mv_search->at->cancels || mv_search->at->revokes || mv_search->at->polls || !watching.is_main_search;
     watching.keeps = is_first && watching.is_main_search;
     watching.has_come_early = false;
     watching.latest_doubt = 0;

@@ -157,7 +157,7 @@ typedef struct mv_wait_record {
 typedef enum mv_call_record_kind {
     MV_WAITING,
     MV_POLLING,   /* it may miss, or has */
-    MV_INSISTING, /* a poll whose miss has been explored */
+    MV_INSISTING, /* a poll that waits for its success, or for a round of misses; see spin/rounds.h */
     MV_CYCLING,   /* polls that come round to the same state: a wait for any of them */
     MV_CAPPED,    /* a poll that has missed very often, in changing states */
     MV_CANCELLING,
@@ -171,13 +171,14 @@ typedef struct mv_call_record {
     int node;       /* of its choice to miss; -1 if it has none on the path */
     int wait_count; /* more than one only in a cycle; none in a cancel */
     mv_wait_record **waits, *only;
-    int answered;     /* which wait has ended it; -1 for a miss */
-    bool is_asleep;   /* what it could do when it was last asked is explored elsewhere */
-    bool certain;     /* it had only one way to end */
-    bool unexplored;  /* a miss whose success is no branch of the search */
-    bool in_cycle;    /* a miss that belongs to a cycle, whose call explores its success */
-    bool interrupted; /* a capped poll with other MPI calls between its misses */
-    bool must_miss;   /* by the schedule; it only waits so that others can change its rank's memory */
+    int answered;      /* which wait has ended it; -1 for a miss */
+    bool is_asleep;    /* what it could do when it was last asked is explored elsewhere */
+    bool certain;      /* it had only one way to end */
+    bool unexplored;   /* a miss whose success is no branch of the search */
+    bool in_cycle;     /* a miss that belongs to a cycle, whose call explores its success */
+    bool interrupted;  /* a capped poll with other MPI calls between its misses */
+    bool is_disturbed; /* another rank has changed its memory while it waited */
+    bool must_miss;    /* by the schedule; it only waits so that others can change its rank's memory */
     mv_op_record *cancelled;
 } mv_call_record;
 
@@ -190,6 +191,7 @@ typedef struct mv_thread {
     bool runnable;
     mv_link in_queue;
     double clock;
+    uint64_t changes_at_clock; /* of the rank, when it last read that */
     struct mv_poller *poller;
     struct mv_first_poll *first_poll;
     struct mv_onlooker *onlooker;

@@ -27,7 +27,7 @@ void mv_deaths_begin(void) {
         mv_decision made = {0, MV_NO_NODE};
         if (mv_run.victim_count < mv_settings.failed_ranks) {
             int odds = points > 0 ? MV_MAX(size / mv_settings.failed_ranks, 2) : 0;
-            made = mv_choose((mv_choice){MV_CHOICE_INJECTION, MV_MAX(points, 1), odds, (uint64_t)rank});
+            made = mv_choose((mv_choice){MV_CHOICE_INJECTION, MV_MAX(points, 1), odds, .signature = (uint64_t)rank});
         }
         mv_run.threads[rank].death_node = made.node;
         if (made.branch || (mv_settings.replays && mv_schedule_has_victim(rank)))

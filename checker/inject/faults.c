@@ -99,7 +99,7 @@ void mv_choose_to_hold(mv_op_record *op) {
         mv_op_is_for_token(op))
         return;
     int odds = mv_threats_to_op(NULL, op) ? ONE_HELD_IN : 0;
-    mv_decision made = mv_choose((mv_choice){MV_CHOICE_INJECTION, 1, odds, mv_run.shape});
+    mv_decision made = mv_choose((mv_choice){MV_CHOICE_INJECTION, 1, odds, .signature = mv_run.shape});
     op->hold_node = made.node;
     op->held = made.branch || mv_schedule_says_abandoned(op);
     op->operation->holds += op->held;

@@ -63,7 +63,7 @@ bool mv_choose_to_defer_lock(void) {
     if (!may_wait_late())
         return false;
     if (!mv_run.locking.is_chosen) {
-        mv_decision made = mv_choose((mv_choice){MV_CHOICE_INJECTION, 1, ODDS_OF_DEFERRING, mv_run.shape});
+        mv_decision made = mv_choose((mv_choice){MV_CHOICE_INJECTION, 1, ODDS_OF_DEFERRING, .signature = mv_run.shape});
         mv_run.locking = (mv_locking){true, made.branch != 0, made.node};
     }
     if (!mv_run.locking.defers && !mv_schedule_line(MV_LINE_DEFER, mv_self->id, thread->ops))

@@ -12,7 +12,7 @@
 static bool choose_to_fail(int *node, const mv_rank *rank) {
     int odds = 2 * MV_MAX(mv_search->totals.most_sends, 2);
     mv_decision made =
-        mv_choose((mv_choice){MV_CHOICE_INJECTION, 1, rank->tolerant_comms > 0 ? odds : 0, mv_run.shape});
+        mv_choose((mv_choice){MV_CHOICE_INJECTION, 1, rank->tolerant_comms > 0 ? odds : 0, .signature = mv_run.shape});
     *node = made.node;
     return made.branch != 0;
 }

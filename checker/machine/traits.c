@@ -52,7 +52,7 @@ static const mv_decision *decision_for(mv_trait trait) {
     if (fixed)
         own->decision = (mv_decision){fixed->picks[trait == MV_CLOCKS], MV_NO_NODE};
     else if (!own->is_made)
-        *own = (pick){true, mv_choose((mv_choice){MV_CHOICE_INJECTION, others, 2, mv_run.shape})};
+        *own = (pick){true, mv_choose((mv_choice){MV_CHOICE_INJECTION, others, 2, .signature = mv_run.shape})};
     return &own->decision;
 }
 

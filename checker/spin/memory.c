@@ -100,7 +100,8 @@ bool mv_memory_is_past(int moment) {
 
 /* The default schedule, which every search begins with; and a replay, which must see whatever its search has. */
 bool mv_memory_is_thorough(void) {
-    return mv_settings.replays || (mv_search->unit.first_sample < 0 && mv_search->at->depth == 0);
+    return mv_settings.replays ||
+           (mv_search->unit.first_sample < 0 && mv_search->at->depth == 0 && mv_search->at->deviations == 0);
 }
 
 void mv_memory_leaves_unwatched(void) {
@@ -116,6 +117,8 @@ void mv_memory_disturb(mv_rank *rank) {
     mv_call_record *call = mv_run.threads[rank->id].call;
     own_onlooker()->calls = 0;
     mv_run.idle_rounds = 0;
+    if (call)
+        call->is_disturbed = true;
     if (call && call->kind == MV_CYCLING && !call->is_asleep) {
         mv_run.unexplored_polls++;
         mv_end_call(call, -1);

@@ -4,8 +4,11 @@
 #include "checker/explore/choices.h"
 #include "checker/report/output.h"
 #include "checker/report/verdict.h"
+#include "checker/settings.h"
 #include "checker/spin/first_poll.h"
 #include "checker/spin/memory.h"
+#include "checker/spin/retries.h"
+#include "checker/spin/rounds.h"
 #include "checker/state.h"
 #include "host/heaps.h"
 #include "host/mappings.h"
@@ -19,7 +22,10 @@ enum {
     CHOICES_A_RUN = 2,  /* without another MPI call between them */
     CHOICES_A_SITE = 8, /* with others between them */
     STATES_A_RUN = 8,
+    ROUNDS_BEFORE_STATES = 4, /* most waits are shorter, and a state is costly to hash */
     CAP = 1000,
+    /* Each doubles the search at least. Past so many it can never finish, and later polls take the default schedule. */
+    MOST_CAPPED_LOOPS = 512,
     MANY_MISSES = 1 << 25,
 };
 #define TICK 1e-6
@@ -28,6 +34,8 @@ enum {
 /* The polls that one place in the program makes for one thing, since it last got it. */
 typedef struct site {
     long misses, misses_in_run;
+    long misses_in_lull;
+    int lull;       /* the era of the rounds that those are of */
     long allowance; /* further misses, once it is capped */
     uint64_t changes;
     int era; /* in which it was last capped, and nothing could answer it */
@@ -40,7 +48,7 @@ typedef struct mv_poller {
     /* The latest misses, with nothing between them that changes the rank's state for certain. */
     MV_ARRAY(mv_call_record *) misses;
     mv_map by_state; /* 1 + an index into those */
-    uint64_t changes, clock_reads, reads_at_miss, changes_at_read;
+    uint64_t changes, clock_reads, reads_at_miss;
     double read_step, slept;
     /* Hashes: of shared memory during those misses; of the rank in its latest cycle, and in one that a store has ended.
      */
@@ -49,7 +57,20 @@ typedef struct mv_poller {
     mv_trial trial;
     int era; /* of the trial */
     uint64_t reads_at_release;
+    mv_registers at_poll;
 } mv_poller;
+
+/* Of the exhaustive search. */
+static struct {
+    int early_successes, capped_loops;
+    bool has_deepened; /* one of the former came after more misses than are tried in every loop */
+} tally;
+
+void mv_polls_begin(void) {
+    tally = (typeof(tally)){0};
+    mv_rounds_begin();
+    mv_retries_begin();
+}
 
 static mv_poller *own_poller(void) {
     mv_thread *thread = &mv_run.threads[mv_self->id];
@@ -75,7 +96,10 @@ static site *site_of(const mv_wait *wait) {
     }
     uint64_t changes = mv_self->changes + own_poller()->wakings;
     if (found->changes != changes)
-        found->misses_in_run = 0;
+        found->misses_in_run = found->misses_in_lull = 0;
+    if (found->lull != mv_rounds.era)
+        found->misses_in_lull = 0;
+    found->lull = mv_rounds.era;
     found->changes = changes;
     return found;
 }
@@ -140,36 +164,78 @@ bool mv_poll_finds_again(mv_wait *wait) {
     return true;
 }
 
-mv_call_record *mv_poll_begin(const mv_wait *wait, int number) {
-    mv_poller *poller = own_poller();
-    site *place = site_of(wait);
-    mv_call_record *call = place->misses_in_run < STATES_A_RUN ? mv_trace_wait(MV_POLLING, wait, number) : NULL;
-    if (!call)
+static uint64_t state_of(const mv_wait *wait) {
+    mv_entry_registers = own_poller()->at_poll;
+    uint64_t outside = mv_hash_word(mv_hash_shared_memory(), own_poller()->clock_reads);
+    return mv_hash_word(mv_poll_fingerprint(wait, hash_heap_and_output), outside);
+}
+
+bool mv_poll_is_nothing_new(const mv_wait *wait) {
+    own_poller()->at_poll = mv_entry_registers;
+    return mv_retry_was_in_vain(wait, key_of, state_of);
+}
+
+static bool has_run_out(const mv_poller *poller, const site *place) {
+    return place->misses >= CAP && (place->allowance == 0 || poller->trial.is_endless);
+}
+
+static mv_call_record *cap(mv_poller *poller, site *place, mv_call_record *call) {
+    call->kind = MV_CAPPED;
+    call->interrupted = place->misses_in_run < CAP;
+    poller->capped = place;
+    forget_misses(poller);
+    return call;
+}
+
+static mv_call_record *begin_by_waiting(mv_poller *poller, site *place, const mv_wait *wait, int number) {
+    bool is_late = place->misses_in_lull >= CAP;
+    mv_rounds.has_polled = true;
+    if (mv_retry_must_miss() || (is_late && !has_run_out(poller, place))) {
+        forget_misses(poller);
+        return NULL;
+    }
+    mv_call_record *call = mv_trace_wait(MV_INSISTING, wait, number);
+    if (is_late)
+        return cap(poller, place, call);
+    if (place->misses_in_run >= ROUNDS_BEFORE_STATES && place->misses_in_run < STATES_A_RUN)
+        remember_state(poller, call, wait);
+    else
+        forget_misses(poller);
+    return call;
+}
+
+/* More misses than two are tried in one loop at a time, and with one other early success, so that they add to the
+ * search and do not multiply it. */
+static mv_call_record *begin_by_missing(mv_poller *poller, site *place, const mv_wait *wait, int number) {
+    bool is_early = place->misses_in_run < CHOICES_A_RUN && place->misses < CHOICES_A_SITE;
+    bool is_choice = is_early ? !tally.has_deepened || tally.early_successes < 2
+                              : !tally.has_deepened && tally.early_successes < 2 && mv_is_tried_after(place->misses);
+    bool has_state = place->misses_in_run < STATES_A_RUN;
+    mv_call_record *call = has_state || is_choice ? mv_trace_wait(MV_POLLING, wait, number) : NULL;
+    if (!has_state)
         forget_misses(poller);
     else if (remember_state(poller, call, wait))
         return call;
-    if (call && place->misses_in_run < CHOICES_A_RUN && place->misses < CHOICES_A_SITE) {
-        if (!mv_choose_to_miss(call)) {
-            call->kind = MV_INSISTING;
-            mv_first_poll_note_success(call);
-            forget_misses(poller);
-            return call;
-        }
-    } else if (place->misses >= CAP && (place->allowance == 0 || poller->trial.is_endless)) {
-        call = call ? call : mv_trace_wait(MV_CAPPED, wait, number);
-        call->kind = MV_CAPPED;
-        call->interrupted = place->misses_in_run < CAP;
-        poller->capped = place;
+    if (is_choice && !mv_choose_to_miss(call)) {
+        tally.early_successes++;
+        tally.has_deepened |= !is_early;
+        call->kind = MV_INSISTING;
+        mv_first_poll_note_success(call);
         forget_misses(poller);
         return call;
-    } else {
-        mv_run.unexplored_polls++;
-        if (call)
-            call->unexplored = true;
     }
-    if (call)
+    if (has_run_out(poller, place))
+        return cap(poller, place, call ? call : mv_trace_wait(MV_CAPPED, wait, number));
+    mv_run.unexplored_polls += !is_choice;
+    if (call) {
+        call->unexplored = !is_choice;
         mv_trace_answer(call, -1);
+    }
     return NULL;
+}
+
+mv_call_record *mv_poll_begin(const mv_wait *wait, int number) {
+    return (mv_rounds.polls_wait ? begin_by_waiting : begin_by_missing)(own_poller(), site_of(wait), wait, number);
 }
 
 /* No rank finds that something has happened before what caused it. */
@@ -186,13 +252,23 @@ static void try_miss(mv_poller *poller, const site *place, const mv_wait *wait) 
         mv_trial_at_miss(&poller->trial, wait, mv_hash_word(poller->clock_reads, mv_hash_shared_memory()));
 }
 
+/* Then the rank has not gone on from the state that was hashed. */
+static bool was_changed_in_miss(const mv_poller *poller) {
+    return poller->misses.count > 0 &&
+           (poller->misses.items[poller->misses.count - 1]->is_disturbed || poller->shared != mv_hash_shared_memory());
+}
+
 void mv_poll_missed(const mv_wait *wait) {
     site *place = site_of(wait);
     mv_poller *poller = own_poller();
+    mv_retry_missed(wait, key_of, state_of);
+    if (mv_rounds.polls_wait && was_changed_in_miss(poller))
+        forget_misses(poller);
     if (poller->trial.is_open || poller->trial.misses > 0)
         try_miss(poller, place, wait);
     place->misses++;
     place->misses_in_run++;
+    place->misses_in_lull++;
     place->allowance -= place->allowance > 0;
     double step = mv_timers_limit_leap(place->step);
     advance_clock(step);
@@ -201,8 +277,11 @@ void mv_poll_missed(const mv_wait *wait) {
 
 void mv_poll_succeeded(const mv_wait *wait) {
     uint64_t key = key_of(wait);
+    site *place = mv_map_get(&own_poller()->sites, key);
+    if (place && place->misses_in_run >= CAP && ++tally.capped_loops == MOST_CAPPED_LOOPS && !mv_settings.replays)
+        mv_rounds.polls_wait = true;
     mv_trial_forget(&own_poller()->trial);
-    mv_free(mv_map_get(&own_poller()->sites, key));
+    mv_free(place);
     mv_map_remove(&own_poller()->sites, key);
 }
 
@@ -297,8 +376,9 @@ bool mv_poll_report_long_loop(void) {
 double mv_logical_clock(void) {
     mv_memory_idle(false);
     mv_poller *poller = own_poller();
-    bool spins = poller->clock_reads++ > 0 && poller->changes_at_read == mv_self->changes;
-    poller->changes_at_read = mv_self->changes;
+    mv_thread *thread = &mv_run.threads[mv_self->id];
+    bool spins = poller->clock_reads++ > 0 && thread->changes_at_clock == mv_self->changes;
+    thread->changes_at_clock = mv_self->changes;
     double step = spins ? MV_MIN(MV_MAX(poller->read_step * 1.001, TICK), LONGEST_STEP) : TICK;
     poller->read_step = mv_timers_limit_leap(step);
     return advance_clock(poller->read_step + mv_doubling_at_clock(poller->slept));

@@ -13,6 +13,10 @@ void mv_path_use(mv_position *position) {
     path = position;
 }
 
+mv_position *mv_path_position(void) {
+    return path;
+}
+
 static void begin(uint64_t seed) {
     (void)seed;
     current = (struct progress){.first_new = path->depth};
@@ -30,10 +34,15 @@ bool mv_path_is_first_at(int node) {
     return node >= current.first_new;
 }
 
-/* An injection gets its ways as backtrack points, once an execution has shown that they matter. */
+/* All but a race get their further ways as backtrack points, once an execution has shown that they matter. */
+static int first_branches(const mv_choice *choice) {
+    return choice->kind == MV_CHOICE_RACE ? choice->alternatives : choice->kind == MV_CHOICE_RETRY ? 2 : 1;
+}
+
 static mv_decision choose(const mv_choice *choice) {
-    bool injects = choice->kind == MV_CHOICE_INJECTION;
-    mv_node fresh = {(uint32_t)choice->signature, injects ? 1 : choice->alternatives, .is_injection = injects};
+    bool may_sleep = choice->kind == MV_CHOICE_RACE || choice->kind == MV_CHOICE_POLL;
+    mv_node fresh = {(uint32_t)choice->signature, first_branches(choice),
+                     .is_injection = choice->kind == MV_CHOICE_INJECTION};
     if (choice->kind == MV_CHOICE_ORDER || current.diverged || current.has_left_path)
         return (mv_decision){0, MV_NO_NODE};
     if (current.next == MV_MOST_NODES)
@@ -49,10 +58,11 @@ static mv_decision choose(const mv_choice *choice) {
         current.has_left_path = here->taken > 0 || current.next == path->depth;
         return (mv_decision){0, node};
     }
-    return (mv_decision){!injects && here->taken == here->alternatives ? MV_BACKTRACK : here->taken, node};
+    return (mv_decision){may_sleep && here->taken == here->alternatives ? MV_BACKTRACK : here->taken, node};
 }
 
-const mv_strategy mv_depth_first_strategy = {.begin = begin, .choose = choose, .is_exhaustive = true};
+const mv_strategy mv_depth_first_strategy = {.begin = begin, .choose = choose, .misses_first = true};
+const mv_strategy mv_opening_strategy = {.begin = begin, .choose = choose};
 
 void mv_add_backtrack_points(int node, int count) {
     if (node != MV_NO_NODE)

@@ -7,9 +7,12 @@
 #include "wire/position.h"
 
 extern const mv_strategy mv_depth_first_strategy;
+/* For the first execution. It takes the default schedule, which is on the path unless a rank polls. */
+extern const mv_strategy mv_opening_strategy;
 
 /* Once. The position has room for MV_MOST_NODES. */
 void mv_path_use(mv_position *position);
+mv_position *mv_path_position(void);
 /* After `begin`: repeats the first execution that has come to that node, and leaves the path as it is. */
 void mv_path_recall(int node);
 bool mv_path_is_recalling(void);

@@ -14,7 +14,8 @@ static mv_decision choose_default(const mv_choice *choice) {
     return (mv_decision){0, MV_NO_NODE};
 }
 
-const mv_strategy mv_default_strategy = {.begin = begin_nothing, .choose = choose_default};
+const mv_strategy mv_default_strategy = {.begin = begin_nothing, .choose = choose_default, .misses_first = true};
+const mv_strategy mv_eager_strategy = {.begin = begin_nothing, .choose = choose_default};
 
 void mv_strategy_begin(const mv_strategy *strategy, uint64_t seed) {
     mv_the_strategy = strategy;

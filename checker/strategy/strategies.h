@@ -5,16 +5,18 @@
 #include "checker/strategy/strategy.h"
 
 /* Those that take turns, a sample each, once a search is seen to be too large to finish. X(name) stands for
- * mv_name_strategy, in checker/strategy/name.c. */
+ * mv_name_strategy. */
 /* clang-format off */
 #define MV_SAMPLING_STRATEGIES(X) \
     X(random) \
+    X(biased) \
     /* clang-format on */
 
 #define MV_DECLARE_STRATEGY(name) extern const mv_strategy mv_##name##_strategy;
 MV_SAMPLING_STRATEGIES(MV_DECLARE_STRATEGY)
 /* Always branch 0, which is what a replay falls back on. */
 extern const mv_strategy mv_default_strategy;
+/* The default schedule: the same, but polls wait until they can succeed. */
 extern const mv_strategy mv_eager_strategy;
 
 extern const mv_strategy *mv_the_strategy;

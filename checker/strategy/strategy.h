@@ -12,6 +12,10 @@ typedef enum mv_choice_kind {
     MV_CHOICE_RACE,
     /* A poll misses; or with MV_BACKTRACK it waits until it can succeed. */
     MV_CHOICE_POLL,
+    /* A poll that can succeed does; or it misses, the more often the higher the branch. */
+    MV_CHOICE_RETRY,
+    /* Nothing is held back; or something is, for the longest with branch 1 and the shortest with the last. */
+    MV_CHOICE_HOLD,
     /* Nothing happens; or one of the ways, from 1 on, in which a failure or a delay can be injected here. */
     MV_CHOICE_INJECTION,
     /* Which of the choices that are pending comes first. An exhaustive search finds the same in any order. */
@@ -25,6 +29,7 @@ typedef struct mv_choice {
     int alternatives;   /* at least 1; for an injection, a guess at its number of ways */
     int odds;           /* an injection is worth making once in so many times; 0 if it would hardly show */
     uint64_t signature; /* of what has led here */
+    int rank;           /* that a retry or a hold slows down */
 } mv_choice;
 
 typedef struct mv_decision {
@@ -36,8 +41,8 @@ typedef struct mv_strategy {
     /* Before each execution. The same seed must give the same decisions. */
     void (*begin)(uint64_t seed);
     mv_decision (*choose)(const mv_choice *choice);
-    /* Other executions take the branches that this one leaves, so this one may be dropped where it gets stuck. */
-    bool is_exhaustive;
+    bool misses_first; /* it is asked MV_CHOICE_POLL; for any other, polls wait until they can succeed */
+    bool deviates;     /* it is asked MV_CHOICE_RETRY and MV_CHOICE_HOLD */
 } mv_strategy;
 
 #endif

@@ -29,8 +29,7 @@ static bool take_nodes(int known) {
 
 static bool take_position(void) {
     mv_position *at = mv_search->at, old = *at;
-    return mv_reply_await(at, sizeof *at) &&
-           take_nodes(at->cancels == old.cancels && at->revokes == old.revokes ? old.depth : 0);
+    return mv_reply_await(at, sizeof *at) && take_nodes(mv_positions_share_tree(at, &old) ? old.depth : 0);
 }
 
 bool mv_take_unit(void) {

@@ -26,12 +26,20 @@ typedef struct mv_node {
 typedef struct mv_position {
     bool cancels; /* the program cancels, so no match is certain */
     bool revokes; /* the program revokes, so any operation may fail */
+    bool polls;   /* the default schedule has polled, so the exhaustive search has a first execution of its own */
+    bool is_bounded;
+    int deviations; /* that bound; see checker/strategy/deviations.h */
     int depth;
     mv_node nodes[];
 } mv_position;
 
 static inline size_t mv_position_bytes(const mv_position *position) {
     return sizeof *position + (size_t)position->depth * sizeof(mv_node);
+}
+
+static inline bool mv_positions_share_tree(const mv_position *a, const mv_position *b) {
+    return a->cancels == b->cancels && a->revokes == b->revokes && a->polls == b->polls &&
+           a->is_bounded == b->is_bounded && a->deviations == b->deviations;
 }
 
 /* The last node before `end` that has a further branch, or -1. */

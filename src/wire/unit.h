@@ -14,6 +14,7 @@ typedef enum mv_bound {
     MV_BOUND_SUBSETS = 2,
     MV_BOUND_ATOMICS = 4,
     MV_BOUND_ACCESSES = 8,
+    MV_BOUND_DEVIATIONS = 32,
     MV_BOUND_MACHINES = 64,
     MV_BOUND_ADDRESSES = 128,
     MV_BOUND_LEFTOVERS = 256,
@@ -49,6 +50,7 @@ typedef struct mv_totals {
     int most_sends;  /* in one execution */
     int most_points; /* at which one rank can die */
     double fraction; /* of the search that lies up to the last of them, as estimated; 0 if it is not known */
+    bool leaves_out; /* the bound on deviations has cut off a branch */
 } mv_totals;
 
 typedef struct mv_yield {

@@ -59,6 +59,8 @@ static const mv_flag flags[] = {
     {"timeout", "SECONDS", MV_FLAG_SECONDS, MV_CHECK, FIELD(timeout), "stop searching after this long (default: 60)",
      0},
     {"max-executions", "N", MV_FLAG_COUNT, MV_CHECK, FIELD(most_executions), "stop searching after so many", 1L << 53},
+    {"deviations", "N", MV_FLAG_NUMBER, MV_CHECK, FIELD(deviations),
+     "search only the executions that leave the default schedule up to N times", 1 << 30},
     {"j jobs", "N", MV_FLAG_COUNT, MV_CHECK, FIELD(workers), "search on so many cores (default: 1)", 1024},
     {"distributed", NULL, MV_FLAG_SWITCH, MV_CHECK, FIELD(distributed),
      "search on all ranks of the mpiexec or srun that starts this", 0},
@@ -139,7 +141,8 @@ _Noreturn static void print_help(mv_command command, const char *usage) {
 }
 
 static mv_parser parser_for(mv_command command, char **words, mv_options *options) {
-    *options = (mv_options){.command = command,
+    *options = (mv_options){.deviations = -1,
+                            .command = command,
                             .inputs = g_ptr_array_new(),
                             .reports = g_ptr_array_new(),
                             .configuration = g_ptr_array_new(),

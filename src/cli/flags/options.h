@@ -35,6 +35,7 @@ typedef struct mv_options {
     /* check */
     const char *buffering, *schedules, *junit, *sarif, *label, *resume, *checkpoint;
     long workers, most_executions, seed, stack_kib, failed_transfers, failed_ranks;
+    long deviations; /* -1 unless it is given */
     bool keep_going, no_certificate, outcomes, distributed;
     const char *suppressions;
     /* replay */

@@ -95,7 +95,8 @@ void mv_print_outcomes(FILE *out, const mv_exploration *result) {
 
 const char *mv_explanation_of_bound(const char *bound) {
     static const char *const explanations[][2] = {
-        {"polls", "a polling loop changes its state, so it was tried with no miss, one miss, and as many as it allows"},
+        {"polls", "a polling loop changes its state, so it was tried with only some numbers of misses"},
+        {"deviations", "executions that leave the default schedule more often than --deviations allows were not tried"},
         {"subsets",
          "a call could complete more than 10 requests at once, so a covering family of their subsets was tried"},
         {"atomics",
@@ -158,6 +159,26 @@ static char *command_to_resume(const mv_exploration *result) {
     return g_strconcat("mpiverse check --resume ", quoted, NULL);
 }
 
+static void print_extent(FILE *out, const mv_exploration *result) {
+    bool is_cut_short = mv_explanation_of_bound(result->stopped_by) != NULL;
+    int covered = result->deviations_covered;
+    if (is_cut_short && result->fraction > 0)
+        fprintf(out, "  about %.2g%% of the search is done\n", MIN(100 * result->fraction, 99));
+    if (result->deviated)
+        fprintf(out, "  %ld of the executions searched by deviations from the default schedule\n", result->deviated);
+    if (result->sampled > result->deviated)
+        fprintf(out, "  %ld of the executions took random schedules\n", result->sampled - result->deviated);
+    if (!is_cut_short || covered < 0 || mv_verdict_of(result) != MV_STATUS_NO_VERDICT)
+        return;
+    if (covered == 0)
+        fputs("  covered: only the default schedule", out);
+    else
+        fprintf(out, "  covered: every execution with up to %d deviation%s", covered, plural(covered));
+    if (!is_beyond_model(result))
+        fprintf(out, "; --deviations %d checks just that, and passes", covered);
+    fputc('\n', out);
+}
+
 void mv_print_verdict(FILE *out, const mv_exploration *result, guint ranks) {
     g_autoptr(GPtrArray) bounds = bounds_of(result);
     long errors = count_findings(result, true), warnings = count_findings(result, false);
@@ -184,10 +205,7 @@ void mv_print_verdict(FILE *out, const mv_exploration *result, guint ranks) {
     }
     if (!errors && is_beyond_model(result))
         fputs("  what lies past the unsupported or unrepeatable step above has not been checked\n", out);
-    if (mv_explanation_of_bound(result->stopped_by) && result->fraction > 0)
-        fprintf(out, "  about %.2g%% of the search is done\n", MIN(100 * result->fraction, 99));
-    if (result->sampled)
-        fprintf(out, "  %ld of the executions took random schedules\n", result->sampled);
+    print_extent(out, result);
     if (result->branching.choices > 0)
         mv_print_branching(out, &result->branching, is_clean(result));
     g_autofree char *resume = command_to_resume(result);
@@ -251,6 +269,8 @@ static json_t *injection_json(const mv_exploration *result, const mv_injection *
 void mv_write_check_json(const char *path, const mv_exploration *result, bool with_outcomes) {
     json_t *report = json_pack("{si}", "format", 1);
     json_object_update_new(report, mv_json_verdict(result));
+    if (mv_verdict_of(result) == MV_STATUS_NO_VERDICT)
+        json_object_set_new(report, "deviations_covered", json_integer(result->deviations_covered));
     json_object_set_new(report, "findings", mv_json_findings(&result->findings));
     json_object_set_new(report, "coverage", mv_json_coverage(&result->coverage));
     if (result->branching.choices > 0)

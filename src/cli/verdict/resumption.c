@@ -52,6 +52,7 @@ static void require_same_search(const mv_options *given, const mv_options *store
     require_agreement(given, !given->failed_transfers || given->failed_transfers == stored->failed_transfers,
                       "--fail-transfers");
     require_agreement(given, !given->failed_ranks || given->failed_ranks == stored->failed_ranks, "--fail-ranks");
+    require_agreement(given, given->deviations < 0 || given->deviations == stored->deviations, "--deviations");
     require_agreement(given, !given->operands[0] || given->sections->len == subject->sections->len,
                       "the number of programs");
     for (guint i = 0; i < given->sections->len; i++)
@@ -79,6 +80,7 @@ char **mv_resume(mv_options *options, mv_subject *subject) {
     options->outcomes = stored.outcomes;
     options->failed_transfers = stored.failed_transfers;
     options->failed_ranks = stored.failed_ranks;
+    options->deviations = stored.progress->most_deviations;
     options->seed = options->seed ? options->seed : stored.seed;
     options->label = options->label ? options->label : stored.label;
     options->schedules = options->schedules ? options->schedules : stored.schedules;
@@ -136,8 +138,12 @@ mv_resumption mv_resumption_new(const mv_options *options, mv_subject *subject, 
 }
 
 mv_progress *mv_resumption_progress(const mv_resumption *self) {
-    if (!self->resumed)
-        return mv_progress_new();
+    if (!self->resumed) {
+        mv_progress *fresh = mv_progress_new();
+        if (self->options->deviations >= 0)
+            mv_progress_bound(fresh, (int)self->options->deviations);
+        return fresh;
+    }
     mv_progress *progress = mv_checkpoint_parse(self->options->resume, self->resumed).progress;
     const char *changed = mv_input_changed_since_checkpoint(&progress->inputs);
     if (changed)
