@@ -3,11 +3,14 @@
 #include "audit/early_loads.h"
 #include "audit/rules.h"
 #include "checker/addresses/travel.h"
+#include "checker/deadlock/replay.h"
 #include "checker/explore/choices.h"
+#include "checker/explore/holds.h"
 #include "checker/files/observer.h"
 #include "checker/files/pauses.h"
 #include "checker/files/turns.h"
 #include "checker/files/watching.h"
+#include "checker/graph/forgetting.h"
 #include "checker/graph/known_matches.h"
 #include "checker/inject/deaths.h"
 #include "checker/inject/delays.h"
@@ -25,8 +28,11 @@
 #include "checker/spin/first_poll.h"
 #include "checker/spin/memory.h"
 #include "checker/spin/polls.h"
+#include "checker/spin/rounds.h"
 #include "checker/state.h"
 #include "checker/strategy/depth_first.h"
+#include "checker/windows/commuting_locks.h"
+#include "checker/windows/lock_loops.h"
 #include "checker/worker/limits.h"
 #include "coll/choice.h"
 #include "host/heaps.h"
@@ -63,7 +69,7 @@ static mv_thread *own_thread(void) {
 }
 
 static bool waits_for_peers(const mv_op_record *op) {
-    return mv_settings.buffering == MV_BUFFER_ZERO || mv_schedule_says_unbuffered(op);
+    return mv_settings.buffering == MV_BUFFER_ZERO || mv_holds_forbid_buffering() || mv_schedule_says_unbuffered(op);
 }
 
 static void send(mv_message *message) {
@@ -78,6 +84,7 @@ static void send(mv_message *message) {
         mv_op_record *op = mv_trace_send(message);
         mv_choose_transfer_failure(op);
         mv_choose_to_hold(op);
+        mv_choose_holds(op);
         unbuffered = op->unbuffered = waits_for_peers(op) || op->fails_send;
     }
     mv_message_deliver(message);
@@ -91,6 +98,7 @@ static void post(mv_receive *receive) {
         return;
     mv_op_record *op = mv_trace_receive(receive);
     mv_choose_to_hold(op);
+    mv_choose_holds(op);
     op->whole = receive->whole ? receive->whole->note : NULL;
     if (op->whole && op->whole->matched == MV_NEVER && waits_for_peers(op)) {
         receive->operation.holds++;
@@ -120,6 +128,7 @@ static void matched(mv_message *message) {
     }
     mv_op_record *sent = message->note;
     mv_trace_match(receive->note, sent);
+    mv_holds_note_match(receive->note);
     release_parts(receive->note);
     if (sent->mode == MV_READY && !mv_event_precedes(sent->partner->posted, sent->posted))
         mv_verdict_early_ready_send(sent);
@@ -133,6 +142,7 @@ static void join(mv_operation *operation, mv_meeting *meeting) {
     op->unbuffered = waits_for_peers(op) && op->exposure.peer != MV_NO_PEER;
     operation->holds += op->unbuffered;
     mv_choose_to_hold(op);
+    mv_choose_holds(op);
     for (int i = 0; op->collective->filled != MV_NEVER && i < op->collective->members.count; i++) {
         mv_op_record *member = op->collective->members.items[i];
         if (member->unbuffered)
@@ -143,6 +153,12 @@ static void join(mv_operation *operation, mv_meeting *meeting) {
 static void completed(const mv_operation *operation) {
     if (operation->note && operation->holds == 0)
         mv_trace_done(operation->note);
+}
+
+static void finished(mv_operation *operation) {
+    if (operation->note)
+        ((mv_op_record *)operation->note)->is_finished = true;
+    operation->note = NULL;
 }
 
 static bool surely_done(const mv_operation *operation) {
@@ -199,6 +215,10 @@ static const mv_wait_record *find_answer(mv_wait *wait) {
     if (wait->rule == MV_ALL_OR_FAILURE && !wait->failure_obliges && mv_schedule_says_whole(mv_self->id, number))
         wait->rule = MV_ALL;
     bool polls = wait->may_miss && !mv_schedule_decides_call(mv_self->id, number);
+    if (polls && mv_poll_is_nothing_new(wait)) {
+        execution.abandoned = MV_MERGED;
+        mv_host_halt();
+    }
     mv_call_record *call =
         polls ? mv_poll_begin(wait, number) : mv_trace_wait(wait->may_miss ? MV_POLLING : MV_WAITING, wait, number);
     if (call)
@@ -243,6 +263,7 @@ static void hand_over(const mv_wait_record *answer, mv_wait *wait) {
     wait->found = answer->found ? answer->found->message : NULL;
     wait->interrupted |= wait->rule == MV_PROBE && !answer->found;
     wait->fault = answer->fault;
+    mv_holds_note_answer(answer, wait->may_miss);
     mv_transfers_at_return(wait);
 }
 
@@ -269,19 +290,33 @@ static void wake(mv_rank *rank) {
         mv_make_runnable(rank->id);
 }
 
+/* A replay is always ready for cancels and revocations, but follows its schedule in them. */
+static bool may_forget(void) {
+    return mv_settings.failed_ranks == 0 && mv_settings.failed_transfers == 0 && mv_run.victim_count == 0 &&
+           !mv_run_has_faults() && mv_run.failed_transfers.count == 0 &&
+           (mv_settings.replays || (!mv_search->at->cancels && !mv_search->at->revokes));
+}
+
 /* A rank that is held back is only slow. Its sends stay buffered, and what it sends later makes a backtrack point. */
 static void begin_call(void) {
     mv_stop_if_search_is_over();
     if (mv_self->call->origin.function == MV_FN_INIT || mv_self->call->origin.function == MV_FN_INIT_THREAD)
         mv_pause_in_init();
-    int node = mv_first_poll_at_call();
+    int node = mv_commuting_locks_at_call();
+    node = node >= 0 ? node : mv_first_poll_at_call();
     if (node >= 0) {
         mv_search->at->depth = node + 1;
         execution.abandoned = MV_MERGED;
         mv_host_halt();
     }
+    if (mv_is_time_to_forget() && may_forget()) {
+        mv_deadlock_replay_so_far(mv_settings.buffering == MV_BUFFER_INFINITE);
+        mv_forget();
+    }
     mv_poll_at_call();
+    mv_holds_at_call();
     mv_memory_at_call();
+    mv_lock_loop_at_call();
     mv_doubling_at_call();
     if (mv_backlog_bytes() > MOST_BACKLOG && !mv_host_is_visiting() && mv_backlog_holds_self(MOST_BACKLOG)) {
         mv_registers at_entry = mv_entry_registers;
@@ -306,13 +341,28 @@ static bool choose(mv_freedom freedom) {
     return freedom != MV_USE_OTHER_PENDING_CLASS || mv_choose_other();
 }
 
+static bool skips_lock(const mv_window *window, const mv_target *target) {
+    mv_lock_loop_note_epoch(window);
+    return mv_choose_to_skip_lock(window, target);
+}
+
+static void leaves_unwatched(void) {
+    mv_memory_leaves_unwatched();
+    mv_note_unwatched_epochs();
+}
+
+static void disturb(mv_rank *rank) {
+    mv_lock_loops_note_write(rank);
+    mv_memory_disturb(rank);
+}
+
 static const mv_ordering ordering = {
     .moment = mv_memory_moment,
     .is_past = mv_memory_is_past,
     .precedes = mv_memory_precedes,
     .precedes_on = mv_memory_precedes_on,
     .is_thorough = mv_memory_is_thorough,
-    .leaves_unwatched = mv_memory_leaves_unwatched,
+    .leaves_unwatched = leaves_unwatched,
     .leaves_order_open = mv_memory_leaves_order_open,
     .delays = mv_choose_to_delay,
     .hastens = mv_choose_to_hasten,
@@ -323,6 +373,8 @@ static const mv_ordering ordering = {
     .suppose = mv_suppose_news,
     .defers_lock = mv_choose_to_defer_lock,
     .lock_matters = mv_note_that_lock_matters,
+    .skips_lock = skips_lock,
+    .conflicts_with = mv_note_conflict,
     .give_way = mv_memory_give_way,
 };
 
@@ -348,7 +400,7 @@ static const mv_driver driver = {
     .next_known_match = mv_next_known_match,
     .begin_sharing = mv_sharing_begin,
     .end_sharing = mv_sharing_end,
-    .disturb = mv_memory_disturb,
+    .disturb = disturb,
     .starting = mv_deaths_at_point,
     .revoking = revoking,
     .await = await,
@@ -361,7 +413,7 @@ static const mv_driver driver = {
     .halt = mv_verdict_halt,
 };
 
-static const mv_observer observer = {.done = completed, .gave_result = mv_cover};
+static const mv_observer observer = {.done = completed, .finished = finished, .gave_result = mv_cover};
 
 const mv_host_hooks mv_checker_hooks = {
     .read_clock = mv_rank_time,
@@ -422,11 +474,11 @@ static bool end_standstill(void) {
     if ((mv_schedule_is_followed() && (release_sender() || mv_resume_retries())) || let_scheduled_poll_miss() ||
         (mv_schedule_is_followed() && mv_memory_notice_stores()))
         return true;
-    if (mv_schedule_steers() && mv_choose_next())
+    if (mv_schedule_steers() && (mv_choose_next() || mv_miss_one_round() || mv_end_one_hold()))
         return true;
     mv_schedule_give_up();
-    return settle_inboxes() || mv_choose_next() || release_sender() || mv_resume_retries() || mv_leave_loose_wait() ||
-           resume_loops() || mv_resume_finalized();
+    return settle_inboxes() || mv_choose_next() || release_sender() || mv_miss_one_round() || mv_end_one_hold() ||
+           mv_resume_retries() || mv_leave_loose_wait() || resume_loops() || mv_resume_finalized();
 }
 
 static mv_execution_end run_ranks(void) {
@@ -439,6 +491,8 @@ static mv_execution_end run_ranks(void) {
     mv_trace_begin(size);
     mv_known_matches_begin();
     mv_choices_begin();
+    mv_polls_begin();
+    mv_holds_begin();
     mv_following_begin();
     mv_recorder_begin();
     mv_traits_begin();
@@ -446,6 +500,8 @@ static mv_execution_end run_ranks(void) {
     mv_mappings_begin();
     mv_travel_begin();
     mv_turns_begin();
+    mv_commuting_locks_begin();
+    mv_lock_loops_begin();
     mv_spinning_watch(mv_memory_idle);
     mv_backlog_begin(size, 0);
     mv_doubling_begin(size);

@@ -100,7 +100,8 @@ bool mv_memory_is_past(int moment) {
 
 /* The default schedule, which every search begins with; and a replay, which must see whatever its search has. */
 bool mv_memory_is_thorough(void) {
-    return mv_settings.replays || (mv_search->unit.first_sample < 0 && mv_search->at->depth == 0);
+    return mv_settings.replays ||
+           (mv_search->unit.first_sample < 0 && mv_search->at->depth == 0 && mv_search->at->deviations == 0);
 }
 
 void mv_memory_leaves_unwatched(void) {
@@ -116,6 +117,8 @@ void mv_memory_disturb(mv_rank *rank) {
     mv_call_record *call = mv_run.threads[rank->id].call;
     own_onlooker()->calls = 0;
     mv_run.idle_rounds = 0;
+    if (call)
+        call->is_disturbed = true;
     if (call && call->kind == MV_CYCLING && !call->is_asleep) {
         mv_run.unexplored_polls++;
         mv_end_call(call, -1);
@@ -158,7 +161,7 @@ void mv_memory_at_call(void) {
 }
 
 void mv_memory_update_era(void) {
-    uint64_t hash = mv_hash_word(mv_hash_shared_memory(), mv_pair_key(mv_run.ops.count, mv_world.dead.count));
+    uint64_t hash = mv_hash_word(mv_hash_shared_memory(), mv_pair_key(mv_ops_so_far(), mv_world.dead.count));
     for (int rank = 0; rank < mv_world.setup.size; rank++)
         hash += mv_world.ranks[rank].changes;
     mv_run.era += hash != mv_run.era_hash;

@@ -19,18 +19,27 @@ typedef struct mv_node {
     int backtracks;       /* further branches, which executions below it have shown; this only ever grows */
     int injections_below; /* the most that have been seen, for the estimate of progress */
     bool is_injection;
-    uint64_t state_after; /* see checker/spin/first_poll.h; after the node's first execution it only ever turns 0 */
+    bool replaces_branches; /* each of its branches is searched in the place of those before */
+    uint64_t state_after;   /* see checker/spin/first_poll.h; after the node's first execution it only ever turns 0 */
 } mv_node;
 
 typedef struct mv_position {
     bool cancels; /* the program cancels, so no match is certain */
     bool revokes; /* the program revokes, so any operation may fail */
+    bool polls;   /* the default schedule has polled, so the exhaustive search has a first execution of its own */
+    bool is_bounded;
+    int deviations; /* that bound; see checker/strategy/deviations.h */
     int depth;
     mv_node nodes[];
 } mv_position;
 
 static inline size_t mv_position_bytes(const mv_position *position) {
     return sizeof *position + (size_t)position->depth * sizeof(mv_node);
+}
+
+static inline bool mv_positions_share_tree(const mv_position *a, const mv_position *b) {
+    return a->cancels == b->cancels && a->revokes == b->revokes && a->polls == b->polls &&
+           a->is_bounded == b->is_bounded && a->deviations == b->deviations;
 }
 
 /* The last node before `end` that has a further branch, or -1. */
