@@ -252,7 +252,7 @@ static bool await(mv_wait *wait) {
         mv_self->wait = wait; /* there may have been others meanwhile */
     }
     note_wait(wait);
-    if (wait->may_miss && mv_poll_finds_again(wait))
+    if (wait->may_miss && !execution.detours[mv_self->id].answer && mv_poll_finds_again(wait))
         return true;
     const mv_wait_record *answer = find_answer(wait);
     if (wait->may_miss)

@@ -101,6 +101,10 @@ class Verdicts(Checking):
         report = self.check("probes_again", "--max-executions", 100)
         self.assertEqual((report["verdict"], report["findings"]), ("verified", []))
 
+    def test_a_receive_in_a_polling_loop_always_gets_a_message(self):
+        report = self.check("takes_what_it_did_not_probe", "--outcomes")
+        self.assertEqual((report["verdict"], report["findings"]), ("verified", []))
+
     def test_every_execution_finds_a_fresh_process(self):
         self.assertEqual(self.check("leaves_state", ranks=6, input="x\n")["executions"], 120)
 

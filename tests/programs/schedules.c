@@ -132,6 +132,22 @@ static void probes_again(void) {
     MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
+static void takes_what_it_did_not_probe(void) {
+    MPI_Request send = MPI_REQUEST_NULL, barrier = MPI_REQUEST_NULL;
+    if (rank != 1)
+        MPI_Issend(&rank, 1, MPI_INT, 1, 0, WORLD, &send);
+    for (int stage = 0, flag; stage < 2; stage += flag) {
+        MPI_Status status = {.MPI_SOURCE = 0};
+        MPI_Iprobe(MPI_ANY_SOURCE, 0, WORLD, &flag, MPI_STATUS_IGNORE);
+        if (flag)
+            MPI_Recv(&value, 1, MPI_INT, MPI_ANY_SOURCE, 0, WORLD, &status);
+        assert(status.MPI_SOURCE >= 0);
+        MPI_Test(stage ? &barrier : &send, &flag, MPI_STATUS_IGNORE);
+        if (flag && stage == 0)
+            MPI_Ibarrier(WORLD, &barrier);
+    }
+}
+
 static void frees_receive(void) {
     MPI_Irecv(&value, 1, MPI_INT, MPI_ANY_SOURCE, 0, WORLD, &request); /* frees_receive */
     MPI_Request_free(&request);
@@ -341,6 +357,7 @@ int main(int argc, char **argv) {
                                      SCENARIO(counts_on_a_miss),
                                      SCENARIO(tests_before_loop),
                                      SCENARIO(probes_again),
+                                     SCENARIO(takes_what_it_did_not_probe),
                                      SCENARIO(frees_receive),
                                      SCENARIO(gathers_onto_itself),
                                      SCENARIO(times_out),
