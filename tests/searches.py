@@ -61,7 +61,7 @@ class Searches(Case):
         return found
 
     def start(self, *words, launcher=()):
-        command = [*launcher, BIN / "mpiverse", "check", "--json", "report.json", "--timeout", 200, *words]
+        command = [*launcher, BIN / "mpiverse", "check", "--no-certificate", "--json", "report.json", "--timeout", 200, *words]
         started = subprocess.Popen([str(word) for word in command], cwd=self.folder, stdin=subprocess.DEVNULL,
                                    stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
         self.addCleanup(started.communicate)

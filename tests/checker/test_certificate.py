@@ -40,7 +40,7 @@ class Certificates(Case):
         report = self.report("check", "-n", 4, MERGING, "cancels")
         self.assertEqual((report["verdict"], report["states"]), ("verified", 0))
         self.mpiverse("check", "-n", 6, "--max-executions", 20, "--no-certificate", MERGING, "halo", status=3)
-        done = self.mpiverse("check", "-n", 6, "--max-executions", 20, MERGING, "passes_order_on", status=3)
+        done = self.mpiverse("check", "-n", 6, "--max-executions", 500, MERGING, "passes_order_on", status=3)
         self.assertIn("could not be verified one by one: what a rank sends or takes depends on the order", done.stdout)
 
     def test_workers(self):

@@ -28,7 +28,7 @@ class Distributed(Searches):
         return essence(json.loads((self.folder / "report.json").read_text()))
 
     def spread(self, *words, launcher=MPICH, ranks=3, **options):
-        self.printed = self.call(*launcher, "-n", ranks, BIN / "mpiverse", "check", "--distributed", "--json",
+        self.printed = self.call(*launcher, "-n", ranks, BIN / "mpiverse", "check", "--distributed", "--no-certificate", "--json",
                                  "report.json", *words, **options)
         return self.last_report()
 
@@ -65,7 +65,7 @@ class Distributed(Searches):
 
     def test_a_launcher_of_another_mpi_is_refused(self):
         self.needs(OPEN_MPI[0])
-        done = self.call(*OPEN_MPI, "-n", 2, BIN / "mpiverse", "check", "--distributed", "-n", 3, SCALE, "slow", 0,
+        done = self.call(*OPEN_MPI, "-n", 2, BIN / "mpiverse", "check", "--distributed", "--no-certificate", "-n", 3, SCALE, "slow", 0,
                          env={**os.environ, "MPIVERSE_CARRIER": str(relay("mpich"))}, status=2)
         self.assertIn("alone in its MPI_COMM_WORLD", done.stderr)
         self.assertEqual(self.workers(), [])
@@ -91,7 +91,7 @@ class Distributed(Searches):
         """The folder is named by way of each process's own."""
         (self.folder / "here").mkdir()
         (self.folder / "far/away").mkdir(parents=True)
-        check = BIN / "mpiverse", "check", "--distributed", "-n", 6, SCALE, "slow", 20
+        check = BIN / "mpiverse", "check", "--distributed", "--no-certificate", "-n", 6, SCALE, "slow", 20
         done = self.call(*MPICH, "-n", 1, "-wdir", self.folder / "here", "env", "PWD=/proc/self/cwd/../here", *check, ":",
                          "-n", 1, "-wdir", self.folder / "far/away", *check)
         self.assertIn("goes on without rank 1, where the folder", done.stderr)
