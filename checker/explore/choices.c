@@ -100,7 +100,7 @@ static void answer(mv_call_record *call, int wait_index) {
 void mv_note_offers(mv_op_record *receive) {
     const mv_alternatives *now = mv_alternatives_of(NULL, (mv_pending){.receive = receive}, INT_MAX);
     if (now->messages.count)
-        mv_put_to_sleep(&receive->sleep_set, &now->messages);
+        mv_put_to_sleep(&receive->sleep_set, now->messages.items, now->messages.count);
 }
 
 void mv_take_message(mv_op_record *receive, mv_op_record *send) {
