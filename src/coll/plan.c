@@ -230,12 +230,13 @@ static void advance(mv_plan *plan) {
 static int start(mv_call *call, mv_request *request) {
     (void)call;
     mv_plan *plan = (mv_plan *)request;
+    bool sends_own_output = request->spared != NULL; /* as an MPI_Allgather in place does */
     if (!mv_request_expose(request, MV_EVERY_MEMBER))
         return MPI_SUCCESS;
     for (const port *buffer = plan->ports.items; buffer < plan->ports.items + plan->ports.count; buffer++) {
         MV_NOTIFY(buffer_taken, request, &buffer->data, buffer->written);
         if (buffer->read)
-            mv_pack(&buffer->data, buffer->span.start);
+            (buffer->written && !sends_own_output ? mv_pack_to_keep : mv_pack)(&buffer->data, buffer->span.start);
     }
     plan->operation.kind = MV_COLLECTIVE;
     plan->operation.holds = 1;

@@ -52,9 +52,12 @@ static void unpack_run(void *cursor, char *start, size_t length) {
     *(const char **)cursor += length;
 }
 
+void mv_pack_to_keep(const mv_data *data, void *packed) {
+    mv_each_run(data, mv_data_bytes(data), pack_run, &packed);
+}
+
 void mv_pack(const mv_data *data, void *packed) {
-    void *cursor = packed;
-    mv_each_run(data, mv_data_bytes(data), pack_run, &cursor);
+    mv_pack_to_keep(data, packed);
     if (mv_filter_of_addresses)
         mv_filter_of_addresses->leaving(data->type, packed, (size_t)mv_data_bytes(data));
 }

@@ -26,6 +26,8 @@ typedef void mv_run_visitor(void *context, char *start, size_t length);
 /* Visits the runs of adjacent bytes that make up the first `bytes` of the data, in order. */
 void mv_each_run(const mv_data *data, MPI_Count bytes, mv_run_visitor *visit, void *context);
 void mv_pack(const mv_data *data, void *packed);
+/* For data that does not leave its rank. */
+void mv_pack_to_keep(const mv_data *data, void *packed);
 /* `bytes` may be fewer than the data holds. */
 void mv_unpack(const mv_data *data, const void *packed, MPI_Count bytes);
 /* The data's lowest address and the one past its highest, relative to data->address. */
