@@ -63,16 +63,20 @@ mv_message *mv_inbox_next_message(const mv_inbox *inbox, const mv_message *previ
 
 mv_message *mv_inbox_oldest(mv_inbox *inbox, mv_envelope pattern) {
     int pattern_class = class_of(pattern);
-    if (!inbox->messages.first || pattern_class == EVERYTHING)
-        return mv_inbox_next_message(inbox, NULL);
+    mv_message *first = mv_inbox_next_message(inbox, NULL);
+    if (!first || mv_pattern_fits(pattern, first->envelope))
+        return first;
     use_class(inbox, pattern_class);
     queue *found = find_queue(inbox, pattern);
     return found ? message_at(found->messages.first, pattern_class) : NULL;
 }
 
 static mv_receive *oldest_receive(const mv_inbox *inbox, mv_envelope envelope) {
-    mv_receive *oldest = NULL;
-    for (int pattern_class = 0; inbox->receives.first && pattern_class < MV_PATTERN_CLASSES; pattern_class++) {
+    mv_receive *oldest = inbox->receives.first ? MV_CONTAINER(inbox->receives.first, mv_receive, in_inbox) : NULL;
+    if (!oldest || mv_pattern_fits(oldest->pattern, envelope))
+        return oldest;
+    oldest = NULL;
+    for (int pattern_class = 0; pattern_class < MV_PATTERN_CLASSES; pattern_class++) {
         queue *found = in_use(inbox, pattern_class) ? find_queue(inbox, mv_pattern_for(envelope, pattern_class)) : NULL;
         if (found && found->receives.first) {
             mv_receive *receive = MV_CONTAINER(found->receives.first, mv_receive, in_queue);
