@@ -4,6 +4,7 @@
 usage: measure.py BUILD_FOLDER simulator    processor time beside smpirun's
        measure.py BUILD_FOLDER large        collectives on 65,536 ranks, and Waitall on more and more requests
        measure.py BUILD_FOLDER checker      an execution beside a fork, and a whole check beside a bare process
+       measure.py BUILD_FOLDER growth       a check of a job beside that of a tenth of it
        measure.py BUILD_FOLDER files        an execution that uses files beside one that does not
        measure.py BUILD_FOLDER scale        searches on two cores and on two MPI ranks, and in parts, beside one worker
        measure.py BUILD_FOLDER analytic     predict's analytic model beside its flow model
@@ -101,7 +102,7 @@ def best_seconds(command: list[str], tries: int) -> float:
 def checker(build: Path, folder: Path) -> None:
     """On one core. Nine ranks of fan_in have 8! executions."""
     executions, forks = math.factorial(8), 5000
-    check = [f"{build}/bin/mpiverse", "check", "--schedules", str(folder), "-np"]
+    check = [f"{build}/bin/mpiverse", "check", "--no-certificate", "--schedules", str(folder), "-np"]
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     execution = best_seconds([*check, "9", f"{build}/programs/patterns", "fan_in", "1"], 3) / executions
     fork = best_seconds([f"{build}/programs/forks", str(forks)], 3) / forks
@@ -115,6 +116,21 @@ def checker(build: Path, folder: Path) -> None:
           f"| {bare * 1e3:.1f} ms | {small / bare:.0f} |")
 
 
+def growth(build: Path, folder: Path) -> None:
+    def cost(name: str, ranks: int, steps: int) -> Cost:
+        return least_cost([f"{build}/bin/mpiverse", "check", "-np", str(ranks), f"{build}/programs/long_runs", name,
+                           str(steps)], folder)
+
+    print("| Pattern | Ranks | Steps | Processor time, s | Times that of a tenth | Peak memory, MB |")
+    print("|---|---|---|---|---|---|")
+    for name, ranks, steps in (("pass_time", 2, 100_000), ("probes", 2, 50_000), ("columns", 2, 20_000),
+                               ("accumulates", 2, 20_000), ("ring", 4000, 1)):
+        tenth = cost(name, ranks // 10, steps) if steps == 1 else cost(name, ranks, steps // 10)
+        whole = cost(name, ranks, steps)
+        print(f"| {name} | {ranks:,} | {steps:,} | {whole.seconds:.2f} | {whole.seconds / tenth.seconds:.1f} "
+              f"| {whole.peak_bytes / 1e6:.0f} |", flush=True)
+
+
 def files(build: Path, folder: Path) -> None:
     """Eight ranks have 7! executions."""
     os.chdir(folder)
@@ -124,8 +140,8 @@ def files(build: Path, folder: Path) -> None:
     plain = 0.0
     for name, place in (("fan_in", ""), ("reading", ""), ("writing", "/tmp"), ("writing", "/dev/shm"),
                         ("logging", "/tmp"), ("logging", "/dev/shm")):
-        seconds = best_seconds(["env", f"TMPDIR={place}", f"{build}/bin/mpiverse", "check", "-np", "8",
-                                f"{build}/programs/patterns", name, "1"], 3) / math.factorial(7)
+        seconds = best_seconds(["env", f"TMPDIR={place}", f"{build}/bin/mpiverse", "check", "--no-certificate",
+                                "-np", "8", f"{build}/programs/patterns", name, "1"], 3) / math.factorial(7)
         plain = plain or seconds
         print(f"| {name} | {place} | {seconds * 1e6:.0f} | {seconds / plain:.1f} |", flush=True)
 
@@ -143,7 +159,7 @@ def searched(commands: list[list[str]], folder: Path) -> tuple[float, float, int
 
 
 def scale(build: Path, folder: Path) -> None:
-    check = [f"{build}/bin/mpiverse", "check", "--json", "report.json", "--timeout", "1000"]
+    check = [f"{build}/bin/mpiverse", "check", "--no-certificate", "--json", "report.json", "--timeout", "1000"]
     searches = {"fan_in on 10 ranks": ["-np", "10", f"{build}/programs/patterns", "fan_in", "1"],
                 "waitall_errors on 10 ranks, with --fail-transfers 1 --outcomes":
                     ["-np", "10", "--fail-transfers", "1", "--outcomes", f"{build}/programs/waitall_errors"]}
@@ -191,8 +207,8 @@ def analytic(build: Path, folder: Path) -> None:
 
 
 def main() -> None:
-    benchmarks = {"simulator": simulator, "large": large, "checker": checker, "files": files, "scale": scale,
-                  "analytic": analytic}
+    benchmarks = {"simulator": simulator, "large": large, "checker": checker, "growth": growth, "files": files,
+                  "scale": scale, "analytic": analytic}
     if len(sys.argv) != 3 or sys.argv[2] not in benchmarks:
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as folder:

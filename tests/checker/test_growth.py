@@ -6,7 +6,8 @@ LONG = 5000  # steps, in which the checker forgets several times
 
 class Growth(Case):
     def check(self, *words, ranks=2, status=0, flags=()):
-        return self.report("check", "-n", ranks, "--no-certificate", *flags, program("long_runs"), *words, status=status)
+        return self.report("check", "-n", ranks, "--no-certificate", *flags, program("long_runs"), *words,
+                           status=status)
 
     def assert_replays(self, report, kind, *marks):
         [error] = [finding for finding in report["findings"] if finding["severity"] == "error"]
