@@ -33,6 +33,8 @@
 #include "checker/strategy/depth_first.h"
 #include "checker/windows/commuting_locks.h"
 #include "checker/windows/lock_loops.h"
+#include "checker/windows/peeks.h"
+#include "checker/windows/shortcuts.h"
 #include "checker/worker/limits.h"
 #include "coll/choice.h"
 #include "host/heaps.h"
@@ -302,7 +304,9 @@ static void begin_call(void) {
     mv_stop_if_search_is_over();
     if (mv_self->call->origin.function == MV_FN_INIT || mv_self->call->origin.function == MV_FN_INIT_THREAD)
         mv_pause_in_init();
-    int node = mv_commuting_locks_at_call();
+    mv_commuting_locks_at_call();
+    int node = mv_shortcut_node_to_leave();
+    node = node >= 0 ? node : mv_peeks_at_call();
     node = node >= 0 ? node : mv_first_poll_at_call();
     if (node >= 0) {
         mv_search->at->depth = node + 1;
@@ -375,6 +379,8 @@ static const mv_ordering ordering = {
     .lock_matters = mv_note_that_lock_matters,
     .skips_lock = skips_lock,
     .conflicts_with = mv_note_conflict,
+    .may_peek = mv_choose_to_peek,
+    .took_turn = mv_note_turn,
     .give_way = mv_memory_give_way,
 };
 
@@ -500,6 +506,8 @@ static mv_execution_end run_ranks(void) {
     mv_mappings_begin();
     mv_travel_begin();
     mv_turns_begin();
+    mv_shortcuts_begin();
+    mv_peeks_begin();
     mv_commuting_locks_begin();
     mv_lock_loops_begin();
     mv_spinning_watch(mv_memory_idle);

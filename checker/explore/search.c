@@ -18,7 +18,8 @@
 #include "checker/strategy/depth_first.h"
 #include "checker/strategy/deviations.h"
 #include "checker/strategy/strategies.h"
-#include "checker/windows/commuting_locks.h"
+#include "checker/windows/peeks.h"
+#include "checker/windows/shortcuts.h"
 #include "checker/worker/work_units.h"
 #include "host/reset.h"
 
@@ -127,7 +128,8 @@ static bool go_on_exhaustively(mv_execution_end end, bool is_first) {
     }
     find_branches();
     mv_search->totals.fraction = mv_path_fraction();
-    mv_commuting_locks_end();
+    mv_peeks_end();
+    mv_shortcuts_end();
     if (is_first)
         mv_multipliers_send();
     return !(is_first && !mv_search->at->polls && is_certified()) && has_time() && advance();

@@ -192,6 +192,7 @@ typedef struct mv_thread {
     mv_link in_queue;
     double clock;
     uint64_t changes_at_clock; /* of the rank, when it last read that */
+    uint64_t clock_reads;
     struct mv_poller *poller;
     struct mv_first_poll *first_poll;
     struct mv_onlooker *onlooker;

@@ -5,7 +5,7 @@
 #include "checker/local/attempt.h"
 #include "checker/machine/traits.h"
 #include "checker/spin/polls.h"
-#include "checker/windows/lock_loops.h"
+#include "checker/windows/rank_state.h"
 #include "mpi_model/machine.h"
 
 #include <math.h>
@@ -46,7 +46,7 @@ static rank_clocks *clocks_of(int rank) {
  * sleeps, in steps whose sums are exact. */
 double mv_rank_time(void) {
     if (!mv_attempt_is_quiet()) {
-        mv_lock_loop_note_clock();
+        mv_note_clock_read();
         return mv_logical_clock();
     }
     if (!mv_the_attempt->is_recording && !mv_the_attempt->reads_clocks)

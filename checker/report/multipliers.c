@@ -64,10 +64,13 @@ void mv_multipliers_send(void) {
             at->digits /= 10;
         MV_PUSH(nodes, choice->node);
     }
-    if (nodes.count == 0)
+    if (!sites.items)
         return;
+    int end = 0; /* what lies below such a node may be dropped, and not finished */
+    while (end < mv_search->at->depth && !mv_search->at->nodes[end].replaces_branches)
+        end++;
     mv_reply("branching-choices", "%d", nodes.count);
-    for (int i = MV_MAX(nodes.count - MOST_LAST, 0); i < nodes.count && nodes.items[i] < mv_search->at->depth; i++)
+    for (int i = MV_MAX(nodes.count - MOST_LAST, 0); i < nodes.count && nodes.items[i] < end; i++)
         mv_reply("branching-node", "%d", nodes.items[i]);
     send_sites(sites.items, sites.count);
     mv_reply_send();

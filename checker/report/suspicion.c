@@ -3,12 +3,12 @@
 #include "base/hash.h"
 #include "checker/schedule/writer.h"
 #include "checker/state.h"
-#include "checker/windows/commuting_locks.h"
+#include "checker/windows/shortcuts.h"
 #include "runtime/reply.h"
 
 void mv_suspect(mv_finding_kind kind, mv_line_kind line, int rank) {
     const mv_line_form *form = &mv_line_forms[line];
-    if (mv_insist_on_locks())
+    if (mv_leave_shortcuts())
         return;
     mv_reply_finding(mv_finding_new(kind, "the execution may fail with the line `%s`", form->word));
     mv_reply("identity", "%016lx", mv_hash_word(mv_pair_key(kind, line), ++mv_search->suspicions));

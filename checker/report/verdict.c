@@ -10,7 +10,7 @@
 #include "checker/settings.h"
 #include "checker/state.h"
 #include "checker/strategy/depth_first.h"
-#include "checker/windows/commuting_locks.h"
+#include "checker/windows/shortcuts.h"
 #include "host/images.h"
 #include "host/interruption.h"
 #include "mpi_model/call.h"
@@ -97,7 +97,7 @@ static bool set_aside(const mv_finding *finding, uint64_t identity) {
 
 static void report(const mv_finding *finding, const mv_reach *reach, bool tentative) {
     finding = mv_apart_sift(finding);
-    if (!finding || mv_path_is_recalling() || mv_lacks_locks())
+    if (!finding || mv_path_is_recalling() || mv_shortcut_has_failed())
         return;
     uint64_t identity = identity_of(finding);
     if (set_aside(finding, identity))
@@ -111,7 +111,7 @@ static void report(const mv_finding *finding, const mv_reach *reach, bool tentat
         return;
     if (tentative && (mv_settings.replays || mv_search->unit.seen.suspicions == MOST_SUSPICIONS))
         return;
-    if (finding->kind != MV_NONDETERMINISM && !mv_search_has_noted(identity) && mv_insist_on_locks())
+    if (finding->kind != MV_NONDETERMINISM && !mv_search_has_noted(identity) && mv_leave_shortcuts())
         return;
     if (!mv_search_note_finding(tentative ? hash_of_matches(identity, reach) : identity))
         return;

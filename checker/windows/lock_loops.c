@@ -1,13 +1,10 @@
 #include "checker/windows/lock_loops.h"
 
-#include "audit/races.h"
 #include "base/hash.h"
-#include "checker/report/output.h"
-#include "host/heaps.h"
+#include "checker/windows/rank_state.h"
 #include "host/host.h"
-#include "host/mappings.h"
+#include "host/images.h"
 #include "host/registers.h"
-#include "host/signal_points.h"
 #include "mpi_model/call.h"
 #include "mpi_model/observer.h"
 #include "mpi_model/packing.h"
@@ -45,7 +42,6 @@ typedef struct loop {
     long rounds;                     /* in a row with the same places */
     bool is_watched, is_disturbed;   /* in this round */
     uint64_t state;                  /* at its start, or 0 */
-    uint64_t clock_reads;
     int states_in_vain;
     watch *watch;
 } loop;
@@ -139,24 +135,9 @@ void mv_lock_loops_note_write(const mv_rank *target) {
     wake_watchers_of(target, true);
 }
 
-void mv_lock_loop_note_clock(void) {
-    if (loops.of)
-        loops.of[mv_self->id].clock_reads++;
-}
-
-static uint64_t own_state(void) {
-    uint64_t hash = mv_hash_word(mv_host_hash_whole_heap(mv_host_fingerprint(NULL)), mv_output_position());
-    hash = mv_hash_word(mv_hash_own_mappings(hash), loops.of[mv_self->id].clock_reads);
-    for (const mv_exposed *each = mv_self->exposed.items; each < mv_self->exposed.items + mv_self->exposed.count;
-         each++)
-        hash = mv_hash_sparse(hash, (mv_range){(char *)each->low, each->high - each->low});
-    return hash | 1;
-}
-
 static bool is_worth_a_state(const loop *self) {
     long even = self->rounds & ~1L;
-    return !mv_has_shared_memory() && mv_host_knows_whole_heap() && !mv_timers_are_set() &&
-           (self->states_in_vain < STATES_IN_VAIN || (even > 0 && (even & (even - 1)) == 0));
+    return self->states_in_vain < STATES_IN_VAIN || (even > 0 && (even & (even - 1)) == 0);
 }
 
 static void await_change(loop *self, bool may_miss) {
@@ -190,7 +171,7 @@ static void end_round(loop *self) {
     bool may_repeat = self->places == self->earlier_places || !self->is_watched;
     self->rounds = self->places == self->earlier_places ? self->rounds + 1 : 0;
     uint64_t before = self->state;
-    self->state = may_repeat && is_worth_a_state(self) ? own_state() : 0;
+    self->state = may_repeat && is_worth_a_state(self) ? mv_rank_state() : 0;
     bool is_idle = is_quiet && before && self->state == before;
     self->states_in_vain = is_idle ? 0 : self->states_in_vain + (self->state != 0);
     self->is_disturbed = false;

@@ -12,9 +12,8 @@
 void mv_lock_loops_begin(void);
 /* The running rank opens an epoch. */
 void mv_lock_loop_note_epoch(const struct mv_window *window);
-/* It enters a call, where it may have to wait; or it reads a clock. */
+/* It enters a call, where it may have to wait. */
 void mv_lock_loop_at_call(void);
-void mv_lock_loop_note_clock(void);
 /* It has changed that rank's window. */
 void mv_lock_loops_note_write(const mv_rank *target);
 

@@ -7,6 +7,7 @@
 #include "rma/hints.h"
 
 struct mv_access;
+struct mv_atomic_turn;
 struct mv_target;
 struct mv_window;
 
@@ -44,6 +45,10 @@ typedef struct mv_ordering {
      * another rank's earlier one, where either writes. */
     bool (*skips_lock)(const struct mv_window *window, const struct mv_target *target);
     void (*conflicts_with)(const struct mv_access *earlier);
+    /* Before an atomic operation takes effect: the driver may make it a peek, and may wait. `may_miss` if it is a poll.
+     * Afterwards it hears of what was there, and for a peek it may put an earlier value in its place. */
+    void (*may_peek)(struct mv_atomic_turn *turn, bool may_miss);
+    void (*took_turn)(const struct mv_atomic_turn *turn, const struct mv_access *access, bool has_changed, char *found);
     /* The running rank may be in a loop that ends only when another has changed some memory. */
     void (*give_way)(void);
 } mv_ordering;

@@ -38,12 +38,15 @@ typedef struct mv_atomic_queue {
     watch *watches[];
 } queue;
 
+static bool could_miss(const watch *latest) {
+    return !latest->is_void && (latest->changer < 0 ||
+                                (latest->changer != mv_self->id && !mv_the_driver.ordering->is_past(latest->moment)));
+}
+
 /* Whether the poll misses. Even a wait that cannot miss is made, because the driver may have answered it as one poll of
  * a cycle. */
 static bool repeats(watch *latest) {
-    bool may_miss =
-        !latest->is_void &&
-        (latest->changer < 0 || (latest->changer != mv_self->id && !mv_the_driver.ordering->is_past(latest->moment)));
+    bool may_miss = could_miss(latest);
     return !mv_await(&(mv_wait){
                .rule = MV_ONE, .may_miss = may_miss, .count = 1, .operations = (mv_operation *[]){&latest->asking}}) &&
            may_miss;
@@ -142,10 +145,14 @@ bool mv_atomic_may_repeat(const mv_atomic_turn *turn) {
     return !turn->delay && latest && latest->deed == turn->deed;
 }
 
-const char *mv_atomic_begin(const mv_atomic_turn *turn) {
-    look_for_overtaking(turn);
+const char *mv_atomic_begin(mv_atomic_turn *turn) {
     look_for_stores(turn->window, turn->target, turn->queue);
     watch *latest = turn->queue->watches[turn->window->comm->rank];
+    mv_the_driver.ordering->may_peek(turn, mv_atomic_may_repeat(turn) && could_miss(latest));
+    if (!turn->has_peeked)
+        look_for_overtaking(turn);
+    if (turn->is_peek)
+        return NULL;
     mv_self->is_taking_turn = true;
     bool has_missed = mv_atomic_may_repeat(turn) && repeats(latest);
     if (!has_missed)

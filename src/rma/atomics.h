@@ -17,6 +17,9 @@ typedef struct mv_atomic_turn {
     mv_atomicity atomicity;
     int number, ticket; /* see mv_ordering.delays */
     struct mv_delay *delay;
+    void *result;    /* of one that fetches, if that is in one piece; or NULL */
+    bool is_peek;    /* a read that takes no turn; see mv_ordering.may_peek */
+    bool has_peeked; /* its rank has, at all the values before */
 } mv_atomic_turn;
 
 /* Fills in the queue. */
@@ -26,7 +29,7 @@ bool mv_atomic_must_follow(const mv_atomic_turn *turn, bool earlier_fetches, boo
 /* Whether it is what its rank last did there, without changing anything. One that is delayed is never that. */
 bool mv_atomic_may_repeat(const mv_atomic_turn *turn);
 /* NULL if the operation is to take effect now. Otherwise the bytes that it has found once more, and it is over. */
-const char *mv_atomic_begin(const mv_atomic_turn *turn);
+const char *mv_atomic_begin(mv_atomic_turn *turn);
 /* `found` is what it has fetched, or NULL. */
 void mv_atomic_end(const mv_atomic_turn *turn, mv_access *access, bool has_changed, const char *found);
 /* For one that has missed. The access is only for its completion to be noted in. */

@@ -62,6 +62,8 @@ static mv_atomic_turn turn_for(const effect *job) {
                            .deed = job->compared ? mv_hash_bytes(deed, job->compared, (size_t)job->bytes) : deed};
     turn.atomicity = mv_atomicity_of(job->window, rma->target, &rma->remote, rma->unit, rma->op->object.handle,
                                      job->compared != NULL);
+    if (rma->fetched.type == rma->remote.type && rma->fetched.count == rma->remote.count && rma->remote.type->name)
+        turn.result = rma->fetched.address;
     mv_atomic_find_queue(&turn);
     return turn;
 }
@@ -94,8 +96,10 @@ static void change_target(effect *job) {
     if (!job->has_reached_target)
         MV_NOTIFY(missed_target, mv_self->call, target);
     mv_self->changes++;
-    if (job->turn.queue)
+    if (job->turn.queue && !job->turn.is_peek)
         mv_atomic_end(&job->turn, job->access, job->has_changed, rma->fetched.type ? job->found : NULL);
+    if (job->turn.queue)
+        mv_the_driver.ordering->took_turn(&job->turn, job->access, job->has_changed, job->found);
     if (job->has_changed && (!job->turn.queue || mv_data_bytes(&rma->remote) > rma->unit->size))
         mv_atomics_note_writes(job->window, rma->target);
     if (job->has_changed)

@@ -105,9 +105,11 @@ class Atomics(Case):
             self.assertEqual(self.check(["w0s1t1f0" * writes, "t0x0f0s0" * writes])[1], bounds)
 
     def test_common_idioms_are_verified_in_few_executions(self):
-        """Those that poll aside, the counts are the orders in which three ranks can reach each cell."""
+        """Those that poll aside, the counts are the orders in which three ranks can reach each cell; and two
+        executions find out that the mailboxes' locks cannot be skipped."""
         self.mpiverse("run", "-n", 4, program("rma_idioms"), "all")
-        exact = dict(histogram=1, slots_by_fences=6, slots_by_post_and_start=6, mailboxes=6 ** 3, work_queue=3 ** 3 * 6)
+        exact = dict(histogram=1, slots_by_fences=6, slots_by_post_and_start=6, mailboxes=6 ** 3 + 2,
+                     work_queue=3 ** 3 * 6)
         for idiom in (*exact, "increments_by_swapping", "ticket_lock", "mcs_lock", "counting_barrier", "notifies"):
             with self.subTest(idiom):
                 report = self.report("check", "-n", 3, program("rma_idioms"), idiom)

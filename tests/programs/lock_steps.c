@@ -60,9 +60,9 @@ int main(int argc, char **argv) {
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Win_create((void *)cells, sizeof cells, sizeof(int), MPI_INFO_NULL, MPI_COMM_WORLD, &win);
     MPI_Barrier(MPI_COMM_WORLD);
-    const char *steps = argv[1 + rank];
-    for (int i = 0; steps[2 * i]; i++)
-        step(steps[2 * i], steps[2 * i + 1] - '0', 100 * (rank + 1) + i);
+    int value = 100 * (rank + 1);
+    for (const char *next = argv[1 + rank]; *next; next += 2)
+        step(next[0], next[1] - '0', value++);
     MPI_Win_free(&win);
     for (int cell = 0; rank == 0 && cell < CELLS; cell++)
         printf("%d ", cells[cell]);
