@@ -91,6 +91,8 @@ class Growth(Misbehaviour):
             for scenario, words in self.GROWTH.items():
                 with self.subTest(scenario, command=command):
                     report, peak = self.quietly(command, "--max-memory", "96MiB", "-n", 2, PROGRAM, scenario, status=3)
+                    if scenario == "duplicates" and command == "check":
+                        self.assertEqual(report["findings"].pop(0)["kind"], "portability")
                     self.expect(report, scenario, "unsupported", words, 1)
                     self.assertLess(peak, 400)
 

@@ -231,8 +231,7 @@ static void writes_a_file(void) {
 int main(int argc, char **argv) {
     const char *abstainer = getenv("ABSTAINER");
     char host[32] = "";
-    gethostname(host, sizeof host);
-    if (abstainer && strstr(host, abstainer))
+    if (abstainer && gethostname(host, sizeof host) == 0 && strstr(host, abstainer))
         return 0;
     return run_scenario(argc, argv,
                         (scenario[]){SCENARIO(recursion),
