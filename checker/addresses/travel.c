@@ -38,7 +38,7 @@ static void note_address(uintptr_t number) {
     mv_address_kind kind = mv_address_kind_in(mv_self->id, number);
     if (kind == MV_NO_ADDRESS || kind == MV_ELSEWHERE_IN_IMAGE)
         return;
-    if (!travel.has_data && !travel.has_function)
+    if (!(travel.has_data || travel.has_function))
         mv_observe(&observer);
     *(kind == MV_OF_FUNCTION ? &travel.has_function : &travel.has_data) = true;
 }
@@ -80,8 +80,12 @@ static bool is_worth_a_replay(void) {
     return is_novel || count <= FIRST_SUSPECTED || mv_is_power_of(count, FIRST_SUSPECTED);
 }
 
+bool mv_addresses_have_travelled(void) {
+    return travel.has_data || travel.has_function;
+}
+
 void mv_travel_end(void) {
-    if (!(travel.has_data || travel.has_function) || !is_worth_a_replay())
+    if (!mv_addresses_have_travelled() || !is_worth_a_replay())
         return;
     mv_suspect(MV_CRASH, MV_LINE_APART, 0);
     if (travel.has_function)

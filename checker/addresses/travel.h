@@ -6,8 +6,11 @@
 #ifndef MV_ADDRESS_TRAVEL_H
 #define MV_ADDRESS_TRAVEL_H
 
+#include <stdbool.h>
+
 /* At the start of an execution, and at the end of one that has run out. */
 void mv_travel_begin(void);
 void mv_travel_end(void);
+bool mv_addresses_have_travelled(void);
 
 #endif

@@ -1,6 +1,7 @@
 #include "checker/local/certificate.h"
 
 #include "base/hash.h"
+#include "checker/addresses/travel.h"
 #include "checker/deadlock/ending.h"
 #include "checker/explore/choices.h"
 #include "checker/explore/execution.h"
@@ -82,6 +83,8 @@ static void record(const proof *self) {
         mv_attempt_fail("the program does not repeat itself", false);
     if (shares_changed_files())
         mv_attempt_fail("several ranks use files, and one changes them", false);
+    if (mv_addresses_have_travelled())
+        mv_attempt_fail("a rank seems to send one of its addresses", false);
     mv_the_attempt->is_recording = false;
     mv_the_attempt->deadline = deadline;
     order_streams(&mv_the_attempt->facts);
