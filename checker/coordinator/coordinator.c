@@ -6,6 +6,7 @@
 #include "support/diagnostics.h"
 #include "support/signals.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -46,7 +47,8 @@ typedef struct coordinator {
     struct {
         double spent, latest; /* shares of the budget: since the search looks hopeless, and by one unit */
     } lanes[LANES];
-    double budgets_needed; /* by the rest of the search in order, as estimated */
+    bool is_level_out_of_sight; /* that which the search by deviations has come to */
+    double budgets_needed;      /* by the rest of the search in order, as estimated */
     mv_worker_pool *pool;
     GArray *records;
     gint64 started;
@@ -119,6 +121,10 @@ static void pass(coordinator *self, mv_frontier *frontier, const mv_parcel *parc
     if (*frontier->next || !parcel->end->is_bounded)
         return;
     *frontier->next = mv_progress_deepen(self->progress, parcel->end);
+    if (frontier == &self->frontiers[BY_DEVIATIONS]) { /* n choices have about n^k / k! executions with k deviations */
+        double level = parcel->end->deviations, choices = pow((double)self->progress->deviated, 1 / level);
+        self->is_level_out_of_sight = self->lanes[BY_DEVIATIONS].spent * choices / (level + 1) > FAR_BEYOND;
+    }
 }
 
 static void enter(coordinator *self, const mv_parcel *parcel, lane from) {
@@ -294,18 +300,20 @@ static bool repeat_overdue_unit(coordinator *self, int worker, lane of) {
     return true;
 }
 
+static double use_of(const coordinator *self, lane each) {
+    bool is_out_of_sight =
+        each == IN_ORDER ? self->budgets_needed > OUT_OF_SIGHT : each == BY_DEVIATIONS && self->is_level_out_of_sight;
+    return self->lanes[each].spent / (is_out_of_sight ? SHARE_OUT_OF_SIGHT : 1);
+}
+
 /* The one that has had least of its share. */
 static lane next_lane(coordinator *self) {
     for (lane each = 0; each < LANES && !is_hopeless(self); each++)
         self->lanes[each].spent = 0;
     lane best = IN_ORDER;
-    double least = self->lanes[IN_ORDER].spent / (self->budgets_needed > OUT_OF_SIGHT ? SHARE_OUT_OF_SIGHT : 1);
-    for (lane each = self->progress->deviating ? BY_DEVIATIONS : BY_CHANCE; each < LANES; each++) {
-        if (self->lanes[each].spent < least) {
+    for (lane each = self->progress->deviating ? BY_DEVIATIONS : BY_CHANCE; each < LANES; each++)
+        if (use_of(self, each) < use_of(self, best))
             best = each;
-            least = self->lanes[each].spent;
-        }
-    }
     return best;
 }
 

@@ -198,6 +198,23 @@ static void find_interruptions(mv_wait_record *wait) {
     }
 }
 
+/* Then the call has one way, with all that are ready, and each request that it leaves out is a choice of its own. */
+static bool picks_one_by_one(const mv_wait_record *wait) {
+    return wait->rule == MV_SOME && mv_the_strategy->deviates;
+}
+
+static void choose_what_to_leave(mv_wait_record *wait) {
+    int chosen = 0;
+    for (int i = 0; i < wait->count; i++)
+        chosen += wait->entries[i].chosen;
+    for (mv_entry *entry = wait->entries; chosen > 1 && entry < wait->entries + wait->count; entry++) {
+        if (entry->chosen && mv_choose((mv_choice){MV_CHOICE_RACE, 2, .signature = mv_run.shape}).branch == 1) {
+            entry->chosen = false;
+            chosen--;
+        }
+    }
+}
+
 /* Counts the ways to answer a wait; if `wanted` is one of them, prepares that. With `mark`, all go to sleep. */
 static int ways_to_answer(int rank, mv_wait_record *wait, int wanted, bool mark) {
     if (wait->rule == MV_PROBE)
@@ -205,7 +222,7 @@ static int ways_to_answer(int rank, mv_wait_record *wait, int wanted, bool mark)
     bool bounded = false;
     find_interruptions(wait);
     bool can_complete = mv_alternatives_of(NULL, (mv_pending){.wait = wait, .rank = rank}, 0)->can_complete;
-    int count = can_complete ? mv_subset_count(wait, &bounded) : 0;
+    int count = !can_complete ? 0 : picks_one_by_one(wait) ? 1 : mv_subset_count(wait, &bounded);
     mv_search->totals.bounds |= bounded ? MV_BOUND_SUBSETS : 0;
     if (wanted >= 0 && wanted < count)
         mv_subset_choose(wait, wanted);
@@ -255,6 +272,8 @@ static bool choose_for_call(mv_call_record *call) {
     }
     if (answered < 0)
         return true;
+    if (picks_one_by_one(call->waits[answered]))
+        choose_what_to_leave(call->waits[answered]);
     if (mv_run.deaths.count > 1)
         choose_whom_to_blame(call->waits[answered]);
     mv_end_call(call, answered);

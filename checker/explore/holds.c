@@ -74,9 +74,24 @@ static void make_branch(hold_kind kind, const mv_op_record *op) {
         mv_add_backtrack_points((int)(intptr_t)mv_map_get(&holds.nodes[kind], (uint64_t)op->posted) - 1, 1);
 }
 
-void mv_holds_note_match(const mv_op_record *receive) {
+static hold *hold_of(hold_kind kind, const mv_op_record *op) {
+    for (int i = 0; i < holds.active.count; i++)
+        if (holds.active.items[i].kind == kind && holds.active.items[i].op == op)
+            return &holds.active.items[i];
+    return NULL;
+}
+
+/* A receive that names its source has no other message to take, so it matches at once and completes late. */
+void mv_holds_note_match(mv_op_record *receive) {
+    hold *late = hold_of(MESSAGE, receive->partner);
     if (receive->is_choice)
         make_branch(MESSAGE, receive->partner);
+    if (!late || hold_of(COMPLETION, receive))
+        return;
+    late->kind = COMPLETION;
+    late->op = receive;
+    receive->mentions++;
+    receive->operation->holds++;
 }
 
 /* Where all requests are needed, it is all one which of them is late. */
@@ -92,10 +107,7 @@ void mv_holds_note_answer(const mv_wait_record *answer, bool is_poll) {
 }
 
 bool mv_is_held_back(const mv_op_record *send) {
-    for (int i = 0; i < holds.active.count; i++)
-        if (holds.active.items[i].kind == MESSAGE && holds.active.items[i].op == send)
-            return true;
-    return false;
+    return hold_of(MESSAGE, send) != NULL;
 }
 
 void mv_drop_held_back(mv_offers *offers) {

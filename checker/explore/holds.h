@@ -18,7 +18,7 @@ void mv_choose_holds(mv_op_record *op);
 /* Either may be NULL. */
 void mv_holds_note_sleeper(mv_op_record *receive, mv_call_record *call);
 /* These two make branches of the holds that would have mattered. */
-void mv_holds_note_match(const mv_op_record *receive);
+void mv_holds_note_match(mv_op_record *receive);
 void mv_holds_note_answer(const mv_wait_record *answer, bool is_poll);
 
 bool mv_is_held_back(const mv_op_record *send);

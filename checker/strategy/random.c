@@ -3,16 +3,20 @@
 #include "base/hash.h"
 #include "checker/strategy/strategies.h"
 
-enum { ODDS_OF_MANY_MISSES = 8, ODDS_OF_A_LONG_HOLD = 8, ROUNDS_OF_A_SHORT_HOLD = 12 };
+/* A long hold costs as much as many short executions, so few walks have any. */
+enum { ODDS_OF_MANY_MISSES = 8, ODDS_OF_LONG_HOLDS = 16, ODDS_OF_A_LONG_HOLD = 16 };
 
 static uint64_t state;
 
 static struct {
     int odds_of_miss;
+    bool has_long_holds;
+    int longest_short_hold;
     int longest_spell; /* in choices */
     /* The spell that is under way. */
     int choices_left, rank;
-    enum { STARVES, FAVOURS, IS_FAIR, MANNERS } manner;
+    uint64_t lot;
+    enum { STARVES, FAVOURS, SLOWS_SOME, MANNERS = SLOWS_SOME + 3 } manner;
 } walk;
 
 static int draw(int count) {
@@ -23,7 +27,9 @@ static int draw(int count) {
 static void begin(uint64_t seed) {
     state = seed;
     walk = (typeof(walk)){.odds_of_miss = 2 << draw(3)};
-    walk.longest_spell = 8 << draw(8);
+    walk.has_long_holds = draw(ODDS_OF_LONG_HOLDS) == 0;
+    walk.longest_short_hold = 4 << draw(3);
+    walk.longest_spell = 32 << draw(6);
 }
 
 static int draw_misses(const mv_choice *choice) {
@@ -44,21 +50,32 @@ static mv_decision choose_evenly(const mv_choice *choice) {
 
 const mv_strategy mv_random_strategy = {.begin = begin, .choose = choose_evenly, .deviates = true};
 
-/* For a spell, one rank is slower than the others, or faster. */
+static int draw_hold(const mv_choice *choice) {
+    return walk.has_long_holds && draw(ODDS_OF_A_LONG_HOLD) == 0 ? 1
+                                                                 : choice->alternatives - draw(walk.longest_short_hold);
+}
+
+static bool is_slow(int rank) {
+    if (walk.manner >= SLOWS_SOME)
+        return mv_hash_word(walk.lot, (uint64_t)rank) % 2 == 0;
+    return (rank == walk.rank) == (walk.manner == STARVES);
+}
+
+/* For a spell, one rank is faster than the others, or one or half of them are slower. */
 static mv_decision choose_with_bias(const mv_choice *choice) {
     if (choice->kind != MV_CHOICE_RETRY && choice->kind != MV_CHOICE_HOLD)
         return choose_evenly(choice);
     if (--walk.choices_left < 0) {
         walk.choices_left = draw(walk.longest_spell);
         walk.rank = choice->rank;
+        walk.lot = state;
         walk.manner = draw(MANNERS);
     }
     int branch = 0;
-    bool is_slow = walk.manner == (choice->rank == walk.rank ? STARVES : FAVOURS);
-    if (is_slow && draw(walk.manner == STARVES ? 4 : 2) > 0)
-        branch = choice->kind == MV_CHOICE_RETRY ? draw_misses(choice)
-                 : draw(ODDS_OF_A_LONG_HOLD)     ? choice->alternatives - draw(ROUNDS_OF_A_SHORT_HOLD)
-                                                 : 1;
+    if (is_slow(choice->rank) && choice->kind == MV_CHOICE_HOLD)
+        branch = draw(2) ? draw_hold(choice) : 0;
+    else if (is_slow(choice->rank))
+        branch = draw(2 * walk.odds_of_miss) ? 0 : draw_misses(choice);
     return (mv_decision){branch, MV_NO_NODE};
 }
 
