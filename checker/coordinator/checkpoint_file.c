@@ -67,8 +67,8 @@ static void set_progress(const mv_key_group *to, const mv_progress *progress) {
     set_number(to, "executions", progress->totals.executions);
     g_key_file_set_double(to->file, to->name, "fraction", progress->totals.fraction);
     set_number(to, "next sample", progress->next_sample);
-    set_number(to, "levels covered", progress->deviations_covered + 1);
-    set_number(to, "leaves out", progress->totals.leaves_out);
+    if (progress->totals.leaves_out)
+        set_number(to, "leaves out", 1);
     set_number(to, "bounds", progress->totals.bounds);
     set_number(to, "injected", progress->totals.injected);
     set_number(to, "most sends", progress->totals.most_sends);
@@ -80,7 +80,8 @@ static void set_progress(const mv_key_group *to, const mv_progress *progress) {
 static void set_position(const mv_key_group *to, const mv_position *at) {
     set_number(to, "cancels", at->cancels);
     set_number(to, "revokes", at->revokes);
-    set_number(to, "polls", at->polls);
+    if (at->polls)
+        set_number(to, "polls", 1);
     if (at->is_bounded)
         set_number(to, "deviations", at->deviations);
     for (int i = 0; i < at->depth; i++) {
@@ -129,8 +130,9 @@ GString *mv_checkpoint_text(const mv_checkpoint *checkpoint) {
     set_inputs(&(mv_key_group){file, INPUTS, NULL}, &checkpoint->progress->inputs);
     set_progress(&(mv_key_group){file, PROGRESS, NULL}, checkpoint->progress);
     set_position(&(mv_key_group){file, POSITION, NULL}, checkpoint->progress->next);
-    if (checkpoint->progress->deviating)
-        set_position(&(mv_key_group){file, DEVIATING, NULL}, checkpoint->progress->deviating);
+    const mv_position *deviating = checkpoint->progress->deviating;
+    if (deviating && (deviating->depth > 0 || deviating->deviations > 1))
+        set_position(&(mv_key_group){file, DEVIATING, NULL}, deviating);
     set_reports(&(mv_key_group){file, REPORTS, NULL}, checkpoint->progress->journal);
     set_outcomes(&(mv_key_group){file, OUTCOMES, NULL}, checkpoint->progress->outcomes_in_order);
     g_autofree char *body = g_key_file_to_data(file, NULL, NULL);
@@ -208,7 +210,6 @@ static void get_progress(const mv_key_group *from, mv_progress *progress) {
                                    .most_sends = (int)get_number(from, "most sends", LARGEST)};
     require(from, progress->totals.fraction >= 0 && progress->totals.fraction < 2, "fraction");
     progress->next_sample = get_number(from, "next sample", LARGEST_COUNT);
-    progress->deviations_covered = (int)get_number_or(from, "levels covered", LARGEST, 0) - 1;
     progress->totals.leaves_out = get_number_or(from, "leaves out", 1, 0);
     mv_seen *seen = &progress->seen;
     for (long halves[2]; get_numbers(from, "seen", seen->count, halves, 2); seen->count++) {
@@ -257,6 +258,10 @@ static void get_positions(const mv_key_group *head, mv_progress *progress) {
     require(&position, progress->next->deviations <= MAX(most_deviations, 0), "deviations");
     if (progress->deviating && g_key_file_has_group(head->file, DEVIATING))
         progress->deviating = get_position(&(mv_key_group){head->file, DEVIATING, head->path}, progress->deviating);
+    if (progress->next->is_bounded)
+        progress->deviations_covered = progress->next->deviations - 1;
+    else if (progress->next->depth > 0 || progress->next->polls)
+        progress->deviations_covered = progress->deviating->deviations - 1;
 }
 
 static void get_reports(const mv_key_group *from, mv_progress *progress) {

@@ -57,8 +57,8 @@ bool mv_choose_other(void) {
     return other;
 }
 
-bool mv_choose_to_miss(mv_call_record *call) {
-    return choose(MV_CHOICE_POLL, 1, (mv_open_choice){.call = call}) != MV_BACKTRACK;
+bool mv_choose_to_miss(mv_call_record *call, bool is_late) {
+    return choose(is_late ? MV_CHOICE_LATE_POLL : MV_CHOICE_POLL, 1, (mv_open_choice){.call = call}) != MV_BACKTRACK;
 }
 
 bool mv_choose_to_cancel_now(mv_call_record *call) {

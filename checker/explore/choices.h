@@ -25,7 +25,7 @@ extern mv_choices_made mv_choices;
 void mv_choices_begin(void);
 void mv_make_runnable(int rank);
 
-bool mv_choose_to_miss(mv_call_record *call);
+bool mv_choose_to_miss(mv_call_record *call, bool is_late);
 bool mv_choose_to_cancel_now(mv_call_record *call);
 bool mv_choose_to_match_now(mv_op_record *receive, mv_op_record *send);
 /* For MV_USE_OTHER_PENDING_CLASS. */

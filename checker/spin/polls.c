@@ -216,7 +216,7 @@ static mv_call_record *begin_by_missing(mv_poller *poller, site *place, const mv
         forget_misses(poller);
     else if (remember_state(poller, call, wait))
         return call;
-    if (is_choice && !mv_choose_to_miss(call)) {
+    if (is_choice && !mv_choose_to_miss(call, !is_early)) {
         tally.early_successes++;
         tally.has_deepened |= !is_early;
         call->kind = MV_INSISTING;

@@ -40,9 +40,10 @@ static int first_branches(const mv_choice *choice) {
 }
 
 static mv_decision choose(const mv_choice *choice) {
-    bool may_sleep = choice->kind == MV_CHOICE_RACE || choice->kind == MV_CHOICE_POLL;
+    bool may_sleep =
+        choice->kind == MV_CHOICE_RACE || choice->kind == MV_CHOICE_POLL || choice->kind == MV_CHOICE_LATE_POLL;
     mv_node fresh = {(uint32_t)choice->signature, first_branches(choice),
-                     .is_injection = choice->kind == MV_CHOICE_INJECTION};
+                     .is_injection = choice->kind == MV_CHOICE_INJECTION || choice->kind == MV_CHOICE_LATE_POLL};
     if (choice->kind == MV_CHOICE_ORDER || current.diverged || current.has_left_path)
         return (mv_decision){0, MV_NO_NODE};
     if (current.next == MV_MOST_NODES)

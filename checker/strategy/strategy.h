@@ -12,6 +12,8 @@ typedef enum mv_choice_kind {
     MV_CHOICE_RACE,
     /* A poll misses; or with MV_BACKTRACK it waits until it can succeed. */
     MV_CHOICE_POLL,
+    /* The same, but an execution backtracks at only one of these, so that they add up as injections do. */
+    MV_CHOICE_LATE_POLL,
     /* A poll that can succeed does; or it misses, the more often the higher the branch. */
     MV_CHOICE_RETRY,
     /* Nothing is held back; or something is, for the longest with branch 1 and the shortest with the last. */
@@ -41,7 +43,7 @@ typedef struct mv_strategy {
     /* Before each execution. The same seed must give the same decisions. */
     void (*begin)(uint64_t seed);
     mv_decision (*choose)(const mv_choice *choice);
-    bool misses_first; /* it is asked MV_CHOICE_POLL; for any other, polls wait until they can succeed */
+    bool misses_first; /* it is asked about polls; for any other, polls wait until they can succeed */
     bool deviates;     /* it is asked MV_CHOICE_RETRY and MV_CHOICE_HOLD */
 } mv_strategy;
 
