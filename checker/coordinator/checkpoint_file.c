@@ -82,6 +82,8 @@ static void set_position(const mv_key_group *to, const mv_position *at) {
     set_number(to, "revokes", at->revokes);
     if (at->polls)
         set_number(to, "polls", 1);
+    if (at->has_many_races)
+        set_number(to, "many races", 1);
     if (at->is_bounded)
         set_number(to, "deviations", at->deviations);
     for (int i = 0; i < at->depth; i++) {
@@ -236,6 +238,7 @@ static mv_position *get_position(const mv_key_group *from, mv_position *at) {
     at->cancels = get_number(from, "cancels", 1);
     at->revokes = get_number(from, "revokes", 1);
     at->polls = get_number_or(from, "polls", 1, 0);
+    at->has_many_races = get_number_or(from, "many races", 1, 0);
     at->deviations = at->is_bounded ? (int)get_number(from, "deviations", LARGEST) : 0;
     for (long row[5]; get_numbers(from, "node", nodes->len, row, 5);) {
         mv_node node = node_from(from, row);

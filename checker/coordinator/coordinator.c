@@ -308,8 +308,11 @@ static double use_of(const coordinator *self, lane each) {
 
 /* The one that has had least of its share. */
 static lane next_lane(coordinator *self) {
-    for (lane each = 0; each < LANES && !is_hopeless(self); each++)
-        self->lanes[each].spent = 0;
+    if (!is_hopeless(self)) {
+        for (lane each = 0; each < LANES; each++)
+            self->lanes[each].spent = each == IN_ORDER ? self->lanes[each].latest : 0;
+        return IN_ORDER;
+    }
     lane best = IN_ORDER;
     for (lane each = self->progress->deviating ? BY_DEVIATIONS : BY_CHANCE; each < LANES; each++)
         if (use_of(self, each) < use_of(self, best))

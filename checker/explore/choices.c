@@ -39,6 +39,7 @@ static int choose(mv_choice_kind kind, int alternatives, mv_open_choice choice) 
     uint64_t subject = op ? mv_pair_key(op->rank, op->number) : ~mv_pair_key(choice.call->rank, choice.call->number);
     mv_decision made = mv_choose((mv_choice){kind, alternatives, .signature = mv_hash_word(mv_run.shape, subject)});
     choice.node = made.node;
+    mv_choices.races += alternatives > 1;
     if (choice.call && choice.call->kind == MV_POLLING)
         choice.call->node = choice.node;
     if (made.node != MV_NO_NODE && made.branch != MV_BACKTRACK && !mv_search->at->nodes[made.node].backtracks)

@@ -18,6 +18,7 @@ typedef struct mv_open_choice {
 typedef struct mv_choices_made {
     MV_ARRAY(mv_open_choice) on_path;
     mv_list runnable;
+    int races; /* with several alternatives */
 } mv_choices_made;
 
 extern mv_choices_made mv_choices;

@@ -3,6 +3,7 @@
 #include "checker/addresses/travel.h"
 #include "checker/deadlock/ending.h"
 #include "checker/explore/backtrack.h"
+#include "checker/explore/choices.h"
 #include "checker/explore/execution.h"
 #include "checker/files/turns.h"
 #include "checker/inject/deaths.h"
@@ -24,6 +25,8 @@
 #include "host/reset.h"
 
 #include <time.h>
+
+enum { MANY_RACES = 128 };
 
 static void report_nondeterminism(void) {
     mv_finding *finding =
@@ -116,6 +119,7 @@ static bool go_on_after_polls(void) {
     if (is_certified() || mv_search->stopped_by)
         return false;
     mv_search->at->polls = true;
+    mv_search->at->has_many_races = mv_choices.races > MANY_RACES;
     mv_search->totals.executions--;
     return false;
 }

@@ -18,7 +18,7 @@ typedef struct site {
 
 static int branches_of(const mv_open_choice *choice) {
     const mv_node *node = &mv_search->at->nodes[choice->node];
-    return node->alternatives + node->backtracks;
+    return node->is_injection ? 1 : node->alternatives + node->backtracks; /* those add, and do not multiply */
 }
 
 static const mv_origin *origin_of(const mv_open_choice *choice) {

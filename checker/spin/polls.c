@@ -23,9 +23,14 @@ enum {
     CHOICES_A_SITE = 8, /* with others between them */
     STATES_A_RUN = 8,
     ROUNDS_BEFORE_STATES = 4, /* most waits are shorter, and a state is costly to hash */
+    LONE_MISSES_WITH_STATE = 32,
     CAP = 1000,
-    /* Each doubles the search at least. Past so many it can never finish, and later polls take the default schedule. */
-    MOST_CAPPED_LOOPS = 512,
+    /* A loop that changes its state, and could have ended early, triples the search, and a race doubles it. With so
+     * many of either it cannot finish. So once polls have cost so much, in states or MiB hashed, the rest of the
+     * execution takes the default schedule. */
+    MOST_CHANGING_LOOPS = 16,
+    MOST_COST = 4096,
+    COST_OF_A_CAPPED_LOOP = 8,
     MANY_MISSES = 1 << 25,
 };
 #define TICK 1e-6
@@ -34,6 +39,9 @@ enum {
 /* The polls that one place in the program makes for one thing, since it last got it. */
 typedef struct site {
     long misses, misses_in_run;
+    long lone_misses; /* each the first of its run, since the rank's latest cycle */
+    uint64_t cycles;  /* of the rank, before those */
+    bool is_tallied;
     long misses_in_lull;
     int lull;       /* the era of the rounds that those are of */
     long allowance; /* further misses, once it is capped */
@@ -53,6 +61,7 @@ typedef struct mv_poller {
     /* Hashes: of shared memory during those misses; of the rank in its latest cycle, and in one that a store has ended.
      */
     uint64_t shared, cycle, broken_cycle;
+    uint64_t cycles;
     uint64_t wakings; /* by such stores */
     mv_trial trial;
     int era; /* of the trial */
@@ -62,7 +71,8 @@ typedef struct mv_poller {
 
 /* Of the exhaustive search. */
 static struct {
-    int early_successes, capped_loops;
+    int early_successes, changing_loops;
+    size_t cost;
     bool has_deepened; /* one of the former came after more misses than are tried in every loop */
 } tally;
 
@@ -142,6 +152,7 @@ static bool remember_state(mv_poller *poller, mv_call_record *call, const mv_wai
         mv_run.unexplored_polls -= state == poller->broken_cycle;
         poller->broken_cycle = 0;
         poller->cycle = state;
+        poller->cycles++;
         mv_first_poll_note_cycle(poller->misses.items, first, call);
         forget_misses(poller);
         return true;
@@ -204,13 +215,32 @@ static mv_call_record *begin_by_waiting(mv_poller *poller, site *place, const mv
     return call;
 }
 
-/* More misses than two are tried in one loop at a time, and with one other early success, so that they add to the
- * search and do not multiply it. */
+static void tally_loop(site *place, bool is_changing, size_t cost) {
+    tally.changing_loops += is_changing && !place->is_tallied;
+    place->is_tallied |= is_changing;
+    tally.cost += cost;
+    if ((tally.changing_loops <= MOST_CHANGING_LOOPS && !mv_search->at->has_many_races) || tally.cost <= MOST_COST ||
+        mv_settings.replays)
+        return;
+    mv_rounds.polls_wait = true;
+    mv_search->totals.bounds |= MV_BOUND_POLLS;
+}
+
+/* A loop that makes other calls in every lap never comes back to a state. If it stops that, the second lap shows it. */
+static bool is_worth_a_state(const mv_poller *poller, site *place) {
+    if (place->misses_in_run > 0 || place->cycles != poller->cycles)
+        place->lone_misses = 0;
+    place->cycles = poller->cycles;
+    return place->misses_in_run < STATES_A_RUN && place->lone_misses++ < LONE_MISSES_WITH_STATE;
+}
+
+/* Success after more misses comes after one other early success at most, and is the last in its execution. So it adds
+ * to the search, and does not multiply it. */
 static mv_call_record *begin_by_missing(mv_poller *poller, site *place, const mv_wait *wait, int number) {
     bool is_early = place->misses_in_run < CHOICES_A_RUN && place->misses < CHOICES_A_SITE;
-    bool is_choice = is_early ? !tally.has_deepened || tally.early_successes < 2
-                              : !tally.has_deepened && tally.early_successes < 2 && mv_is_tried_after(place->misses);
-    bool has_state = place->misses_in_run < STATES_A_RUN;
+    bool is_choice =
+        !tally.has_deepened && (is_early || (tally.early_successes < 2 && mv_is_tried_after(place->misses)));
+    bool has_state = is_worth_a_state(poller, place);
     mv_call_record *call = has_state || is_choice ? mv_trace_wait(MV_POLLING, wait, number) : NULL;
     if (!has_state)
         forget_misses(poller);
@@ -226,6 +256,9 @@ static mv_call_record *begin_by_missing(mv_poller *poller, site *place, const mv
     }
     if (has_run_out(poller, place))
         return cap(poller, place, call ? call : mv_trace_wait(MV_CAPPED, wait, number));
+    bool is_changing = MV_MAX(place->misses_in_run, place->lone_misses) > STATES_A_RUN && wait->done > 0;
+    tally_loop(place, is_changing && wait->done == wait->count,
+               has_state ? 1 + (mv_heaps_bytes(mv_self->id) >> 20) : 0);
     mv_run.unexplored_polls += !is_choice;
     if (call) {
         call->unexplored = !is_choice;
@@ -278,8 +311,8 @@ void mv_poll_missed(const mv_wait *wait) {
 void mv_poll_succeeded(const mv_wait *wait) {
     uint64_t key = key_of(wait);
     site *place = mv_map_get(&own_poller()->sites, key);
-    if (place && place->misses_in_run >= CAP && ++tally.capped_loops == MOST_CAPPED_LOOPS && !mv_settings.replays)
-        mv_rounds.polls_wait = true;
+    if (place && place->misses >= CAP)
+        tally_loop(place, true, COST_OF_A_CAPPED_LOOP);
     mv_trial_forget(&own_poller()->trial);
     mv_free(place);
     mv_map_remove(&own_poller()->sites, key);

@@ -27,6 +27,7 @@ typedef struct mv_position {
     bool cancels; /* the program cancels, so no match is certain */
     bool revokes; /* the program revokes, so any operation may fail */
     bool polls;   /* the default schedule has polled, so the exhaustive search has a first execution of its own */
+    bool has_many_races; /* and it has had so many that this search cannot finish */
     bool is_bounded;
     int deviations; /* that bound; see checker/strategy/deviations.h */
     int depth;

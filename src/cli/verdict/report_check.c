@@ -174,9 +174,7 @@ static void print_extent(FILE *out, const mv_exploration *result) {
         fputs("  covered: only the default schedule", out);
     else
         fprintf(out, "  covered: every execution with up to %d deviation%s", covered, plural(covered));
-    if (!is_beyond_model(result))
-        fprintf(out, "; --deviations %d checks just that, and passes", covered);
-    fputc('\n', out);
+    fprintf(out, "; --deviations %d checks just that%s\n", covered, is_beyond_model(result) ? "" : ", and passes");
 }
 
 void mv_print_verdict(FILE *out, const mv_exploration *result, guint ranks) {
