@@ -39,6 +39,7 @@ static int choose(mv_choice_kind kind, int alternatives, mv_open_choice choice) 
     uint64_t subject = op ? mv_pair_key(op->rank, op->number) : ~mv_pair_key(choice.call->rank, choice.call->number);
     mv_decision made = mv_choose((mv_choice){kind, alternatives, .signature = mv_hash_word(mv_run.shape, subject)});
     choice.node = made.node;
+    mv_choices.races += alternatives > 1;
     if (choice.call && choice.call->kind == MV_POLLING)
         choice.call->node = choice.node;
     if (made.node != MV_NO_NODE && made.branch != MV_BACKTRACK && !mv_search->at->nodes[made.node].backtracks)
@@ -57,8 +58,8 @@ bool mv_choose_other(void) {
     return other;
 }
 
-bool mv_choose_to_miss(mv_call_record *call) {
-    return choose(MV_CHOICE_POLL, 1, (mv_open_choice){.call = call}) != MV_BACKTRACK;
+bool mv_choose_to_miss(mv_call_record *call, bool is_late) {
+    return choose(is_late ? MV_CHOICE_LATE_POLL : MV_CHOICE_POLL, 1, (mv_open_choice){.call = call}) != MV_BACKTRACK;
 }
 
 bool mv_choose_to_cancel_now(mv_call_record *call) {
@@ -204,6 +205,23 @@ static void find_interruptions(mv_wait_record *wait) {
     }
 }
 
+/* Then the call has one way, with all that are ready, and each request that it leaves out is a choice of its own. */
+static bool picks_one_by_one(const mv_wait_record *wait) {
+    return wait->rule == MV_SOME && mv_the_strategy->deviates;
+}
+
+static void choose_what_to_leave(mv_wait_record *wait) {
+    int chosen = 0;
+    for (int i = 0; i < wait->count; i++)
+        chosen += wait->entries[i].chosen;
+    for (mv_entry *entry = wait->entries; chosen > 1 && entry < wait->entries + wait->count; entry++) {
+        if (entry->chosen && mv_choose((mv_choice){MV_CHOICE_RACE, 2, .signature = mv_run.shape}).branch == 1) {
+            entry->chosen = false;
+            chosen--;
+        }
+    }
+}
+
 /* Counts the ways to answer a wait; if `wanted` is one of them, prepares that. With `mark`, all go to sleep. */
 static int ways_to_answer(int rank, mv_wait_record *wait, int wanted, bool mark) {
     if (wait->rule == MV_PROBE)
@@ -211,7 +229,7 @@ static int ways_to_answer(int rank, mv_wait_record *wait, int wanted, bool mark)
     bool bounded = false;
     find_interruptions(wait);
     bool can_complete = mv_alternatives_of(NULL, (mv_pending){.wait = wait, .rank = rank}, 0)->can_complete;
-    int count = can_complete ? mv_subset_count(wait, &bounded) : 0;
+    int count = !can_complete ? 0 : picks_one_by_one(wait) ? 1 : mv_subset_count(wait, &bounded);
     mv_search->totals.bounds |= bounded ? MV_BOUND_SUBSETS : 0;
     if (wanted >= 0 && wanted < count)
         mv_subset_choose(wait, wanted);
@@ -261,6 +279,8 @@ static bool choose_for_call(mv_call_record *call) {
     }
     if (answered < 0)
         return true;
+    if (picks_one_by_one(call->waits[answered]))
+        choose_what_to_leave(call->waits[answered]);
     if (mv_run.deaths.count > 1)
         choose_whom_to_blame(call->waits[answered]);
     mv_end_call(call, answered);
