@@ -456,20 +456,20 @@ static void note_changed_input(mv_exploration *result, const char *changed) {
 mv_exploration mv_coordinate(const mv_search_order *order) {
     const char *forced = g_getenv("MPIVERSE_UNIT_EXECUTIONS");
     long forced_limit = forced ? strtol(forced, NULL, 10) : 0;
-    coordinator self = {
-        .order = order,
-        .progress = order->progress,
-        .frontiers = {{order->progress, &order->progress->next}, {order->progress, &order->progress->deviating}},
-        .pool = mv_pool_new(order->subject, order->job, order->workers, order->mpi),
-        .records = g_array_new(FALSE, TRUE, sizeof(worker_record)),
-        .started = g_get_monotonic_time(),
-        .executions_before = order->progress->totals.executions,
-        .sharers = order->workers,
-        .unit_limit = order->workers > 1 || order->mpi ? 1 : G_MAXLONG / 4,
-        .forced_limit = forced_limit > 0 ? forced_limit : G_MAXLONG,
-        .deadline = order->timeout,
-        .next_report = SECONDS_BETWEEN_REPORTS,
-        .next_save = order->mpi ? 0 : SECONDS_BETWEEN_SAVES};
+    coordinator self = {.order = order,
+                        .progress = order->progress,
+                        .frontiers = {{order->progress, .next = &order->progress->next},
+                                      {order->progress, .next = &order->progress->deviating}},
+                        .pool = mv_pool_new(order->subject, order->job, order->workers, order->mpi),
+                        .records = g_array_new(FALSE, TRUE, sizeof(worker_record)),
+                        .started = g_get_monotonic_time(),
+                        .executions_before = order->progress->totals.executions,
+                        .sharers = order->workers,
+                        .unit_limit = order->workers > 1 || order->mpi ? 1 : G_MAXLONG / 4,
+                        .forced_limit = forced_limit > 0 ? forced_limit : G_MAXLONG,
+                        .deadline = order->timeout,
+                        .next_report = SECONDS_BETWEEN_REPORTS,
+                        .next_save = order->mpi ? 0 : SECONDS_BETWEEN_SAVES};
     if (order->progress->position_is == MV_POSITION_OUTDATED)
         start_over(&self);
     mv_catch_interruptions(0, false);
