@@ -154,10 +154,10 @@ static bool follow(lead next) {
             return false;
         mv_strategy_begin(try == 0 ? &mv_eager_strategy : &mv_random_strategy, (uint64_t)try);
         mv_trail_steer(next.trail, next.rank);
-        if (mv_execute(false) == MV_RAN_OUT && !mv_search->stopped_by)
+        bool has_run_out = mv_execute(false) == MV_RAN_OUT, has_arrived = !mv_schedule_was_given_up();
+        if (has_run_out && has_arrived && !mv_search->stopped_by) /* else a poll may wait only as it is steered to */
             mv_judge_ending();
         mv_search->totals.executions += mv_search->unit.seen.count > findings;
-        bool has_arrived = !mv_schedule_was_given_up();
         mv_schedule_drop();
         if (has_arrived)
             break;

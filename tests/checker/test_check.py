@@ -94,7 +94,7 @@ class Verdicts(Checking):
         self.assertEqual(self.check("forgets_pending", status=1)["bounds"], ["subsets"])
 
     def test_a_poll_before_its_loop_costs_one_execution(self):
-        report = self.check("tests_before_loop", "--max-executions", 1000, ranks=4)
+        report = self.check("tests_before_loop", "--no-certificate", "--max-executions", 1000, ranks=4)
         self.assertEqual((report["verdict"], report["executions"], report["bounds"]), ("verified", 1 + 4 * 10, []))
 
     def test_a_message_that_was_seen_is_not_missed_again(self):

@@ -31,7 +31,7 @@ class MemoryBound(Case):
 
     def test_what_a_held_sender_sends_later_may_come_first(self):
         words = ("--buffering", "infinite", "-n", 3, PROGRAM, "overtakes", LARGE)
-        self.assertEqual(self.report("check", *words)["executions"], 2)
+        self.assertEqual(self.report("check", "--no-certificate", *words)["executions"], 2)
         [finding] = self.report("check", *words, "asserts", status=1)["findings"]
         self.assertEqual(finding["kind"], "assertion")
         self.assertEqual(self.report("replay", finding["schedule"], status=1)["findings"][0]["kind"], "assertion")

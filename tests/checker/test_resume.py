@@ -135,10 +135,16 @@ class Files(Searches):
         self.check("--max-executions", 5, "--checkpoint", "saved", *self.words, status=3)
         self.text = (self.folder / "saved").read_text()
 
+    def without_branching(self):
+        """The reports begin with where the search has branched, which format 1 lacks."""
+        first = int(re.search(r"field (\d+)=finding ", self.text)[1])
+        return re.sub(r"field (\d+)(=.*\n)",
+                      lambda field: f"field {int(field[1]) - first}{field[2]}" if int(field[1]) >= first else "", self.text)
+
     def adapted(self, golden):
         """What depends on the compiler or the folder is taken from a new file."""
         varying = r"(?m)^(program=|sha256=|directory=|seen \d+=|node \d+=|field \d+=(?:module|frame|identity) )(?:\d+ \d+$|\S+)"
-        fresh = (found[0] for found in re.finditer(varying, self.text))
+        fresh = (found[0] for found in re.finditer(varying, self.without_branching()))
         return sealed(re.sub(varying, lambda _: next(fresh), golden.read_text()))
 
     def test_format_1_still_opens(self):
@@ -154,9 +160,9 @@ class Files(Searches):
             self.assertEqual(self.check("--resume", self.write("old", sealed(text))), whole)
             self.assertIn("the search starts again", self.printed.stderr)
 
-    def test_format_2_adds_only_the_inputs_and_the_placement(self):
-        without_inputs = re.sub(r"\[inputs\]\n(input .*\n)+\n|any placement=1\n", "", self.text).replace("format=2", "format=1")
-        self.assertEqual(sealed(without_inputs), self.adapted(GOLDEN))
+    def test_format_2_only_adds(self):
+        without_inputs = re.sub(r"\[inputs\]\n(input .*\n)+\n|any placement=1\n", "", self.without_branching())
+        self.assertEqual(sealed(without_inputs.replace("format=2", "format=1")), self.adapted(GOLDEN))
 
     def test_line_ends_and_a_byte_order_mark(self):
         saved = self.write("edited", "\ufeff" + self.text.replace("\n", "\r\n"))

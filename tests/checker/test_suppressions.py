@@ -58,9 +58,9 @@ class Suppressions(Searches):
             self.assertEqual(result.read_text(), "precious")
 
     def test_a_certificate_past_suppressed_findings(self):
+        self.is_about_the_search = False
         steps = ["mistype", "heads", "leak"] + ["halo"] * 6
-        report = self.with_rules("type-mismatch\nleak\ndeadlock " + place("heads"), *steps, status=0,
-                                 flags=("--max-executions", 20))
+        report = self.with_rules("type-mismatch\nleak\ndeadlock " + place("heads"), *steps, status=0)
         self.assertEqual(report["suppressed"], 3)
         self.assertGreater(report["states"], 0)
 

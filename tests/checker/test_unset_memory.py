@@ -14,8 +14,9 @@ class Patterns(Case):
     def test_each_execution_finds_them(self):
         for scenario in ("blocks", "growth", *on_stack("stack")):
             with self.subTest(scenario):
-                report = self.report("check", "-n", 3, PROGRAM, scenario)
+                report = self.report("check", "-n", 3, "--no-certificate", PROGRAM, scenario)
                 self.assertEqual((report["verdict"], report["executions"]), ("verified", 2))
+                self.assertGreater(self.report("check", "-n", 3, PROGRAM, scenario)["states"], 0)
 
     def test_freed_memory_and_mpis_have_them_and_a_huge_block_costs_no_pages(self):
         for scenario in ("freed", "from_mpi", "huge"):

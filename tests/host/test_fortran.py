@@ -61,7 +61,7 @@ class Fortran(Case):
 
     def test_a_loop_of_tests_is_a_wait(self):
         for scenario in ("race", "polls"):
-            printed = self.mpiverse("check", "-np", 5, self.fortran, scenario).stdout
+            printed = self.mpiverse("check", "-np", 5, "--no-certificate", self.fortran, scenario).stdout
             self.assertEqual(printed, "verified: no error in 24 executions on 5 ranks\n")
 
     def test_a_deadlock_is_placed_and_replayed_with_its_output(self):
