@@ -200,6 +200,7 @@ typedef struct mv_thread {
     mv_map poll_sites; /* a set of return addresses */
     bool keeps_order;  /* its messages do not overtake, whatever the hints */
     bool is_aborting;  /* see inject/transfers.h */
+    bool has_watched;  /* see windows/lock_loops.h */
 
     /* See inject/deaths.h. */
     int deeds;      /* cancellations and revocations */

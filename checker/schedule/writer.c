@@ -133,6 +133,8 @@ void mv_schedule_send(const mv_reach *reach) {
     for (int rank = 0; rank < mv_world.setup.size; rank++) {
         const mv_thread *thread = &mv_run.threads[rank];
         const mv_call_record *call = reach ? mv_reach_call(reach, rank) : thread->call;
+        if (thread->has_watched)
+            SEND_LINE(MV_LINE_WATCH, rank);
         if (thread->poller)
             SEND_LINE(MV_LINE_POLLS, rank, call ? call->number : thread->calls);
         if (reach && call)

@@ -1,6 +1,9 @@
 #include "checker/windows/lock_loops.h"
 
 #include "base/hash.h"
+#include "checker/graph/records.h"
+#include "checker/schedule/schedule.h"
+#include "checker/settings.h"
 #include "checker/windows/rank_state.h"
 #include "host/host.h"
 #include "host/images.h"
@@ -141,7 +144,10 @@ static bool is_worth_a_state(const loop *self) {
 }
 
 static void await_change(loop *self, bool may_miss) {
+    if (mv_settings.replays && !mv_schedule_line(MV_LINE_WATCH, mv_self->id, 0))
+        return;
     mv_registers at_entry = mv_entry_registers;
+    mv_run.threads[mv_self->id].has_watched = true;
     if (!self->watch) {
         watch *begun = self->watch = MV_NEW(watch);
         *begun = (watch){.token = mv_token_new(self->comm, false), .origin = mv_self->call->origin};

@@ -21,6 +21,7 @@
  *   lose R N           the message that is operation N dies with its sender
  *   unordered R        messages to rank R overtake where hints allow it, and each receive of those has a line
  *   grant R N          operation N gets the lock that it asks for, or learns of the change that it watches for
+ *   watch R            where rank R goes round a loop of locks in vain, it watches for a change, which is an operation
  *   delay R N          the atomic operation that rank R issues after N operations takes effect only when it must;
  *                      only the first does. This is read, and no longer written
  *   postpone R K C     the K-th atomic operation of rank R takes effect at its C-th chance, or with 0 only when it must
@@ -60,6 +61,7 @@ typedef enum mv_line_kind {
     MV_LINE_MACHINE,
     MV_LINE_APART,
     MV_LINE_FIRST,
+    MV_LINE_WATCH,
     MV_LINE_KINDS
 } mv_line_kind;
 
