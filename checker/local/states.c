@@ -66,7 +66,7 @@ static state *pop(search *self) {
 static void forget_states(search *self) {
     while (self->all.count > 0) {
         state *old = self->all.items[--self->all.count];
-        mv_free(old->snapshot);
+        mv_snapshot_free(old->snapshot);
         mv_free(old->made_at_rest);
         mv_free(old->exits.items);
         mv_free(old);
@@ -216,7 +216,7 @@ static void leave(search *self, state *from) {
         else if (stop)
             mv_attempt_fail("a loop finds the same message again and again", false);
     }
-    mv_free(copy.snapshot);
+    mv_snapshot_free(copy.snapshot);
 }
 
 const mv_trail *mv_explore_rank(int rank, const mv_conditions *offers, mv_rests *rests) {

@@ -19,6 +19,7 @@ enum {
     FEW_PIECES = 96,
     MOST_RANGES = 256,
     CHUNK = 64,
+    CHUNKS_A_BATCH = 25,
     ROOM_TO_GROW = 32 << 20, /* more than the pieces can take in */
 };
 
@@ -27,15 +28,21 @@ typedef struct chunk {
     uint64_t words[CHUNK / sizeof(uint64_t)];
 } chunk;
 
+/* All have one size, so that the memory of small snapshots serves for large ones. */
+typedef struct batch {
+    struct batch *next;
+    int count;
+    chunk chunks[CHUNKS_A_BATCH];
+} batch;
+
 struct mv_snapshot {
-    mv_range stack; /* its contents follow the chunks */
-    size_t count;
-    chunk chunks[];
+    batch *changes;
+    mv_range stack;
+    char saved_stack[];
 };
 
 typedef struct tracker {
     char bases[MOST_PIECES][MV_PAGE];
-    chunk changed[(size_t)MOST_PIECES * MV_PAGE / CHUNK];
     mv_piece_of_state pieces[MOST_PIECES];
     mv_piece_of_state protected[MOST_RANGES];
     int count, protected_count, copy;
@@ -207,38 +214,50 @@ static bool differ(const char *live, const char *base, size_t bytes) {
     return differences[0] | differences[1];
 }
 
-static size_t list_changes(void) {
-    size_t count = 0;
-    for (const mv_piece_of_state *piece = own->pieces; piece < own->pieces + own->count; piece++) {
-        for (size_t at = 0; at < piece->live.bytes; at += CHUNK) {
-            mv_range place = {piece->live.start + at, MV_MIN(piece->live.bytes - at, (size_t)CHUNK)};
-            if (!differ(place.start, piece->base + at, place.bytes))
-                continue;
-            own->changed[count].place = place;
-            mv_copy_unwatched(own->changed[count++].words, place.start, place.bytes);
-        }
+static void add_change(mv_snapshot *snapshot, mv_range place) {
+    if (!snapshot->changes || snapshot->changes->count == CHUNKS_A_BATCH) {
+        batch *fresh = mv_alloc(sizeof *fresh);
+        fresh->next = snapshot->changes;
+        fresh->count = 0;
+        snapshot->changes = fresh;
     }
-    return count;
+    chunk *added = &snapshot->changes->chunks[snapshot->changes->count++];
+    added->place = place;
+    mv_copy_unwatched(added->words, place.start, place.bytes);
 }
 
 mv_snapshot *mv_snapshot_take(void) {
     char *stack_pointer = mv_process_at(own->copy)->stack_pointer;
     mv_range stack = {stack_pointer, (size_t)(mv_stack_top(own->copy) - stack_pointer)};
-    size_t count = list_changes();
-    mv_snapshot *snapshot = mv_alloc(sizeof *snapshot + count * sizeof(chunk) + stack.bytes);
-    *snapshot = (mv_snapshot){stack, count};
-    mv_copy_unwatched(snapshot->chunks, own->changed, count * sizeof(chunk));
-    mv_copy_unwatched(snapshot->chunks + count, stack.start, stack.bytes);
+    mv_snapshot *snapshot = mv_alloc(sizeof *snapshot + stack.bytes);
+    *snapshot = (mv_snapshot){.stack = stack};
+    mv_copy_unwatched(snapshot->saved_stack, stack.start, stack.bytes);
+    for (const mv_piece_of_state *piece = own->pieces; piece < own->pieces + own->count; piece++) {
+        for (size_t at = 0; at < piece->live.bytes; at += CHUNK) {
+            mv_range place = {piece->live.start + at, MV_MIN(piece->live.bytes - at, (size_t)CHUNK)};
+            if (differ(place.start, piece->base + at, place.bytes))
+                add_change(snapshot, place);
+        }
+    }
     return snapshot;
+}
+
+void mv_snapshot_free(mv_snapshot *snapshot) {
+    for (batch *each = snapshot ? snapshot->changes : NULL, *next; each; each = next) {
+        next = each->next;
+        mv_free(each);
+    }
+    mv_free(snapshot);
 }
 
 /* A sanitizer's view of what is in use is not restored, so it is told that all may be. */
 void mv_snapshot_restore(const mv_snapshot *snapshot) {
     for (const mv_piece_of_state *piece = own->pieces; piece < own->pieces + own->count; piece++)
         mv_copy_unwatched(piece->live.start, piece->base, piece->live.bytes);
-    for (const chunk *each = snapshot->chunks; each < snapshot->chunks + snapshot->count; each++)
-        mv_copy_unwatched(each->place.start, each->words, each->place.bytes);
-    mv_copy_unwatched(snapshot->stack.start, snapshot->chunks + snapshot->count, snapshot->stack.bytes);
+    for (const batch *changes = snapshot->changes; changes; changes = changes->next)
+        for (const chunk *each = changes->chunks; each < changes->chunks + changes->count; each++)
+            mv_copy_unwatched(each->place.start, each->words, each->place.bytes);
+    mv_copy_unwatched(snapshot->stack.start, snapshot->saved_stack, snapshot->stack.bytes);
     MV_UNPOISON(own->regions[1]->base, mv_region_used(own->regions[1]));
     MV_UNPOISON(snapshot->stack.start - (64 << 10), snapshot->stack.bytes + (64 << 10));
 }

@@ -34,6 +34,7 @@ const mv_piece_of_state *mv_pieces_of_state(int *count);
 /* From mv_alloc, whose heap must not be the execution's. */
 mv_snapshot *mv_snapshot_take(void);
 void mv_snapshot_restore(const mv_snapshot *snapshot);
+void mv_snapshot_free(mv_snapshot *snapshot); /* or NULL */
 
 /* For the handler of faults. True if the access may now be tried again. */
 bool mv_snapshots_take_fault(const void *address);
