@@ -7,8 +7,8 @@
 #define MV_POISON(start, bytes) __asan_poison_memory_region(start, bytes)
 #define MV_UNPOISON(start, bytes) __asan_unpoison_memory_region(start, bytes)
 #else
-#define MV_POISON(start, bytes) ((void)0)
-#define MV_UNPOISON(start, bytes) ((void)0)
+#define MV_POISON(start, bytes) ((void)(start), (void)(bytes))
+#define MV_UNPOISON(start, bytes) ((void)(start), (void)(bytes))
 #endif
 
 #endif

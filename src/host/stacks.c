@@ -19,6 +19,7 @@ enum {
     /* Gaps are far from round numbers, so that no frame of a round size ends in another stack. */
     USUAL_GAP = 347 << 20,
     MOST_FAR_APART = 64,
+    DEEPEST_CALL = 128 << 10, /* of mpiverse's own frames, in which a sanitizer leaves its red zones */
     KEPT_AT_EACH_END = 128 << 10,
     NARROWEST_GAP = 64 << 10,
     /* Stacks start at different offsets, or they would all compete for the same cache sets. Very many do not:
@@ -157,7 +158,8 @@ void mv_stacks_clear(int count, bool may_have_grown) {
             madvise(bottom, stacks.bytes - stacks.used[id], MADV_DONTNEED);
         size_t filled = MV_MIN(stacks.used[id], stacks.with_pattern[id]);
         mv_wipe(top - stacks.used[id], stacks.used[id] - filled);
-        MV_UNPOISON(top - filled, filled);
+        size_t poisoned = MV_MIN(stacks.bytes, stacks.used[id] + DEEPEST_CALL);
+        MV_UNPOISON(top - poisoned, poisoned);
         memset(top - filled, mv_unset_byte_of(id), filled);
     }
 }

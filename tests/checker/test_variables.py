@@ -2,7 +2,7 @@
 import os
 import re
 
-from harness import BIN, SOURCE, Case
+from harness import BIN, SANITIZED, SOURCE, Case
 
 PROGRAMS = SOURCE / "tests/programs/variables"
 MARK = re.compile(r"(?:/\*|!) (warning )?(bounds|type)(?: ([^*\s]+))?(?: \*/)?$")
@@ -62,6 +62,8 @@ class Variables(Case):
         self.assert_as_marked("variables.c", BIN / "mpiverse-cc", "-O1", env={**os.environ, "MPIVERSE_CC": "clang"})
 
     def test_cxx(self):
+        if SANITIZED:
+            self.skipTest("the sanitizer's `new` does not tell where a block was allocated")
         self.assert_as_marked("variables.cpp", BIN / "mpiverse-c++", "-O2")
 
     def test_fortran(self):
