@@ -53,7 +53,8 @@ void mv_lone_complete(mv_lone_op *op);
 /* Adds what the model keeps of the rank to the fingerprint that is being made. */
 void mv_lone_add_to_fingerprint(void);
 
-#define MV_EACH_LONE_OP(op) for (mv_lone_op *op = (mv_lone_op *)mv_lone.ops.first; op; op = (mv_lone_op *)op->link.next)
+#define MV_EACH_LONE_OP(op) \
+    for (mv_lone_op * (op) = (mv_lone_op *)mv_lone.ops.first; (op); (op) = (mv_lone_op *)(op)->link.next)
 
 static inline mv_envelope mv_lone_pattern(const mv_lone_op *receive) {
     return receive->operation->receive->pattern;

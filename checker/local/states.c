@@ -15,12 +15,15 @@ enum {
     LONG_LOOPS = 16,
     STATES_FOR_A_BASE = 32,
     MOST_VARIANTS = 2, /* of a state, that differ only in what its call's outputs hold from before */
+    /* Variants that differ in a count of polls are as many as one loop has ways to end, while states are few. */
+    MOST_COUNTS = 16,
+    FEW_STATES = 20000,
 };
 
 typedef MV_ARRAY(int) exit_list;
 
 typedef struct state {
-    uint64_t high, layout, leftovers;
+    uint64_t high, layout, leftovers, counts;
     struct state *variant; /* the one before it */
     mv_snapshot *snapshot; /* until it has been left */
     int moves;
@@ -96,13 +99,23 @@ static state *add_state(search *self, const mv_stop *stop, state made) {
     return added;
 }
 
-static state *find_variant(state *latest, uint64_t leftovers) {
-    int count = 0;
-    for (state *each = latest; each; each = each->variant, count++)
-        if (each->leftovers == leftovers)
+/* The variant that stands for this one, or NULL if it is to be explored itself. */
+static state *find_variant(state *latest, uint64_t leftovers, uint64_t counts) {
+    int all = 0, alike = 0;
+    bool has_leftovers = false;
+    for (state *each = latest; each; each = each->variant, all++) {
+        if (each->leftovers == leftovers && each->counts == counts)
             return each;
-    mv_the_attempt->bounds |= count == MOST_VARIANTS ? MV_BOUND_LEFTOVERS : 0;
-    return count == MOST_VARIANTS ? latest : NULL;
+        has_leftovers |= each->leftovers == leftovers;
+        alike += each->counts == counts;
+    }
+    if (alike == 0 && all < MOST_COUNTS * MOST_VARIANTS && mv_the_attempt->states < FEW_STATES)
+        return NULL;
+    if (has_leftovers)
+        return latest;
+    bool is_full = (alike > 0 ? alike : all) >= MOST_VARIANTS;
+    mv_the_attempt->bounds |= is_full ? MV_BOUND_LEFTOVERS : 0;
+    return is_full ? latest : NULL;
 }
 
 /* The state that the rank has stopped in. Along a loop's misses, only equal states are taken for one. */
@@ -118,12 +131,13 @@ static state *find_or_add(search *self, const mv_stop *stop, state *missed_from)
              exact = mv_hash_word(mv_hash_word(rough, counts), leftovers);
     state *latest = mv_map_get(&self->by_print, missed_from ? exact : rough);
     latest = latest && latest->high == print.high ? latest : NULL;
-    state *found = missed_from ? latest : find_variant(latest, leftovers);
+    state *found = missed_from ? latest : find_variant(latest, leftovers, counts);
     if (found) {
         mv_the_attempt->bounds |= found->layout != print.layout ? MV_BOUND_ADDRESSES : 0;
         return found;
     }
-    found = add_state(self, stop, (state){print.high, print.layout, leftovers, latest, .missed_from = missed_from});
+    found =
+        add_state(self, stop, (state){print.high, print.layout, leftovers, counts, latest, .missed_from = missed_from});
     mv_map_put(&self->by_print, exact, found);
     if (!missed_from)
         mv_map_put(&self->by_print, rough, found);

@@ -94,7 +94,7 @@ static void settle_edges(const mv_comm *parent, application *const *all) {
 /* The rank of a node in the grid of those dimensions whose flag has this value. */
 static int project(const mv_topology *grid, int rank, const mv_ints *flags, bool value) {
     int projected = 0, stride = 1;
-    for (int dimension = grid->dims.count - 1; dimension >= 0; dimension--) {
+    for (int dimension = flags->count - 1; dimension >= 0; dimension--) {
         int length = grid->dims.items[dimension];
         if (flags->items[dimension] == value) {
             projected += rank % length * stride;
@@ -107,7 +107,7 @@ static int project(const mv_topology *grid, int rank, const mv_ints *flags, bool
 
 static mv_topology *part_of(const mv_topology *grid, const mv_ints *kept) {
     mv_topology *part = mv_topology_new(MPI_CART);
-    for (int dimension = 0; dimension < grid->dims.count; dimension++) {
+    for (int dimension = 0; dimension < kept->count; dimension++) {
         if (kept->items[dimension]) {
             MV_PUSH(part->dims, grid->dims.items[dimension]);
             MV_PUSH(part->periods, grid->periods.items[dimension]);

@@ -4,7 +4,8 @@
 
 /* What mv_context_switch leaves on a stack, from the lowest address up. */
 typedef struct frame {
-    uint32_t mxcsr, x87_control;
+    uint32_t mxcsr;
+    uint16_t x87_control, x87_status;
     void *r15, *r14, *r13, *r12;
     void (*rbx)(void);
     void *rbp;
@@ -13,32 +14,41 @@ typedef struct frame {
 
 void mv_context_begin(void);
 
-__asm__(".pushsection .text\n"
-        ".globl mv_context_switch, mv_context_begin\n"
-        ".hidden mv_context_switch, mv_context_begin\n"
-        ".type mv_context_switch, @function\n"
-        "mv_context_switch:\n"
-        "    push %rbp; push %rbx; push %r12; push %r13; push %r14; push %r15\n"
-        "    sub $8, %rsp\n"
-        "    stmxcsr (%rsp); fnstcw 4(%rsp)\n"
-        "    mov %rsp, (%rdi)\n"
-        "    mov %rsi, %rsp\n"
-        "    ldmxcsr (%rsp); fldcw 4(%rsp)\n"
-        "    add $8, %rsp\n"
-        "    pop %r15; pop %r14; pop %r13; pop %r12; pop %rbx; pop %rbp\n"
-        "    ret\n"
-        ".type mv_context_begin, @function\n"
-        "    .cfi_startproc\n"
-        "    .cfi_undefined rip\n" /* unwinders stop here */
-        "    nop\n"
-        "mv_context_begin:\n"
-        "    call *%rbx\n"
-        "    ud2\n"
-        "    .cfi_endproc\n"
-        ".popsection\n");
+__asm__(
+    ".pushsection .text\n"
+    ".globl mv_context_switch, mv_context_begin\n"
+    ".hidden mv_context_switch, mv_context_begin\n"
+    ".type mv_context_switch, @function\n"
+    "mv_context_switch:\n"
+    "    push %rbp; push %rbx; push %r12; push %r13; push %r14; push %r15\n"
+    "    sub $8, %rsp\n"
+    "    stmxcsr (%rsp); fnstcw 4(%rsp); fnstsw 6(%rsp)\n"
+    "    mov %rsp, (%rdi)\n"
+    "    mov %rsi, %rsp\n"
+    "    fnstsw %ax; xor 6(%rsp), %al\n" /* the flags of exceptions can only be loaded with all else, which is slow */
+    "    jz 1f\n"
+    "    fnstenv -32(%rsp); xor %al, -28(%rsp); movw $0x37f, -32(%rsp); fldenv -32(%rsp)\n"
+    "1:  ldmxcsr (%rsp); fldcw 4(%rsp)\n"
+    "    add $8, %rsp\n"
+    "    pop %r15; pop %r14; pop %r13; pop %r12; pop %rbx; pop %rbp\n"
+    "    ret\n"
+    ".type mv_context_begin, @function\n"
+    "    .cfi_startproc\n"
+    "    .cfi_undefined rip\n" /* unwinders stop here */
+    "    nop\n"
+    "mv_context_begin:\n"
+    "    call *%rbx\n"
+    "    ud2\n"
+    "    .cfi_endproc\n"
+    ".popsection\n");
 
 void *mv_context_new_stack(char *top, void (*entry)(void)) {
     frame *first = (frame *)(top - (uintptr_t)top % 16) - 1;
     *first = (frame){.mxcsr = 0x1f80, .x87_control = 0x37f, .rbx = entry, .resume_at = mv_context_begin};
     return first;
+}
+
+uint64_t mv_context_floating_point(const void *suspended) {
+    const frame *saved = suspended;
+    return saved->mxcsr | (uint64_t)saved->x87_control << 32 | (uint64_t)(uint8_t)saved->x87_status << 48;
 }

@@ -2,8 +2,12 @@
 #ifndef MV_CONTEXT_H
 #define MV_CONTEXT_H
 
+#include <stdint.h>
+
 /* Returns the stack pointer of a context that will call `entry`, which must not return. */
 void *mv_context_new_stack(char *top, void (*entry)(void));
 void mv_context_switch(void **suspended, void *next);
+/* Its modes and its flags of exceptions. */
+uint64_t mv_context_floating_point(const void *suspended);
 
 #endif

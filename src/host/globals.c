@@ -189,7 +189,7 @@ uint64_t mv_globals_hash(uint64_t hash) {
 
 uint64_t mv_globals_hash_outside(uint64_t hash) {
     for (const mv_range *range = globals.copied; range < globals.copied + globals.copied_count; range++)
-        if (range->start != (char *)&errno && !mv_is_own_code(range->start))
+        if (!mv_is_own_code(range->start))
             hash = mv_hash_bytes(hash, range->start, range->bytes);
     return hash;
 }

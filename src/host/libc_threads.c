@@ -36,8 +36,10 @@ static void **value_at(pthread_key_t key) {
     return is_own ? &mv_running->thread_keys.items[key - FIRST_KEY] : NULL;
 }
 
+/* A constructor that ends with this call, as libgfortran's does, leaves the host as the caller. */
 MV_EXPORT int pthread_key_create(pthread_key_t *key, void (*destructor)(void *)) {
-    if (!mv_running || !mv_is_own_code(__builtin_return_address(0)))
+    const void *caller = __builtin_return_address(0);
+    if (!mv_running || !(mv_is_own_code(caller) || mv_image_at(caller) == mv_image_at((const void *)&mv_running)))
         return MV_REAL(pthread_key_create)(key, destructor);
     *key = FIRST_KEY + (unsigned)mv_running->thread_keys.count;
     MV_PUSH(mv_running->thread_keys, NULL);

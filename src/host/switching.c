@@ -187,6 +187,9 @@ uint64_t mv_host_hash_runtimes(int id) {
     mv_process *running = mv_running;
     mv_running = &mv_copies.processes[id];
     uint64_t hash = mv_hash_word((uintptr_t)mv_running->strtok_rest, (uint64_t)mv_running->exit_handlers.count);
+    hash = mv_hash_word(hash, mv_context_floating_point(mv_running->stack_pointer));
+    hash = mv_hash_bytes(hash, (const void *)mv_running->thread_keys.items,
+                         (size_t)mv_running->thread_keys.count * sizeof(void *));
     hash = mv_random_hash(mv_signals_hash(mv_globals_hash_outside(hash)));
     mv_running = running;
     return hash;

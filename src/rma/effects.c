@@ -62,7 +62,8 @@ static mv_atomic_turn turn_for(const effect *job) {
                            .deed = job->compared ? mv_hash_bytes(deed, job->compared, (size_t)job->bytes) : deed};
     turn.atomicity = mv_atomicity_of(job->window, rma->target, &rma->remote, rma->unit, rma->op->object.handle,
                                      job->compared != NULL);
-    if (rma->fetched.type == rma->remote.type && rma->fetched.count == rma->remote.count && rma->remote.type->name)
+    if (turn.fetches && rma->fetched.type == rma->remote.type && rma->fetched.count == rma->remote.count &&
+        rma->remote.type->name)
         turn.result = rma->fetched.address;
     mv_atomic_find_queue(&turn);
     return turn;

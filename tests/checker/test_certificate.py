@@ -24,7 +24,9 @@ class Certificates(Case):
 
     def test_a_late_fault_is_found_by_a_whole_execution_that_replays(self):
         for scenario, kind in (("halo", "assertion"), ("timed_halo", "assertion"), ("allocates", "assertion"),
-                               ("needs_buffering", "deadlock"), ("tells_the_last", "assertion")):
+                               ("needs_buffering", "deadlock"), ("tells_the_last", "assertion"),
+                               ("in_rounding", "assertion"), ("in_flags", "assertion"), ("in_errno", "assertion"),
+                               ("in_a_count_of_polls", "assertion")):
             with self.subTest(scenario):
                 self.assertEqual(self.check(scenario)["verdict"], "verified")
                 report = self.check(scenario, "faulty", status=1)

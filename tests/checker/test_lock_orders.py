@@ -116,6 +116,7 @@ class LockOrders(Case):
             finding, = self.check(*words)["findings"]
             self.assertEqual(finding["kind"], "deadlock")
             self.assertIn(marked_lines("lock_steps.c", "await")[0], [place["line"] for place in finding["locations"]])
+            self.assertRegex((self.folder / finding["schedule"]).read_text(), r"(?s)format=5.*=watch \d")
             self.assertEqual(self.report("replay", finding["schedule"], status=1)["findings"][0]["kind"], "deadlock")
 
     def test_a_loop_that_counts_may_give_up(self):

@@ -59,6 +59,11 @@ class Fortran(Case):
         self.assertEqual(first, second)
         self.assertNotEqual(first[0], first[1])
 
+    def test_no_execution_inherits_the_generator(self):
+        report = self.report("check", "-np", 3, "--outcomes", self.fortran, "random-race")
+        self.assertEqual((report["executions"], report["findings"]), (2, []))
+        self.assertEqual(len({tuple(outcome["stdout"][1:]) for outcome in report["outcomes"]}), 1)
+
     def test_a_loop_of_tests_is_a_wait(self):
         for scenario in ("race", "polls"):
             printed = self.mpiverse("check", "-np", 5, "--no-certificate", self.fortran, scenario).stdout

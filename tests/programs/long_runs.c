@@ -37,7 +37,7 @@ static void sends_crossed_midway(void) {
 
 /* The message that the wildcard leaves is taken by name, and is long over when the execution ends. */
 static void races_midway(void) {
-    int first, second;
+    int first = 0, second;
     pass_time();
     if (rank == 0) {
         MPI_Recv(&first, 1, MPI_INT, MPI_ANY_SOURCE, 0, WORLD, MPI_STATUS_IGNORE);

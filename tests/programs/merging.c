@@ -1,6 +1,9 @@
 /* Programs whose orders multiply. With a further argument each has a fault that needs one order of a late step. */
 #include "scenario.h"
 
+#include <errno.h>
+#include <fenv.h>
+
 #define IS_FAULTY (arguments[0] != NULL)
 
 enum { STEPS = 12, LATE = 9, SIDES = 3 };
@@ -75,7 +78,7 @@ static char *large;
 
 /* The pages of all the sides differ from those of the first snapshot. */
 static void mark(int side, int got) {
-    large[(step * SIDES + side) * 10000]++;
+    large[(step * SIDES + side) * 10000L]++;
     add(side, got);
 }
 
@@ -85,7 +88,7 @@ static void large_heap(void) {
     for (step = 0; step < STEPS; step++)
         exchange(step, mark);
     for (int i = 0; i < STEPS * SIDES; i++)
-        assert(large[i * 10000] == 1);
+        assert(large[i * 10000L] == 1);
     free(large);
 }
 
@@ -159,17 +162,60 @@ static void passes_order_on(void) {
     }
 }
 
+/* Its only trace is where no variable of the program is. */
+static void note_order(void (*note)(void)) {
+    fan_in(0);
+    if (IS_FAULTY && order == 1)
+        note();
+    order = 0;
+    step++;
+    fan_in(0);
+}
+
+static void round_up(void) {
+    fesetround(FE_UPWARD);
+}
+
+static void in_rounding(void) {
+    note_order(round_up);
+    assert(fegetround() == FE_TONEAREST);
+}
+
+static void divide_by_zero(void) {
+    volatile long double zero = 0;
+    zero = 1 / zero;
+}
+
+static void in_flags(void) {
+    note_order(divide_by_zero);
+    assert(!fetestexcept(FE_DIVBYZERO));
+    divide_by_zero(); /* which no other rank or execution may see */
+}
+
+static void set_errno(void) {
+    errno = EDOM;
+}
+
+static void in_errno(void) {
+    note_order(set_errno);
+    assert(errno != EDOM);
+}
+
+static void in_a_count_of_polls(void) {
+    static int misses;
+    MPI_Request request;
+    MPI_Ibarrier(WORLD, &request);
+    for (int done = 0; !done; misses += !done)
+        MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+    fan_in(0);
+    assert(!IS_FAULTY || rank != 0 || misses != 3);
+}
+
 int main(int argc, char **argv) {
-    static const scenario list[] = {SCENARIO(halo),
-                                    SCENARIO(timed_halo),
-                                    SCENARIO(allocates),
-                                    SCENARIO(large_heap),
-                                    SCENARIO(needs_buffering),
-                                    SCENARIO(tells_the_last),
-                                    SCENARIO(in_halves),
-                                    SCENARIO(writes_result),
-                                    SCENARIO(cancels),
-                                    SCENARIO(passes_order_on),
-                                    {0}};
+    static const scenario list[] = {SCENARIO(halo),       SCENARIO(timed_halo),      SCENARIO(allocates),
+                                    SCENARIO(large_heap), SCENARIO(needs_buffering), SCENARIO(tells_the_last),
+                                    SCENARIO(in_halves),  SCENARIO(writes_result),   SCENARIO(in_rounding),
+                                    SCENARIO(in_flags),   SCENARIO(in_errno),        SCENARIO(in_a_count_of_polls),
+                                    SCENARIO(cancels),    SCENARIO(passes_order_on), {0}};
     return run_scenario(argc, argv, list);
 }

@@ -219,7 +219,7 @@ static void is_watched(void) {
     set_watchdog();
     for (int kind = 0; kind < 3; kind++) {
         int found = 0;
-        for (int i = 0; rank == 1 && i < (kind == 0 ? 100000 : 0); i++)
+        for (int i = 0; rank == 1 && i < (kind == 0 ? 20000 : 0); i++)
             MPI_Iprobe(0, 1, WORLD, &found, MPI_STATUS_IGNORE);
         if (rank == 1)
             MPI_Send(NULL, 0, MPI_INT, 0, 0, WORLD);

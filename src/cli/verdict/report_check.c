@@ -189,7 +189,7 @@ void mv_print_verdict(FILE *out, const mv_exploration *result, guint ranks) {
         fprintf(out, " and %ld warning%s", warnings, plural(warnings));
     fprintf(out, " in %ld execution%s on %u rank%s\n", result->executions, plural(result->executions), ranks,
             plural(ranks));
-    mv_print_suppressions(out);
+    mv_print_suppressions(out, result->states > 0);
     if (result->states)
         fprintf(out, "  the other orders are covered by %ld state%s of single ranks\n", result->states,
                 plural(result->states));

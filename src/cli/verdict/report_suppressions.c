@@ -5,7 +5,7 @@
 
 enum { UNUSED_SHOWN = 5 };
 
-void mv_print_suppressions(FILE *out) {
+void mv_print_suppressions(FILE *out, bool is_certified) {
     const GPtrArray *rules = mv_suppressions();
     guint unused = 0;
     for (guint i = 0; rules && i < rules->len; i++) {
@@ -13,7 +13,7 @@ void mv_print_suppressions(FILE *out) {
         guint count = rule->findings.all->len;
         if (count > 0)
             fprintf(out, "  suppressed %u finding%s: %s\n", count, count == 1 ? "" : "s", rule->text);
-        else if (unused++ < UNUSED_SHOWN)
+        else if (!is_certified && unused++ < UNUSED_SHOWN)
             fprintf(out, "  unused suppression: %s\n", rule->text);
     }
     if (unused > UNUSED_SHOWN)
