@@ -36,8 +36,9 @@ bool mv_attempt_goes_on(void);
 bool mv_attempt_covers(const mv_call *call);
 
 /* Until the end of the block, mv_alloc and its kin work on the attempt's heap. */
-#define MV_IN_ATTEMPTS_HEAP \
-    mv_heap *outer_heap __attribute__((cleanup(mv_heap_put_back), unused)) = mv_alloc_use(&mv_the_attempt->heap)
+#define MV_IN_ATTEMPTS_HEAP                                                               \
+    __attribute__((cleanup(mv_heap_put_back), unused)) __typeof__(mv_heap *) outer_heap = \
+        mv_alloc_use(&mv_the_attempt->heap)
 
 static inline void mv_heap_put_back(mv_heap **heap) {
     mv_alloc_use(*heap);
