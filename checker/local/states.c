@@ -14,6 +14,8 @@ enum {
     MOST_ROUNDS = 1024,
     LONG_LOOPS = 16,
     STATES_FOR_A_BASE = 32,
+    WIDE_FRONTIER = 1024,
+    DEEPEST_DIVE = 64,
     MOST_VARIANTS = 2, /* of a state, that differ only in what its call's outputs hold from before */
     /* Variants that differ in a count of polls are as many as one loop has ways to end, while states are few. */
     MOST_COUNTS = 16,
@@ -233,6 +235,14 @@ static void leave(search *self, state *from) {
     mv_snapshot_free(copy.snapshot);
 }
 
+/* The search is by breadth, so it would fill the memory before it came to a send that depends on the order. */
+static void dive(const state *from) {
+    mv_snapshot_restore(from->snapshot);
+    const mv_stop *stop = mv_solo_run(0, false);
+    for (int depth = 1; stop && stop->moves > 1 && depth < DEEPEST_DIVE; depth++)
+        stop = mv_solo_run(stop->moves - 1 - stop->polls, false);
+}
+
 const mv_trail *mv_explore_rank(int rank, const mv_conditions *offers, mv_rests *rests) {
     search self = {.rank = rank};
     mv_solo_begin(rank, offers, rests);
@@ -240,8 +250,12 @@ const mv_trail *mv_explore_rank(int rank, const mv_conditions *offers, mv_rests 
     const mv_stop *first = mv_solo_run(0, true);
     if (first)
         find_or_add(&self, first, NULL);
-    while (self.frontier.count > 0 && !mv_the_attempt->failure) {
+    for (int wide = WIDE_FRONTIER; self.frontier.count > 0 && !mv_the_attempt->failure;) {
         state *next = pop(&self);
+        if (self.frontier.count >= wide) {
+            dive(next);
+            wide *= 2;
+        }
         if (self.frontier.count == 0 && !next->missed_from && self.all.count >= STATES_FOR_A_BASE)
             next = renew_base(&self, next);
         leave(&self, next);

@@ -45,6 +45,11 @@ class Certificates(Case):
         done = self.mpiverse("check", "-n", 6, "--max-executions", 500, MERGING, "passes_order_on", status=3)
         self.assertIn("could not be verified one by one: what a rank sends or takes depends on the order", done.stdout)
 
+    def test_states_that_never_meet_are_given_up_early(self):
+        """Its 11! orders of arrival are all apart when they reach the broadcast."""
+        done = self.mpiverse("check", "-n", 12, "--max-executions", 5000, MERGING, "ranks_the_others", status=3)
+        self.assertIn("could not be verified one by one: what a rank sends or takes depends on the order", done.stdout)
+
     def test_workers(self):
         self.assertEqual(self.report("check", "-j", 2, "-n", 6, MERGING, "halo")["states"], self.check("halo")["states"])
 

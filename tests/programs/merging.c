@@ -162,6 +162,17 @@ static void passes_order_on(void) {
     }
 }
 
+static void ranks_the_others(void) {
+    long ranking = 0;
+    if (rank != 0)
+        MPI_Send(&rank, 1, MPI_INT, 0, 0, WORLD);
+    for (int i = 1, got; rank == 0 && i < size; i++) {
+        MPI_Recv(&got, 1, MPI_INT, MPI_ANY_SOURCE, 0, WORLD, MPI_STATUS_IGNORE);
+        ranking = ranking * size + got;
+    }
+    MPI_Bcast(&ranking, 1, MPI_LONG, 0, WORLD);
+}
+
 /* Its only trace is where no variable of the program is. */
 static void note_order(void (*note)(void)) {
     fan_in(0);
@@ -212,10 +223,21 @@ static void in_a_count_of_polls(void) {
 }
 
 int main(int argc, char **argv) {
-    static const scenario list[] = {SCENARIO(halo),       SCENARIO(timed_halo),      SCENARIO(allocates),
-                                    SCENARIO(large_heap), SCENARIO(needs_buffering), SCENARIO(tells_the_last),
-                                    SCENARIO(in_halves),  SCENARIO(writes_result),   SCENARIO(in_rounding),
-                                    SCENARIO(in_flags),   SCENARIO(in_errno),        SCENARIO(in_a_count_of_polls),
-                                    SCENARIO(cancels),    SCENARIO(passes_order_on), {0}};
+    static const scenario list[] = {SCENARIO(halo),
+                                    SCENARIO(timed_halo),
+                                    SCENARIO(allocates),
+                                    SCENARIO(large_heap),
+                                    SCENARIO(needs_buffering),
+                                    SCENARIO(tells_the_last),
+                                    SCENARIO(in_halves),
+                                    SCENARIO(writes_result),
+                                    SCENARIO(in_rounding),
+                                    SCENARIO(in_flags),
+                                    SCENARIO(in_errno),
+                                    SCENARIO(in_a_count_of_polls),
+                                    SCENARIO(ranks_the_others),
+                                    SCENARIO(cancels),
+                                    SCENARIO(passes_order_on),
+                                    {0}};
     return run_scenario(argc, argv, list);
 }
