@@ -24,6 +24,8 @@ typedef struct mv_search_state {
     double started;
     mv_told covered, inputs, travels;
     uint64_t suspicions, with_addresses, novelties, with_turns[2]; /* see report/suspicion.h and its callers */
+    const void *bare_sites[64];                                    /* see report/bare_sites.h */
+    int bare_site_count;
     size_t outcomes_length; /* they are sent in batches, which spares waking the launcher for each */
     char outcomes[1 << 16];
 } mv_search_state;

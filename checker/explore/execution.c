@@ -20,6 +20,7 @@
 #include "checker/local/recorder.h"
 #include "checker/machine/clocks.h"
 #include "checker/machine/traits.h"
+#include "checker/report/bare_sites.h"
 #include "checker/report/coverage.h"
 #include "checker/report/output.h"
 #include "checker/report/verdict.h"
@@ -342,6 +343,8 @@ static void ended(int id, const mv_ending *ending) {
 
 /* A freedom that only takes away what a program might rely on needs no branch. */
 static bool choose(mv_freedom freedom) {
+    if (freedom == MV_SPARE_BUFFER)
+        return mv_choose_to_bare();
     return freedom != MV_USE_OTHER_PENDING_CLASS || mv_choose_other();
 }
 

@@ -11,7 +11,7 @@ typedef enum mv_execution_end {
     MV_CUT_SHORT, /* the search is to stop */
     MV_MERGED,    /* the branch is nothing new; the path ends where that has shown */
     MV_RESTART,   /* the first cancel or revocation has turned up, and the search must start over with more choices */
-    MV_AGAIN,     /* it must be run once more, with its uses of files watched */
+    MV_AGAIN,     /* it must be run once more, with its uses of files watched or with fewer patterns */
 } mv_execution_end;
 
 extern const mv_host_hooks mv_checker_hooks;

@@ -16,12 +16,15 @@ bool mv_is_coverage_data(const char *path) {
     return ends_in(path, ".gcda") || ends_in(path, ".profraw");
 }
 
-void mv_require_watching(void) {
-    mv_search->must_watch_files = true;
-    if (mv_watches_files)
-        return;
+void mv_run_again(void) {
     must_run_again = true;
     mv_host_halt();
+}
+
+void mv_require_watching(void) {
+    mv_search->must_watch_files = true;
+    if (!mv_watches_files)
+        mv_run_again();
 }
 
 bool mv_must_run_again(void) {

@@ -200,6 +200,7 @@ typedef struct mv_thread {
     mv_map poll_sites; /* a set of return addresses */
     bool keeps_order;  /* its messages do not overtake, whatever the hints */
     bool is_aborting;  /* see inject/transfers.h */
+    int patterns;      /* that its buffers were about to get */
     bool has_watched;  /* see windows/lock_loops.h */
 
     /* See inject/deaths.h. */
@@ -208,6 +209,11 @@ typedef struct mv_thread {
     int points, last_point, death_node;
     bool is_victim, is_dying;
 } mv_thread;
+
+/* See report/bare_sites.h. */
+typedef struct mv_bared {
+    int rank, pattern;
+} mv_bared;
 
 typedef struct mv_death {
     int rank, event;
@@ -279,6 +285,7 @@ typedef struct mv_trace {
     MV_ARRAY(mv_death) deaths; /* victims that have come to their point, whether or not they are dead yet */
     MV_ARRAY(mv_revocation) revocations;
     MV_ARRAY(mv_preference) preferences;
+    MV_ARRAY(mv_bared) bared;
     MV_ARRAY(mv_op_record *) failed_transfers;
     MV_ARRAY(mv_delay *) delays;
     MV_ARRAY(int) overtaken, missed_chances; /* tickets, and nodes */

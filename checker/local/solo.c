@@ -6,6 +6,7 @@
 #include "checker/local/moves.h"
 #include "checker/machine/clocks.h"
 #include "checker/machine/traits.h"
+#include "checker/report/bare_sites.h"
 #include "checker/report/coverage.h"
 #include "checker/report/output.h"
 #include "checker/report/verdict.h"
@@ -194,7 +195,7 @@ static void ended(int id, const mv_ending *ending) {
 }
 
 static bool take_freedom(mv_freedom freedom) {
-    return freedom != MV_USE_OTHER_PENDING_CLASS;
+    return freedom == MV_SPARE_BUFFER ? mv_site_is_bare() : freedom != MV_USE_OTHER_PENDING_CLASS;
 }
 
 static void ignore_rank(mv_rank *rank) {

@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "checker/addresses/apart.h"
 #include "checker/local/attempt.h"
+#include "checker/report/bare_sites.h"
 #include "checker/report/explain.h"
 #include "checker/report/suppression.h"
 #include "checker/schedule/writer.h"
@@ -92,6 +93,8 @@ static bool set_aside(const mv_finding *finding, uint64_t identity) {
     int rule = mv_settings.replays && identity == mv_settings.sought ? 0 : mv_suppression_of(finding);
     if (rule)
         count_suppressed(finding, identity, rule);
+    if (rule && !mv_attempt_is_quiet())
+        mv_bare_sites_add(finding);
     return latest_is_suppressed = rule > 0;
 }
 

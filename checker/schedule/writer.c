@@ -114,6 +114,8 @@ void mv_schedule_send(const mv_reach *reach) {
             SEND_LINE(MV_LINE_MACHINE, 0, (int)trait, mv_way_taken(trait));
     send_injections(reach);
     send_unordered_ranks();
+    for (int i = 0; i < mv_run.bared.count; i++)
+        SEND_LINE(MV_LINE_BARE, mv_run.bared.items[i].rank, mv_run.bared.items[i].pattern);
     if (reach && reach->loses_messages)
         send_losses(reach);
     for (int event = 0; event < mv_events.events.count; event++) {

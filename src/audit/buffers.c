@@ -15,10 +15,10 @@ typedef mv_busy_buffer busy;
 bool (*mv_memory_may_alias)(uintptr_t low, uintptr_t high);
 void (*mv_name_variable)(mv_finding *finding, const busy *buffer);
 
-static mv_map overlapped_sites;
+static mv_map bare_sites;
 
 static void forget(void) {
-    overlapped_sites = (mv_map){0};
+    bare_sites = (mv_map){0};
 }
 
 static void hash_run(void *hash, char *start, size_t length) {
@@ -117,12 +117,18 @@ static bool is_hashed(const busy *buffer) {
     return buffer->pattern.room == 0 || has_hole(buffer);
 }
 
+static bool is_spared(const mv_request *request) {
+    uintptr_t site = (uintptr_t)request->object.origin.site;
+    if (!mv_map_get(&bare_sites, site) && mv_the_driver.choose(MV_SPARE_BUFFER))
+        mv_map_put(&bare_sites, site, &bare_sites);
+    return mv_map_get(&bare_sites, site) != NULL;
+}
+
 static void watch_contents(busy *buffer, bool may_have_pattern) {
     if (buffer->request->form == MV_BLOCKING || may_alias(buffer))
         return;
     const mv_request *request = buffer->request;
-    if (may_have_pattern && !request->rank->has_overrun &&
-        !mv_map_get(&overlapped_sites, (uintptr_t)request->object.origin.site) &&
+    if (may_have_pattern && !request->rank->has_overrun && !is_spared(request) &&
         !mv_busy_find_overlap(request->rank->busy_buffers[MV_FREED_SENDS], buffer))
         plan_pattern(buffer);
     buffer->is_compared = true;
@@ -140,7 +146,7 @@ static void drop_pattern(busy *buffer) {
  * shows. */
 static void bare_overlapped(busy *pending) {
     pending->overlaps = true;
-    mv_map_put(&overlapped_sites, (uintptr_t)pending->request->object.origin.site, &overlapped_sites);
+    mv_map_put(&bare_sites, (uintptr_t)pending->request->object.origin.site, &bare_sites);
     if (!pending->pattern.old)
         return;
     mv_pattern_lift(&pending->pattern, &pending->data);

@@ -23,6 +23,7 @@ typedef enum mv_freedom {
     MV_DELIVER_PARTITIONS_EARLY, /* the answer must be the same throughout an execution */
     MV_LEAVE_PARTIAL_RESULTS,    /* in the buffer of a collective that works in place, and fails */
     MV_FETCH_LARGE_DATA_LATE,    /* a get fills its buffer only when it completes, whatever the size */
+    MV_SPARE_BUFFER,             /* a buffer in flight stays as it is, where the audit would lay a pattern */
 } mv_freedom;
 
 typedef struct mv_driver {

@@ -28,6 +28,7 @@
  *   leave R N          call N, which makes a window or opens an epoch, returns without waiting for the others
  *   defer R N          locks that rank R asks for after N operations are taken only when its operations need them
  *   machine 0 T W      trait T of mpi_model/traits.h has the way W, and not 0
+ *   bare R K           the K-th buffer in flight of rank R gets no pattern, nor any later one of that call's place
  *   apart              an address that leaves its rank points to nothing on the others
  *   first R            the ranks take turns after each call, from rank R, which is the lowest or the highest
  */
@@ -62,6 +63,7 @@ typedef enum mv_line_kind {
     MV_LINE_APART,
     MV_LINE_FIRST,
     MV_LINE_WATCH,
+    MV_LINE_BARE,
     MV_LINE_KINDS
 } mv_line_kind;
 

@@ -29,6 +29,15 @@ class Suppressions(Searches):
                          ["deadlock " + place("heads"), "deadlock " + place("tails")])
         self.assertEqual((report["verdict"], report["bounds"]), ("verified", []))
 
+    def test_no_pattern_spoils_the_data_of_a_suppressed_race(self):
+        report = self.with_rules("buffer-race function:add_in_flight", "add", "gather", status=0)
+        self.assertEqual((report["findings"], report["executions"]), ([], 6))
+        self.with_rules("buffer-race function:add_in_flight", "add", "trust", status=1)
+        [schedule] = self.folder.glob("*.schedule")
+        findings = self.report("replay", schedule, status=1)["findings"]
+        self.assertEqual([finding["message"] for finding in findings if finding["kind"] == "assertion"],
+                         ["`first != 1` is false on rank 0"])
+
     def test_conditions(self):
         for rule, fits in (("type-mismatch", True), ("* function:mis*", True), ("TYPE-* File: programs/known_*.c", True),
                            ("type-mismatch library:known_findings function:mistype", True),

@@ -67,6 +67,22 @@ static void halo(void) {
     MPI_Barrier(MPI_COMM_WORLD);
 }
 
+/* As a tree of sums may do, it adds up in the buffer that waits for the total, and sends from there. */
+static void add_in_flight(void) {
+    MPI_Request request;
+    int total = 1;
+    if (rank == 1) {
+        MPI_Irecv(&total, 1, MPI_INT, 0, 6, MPI_COMM_WORLD, &request);
+        *(volatile int *)&total += 2;
+        MPI_Send(&total, 1, MPI_INT, 0, 6, MPI_COMM_WORLD);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+    } else if (rank == 0) {
+        MPI_Recv(&total, 1, MPI_INT, 1, 6, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        assert(total == 3);
+        MPI_Send(&total, 1, MPI_INT, 1, 6, MPI_COMM_WORLD);
+    }
+}
+
 static void hang(void) {
     if (rank == 0)
         MPI_Recv(&value, 1, MPI_INT, 1, 5, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
@@ -85,9 +101,9 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } steps[] = {{"heads", swap_heads}, {"tails", swap_tails},  {"mistype", mistype},
-                 {"leak", leak_type},   {"trust", trust_order}, {"halo", halo},
-                 {"hang", hang},        {"file", start_file},   {"gather", gather}};
+    } steps[] = {{"heads", swap_heads},  {"tails", swap_tails}, {"mistype", mistype}, {"leak", leak_type},
+                 {"trust", trust_order}, {"halo", halo},        {"hang", hang},       {"file", start_file},
+                 {"gather", gather},     {"add", add_in_flight}};
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
