@@ -38,8 +38,8 @@ int mv_get_errhandler(mv_call *call, mv_errhandler *handler, MPI_Errhandler *err
 
 /* The shell raises what the body returns, unless that is MPI_SUCCESS. */
 int mv_call_errhandler(mv_call *call, int errorcode) {
-    if (errorcode == MPI_SUCCESS && call->handler.function)
-        call->handler.function(&(int){call->handler.comm}, &(int){errorcode});
+    if (errorcode == MPI_SUCCESS)
+        mv_call_tell_handler(call, errorcode);
     return errorcode;
 }
 

@@ -110,17 +110,21 @@ bool mv_call_error_is_fatal(mv_call *call) {
 /* Here the error is the argument, and the call has succeeded in raising it. */
 static bool only_raises(mv_function function) {
     return function == MV_FN_COMM_CALL_ERRHANDLER || function == MV_FN_WIN_CALL_ERRHANDLER ||
-           function == MV_FN_SESSION_CALL_ERRHANDLER;
+           function == MV_FN_SESSION_CALL_ERRHANDLER || function == MV_FN_FILE_CALL_ERRHANDLER;
+}
+
+/* An MPI_File is twice as wide as the other handles. */
+void mv_call_tell_handler(const mv_call *call, int code) {
+    int handle = call->handler.comm ? call->handler.comm : MPI_COMM_NULL;
+    _Alignas(MPI_File) int object[2] = {handle == MV_NULL_FILE ? 0 : handle};
+    if (call->handler.function)
+        call->handler.function(object, &code);
 }
 
 static int handle_error(mv_call *call, int error) {
     if (mv_call_error_is_fatal(call))
         halt_on_error(call, error);
-    if (call->handler.function) {
-        MPI_Comm comm = call->handler.comm ? call->handler.comm : MPI_COMM_NULL;
-        int code = call->cause && mv_world.setup.profile->handler_gets_cause ? call->cause : error;
-        call->handler.function(&comm, &code);
-    }
+    mv_call_tell_handler(call, call->cause && mv_world.setup.profile->handler_gets_cause ? call->cause : error);
     return only_raises(call->origin.function) && !call->error ? MPI_SUCCESS : error;
 }
 

@@ -96,6 +96,8 @@ typedef struct mv_driver {
     void (*end_sharing)(void *start, size_t bytes);
     /* The running rank has changed that rank's window. */
     void (*disturb)(mv_rank *rank);
+    /* For MPI's calls on files; see io/protocol.h. */
+    const struct mv_io_protocol *io;
     /* Only a driver whose `rma` is mv_rma_by_tokens has this. */
     const struct mv_ordering *ordering;
 } mv_driver;

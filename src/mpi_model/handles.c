@@ -6,12 +6,19 @@ enum { SERIALS = 1 << 26 };
 
 const char *mv_kind_name(mv_kind kind) {
     static const char *const names[16] = {
-        [MV_KIND_COMM] = "communicator",      [MV_KIND_GROUP] = "group",
-        [MV_KIND_DATATYPE] = "datatype",      [MV_KIND_ERRHANDLER] = "error handler",
-        [MV_KIND_OP] = "reduction op",        [MV_KIND_INFO] = "info object",
-        [MV_KIND_REQUEST] = "request",        [MV_KIND_MESSAGE] = "message",
-        [MV_KIND_WINDOW] = "window",          [MV_KIND_KEYVAL] = "attribute key",
-        [MV_KIND_MEMORY] = "block of memory", [MV_KIND_SESSION] = "session",
+        [MV_KIND_COMM] = "communicator",
+        [MV_KIND_GROUP] = "group",
+        [MV_KIND_DATATYPE] = "datatype",
+        [MV_KIND_ERRHANDLER] = "error handler",
+        [MV_KIND_OP] = "reduction op",
+        [MV_KIND_INFO] = "info object",
+        [MV_KIND_REQUEST] = "request",
+        [MV_KIND_MESSAGE] = "message",
+        [MV_KIND_WINDOW] = "window",
+        [MV_KIND_KEYVAL] = "attribute key",
+        [MV_KIND_MEMORY] = "block of memory",
+        [MV_KIND_SESSION] = "session",
+        [MV_KIND_FILE] = "file",
     };
     return names[kind];
 }

@@ -12,6 +12,7 @@ typedef enum mv_kind {
     MV_KIND_COMM = 1,
     MV_KIND_GROUP = 2,
     MV_KIND_DATATYPE = 3,
+    MV_KIND_FILE = 4, /* an MPI_File is a pointer that holds such a handle */
     MV_KIND_ERRHANDLER = 5,
     MV_KIND_OP = 6,
     MV_KIND_INFO = 7,
@@ -22,6 +23,9 @@ typedef enum mv_kind {
     MV_KIND_MEMORY = 13, /* a block from MPI_Alloc_mem, whose handle the program never sees */
     MV_KIND_SESSION = 14,
 } mv_kind;
+
+/* Stands for MPI_FILE_NULL, which has an error handler. */
+enum { MV_NULL_FILE = MV_KIND_FILE << 26 };
 
 /* The first member of everything that has a handle. */
 typedef struct mv_object {

@@ -10,6 +10,8 @@
 #include "mpi_model/world.h"
 
 struct mv_access;
+struct mv_file;
+struct mv_file_access;
 struct mv_inbox;
 struct mv_memory_argument;
 struct mv_meeting;
@@ -108,6 +110,13 @@ typedef struct mv_observer {
     void (*accessing)(const struct mv_access *access, const mv_rank *target, const mv_data *data);
     /* It has found that the target has exited. */
     void (*missed_target)(const struct mv_call *call, const mv_rank *target);
+
+    /* It is about to enter a collective on a file, and has left that. `family` is as in mv_plan_new. */
+    void (*file_meeting)(struct mv_file *file, mv_function family);
+    void (*file_met)(struct mv_file *file, mv_function family);
+    /* It begins to use a file's bytes or its size, and learns that this is complete. */
+    void (*file_accessing)(struct mv_file_access *access);
+    void (*file_accessed)(struct mv_file_access *access);
 } mv_observer;
 
 /* Until the next mv_world_create. */

@@ -39,6 +39,7 @@ typedef struct mv_rank {
         const struct mv_message *sample; /* one that has lasted; may be NULL */
     } sent;                              /* the program's messages that are still kept */
     struct mv_error_texts *error_texts;
+    struct mv_errhandler *file_errhandler; /* of MPI_FILE_NULL, once it is set */
     struct mv_attached_buffer *attached_buffer;
     struct mv_busy_buffer *busy_buffers[3]; /* in flight: read, written, and of freed sends; see audit/buffers.c */
     uint64_t guards_made;
