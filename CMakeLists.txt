@@ -59,7 +59,8 @@ sources_in(MODEL_SOURCES src/base src/mpi_model src/requests src/coll src/rma)
 add_library(model OBJECT ${MODEL_SOURCES} ${GENERATED}/functions.c)
 add_dependencies(model generated)
 set_source_files_properties(src/mpi_model/op_kernels.c PROPERTIES COMPILE_OPTIONS -O3) # so that its loops are vectorised
-add_library(wire OBJECT src/wire/wire.c src/wire/choices.c src/wire/algorithms.c src/wire/position.c)
+add_library(wire OBJECT src/wire/wire.c src/wire/choices.c src/wire/algorithms.c src/wire/position.c
+                        src/wire/interfaces.c)
 
 # The private layer over the user's files, and the library that brings it into the processes that ranks start.
 sources_in(LAYER_SOURCES src/host/layer)
@@ -68,19 +69,21 @@ add_library(mpiverse-files MODULE src/host/child/preload.c src/base/folders.c sr
                                   src/base/stack_call.c ${LAYER_SOURCES})
 target_link_options(mpiverse-files PRIVATE LINKER:-z,initfirst LINKER:-z,now LINKER:-z,defs)
 
-# The library that takes MPICH's place in the program.
-sources_in(LIBRARY_SOURCES src/audit src/host src/host/files src/host/stepping src/runtime src/boot sim sim/predict
+# The library that takes the place of MPI in the program.
+sources_in(LIBRARY_SOURCES src/abi src/audit src/host src/host/files src/host/stepping src/runtime src/boot sim sim/predict
            checker checker/*)
 list(FILTER LIBRARY_SOURCES EXCLUDE REGEX "/stub\\.c$|/coordinator/[^/]*$")
-add_library(mpich SHARED ${LIBRARY_SOURCES} ${API_SOURCES} ${GENERATED}/entries.c)
-add_dependencies(mpich generated)
-set_target_properties(mpich PROPERTIES SOVERSION 12)
+add_library(core SHARED ${LIBRARY_SOURCES} ${API_SOURCES} ${GENERATED}/entries.c)
+add_dependencies(core generated)
+set_target_properties(core PROPERTIES OUTPUT_NAME mpiverse)
 set_source_files_properties(${GENERATED}/entries.c PROPERTIES COMPILE_OPTIONS -Wno-unused-parameter)
 # It defines functions of the C library, under their plain names, and jumps between stacks.
-target_compile_options(mpich PRIVATE -U_FORTIFY_SOURCE -fcf-protection=none)
-target_include_directories(mpich SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})
-target_link_libraries(mpich PRIVATE model wire layer ${CMAKE_DL_LIBS})
-target_link_options(mpich PRIVATE LINKER:-z,initfirst LINKER:-z,now LINKER:-z,defs LINKER:-Bsymbolic-functions)
+target_compile_options(core PRIVATE -U_FORTIFY_SOURCE -fcf-protection=none)
+target_include_directories(core SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})
+target_link_libraries(core PRIVATE model wire layer ${CMAKE_DL_LIBS})
+target_link_options(core PRIVATE LINKER:-z,initfirst LINKER:-z,now LINKER:-z,defs LINKER:-Bsymbolic-functions
+                                 LINKER:--version-script,${PROJECT_SOURCE_DIR}/src/abi/library.map)
+include(cmake/StandIns.cmake)
 
 # What --check-accesses links into a program, whose compiler and flags may be any.
 add_library(mpiverse-hooks STATIC src/hooks/hooks.c)
@@ -110,7 +113,7 @@ target_link_options(cli INTERFACE LINKER:--as-needed)
 sources_in(COMMANDS src/cli)
 add_executable(mpiverse ${COMMANDS})
 target_link_libraries(mpiverse PRIVATE cli)
-add_dependencies(mpiverse mpich mpiverse-files mpiverse-simgrid mpiverse-predictor)
+add_dependencies(mpiverse ${STAND_INS} mpiverse-files mpiverse-simgrid mpiverse-predictor)
 
 add_executable(mpiverse-exec src/cli/wrappers/exec.c)
 target_link_libraries(mpiverse-exec PRIVATE cli)

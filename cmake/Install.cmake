@@ -9,6 +9,9 @@ target_compile_options(mpich INTERFACE $<INSTALL_INTERFACE:$<$<COMPILE_LANGUAGE:
 install(TARGETS mpich mpiverse mpiverse-exec EXPORT mpiverse-targets
         RUNTIME DESTINATION ${BIN_DIR} LIBRARY DESTINATION ${PRIVATE_DIR} INCLUDES DESTINATION ${HEADER_DIR})
 install(TARGETS mpiverse-cc mpiverse-cxx DESTINATION ${BIN_DIR})
+list(REMOVE_ITEM STAND_INS mpich)
+install(TARGETS core ${STAND_INS} DESTINATION ${PRIVATE_DIR})
+install(FILES ${STAND_IN_LINKS} DESTINATION ${PRIVATE_DIR})
 install(TARGETS mpiverse-hooks mpiverse-files mpiverse-simgrid mpiverse-predictor DESTINATION ${PRIVATE_DIR})
 # Left to change a run path when installing, CMake would pad it with an empty entry, which means the working directory.
 set_target_properties(mpiverse mpiverse-exec mpiverse-cc mpiverse-cxx mpiverse-simgrid PROPERTIES BUILD_WITH_INSTALL_RPATH ON)

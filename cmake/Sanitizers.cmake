@@ -26,6 +26,7 @@ function(sanitize_all)
   get_property(targets DIRECTORY ${PROJECT_SOURCE_DIR} PROPERTY BUILDSYSTEM_TARGETS)
   # The hooks, the layer for children and the predict stub are parts of programs, and SimGrid's plug-in has a C library of its own.
   list(REMOVE_ITEM targets sanitizer_reports mpiverse-hooks mpiverse-files mpiverse-predictor mpiverse-simgrid)
+  list(REMOVE_ITEM targets mpich ${STAND_INS}) # which only jump
   list(FILTER targets EXCLUDE REGEX "^mpiverse-carrier-") # which run inside a real MPI
   target_compile_options(mpiverse-files PRIVATE -UMV_SANITIZED)
   if(TARGET unit_tests)
@@ -41,6 +42,7 @@ function(sanitize_all)
   # ASan calls the host's functions before it is ready, and the allocator and fingerprints read red zones.
   sources_in(beneath src/host src/host/*)
   set_property(SOURCE ${beneath} src/base/heap.c src/base/hash.c src/base/kernel.c src/base/folders.c
+                      src/abi/recognition.c src/wire/interfaces.c
                APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=address)
 endfunction()
 

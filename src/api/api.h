@@ -17,6 +17,11 @@ typedef struct mv_count_out {
     bool wide;
 } mv_count_out;
 
+/* The callbacks of later versions of MPICH, which take a state. A handler's first argument may also be an MPI_File. */
+typedef void MPIX_User_function_x(void *in, void *inout, MPI_Count count, MPI_Datatype datatype, void *state);
+typedef void MPIX_Errhandler_function_x(uintptr_t handle, int code, void *state);
+typedef void MPIX_Destructor_function(void *state);
+
 #include "bodies.h"
 
 enum { MV_TAG_UB = (1 << 28) - 1 };

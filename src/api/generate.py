@@ -7,7 +7,7 @@ usage: generate.py CALLS_TXT OUTPUT_FOLDER API_SOURCE...
   functions.h, .c       an enum of the calls, and how to print their arguments
   bodies.h              the prototypes of the hand-written mv_api_* bodies
   modelled.h            for the launcher, each function's name and whether it has a body
-  entries.c             each PMPI_ function and the MPI_ name that leads to it
+  entries.c             the shell of each function, under its PMPI_ name
 
 A call whose body no API_SOURCE defines reports `unsupported`.
 """
@@ -126,6 +126,9 @@ class Entry:
         return f'    [{self.constant}] = {{"{self.name}", {flags}, {len(self.shown())}, {{{arguments}}}}},\n'
 
     def definition(self, modelled: bool) -> str:
+        if "conversion" in self.call.words:
+            value = f"({self.call.result})(uintptr_t)(unsigned)(uintptr_t){self.parameters[0].name}"
+            return f"{self.prototype('P' + self.name)} {{\n    return {value};\n}}\n\n"
         lines = ["mv_call call;", f"call.origin.function = {self.constant};"]
         lines += ["call.origin.site = MV_SITE_IN_PROGRAM();"]
         lines += [f"call.origin.arguments[{i}] = {p.name};" for i, p in enumerate(self.shown())]
@@ -148,11 +151,10 @@ class Entry:
         else:
             lines += ["mv_call_unsupported(&call);"]
         block = " {\n" + "".join(f"    {line}\n" for line in lines) + "}\n"
-        route = f"MV_ROUTED_ENTRY({self.name})\n\n"
         if modelled and "query" not in self.call.words:
             inner = f"noted_{self.name}"
-            return f"__attribute__((used)) {self.prototype(inner)}{block}MV_NOTING_ENTRY(P{self.name}, {inner})\n{route}"
-        return f"{self.prototype('P' + self.name)}{block}{route}"
+            return f"__attribute__((used)) {self.prototype(inner)}{block}MV_NOTING_ENTRY(P{self.name}, {inner})\n\n"
+        return f"{self.prototype('P' + self.name)}{block}\n"
 
 
 def read_calls(table: Path) -> list[Call]:
@@ -164,7 +166,7 @@ def read_calls(table: Path) -> list[Call]:
         if not found:
             sys.exit(f"{table}:{number}: not a signature")
         result, name, listed, words = found.groups()
-        if unknown := set(words.split()) - {"collective", *FLAGS}:
+        if unknown := set(words.split()) - {"collective", "conversion", "later", *FLAGS}:
             sys.exit(f"{table}:{number}: unknown word {min(unknown)}")
         texts = listed.split(", ")
         parameters = tuple(Parameter(text) for text in texts if text not in ("void", "..."))
@@ -182,6 +184,19 @@ def guarded(guard: str, text: str) -> str:
     return f"#ifndef {guard}\n#define {guard}\n{text}#endif\n"
 
 
+def declarations(entries: list[Entry]) -> str:
+    """Of what mpi.h lacks, or has as a macro."""
+    return "".join(f"#undef P{e.name}\n{e.prototype('P' + e.name)};\n" for e in entries if "later" in e.call.words)
+
+
+def write_files(folder: str, files: dict[str, str]) -> None:
+    for name, text in files.items():
+        path = Path(folder, name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if not path.exists() or path.read_text() != NOTICE + text:  # an unchanged file causes no rebuild
+            path.write_text(NOTICE + text)
+
+
 def main(table: str, folder: str, *sources: str) -> None:
     calls = read_calls(Path(table))
     entries = [entry for call in calls for entry in call.entries()]
@@ -189,33 +204,32 @@ def main(table: str, folder: str, *sources: str) -> None:
     bodies = set(re.findall(r"^\w+ (mv_api_\w+)\(", code, re.M))
     if strays := bodies - {call.body for call in calls}:
         sys.exit(f"{table} has no call for the body {min(strays)}")
+    public = [entry for entry in entries if "later" not in entry.call.words]
+    modelled = {call for call in calls if call.body in bodies or "conversion" in call.words}
     files = {
-        "include/mpi_calls.h": "".join(f"{e.prototype(e.name)};\n{e.prototype('P' + e.name)};\n" for e in entries),
+        "include/mpi_calls.h": "".join(f"{e.prototype(e.name)};\n{e.prototype('P' + e.name)};\n" for e in public),
         "functions.h": guarded(
             "MV_FUNCTIONS_H",
             f"enum {{ MV_MOST_SHOWN = {max(len(e.shown()) for e in entries)} }};\n"
             + "typedef enum mv_function {\n    MV_FN_NONE,\n    MV_FN_FLOCK,\n    MV_FN_FCNTL,\n"
             + "".join(f"    {e.constant},\n" for e in entries)
             + "} mv_function;\n"
-            + f"enum {{ MV_FUNCTIONS = {3 + len(entries)} }};\n",
+            + f"enum {{ MV_FIRST_CALL = 3, MV_FUNCTIONS = {3 + len(entries)} }};\n",
         ),
         "functions.c": '#include "mpi_model/origin.h"\nconst mv_signature_of_call mv_functions[] = {\n'
         + '    [MV_FN_FLOCK] = {"flock", .fragile = true},\n    [MV_FN_FCNTL] = {"fcntl", .fragile = true},\n'
         + "".join(e.table_row() for e in entries)
         + "};\n",
         "bodies.h": guarded("MV_BODIES_H", "".join(body_prototype(call) for call in calls if call.body in bodies)),
-        "modelled.h": "".join(f'{{"{e.name}", {str(e.call.body in bodies).lower()}}},\n' for e in entries),
-        "entries.c": '#include "api/api.h"\n#include "api/routes.h"\n#include "host/bindings.h"\n#include "host/registers.h"\n\n'
+        "modelled.h": "".join(f'{{"{e.name}", {str(e.call in modelled).lower()}}},\n' for e in entries),
+        "entries.c": '#include "api/api.h"\n#include "api/shells.h"\n#include "host/bindings.h"\n#include "host/registers.h"\n\n'
+        + declarations(entries)
         + "".join(e.definition(e.call.body in bodies) for e in entries)
-        + "const mv_route mv_routes[] = {\n"
-        + "".join(f'    {{"{e.name}", &route_{e.name}}},\n' for e in entries)
-        + "    {0},\n};\n",
+        + "void (*const mv_shells[])(void) = {\n"
+        + "".join(f"    (void (*)(void))P{e.name},\n" for e in entries)
+        + "};\n",
     }
-    for name, text in files.items():
-        path = Path(folder, name)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if not path.exists() or path.read_text() != NOTICE + text:  # an unchanged file causes no rebuild
-            path.write_text(NOTICE + text)
+    write_files(folder, files)
 
 
 if __name__ == "__main__":

@@ -1,9 +1,11 @@
 /* Where the library takes the process over: it keeps the program's main, and starts a driver in its place. */
-#include "api/routes.h"
+#include "abi/adoption.h"
+#include "abi/recognition.h"
 #include "boot/sections.h"
 #include "checker/checker.h"
 #include "host/images.h"
 #include "host/process.h"
+#include "host/stand_ins.h"
 #include "runtime/job.h"
 #include "runtime/reply.h"
 #include "sim/predict/predictor.h"
@@ -23,12 +25,15 @@ static mv_main_function *program_main;
 
 /* The library is linked with -z initfirst, so this runs before any other constructor. */
 __attribute__((constructor)) static void look_for_job(int argc, char **argv, char **environment) {
-    (void)argc, (void)argv;
+    (void)argc;
     has_job = mv_job_open(environment);
-    if (has_job)
-        mv_images_survey();
-    else if (mv_job_text("loader"))
+    if (has_job) {
+        mv_recognition_prepare();
+        mv_images_survey(mv_stand_ins.is_replaced);
+        mv_recognise(argv, environment);
+    } else if (mv_job_text("loader")) {
         mv_images_silence(mv_job_text("loader"));
+    }
 }
 
 static int start_engine(int argc, char **argv, char **environment) {
@@ -38,9 +43,8 @@ static int start_engine(int argc, char **argv, char **environment) {
     mv_reply_open();
     mv_reply("started", "1");
     mv_reply_send();
-    if (mv_image_named("libmpi.so"))
-        mv_reply_bad_input("%s uses a library that was built with Open MPI; rebuild it with MPICH or mpiverse-cc",
-                           argv[0]);
+    if (mv_fault_of_interfaces())
+        mv_reply_bad_input("%s %s", argv[0], mv_fault_of_interfaces());
     if (mv_is_own_code(dlsym(RTLD_DEFAULT, "__asan_init")))
         mv_reply_bad_input("%s has AddressSanitizer linked in statically; link it with -shared-libasan", argv[0]);
     if (mv_job_text("input") && dup2((int)mv_job_number("input", -1), STDIN_FILENO) < 0)

@@ -16,7 +16,7 @@ struct mv_bindings mv_bindings;
 static frame known[SLOTS];
 
 void mv_bindings_prepare(void) {
-    const mv_image *image = mv_image_named("libmpichfort.so");
+    const mv_image *image = mv_image_named("libmpichfort") ?: mv_image_named("libmpifort");
     if (image)
         mv_bindings = (struct mv_bindings){image->low, image->high - image->low};
 }

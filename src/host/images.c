@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/region.h"
+#include "wire/interfaces.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -35,8 +36,10 @@ static void classify(mv_image *image) {
     static const char *const beneath[] = {"ld-linux",   "linux-vdso",  "libasan.so", "libubsan.so",
                                           "liblsan.so", "libclang_rt", "vgpreload",  NULL};
     bool is_mpiverse = (uintptr_t)images >= image->low && (uintptr_t)images < image->high;
+    const char *filtee = (const char *)mv_dynamic_address(image, DT_STRTAB) + mv_dynamic_value(image, DT_FILTER);
+    image->is_stand_in = mv_dynamic_value(image, DT_FILTER) && strcmp(filtee, MV_CORE_LIBRARY) == 0;
     image->resettable = is_one_of(image->path, runtimes);
-    image->own = !image->resettable && !is_mpiverse && !is_one_of(image->path, beneath);
+    image->own = !image->resettable && !is_mpiverse && !image->is_stand_in && !is_one_of(image->path, beneath);
 }
 
 static void add_data(mv_image *image, const ElfW(Phdr) * header) {
@@ -153,13 +156,16 @@ static mv_image_list survey(void) {
     return (mv_image_list){all, image_count};
 }
 
-void mv_images_survey(void) {
-    selected = (mv_image_list){in_order, 0};
-    mv_images_put_in_order(survey(), &selected);
-    own_count = selected.count;
-    for (mv_image *image = images; image < images + image_count; image++)
+void mv_images_survey(bool (*is_replaced)(const mv_image *image)) {
+    mv_image_list all = survey();
+    for (mv_image *image = images; image < images + image_count; image++) {
         if (image->own)
             image->init_bytes = hold_back(image, DT_INIT_ARRAYSZ);
+        image->own = image->own && !is_replaced(image);
+    }
+    selected = (mv_image_list){in_order, 0};
+    mv_images_put_in_order(all, &selected);
+    own_count = selected.count;
 }
 
 void mv_images_silence(const char *loader) {

@@ -19,6 +19,7 @@ typedef struct mv_image {
     const char *path; /* empty for the process's own executable */
     uintptr_t bias, low, high;
     bool own;
+    bool is_stand_in;    /* see host/stand_ins.h */
     bool resettable;     /* a runtime whose data can be put back to an earlier state */
     bool executes_stack; /* has trampolines, as a nested function needs whose address is taken */
     ElfW(Dyn) * dynamic;
@@ -35,8 +36,9 @@ typedef struct mv_image_list {
     int count;
 } mv_image_list;
 
-/* Before any constructor has run: keeps the dynamic linker from running those of the program's own libraries. */
-void mv_images_survey(void);
+/* Before any constructor has run: keeps the dynamic linker from running those of the program's own libraries, and of
+ * those that `is_replaced`. */
+void mv_images_survey(bool (*is_replaced)(const mv_image *image));
 /* In its place, in a debugger or other wrapper: what only that preloaded library has brought in is not to run here. */
 void mv_images_silence(const char *loader);
 const mv_image *mv_images(int *count);

@@ -10,7 +10,7 @@
 #include <string.h>
 
 /* Those of which the host knows one. */
-#define RUNTIMES "^lib(c|m|stdc\\+\\+|c\\+\\+|c\\+\\+abi|gcc_s|gfortran|mpichfort|asan)\\.so"
+#define RUNTIMES "^lib(c|m|stdc\\+\\+|c\\+\\+|c\\+\\+abi|gcc_s|gfortran|mpichfort|mpifort|asan)\\.so"
 
 typedef struct executable {
     const mv_job_section *section; /* the first that has it */

@@ -7,9 +7,11 @@
 #include "launch/limits.h"
 #include "launch/reaper.h"
 #include "launch/suppressions.h"
+#include "launch/symbols.h"
 #include "support/diagnostics.h"
 #include "support/files.h"
 #include "support/signals.h"
+#include "wire/interfaces.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -35,15 +37,15 @@ static char **prepend_variable(char **environment, GString *job, const char *nam
     return g_environ_setenv(environment, name, joined, TRUE);
 }
 
-/* The dynamic linker splits its lists at spaces and colons, expands $LIB, and has no quoting. A folder with one of
- * these is reached through a descriptor, which the launcher and the program both have. */
+/* The dynamic linker splits its lists at spaces, colons and semicolons, expands $LIB, and has no quoting. A folder with
+ * one of these is reached through a descriptor, which the launcher and the program both have. */
 char *mv_library_to_load(const char *name) {
     static int descriptor = -1;
     g_autofree char *folder = mv_installed_path(MV_LIB_FROM_BIN);
     g_autofree char *library = g_build_filename(folder, name, NULL);
     if (access(library, R_OK) != 0)
         mv_refuse("the installation is incomplete: cannot read %s", library);
-    if (!strpbrk(folder, " :$"))
+    if (!strpbrk(folder, " :;$"))
         return g_steal_pointer(&library);
     if (descriptor < 0)
         descriptor = open(folder, O_PATH | O_DIRECTORY);
@@ -52,9 +54,32 @@ char *mv_library_to_load(const char *name) {
     return g_strdup_printf("/proc/self/fd/%d/%s", descriptor, name);
 }
 
+/* The library, and the stand-ins that the programs name, which DT_RPATH would otherwise hide. */
+static char *libraries_to_preload(const GArray *sections) {
+    g_autofree char *library = mv_library_to_load(MV_CORE_LIBRARY);
+    GString *list = g_string_append(g_string_new(library), AFTER_LIBRARY);
+    for (guint i = 0; i < sections->len; i++) {
+        g_auto(GStrv) needed = mv_needed_libraries(mv_section_at(sections, i)->path);
+        for (char **name = needed; *name; name++) {
+            g_autofree char *path =
+                mv_stand_in_named(*name) ? mv_library_to_load(mv_stand_in_named(*name)->name) : NULL;
+            if (path && !strstr(list->str, path))
+                g_string_append_printf(list, ":%s", path);
+        }
+    }
+    return g_string_free(list, FALSE);
+}
+
+/* The dynamic linker finds the other stand-ins by their names. */
+static char **environment_with(GString *job, const char *preloaded) {
+    g_autofree char *library = mv_library_to_load(MV_CORE_LIBRARY), *folder = g_path_get_dirname(library);
+    char **environment = prepend_variable(g_get_environ(), job, "LD_PRELOAD", preloaded);
+    return prepend_variable(environment, job, "LD_LIBRARY_PATH", folder);
+}
+
 static const mv_cohabitation *cohabitation_of(const mv_launch_order *order, const char *libraries) {
     g_autoptr(GString) unused = g_string_new(NULL);
-    g_auto(GStrv) environment = prepend_variable(g_get_environ(), unused, "LD_PRELOAD", libraries);
+    g_auto(GStrv) environment = environment_with(unused, libraries);
     return mv_cohabitation_of(order->sections, environment, order->directory);
 }
 
@@ -62,7 +87,7 @@ static char **make_environment(GString *job, const char *loader, const char *lib
     static const char *const thread_counts[] = {"OMP_NUM_THREADS", "OMP_THREAD_LIMIT", "OPENBLAS_NUM_THREADS",
                                                 "MKL_NUM_THREADS", "BLIS_NUM_THREADS"};
     g_autofree char *preloaded = loader ? g_strconcat(loader, ":", libraries, NULL) : g_strdup(libraries);
-    char **environment = prepend_variable(g_get_environ(), job, "LD_PRELOAD", preloaded);
+    char **environment = environment_with(job, preloaded);
     environment = prepend_variable(environment, job, "ASAN_OPTIONS",
                                    "verify_asan_link_order=0:detect_leaks=0:detect_odr_violation=0:abort_on_error=1:"
                                    "detect_stack_use_after_return=0");
@@ -106,8 +131,7 @@ static void prepare_child(void *context) {
 
 GPid mv_launch_start(const mv_launch_order *order, int reply) {
     g_autoptr(GString) job = g_string_new(NULL);
-    g_autofree char *library = mv_library_to_load("libmpich.so.12");
-    g_autofree char *libraries = g_strconcat(library, AFTER_LIBRARY, NULL);
+    g_autofree char *libraries = libraries_to_preload(order->sections);
     const mv_cohabitation *programs = cohabitation_of(order, libraries);
     mv_job_add(job, "program", "%s", programs->host->path);
     if (programs->fields)

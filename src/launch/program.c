@@ -1,5 +1,6 @@
 #include "launch/program.h"
 
+#include "launch/symbols.h"
 #include "support/diagnostics.h"
 #include "support/file_roles.h"
 
@@ -19,22 +20,15 @@ static bool has_interpreter(Elf *elf) {
     return false;
 }
 
-static bool needs(Elf *elf, const char *library_prefix) {
-    GElf_Shdr header;
-    GElf_Dyn entry;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_DYNAMIC)
-            continue;
-        for (int i = 0; gelf_getdyn(elf_getdata(section, NULL), i, &entry); i++) {
-            const char *name = entry.d_tag == DT_NEEDED ? elf_strptr(elf, header.sh_link, entry.d_un.d_val) : NULL;
-            if (name && g_str_has_prefix(name, library_prefix))
-                return true;
-        }
-    }
+static bool needs(const char *path, const char *library_prefix) {
+    g_auto(GStrv) needed = mv_needed_libraries(path);
+    for (char **name = needed; *name; name++)
+        if (g_str_has_prefix(*name, library_prefix))
+            return true;
     return false;
 }
 
-static const char *fault_of(Elf *elf) {
+static const char *fault_of(Elf *elf, const char *path) {
     GElf_Ehdr header;
     if (!elf || !gelf_getehdr(elf, &header))
         return "is not a compiled program; give the MPI binary itself, not a script or a source file";
@@ -42,16 +36,16 @@ static const char *fault_of(Elf *elf) {
         return "is not built for x86-64";
     if (header.e_type == ET_REL)
         return "is an object file; link it with mpiverse-cc";
-    if (needs(elf, "libmpi_mpifh.so") || needs(elf, "libmpi_usempi"))
+    if (needs(path, "libmpi_mpifh.so") || needs(path, "libmpi_usempi"))
         return "was built with Open MPI, whose binary interface differs; rebuild it with MPICH's mpifort";
-    if (needs(elf, "libmpi.so"))
+    if (needs(path, "libmpi.so.40"))
         return "was built with Open MPI, whose binary interface differs; rebuild it with mpiverse-cc or with MPICH";
-    if (needs(elf, "libsimgrid.so"))
+    if (needs(path, "libsimgrid.so"))
         return "was built with smpicc; rebuild it with mpiverse-cc or with MPICH";
     if (!has_interpreter(elf))
-        return needs(elf, "") ? "is a library, not a program"
-                              : "is linked statically; link it dynamically, without -static";
-    return needs(elf, "libtsan.so") ? "is built with -fsanitize=thread, which is not supported" : NULL;
+        return needs(path, "") ? "is a library, not a program"
+                               : "is linked statically; link it dynamically, without -static";
+    return needs(path, "libtsan.so") ? "is built with -fsanitize=thread, which is not supported" : NULL;
 }
 
 char *mv_program_path(const char *name, const char *directory) {
@@ -72,7 +66,7 @@ char *mv_program_find(const char *name) {
         mv_refuse("cannot read the program %s: %s", name, g_strerror(errno));
     elf_version(EV_CURRENT);
     Elf *elf = elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
-    const char *fault = fault_of(elf);
+    const char *fault = fault_of(elf, path);
     if (fault)
         mv_refuse("%s %s", name, fault);
     elf_end(elf);

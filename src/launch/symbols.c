@@ -40,3 +40,24 @@ bool mv_program_imports(const char *path, const char *const *symbols) {
     mv_each_symbol(path, look_at, &so_far);
     return so_far.found;
 }
+
+char **mv_needed_libraries(const char *path) {
+    int descriptor = open(path, O_RDONLY);
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    GElf_Shdr header;
+    GElf_Dyn entry;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_DYNAMIC)
+            continue;
+        for (int i = 0; gelf_getdyn(elf_getdata(section, NULL), i, &entry); i++) {
+            const char *name = entry.d_tag == DT_NEEDED ? elf_strptr(elf, header.sh_link, entry.d_un.d_val) : NULL;
+            if (name)
+                g_strv_builder_add(names, name);
+        }
+    }
+    elf_end(elf);
+    close(descriptor);
+    return g_strv_builder_end(names);
+}

@@ -5,6 +5,7 @@
 #include "host/heaps.h"
 #include "host/mappings.h"
 #include "host/signal_points.h"
+#include "host/stand_ins.h"
 #include "mpi_model/call.h"
 #include "runtime/ranks.h"
 
@@ -90,9 +91,7 @@ static bool stand_in(mv_machine *machine, mv_trail *trail) {
         }
     }
     const uint8_t *code = (const uint8_t *)machine->next;
-    bool is_route =
-        mv_image_at(code) == mv_image_at(polls) && code[0] == 0xff && code[1] == 0x25; /* from MPI_ to PMPI_ */
-    return is_route && !mv_machine_step(machine);
+    return mv_is_stand_in(mv_image_at(code)) && !mv_machine_step(machine);
 }
 
 /* From the return of the poll that the running rank is in. The number of polls in a lap, or -1. */

@@ -1,0 +1,3 @@
+#include "host/stand_ins.h"
+
+struct mv_stand_ins mv_stand_ins;

@@ -1,0 +1,21 @@
+/* Libraries that the host's client takes the place of. A stand-in is a filter (DT_FILTER) for the host's own library.
+ * It is shared by all copies, and the dynamic linker runs its constructor. */
+#ifndef MV_HOST_STAND_INS_H
+#define MV_HOST_STAND_INS_H
+
+#include "host/images.h"
+
+/* The client sets these before the images are surveyed. */
+extern struct mv_stand_ins {
+    /* For a soname that a library needs, or what the program gives dlopen: the path to load in its place, or NULL. */
+    const char *(*path_for)(const char *library);
+    /* Whether an image is of a library that has been replaced, or only serves one. It is then not the program's own,
+     * and its constructors never run. */
+    bool (*is_replaced)(const mv_image *image);
+} mv_stand_ins;
+
+static inline bool mv_is_stand_in(const mv_image *image) {
+    return image && image->is_stand_in;
+}
+
+#endif
