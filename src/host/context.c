@@ -49,6 +49,10 @@ void *mv_context_new_stack(char *top, void (*entry)(void)) {
 }
 
 uint64_t mv_context_floating_point(const void *suspended) {
-    const frame *saved = suspended;
+    frame live;
+    if (!suspended)
+        __asm__ volatile("stmxcsr %0; fnstcw %1; fnstsw %2"
+                         : "=m"(live.mxcsr), "=m"(live.x87_control), "=m"(live.x87_status));
+    const frame *saved = suspended ? suspended : &live;
     return saved->mxcsr | (uint64_t)saved->x87_control << 32 | (uint64_t)(uint8_t)saved->x87_status << 48;
 }

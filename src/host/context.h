@@ -7,7 +7,8 @@
 /* Returns the stack pointer of a context that will call `entry`, which must not return. */
 void *mv_context_new_stack(char *top, void (*entry)(void));
 void mv_context_switch(void **suspended, void *next);
-/* Its modes and its flags of exceptions. */
+/* Its modes and its flags of exceptions, among which is MV_INEXACT; with NULL, those of the running one. */
+enum { MV_INEXACT = 0x20 };
 uint64_t mv_context_floating_point(const void *suspended);
 
 #endif

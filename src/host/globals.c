@@ -182,8 +182,7 @@ void mv_globals_install(mv_process *process) {
 
 uint64_t mv_globals_hash(uint64_t hash) {
     for (const mv_range *range = globals.copied; range < globals.copied + globals.copied_count; range++)
-        if (range->start != (char *)&errno)
-            hash = mv_hash_bytes(hash, range->start, range->bytes);
+        hash = mv_hash_bytes(hash, range->start, range->bytes);
     return mv_large_globals_hash(hash);
 }
 

@@ -173,26 +173,31 @@ static uint64_t hash_stack(uint64_t hash, const char *start, const char *top, co
     return hash;
 }
 
+/* mpiverse's own arithmetic raises the flag for inexact results too, so `ignored` may leave that out. */
+static uint64_t hash_runtimes(uint64_t floating_point, uint64_t ignored) {
+    uint64_t hash = mv_hash_word((uintptr_t)mv_running->strtok_rest, (uint64_t)mv_running->exit_handlers.count);
+    hash = mv_hash_word(hash, floating_point & ~ignored);
+    hash = mv_hash_bytes(hash, (const void *)mv_running->thread_keys.items,
+                         (size_t)mv_running->thread_keys.count * sizeof(void *));
+    return mv_random_hash(mv_signals_hash(hash));
+}
+
 uint64_t mv_host_fingerprint(const mv_map *stale) {
     const char *stack = mv_entry_registers.stack_pointer, *top = mv_stack_top(mv_running->id);
-    uint64_t hash = mv_hash_bytes(0, &mv_entry_registers, sizeof mv_entry_registers);
+    uint64_t hash = mv_hash_bytes(hash_runtimes(mv_context_floating_point(NULL), MV_INEXACT), &mv_entry_registers,
+                                  sizeof mv_entry_registers);
     if (stack < top && stack >= top - mv_stack_bytes(mv_running->id))
         hash = hash_stack(hash, stack, top, stale);
-    hash = mv_globals_hash(mv_hash_word(hash, (uintptr_t)mv_running->strtok_rest));
-    hash = mv_timers_hash(mv_signals_hash(hash));
-    return mv_folded_hash(mv_effects_hash(mv_random_hash(hash)));
+    return mv_folded_hash(mv_effects_hash(mv_timers_hash(mv_globals_hash(hash))));
 }
 
 uint64_t mv_host_hash_runtimes(int id) {
     mv_process *running = mv_running;
+    bool is_running = running == &mv_copies.processes[id] && !mv_host_is_visiting();
     mv_running = &mv_copies.processes[id];
-    uint64_t hash = mv_hash_word((uintptr_t)mv_running->strtok_rest, (uint64_t)mv_running->exit_handlers.count);
-    hash = mv_hash_word(hash, mv_context_floating_point(mv_running->stack_pointer));
-    hash = mv_hash_bytes(hash, (const void *)mv_running->thread_keys.items,
-                         (size_t)mv_running->thread_keys.count * sizeof(void *));
-    hash = mv_random_hash(mv_signals_hash(mv_globals_hash_outside(hash)));
+    uint64_t hash = hash_runtimes(mv_context_floating_point(is_running ? NULL : mv_running->stack_pointer), 0);
     mv_running = running;
-    return hash;
+    return mv_globals_hash_outside(hash);
 }
 
 static void flush_all_streams(void) {
