@@ -90,7 +90,16 @@ static int event_of(const mv_open_choice *choice) {
                            : choice->abandoned->done;
 }
 
+static void drop_known_points(void) {
+    int kept = 0;
+    for (int i = 0; i < mv_choices.on_path.count; i++)
+        if (!mv_search->at->nodes[mv_choices.on_path.items[i].node].backtracks)
+            mv_choices.on_path.items[kept++] = mv_choices.on_path.items[i];
+    mv_choices.on_path.count = kept;
+}
+
 void mv_find_backtrack_points(void) {
+    drop_known_points();
     const mv_open_choice *choices = mv_choices.on_path.items;
     mv_causal_futures futures;
     mv_alternatives_rewind();

@@ -6,6 +6,7 @@
 #include "checker/deadlock/replay.h"
 #include "checker/explore/choices.h"
 #include "checker/explore/holds.h"
+#include "checker/explore/marks.h"
 #include "checker/files/observer.h"
 #include "checker/files/pauses.h"
 #include "checker/files/turns.h"
@@ -490,7 +491,7 @@ static bool end_standstill(void) {
            mv_resume_retries() || mv_leave_loose_wait() || resume_loops() || mv_resume_finalized();
 }
 
-static mv_execution_end run_ranks(void) {
+static void begin_ranks(void) {
     int size = mv_settings.setup.size;
     mv_admit_execution(size);
     mv_world_create(&mv_settings.setup, &driver, &mv_no_costs);
@@ -517,14 +518,20 @@ static mv_execution_end run_ranks(void) {
     mv_backlog_begin(size, 0);
     mv_doubling_begin(size);
     mv_deaths_begin();
+    mv_marks_begin();
     mv_output_begin(size);
     mv_watch_execution();
     execution.detours = MV_NEW_ARRAY(detour, size);
     execution.abandoned = MV_RAN_OUT;
     for (int rank = 0; rank < size; rank++)
         mv_make_runnable(rank);
+}
+
+static mv_execution_end run_ranks(void) {
     while (!mv_search->stopped_by && execution.abandoned == MV_RAN_OUT && !mv_path_diverged(false)) {
         if (!mv_choices.runnable.first) {
+            if (mv_mark_is_due())
+                mv_leave_mark();
             if (!end_standstill())
                 return MV_RAN_OUT;
             continue;
@@ -539,8 +546,13 @@ static mv_execution_end run_ranks(void) {
 }
 
 mv_execution_end mv_execute(bool is_first) {
-    mv_file_observer_begin(is_first);
-    mv_looks_for_loads = is_first || mv_settings.replays;
+    if (mv_is_at_mark()) {
+        mv_marks_go_on();
+    } else {
+        mv_file_observer_begin(is_first);
+        mv_looks_for_loads = is_first || mv_settings.replays;
+        begin_ranks();
+    }
     mv_execution_end end = run_ranks();
     mv_file_observer_end(end == MV_RAN_OUT);
     return end;

@@ -5,6 +5,7 @@
 #include "checker/explore/backtrack.h"
 #include "checker/explore/choices.h"
 #include "checker/explore/execution.h"
+#include "checker/explore/marks.h"
 #include "checker/files/turns.h"
 #include "checker/inject/deaths.h"
 #include "checker/inject/delays.h"
@@ -22,7 +23,7 @@
 #include "checker/windows/peeks.h"
 #include "checker/windows/shortcuts.h"
 #include "checker/worker/work_units.h"
-#include "host/reset.h"
+#include "host/host.h"
 
 #include <time.h>
 
@@ -56,6 +57,7 @@ static bool advance(void) {
     if (node < mv_search->unit.floor)
         return false;
     mv_position_advance(mv_search->at, node);
+    mv_marks_note_branch(node);
     mv_search->first_changed = MV_MIN(mv_search->first_changed, node);
     return true;
 }
@@ -146,7 +148,8 @@ static bool run_one(void) {
     const mv_strategy *strategy = at->is_bounded           ? &mv_deviating_strategy
                                   : is_first && !at->polls ? &mv_opening_strategy
                                                            : &mv_depth_first_strategy;
-    mv_strategy_begin(strategy, 0); /* which forgets what the last execution did on the path */
+    if (!mv_is_at_mark())
+        mv_strategy_begin(strategy, 0); /* which forgets what the last execution did on the path */
     if (is_random)
         mv_sample_begin(mv_settings.seed, mv_search->unit.first_sample + mv_search->totals.executions);
     mv_search->totals.executions++;
@@ -180,5 +183,5 @@ void mv_search_run(void) {
         bool goes_on = node >= 0 ? !mv_search->stopped_by : run_one();
         if (!goes_on)
             mv_yield_unit();
-    } while (mv_host_reset());
+    } while (mv_return_for_execution());
 }

@@ -22,6 +22,14 @@ static void begin(uint64_t seed) {
     current = (struct progress){.first_new = path->depth};
 }
 
+void mv_path_go_on(void) {
+    current.first_new = path->depth;
+}
+
+int mv_path_next_node(void) {
+    return current.next;
+}
+
 void mv_path_recall(int node) {
     current = (struct progress){.first_new = node, .recalls = true};
 }

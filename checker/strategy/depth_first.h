@@ -13,6 +13,10 @@ extern const mv_strategy mv_opening_strategy;
 /* Once. The position has room for MV_MOST_NODES. */
 void mv_path_use(mv_position *position);
 mv_position *mv_path_position(void);
+/* In the place of `begin`, for an execution that has been put back to a point on the path. */
+void mv_path_go_on(void);
+/* How many the execution has passed. */
+int mv_path_next_node(void);
 /* After `begin`: repeats the first execution that has come to that node, and leaves the path as it is. */
 void mv_path_recall(int node);
 bool mv_path_is_recalling(void);

@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/kernel.h"
+#include "base/region.h"
 
 #include <fcntl.h>
 #include <sys/resource.h>
@@ -12,7 +13,9 @@ enum { BATCH = 4096 };
 #define PRESENT_OR_SWAPPED (3ULL << 62)
 
 void mv_each_touched_page(mv_range range, void (*visit)(size_t offset, void *argument), void *argument) {
-    static uint64_t entries[BATCH];
+    static uint64_t *entries; /* not among mpiverse's data, which may be read-only for the kernel */
+    size_t room = BATCH * sizeof *entries;
+    entries = entries ? entries : mv_reserve(&room);
     long map = MV_KERNEL(open, "/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
     size_t pages = range.bytes / MV_PAGE, first = (uintptr_t)range.start / MV_PAGE;
     for (size_t done = 0; done < pages; done += BATCH) {

@@ -1,6 +1,7 @@
 #include "host/reset.h"
 
 #include "base/children.h"
+#include "base/kernel.h"
 #include "base/region.h"
 #include "host/files/descriptors.h"
 #include "host/folding.h"
@@ -38,6 +39,7 @@ static struct {
     unsigned long long loads;
     long page_faults, stirs, first_peak;
     int resets;
+    unsigned growths;
     bool spoilt;
 } checkpoint;
 
@@ -91,6 +93,18 @@ void mv_host_checkpoint(void) {
         mv_copy_unwatched(to, range->start, range->bytes);
 }
 
+bool mv_reset_has_descriptors(void) {
+    return MV_KERNEL(fcntl, checkpoint.first_descriptor, F_GETFD) >= 0;
+}
+
+static bool close_descriptors(void) {
+    return MV_KERNEL(close_range, checkpoint.first_descriptor, ~0U, 0) == 0;
+}
+
+bool mv_reset_outside(void) {
+    return mv_images_ever_loaded() == checkpoint.loads && close_descriptors();
+}
+
 bool mv_host_reset(void) {
     struct rusage usage;
     getrusage(RUSAGE_THREAD, &usage);
@@ -108,14 +122,14 @@ bool mv_host_reset(void) {
         return false;
     mv_streams_switch(mv_globals_owner(), NULL);
     mv_directory_switch(mv_globals_owner(), NULL);
-    if (syscall(SYS_close_range, checkpoint.first_descriptor, ~0U, 0) != 0)
+    if (!close_descriptors())
         return false;
     const char *from = checkpoint.saved;
     for (const mv_range *range = checkpoint.ranges; range < checkpoint.ranges + checkpoint.range_count;
          from += range++->bytes)
         memcpy(range->start, from, range->bytes);
     /* A stack can have grown only by a page fault. */
-    mv_stacks_clear(mv_process_count(), usage.ru_minflt != checkpoint.page_faults);
+    mv_stacks_clear(mv_process_count(), usage.ru_minflt != checkpoint.page_faults ? ++checkpoint.growths : 0);
     checkpoint.page_faults = usage.ru_minflt;
     mv_folding_reset();
     mv_processes_forget();

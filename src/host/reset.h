@@ -13,5 +13,8 @@ void mv_host_checkpoint(void);
 bool mv_host_reset(void);
 /* Whether that is known already. */
 bool mv_reset_is_spoilt(void);
+/* For host/rewind.h: whether the program has a descriptor; and what a reset does outside of memory. */
+bool mv_reset_has_descriptors(void);
+bool mv_reset_outside(void);
 
 #endif

@@ -1,19 +1,12 @@
 /* Snapshots of a process in which one copy runs alone, at a cost that follows the pages that it touches.
  *
- * A snapshot is a difference from the *base*, an earlier state. It takes in the copy's stack, heap and globals, the
+ * A snapshot is a difference from the base of host/pieces.h. It takes in the copy's stack, heap and globals, the
  * runtimes, mpiverse's own data and the execution's memory; so whoever takes snapshots must keep its own state
- * elsewhere. Nothing in the kernel is restored. Large ranges are read-only until they are first written. */
+ * elsewhere. Nothing in the kernel is restored. */
 #ifndef MV_SNAPSHOTS_H
 #define MV_SNAPSHOTS_H
 
-#include "host/images.h"
-
-/* Memory that may differ from the base: at most a page, in whole words. */
-typedef struct mv_piece_of_state {
-    mv_range live;
-    const char *base;
-    bool is_programs; /* its globals or its heap */
-} mv_piece_of_state;
+#include "host/pieces.h"
 
 typedef struct mv_snapshot mv_snapshot;
 
@@ -28,8 +21,6 @@ bool mv_snapshots_have_base(void);
 bool mv_snapshots_are_sound(int copy);
 /* False if the copy has entered its call on another stack, such as a coroutine's. */
 bool mv_snapshots_can_hold_stack(int copy);
-/* Pieces are only ever added at the end. */
-const mv_piece_of_state *mv_pieces_of_state(int *count);
 
 /* From mv_alloc, whose heap must not be the execution's. */
 mv_snapshot *mv_snapshot_take(void);

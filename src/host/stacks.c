@@ -44,7 +44,6 @@ static struct {
     size_t bytes, stride;
     size_t *used, *grown; /* the latter below the usual bottom */
     size_t *with_pattern; /* bytes at the top */
-    unsigned growths;     /* how often they may have grown */
 } stacks;
 
 static size_t bytes_of_a_process(void) {
@@ -144,17 +143,29 @@ static void note_touched(size_t offset, void *used) {
     *(size_t *)used = MV_MAX(*(size_t *)used, stacks.bytes - offset);
 }
 
+void mv_stacks_measure(int count) {
+    for (int id = 0; id < count; id++)
+        mv_each_touched_page((mv_range){usual_bottom_of(id), stacks.bytes}, note_touched, &stacks.used[id]);
+}
+
+mv_range mv_stack_in_use(int id) {
+    return (mv_range){usual_bottom_of(id) + stacks.bytes - stacks.used[id], stacks.used[id]};
+}
+
+bool mv_stack_has_pattern(int id) {
+    return stacks.used[id] <= stacks.with_pattern[id];
+}
+
 /* What is known to be used is written by hand, and the rest goes back to the system. Measuring costs more than that. */
-void mv_stacks_clear(int count, bool may_have_grown) {
-    stacks.growths += may_have_grown;
-    bool measures = may_have_grown && stacks.growths > 1 && (stacks.growths & (stacks.growths - 1)) == 0;
+void mv_stacks_clear(int count, unsigned growth) {
+    bool measures = growth > 1 && (growth & (growth - 1)) == 0;
+    if (measures)
+        mv_stacks_measure(count);
     for (int id = 0; id < count; id++) {
         char *bottom = usual_bottom_of(id), *top = bottom + stacks.bytes;
         if (stacks.grown[id])
             shrink(id);
-        if (measures)
-            mv_each_touched_page((mv_range){bottom, stacks.bytes}, note_touched, &stacks.used[id]);
-        else if (may_have_grown)
+        if (growth && !measures)
             madvise(bottom, stacks.bytes - stacks.used[id], MADV_DONTNEED);
         size_t filled = MV_MIN(stacks.used[id], stacks.with_pattern[id]);
         mv_wipe(top - stacks.used[id], stacks.used[id] - filled);

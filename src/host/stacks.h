@@ -2,6 +2,8 @@
 #ifndef MV_STACKS_H
 #define MV_STACKS_H
 
+#include "host/images.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -10,8 +12,14 @@ size_t mv_stack_bytes(int id);
 /* To a new RLIMIT_STACK, as far as the gap allows, until mv_stacks_clear. */
 void mv_stack_grow(int id, size_t limit);
 char *mv_stack_top(int id);
-/* Makes each as it was at first: zeroes, or the pattern of host/unset.h. */
-void mv_stacks_clear(int count, bool may_have_grown);
+/* Makes each as it was at first: zeroes, or the pattern of host/unset.h. `growth` is 0 if none can have grown, and
+ * otherwise counts such calls. */
+void mv_stacks_clear(int count, unsigned growth);
+/* After the first, the second gives all that has been touched of a stack, and the third says whether that starts with
+ * the pattern. */
+void mv_stacks_measure(int count);
+mv_range mv_stack_in_use(int id);
+bool mv_stack_has_pattern(int id);
 /* The copy in whose stack, or in the gap below it, the address lies; or -1. */
 int mv_stack_owner(const void *address);
 /* A frame has jumped past the guard, to where it has not faulted. */
