@@ -70,8 +70,8 @@ add_library(mpiverse-files MODULE src/host/child/preload.c src/base/folders.c sr
 target_link_options(mpiverse-files PRIVATE LINKER:-z,initfirst LINKER:-z,now LINKER:-z,defs)
 
 # The library that takes the place of MPI in the program.
-sources_in(LIBRARY_SOURCES src/abi src/audit src/host src/host/files src/host/stepping src/runtime src/boot sim sim/predict
-           checker checker/*)
+sources_in(LIBRARY_SOURCES src/abi src/audit src/host src/host/files src/host/loader src/host/scripts src/host/stepping
+           src/runtime src/boot sim sim/predict checker checker/*)
 list(FILTER LIBRARY_SOURCES EXCLUDE REGEX "/stub\\.c$|/coordinator/[^/]*$")
 add_library(core SHARED ${LIBRARY_SOURCES} ${API_SOURCES} ${GENERATED}/entries.c)
 add_dependencies(core generated)

@@ -12,6 +12,7 @@
 #include "checker/state.h"
 #include "checker/strategy/depth_first.h"
 #include "checker/strategy/strategies.h"
+#include "checker/worker/status.h"
 #include "checker/worker/work_units.h"
 #include "host/interruption.h"
 #include "host/reset.h"
@@ -77,6 +78,7 @@ _Noreturn static void replay(void) {
 
 _Noreturn static void work(const sigset_t *usual_signals) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    mv_search->worker = getpid();
     signal(SIGINT, SIG_IGN);
     sigprocmask(SIG_SETMASK, usual_signals, NULL);
     mv_alloc_reset(); /* so that the first execution has the same addresses as those after a reset */
@@ -97,30 +99,17 @@ static int watch(pid_t worker, const sigset_t *awaited) {
             mv_search->interrupted = true;
             interrupted_at = now;
         }
-        if (!mv_search->has_unit ||
+        if (!mv_search->has_unit || !mv_search->worker ||
             now < MV_MIN(interrupted_at, mv_search->started + mv_search->unit.seconds_left) + SECONDS_OF_GRACE)
             continue;
         if (asked++ < SECONDS_TO_ANSWER * LOOKS_A_SECOND) {
-            mv_host_interrupt(worker);
+            mv_host_interrupt(mv_search->worker);
         } else {
             mv_search->stopped_by = mv_search->interrupted ? "interrupt" : "timeout";
-            kill(worker, SIGKILL);
+            kill(mv_search->worker, SIGKILL);
         }
     }
     return status;
-}
-
-/* It may have died in the middle of a reply, so nothing more can be said. */
-_Noreturn static void die_like(int status) {
-    if (WIFSIGNALED(status)) {
-        prctl(PR_SET_DUMPABLE, 0);
-        sigset_t none;
-        sigemptyset(&none);
-        sigprocmask(SIG_SETMASK, &none, NULL);
-        signal(WTERMSIG(status), SIG_DFL);
-        raise(WTERMSIG(status));
-    }
-    mv_host_quit(WEXITSTATUS(status));
 }
 
 _Noreturn static void supervise(void) {
@@ -132,6 +121,7 @@ _Noreturn static void supervise(void) {
     signal(SIGCHLD, SIG_DFL);
     while (!mv_search->is_dismissed) {
         mv_search->worker_is_well = false;
+        mv_search->worker = 0;
         pid_t worker = fork();
         if (worker < 0)
             mv_reply_bad_input("cannot start a process: %s", strerror(errno));
@@ -141,7 +131,7 @@ _Noreturn static void supervise(void) {
         if (mv_search->has_unit && mv_search->stopped_by)
             mv_yield_unit();
         else if (!mv_search->worker_is_well)
-            die_like(status);
+            mv_die_like(status);
     }
     mv_host_quit(0);
 }

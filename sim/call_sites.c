@@ -20,13 +20,13 @@ static struct {
 
 int mv_site_of(const mv_origin *origin) {
     enum { ADDRESS_BITS = 48 };
-    uint64_t key = (uint64_t)origin->function << ADDRESS_BITS ^ (uintptr_t)origin->site;
+    uint64_t key = (uint64_t)origin->function << ADDRESS_BITS ^ mv_origin_place(origin);
     int *number = mv_map_get(&sites.numbers, key);
     if (!number) {
         number = mv_copy(&(int){(int)sites.numbers.count}, sizeof *number);
         mv_map_put(&sites.numbers, key, number);
         mv_reply("site", "%s", mv_origin_name(origin));
-        mv_reply_address("site-at", origin->site);
+        mv_reply_site("site-at", origin);
     }
     return *number;
 }

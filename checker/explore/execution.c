@@ -7,6 +7,7 @@
 #include "checker/explore/choices.h"
 #include "checker/explore/holds.h"
 #include "checker/explore/marks.h"
+#include "checker/explore/start_up.h"
 #include "checker/files/observer.h"
 #include "checker/files/pauses.h"
 #include "checker/files/turns.h"
@@ -20,6 +21,7 @@
 #include "checker/inject/transfers.h"
 #include "checker/local/recorder.h"
 #include "checker/machine/clocks.h"
+#include "checker/machine/node_names.h"
 #include "checker/machine/traits.h"
 #include "checker/report/bare_sites.h"
 #include "checker/report/coverage.h"
@@ -38,6 +40,7 @@
 #include "checker/windows/peeks.h"
 #include "checker/windows/shortcuts.h"
 #include "checker/worker/limits.h"
+#include "checker/worker/snapshots.h"
 #include "coll/choice.h"
 #include "host/heaps.h"
 #include "host/mappings.h"
@@ -81,6 +84,7 @@ static void send(mv_message *message) {
     bool unbuffered = false;
     mv_backlog_add(message);
     mv_clocks_look_for_readings(message);
+    mv_look_for_node_name(message);
     if (collective) {
         message->note = (void *)(intptr_t)((mv_op_record *)collective->note)->cause;
     } else {
@@ -278,6 +282,8 @@ static bool await(mv_wait *wait) {
         mv_self->wait = wait; /* there may have been others meanwhile */
     }
     note_wait(wait);
+    if (wait->may_miss)
+        mv_snapshots_forbid();
     if (wait->may_miss && !execution.detours[mv_self->id].answer && mv_poll_finds_again(wait))
         return true;
     const mv_wait_record *answer = find_answer(wait);
@@ -306,6 +312,8 @@ static void begin_call(void) {
     mv_stop_if_search_is_over();
     if (mv_self->call->origin.function == MV_FN_INIT || mv_self->call->origin.function == MV_FN_INIT_THREAD)
         mv_pause_in_init();
+    mv_host_end_if_raised();
+    mv_start_up_at_call();
     mv_commuting_locks_at_call();
     int node = mv_shortcut_node_to_leave();
     node = node >= 0 ? node : mv_peeks_at_call();
@@ -430,6 +438,7 @@ const mv_host_hooks mv_checker_hooks = {
     .clock_offset = mv_clock_offset,
     .sleep = mv_rank_sleep,
     .host_name = mv_node_name,
+    .unheeded_host_name = mv_unheeded_node_name,
     .ended = ended,
     .fault = mv_verdict_on_own_fault,
 };
@@ -477,8 +486,20 @@ static bool let_scheduled_poll_miss(void) {
     return chosen != NULL;
 }
 
+static void end_start_up(void) {
+    mv_offer_snapshot(true);
+    mv_start_up_end();
+    mv_polls_begin();
+    mv_holds_begin();
+}
+
 /* False if nothing can. */
 static bool end_standstill(void) {
+    if (mv_is_starting_up()) {
+        end_start_up();
+        return true;
+    }
+    mv_offer_snapshot(false);
     if (mv_give_turn() || mv_poll_notice_stores() || mv_deaths_strike() || mv_schedule_step())
         return true;
     if ((mv_schedule_is_followed() && (release_sender() || mv_resume_retries())) || let_scheduled_poll_miss() ||
@@ -502,11 +523,14 @@ static void begin_ranks(void) {
     mv_known_matches_begin();
     mv_choices_begin();
     mv_polls_begin();
-    mv_holds_begin();
+    mv_start_up_begin();
+    if (!mv_is_starting_up())
+        mv_holds_begin();
     mv_following_begin();
     mv_recorder_begin();
     mv_traits_begin();
     mv_clocks_begin();
+    mv_node_names_begin();
     mv_mappings_begin();
     mv_travel_begin();
     mv_turns_begin();

@@ -1,5 +1,6 @@
 #include "checker/explore/search.h"
 
+#include "base/children.h"
 #include "checker/addresses/travel.h"
 #include "checker/deadlock/ending.h"
 #include "checker/explore/backtrack.h"
@@ -22,6 +23,7 @@
 #include "checker/strategy/strategies.h"
 #include "checker/windows/peeks.h"
 #include "checker/windows/shortcuts.h"
+#include "checker/worker/snapshots.h"
 #include "checker/worker/work_units.h"
 #include "host/host.h"
 
@@ -141,47 +143,88 @@ static bool go_on_exhaustively(mv_execution_end end, bool is_first) {
     return !(is_first && !mv_search->at->polls && is_certified()) && has_time() && advance();
 }
 
-static bool run_one(void) {
+static struct {
+    int depth;
+    bool is_random, is_first;
+    const mv_strategy *strategy;
+} current;
+
+static void begin_one(void) {
     const mv_position *at = mv_search->at;
-    int depth = at->depth;
-    bool is_random = mv_search->unit.first_sample >= 0, is_first = !is_random && depth == 0 && at->deviations == 0;
-    const mv_strategy *strategy = at->is_bounded           ? &mv_deviating_strategy
-                                  : is_first && !at->polls ? &mv_opening_strategy
-                                                           : &mv_depth_first_strategy;
+    current.depth = at->depth;
+    current.is_random = mv_search->unit.first_sample >= 0;
+    current.is_first = !current.is_random && at->depth == 0 && at->deviations == 0;
+    current.strategy = at->is_bounded                   ? &mv_deviating_strategy
+                       : current.is_first && !at->polls ? &mv_opening_strategy
+                                                        : &mv_depth_first_strategy;
     if (!mv_is_at_mark())
-        mv_strategy_begin(strategy, 0); /* which forgets what the last execution did on the path */
-    if (is_random)
+        mv_strategy_begin(current.strategy, 0); /* which forgets what the last execution did on the path */
+    if (current.is_random)
         mv_sample_begin(mv_settings.seed, mv_search->unit.first_sample + mv_search->totals.executions);
     mv_search->totals.executions++;
-    mv_execution_end end = mv_execute(is_first);
+}
+
+static void take_back(void) {
+    mv_search->at->depth = current.depth;
+    mv_search->totals.executions--;
+}
+
+static bool has_unit(void) {
+    mv_search->is_dismissed = mv_search->is_dismissed || (!mv_search->has_unit && !mv_take_unit());
+    return !mv_search->is_dismissed;
+}
+
+static int node_to_recall(void) {
+    return mv_search->totals.executions == 0 ? mv_first_poll_node_to_recall() : -1;
+}
+
+static bool begin_at_snapshot(bool *is_first) {
+    if (!has_unit() || node_to_recall() >= 0)
+        return false;
+    begin_one();
+    *is_first = current.is_first;
+    return true;
+}
+
+static bool run_one(void) {
+    static const mv_succession succession = {begin_at_snapshot, take_back};
+    begin_one();
+    if (mv_is_at_mark())
+        mv_snapshots_forbid();
+    else
+        mv_snapshots_allow(&succession, current.is_first);
+    mv_execution_end end = mv_execute(current.is_first);
+    mv_snapshots_forbid();
     if (end == MV_AGAIN) {
-        mv_search->at->depth = depth;
-        mv_search->totals.executions--;
+        take_back();
+        mv_search->repetitions++;
         return true;
     }
     if (end == MV_RESTART)
         return false;
     if (end != MV_MERGED)
-        judge(!is_random);
-    if (mv_search->stopped_by || is_random)
+        judge(!current.is_random);
+    if (mv_search->stopped_by || current.is_random)
         return has_time();
-    if (at->is_bounded)
-        return go_on_deviating(end, is_first);
-    return strategy == &mv_opening_strategy && mv_rounds.has_polled ? go_on_after_polls()
-                                                                    : go_on_exhaustively(end, is_first);
+    if (mv_search->at->is_bounded)
+        return go_on_deviating(end, current.is_first);
+    return current.strategy == &mv_opening_strategy && mv_rounds.has_polled ? go_on_after_polls()
+                                                                            : go_on_exhaustively(end, current.is_first);
 }
 
 void mv_search_run(void) {
-    do {
-        if (!mv_search->has_unit && !mv_take_unit()) {
-            mv_search->is_dismissed = true;
-            return;
-        }
-        int node = mv_search->totals.executions == 0 ? mv_first_poll_node_to_recall() : -1;
+    while (has_unit()) {
+        int node = node_to_recall();
         if (node >= 0)
             recall(node);
         bool goes_on = node >= 0 ? !mv_search->stopped_by : run_one();
         if (!goes_on)
             mv_yield_unit();
-    } while (mv_return_for_execution());
+        if (mv_has_snapshot()) {
+            mv_end_children();
+            return;
+        }
+        if (!mv_return_for_execution())
+            return;
+    }
 }

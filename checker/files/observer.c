@@ -83,14 +83,21 @@ void mv_file_observer_prepare(void) {
     mv_file_lock_arbiter = &mv_lock_orders;
 }
 
-void mv_file_observer_begin(bool is_first) {
+static void begin_files(bool is_first, bool watches) {
     bool is_repetition =
         mv_search->at->cancels || mv_search->at->revokes || mv_search->at->polls || !watching.is_main_search;
     watching.keeps = is_first && watching.is_main_search;
+    mv_files_begin(watches, mv_settings.replays ? mv_job_text("shows-output") != NULL : is_first && !is_repetition);
+}
+
+void mv_file_observer_resume(bool is_first) {
+    begin_files(is_first, mv_watches_files);
+}
+
+void mv_file_observer_begin(bool is_first) {
     watching.has_come_early = false;
     watching.latest_doubt = 0;
-    mv_files_begin(mv_watching_begin(),
-                   mv_settings.replays ? mv_job_text("shows-output") != NULL : is_first && !is_repetition);
+    begin_files(is_first, mv_watching_begin());
     mv_file_places_begin();
     mv_name_races_begin();
     mv_listing_races_begin();

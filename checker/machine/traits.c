@@ -1,5 +1,6 @@
 #include "checker/machine/traits.h"
 
+#include "checker/explore/start_up.h"
 #include "checker/schedule/schedule.h"
 #include "checker/settings.h"
 #include "checker/state.h"
@@ -49,10 +50,11 @@ void mv_traits_begin(void) {
 static const mv_decision *decision_for(mv_trait trait) {
     pick *own = trait == MV_CLOCKS ? &taken.clocks : &taken.machine;
     int others = trait == MV_CLOCKS ? 1 : MV_PLACEMENTS - 1;
+    int odds = mv_is_starting_up() ? 0 : 2; /* or every other sample would have to start up again */
     if (fixed)
         own->decision = (mv_decision){fixed->picks[trait == MV_CLOCKS], MV_NO_NODE};
     else if (!own->is_made)
-        *own = (pick){true, mv_choose((mv_choice){MV_CHOICE_INJECTION, others, 2, .signature = mv_run.shape})};
+        *own = (pick){true, mv_choose((mv_choice){MV_CHOICE_INJECTION, others, odds, .signature = mv_run.shape})};
     return &own->decision;
 }
 

@@ -54,7 +54,7 @@ static const char *remark_on_completion(const mv_wait_record *wait) {
 
 static void tell_early_return(story *told, int rank, const mv_origin *origin) {
     const mv_location *last = told->count ? &told->items[told->count - 1] : NULL;
-    if (!last || last->rank != rank || last->origin.site != origin->site)
+    if (!last || last->rank != rank || mv_origin_place(&last->origin) != mv_origin_place(origin))
         tell(told, rank, origin, "did not wait for the others in",
              "only its operations on the window have to, so the call is no barrier");
 }
@@ -80,7 +80,7 @@ static void tell_deferrals(story *told, const mv_reach *reach) {
     for (int i = 0; i < mv_run.deferrals.count; i++) {
         const mv_deferral *each = &mv_run.deferrals.items[i];
         int known = first;
-        while (known < told->count && told->items[known].origin.site != each->call.site)
+        while (known < told->count && mv_origin_place(&told->items[known].origin) != mv_origin_place(&each->call))
             known++;
         if (known == told->count && known - first < MOST_SHOWN && mv_reach_holds(reach, each->event))
             tell(told, each->rank, &each->call, "did not hold the lock yet after",
@@ -105,7 +105,7 @@ static void tell_call(story *told, const mv_call_record *call) {
     } else if (call->answered < 0) {
         if (wait->exposure.peer == MV_EVERY_MEMBER) /* only a listening for deaths */
             return;
-        if (!last || last->rank != call->rank || last->origin.site != wait->origin.site)
+        if (!last || last->rank != call->rank || mv_origin_place(&last->origin) != mv_origin_place(&wait->origin))
             tell(told, call->rank, &wait->origin, "found nothing yet in", "a poll may miss even what could be there");
     } else if (wait->rule == MV_PROBE && !wait->found) {
         tell(told, call->rank, &wait->origin, mv_format("learnt that %s in", fault_in_words(wait->fault)), NULL);
@@ -121,7 +121,7 @@ static void tell_call(story *told, const mv_call_record *call) {
 static void tell_grant(story *told, const mv_op_record *offer) {
     const mv_op_record *winner = offer->partner;
     const mv_location *last = told->count ? &told->items[told->count - 1] : NULL;
-    if (last && last->rank == winner->rank && last->origin.site == winner->origin.site)
+    if (last && last->rank == winner->rank && mv_origin_place(&last->origin) == mv_origin_place(&winner->origin))
         return;
     for (int i = 0; i < offer->mailbox->streams.count; i++) {
         const mv_op_record *rival = offer->mailbox->streams.items[i].last;

@@ -41,7 +41,7 @@ static void send_sites(site **sites, int count) {
     for (int i = 0; i < MV_MIN(count, MOST_SITES); i++) {
         mv_reply("multiplier", "%s %ld %lde%ld", mv_origin_name(sites[i]->origin), sites[i]->choices,
                  (long)(1e6 * sites[i]->digits + 0.5), sites[i]->exponent - 6);
-        mv_reply_address("multiplier-at", sites[i]->origin->site);
+        mv_reply_site("multiplier-at", sites[i]->origin);
     }
 }
 
@@ -53,10 +53,10 @@ void mv_multipliers_send(void) {
         const mv_open_choice *choice = &mv_choices.on_path.items[i];
         if (branches_of(choice) < 2)
             continue;
-        site *at = mv_map_get(&by_address, (uintptr_t)origin_of(choice)->site);
+        site *at = mv_map_get(&by_address, mv_origin_place(origin_of(choice)));
         if (!at) {
             at = mv_copy(&(site){origin_of(choice), .digits = 1}, sizeof *at);
-            mv_map_put(&by_address, (uintptr_t)at->origin->site, at);
+            mv_map_put(&by_address, mv_origin_place(at->origin), at);
             MV_PUSH(sites, at);
         }
         at->choices++;

@@ -53,6 +53,11 @@ void mv_output_begin(int ranks) {
     output.texts = output.capture ? MV_NEW_ARRAY(mv_text, ranks) : NULL;
 }
 
+void mv_output_resume(void) {
+    if (output.capture)
+        lseek(output.capture, 0, SEEK_SET);
+}
+
 size_t mv_output_exceeded(void) {
     return mv_self && mv_output_kept(mv_self->id) > output.most_kept ? output.most_kept : 0;
 }

@@ -9,6 +9,8 @@
 
 void mv_output_prepare(bool keeps);
 void mv_output_begin(int ranks);
+/* For an execution that starts from a snapshot. */
+void mv_output_resume(void);
 /* These two return 0, or the bound on what is kept if the rank has passed it: while it runs, and after it has. */
 size_t mv_output_exceeded(void);
 size_t mv_output_collect(int rank);

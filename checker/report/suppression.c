@@ -6,6 +6,7 @@
 #include "host/catalogue.h"
 #include "host/host.h"
 #include "host/images.h"
+#include "host/scripts/places.h"
 #include "runtime/reply.h"
 
 #include <string.h>
@@ -14,7 +15,7 @@
 static uint64_t hash_code(uint64_t hash, const void *address) {
     const mv_image *image = mv_image_at(address);
     if (!image)
-        return hash;
+        return mv_script_place_at(address) ? mv_hash_word(hash, (uintptr_t)address) : hash;
     return mv_hash_word(mv_hash_bytes(hash, image->path, strlen(image->path)), (uintptr_t)address - image->bias);
 }
 

@@ -12,8 +12,10 @@
 #include "checker/state.h"
 #include "checker/strategy/depth_first.h"
 #include "checker/windows/shortcuts.h"
+#include "host/callers.h"
 #include "host/images.h"
 #include "host/interruption.h"
+#include "host/scripts/places.h"
 #include "mpi_model/call.h"
 #include "mpi_model/driver.h"
 #include "mpi_model/observer.h"
@@ -37,10 +39,21 @@ static uint64_t number_of(const mv_image *image) {
     return mv_job_text("loader") ? number : 0;
 }
 
+static uint64_t hash_of_script_lines(const mv_location *location) {
+    const void *callers[MV_MOST_FRAMES];
+    const void *const *frames = location->frame_count ? location->frames : callers;
+    int count = location->frame_count ? location->frame_count : mv_callers_list(location->origin.callers, callers);
+    uint64_t hash = 0;
+    for (int i = 0; i < count; i++)
+        hash = mv_script_place_at(frames[i]) ? mv_hash_word(hash, (uint64_t)mv_script_place_at(frames[i])->line) : hash;
+    return hash;
+}
+
 static uint64_t hash_of_place(const mv_location *location) {
     const void *site = location->frame_count ? location->frames[0] : location->origin.site;
     const mv_image *image = mv_image_at(site);
-    return mv_hash_word((uint64_t)location->line, image ? (uintptr_t)site - image->bias + (number_of(image) << 48) : 0);
+    return mv_hash_word((uint64_t)location->line + hash_of_script_lines(location),
+                        image ? (uintptr_t)site - image->bias + (number_of(image) << 48) : 0);
 }
 
 /* The kind and the set of places, on whatever ranks; the same in every process that runs this binary. */

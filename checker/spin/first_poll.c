@@ -41,7 +41,7 @@ static void await_next_call(int node, bool compares) {
 
 void mv_first_poll_note_site(void) {
     mv_thread *thread = &mv_run.threads[mv_self->id];
-    mv_map_put(&thread->poll_sites, (uintptr_t)mv_self->call->origin.site, thread);
+    mv_map_put(&thread->poll_sites, mv_origin_place(&mv_self->call->origin), thread);
 }
 
 void mv_first_poll_note_cycle(mv_call_record *const *misses, int count, const mv_call_record *cycle) {

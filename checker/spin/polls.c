@@ -90,7 +90,7 @@ static mv_poller *own_poller(void) {
 }
 
 static uint64_t key_of(const mv_wait *wait) {
-    uint64_t key = mv_hash_word((uintptr_t)mv_self->call->origin.site, (uintptr_t)wait->inbox);
+    uint64_t key = mv_hash_word(mv_origin_place(&mv_self->call->origin), (uintptr_t)wait->inbox);
     for (int i = 0; i < wait->count; i++)
         key =
             mv_hash_word(key, (uintptr_t)(wait->operations[i]->note ? wait->operations[i]->note : wait->operations[i]));

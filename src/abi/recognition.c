@@ -79,8 +79,12 @@ static const char *path_for(const char *library) {
     return file ? path : NULL;
 }
 
+static const char *path_at(int index) {
+    return mv_stand_in_at(index) ? path_for(mv_stand_in_at(index)->name) : NULL;
+}
+
 void mv_recognition_prepare(void) {
-    mv_stand_ins = (struct mv_stand_ins){path_for, is_replaced};
+    mv_stand_ins = (struct mv_stand_ins){path_for, is_replaced, is_real_library, path_at};
 }
 
 static bool refers_to(const mv_image *image, const char *prefix) {

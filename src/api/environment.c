@@ -1,5 +1,6 @@
 /* Starting and ending, clocks, and what a rank can ask about its surroundings. */
 #include "api/api.h"
+#include "host/host.h"
 #include "mpi_model/attributes.h"
 #include "mpi_model/driver.h"
 #include "mpi_model/finding.h"
@@ -39,6 +40,7 @@ int mv_api_init_thread(mv_call *call, int *argc, char ***argv, int required, int
 
 /* The delete callbacks of the predefined communicators may still use all of MPI. */
 int mv_api_finalize(mv_call *call) {
+    mv_host_end_if_raised();
     if (call->rank->phase != MV_INITIALIZED)
         return mv_fail(call, MPI_ERR_OTHER, "%s",
                        call->rank->phase == MV_FINALIZED ? "MPI has been finalized before"
@@ -57,6 +59,7 @@ int mv_api_finalize(mv_call *call) {
 
 int mv_api_abort(mv_call *call, MPI_Comm comm, int errorcode) {
     (void)comm;
+    mv_host_end_if_raised();
     mv_finding *finding = mv_finding_new(MV_EXIT, "rank %d aborts the job with code %d", call->rank->id, errorcode);
     finding->exit_status = errorcode;
     mv_finding_at(finding, call->rank->id, "calls", &call->origin);

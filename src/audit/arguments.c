@@ -18,7 +18,7 @@ static void begin(void) {
 
 /* NULL if the execution has had such a finding. */
 static mv_finding *new_finding(const mv_call *call, mv_finding_kind kind, bool warning) {
-    uint64_t key = (uintptr_t)call->origin.site << 2 | (kind == MV_BUFFER_BOUNDS) << 1 | warning;
+    uint64_t key = mv_origin_place(&call->origin) << 2 | (kind == MV_BUFFER_BOUNDS) << 1 | warning;
     if (mv_map_get(&reported, key))
         return NULL;
     mv_map_put(&reported, key, &reported);

@@ -50,7 +50,7 @@ static void report_held(const mv_rank *rank, const mv_origin *finalize) {
     for (uint32_t i = 0; rank->handles.count > 0 && i < rank->handles.capacity; i++) {
         mv_object *object = rank->handles.slots[i];
         bool is_active = object && mv_handle_kind(object->handle) == MV_KIND_REQUEST && ((mv_request *)object)->active;
-        uint64_t site = object ? 2 * (uintptr_t)object->origin.site + is_active : 0;
+        uint64_t site = object ? 2 * mv_origin_place(&object->origin) + is_active : 0;
         if (!object || outlasts_mpi(object) != !finalize || is_excused(object) || mv_map_get(&sites, site))
             continue;
         mv_map_put(&sites, site, object);

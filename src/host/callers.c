@@ -5,10 +5,12 @@
 #include "host/callers.h"
 
 #include "host/host.h"
+#include "host/scripts/places.h"
+#include "host/scripts/python_frames.h"
 #include "host/side_stack.h"
 #include "host/stacks.h"
 
-enum { SLOTS = 1 << 16, MOST_NODES = SLOTS / 4 * 3 };
+enum { BITS_OF_AN_ADDRESS = 47, SLOTS = 1 << 16, MOST_NODES = SLOTS / 4 * 3 };
 
 typedef struct node {
     uint32_t number; /* a hash of all frames from the site to this one; 0 in a free slot */
@@ -27,7 +29,8 @@ static node nodes[MOST_NODES];
 static uint16_t slots[SLOTS], node_count = 1;
 
 static uint32_t number_after(uint64_t inner, const void *address) {
-    return (uint32_t)(((inner << 31 ^ (uintptr_t)address) * 0x9e3779b97f4a7c15U) >> 32) | 1;
+    uint32_t hash = (uint32_t)(((inner << 31 ^ (uintptr_t)address) * 0x9e3779b97f4a7c15U) >> 32);
+    return (intptr_t)address >> BITS_OF_AN_ADDRESS ? (hash & ~1U) | 2 : hash | 1;
 }
 
 static uint16_t *slot_for(uint32_t number) {
@@ -83,13 +86,32 @@ static const void *recognise(const void *argument) {
     return last != nodes || node_count == MOST_NODES ? last : learn(asked);
 }
 
+/* The interpreter's own frames say nothing. */
+static const void *list_script(const void *argument) {
+    const question *asked = argument;
+    const void *frames[MV_MOST_FRAMES];
+    int count = mv_python_frames(frames, MV_MOST_FRAMES);
+    node *last = count ? add(0, asked->site, 0) : NULL;
+    for (int i = 0; last && i < count; i++)
+        last = add(last->number, frames[i], last->number);
+    return last;
+}
+
 uint32_t mv_callers_note(int copy, const void *site, const void *anchor) {
     question asked = {site, anchor, mv_stack_top(copy)};
+    const node *script = mv_python ? mv_on_side_stack(&asked, list_script) : NULL;
+    if (script)
+        return script->number;
     size_t depth = (uintptr_t)asked.top - (uintptr_t)anchor;
     if (depth > mv_stack_bytes(copy) || depth > UINT32_MAX) /* as on the stack of a coroutine */
         return 0;
     const node *last = mv_on_side_stack(&asked, recognise);
     return last ? last->number : 0;
+}
+
+const void *mv_script_line_among(uint32_t number) {
+    const void *frames[MV_MOST_FRAMES];
+    return mv_python && mv_callers_list(number, frames) > 0 && mv_script_place_at(frames[0]) ? frames[0] : NULL;
 }
 
 int mv_callers_list(uint32_t number, const void **frames) {

@@ -97,3 +97,8 @@ mv_definition mv_look_up(const mv_reference *reference, mv_image_list scope) {
     }
     return (mv_definition){0};
 }
+
+void *mv_symbol_in(const mv_image *image, const char *name) {
+    mv_definition found = mv_look_up(&(mv_reference){.name = name, .is_call = true}, (mv_image_list){&image, 1});
+    return found.symbol ? (void *)(image->bias + found.symbol->st_value) : NULL;
+}

@@ -19,5 +19,7 @@ const ElfW(Sym) * mv_symbol_of(const mv_image *image, size_t index);
 mv_reference mv_reference_of(const mv_image *image, const ElfW(Rela) * relocation);
 /* The first in those images. */
 mv_definition mv_look_up(const mv_reference *reference, mv_image_list scope);
+/* The address of a plain function or variable that the image itself defines; or NULL. */
+void *mv_symbol_in(const mv_image *image, const char *name);
 
 #endif

@@ -6,6 +6,7 @@
 #include "host/images.h"
 #include "host/interruption.h"
 #include "host/process.h"
+#include "host/scripts/python_frames.h"
 #include "host/signals.h"
 #include "host/snapshots.h"
 #include "host/stacks.h"
@@ -41,6 +42,8 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *argu
     mv_ending *ending = argument;
     int is_exact = 0;
     const char *address = (const char *)_Unwind_GetIPInfo(context, &is_exact);
+    if (mv_python && mv_image_at(address) == mv_python && mv_running && mv_running->runs_script)
+        return _URC_END_OF_STACK;
     if (mv_is_own_code(address) && !mv_is_in_bindings(address) && !mv_is_in_fortran_runtime(address))
         ending->frames[ending->frame_count++] = address + is_exact;
     return ending->frame_count < MV_MOST_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
@@ -49,8 +52,11 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *argu
 void mv_ending_trace(mv_ending *ending) {
     jmp_buf way_out;
     unwinding = &way_out;
-    if (_setjmp(way_out) == 0)
+    if (_setjmp(way_out) == 0) {
         _Unwind_Backtrace(add_frame, ending);
+        ending->frame_count +=
+            mv_python_frames(ending->frames + ending->frame_count, MV_MOST_FRAMES - ending->frame_count);
+    }
     unwinding = NULL;
 }
 
@@ -59,8 +65,8 @@ static const char *describe_exception(void) {
     static char text[256];
     const char *const *(*current_type)(void);
     char *(*demangle)(const char *, char *, size_t *, int *);
-    *(void **)&current_type = dlsym(RTLD_DEFAULT, "__cxa_current_exception_type");
-    *(void **)&demangle = dlsym(RTLD_DEFAULT, "__cxa_demangle");
+    *(void **)&current_type = mv_next_symbol("__cxa_current_exception_type");
+    *(void **)&demangle = mv_next_symbol("__cxa_demangle");
     const char *const *type = current_type && demangle ? current_type() : NULL;
     const char *name = type ? demangle(type[1], NULL, NULL, NULL) : NULL; /* a std::type_info is a vtable and a name */
     if (name)

@@ -15,9 +15,15 @@
 
 enum { MOST_MOVING = 8000 }; /* each copy's parked pages take mappings, of which a process has 65,530 */
 
+typedef struct copied_range {
+    char *start;
+    size_t bytes;
+    size_t offset; /* in a copy's block */
+} copied_range;
+
 static struct {
-    mv_range *copied;
-    int copied_count, processes;
+    copied_range *copied;
+    int copied_count, initial_count, processes;
     size_t copied_bytes;
     char *initial;
     mv_process *owner;
@@ -36,7 +42,7 @@ static void add_copied(void *start, size_t bytes) {
     if (!start || bytes == 0)
         return;
     globals.copied = must(realloc(globals.copied, ((size_t)globals.copied_count + 1) * sizeof *globals.copied));
-    globals.copied[globals.copied_count++] = (mv_range){start, bytes};
+    globals.copied[globals.copied_count++] = (copied_range){start, bytes, globals.copied_bytes};
     globals.copied_bytes += bytes;
 }
 
@@ -124,14 +130,40 @@ __attribute__((no_sanitize("address"))) static inline void copy(char *to, const 
     *(word *)(to + bytes - sizeof(word)) = *(const word *)(from + bytes - sizeof(word));
 }
 
-static void save(char *to) {
-    for (const mv_range *range = globals.copied; range < globals.copied + globals.copied_count; to += range++->bytes)
-        copy(to, range->start, range->bytes);
+/* These two are for the ranges from `first` to before `end`. */
+static void save(char *to, int first, int end) {
+    for (const copied_range *range = globals.copied + first; range < globals.copied + end; range++)
+        copy(to + range->offset, range->start, range->bytes);
 }
 
-static void load(const char *from) {
-    for (const mv_range *range = globals.copied; range < globals.copied + globals.copied_count; from += range++->bytes)
-        copy(range->start, from, range->bytes);
+static void load(const char *from, int first, int end) {
+    for (const copied_range *range = globals.copied + first; range < globals.copied + end; range++)
+        copy(range->start, from + range->offset, range->bytes);
+}
+
+static void add_image(const mv_image *image) {
+    for (int i = 0; i < image->data_count; i++)
+        add_data(image->data[i], image->file_end);
+    add_copied(image->tls.start, image->tls.bytes);
+}
+
+/* Of the ranges that have been added since the last time. */
+static void keep_initial_contents(void) {
+    globals.initial = must(realloc(globals.initial, globals.copied_bytes));
+    save(globals.initial, globals.initial_count, globals.copied_count);
+    globals.initial_count = globals.copied_count;
+}
+
+void mv_globals_add(const mv_image *image) {
+    add_image(image);
+    keep_initial_contents();
+}
+
+void mv_globals_renew(const mv_image *image) {
+    for (int i = 0; i < globals.copied_count; i++)
+        if (mv_image_at(globals.copied[i].start) == image || globals.copied[i].start == image->tls.start)
+            load(globals.initial, i, i + 1);
+    mv_large_globals_renew(image);
 }
 
 void mv_globals_prepare(int count) {
@@ -140,12 +172,9 @@ void mv_globals_prepare(int count) {
     globals.processes = count;
     mv_unwatched_prepare();
     add_cxx_runtime();
-    for (const mv_image *image = images; image < images + image_count; image++) {
-        for (int i = 0; image->own && i < image->data_count; i++)
-            add_data(image->data[i], image->file_end);
+    for (const mv_image *image = images; image < images + image_count; image++)
         if (image->own)
-            add_copied(image->tls.start, image->tls.bytes);
-    }
+            add_image(image);
     for (const mv_image *image = images; image < images + image_count; image++)
         if (image->own)
             add_rare_variables(image);
@@ -156,9 +185,8 @@ void mv_globals_prepare(int count) {
     add_variable(&optopt, sizeof optopt);
     add_variable(&optarg, sizeof optarg);
     add_variable(stdin, offsetof(FILE, _lock));
-    globals.initial = must(malloc(globals.copied_bytes));
     errno = 0;
-    save(globals.initial);
+    keep_initial_contents();
 }
 
 void mv_globals_spawn(void) {
@@ -170,24 +198,34 @@ mv_process *mv_globals_owner(void) {
     return globals.owner;
 }
 
+static void make_room(mv_process *process) {
+    if (process->copied_ranges == globals.copied_count)
+        return;
+    mv_free(process->globals);
+    process->globals = mv_alloc(globals.copied_bytes);
+    process->copied_ranges = globals.copied_count;
+}
+
 void mv_globals_install(mv_process *process) {
-    if (globals.owner)
-        save(globals.owner->globals);
+    if (globals.owner) {
+        make_room(globals.owner);
+        save(globals.owner->globals, 0, globals.copied_count);
+    }
     mv_large_globals_swap(globals.owner, process);
-    load(process->globals ? process->globals : globals.initial);
-    if (!process->globals)
-        process->globals = mv_alloc(globals.copied_bytes);
+    load(process->globals, 0, process->copied_ranges);
+    load(globals.initial, process->copied_ranges, globals.copied_count);
+    make_room(process);
     globals.owner = process;
 }
 
 uint64_t mv_globals_hash(uint64_t hash) {
-    for (const mv_range *range = globals.copied; range < globals.copied + globals.copied_count; range++)
+    for (const copied_range *range = globals.copied; range < globals.copied + globals.copied_count; range++)
         hash = mv_hash_bytes(hash, range->start, range->bytes);
     return mv_large_globals_hash(hash);
 }
 
 uint64_t mv_globals_hash_outside(uint64_t hash) {
-    for (const mv_range *range = globals.copied; range < globals.copied + globals.copied_count; range++)
+    for (const copied_range *range = globals.copied; range < globals.copied + globals.copied_count; range++)
         if (!mv_is_own_code(range->start))
             hash = mv_hash_bytes(hash, range->start, range->bytes);
     return hash;

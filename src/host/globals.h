@@ -7,6 +7,10 @@
 
 /* Records the ranges and what they hold now, which is what each copy starts with. */
 void mv_globals_prepare(int count);
+/* Likewise for a library that has been loaded since. */
+void mv_globals_add(const mv_image *image);
+/* Gives the running copy what it has started with, in that library. */
+void mv_globals_renew(const mv_image *image);
 /* Forgets whose memory is in place, and what any copy had written. */
 void mv_globals_spawn(void);
 /* The copy whose memory is in place, or NULL. */

@@ -53,6 +53,8 @@ static struct {
     mv_map *blocks; /* instead, under a sanitizer: each copy's blocks, with 1 + their sizes */
 } own;
 
+void (*mv_before_engine_allocates)(void);
+
 static void note_block(const void *block, size_t bytes) {
     if (mv_running)
         mv_map_put(&own.blocks[mv_running->id], (uintptr_t)block, (void *)(bytes + 1));
@@ -271,6 +273,8 @@ mv_arena *mv_heaps_arena_of(int copy) {
 /* The child of a fork may start threads, which only the C library's allocator is ready for. */
 static void *allocate(size_t bytes, size_t alignment, bool zeroed, const void *site) {
     mv_watch_point();
+    if (!mv_running && mv_before_engine_allocates)
+        mv_before_engine_allocates();
     if (!own.arenas || (!mv_running && (!own.apart || mv_is_child)))
         return from_beneath(bytes, alignment, zeroed);
     mv_arena *arena = arena_of_copy(mv_running ? mv_running->id : own.count);

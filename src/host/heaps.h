@@ -8,6 +8,8 @@
  * allocator is not used. Otherwise up to 256 arenas serve all copies and pass idle memory on, and the C library serves
  * the engine. Only the first call counts. */
 void mv_heaps_start(int count, bool apart);
+/* If it is set, it runs before each allocation outside the copies. */
+extern void (*mv_before_engine_allocates)(void);
 /* Empties all arenas. False under a sanitizer, whose allocator stays in charge. */
 bool mv_heaps_reset(void);
 /* Adds the running copy's heap to a hash. Unless the heaps are apart, the first is quick and takes only small blocks.

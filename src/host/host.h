@@ -17,6 +17,8 @@ typedef enum mv_fate {
     MV_SIGNALLED,
     MV_OVERFLOWED,
     MV_ASSERTED,
+    MV_RAISED, /* a script has not caught an exception */
+    MV_RAISED_ASSERTION,
     MV_MISUSED_HEAP,
     MV_REFUSED,     /* it did something that the host cannot give each copy for itself */
     MV_INTERRUPTED, /* see host/interruption.h */
@@ -54,7 +56,7 @@ typedef struct mv_ending {
     mv_fate fate;
     int code;            /* the exit status or the signal */
     const void *address; /* of a faulting access */
-    const char *text;    /* the assertion, what was refused, or how it has crashed */
+    const char *text;    /* the assertion, the exception, what was refused, or how it has crashed */
     const char *file;
     int line;
     mv_misuse misuse;
@@ -81,6 +83,8 @@ typedef struct mv_host_hooks {
     double (*clock_offset)(mv_clock_kind kind, double now);
     void (*sleep)(double seconds);
     const char *(*host_name)(int id);
+    /* Optional: the same, where it comes along with what the copy has asked for. */
+    const char *(*unheeded_host_name)(int id);
     /* A copy has ended. No copy is running, unless it ended during a visit. */
     void (*ended)(int id, const mv_ending *ending);
     /* A fatal signal has struck outside the copies. */
@@ -103,6 +107,8 @@ _Noreturn void mv_host_crash(const char *how);
 bool mv_host_is_alive(int id);
 /* Runs `task` on the current stack, as that copy and with its memory in place. */
 void mv_host_visit(int id, void (*task)(void *), void *argument);
+/* Ends the running copy if its script has ended with an exception, and the interpreter is only tidying up. */
+void mv_host_end_if_raised(void);
 /* Fills in the frames of the current call stack. */
 void mv_ending_trace(mv_ending *ending);
 /* A copy cannot yield during a visit. */

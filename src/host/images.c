@@ -1,20 +1,21 @@
 #include "host/images.h"
 
 #include "base/alloc.h"
+#include "base/kernel.h"
 #include "base/region.h"
 #include "wire/interfaces.h"
 
 #include <string.h>
 #include <sys/mman.h>
-
-enum { MOST_IMAGES = 1024 };
+#include <sys/stat.h>
+#include <unistd.h>
 
 typedef void constructor(int, char **, char **);
 
-static mv_image images[MOST_IMAGES];
+static mv_image images[MV_MOST_IMAGES];
 static int image_count;
 /* The program's own images, each after those that it needs. */
-static const mv_image *in_order[MOST_IMAGES];
+static const mv_image *in_order[MV_MOST_IMAGES];
 static int own_count;
 static mv_image_list selected;
 
@@ -29,16 +30,23 @@ static bool is_one_of(const char *path, const char *const *prefixes) {
     return *prefixes != NULL;
 }
 
+static const char *const c_runtime[] = {"libc.so",  "libm.so",  "libmvec.so", "libpthread.so",
+                                        "libdl.so", "librt.so", NULL};
+
+/* A C++ runtime that comes late is a library like any other. */
+bool mv_is_own_late_library(const char *path) {
+    return !is_one_of(path, c_runtime);
+}
+
 static void classify(mv_image *image) {
-    static const char *const runtimes[] = {"libc.so",   "libm.so",      "libmvec.so",   "libpthread.so",
-                                           "libdl.so",  "librt.so",     "libstdc++.so", "libgcc_s.so",
-                                           "libc++.so", "libc++abi.so", "libunwind.so", NULL};
+    static const char *const cxx_runtime[] = {"libstdc++.so", "libgcc_s.so",  "libc++.so",
+                                              "libc++abi.so", "libunwind.so", NULL};
     static const char *const beneath[] = {"ld-linux",   "linux-vdso",  "libasan.so", "libubsan.so",
                                           "liblsan.so", "libclang_rt", "vgpreload",  NULL};
     bool is_mpiverse = (uintptr_t)images >= image->low && (uintptr_t)images < image->high;
     const char *filtee = (const char *)mv_dynamic_address(image, DT_STRTAB) + mv_dynamic_value(image, DT_FILTER);
     image->is_stand_in = mv_dynamic_value(image, DT_FILTER) && strcmp(filtee, MV_CORE_LIBRARY) == 0;
-    image->resettable = is_one_of(image->path, runtimes);
+    image->resettable = is_one_of(image->path, c_runtime) || is_one_of(image->path, cxx_runtime);
     image->own = !image->resettable && !is_mpiverse && !image->is_stand_in && !is_one_of(image->path, beneath);
 }
 
@@ -57,8 +65,8 @@ static void add_data(mv_image *image, const ElfW(Phdr) * header) {
 
 static int survey_one(struct dl_phdr_info *info, size_t size, void *unused) {
     (void)size, (void)unused;
-    if (image_count == MOST_IMAGES)
-        mv_die("the program loads more than %d libraries", MOST_IMAGES);
+    if (image_count == MV_MOST_IMAGES)
+        mv_die("the program loads more than %d libraries", MV_MOST_IMAGES);
     mv_image *image = &images[image_count++];
     *image = (mv_image){.path = info->dlpi_name, .bias = info->dlpi_addr, .low = UINTPTR_MAX};
     for (const ElfW(Phdr) *header = info->dlpi_phdr; header < info->dlpi_phdr + info->dlpi_phnum; header++) {
@@ -85,6 +93,18 @@ static int survey_one(struct dl_phdr_info *info, size_t size, void *unused) {
             add_data(image, header);
     classify(image);
     return 0;
+}
+
+mv_image *mv_image_add_late(struct dl_phdr_info *info) {
+    struct stat file = {0};
+    survey_one(info, 0, NULL);
+    mv_image *image = &images[image_count - 1];
+    MV_KERNEL(stat, image->path, &file);
+    image->inode = file.st_ino;
+    image->is_late = true;
+    image->resettable = !mv_is_own_late_library(image->path);
+    image->own = !image->resettable && !image->is_stand_in;
+    return image;
 }
 
 static ElfW(Dyn) * entry_of(const mv_image *image, ElfW(Sxword) tag) {
@@ -143,13 +163,13 @@ static void put_in_order(const mv_image *image, mv_image_list scope, bool *seen,
 }
 
 void mv_images_put_in_order(mv_image_list scope, mv_image_list *ordered) {
-    bool seen[MOST_IMAGES] = {false};
+    bool seen[MV_MOST_IMAGES] = {false};
     for (int i = scope.count - 1; i >= 0; i--)
         put_in_order(scope.items[i], scope, seen, ordered);
 }
 
 static mv_image_list survey(void) {
-    static const mv_image *all[MOST_IMAGES];
+    static const mv_image *all[MV_MOST_IMAGES];
     dl_iterate_phdr(survey_one, NULL);
     for (int i = 0; i < image_count; i++)
         all[i] = &images[i];
@@ -169,7 +189,7 @@ void mv_images_survey(bool (*is_replaced)(const mv_image *image)) {
 }
 
 void mv_images_silence(const char *loader) {
-    bool seen[MOST_IMAGES] = {false};
+    bool seen[MV_MOST_IMAGES] = {false};
     mv_image_list all = survey(), ordered = {in_order, 0};
     put_in_order(&images[0], all, seen, &ordered);
     int wanted = ordered.count;
@@ -184,6 +204,10 @@ void mv_images_silence(const char *loader) {
 
 void mv_images_select(mv_image_list ordered) {
     selected = ordered;
+}
+
+mv_image_list mv_selected_images(void) {
+    return selected;
 }
 
 const mv_image *mv_images(int *count) {
@@ -236,24 +260,31 @@ unsigned long long mv_images_ever_loaded(void) {
     return loads;
 }
 
-/* DT_INIT and DT_FINI hold only the toolchain's start-up code, which needs no second run. */
-void mv_images_construct(int argc, char **argv, char **envp) {
-    /* The dynamic linker has run these for the process's own executable, which has no path. */
-    const mv_image *executable = selected.items[selected.count - 1];
-    constructor **early = *executable->path ? mv_dynamic_address(executable, DT_PREINIT_ARRAY) : NULL;
-    for (size_t k = 0; early && k < mv_dynamic_value(executable, DT_PREINIT_ARRAYSZ) / sizeof *early; k++)
-        early[k](argc, argv, envp);
-    for (int i = 0; i < selected.count; i++) {
-        constructor **array = mv_dynamic_address(selected.items[i], DT_INIT_ARRAY);
-        for (size_t k = 0; k < selected.items[i]->init_bytes / sizeof *array; k++)
-            array[k](argc, argv, envp);
-    }
+static void run_constructors(constructor **array, size_t bytes, char **argv) {
+    int argc = 0;
+    while (argv[argc])
+        argc++;
+    for (size_t k = 0; array && k < bytes / sizeof *array; k++)
+        array[k](argc, argv, environ);
 }
 
-void mv_images_destruct(void) {
-    for (int i = selected.count - 1; i >= 0; i--) {
-        void (**array)(void) = mv_dynamic_address(selected.items[i], DT_FINI_ARRAY);
-        for (size_t k = mv_dynamic_value(selected.items[i], DT_FINI_ARRAYSZ) / sizeof *array; k > 0; k--)
-            array[k - 1]();
-    }
+/* DT_INIT and DT_FINI hold only the toolchain's start-up code, which needs no second run. */
+void mv_image_construct(const mv_image *image, char **argv) {
+    run_constructors(mv_dynamic_address(image, DT_INIT_ARRAY), image->init_bytes, argv);
+}
+
+void mv_images_construct(char **argv) {
+    /* The dynamic linker has run these for the process's own executable, which has no path. */
+    const mv_image *executable = selected.items[selected.count - 1];
+    if (*executable->path)
+        run_constructors(mv_dynamic_address(executable, DT_PREINIT_ARRAY),
+                         mv_dynamic_value(executable, DT_PREINIT_ARRAYSZ), argv);
+    for (int i = 0; i < selected.count; i++)
+        mv_image_construct(selected.items[i], argv);
+}
+
+void mv_image_destruct(const mv_image *image) {
+    void (**array)(void) = mv_dynamic_address(image, DT_FINI_ARRAY);
+    for (size_t k = mv_dynamic_value(image, DT_FINI_ARRAYSZ) / sizeof *array; k > 0; k--)
+        array[k - 1]();
 }

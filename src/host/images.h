@@ -1,4 +1,4 @@
-/* The executable and the libraries that were loaded with it.
+/* The executable and its libraries.
  *
  * The C and C++ runtimes and mpiverse itself are shared by all copies. Everything else is the program's own: each copy
  * has its writable data for itself, and runs its constructors and destructors. */
@@ -13,13 +13,15 @@ typedef struct mv_range {
     size_t bytes;
 } mv_range;
 
-enum { MV_MOST_DATA_RANGES = 4 };
+enum { MV_MOST_IMAGES = 2048, MV_MOST_DATA_RANGES = 4 };
 
 typedef struct mv_image {
     const char *path; /* empty for the process's own executable */
     uintptr_t bias, low, high;
     bool own;
     bool is_stand_in;    /* see host/stand_ins.h */
+    bool is_late;        /* it has come by dlopen; see host/loader/libraries.h */
+    uint64_t inode;      /* of a late one */
     bool resettable;     /* a runtime whose data can be put back to an earlier state */
     bool executes_stack; /* has trampolines, as a nested function needs whose address is taken */
     ElfW(Dyn) * dynamic;
@@ -41,6 +43,10 @@ typedef struct mv_image_list {
 void mv_images_survey(bool (*is_replaced)(const mv_image *image));
 /* In its place, in a debugger or other wrapper: what only that preloaded library has brought in is not to run here. */
 void mv_images_silence(const char *loader);
+/* Of a library that has just been loaded. */
+mv_image *mv_image_add_late(struct dl_phdr_info *info);
+bool mv_is_own_late_library(const char *path);
+/* In the order of their loading. They stay where they are when more are added. */
 const mv_image *mv_images(int *count);
 /* NULL if no image that was surveyed holds the address. */
 const mv_image *mv_image_at(const void *address);
@@ -57,9 +63,12 @@ size_t mv_dynamic_value(const mv_image *image, ElfW(Sxword) tag);
 void *mv_dynamic_address(const mv_image *image, ElfW(Sxword) tag);
 /* Appends the own images of a scope, each after those that it needs. */
 void mv_images_put_in_order(mv_image_list scope, mv_image_list *ordered);
-/* The next two are for these images. At first they are for all that are own. */
+/* The images that the running copy starts with, in that order. At first they are all that are own. */
 void mv_images_select(mv_image_list ordered);
-void mv_images_construct(int argc, char **argv, char **envp);
-void mv_images_destruct(void);
+mv_image_list mv_selected_images(void);
+void mv_image_construct(const mv_image *image, char **argv);
+void mv_image_destruct(const mv_image *image);
+/* Runs the constructors of the selected images. */
+void mv_images_construct(char **argv);
 
 #endif

@@ -82,6 +82,10 @@ void mv_large_globals_spawn(void) {
     for (const large_range *range = large.ranges; range < large.ranges + large.count; range++)
         if (range->moves)
             map_zeroes(range->parking, range->parking_bytes);
+    mv_large_globals_recount();
+}
+
+void mv_large_globals_recount(void) {
     large.faults = -1;
 }
 
@@ -112,14 +116,18 @@ static char *place_of(const large_range *range, const mv_process *process) {
     return range->parking + (size_t)process->id * range->stride;
 }
 
+static bool has_parked(const large_range *range, const mv_process *process) {
+    return range - large.ranges < process->large_ranges;
+}
+
 static void copy_pages(const large_range *range, const mv_process *owner, const mv_process *next) {
     static char zeroes[MV_PAGE];
     for (const size_t *offset = range->touched; offset < range->touched + range->touched_count; offset++) {
         const char *first = *offset < range->initial.bytes ? range->initial.start + *offset : zeroes;
         if (owner)
             mv_copy_unwatched(place_of(range, owner) + *offset, range->live.start + *offset, MV_PAGE);
-        mv_copy_unwatched(range->live.start + *offset, next->globals ? place_of(range, next) + *offset : first,
-                          MV_PAGE);
+        mv_copy_unwatched(range->live.start + *offset,
+                          has_parked(range, next) ? place_of(range, next) + *offset : first, MV_PAGE);
     }
 }
 
@@ -127,7 +135,7 @@ static void move_pages(const large_range *range, const mv_process *owner, const 
     size_t bytes = range->live.bytes;
     if (owner)
         must(mremap(range->live.start, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, place_of(range, owner)));
-    if (next->globals) {
+    if (has_parked(range, next)) {
         must(mremap(place_of(range, next), bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, range->live.start));
         map_zeroes(place_of(range, next), bytes); /* nothing else may be mapped there meanwhile */
     } else {
@@ -135,10 +143,19 @@ static void move_pages(const large_range *range, const mv_process *owner, const 
     }
 }
 
-void mv_large_globals_swap(const mv_process *owner, const mv_process *next) {
+void mv_large_globals_swap(mv_process *owner, const mv_process *next) {
     list_touched_pages();
     for (const large_range *range = large.ranges; range < large.ranges + large.count; range++)
         (range->moves ? move_pages : copy_pages)(range, owner, next);
+    if (owner)
+        owner->large_ranges = large.count;
+}
+
+void mv_large_globals_renew(const mv_image *image) {
+    list_touched_pages();
+    for (const large_range *range = large.ranges; range < large.ranges + large.count; range++)
+        if (mv_image_at(range->live.start) == image)
+            start_afresh(range);
 }
 
 typedef struct page_sum {

@@ -11,8 +11,11 @@ enum { MV_WORTH_MOVING = 128 << 10 };
 /* `live` is whole pages. From `file_end` on, it held zeroes when it was loaded. */
 void mv_large_globals_add(mv_range live, const char *file_end, int copies);
 void mv_large_globals_spawn(void);
-/* `owner` may be NULL. `next` has not run yet if it has no small globals. */
-void mv_large_globals_swap(const mv_process *owner, const mv_process *next);
+/* In a fork, which counts its page faults from 0. */
+void mv_large_globals_recount(void);
+/* `owner` may be NULL. */
+void mv_large_globals_swap(mv_process *owner, const mv_process *next);
+void mv_large_globals_renew(const mv_image *image);
 uint64_t mv_large_globals_hash(uint64_t hash);
 
 #endif

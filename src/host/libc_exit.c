@@ -2,11 +2,13 @@
 #include "host/files/child_notes.h"
 #include "host/images.h"
 #include "host/libc_streams.h"
+#include "host/loader/libraries.h"
 #include "host/process.h"
 
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 MV_EXPORT int __cxa_atexit(void (*function)(void *), void *argument, void *image);
@@ -20,15 +22,33 @@ static bool belongs_to_copy(const void *image) {
 int __cxa_atexit(void (*function)(void *), void *argument, void *image) {
     if (!belongs_to_copy(image))
         return MV_REAL(__cxa_atexit)(function, argument, image);
-    MV_PUSH(mv_running->exit_handlers, (mv_exit_handler){function, argument});
+    MV_PUSH(mv_running->exit_handlers, (mv_exit_handler){function, argument, image});
     return 0;
 }
 
 int __cxa_thread_atexit_impl(void (*function)(void *), void *argument, void *image) {
     if (!belongs_to_copy(image))
         return MV_REAL(__cxa_thread_atexit_impl)(function, argument, image);
-    MV_PUSH(mv_running->thread_exit_handlers, (mv_exit_handler){function, argument});
+    MV_PUSH(mv_running->thread_exit_handlers, (mv_exit_handler){function, argument, image});
     return 0;
+}
+
+void mv_run_exit_handlers_of(const mv_image *image) {
+    for (int i = mv_running->exit_handlers.count - 1; i >= 0; i--) {
+        mv_exit_handler *place = &mv_running->exit_handlers.items[i], handler = *place;
+        if (mv_image_at(handler.owner) != image)
+            continue;
+        memmove(place, place + 1, (size_t)(--mv_running->exit_handlers.count - i) * sizeof handler);
+        handler.function(handler.argument);
+        i = mv_running->exit_handlers.count;
+    }
+}
+
+bool mv_has_thread_destructors(const mv_image *image) {
+    for (int i = 0; i < mv_running->thread_exit_handlers.count; i++)
+        if (mv_image_at(mv_running->thread_exit_handlers.items[i].owner) == image)
+            return true;
+    return false;
 }
 
 typedef struct status_handler {
@@ -54,6 +74,24 @@ static mv_ending exit_ending(int status, bool from_a_call) {
     return ending;
 }
 
+/* The executable's come first. */
+static void run_destructors(void) {
+    mv_image_list images = mv_selected_images();
+    mv_image_destruct(images.items[images.count - 1]);
+    mv_libraries_destruct();
+    for (int i = images.count - 2; i >= 0; i--)
+        mv_image_destruct(images.items[i]);
+}
+
+/* A script's interpreter exits far from the line that has made it. */
+static mv_ending as_foreseen(mv_ending ending) {
+    int status = ending.code;
+    if (status != 0 && mv_running->foreseen)
+        ending = *mv_running->foreseen;
+    ending.code = status;
+    return ending;
+}
+
 _Noreturn static void leave(const mv_ending *ending) {
     mv_process *process = mv_running;
     process->exit_status = ending->code;
@@ -65,14 +103,15 @@ _Noreturn static void leave(const mv_ending *ending) {
     }
     if (!process->destructed) {
         process->destructed = true;
-        mv_images_destruct();
+        run_destructors();
     }
     mv_streams_flush();
     fflush(NULL);
     mv_heed_refusal_of_children();
     if (mv_hooks->exiting)
         mv_hooks->exiting();
-    mv_process_end(ending);
+    mv_ending last = as_foreseen(*ending);
+    mv_process_end(&last);
 }
 
 void mv_process_exit(int status) {
@@ -106,7 +145,7 @@ MV_EXPORT int __cxa_at_quick_exit(void (*function)(void *), void *image);
 int __cxa_at_quick_exit(void (*function)(void *), void *image) {
     if (!mv_running)
         return MV_REAL(__cxa_at_quick_exit)(function, image);
-    MV_PUSH(mv_running->quick_exit_handlers, (mv_exit_handler){function, NULL});
+    MV_PUSH(mv_running->quick_exit_handlers, (mv_exit_handler){function, NULL, image});
     return 0;
 }
 

@@ -2,6 +2,7 @@
 #include "base/kernel.h"
 #include "host/files/descriptors.h"
 #include "host/process.h"
+#include "host/scripts/python_frames.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -25,10 +26,14 @@ MV_EXPORT int gethostname(char *name, size_t room) {
     return -1;
 }
 
+/* NumPy calls it when it is imported, for the kernel's version. */
 MV_EXPORT int uname(struct utsname *names) {
     int result = MV_REAL(uname)(names);
     if (result == 0 && mv_running)
-        snprintf(names->nodename, sizeof names->nodename, "%s", mv_hooks->host_name(mv_running->id));
+        snprintf(names->nodename, sizeof names->nodename, "%s",
+                 (mv_python_is_importing_package() && mv_hooks->unheeded_host_name
+                      ? mv_hooks->unheeded_host_name
+                      : mv_hooks->host_name)(mv_running->id));
     return result;
 }
 

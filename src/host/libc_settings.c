@@ -53,7 +53,7 @@ static own_settings *own(void) {
 
 static void *change(setting which, void *(*exchange)(void *), void *value) {
     void *old = exchange(value);
-    if (!mv_running)
+    if (!mv_running || mv_is_own_code(exchange)) /* a C++ runtime that has come late keeps it for each copy */
         return old;
     if (!(own()->changed & 1U << which))
         settings[which].first = old;
@@ -128,7 +128,7 @@ static void *exchange_cxx_locale(void *shared) {
 
 cxx_locale *_ZNSt6locale6globalERKS_(cxx_locale *old, const cxx_locale *locale) {
     cxx_locale held;
-    if (!mv_running)
+    if (!mv_running || mv_is_own_code(MV_REAL(_ZNSt6locale6globalERKS_)))
         return MV_REAL(_ZNSt6locale6globalERKS_)(old, locale);
     MV_REAL(_ZNSt6localeC1ERKS_)(&held, locale);
     MV_REAL(_ZNSt6localeC1ERKS_)(old, &(cxx_locale){change(CXX_LOCALE, exchange_cxx_locale, held.shared)});

@@ -1,4 +1,4 @@
-/* Threads and plug-ins, which a copy cannot have, and thread-specific data, which it can. */
+/* Threads, which a copy cannot have, and thread-specific data, which it can. */
 #include "host/images.h"
 #include "host/process.h"
 
@@ -20,15 +20,6 @@ MV_EXPORT int thrd_create(thrd_t *thread, thrd_start_t start, void *argument) {
     if (mv_running)
         mv_process_refuse("a rank that starts a thread");
     return MV_REAL(thrd_create)(thread, start, argument);
-}
-
-/* A library that is loaded now would have one set of globals for all copies. */
-MV_EXPORT void *dlopen(const char *path, int flags) {
-    unsigned long long before = mv_images_ever_loaded();
-    void *handle = MV_REAL(dlopen)(path, flags);
-    if (mv_running && handle && mv_images_ever_loaded() != before)
-        mv_process_refuse("a library that is loaded with dlopen; link the program with it");
-    return handle;
 }
 
 static void **value_at(pthread_key_t key) {

@@ -119,6 +119,10 @@ void mv_signals_at_tick(void) {
         outside.tries = 0;
 }
 
+bool mv_signals_have_timer(void) {
+    return outside.has_timer;
+}
+
 void mv_signals_limit_blocking(int64_t nanoseconds) {
     int64_t limit = nanoseconds == MV_FOR_EVER ? 0 : nanoseconds;
     if (limit == 0 && outside.limit == 0)

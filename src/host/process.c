@@ -2,6 +2,7 @@
 
 #include "host/children.h"
 #include "host/context.h"
+#include "host/elf_symbols.h"
 #include "host/interruption.h"
 #include "host/stacks.h"
 #include "host/stepping/pause.h"
@@ -18,6 +19,14 @@ mv_copy_table mv_copies;
 void mv_copy_arrives(void *fake_stack) {
     if (__sanitizer_finish_switch_fiber)
         __sanitizer_finish_switch_fiber(fake_stack, &mv_copies.engine_stack, &mv_copies.engine_stack_bytes);
+}
+
+void *mv_next_symbol(const char *name) {
+    int count;
+    void *found = dlsym(RTLD_NEXT, name);
+    for (const mv_image *image = mv_images(&count); !found && count > 0; count--, image++)
+        found = image->is_late ? mv_symbol_in(image, name) : NULL;
+    return found;
 }
 
 bool mv_is_host_process(void) {
@@ -85,6 +94,11 @@ void mv_host_halt(void) {
     if (mv_is_child)
         mv_child_refuse();
     mv_process_end(&(mv_ending){.fate = MV_HALTED});
+}
+
+void mv_host_end_if_raised(void) {
+    if (mv_running->foreseen && mv_running->foreseen->fate != MV_EXITED)
+        mv_process_end(mv_running->foreseen);
 }
 
 void mv_process_refuse(const char *what) {

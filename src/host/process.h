@@ -15,14 +15,19 @@ enum { MV_FIRST_PID = 5000000 };
 typedef struct mv_exit_handler {
     void (*function)(void *);
     void *argument;
+    const void *owner; /* an address in the image that has registered it; or NULL */
 } mv_exit_handler;
 
 typedef struct mv_process {
     int id;
     bool alive;
-    void *stack_pointer; /* while it is suspended; NULL until it first runs */
-    char *globals;       /* the small ones, while they are swapped out */
+    void *stack_pointer;             /* while it is suspended; NULL until it first runs */
+    char *globals;                   /* the small ones, while they are swapped out */
+    int copied_ranges, large_ranges; /* of globals that it has had in place; libraries add further ones */
 
+    MV_ARRAY(struct mv_open_library) libraries;
+    bool runs_script;
+    const mv_ending *foreseen; /* see host/scripts/python_exits.h */
     MV_ARRAY(mv_exit_handler) exit_handlers, thread_exit_handlers, quick_exit_handlers;
     MV_ARRAY(void *) thread_keys;
     MV_ARRAY(int) children;
@@ -89,6 +94,9 @@ void mv_processes_forget(void);
 void mv_spoil_reset(void);
 /* Runs the exit handlers and destructors of the running copy, and ends it. */
 _Noreturn void mv_process_exit(int status);
+/* Of the running copy: those that a library has registered. */
+void mv_run_exit_handlers_of(const mv_image *image);
+bool mv_has_thread_destructors(const mv_image *image);
 /* False in a child that shares a copy's memory. */
 bool mv_is_host_process(void);
 /* In the child of a copy's fork. */
@@ -107,13 +115,15 @@ void mv_directory_prepare(void);
 void mv_directory_switch(const mv_process *from, const mv_process *to);
 void mv_settings_switch(const mv_process *from, const mv_process *to);
 
+/* The next definition after this library's, or else one in a library that has come late; or NULL. */
+void *mv_next_symbol(const char *name);
 /* The function that an interposed one stands in front of. */
-#define MV_REAL(name)                                           \
-    (__extension__({                                            \
-        static __typeof__(name) *real_function;                 \
-        if (!real_function)                                     \
-            *(void **)&real_function = dlsym(RTLD_NEXT, #name); \
-        real_function;                                          \
+#define MV_REAL(name)                                         \
+    (__extension__({                                          \
+        static __typeof__(name) *real_function;               \
+        if (!real_function)                                   \
+            *(void **)&real_function = mv_next_symbol(#name); \
+        real_function;                                        \
     }))
 
 #endif

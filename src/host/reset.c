@@ -47,6 +47,10 @@ void mv_spoil_reset(void) {
     checkpoint.spoilt |= mv_running != NULL;
 }
 
+void mv_forbid_reset(void) {
+    checkpoint.spoilt = true;
+}
+
 bool mv_reset_is_spoilt(void) {
     return checkpoint.spoilt;
 }

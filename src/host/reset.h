@@ -11,6 +11,7 @@
 void mv_host_checkpoint(void);
 /* False if the program has done what cannot be undone; the process is then of no further use. */
 bool mv_host_reset(void);
+void mv_forbid_reset(void);
 /* Whether that is known already. */
 bool mv_reset_is_spoilt(void);
 /* For host/rewind.h: whether the program has a descriptor; and what a reset does outside of memory. */

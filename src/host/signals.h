@@ -25,6 +25,8 @@ void mv_signals_take_arrivals(void);
 /* If the running copy is blocked in the kernel after so many real nanoseconds, its next timer rings. INT64_MAX is
  * never. */
 void mv_signals_limit_blocking(int64_t nanoseconds);
+/* Whether that has taken a timer of the kernel's. */
+bool mv_signals_have_timer(void);
 /* A copy that has timers goes on. Its limit holds again, though it may be up to three times as long. */
 void mv_signals_at_resume(void);
 /* From the watch's handler, while a copy runs. */

@@ -12,6 +12,10 @@ extern struct mv_stand_ins {
     /* Whether an image is of a library that has been replaced, or only serves one. It is then not the program's own,
      * and its constructors never run. */
     bool (*is_replaced)(const mv_image *image);
+    /* Whether it is such a library itself, which nothing must call. */
+    bool (*is_real)(const mv_image *image);
+    /* The path of each in turn, from 0 on, and then NULL. */
+    const char *(*path_at)(int index);
 } mv_stand_ins;
 
 static inline bool mv_is_stand_in(const mv_image *image) {

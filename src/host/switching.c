@@ -14,6 +14,8 @@
 #include "host/process.h"
 #include "host/programs.h"
 #include "host/registers.h"
+#include "host/scripts/python_exits.h"
+#include "host/scripts/python_frames.h"
 #include "host/signals.h"
 #include "host/stacks.h"
 #include "host/timers.h"
@@ -43,6 +45,7 @@ void mv_host_prepare(const mv_program *program, int count, size_t stack_bytes, c
     mv_globals_prepare(count);
     mv_exit_prepare();
     mv_bindings_prepare();
+    mv_python_prepare();
     mv_children_prepare();
 }
 
@@ -99,7 +102,9 @@ static void run_program(void) {
     mv_streams_begin(mv_running);
     if (mv_hooks->began)
         mv_hooks->began();
-    mv_images_construct(program->argc, argv, environ);
+    mv_images_construct(argv);
+    if (mv_python && !mv_python->is_late)
+        mv_python_watch(mv_python);
     mv_clear_dead_stack(); /* main finds nothing of the constructors in its variables */
     mv_process_exit(program->main(program->argc, argv, environ));
 }

@@ -46,15 +46,19 @@ static void on_tick(int number, siginfo_t *info, void *context) {
 }
 
 /* Processor time stands still while a copy waits in the kernel, so the ticks interrupt no call of the program's. */
-void mv_watch_start(const mv_watcher *new_watcher) {
+void mv_watch_start_timer(void) {
     timer_t timer;
     struct timespec period = {0, MV_NANOSECONDS_BETWEEN_LOOKS};
-    watcher = new_watcher;
-    sigaction(MV_WATCH_SIGNAL,
-              &(struct sigaction){.sa_sigaction = on_tick, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART}, NULL);
     if (timer_create(CLOCK_THREAD_CPUTIME_ID,
                      &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = MV_WATCH_SIGNAL}, &timer) == 0)
         timer_settime(timer, 0, &(struct itimerspec){period, period}, NULL);
+}
+
+void mv_watch_start(const mv_watcher *new_watcher) {
+    watcher = new_watcher;
+    sigaction(MV_WATCH_SIGNAL,
+              &(struct sigaction){.sa_sigaction = on_tick, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART}, NULL);
+    mv_watch_start_timer();
 }
 
 void mv_watch_again(void) {

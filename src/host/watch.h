@@ -28,6 +28,8 @@ typedef struct mv_watcher {
 
 /* Once in each process that runs copies. */
 void mv_watch_start(const mv_watcher *watcher);
+/* Again, in a fork. */
+void mv_watch_start_timer(void);
 
 /* For the host's own use. */
 extern volatile bool mv_watch_is_wanted;

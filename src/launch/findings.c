@@ -1,5 +1,7 @@
 #include "launch/findings.h"
 
+#include "wire/scripts.h"
+
 #include <string.h>
 
 const char *const mv_profiles[] = {"standard", "mpich", "openmpi", NULL};
@@ -65,13 +67,19 @@ static bool is_better(const mv_shown_location *location, const mv_source_place *
     return frame->module != location->place.module && !mv_source_line(&location->place) && mv_source_line(frame);
 }
 
+/* It passes the script's call on to MPI, as the library for Fortran does a program's. */
+static bool is_binding_of(const mv_source_place *callee, const mv_source_place *frame) {
+    return frame->address >= MV_SCRIPT_LINE && callee->address < MV_SCRIPT_LINE && strstr(callee->module, "/mpi4py/");
+}
+
 /* The place is the innermost frame of the highest standing. */
 static void add_frame(mv_shown_location *location, mv_source_place frame, bool is_shown) {
     mv_source_place *place = &location->place;
     if (!place->module) {
         add_innermost(location, frame);
     } else if (is_better(location, &frame)) {
-        location->inside = location->inside.module ? location->inside : *place;
+        if (!location->inside.module && !is_binding_of(place, &frame))
+            location->inside = *place;
         location->standing = standing_of(&frame);
         *place = frame;
         g_array_set_size(location->callers, 0);

@@ -95,6 +95,8 @@ static char **make_environment(GString *job, const char *loader, const char *lib
      * programs would bind them in the scope of all. */
     if (checks || loader)
         environment = prepend_variable(environment, job, "LD_BIND_NOW", "1");
+    if (checks) /* or the ranks of a Python script would race for its cache of bytecode */
+        environment = g_environ_setenv(environment, "PYTHONDONTWRITEBYTECODE", "1", TRUE);
     for (size_t i = 0; i < G_N_ELEMENTS(thread_counts); i++)
         environment = g_environ_setenv(environment, thread_counts[i], "1", TRUE);
     return environment;

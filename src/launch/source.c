@@ -1,5 +1,7 @@
 #include "launch/source.h"
 
+#include "wire/scripts.h"
+
 #include <dwarf.h>
 #include <glib.h>
 #include <string.h>
@@ -44,7 +46,8 @@ static bool is_system_header(const char *file) {
 bool mv_source_is_of_system(const mv_source_place *place) {
     static const char *const folders[] = {"/lib/",           "/lib64/",           "/usr/lib/", "/usr/lib64/",
                                           "/usr/local/lib/", "/usr/local/lib64/", NULL};
-    return is_system_header(place->path) || (place->module && starts_with_any(place->module, folders));
+    return is_system_header(place->path) ||
+           (place->module && (starts_with_any(place->module, folders) || mv_is_installed_for_python(place->module)));
 }
 
 /* Code that was inlined from a system header is shown at the line that called it. Returns whether the address lies in
@@ -129,7 +132,15 @@ static void find_line(Dwarf_Die *unit, Dwarf_Addr address, mv_source_place *plac
         go_to_start_of_statement(place);
 }
 
+static mv_source_place place_in_script(const char *script, uint64_t address) {
+    g_autofree char *absolute = g_canonicalize_filename(script, NULL);
+    const char *path = g_intern_string(absolute);
+    return (mv_source_place){path, NULL, mv_source_short_path(path), path, (int)(address - MV_SCRIPT_LINE), address};
+}
+
 static mv_source_place look_up(const char *module, uint64_t address) {
+    if (address >= MV_SCRIPT_LINE)
+        return place_in_script(module, address);
     mv_source_place place = {.module = g_intern_string(module), .address = address};
     Dwfl_Module *opened = mv_source_module(module);
     Dwarf_Addr bias = 0;

@@ -32,4 +32,9 @@ static inline const char *mv_origin_name(const mv_origin *origin) {
     return mv_functions[origin->function].name;
 }
 
+/* Tells the places of calls apart. A script makes its calls at one site, and its callers have an even number. */
+static inline uint64_t mv_origin_place(const mv_origin *origin) {
+    return (uintptr_t)origin->site ^ (origin->callers & 1 ? 0 : (uint64_t)origin->callers << 16);
+}
+
 #endif

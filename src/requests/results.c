@@ -26,9 +26,9 @@ static void keep_statuses(mv_call *call, const mv_completion *asked, const mv_re
 
 /* NULL if this place has had its warning. */
 static mv_finding *new_warning(const mv_call *call, const char *what) {
-    if (mv_map_get(&mv_world.warned, (uintptr_t)call->origin.site))
+    if (mv_map_get(&mv_world.warned, mv_origin_place(&call->origin)))
         return NULL;
-    mv_map_put(&mv_world.warned, (uintptr_t)call->origin.site, &mv_world);
+    mv_map_put(&mv_world.warned, mv_origin_place(&call->origin), &mv_world);
     mv_finding *finding = mv_finding_new(MV_MPI_ERROR, "%s returns MPI_ERR_IN_STATUS on rank %d %s",
                                          mv_origin_name(&call->origin), call->rank->id, what);
     finding->warning = true;

@@ -47,8 +47,8 @@ static pile most_handles(void) {
         const mv_object *object = most.rank->handles.slots[i];
         if (!object)
             continue;
-        size_t count = (size_t)mv_map_get(&counts, (uintptr_t)object->origin.site) + 1;
-        mv_map_put(&counts, (uintptr_t)object->origin.site, (void *)count);
+        size_t count = (size_t)mv_map_get(&counts, mv_origin_place(&object->origin)) + 1;
+        mv_map_put(&counts, mv_origin_place(&object->origin), (void *)count);
         if (count > most.count) {
             most.count = count;
             most.origin = &object->origin;

@@ -63,6 +63,13 @@ static mv_finding *finding_of_signal(const mv_rank *rank, const mv_ending *endin
                           is_null ? " on a null or invalid pointer" : "");
 }
 
+static mv_finding *finding_of_exception(const mv_rank *rank, const mv_ending *ending) {
+    mv_finding *finding = mv_finding_new(ending->fate == MV_RAISED ? MV_EXIT : MV_ASSERTION,
+                                         "rank %d ends over an uncaught %s", rank->id, ending->text);
+    finding->exit_status = ending->code;
+    return finding;
+}
+
 static mv_finding *finding_of_overflow(const mv_rank *rank) {
     mv_finding *finding = mv_finding_new(MV_CRASH, "stack overflow in rank %d, whose stack has %zu KiB", rank->id,
                                          mv_host_stack_bytes(rank->id) >> 10);
@@ -122,6 +129,9 @@ static mv_finding *describe_fate(const mv_rank *rank, const mv_ending *ending, m
         return finding_of_misuse(&ending->misuse);
     case MV_ASSERTED:
         return mv_finding_new(MV_ASSERTION, "`%s` is false on rank %d", ending->text, rank->id);
+    case MV_RAISED:
+    case MV_RAISED_ASSERTION:
+        return finding_of_exception(rank, ending);
     case MV_REFUSED:
         return mv_finding_new(MV_UNSUPPORTED, "mpiverse does not model %s", ending->text);
     default:
@@ -134,6 +144,8 @@ mv_finding *mv_finding_of_ending(const mv_rank *rank, const mv_ending *ending, m
                                          [MV_SIGNALLED] = "crashes here",
                                          [MV_OVERFLOWED] = "runs out of stack here",
                                          [MV_ASSERTED] = "fails the assertion",
+                                         [MV_RAISED] = "raises it here",
+                                         [MV_RAISED_ASSERTION] = "fails the assertion",
                                          [MV_MISUSED_HEAP] = "is here when it shows",
                                          [MV_REFUSED] = "does it here"};
     mv_finding *finding = describe_fate(rank, ending, without_mpi);

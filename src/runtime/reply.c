@@ -6,11 +6,13 @@
 #include "host/files/descriptors.h"
 #include "host/host.h"
 #include "host/images.h"
+#include "host/scripts/places.h"
 #include "mpi_model/describe.h"
 #include "mpi_model/world.h"
 #include "runtime/callers.h"
 #include "runtime/job.h"
 #include "runtime/ranks.h"
+#include "wire/scripts.h"
 
 #include <errno.h>
 #include <string.h>
@@ -53,13 +55,23 @@ void mv_reply_real(const char *key, double value) {
 
 void mv_reply_address(const char *key, const void *return_address) {
     const mv_image *image = mv_image_at(return_address);
+    const mv_script_place *script = mv_script_place_at(return_address);
+    if (script) {
+        mv_reply("module", "%s", script->file);
+        mv_reply(key, "%lu", MV_SCRIPT_LINE + (uint64_t)script->line);
+    }
     if (!image)
         return;
     mv_reply("module", "%s", *image->path ? image->path : mv_job_text("program"));
     mv_reply(key, "%lu", (uintptr_t)return_address - 1 - image->bias);
 }
 
-static void reply_site(const mv_origin *origin) {
+void mv_reply_site(const char *key, const mv_origin *origin) {
+    const void *line = mv_script_line_among(origin->callers);
+    mv_reply_address(key, line ? line : origin->site);
+}
+
+static void reply_frames(const mv_origin *origin) {
     const void *callers[MV_MOST_FRAMES];
     int count = mv_callers_list(origin->callers, callers);
     mv_reply_address("frame", origin->site);
@@ -83,7 +95,7 @@ void mv_reply_location(const char *key, const mv_location *location) {
         mv_reply("line", "%d", location->line);
     }
     if (location->frame_count == 0)
-        reply_site(&location->origin);
+        reply_frames(&location->origin);
     for (int i = 0; i < location->frame_count; i++)
         mv_reply_address("frame", location->frames[i]);
 }

@@ -12,6 +12,8 @@ void mv_reply(const char *key, const char *format, ...) MV_PRINTF(2);
 void mv_reply_real(const char *key, double value);
 /* The field "module", and then the address within that. */
 void mv_reply_address(const char *key, const void *return_address);
+/* The same for the place of a call, which may be in a script. */
+void mv_reply_site(const char *key, const mv_origin *origin);
 void mv_reply_location(const char *key, const mv_location *location);
 void mv_reply_finding(const mv_finding *finding);
 void mv_reply_send(void);

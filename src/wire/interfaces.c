@@ -33,6 +33,10 @@ const mv_stand_in_file *mv_stand_in_named(const char *library) {
     return NULL;
 }
 
+const mv_stand_in_file *mv_stand_in_at(int index) {
+    return (size_t)index < sizeof names / sizeof *names ? names[index].file : NULL;
+}
+
 const mv_stand_in_file *mv_stand_in_of(mv_interface interface) {
     return (const mv_stand_in_file *[MV_INTERFACES]){[MV_MPICH] = &upstream}[interface];
 }

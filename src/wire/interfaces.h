@@ -16,6 +16,8 @@ typedef struct mv_stand_in_file {
 
 /* For a soname or a path. NULL unless it names an MPI library that has a stand-in. */
 const mv_stand_in_file *mv_stand_in_named(const char *library);
+/* Goes through them from 0 on, some more than once, and then gives NULL. */
+const mv_stand_in_file *mv_stand_in_at(int index);
 /* Of an interface's C library. */
 const mv_stand_in_file *mv_stand_in_of(mv_interface interface);
 /* As the object of "built with". */

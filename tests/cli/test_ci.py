@@ -10,7 +10,7 @@ from harness import BIN, SOURCE, Case, program
 # Prints where it is, and with an argument leaks, starts what is not modelled, or fails with that text.
 PROBE = r"""
 #include <assert.h>
-#include <dlfcn.h>
+#include <sys/timerfd.h>
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -26,8 +26,8 @@ int main(int argc, char **argv) {
     printf("%d|%s|%s|%s|%s\n", rank, host, getcwd(folder, sizeof folder), getenv("WORD") ?: "", argv[argc - 1]);
     if (argc > 1 && strcmp(argv[1], "leak") == 0)
         MPI_Comm_dup(MPI_COMM_WORLD, &copy);
-    if (argc > 1 && strcmp(argv[1], "load") == 0)
-        dlopen("libanl.so.1", RTLD_NOW);
+    if (argc > 1 && strcmp(argv[1], "timer") == 0)
+        timerfd_create(CLOCK_MONOTONIC, 0);
     if (argc > 2 && strcmp(argv[1], "fail") == 0)
         __assert_fail(argv[2], __FILE__, __LINE__, "main");
     return MPI_Finalize();
@@ -108,7 +108,7 @@ class Reports(CiCase):
         case, run = self.check("-n", 4, "--max-executions", 1, program("waitall_errors"), status=3)
         self.assertIn("--max-executions", case[0].get("message"))
         self.assertEqual([result["ruleId"] for result in run["results"]], ["incomplete"])
-        case, run = self.check(self.build(), "load", status=3)
+        case, run = self.check(self.build(), "timer", status=3)
         self.assertIn("warning[unsupported]", case[0].text)
         self.assertEqual([result["ruleId"] for result in run["results"]], ["unsupported", "incomplete"])
 

@@ -50,7 +50,7 @@ static bool is_free_for(const mv_schedule *schedule, const char *path) {
 /* Its stem is the first that is free of the program's name, the check's tag, and that with a number. */
 static char *schedule_path(const mv_options *options, const mv_check_name *check, const mv_schedule *schedule,
                            int count) {
-    g_autofree char *program = g_path_get_basename(mv_section_at(schedule->subject.sections, 0)->path);
+    g_autofree char *program = mv_section_name(mv_section_at(schedule->subject.sections, 0));
     g_autofree char *end = count == 1 ? g_strdup_printf(".%s.schedule", schedule->kind)
                                       : g_strdup_printf(".%s.%d.schedule", schedule->kind, count);
     bool needs_tag = options->label || mv_is_shared(options->json) || mv_is_shared(options->junit) ||

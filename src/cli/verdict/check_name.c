@@ -71,7 +71,7 @@ static char *hash_of(const mv_subject *subject, const mv_options *options, guint
 
 /* A dot would hide the file or split a JUnit class name, and CI services refuse much else in artifacts. */
 static char *stem_of(const mv_subject *subject) {
-    g_autofree char *program = g_path_get_basename(mv_section_at(subject->sections, 0)->path);
+    g_autofree char *program = mv_section_name(mv_section_at(subject->sections, 0));
     return g_strcanon(g_strndup(program, LONGEST_STEM), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_');
 }
 

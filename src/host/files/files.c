@@ -12,12 +12,15 @@
 #include "host/layer/wrappers.h"
 #include "host/process.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 static struct {
     const char *folder;
+    bool is_held;
     char child_library[PATH_MAX];
 } layers;
 
@@ -66,10 +69,18 @@ void mv_files_end(bool keeps) {
     if (keeps)
         await_leftovers();
     mv_end_children();
+    if (layers.is_held)
+        return;
     stpcpy(stpcpy(kept, layers.folder), MV_KEPT_LAYER);
     if (keeps)
         MV_KERNEL(rename, mv_layer.root, kept);
     mv_layer_clear();
+}
+
+bool mv_files_hold_layer(bool holds) {
+    bool was_held = layers.is_held;
+    layers.is_held = holds;
+    return was_held;
 }
 
 void mv_files_spawn(int copies) {
@@ -108,4 +119,17 @@ static long prepare_child(mv_system_call *unused) {
 void mv_files_before_child(void) {
     if (mv_running && *mv_layer.root)
         mv_on_layer_stack(prepare_child, NULL);
+}
+
+/* Links are left in it, unless it lies in the layer. */
+const char *mv_files_real_path(const char *path, char *room) {
+    int descriptor = *mv_layer.root ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    bool is_in_layer = descriptor >= 0 && mv_real_path_of(descriptor, room) > 0 && mv_is_within(room, mv_layer.root);
+    if (descriptor >= 0)
+        close(descriptor);
+    if (is_in_layer)
+        return room;
+    if (*path == '/' || strlen(path) >= PATH_MAX / 2 || !getcwd(room, PATH_MAX / 2))
+        return path;
+    return strcat(strcat(room, "/"), path + (strncmp(path, "./", 2) == 0 ? 2 : 0));
 }

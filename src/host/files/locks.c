@@ -27,6 +27,10 @@ void mv_locks_spawn(void) {
     held = (__typeof__(held)){0};
 }
 
+bool mv_any_lock_is_held(void) {
+    return held.count > 0;
+}
+
 bool mv_is_lock_call(const mv_system_call *call) {
     int command = (int)call->arguments[1];
     return call->number == SYS_flock ||

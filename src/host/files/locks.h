@@ -30,6 +30,7 @@ extern const mv_lock_arbiter *mv_file_lock_arbiter;
 bool mv_locks_meet(const mv_file_lock *a, const mv_file_lock *b);
 /* One that another owner holds, and that is in the way of this one; or NULL. */
 const mv_file_lock *mv_conflicting_lock(const mv_file_lock *lock);
+bool mv_any_lock_is_held(void);
 
 /* For the host's own use. */
 void mv_locks_spawn(void);

@@ -1,0 +1,152 @@
+/* CPython's own calls for this allocate, and need the lock that mpi4py gives up around every MPI call. So its records
+ * are read directly, as a profiler does. */
+#include "host/scripts/python_frames.h"
+
+#include "base/alloc.h"
+#include "host/elf_symbols.h"
+#include "host/process.h"
+#include "host/scripts/places.h"
+#include "wire/scripts.h"
+
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { NONE = -1, TYPE_OF_OBJECT = 8, LENGTH_OF_STRING = 16, STATE_OF_STRING = 32, TAGS_OF_REFERENCE = 3 };
+
+/* Offsets, from the headers of each version. */
+typedef struct layout {
+    const char *version;
+    int state_to_c_frame, to_frame;
+    int previous, code, instruction; /* in a frame */
+    int instruction_bytes;           /* by which to multiply an index; 0 if the frame holds a pointer */
+    int bytecode, file;              /* in a code object */
+    int ascii_text, other_text;      /* in a string */
+} layout;
+
+static const layout layouts[] = {
+    {"3.9.", NONE, 24, 24, 32, 104, 1, NONE, 104, 48, 72}, {"3.10.", NONE, 24, 24, 32, 96, 2, NONE, 104, 48, 72},
+    {"3.11.", 56, 8, 48, 32, 56, 0, 184, 112, 48, 72},     {"3.12.", 56, 0, 8, 0, 56, 0, 192, 112, 40, 56},
+    {"3.13.", NONE, 72, 8, 0, 56, 0, 200, 112, 40, 56},    {"3.14.", NONE, 72, 8, 0, 56, 0, 208, 112, 40, 56},
+};
+
+const mv_image *mv_python;
+
+static struct {
+    const layout *at; /* NULL for a version that is not known */
+    const void *code_type;
+    int (*is_initialized)(void);
+    const char *(*thread_state)(void);
+    int (*line_at)(const void *code, int offset);
+} python;
+
+void *mv_python_symbol(const char *name) {
+    return mv_symbol_in(mv_python, name);
+}
+
+/* A build for debugging, or without the global lock, has other layouts. */
+bool mv_python_adopt(const mv_image *image) {
+    const char *(*version)(void);
+    *(void **)&version = mv_symbol_in(image, "Py_GetVersion");
+    if (!version || !mv_symbol_in(image, "PySys_AddAuditHook") || (mv_python && mv_python != image))
+        return false;
+    mv_python = image;
+    python.code_type = mv_python_symbol("PyCode_Type");
+    *(void **)&python.is_initialized = mv_python_symbol("Py_IsInitialized");
+    *(void **)&python.thread_state = mv_python_symbol("PyGILState_GetThisThreadState");
+    *(void **)&python.line_at = mv_python_symbol("PyCode_Addr2Line");
+    if (mv_python_symbol("_Py_RefTotal") || mv_python_symbol("_Py_MergeZeroLocalRefcount"))
+        return true;
+    for (const layout *each = layouts; each < layouts + MV_COUNT_OF(layouts); each++)
+        if (strncmp(version(), each->version, strlen(each->version)) == 0)
+            python.at = each;
+    return true;
+}
+
+void mv_python_prepare(void) {
+    int count;
+    for (const mv_image *image = mv_images(&count); count > 0 && !mv_python; count--, image++)
+        mv_python_adopt(image);
+}
+
+static const char *pointer_at(const char *record, int offset) {
+    return *(const char *const *)(record + offset);
+}
+
+/* In UTF-8. Python keeps a byte of a name that is not UTF-8 as a lone surrogate. */
+static char *put_character(char *to, uint32_t character) {
+    if (character < 0x80 || (character >= 0xdc80 && character <= 0xdcff)) {
+        *to = (char)character;
+        return to + 1;
+    }
+    int following = character < 0x800 ? 1 : character < 0x10000 ? 2 : 3;
+    *to++ = (char)(0xff80 >> following | character >> 6 * following);
+    while (following-- > 0)
+        *to++ = (char)(0x80 | (character >> 6 * following & 0x3f));
+    return to;
+}
+
+/* Into PATH_MAX bytes. Empty if it cannot be read. */
+static void read_name(const char *string, char *name) {
+    unsigned state = *(const unsigned *)(string + STATE_OF_STRING), width = state >> 2 & 7;
+    bool is_compact = state >> 5 & 1, is_ascii = state >> 6 & 1;
+    const char *text = string + (is_ascii ? python.at->ascii_text : python.at->other_text);
+    size_t length = *(const size_t *)(string + LENGTH_OF_STRING);
+    for (size_t i = 0; is_compact && length < PATH_MAX / 4 && i < length; i++) {
+        uint32_t character = 0;
+        memcpy(&character, text + i * width, width);
+        name = put_character(name, character);
+    }
+    *name = '\0';
+}
+
+/* Names such as "<string>" stand for no file. */
+const void *mv_python_address(const void *file, int line) {
+    char name[PATH_MAX];
+    if (!python.at || line <= 0)
+        return NULL;
+    read_name(file, name);
+    return *name && *name != '<' ? mv_script_address(name, line) : NULL;
+}
+
+/* NULL for a frame that stands for a function in C. */
+static const char *code_in(const char *frame) {
+    const char *code = (const char *)((uintptr_t)pointer_at(frame, python.at->code) & ~(uintptr_t)TAGS_OF_REFERENCE);
+    return code && pointer_at(code, TYPE_OF_OBJECT) == python.code_type ? code : NULL;
+}
+
+static const void *address_in(const char *frame, const char *code) {
+    const layout *at = python.at;
+    int offset = at->instruction_bytes ? *(const int *)(frame + at->instruction) * at->instruction_bytes
+                                       : (int)(pointer_at(frame, at->instruction) - (code + at->bytecode));
+    return mv_python_address(pointer_at(code, at->file), python.line_at(code, offset));
+}
+
+static const char *innermost_frame(void) {
+    const char *state = python.at && mv_running && python.is_initialized() ? python.thread_state() : NULL;
+    if (state && python.at->state_to_c_frame != NONE)
+        state = pointer_at(state, python.at->state_to_c_frame);
+    return state ? pointer_at(state, python.at->to_frame) : NULL;
+}
+
+int mv_python_frames(const void **frames, int room) {
+    int count = 0;
+    for (const char *frame = innermost_frame(); frame && count < room; frame = pointer_at(frame, python.at->previous))
+        if (code_in(frame) && (frames[count] = address_in(frame, code_in(frame))))
+            count++;
+    return count;
+}
+
+bool mv_python_is_importing_package(void) {
+    char name[PATH_MAX];
+    for (const char *frame = innermost_frame(); frame; frame = pointer_at(frame, python.at->previous)) {
+        if (!code_in(frame))
+            continue;
+        read_name(pointer_at(code_in(frame), python.at->file), name);
+        if (strstr(name, "<frozen importlib"))
+            return true;
+        if (*name != '<' && !mv_is_installed_for_python(name))
+            return false;
+    }
+    return false;
+}

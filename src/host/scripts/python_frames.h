@@ -1,0 +1,24 @@
+/* Where the running copy is in its Python script. */
+#ifndef MV_PYTHON_FRAMES_H
+#define MV_PYTHON_FRAMES_H
+
+#include "host/images.h"
+
+/* The image that holds the interpreter; NULL while none has been loaded. */
+extern const mv_image *mv_python;
+
+/* Looks for it among the images that the program starts with. */
+void mv_python_prepare(void);
+/* False unless the image is CPython. */
+bool mv_python_adopt(const mv_image *image);
+/* One of its functions or variables. */
+void *mv_python_symbol(const char *name);
+/* Stores at most `room` addresses of host/scripts/places.h, innermost first, and returns how many. It needs no lock of
+ * the interpreter's, and changes nothing. */
+int mv_python_frames(const void **frames, int room);
+/* The address of a line in the file that a string object names. NULL if that is no file. */
+const void *mv_python_address(const void *file, int line);
+/* Whether an installed package is being imported, and none of the user's own code is running for that. */
+bool mv_python_is_importing_package(void);
+
+#endif
