@@ -71,7 +71,7 @@ target_link_options(mpiverse-files PRIVATE LINKER:-z,initfirst LINKER:-z,now LIN
 
 # The library that takes the place of MPI in the program.
 sources_in(LIBRARY_SOURCES src/abi src/audit src/host src/host/files src/host/loader src/host/scripts src/host/stepping
-           src/runtime src/boot sim sim/predict checker checker/*)
+           src/io src/runtime src/boot sim sim/predict checker checker/*)
 list(FILTER LIBRARY_SOURCES EXCLUDE REGEX "/stub\\.c$|/coordinator/[^/]*$")
 add_library(core SHARED ${LIBRARY_SOURCES} ${API_SOURCES} ${GENERATED}/entries.c)
 add_dependencies(core generated)

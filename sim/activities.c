@@ -7,13 +7,15 @@
 typedef struct kernel {
     void (*start_flow)(double now, int source, int destination, double bytes, mv_activity *activity);
     void (*start_computation)(double now, int host, double flops, mv_activity *activity);
+    void (*start_disk_work)(double now, const mv_disk *disk, bool writes, double bytes, mv_activity *activity);
     void (*cancel)(double now, mv_activity *activity);
     void (*advance)(double *now, double limit);
 } kernel;
 
-static const kernel fluid = {mv_fluid_start_flow, mv_fluid_start_computation, mv_fluid_cancel, mv_fluid_advance};
-static const kernel simgrid = {mv_platform_start_flow, mv_platform_start_computation, mv_platform_cancel,
-                               mv_platform_advance};
+static const kernel fluid = {mv_fluid_start_flow, mv_fluid_start_computation, mv_fluid_start_disk_work, mv_fluid_cancel,
+                             mv_fluid_advance};
+static const kernel simgrid = {mv_platform_start_flow, mv_platform_start_computation, mv_platform_start_disk_work,
+                               mv_platform_cancel, mv_platform_advance};
 
 static struct {
     const kernel *kernel;
@@ -31,6 +33,11 @@ void mv_activity_start_flow(double now, int source, int destination, double byte
 
 void mv_activity_start_computation(double now, int host, double flops, mv_activity *activity) {
     activities.kernel->start_computation(now, host, flops, activity);
+    activities.under_way++;
+}
+
+void mv_activity_start_disk_work(double now, const mv_disk *disk, bool writes, double bytes, mv_activity *activity) {
+    activities.kernel->start_disk_work(now, disk, writes, bytes, activity);
     activities.under_way++;
 }
 

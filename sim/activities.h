@@ -8,6 +8,7 @@
 void mv_activities_configure(void);
 void mv_activity_start_flow(double now, int source, int destination, double bytes, mv_activity *activity);
 void mv_activity_start_computation(double now, int host, double flops, mv_activity *activity);
+void mv_activity_start_disk_work(double now, const mv_disk *disk, bool writes, double bytes, mv_activity *activity);
 /* Ends an activity at once, without telling it. */
 void mv_activity_cancel(double now, mv_activity *activity);
 /* Activities call this as they finish. */

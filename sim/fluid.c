@@ -17,6 +17,11 @@ typedef struct fluid_link {
     bool is_shared;
 } fluid_link;
 
+/* Reads and writes together go no faster than the faster of the two alone. */
+typedef struct fluid_disk {
+    mv_resource reading, writing, both;
+} fluid_disk;
+
 typedef struct task {
     mv_activity *activity;
     uint64_t number;
@@ -36,6 +41,7 @@ static struct {
     uint64_t started;
     mv_routes routes;
     mv_map processors; /* by host */
+    mv_map disks;      /* by address */
     mv_agenda agenda;
     MV_ARRAY(task *) finished;
 } fluid = {.routes.new_link = new_link};
@@ -110,6 +116,24 @@ void mv_fluid_start_computation(double now, int host, double flops, mv_activity 
     computation->consumer.bound = speed;
     fluid.now = now;
     begin_work(computation);
+}
+
+void mv_fluid_start_disk_work(double now, const mv_disk *disk, bool writes, double bytes, mv_activity *activity) {
+    fluid_disk *own = mv_map_get(&fluid.disks, (uintptr_t)disk);
+    if (!own) {
+        own = MV_NEW(fluid_disk);
+        own->reading.capacity = disk->read_bandwidth;
+        own->writing.capacity = disk->write_bandwidth;
+        own->both.capacity = MV_MAX(disk->read_bandwidth, disk->write_bandwidth);
+        mv_map_put(&fluid.disks, (uintptr_t)disk, own);
+    }
+    task *work = new_task(activity, bytes, 2);
+    add_use(work, writes ? &own->writing : &own->reading, 1);
+    add_use(work, &own->both, 1);
+    work->consumer.share = 1;
+    work->consumer.bound = own->both.capacity;
+    fluid.now = now;
+    begin_work(work);
 }
 
 void mv_fluid_cancel(double now, mv_activity *activity) {

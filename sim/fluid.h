@@ -8,6 +8,7 @@
 
 void mv_fluid_start_flow(double now, int source, int destination, double bytes, mv_activity *activity);
 void mv_fluid_start_computation(double now, int host, double flops, mv_activity *activity);
+void mv_fluid_start_disk_work(double now, const mv_disk *disk, bool writes, double bytes, mv_activity *activity);
 void mv_fluid_cancel(double now, mv_activity *activity);
 void mv_fluid_advance(double *now, double limit);
 

@@ -9,7 +9,7 @@
 extern "C" {
 #endif
 
-/* A flow or a computation. */
+/* A flow, a computation, or the work of a disk. */
 typedef struct mv_activity {
     void (*finished)(struct mv_activity *activity);
     void *handle; /* the network's, while it is under way */
@@ -25,6 +25,13 @@ typedef struct mv_network_link {
 } mv_network_link;
 
 typedef void mv_link_visitor(const mv_network_link *link, void *context);
+
+typedef struct mv_disk {
+    int host;
+    const char *mount; /* its property of that name; or NULL */
+    double read_bandwidth, write_bandwidth;
+    const void *handle; /* the network's */
+} mv_disk;
 
 /* What the network model in force does to a flow of some size. */
 typedef struct mv_flow_rules {
@@ -64,6 +71,9 @@ typedef struct mv_network {
     const char *(*flow_rules)(double bytes, mv_flow_rules *rules);
     /* Moves *now to the next time at which activities finish, and tells them; or to `limit`, if that comes first. */
     const char *(*advance)(double *now, double limit);
+    /* Those of the hosts that it has been given. */
+    const mv_disk *(*disks)(int *count);
+    const char *(*start_disk_work)(double now, const mv_disk *disk, bool writes, double bytes, mv_activity *activity);
 } mv_network;
 
 #define MV_NETWORK_SYMBOL "mv_simgrid_network"

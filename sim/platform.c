@@ -77,9 +77,13 @@ static const char *in_own_words(const char *reason) {
     return reason;
 }
 
+/* A file server is on that of the first host. */
+static const char *island_of(int host) {
+    return platform.islands.items[host < platform.islands.count ? host : 0];
+}
+
 static bool are_apart(int source, int destination) {
-    return platform.islands.count > 0 &&
-           strcmp(platform.islands.items[source], platform.islands.items[destination]) != 0;
+    return platform.islands.count > 0 && strcmp(island_of(source), island_of(destination)) != 0;
 }
 
 /* NULL unless the host's zone takes no <route>, and lacks what it does take. */
@@ -189,6 +193,16 @@ static const char *const *numbered_hosts(void) {
     return names;
 }
 
+static const char *const *with_file_servers(const char *const *host_names) {
+    MV_ARRAY(const char *) names = {0};
+    for (const char *const *name = host_names; *name; name++)
+        MV_PUSH(names, *name);
+    for (mv_field field = {0}; mv_job_next("file-server", &field);)
+        MV_PUSH(names, field.value);
+    MV_PUSH(names, NULL);
+    return names.items;
+}
+
 void mv_platform_configure(const char *key, const char *value) {
     platform.option = mv_format("%s:%s", key, value);
     require(platform.network->configure(key, value));
@@ -203,9 +217,9 @@ void mv_platform_load(const char *const *host_names, void (*adjust)(const char *
         if (strcmp(value, MV_FITTED) != 0 || !mv_job_text("fitted-piece"))
             mv_platform_configure(mv_format("%.*s", key_length, field.value), value);
     }
-    require(
-        platform.network->load(mv_job_text("platform"), mv_job_text("numbered-hosts") ? numbered_hosts() : host_names));
-    platform.host_names = host_names;
+    const char *const *names = with_file_servers(host_names);
+    require(platform.network->load(mv_job_text("platform"), mv_job_text("numbered-hosts") ? numbered_hosts() : names));
+    platform.host_names = names;
     for (mv_field field = {0}; mv_job_next("island", &field);)
         MV_PUSH(platform.islands, field.value);
     adjust(host_names);
@@ -222,6 +236,10 @@ double mv_platform_speed(int host) {
 
 int mv_platform_cores(int host) {
     return platform.network->cores(host);
+}
+
+const mv_disk *mv_platform_disks(int *count) {
+    return platform.network->disks(count);
 }
 
 static void require_modelled(const char *error) {
@@ -284,6 +302,10 @@ void mv_platform_start_flow(double now, int source, int destination, double byte
 
 void mv_platform_start_computation(double now, int host, double flops, mv_activity *activity) {
     require(platform.network->start_computation(now, host, flops, activity));
+}
+
+void mv_platform_start_disk_work(double now, const mv_disk *disk, bool writes, double bytes, mv_activity *activity) {
+    require(platform.network->start_disk_work(now, disk, writes, bytes, activity));
 }
 
 void mv_platform_cancel(double now, mv_activity *activity) {

@@ -16,6 +16,8 @@ void mv_platform_show_log(void);
 
 double mv_platform_speed(int host);
 int mv_platform_cores(int host);
+/* Hosts that have disks and no ranks are numbered after the others. */
+const mv_disk *mv_platform_disks(int *count);
 
 /* The rest is for the driver alone, never for a rank. See mv_network for marks. */
 bool mv_platform_mark_link(const char *name, void *mark);
@@ -35,6 +37,7 @@ double mv_platform_cross_traffic(void);
 /* SimGrid's kernel, behind sim/activities.h. */
 void mv_platform_start_flow(double now, int source, int destination, double bytes, mv_activity *activity);
 void mv_platform_start_computation(double now, int host, double flops, mv_activity *activity);
+void mv_platform_start_disk_work(double now, const mv_disk *disk, bool writes, double bytes, mv_activity *activity);
 void mv_platform_cancel(double now, mv_activity *activity);
 void mv_platform_advance(double *now, double limit);
 

@@ -58,6 +58,7 @@ struct Model {
 struct Platform {
     s4u::Engine *engine = nullptr;
     std::vector<s4u::Host *> hosts;
+    std::vector<mv_disk> disks;
     std::vector<s4u::Activity *> finished, cancelled; // each holds a reference
     // Engine::run_until returns as soon as this set has a member; nothing else makes it stop at a completion.
     std::set<s4u::Activity *> interruption;
@@ -104,6 +105,7 @@ const char *start(const char *const *options) {
 #else
         s4u::Comm::on_completion_cb(on_completion);
         s4u::Exec::on_completion_cb(on_completion);
+        s4u::Io::on_completion_cb(on_completion);
 #endif
     });
 }
@@ -119,6 +121,10 @@ const char *load(const char *path, const char *const *names) {
         platform().engine->seal_platform();
         for (const char *const *name = names; *name != nullptr; name++)
             platform().hosts.push_back(platform().engine->host_by_name(*name));
+        for (size_t host = 0; host < platform().hosts.size(); host++)
+            for (const s4u::Disk *disk : platform().hosts[host]->get_disks())
+                platform().disks.push_back({static_cast<int>(host), disk->get_property("mount"),
+                                            disk->get_read_bandwidth(), disk->get_write_bandwidth(), disk});
     });
 }
 
@@ -184,6 +190,20 @@ const char *start_computation(double now, int host, double flops, mv_activity *a
         if (execution->get_state() != s4u::Activity::State::STARTED)
             execution->start();
         follow(execution.get(), activity);
+    });
+}
+
+const mv_disk *disks(int *count) {
+    *count = static_cast<int>(platform().disks.size());
+    return platform().disks.data();
+}
+
+const char *start_disk_work(double now, const mv_disk *disk, bool writes, double bytes, mv_activity *activity) {
+    return guarded([=] {
+        const auto *own = static_cast<const s4u::Disk *>(disk->handle);
+        auto size = static_cast<sg_size_t>(bytes);
+        run_until(now);
+        follow((writes ? own->write_async(size) : own->read_async(size)).get(), activity);
     });
 }
 
@@ -288,5 +308,5 @@ const char *advance(double *now, double limit) {
 } // namespace
 
 extern "C" __attribute__((visibility("default"))) const mv_network mv_simgrid_network = {
-    start,  configure, load,        flush,       speed,      cores,  start_flow, start_computation,
-    cancel, mark_link, visit_marks, visit_route, flow_rules, advance};
+    start,  configure, load,        flush,       speed,      cores,   start_flow, start_computation,
+    cancel, mark_link, visit_marks, visit_route, flow_rules, advance, disks,      start_disk_work};

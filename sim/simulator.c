@@ -23,6 +23,7 @@
 #include "sim/activities.h"
 #include "sim/actors.h"
 #include "sim/costs.h"
+#include "sim/disks.h"
 #include "sim/file_locks.h"
 #include "sim/fitted_network.h"
 #include "sim/flow_control.h"
@@ -269,6 +270,7 @@ static const mv_cost_model cost_model = {
 static mv_driver driver = {
     .collectives = &mv_library_algorithms,
     .rma = &mv_rma_by_messages,
+    .io = &mv_io_on_disks,
     .send = send,
     .matched = matched,
     .await = await,
@@ -334,6 +336,7 @@ static void run(void) {
         if (sim.alive == 0)
             return;
         mv_work_start_computations();
+        mv_disks_start_transfers(mv_actors.now);
         mv_transport_flush(mv_actors.now);
         if (sim.has_new_fault)
             spread_faults();

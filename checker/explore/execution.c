@@ -8,6 +8,8 @@
 #include "checker/explore/holds.h"
 #include "checker/explore/marks.h"
 #include "checker/explore/start_up.h"
+#include "checker/files/io_orders.h"
+#include "checker/files/mpi_uses.h"
 #include "checker/files/observer.h"
 #include "checker/files/pauses.h"
 #include "checker/files/turns.h"
@@ -399,6 +401,7 @@ static const mv_ordering ordering = {
 static const mv_driver driver = {
     .collectives = &mv_direct_algorithms,
     .rma = &mv_rma_by_tokens,
+    .io = &mv_io_orders,
     .ordering = &ordering,
     .has_logical_clock = true,
     .choose = choose,
@@ -518,6 +521,7 @@ static void begin_ranks(void) {
     mv_world_create(&mv_settings.setup, &driver, &mv_no_costs);
     mv_observe(&observer);
     mv_audit_begin(MV_STRICT);
+    mv_observe(&mv_file_use_observer);
     mv_host_spawn();
     mv_trace_begin(size);
     mv_known_matches_begin();

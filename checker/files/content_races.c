@@ -3,15 +3,19 @@
 #include "base/hash.h"
 #include "base/intervals.h"
 #include "base/text.h"
+#include "checker/files/consistency.h"
 #include "checker/files/turns.h"
 
 /* A file's size counts as a byte before its first, to which each change appends. */
 enum { SUMMARY = 0, FIRST_BYTE = 1, MOST_REPORTS = 16 };
+/* A comb is held against every other whose range it meets, which is not worth it for so few runs. */
+enum { FEW_RUNS = 16 };
 
 typedef struct access {
     mv_interval range;
     mv_file_use_kind kind;
     const mv_file_place *place;
+    int64_t length, stride; /* of its runs; 0 if it has the whole range */
 } access;
 
 typedef struct history {
@@ -66,11 +70,68 @@ static mv_file_deed deed_of(const access *use) {
     return (mv_file_deed){use->place, use->kind == MV_READ ? "takes the size of" : "changes the size of"};
 }
 
-static void report(const arrival *news, const access *old) {
-    uintptr_t low = MV_MAX(old->range.low, news->access->range.low);
-    const char *detail = low > FIRST_BYTE ? mv_format("they first meet at byte %lu", low - FIRST_BYTE) : NULL;
-    if (news->file->reports++ < MOST_REPORTS)
-        mv_report_file_race(news->path, deed_of(old), deed_of(news->access), detail, NULL);
+static bool only_reads(const access *use) {
+    return use->kind < MV_WRITE;
+}
+
+static mv_comb comb_of(const access *use) {
+    int64_t start = (int64_t)use->range.low, span = (int64_t)MV_MIN(use->range.high, (uintptr_t)INT64_MAX) - start;
+    return use->stride ? (mv_comb){start, use->length, use->stride, (span - use->length) / use->stride + 1}
+                       : (mv_comb){start, span, 0, 1};
+}
+
+/* Of two whose ranges meet. */
+static int64_t first_of_both(const access *a, const access *b) {
+    if (!a->stride && !b->stride)
+        return (int64_t)MV_MAX(a->range.low, b->range.low);
+    mv_comb first = comb_of(a), second = comb_of(b);
+    return mv_combs_meet(&first, &second);
+}
+
+static bool covers(const access *use, const access *old) {
+    if (!use->stride)
+        return use->range.low <= old->range.low && old->range.high <= use->range.high;
+    return use->range.low == old->range.low && use->range.high == old->range.high && use->stride == old->stride &&
+           use->length == old->length;
+}
+
+static bool changes_nothing(const access *use) {
+    return use->place->through && use->place->through->changes_nothing;
+}
+
+static bool is_known_twin(mv_interval *range, void *read) {
+    const access *write = (access *)range, *use = read;
+    return changes_nothing(write) && first_of_both(write, use) != MV_NO_BYTE &&
+           !mv_flaw_between(write->place, true, use->place, false);
+}
+
+/* Where several ranks write the same bytes, it is enough for a read to follow one of them. */
+static bool is_harmless(const arrival *news, const access *old, int64_t byte) {
+    const access *use = news->access;
+    return changes_nothing(use) ||
+           (only_reads(use) && old->place->through &&
+            mv_intervals_find(news->file->changes, (uintptr_t)byte, (uintptr_t)byte + 1, is_known_twin,
+                              news->access)) ||
+           (only_reads(use) && changes_nothing(old));
+}
+
+static void report(const arrival *news, const access *old, int64_t byte, const mv_file_flaw *flaw) {
+    if (news->file->reports++ >= MOST_REPORTS)
+        return;
+    const char *detail = byte > FIRST_BYTE ? mv_format("they first meet at byte %ld", byte - FIRST_BYTE) : NULL;
+    mv_report_file_race(news->path, deed_of(old), deed_of(news->access), detail, *flaw);
+}
+
+static bool is_outdated(const access *old, const access *use) {
+    const mv_mpi_use *first = old->place->through, *second = use->place->through;
+    if (first && !first->completed)
+        return false;
+    if (use->kind == MV_TRUNCATION && first && second && first->opening == second->opening)
+        return old->kind == MV_TRUNCATION || covers(use, old);
+    bool is_repeated = old->kind == use->kind && old->place->rank == use->place->rank &&
+                       (old->kind != MV_TRUNCATION || !conflict(old, use)) && old->place->moment <= use->place->moment;
+    return covers(use, old) && (is_repeated || use->kind == MV_WRITE) &&
+           (!changes_nothing(use) || (is_repeated && changes_nothing(old)));
 }
 
 /* An access is outdated once whatever would race with it would also race with a later one. */
@@ -78,22 +139,27 @@ static bool hold_against(mv_interval *range, void *context) {
     arrival *news = context;
     access *old = (access *)range;
     const access *use = news->access;
-    bool conflicts = conflict(old, use), races = conflicts && !mv_are_ordered(old->place, use->place);
-    bool is_repeated = old->kind == use->kind && old->place->rank == use->place->rank &&
-                       (old->kind != MV_TRUNCATION || !conflicts) && old->place->moment <= use->place->moment;
-    if (races)
-        report(news, old);
-    else if (use->range.low <= range->low && range->high <= use->range.high && (is_repeated || use->kind == MV_WRITE))
+    if (old->place == use->place && use->place->through) /* a view may overlap itself */
+        return false;
+    int64_t byte = first_of_both(old, use);
+    const mv_file_flaw *flaw = byte != MV_NO_BYTE && conflict(old, use)
+                                   ? mv_flaw_between(old->place, !only_reads(old), use->place, !only_reads(use))
+                                   : NULL;
+    if (flaw && !is_harmless(news, old, byte))
+        report(news, old, byte, flaw);
+    else if (!flaw && byte != MV_NO_BYTE && is_outdated(old, use))
         MV_PUSH(news->outdated, old);
     return false;
 }
 
-static bool only_reads(const access *use) {
-    return use->kind < MV_WRITE;
-}
-
+/* One that is not blocking may be completed after a later one. */
 static uint64_t key_of(const access *use) {
-    return mv_hash_word(mv_hash_word(mv_pair_key(use->place->rank, use->kind), use->range.low), use->range.high);
+    const mv_mpi_use *through = use->place->through;
+    uint64_t key =
+        mv_hash_word(mv_hash_word(mv_pair_key(use->place->rank, use->kind), use->range.low), use->range.high);
+    if (through)
+        key = mv_hash_word(key, through->is_blocking ? through->is_atomic : (uintptr_t)through);
+    return use->stride ? mv_hash_word(mv_hash_word(key, (uint64_t)use->stride), (uint64_t)use->length) : key;
 }
 
 static void drop(history *file, access *old) {
@@ -129,7 +195,8 @@ static void add(history *file, const char *path, access use) {
         drop(file, news.outdated.items[i]);
     mv_free(news.outdated.items);
     access *latest = file->latest;
-    if (latest && latest->place == use.place && latest->kind == use.kind && latest->range.high == use.range.low) {
+    if (latest && latest->place == use.place && latest->kind == use.kind && latest->range.high == use.range.low &&
+        !latest->stride && !use.stride) {
         use.range.low = latest->range.low;
         drop(file, latest);
     }
@@ -144,7 +211,7 @@ static history *history_of(uint64_t key) {
 }
 
 static access of_summary(const mv_file_place *place, bool changes) {
-    return (access){{.low = SUMMARY, .high = FIRST_BYTE}, changes ? MV_APPEND : MV_READ, place};
+    return (access){{.low = SUMMARY, .high = FIRST_BYTE}, changes ? MV_APPEND : MV_READ, .place = place};
 }
 
 /* What is no race, but lets the program see who has come first. */
@@ -175,7 +242,25 @@ void mv_use_contents(const mv_file_place *place, const mv_file_use *use) {
         return;
     mv_interval range = {.low = FIRST_BYTE + (uintptr_t)use->from, .high = FIRST_BYTE + (uintptr_t)use->to};
     if (use->kind != MV_READ_OF_SIZE)
-        add(file, use->path, (access){range, use->kind, place});
+        add(file, use->path, (access){range, use->kind, .place = place});
     if (use->kind == MV_READ_OF_SIZE || use->kind == MV_APPEND || use->kind == MV_TRUNCATION || use->extends)
         add(file, use->path, of_summary(place, use->kind != MV_READ_OF_SIZE));
+}
+
+static void add_comb(history *file, const mv_file_place *place, const mv_file_use *use, mv_comb comb) {
+    mv_interval range = {.low = FIRST_BYTE + (uintptr_t)comb.start, .high = FIRST_BYTE + (uintptr_t)mv_comb_end(&comb)};
+    add(file, use->path, (access){range, use->kind, place, comb.stride ? comb.length : 0, comb.stride});
+}
+
+void mv_use_runs(const mv_file_place *place, const mv_file_use *use, const mv_runs *runs) {
+    history *file = history_of(mv_hash_word(use->id.device, use->id.inode));
+    mind_turns(file, place, use);
+    for (const mv_comb *comb = runs->combs.items; comb < runs->combs.items + runs->combs.count; comb++) {
+        if (comb->count > FEW_RUNS)
+            add_comb(file, place, use, *comb);
+        for (int64_t run = 0; comb->count <= FEW_RUNS && run < comb->count; run++)
+            add_comb(file, place, use, (mv_comb){comb->start + run * comb->stride, comb->length, 0, 1});
+    }
+    if (use->extends)
+        add(file, use->path, of_summary(place, true));
 }

@@ -43,9 +43,11 @@ static void require_order(const folder *within, view *part, const mv_file_place 
     if (part->is_reported || mv_are_ordered(listing, made->place))
         return;
     part->is_reported = true;
-    mv_report_file_race(within->path, (mv_file_deed){listing, "lists"},
-                        (mv_file_deed){made->place, "changes the entries of"}, mv_format("the entry is %s", made->name),
-                        "put a message or a barrier between the two, or keep the new files in another folder");
+    mv_report_file_race(
+        within->path, (mv_file_deed){listing, "lists"}, (mv_file_deed){made->place, "changes the entries of"},
+        mv_format("the entry is %s", made->name),
+        (mv_file_flaw){MV_NO_ORDER,
+                       "put a message or a barrier between the two, or keep the new files in another folder"});
 }
 
 static bool show_in(view *part, change *made) {

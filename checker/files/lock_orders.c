@@ -57,7 +57,7 @@ static void add_range(const mv_file_lock *lock) {
 }
 
 static bool is_released_before(const slot *wanted) {
-    mv_file_place now = {mv_self->id, mv_run.threads[mv_self->id].last, mv_self->phase, NULL, 0};
+    mv_file_place now = mv_file_place_of_rank(mv_self->id);
     return !wanted->released || mv_are_ordered(wanted->released, &now);
 }
 

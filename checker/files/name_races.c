@@ -53,7 +53,7 @@ static mv_file_deed deed_of(name_use use) {
 static void report(const arrival *news, name_use old) {
     if (news->name->reports++ < MOST_REPORTS)
         mv_report_file_race(mv_format("%.*s", (int)news->length, news->path), deed_of(old), deed_of(news->use), NULL,
-                            "put a message, a barrier or a lock between the two");
+                            (mv_file_flaw){MV_NO_ORDER, "put a message, a barrier or a lock between the two"});
 }
 
 static void require_order_after(const arrival *news, const span *earlier) {

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "checker/explore/choices.h"
 #include "checker/files/content_races.h"
+#include "checker/files/io_orders.h"
 #include "checker/files/listing_races.h"
 #include "checker/files/lock_orders.h"
 #include "checker/files/name_races.h"
@@ -103,6 +104,7 @@ void mv_file_observer_begin(bool is_first) {
     mv_listing_races_begin();
     mv_content_races_begin();
     mv_lock_orders_begin();
+    mv_io_orders_begin();
     mv_file_pauses_begin();
 }
 

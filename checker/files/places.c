@@ -19,20 +19,30 @@ void mv_file_places_begin(void) {
     known = (mv_map){0};
 }
 
+mv_file_place mv_file_place_of_rank(int rank) {
+    return (mv_file_place){rank, mv_run.threads[rank].last, .phase = mv_world.ranks[rank].phase};
+}
+
+const mv_file_place *mv_file_place_of_call(const mv_origin *call, const struct mv_mpi_use *through) {
+    mv_file_place now = mv_file_place_of_rank(mv_self->id);
+    now.call = call ? mv_copy(call, sizeof *call) : NULL;
+    now.through = through;
+    return mv_copy(&now, sizeof now);
+}
+
 /* A stream that is flushed as its rank ends has no place of its own. */
 void *mv_file_place_now(int rank, void *previous, void *opened_at) {
     const mv_file_place *old = previous, *opening = opened_at;
-    mv_file_place now = {rank, mv_run.threads[rank].last, mv_world.ranks[rank].phase, opening, 0};
+    mv_file_place now = mv_file_place_of_rank(rank);
     mv_ending trace = {0};
+    now.opened_at = opening;
     if (old && old->moment == now.moment && old->phase == now.phase)
         return previous;
     mv_ending_trace(&trace);
     const void *const *frames = trace.frame_count > 0 || !opening ? trace.frames : opening->frames;
     now.frame_count = trace.frame_count > 0 || !opening ? trace.frame_count : opening->frame_count;
-    mv_file_place *place = mv_alloc(sizeof now + (size_t)now.frame_count * sizeof *frames);
-    *place = now;
-    memcpy(place->frames, frames, (size_t)now.frame_count * sizeof *frames);
-    return place;
+    now.frames = mv_copy((const void *)frames, (size_t)now.frame_count * sizeof *frames);
+    return mv_copy(&now, sizeof now);
 }
 
 /* A walk of the graph finds all that is past since then, and later questions are about that. */
@@ -66,10 +76,14 @@ static const char *name_of(const char *path) {
 }
 
 static void add_place(mv_finding *finding, const mv_file_place *place, const char *state, bool is_aside) {
-    mv_location *location = mv_finding_at(finding, place->rank, state, NULL);
+    mv_location *location = mv_finding_at(finding, place->rank, state, place->call);
     location->frames = place->frames;
     location->frame_count = place->frame_count;
     location->aside = is_aside;
+}
+
+static void add_deed(mv_finding *finding, mv_file_deed side) {
+    add_place(finding, side.place, mv_format("%s it %s", side.deed, side.place->call ? "in" : "here"), false);
 }
 
 static void add_opening(mv_finding *finding, const mv_file_place *place) {
@@ -79,18 +93,15 @@ static void add_opening(mv_finding *finding, const mv_file_place *place) {
 }
 
 void mv_report_file_race(const char *path, mv_file_deed earlier, mv_file_deed later, const char *detail,
-                         const char *help) {
-    mv_finding *finding =
-        mv_finding_new(MV_FILE_RACE, "rank %d %s %s, rank %d %s it, and nothing orders the two", earlier.place->rank,
-                       earlier.deed, name_of(path), later.place->rank, later.deed);
-    add_place(finding, earlier.place, mv_format("%s it here", earlier.deed), false);
-    add_place(finding, later.place, mv_format("%s it here", later.deed), false);
+                         mv_file_flaw flaw) {
+    mv_finding *finding = mv_finding_new(MV_FILE_RACE, "rank %d %s %s, rank %d %s it, and %s", earlier.place->rank,
+                                         earlier.deed, name_of(path), later.place->rank, later.deed, flaw.lack);
+    add_deed(finding, earlier);
+    add_deed(finding, later);
     add_opening(finding, earlier.place);
     add_opening(finding, later.place);
     if (detail)
         mv_finding_note(finding, "%s", detail);
-    mv_finding_help(finding, "%s",
-                    help ? help
-                         : "flush or close the file, and then put a message, a barrier or a lock between the two");
+    mv_finding_help(finding, "%s", flaw.help);
     mv_verdict_report(finding);
 }

@@ -52,6 +52,7 @@ bool mv_attempt_goes_on(void) {
 static bool is_beyond(const char *name) {
     static const char *const parts[] = {"MPIX_",
                                         "MPI_Win_",
+                                        "MPI_File_",
                                         "MPI_Cancel",
                                         "MPI_Grequest",
                                         "MPI_Psend",

@@ -1,4 +1,5 @@
 #include "checker/report/explain.h"
+#include "checker/files/late_accesses.h"
 
 #include "base/text.h"
 #include "checker/machine/traits.h"
@@ -164,6 +165,10 @@ static void tell_injections(const mv_finding *finding, const mv_reach *reach) {
         if (mv_reach_holds(reach, mv_run.delays.items[i]->event))
             tell(&told, mv_run.delays.items[i]->rank, &mv_run.delays.items[i]->call, "had no effect yet with",
                  "it need not take effect until a flush or the end of its epoch completes it");
+    for (int i = 0; i < mv_late_accesses.count; i++)
+        if (mv_reach_holds(reach, mv_late_accesses.items[i].event))
+            tell(&told, mv_late_accesses.items[i].rank, &mv_late_accesses.items[i].call, "had no effect yet with",
+                 "it need not take effect until it is completed");
     tell_overtakings(&told, reach);
     for (int i = 0; i < told.count; i++)
         mv_reply_location("step", &told.items[i]);

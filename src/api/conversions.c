@@ -1,4 +1,4 @@
-/* Statuses and files between C and Fortran. The other handles are converted by macros. */
+/* Statuses between C and Fortran. */
 #include "api/api.h"
 
 #include <string.h>
@@ -24,15 +24,4 @@ int mv_api_status_f2c(mv_call *call, const MPI_Fint *f_status, MPI_Status *c_sta
         return call->error;
     memmove(c_status, f_status, sizeof *c_status);
     return MPI_SUCCESS;
-}
-
-/* No file can be opened, so every handle is the null one. */
-MPI_Fint mv_api_file_c2f(mv_call *call, MPI_File file) {
-    (void)call, (void)file;
-    return 0;
-}
-
-MPI_File mv_api_file_f2c(mv_call *call, MPI_Fint file) {
-    (void)call, (void)file;
-    return MPI_FILE_NULL;
 }

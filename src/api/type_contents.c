@@ -1,5 +1,5 @@
 /* Taking a datatype apart again. */
-#include "api/api.h"
+#include "api/datatypes.h"
 #include "mpi_model/recipe.h"
 
 /* The arrays of MPI_Type_get_contents: the shelves of a recipe, and then its types. */
@@ -48,8 +48,7 @@ int mv_api_type_get_envelope_c(mv_call *call, MPI_Datatype datatype, MPI_Count *
                         combiner);
 }
 
-/* A derived type comes back as a new one, which the program frees. */
-static MPI_Datatype hand_back(mv_call *call, mv_datatype *type) {
+MPI_Datatype mv_hand_back_type(mv_call *call, mv_datatype *type) {
     if (type->object.references == 0)
         return type->object.handle;
     mv_datatype *twin = mv_datatype_new_alike(type);
@@ -78,7 +77,7 @@ static int get_contents(mv_call *call, MPI_Datatype datatype, bool large, const 
         for (int i = 0; i < length_of(recipe, shelf); i++)
             ((MPI_Count *)arrays[shelf])[i] = recipe->numbers[shelf].items[i];
     for (int i = 0; i < recipe->types.count; i++)
-        ((MPI_Datatype *)arrays[TYPES])[i] = hand_back(call, recipe->types.items[i]);
+        ((MPI_Datatype *)arrays[TYPES])[i] = mv_hand_back_type(call, recipe->types.items[i]);
     return MPI_SUCCESS;
 }
 

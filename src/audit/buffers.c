@@ -6,6 +6,8 @@
 #include "mpi_model/observer.h"
 #include "mpi_model/packing.h"
 
+#include <string.h>
+
 /* A pattern makes untouched memory real, and needs as much again for the old contents. So a buffer that is larger than
  * the first of these, or than what is left of its rank's share of the second, has one only at either end. */
 enum { LARGEST_PATTERN = 4 << 20, ALL_PATTERNS = 128 << 20, SHORTEST_END = 512, LONGEST_END = 32 << 10 };
@@ -41,6 +43,8 @@ void mv_note_owner(mv_finding *finding, const busy *buffer) {
     if (buffer->request->freed)
         mv_finding_note(finding, "MPI_Request_free completes nothing: the buffer belongs to MPI until the rank knows, "
                                  "as from an answer, that the message has been received");
+    else if (strstr(mv_origin_name(&buffer->request->object.origin), "_begin"))
+        mv_finding_note(finding, "the buffer belongs to MPI until the call that ends the split collective returns");
     else if (!buffer->request->object.handle)
         mv_finding_note(finding,
                         "the buffer belongs to MPI until a flush, or the end of its epoch, completes the call");

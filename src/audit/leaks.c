@@ -1,5 +1,6 @@
 /* A rank completes its requests and frees its objects before it is done with MPI. */
 #include "base/map.h"
+#include "io/file.h"
 #include "mpi_model/attributes.h"
 #include "mpi_model/finding.h"
 #include "mpi_model/observer.h"
@@ -16,12 +17,22 @@ static mv_finding *finding_for_pending(const mv_request *request) {
     return finding;
 }
 
+static mv_finding *finding_for_file(const mv_file *file, int rank) {
+    mv_finding *finding = mv_finding_new(MV_LEAK, "rank %d never closes a file", rank);
+    finding->warning = !file->has_written;
+    if (file->has_written)
+        mv_finding_note(finding, "what it has written since it last synced the file may be lost");
+    return finding;
+}
+
 static mv_finding *finding_for(const mv_object *object, int rank) {
     mv_kind kind = mv_handle_kind(object->handle);
     const mv_request *request = kind == MV_KIND_REQUEST ? (const mv_request *)object : NULL;
     if (request && request->active && !request->reported && !request->freed)
         return request->left_pending_by ? finding_for_pending(request)
                                         : mv_finding_new(MV_LEAK, "rank %d never completes a request", rank);
+    if (kind == MV_KIND_FILE)
+        return finding_for_file((const mv_file *)object, rank);
     if (kind == MV_KIND_MESSAGE)
         return mv_finding_new(MV_LEAK, "rank %d never receives a message that its matched probe has taken", rank);
     mv_finding *finding = mv_finding_new(MV_LEAK, "rank %d never frees %s %s", rank,

@@ -19,6 +19,7 @@
     X(mv_window_promise_rule, MV_STRICT) \
     X(mv_window_memory_rule, MV_STRICT)  \
     X(mv_unfreed_window_rule, MV_STRICT) \
+    X(mv_file_rule, MV_STRICT)           \
     X(mv_limit_rule, MV_STRICT)          \
     X(mv_leak_rule, MV_STRICT)           \
     X(mv_plain_access_rule, MV_STRICT)   \

@@ -114,17 +114,20 @@ static bool only_raises(mv_function function) {
 }
 
 /* An MPI_File is twice as wide as the other handles. */
-void mv_call_tell_handler(const mv_call *call, int code) {
+int mv_call_tell_handler(const mv_call *call, int code) {
     int handle = call->handler.comm ? call->handler.comm : MPI_COMM_NULL;
     _Alignas(MPI_File) int object[2] = {handle == MV_NULL_FILE ? 0 : handle};
     if (call->handler.function)
         call->handler.function(object, &code);
+    return code;
 }
 
 static int handle_error(mv_call *call, int error) {
     if (mv_call_error_is_fatal(call))
         halt_on_error(call, error);
-    mv_call_tell_handler(call, call->cause && mv_world.setup.profile->handler_gets_cause ? call->cause : error);
+    int told = call->cause && mv_world.setup.profile->handler_gets_cause ? call->cause : error;
+    int left = mv_call_tell_handler(call, told);
+    error = left != told && mv_handle_kind(call->handler.comm) == MV_KIND_FILE ? left : error; /* as in ROMIO */
     return only_raises(call->origin.function) && !call->error ? MPI_SUCCESS : error;
 }
 

@@ -44,8 +44,8 @@ _Noreturn void mv_unsupported(const mv_call *call, const char *what);
 /* `handle` is what a function of the program's gets; 0 if the object does not exist yet. */
 void mv_call_use_handler(mv_call *call, int handle, const mv_errhandler *handler);
 void mv_call_use_handler_of(mv_call *call, const struct mv_comm *comm);
-/* Does nothing unless the handler is a function of the program's. */
-void mv_call_tell_handler(const mv_call *call, int code);
+/* Does nothing unless the handler is a function of the program's. Returns the code as that leaves it. */
+int mv_call_tell_handler(const mv_call *call, int code);
 bool mv_call_error_is_fatal(mv_call *call);
 /* Records why the call fails, and returns the error code. */
 int mv_fail(mv_call *call, int error_class, const char *format, ...) MV_PRINTF(3);

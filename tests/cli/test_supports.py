@@ -64,17 +64,18 @@ class Supports(Case):
         self.assertEqual(self.missing(program("ring"), status=0), {})
 
     def test_libraries_fortran_names_and_later_standards(self):
-        self.build("libinner.so", ["mpi_file_close_", "mpi_send_", "PMPI_Comm_spawn", "MPI_FILE_SYNC", "mpi_sizeof_",
-                                   "mpi_file_read_f08ts_", "MPI_Comm_attach_buffer", "MPI_Own_helper"], "-shared", "-fPIC")
-        self.build("libouter.so", ["PMPI_File_delete"], "-shared", "-fPIC", "-L.", "-linner", "-Wl,-rpath,$ORIGIN",
+        self.build("libinner.so", ["mpi_register_datarep_", "mpi_send_", "PMPI_Comm_spawn", "MPI_COMM_DETACH_BUFFER", "mpi_sizeof_",
+                                   "mpi_session_attach_buffer_f08ts_", "MPI_Comm_attach_buffer", "MPI_Own_helper"], "-shared", "-fPIC")
+        self.build("libouter.so", ["PMPI_Session_detach_buffer"], "-shared", "-fPIC", "-L.", "-linner", "-Wl,-rpath,$ORIGIN",
                    defines=textwrap.dedent("""
-                       void MPI_File_delete(void) {}
+                       void MPI_Session_detach_buffer(void) {}
                        void MPI_Own_helper(void) {}
                        __attribute__((constructor)) static void never(void) { __builtin_trap(); }
                    """))
-        self.build("user", ["MPI_File_open", "MPI_Send"], "-L.", "-louter", "-Wl,-rpath,$ORIGIN")
-        inner = ["MPI_File_close", "MPI_Comm_spawn", "MPI_File_sync", "MPI_File_read", "MPI_Comm_attach_buffer"]
-        self.assertEqual(self.missing("./user"), {"MPI_File_open": "user", **dict.fromkeys(inner, "libinner.so")})
+        self.build("user", ["MPI_Register_datarep_c", "MPI_Send"], "-L.", "-louter", "-Wl,-rpath,$ORIGIN")
+        inner = ["MPI_Register_datarep", "MPI_Comm_spawn", "MPI_Comm_detach_buffer", "MPI_Session_attach_buffer",
+                 "MPI_Comm_attach_buffer"]
+        self.assertEqual(self.missing("./user"), {"MPI_Register_datarep_c": "user", **dict.fromkeys(inner, "libinner.so")})
         (self.folder / "libinner.so").unlink()
         self.assert_refused(["supports", "./user"], "libinner.so", "cannot be found")
 
@@ -86,7 +87,7 @@ class Supports(Case):
         names = set(re.findall(r" (MPIX?_\w+)\(", (BUILD / "include/mpiverse/mpi_calls.h").read_text()))
         self.build("everything", sorted(names))
         missing = self.missing("./everything")
-        self.assertTrue("MPI_File_open" in missing and "MPI_Send" in names - set(missing))
+        self.assertTrue("MPI_Register_datarep" in missing and "MPI_Send" in names - set(missing))
         self.assertEqual([n for n in names if n + "_c" in names and (n in missing) != (n + "_c" in missing)], [])
         page = HEADING + table_of(names, missing)
         if os.environ.get("MPIVERSE_REWRITE_GOLDEN"):

@@ -335,10 +335,9 @@ static void loops(void) {
         forever = 1;                                 /* loops */
 }
 
-static void opens_file(void) {
-    MPI_File file;
+static void adds_datarep(void) {
     if (race() == 2)
-        MPI_File_open(MPI_COMM_SELF, "data", MPI_MODE_RDONLY, MPI_INFO_NULL, &file); /* opens_file */
+        MPI_Register_datarep("own", NULL, NULL, NULL, NULL); /* adds_datarep */
 }
 
 int main(int argc, char **argv) {
@@ -381,6 +380,6 @@ int main(int argc, char **argv) {
                                      SCENARIO(leaves_state),
                                      SCENARIO(leaves_file),
                                      SCENARIO(loops),
-                                     SCENARIO(opens_file),
+                                     SCENARIO(adds_datarep),
                                      {0}});
 }

@@ -54,6 +54,20 @@ static void add_islands(GString *job, const mv_placement *placement) {
         mv_job_add(job, "island", "%p", mv_platform_island(placement->platform, placement->hosts->pdata[i]));
 }
 
+/* The hosts with a disk and no rank, if the ranks can reach them. */
+static void add_file_servers(GString *job, const mv_placement *placement) {
+    const mv_platform_file *platform = placement->platform;
+    const void *island = mv_platform_island(platform, placement->hosts->pdata[0]);
+    g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < placement->hosts->len; i++)
+        g_hash_table_add(known, placement->hosts->pdata[i]);
+    for (const xmlNode *each = platform->file.root; each; each = mv_xml_following(each)) {
+        const char *host = mv_xml_is(each, "disk") ? mv_xml_value(each->parent, "id") : NULL;
+        if (host && mv_platform_island(platform, host) == island && g_hash_table_add(known, (void *)host))
+            mv_job_add(job, "file-server", "%s", host);
+    }
+}
+
 static void add_lacks(GString *job, const mv_placement *placement) {
     g_autoptr(GPtrArray) lacks = mv_platform_lacks(&placement->platform->names, placement->hosts);
     for (guint i = 0; i < lacks->len; i++)
@@ -83,8 +97,10 @@ static void add_settings(GString *job, const mv_options *options, const mv_place
     mv_configure(job, settings, platform ? platform->origins : NULL);
     if (platform && needs_routes(settings) && first_host_apart(placement))
         add_islands(job, placement);
-    if (platform)
-        add_lacks(job, placement);
+    if (!platform)
+        return;
+    add_lacks(job, placement);
+    add_file_servers(job, placement);
 }
 
 GString *mv_job_for_simulation(const mv_options *options, const mv_placement *placement) {

@@ -205,8 +205,12 @@ void mv_open_file_free(mv_open_file *file) {
 
 void mv_descriptors_clear(int copies) {
     mv_descriptors_switch(MV_NO_COPY);
-    while (mv_open_files.first)
-        mv_open_file_free(MV_CONTAINER(mv_open_files.first, mv_open_file, among_all));
+    for (mv_link *link = mv_open_files.first, *next; link; link = next) {
+        mv_open_file *file = MV_CONTAINER(link, mv_open_file, among_all);
+        next = link->next;
+        if (!file->is_common)
+            mv_open_file_free(file);
+    }
     for (table *each = all.tables; each < all.tables + copies; each++)
         each->slots.count = each->count = 0;
 }

@@ -30,6 +30,7 @@ typedef struct mv_open_file {
     int parked;
     int flags;
     bool is_entropy;
+    bool is_common; /* see common_files.h */
 
     /* For a regular file that was opened through the layer. */
     char *path; /* NULL for any other */
@@ -51,7 +52,7 @@ extern mv_list mv_open_files;
 /* Before mpiverse opens anything. */
 void mv_descriptors_prepare(void);
 void mv_descriptors_spawn(int copies);
-/* Closes all that the copies have opened, and leaves no table in place. */
+/* Closes all that is in the copies' tables, and leaves no table in place. */
 void mv_descriptors_clear(int copies);
 void mv_descriptors_switch(int copy);
 /* Whose table is in place; or MV_NO_COPY. The rest is about that one. */

@@ -92,7 +92,7 @@ static void count_as_change(const mv_system_call *call) {
         mv_running->file_calls++;
 }
 
-static void count_use_of_file(void) {
+void mv_count_use_of_file(void) {
     if (mv_before_file_call)
         mv_before_file_call();
     mv_running->file_calls++;
@@ -142,7 +142,7 @@ static long dispatch_transfer(mv_system_call *call) {
     if (!file && !has_two)
         return call->number != SYS_mmap && mv_is_inherited_stream(descriptor) ? use_stream(call) : mv_forward(call);
     if (mv_running)
-        count_use_of_file();
+        mv_count_use_of_file();
     if (file && file->is_entropy && mv_running && (call->number == SYS_read || call->number == SYS_pread64))
         return getrandom((void *)given[1], (size_t)given[2], 0);
     return *mv_layer.root ? mv_on_layer_stack(transfer, call) : mv_forward(call);
@@ -223,7 +223,7 @@ long mv_dispatch(mv_system_call *call) {
         return dispatch_transfer(call);
     if (!mv_running)
         return mv_forward(call);
-    count_use_of_file();
+    mv_count_use_of_file();
     mv_open_file *file = mv_is_lock_call(call) ? mv_open_file_at((int)call->arguments[0]) : NULL;
     if (file)
         return mv_lock_call(file, call);

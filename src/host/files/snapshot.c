@@ -76,6 +76,11 @@ mv_files_snapshot *mv_files_save(int copies) {
     for (int copy = 0; copy < copies; copy++)
         save_table(snapshot, copy);
     mv_descriptors_switch(owner);
+    MV_LIST_EACH (link, &mv_open_files) {
+        const mv_open_file *file = MV_CONTAINER(link, mv_open_file, among_all);
+        if (file->is_common)
+            save_file(snapshot, file);
+    }
     return snapshot;
 }
 

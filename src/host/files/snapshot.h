@@ -1,5 +1,5 @@
 /* Going back to an earlier state of the files: the layer, and every copy's descriptors with their offsets. Meanwhile no
- * copy may be running, or hold a lock. */
+ * copy may be running, or hold a lock. A common file only gets its bytes back, so it must be open as it was. */
 #ifndef MV_FILES_SNAPSHOT_H
 #define MV_FILES_SNAPSHOT_H
 

@@ -103,7 +103,7 @@ static void tell_of_read(const mv_system_call *call, transfer part, long asked, 
     }
 }
 
-static void note_input(mv_open_file *file) {
+void mv_note_input(mv_open_file *file) {
     if (file && file->lower && !file->is_input) {
         file->is_input = true;
         mv_file_watcher->input(MV_ON_CONTENTS, file->lower);
@@ -128,7 +128,7 @@ static long size_of(int descriptor) {
 
 /* Either part may have no file. */
 static long move_bytes(const mv_system_call *call, transfer source, transfer target, long asked) {
-    note_input(source.file);
+    mv_note_input(source.file);
     if (target.file)
         mv_prepare_writing(target.file);
     if (is_watched(target.file))
@@ -190,7 +190,7 @@ static void tell_of_stores(const mv_open_file *file, void *place, int64_t from, 
 /* Loads and stores are not seen. A mapping through which the file cannot change is there to be read. */
 static long map(mv_open_file *file, const mv_system_call *call) {
     const long *given = call->arguments;
-    note_input(file);
+    mv_note_input(file);
     long start = mv_map_file(file, call);
     if (start < 0 || !is_watched(file))
         return start;

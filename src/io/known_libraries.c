@@ -1,0 +1,49 @@
+#include "io/known_libraries.h"
+
+#include "base/alloc.h"
+
+#include <link.h>
+#include <string.h>
+
+enum { REMEMBERED = 16 };
+
+/* Their error messages name their source files, which outlasts static linking and stripping. */
+static const char *const marks[] = {"H5FDmpio.c", "viewer/impls/binary/binv.c", "ncmpio_enddef.c"};
+
+typedef struct verdict {
+    const void *address;
+    bool is_known;
+} verdict;
+
+static bool has_mark(const char *start, size_t bytes) {
+    for (size_t i = 0; i < MV_COUNT_OF(marks); i++)
+        if (memmem(start, bytes, marks[i], strlen(marks[i])))
+            return true;
+    return false;
+}
+
+static int look_at_image(struct dl_phdr_info *image, size_t size, void *context) {
+    (void)size;
+    verdict *asked = context;
+    const ElfW(Phdr) *end = image->dlpi_phdr + image->dlpi_phnum;
+    bool has_address = false;
+    for (const ElfW(Phdr) *part = image->dlpi_phdr; part < end; part++)
+        has_address |=
+            part->p_type == PT_LOAD && (uintptr_t)asked->address - image->dlpi_addr - part->p_vaddr < part->p_memsz;
+    for (const ElfW(Phdr) *part = image->dlpi_phdr; has_address && !asked->is_known && part < end; part++)
+        if (part->p_type == PT_LOAD && (part->p_flags & (PF_R | PF_W)) == PF_R)
+            asked->is_known = has_mark((const char *)(image->dlpi_addr + part->p_vaddr), part->p_filesz);
+    return has_address;
+}
+
+bool mv_code_assumes_posix(const void *address) {
+    static verdict latest[REMEMBERED];
+    static unsigned count;
+    for (const verdict *each = latest; each < latest + REMEMBERED; each++)
+        if (each->address == address)
+            return each->is_known;
+    verdict *asked = &latest[count++ % REMEMBERED];
+    *asked = (verdict){address, false};
+    dl_iterate_phdr(look_at_image, asked);
+    return asked->is_known;
+}
