@@ -40,17 +40,19 @@ function(sources_in variable)
 endfunction()
 
 sources_in(API_SOURCES src/api)
-set(GENERATED_FILES functions.c functions.h entries.c bodies.h modelled.h include/mpi_calls.h)
+set(GENERATED_FILES functions.c functions.h entries.c forms.c bodies.h modelled.h include/mpi_calls.h)
 list(TRANSFORM GENERATED_FILES PREPEND ${GENERATED}/)
 file(GLOB_RECURSE HEADERS CONFIGURE_DEPENDS include/*.h)
 add_custom_command(
   OUTPUT ${GENERATED}/stamp
   BYPRODUCTS ${GENERATED_FILES}
   COMMAND Python3::Interpreter src/api/generate.py src/api/calls.txt ${GENERATED} ${API_SOURCES}
+  COMMAND ${CMAKE_COMMAND} -E env PYTHONPATH=src/api ${Python3_EXECUTABLE} -B src/abi/generate_forms.py ${GENERATED}
+          ${API_SOURCES}
   COMMAND ${CMAKE_COMMAND} -E copy_directory include ${PUBLIC_HEADERS}
   COMMAND ${CMAKE_COMMAND} -E copy_if_different ${GENERATED}/include/mpi_calls.h ${PUBLIC_HEADERS}
   COMMAND ${CMAKE_COMMAND} -E touch ${GENERATED}/stamp
-  DEPENDS src/api/generate.py src/api/calls.txt ${HEADERS} ${API_SOURCES}
+  DEPENDS src/api/generate.py src/abi/generate_forms.py src/api/calls.txt ${HEADERS} ${API_SOURCES}
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
   VERBATIM)
 add_custom_target(generated DEPENDS ${GENERATED}/stamp)
@@ -73,10 +75,10 @@ target_link_options(mpiverse-files PRIVATE LINKER:-z,initfirst LINKER:-z,now LIN
 sources_in(LIBRARY_SOURCES src/abi src/audit src/host src/host/files src/host/loader src/host/scripts src/host/stepping
            src/io src/runtime src/boot sim sim/predict checker checker/*)
 list(FILTER LIBRARY_SOURCES EXCLUDE REGEX "/stub\\.c$|/coordinator/[^/]*$")
-add_library(core SHARED ${LIBRARY_SOURCES} ${API_SOURCES} ${GENERATED}/entries.c)
+add_library(core SHARED ${LIBRARY_SOURCES} ${API_SOURCES} ${GENERATED}/entries.c ${GENERATED}/forms.c)
 add_dependencies(core generated)
 set_target_properties(core PROPERTIES OUTPUT_NAME mpiverse)
-set_source_files_properties(${GENERATED}/entries.c PROPERTIES COMPILE_OPTIONS -Wno-unused-parameter)
+set_source_files_properties(${GENERATED}/entries.c ${GENERATED}/forms.c PROPERTIES COMPILE_OPTIONS -Wno-unused-parameter)
 # It defines functions of the C library, under their plain names, and jumps between stacks.
 target_compile_options(core PRIVATE -U_FORTIFY_SOURCE -fcf-protection=none)
 target_include_directories(core SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})

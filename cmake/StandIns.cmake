@@ -1,5 +1,5 @@
 # The libraries that have the names and the symbols of real ones; see src/wire/interfaces.h.
-set(STAND_IN_FILES stand_in_mpich.c)
+set(STAND_IN_FILES stand_in_mpich.c stand_in_openmpi.c stand_in_openmpi_fortran.c stand_in_standard.c)
 list(TRANSFORM STAND_IN_FILES PREPEND ${GENERATED}/)
 file(GLOB ABI_TABLES CONFIGURE_DEPENDS src/abi/*.txt src/abi/*.py)
 add_custom_command(
@@ -26,6 +26,10 @@ endfunction()
 
 add_stand_in(mpich libmpich.so.12 ${GENERATED}/stand_in_mpich.c src/abi/mpich_variables.c)
 add_stand_in(upstream_mpich libmpi.so.12 ${GENERATED}/stand_in_mpich.c src/abi/mpich_variables.c)
+add_stand_in(openmpi libmpi.so.40 ${GENERATED}/stand_in_openmpi.c src/abi/stand_ins/openmpi_functions.c)
+add_stand_in(openmpi_fortran libmpi_mpifh.so.40 ${GENERATED}/stand_in_openmpi_fortran.c)
+target_link_libraries(openmpi_fortran PRIVATE openmpi)
+add_stand_in(standard_abi libmpi_abi.so.1 ${GENERATED}/stand_in_standard.c)
 
 link_within(${PROJECT_BINARY_DIR} ${PRIVATE_DIR}/libmpich.so ${PRIVATE_DIR}/libmpich.so.12)
 set(STAND_IN_LINKS ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libmpich.so)

@@ -1,10 +1,10 @@
 #include "sim/costs.h"
 
 #include "base/alloc.h"
+#include "mpi_model/profile.h"
 #include "runtime/job.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 typedef struct piece {
     double above; /* bytes */
@@ -31,13 +31,11 @@ static piecewise read_pieces(const char *key) {
     return pieces;
 }
 
-/* The defaults were measured on MPICH 4.0.2, and say nothing of another library. */
+/* Negative if the user has given none. */
 static void read_chores(void) {
-    const char *profile = mv_job_text("profile");
-    bool is_mpich = profile && strcmp(profile, "mpich") == 0;
-    costs.chores[MV_WAITALL_FAST] = mv_job_number("waitall-fast", is_mpich ? 10e-9 : 0);
-    costs.chores[MV_WAITALL_NULL] = mv_job_number("waitall-null", is_mpich ? 25e-9 : 0);
-    costs.chores[MV_WAITALL_STATUSES] = mv_job_number("waitall-statuses", is_mpich ? 27e-9 : 0);
+    costs.chores[MV_WAITALL_FAST] = mv_job_number("waitall-fast", -1);
+    costs.chores[MV_WAITALL_NULL] = mv_job_number("waitall-null", -1);
+    costs.chores[MV_WAITALL_STATUSES] = mv_job_number("waitall-statuses", -1);
     costs.chores[MV_WAITALL_ALLOCATION] = mv_job_number("waitall-allocation", 0);
     costs.chores[MV_OTHER_COMPLETION] = mv_job_number("completion-cost", 0);
 }
@@ -136,8 +134,11 @@ double mv_cost_of_receiving(const mv_message *message) {
     return is_copied(message) ? overhead(&costs.receive, message->bytes) + cost_of_copy(message->bytes) : 0;
 }
 
+/* The defaults were measured on MPICH 4.0.2, and say nothing of another library. */
 double mv_cost_of_chore(mv_chore chore) {
-    return costs.chores[chore];
+    static const double in_mpich[MV_CHORES] = {
+        [MV_WAITALL_FAST] = 10e-9, [MV_WAITALL_NULL] = 25e-9, [MV_WAITALL_STATUSES] = 27e-9};
+    return costs.chores[chore] >= 0 ? costs.chores[chore] : mv_world.setup.profile->waitall_batch ? in_mpich[chore] : 0;
 }
 
 double mv_cost_of_poll(const mv_wait *wait) {

@@ -1,5 +1,6 @@
 #include "abi/adoption.h"
 
+#include "abi/recognition.h"
 #include "abi/stand_in.h"
 #include "api/shells.h"
 #include "host/bindings.h"
@@ -17,6 +18,12 @@ void mpiverse_adopt(mv_stand_in *stand_in) {
     if (stand_in->shells) {
         memcpy(stand_in->shells, mv_shells, sizeof mv_shells);
         memcpy(stand_in->routes, mv_shells, sizeof mv_shells);
+    }
+    if (stand_in->dialect && stand_in->dialect->header.is_fortran && mv_recognised_interface() == MV_OPEN_MPI) {
+        MPI_F_STATUS_IGNORE = (MPI_Fint *)stand_in->dialect->marks[MV_MARK_STATUS_IGNORE];
+        MPI_F_STATUSES_IGNORE = (MPI_Fint *)stand_in->dialect->marks[MV_MARK_STATUSES_IGNORE];
+        MPI_F08_STATUS_IGNORE = (MPI_F08_status *)MPI_F_STATUS_IGNORE;
+        MPI_F08_STATUSES_IGNORE = (MPI_F08_status *)MPI_F_STATUSES_IGNORE;
     }
     stand_in->next = adopted;
     adopted = stand_in;

@@ -55,7 +55,7 @@ static bool is_replaced(const mv_image *image) {
     for (size_t i = 0; i < MV_COUNT_OF(transports); i++)
         if (starts_with(name_of(image->path), transports[i]))
             return true;
-    return is_real_library(image);
+    return is_real_library(image) || defines(image, "ompi_send_f");
 }
 
 static void write_path(char *path, const mv_stand_in_file *file) {
@@ -70,7 +70,9 @@ static const char *path_for(const char *library) {
     static char path[PATH_MAX + NAME_MAX];
     const mv_stand_in_file *file = mv_stand_in_named(library);
     bool is_bare = strcmp(name_of(library), "libmpi.so") == 0 || strcmp(name_of(library), "libmpich.so") == 0;
-    if (is_bare && strchr(library, '/'))
+    if (strcmp(name_of(library), "libmpi_abi.so") == 0)
+        file = mv_stand_in_of(MV_STANDARD_ABI);
+    else if (is_bare && strchr(library, '/'))
         file = realpath(library, path) ? mv_stand_in_named(path) : NULL;
     else if (is_bare)
         file = mv_stand_in_of(found.interface ? found.interface : MV_MPICH);
@@ -104,7 +106,7 @@ static mv_interface interface_behind(const char *needed) {
     const mv_image *image = mv_image_named(needed);
     if (image && is_real_library(image))
         return interface_offered_by(image);
-    return mv_stand_in_named(needed) ? mv_stand_in_named(needed)->interface : MV_NO_INTERFACE;
+    return mv_stand_in_under(needed) ? mv_stand_in_under(needed)->interface : MV_NO_INTERFACE;
 }
 
 /* Open MPI's handles are symbols, and it has once had MPICH's soname. So its name counts least, and they count most. */
@@ -132,9 +134,11 @@ static void count_use(const mv_image *image, mv_interface used) {
 
 /* Straight after this library, so that what must come before that still does. */
 static void start_again_with(const mv_stand_in_file *file, char **argv, char **environment) {
-    static char program[PATH_MAX], path[PATH_MAX + NAME_MAX];
+    static char program[PATH_MAX], path[2 * (PATH_MAX + NAME_MAX)];
     const char *own = mv_image_at(&found)->path;
     write_path(path, file);
+    if (file->partner)
+        write_path(stpcpy(path + strlen(path), ":"), file->partner);
     for (char **variable = environment; *variable; variable++) {
         const char *place = starts_with(*variable, PRELOAD) ? strstr(*variable, own) : NULL;
         if (!place)
@@ -152,6 +156,12 @@ static void start_again_with(const mv_stand_in_file *file, char **argv, char **e
     mv_die("cannot load %s in place of the real library", path);
 }
 
+/* Open MPI's stand-ins also take the place of its library for mpif.h, and of parts of that for C++. */
+static bool is_part_hidden(const mv_image *stand_in) {
+    const mv_image *fortran = mv_image_named("libmpi_mpifh."), *cxx = mv_image_named("libmpi_cxx.");
+    return (fortran && !fortran->is_stand_in) || (cxx && cxx < stand_in);
+}
+
 void mv_recognise(char **argv, char **environment) {
     int count;
     const mv_image *images = mv_images(&count), *first = NULL;
@@ -164,10 +174,15 @@ void mv_recognise(char **argv, char **environment) {
     if (!first)
         return;
     found.interface = found.interface ? found.interface : interface_offered_by(first);
-    if (!found.interface || !mv_stand_in_of(found.interface))
+    bool is_hidden = !first->is_stand_in || interface_offered_by(first) != found.interface;
+    if (!found.interface)
         found.unknown = first;
-    else if (!found.dissenter && !(first->is_stand_in && interface_offered_by(first) == found.interface))
+    else if (!found.dissenter && (is_hidden || (found.interface == MV_OPEN_MPI && is_part_hidden(first))))
         start_again_with(mv_stand_in_of(found.interface), argv, environment);
+}
+
+mv_interface mv_recognised_interface(void) {
+    return found.interface;
 }
 
 static const char *part_named(const mv_image *image) {

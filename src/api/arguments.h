@@ -20,12 +20,14 @@ static inline bool mv_uses_pieces(const mv_call *call, const char *name, const s
 static inline bool mv_uses_array(const mv_call *call, const char *name, const void *array, MPI_Count length,
                                  size_t item_bytes, mv_purpose purpose) {
     MPI_Count bytes;
-    if (!MV_IS_OBSERVED(given) || length <= 0 || array == MPI_STATUSES_IGNORE ||
-        __builtin_mul_overflow(length, item_bytes, &bytes))
+    void *start = (void *)array;
+    if (!MV_IS_OBSERVED(given) || length <= 0 || array == MPI_STATUSES_IGNORE)
         return true;
-    MV_NOTIFY(
-        given, call,
-        &(mv_memory_argument){name, {(void *)array, bytes, mv_datatype_builtin(MPI_BYTE)}, NULL, item_bytes, purpose});
+    mv_find_original(call->translation, &start, &item_bytes);
+    if (item_bytes == 0 || __builtin_mul_overflow(length, item_bytes, &bytes))
+        return true;
+    MV_NOTIFY(given, call,
+              &(mv_memory_argument){name, {start, bytes, mv_datatype_builtin(MPI_BYTE)}, NULL, item_bytes, purpose});
     return true;
 }
 

@@ -24,7 +24,8 @@ bool mv_check_numbers(mv_call *call, const char *name, mv_counts numbers, MPI_Co
 
 /* In C the compiler sees to its size. */
 bool mv_check_output(mv_call *call, const char *name, const void *output, size_t bytes) {
-    return mv_bindings.bytes ? mv_check_items(call, name, output, 1, bytes) : mv_check_pointer(call, name, output);
+    return mv_bindings.has_fortran ? mv_check_items(call, name, output, 1, bytes)
+                                   : mv_check_pointer(call, name, output);
 }
 
 bool mv_check_status(mv_call *call, const MPI_Status *status) {
@@ -145,7 +146,8 @@ bool mv_check_reduction(mv_call *call, MPI_Op handle, const mv_datatype *type, m
         return MV_REJECT(call, MPI_ERR_OP, "op is %s, which is not defined for %s", (*op)->name,
                          type->name ? type->name : "a derived datatype");
     if (type->number == MV_NOT_A_NUMBER)
-        mv_unsupported(call, "arithmetic on half-precision numbers");
+        mv_unsupported(call, type->size > 4 ? "arithmetic on 16-byte integers, or on pairs of complex numbers"
+                                            : "arithmetic on half-precision numbers");
     return true;
 }
 

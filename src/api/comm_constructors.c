@@ -66,9 +66,11 @@ int mv_api_comm_split(mv_call *call, MPI_Comm comm, int color, int key, MPI_Comm
 /* The host is the only level of hardware that there is. */
 static bool splits_by_host(mv_call *call, int split_type, const mv_info *info) {
     const char *resource = mv_info_get(info, RESOURCE_KEY);
-    if (split_type == MPIX_COMM_TYPE_NEIGHBORHOOD && mv_info_get(info, "nbhd_common_dirname"))
+    if (split_type >= MPIX_COMM_TYPE_NEIGHBORHOOD && mv_info_get(info, "nbhd_common_dirname"))
         mv_unsupported(call, "splitting by file system");
-    if (split_type == MPI_COMM_TYPE_HW_GUIDED)
+    if (split_type == MPI_COMM_TYPE_RESOURCE_GUIDED && mv_info_get(info, "mpi_pset_name"))
+        mv_unsupported(call, "splitting by process set");
+    if (split_type == MPI_COMM_TYPE_HW_GUIDED || split_type == MPI_COMM_TYPE_RESOURCE_GUIDED)
         return resource && (strcmp(resource, HOST_RESOURCE) == 0 || strcmp(resource, "machine") == 0);
     return split_type == MPI_COMM_TYPE_SHARED || split_type == MPI_COMM_TYPE_HW_UNGUIDED;
 }
@@ -78,7 +80,7 @@ int mv_api_comm_split_type(mv_call *call, MPI_Comm comm, int split_type, int key
     if (!mv_check_comm(call, "comm", comm, &parent) || !mv_check_info(call, info) ||
         !mv_check_pointer(call, "newcomm", newcomm))
         return call->error;
-    if ((split_type < MPI_COMM_TYPE_SHARED || split_type > MPIX_COMM_TYPE_NEIGHBORHOOD) && split_type != MPI_UNDEFINED)
+    if ((split_type < MPI_COMM_TYPE_SHARED || split_type > MV_LATER_NEIGHBORHOOD) && split_type != MPI_UNDEFINED)
         return mv_fail(call, MPI_ERR_ARG, "split_type is %d, which is no MPI_COMM_TYPE_ constant", split_type);
     bool by_host = splits_by_host(call, split_type, mv_info_of(call, info));
     int color = by_host ? mv_node_shown(call->rank->id) : MPI_UNDEFINED;

@@ -1,5 +1,6 @@
 /* Starting and ending, clocks, and what a rank can ask about its surroundings. */
 #include "api/api.h"
+#include "api/headers.h"
 #include "host/host.h"
 #include "mpi_model/attributes.h"
 #include "mpi_model/driver.h"
@@ -90,8 +91,9 @@ int mv_api_is_thread_main(mv_call *call, int *flag) {
 }
 
 int mv_api_get_version(mv_call *call, int *version, int *subversion) {
-    int error = answer(call, "version", version, MPI_VERSION);
-    return error ? error : answer(call, "subversion", subversion, MPI_SUBVERSION);
+    const mv_header *header = mv_exact_header_of(call);
+    int error = answer(call, "version", version, header->version);
+    return error ? error : answer(call, "subversion", subversion, header->subversion);
 }
 
 static int answer_text(mv_call *call, const char *name, char *target, int room, int *resultlen, const char *text) {
@@ -102,8 +104,10 @@ static int answer_text(mv_call *call, const char *name, char *target, int room, 
 }
 
 int mv_api_get_library_version(mv_call *call, char *version, int *resultlen) {
-    return answer_text(call, "version", version, MPI_MAX_LIBRARY_VERSION_STRING, resultlen,
-                       "mpiverse " MV_VERSION ", with the binary interface of MPICH 4.0");
+    char text[128];
+    snprintf(text, sizeof text, "mpiverse " MV_VERSION ", with the binary interface of %s",
+             mv_exact_header_of(call)->library);
+    return answer_text(call, "version", version, sizeof text, resultlen, text);
 }
 
 int mv_api_get_processor_name(mv_call *call, char *name, int *resultlen) {
@@ -128,6 +132,10 @@ int mv_api_query_cuda_support_x(mv_call *call) {
 int mv_api_query_hip_support_x(mv_call *call) {
     (void)call;
     return false;
+}
+
+int mv_api_query_rocm_support_x(mv_call *call) {
+    return mv_api_query_hip_support_x(call);
 }
 
 int mv_api_query_ze_support_x(mv_call *call) {

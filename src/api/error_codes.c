@@ -1,5 +1,6 @@
 /* Error classes, codes and strings, and those that the program adds. */
 #include "api/api.h"
+#include "api/headers.h"
 #include "base/text.h"
 #include "mpi_model/user_errors.h"
 
@@ -25,11 +26,11 @@ int mv_api_error_string(mv_call *call, int errorcode, char *string, int *resultl
         return call->error;
     const mv_user_error *added = mv_user_error_find(call->rank, errorcode);
     const char *reason = mv_error_reason(call->rank, errorcode);
-    int length =
-        added ? snprintf(string, MPI_MAX_ERROR_STRING, "%s", added->text ? added->text : "")
-              : snprintf(string, MPI_MAX_ERROR_STRING, "%s%s%s", mv_error_class_text(mv_error_class_of(errorcode)),
-                         reason ? ": " : "", reason ? reason : "");
-    *resultlen = MV_MIN(length, MPI_MAX_ERROR_STRING - 1);
+    int room = mv_header_of(call)->error_string_bytes;
+    int length = added ? snprintf(string, (size_t)room, "%s", added->text ? added->text : "")
+                       : snprintf(string, (size_t)room, "%s%s%s", mv_error_class_text(mv_error_class_of(errorcode)),
+                                  reason ? ": " : "", reason ? reason : "");
+    *resultlen = MV_MIN(length, room - 1);
     return MPI_SUCCESS;
 }
 
@@ -100,4 +101,16 @@ int mv_api_delete_error_class_x(mv_call *call, int errorclass) {
     if (added->error_class != errorclass || mv_user_class_has_codes(call->rank, errorclass))
         return mv_fail(call, MPI_ERR_ARG, "errorclass is %d, which is a code or still has codes", errorclass);
     return withdraw(added);
+}
+
+int mv_api_remove_error_string(mv_call *call, int errorcode) {
+    return mv_api_delete_error_string_x(call, errorcode);
+}
+
+int mv_api_remove_error_code(mv_call *call, int errorcode) {
+    return mv_api_delete_error_code_x(call, errorcode);
+}
+
+int mv_api_remove_error_class(mv_call *call, int errorclass) {
+    return mv_api_delete_error_class_x(call, errorclass);
 }

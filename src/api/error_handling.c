@@ -12,7 +12,7 @@ static bool find_errhandler(mv_call *call, MPI_Errhandler handle, mv_errhandler 
 
 bool mv_check_errhandler(mv_call *call, MPI_Errhandler handle, mv_kind kind, mv_errhandler **handler) {
     return find_errhandler(call, handle, handler) &&
-           (!(*handler)->function || (*handler)->kind == kind ||
+           (!mv_handle_is_created(handle) || (*handler)->kind == kind ||
             MV_REJECT(call, MPI_ERR_ARG, "errhandler was created for %ss, and not for %ss",
                       mv_kind_name((*handler)->kind), mv_kind_name(kind)));
 }
@@ -127,4 +127,45 @@ int mv_api_win_get_errhandler(mv_call *call, MPI_Win win, MPI_Errhandler *errhan
 int mv_api_win_call_errhandler(mv_call *call, MPI_Win win, int errorcode) {
     mv_window *target;
     return mv_check_window(call, win, &target) ? mv_call_errhandler(call, errorcode) : call->error;
+}
+
+/* These are MPICH's, whose libraries for Fortran and C++ keep the program's function in the state. */
+
+static void call_with_state(const mv_proxy *proxy, MPI_Comm_errhandler_function *function, int handle, int code) {
+    ((MPIX_Errhandler_function_x *)(void (*)(void))function)(handle == MV_NULL_FILE ? 0 : (unsigned)handle, code,
+                                                             proxy->state);
+}
+
+static int create_with_state(mv_call *call, mv_kind kind, MPIX_Errhandler_function_x *function,
+                             MPIX_Destructor_function *destroy, void *state, MPI_Errhandler *errhandler) {
+    if (mv_create_errhandler(call, kind, (MPI_Comm_errhandler_function *)(void (*)(void))function, errhandler))
+        return call->error;
+    mv_errhandler *handler = mv_handles_find(&call->rank->handles, MV_KIND_ERRHANDLER, *errhandler);
+    handler->proxy = (mv_proxy){(void (*)(void))call_with_state, call->rank, state};
+    handler->destroy = destroy;
+    return MPI_SUCCESS;
+}
+
+int mv_api_comm_create_errhandler_x_x(mv_call *call, MPIX_Errhandler_function_x *errhandler_fn,
+                                      MPIX_Destructor_function *destructor_fn, void *extra_state,
+                                      MPI_Errhandler *errhandler) {
+    return create_with_state(call, MV_KIND_COMM, errhandler_fn, destructor_fn, extra_state, errhandler);
+}
+
+int mv_api_file_create_errhandler_x_x(mv_call *call, MPIX_Errhandler_function_x *errhandler_fn,
+                                      MPIX_Destructor_function *destructor_fn, void *extra_state,
+                                      MPI_Errhandler *errhandler) {
+    return create_with_state(call, MV_KIND_FILE, errhandler_fn, destructor_fn, extra_state, errhandler);
+}
+
+int mv_api_session_create_errhandler_x_x(mv_call *call, MPIX_Errhandler_function_x *errhandler_fn,
+                                         MPIX_Destructor_function *destructor_fn, void *extra_state,
+                                         MPI_Errhandler *errhandler) {
+    return create_with_state(call, MV_KIND_SESSION, errhandler_fn, destructor_fn, extra_state, errhandler);
+}
+
+int mv_api_win_create_errhandler_x_x(mv_call *call, MPIX_Errhandler_function_x *errhandler_fn,
+                                     MPIX_Destructor_function *destructor_fn, void *extra_state,
+                                     MPI_Errhandler *errhandler) {
+    return create_with_state(call, MV_KIND_WINDOW, errhandler_fn, destructor_fn, extra_state, errhandler);
 }

@@ -174,6 +174,10 @@ def read_calls(table: Path) -> list[Call]:
     return calls
 
 
+def read_bodies(sources: tuple[str, ...]) -> set[str]:
+    return set(re.findall(r"^\w+ (mv_api_\w+)\(", "".join(Path(source).read_text() for source in sources), re.M))
+
+
 def body_prototype(call: Call) -> str:
     listed = ["mv_call *call"] + [p.in_body() for p in call.parameters]
     listed += ["mv_launch launch"] if "collective" in call.words else []
@@ -200,8 +204,7 @@ def write_files(folder: str, files: dict[str, str]) -> None:
 def main(table: str, folder: str, *sources: str) -> None:
     calls = read_calls(Path(table))
     entries = [entry for call in calls for entry in call.entries()]
-    code = "".join(Path(source).read_text() for source in sources)
-    bodies = set(re.findall(r"^\w+ (mv_api_\w+)\(", code, re.M))
+    bodies = read_bodies(sources)
     if strays := bodies - {call.body for call in calls}:
         sys.exit(f"{table} has no call for the body {min(strays)}")
     public = [entry for entry in entries if "later" not in entry.call.words]

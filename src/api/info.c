@@ -1,6 +1,7 @@
 /* The calls on info objects. */
 #include "api/info.h"
 
+#include "api/headers.h"
 #include "base/text.h"
 #include "host/programs.h"
 #include "mpi_model/annex.h"
@@ -68,7 +69,7 @@ static bool check_text(mv_call *call, const char *name, const char *text, size_t
 }
 
 static bool check_key(mv_call *call, const char *key) {
-    return check_text(call, "key", key, MPI_MAX_INFO_KEY, MPI_ERR_INFO_KEY) &&
+    return check_text(call, "key", key, (size_t)mv_header_of(call)->longest_info_key, MPI_ERR_INFO_KEY) &&
            (*key || MV_REJECT(call, MPI_ERR_INFO_KEY, "key is empty"));
 }
 
@@ -109,7 +110,7 @@ int mv_api_info_free(mv_call *call, MPI_Info *info) {
 int mv_api_info_set(mv_call *call, MPI_Info info, const char *key, const char *value) {
     mv_info *found;
     if (!check_object(call, info, &found) || !check_key(call, key) ||
-        !check_text(call, "value", value, MPI_MAX_INFO_VAL, MPI_ERR_INFO_VALUE))
+        !check_text(call, "value", value, (size_t)mv_header_of(call)->longest_info_value, MPI_ERR_INFO_VALUE))
         return call->error;
     mv_info_set(found, key, value);
     return MPI_SUCCESS;
@@ -175,6 +176,11 @@ int mv_api_info_get_nthkey(mv_call *call, MPI_Info info, int n, char *key) {
         return call->error;
     if (n < 0 || n >= found->entries.count)
         return mv_fail(call, MPI_ERR_ARG, "n is %d, and info has %d keys", n, found->entries.count);
-    copy_at_most(found->entries.items[n].key, MPI_MAX_INFO_KEY, key);
+    copy_at_most(found->entries.items[n].key, (size_t)mv_header_of(call)->longest_info_key, key);
     return MPI_SUCCESS;
+}
+
+/* The host is the only level of hardware that there is. */
+int mv_api_get_hw_resource_info(mv_call *call, MPI_Info *hw_info) {
+    return mv_api_info_create(call, hw_info);
 }

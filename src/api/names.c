@@ -1,5 +1,6 @@
 /* The names that a program gives its objects. */
 #include "api/api.h"
+#include "api/headers.h"
 #include "base/text.h"
 #include "mpi_model/annex.h"
 #include "mpi_model/describe.h"
@@ -11,7 +12,7 @@
 static int set_name(mv_call *call, int handle, const char *argument, const char *name) {
     if (!mv_check_pointer(call, argument, name))
         return call->error;
-    int length = (int)strnlen(name, MPI_MAX_OBJECT_NAME - 1);
+    int length = (int)strnlen(name, (size_t)mv_header_of(call)->object_name_bytes - 1);
     while (length > 0 && name[length - 1] == ' ')
         length--;
     mv_annex *annex = mv_annex_of(call->rank, handle);

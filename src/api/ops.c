@@ -22,6 +22,19 @@ int mv_api_op_create_c(mv_call *call, MPI_User_function_c *user_fn, int commute,
     return create(call, (mv_op){.commutes = commute, .large_function = user_fn}, op);
 }
 
+static void call_with_state(const mv_op *op, void *in, void *inout, MPI_Count count, MPI_Datatype type) {
+    ((MPIX_User_function_x *)(void (*)(void))op->large_function)(in, inout, count, type, op->proxy.state);
+}
+
+int mv_api_op_create_x_x(mv_call *call, MPIX_User_function_x *user_fn, MPIX_Destructor_function *destructor_fn,
+                         int commute, void *extra_state, MPI_Op *op) {
+    mv_op described = {.commutes = commute,
+                       .large_function = (MPI_User_function_c *)(void (*)(void))user_fn,
+                       .proxy = {(void (*)(void))call_with_state, call->rank, extra_state},
+                       .destroy = destructor_fn};
+    return create(call, described, op);
+}
+
 int mv_api_op_free(mv_call *call, MPI_Op *op) {
     mv_op *found;
     if (!mv_check_pointer(call, "op", op) || !mv_check_op(call, *op, &found))

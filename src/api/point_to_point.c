@@ -250,6 +250,7 @@ int mv_api_imrecv(mv_call *call, void *buf, MPI_Count count, MPI_Datatype dataty
 }
 
 int mv_api_buffer_attach(mv_call *call, void *buffer, MPI_Count size) {
+    size = buffer == MPI_BUFFER_AUTOMATIC ? 0 : size;
     if (!mv_check_not_negative(call, "size", size))
         return call->error;
     if (!buffer && size > 0)

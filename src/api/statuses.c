@@ -1,4 +1,4 @@
-/* Reading and writing the hidden fields of a status. */
+/* Reading and writing the fields of a status. */
 #include "api/api.h"
 #include "mpi_model/elements.h"
 #include "mpi_model/profile.h"
@@ -77,4 +77,39 @@ int mv_api_status_set_cancelled(mv_call *call, MPI_Status *status, int flag) {
         return call->error;
     mv_status_set_hidden(status, mv_status_bytes(status), flag);
     return MPI_SUCCESS;
+}
+
+int mv_api_status_set_elements_c(mv_call *call, MPI_Status *status, MPI_Datatype datatype, MPI_Count count) {
+    return mv_api_status_set_elements_x(call, status, datatype, count);
+}
+
+static int copy_field(mv_call *call, const char *name, int *target, int value) {
+    if (!mv_check_pointer(call, name, target))
+        return call->error;
+    *target = value;
+    return MPI_SUCCESS;
+}
+
+int mv_api_status_get_source(mv_call *call, const MPI_Status *status, int *source) {
+    return check_status(call, status) ? copy_field(call, "source", source, status->MPI_SOURCE) : call->error;
+}
+
+int mv_api_status_set_source(mv_call *call, MPI_Status *status, int source) {
+    return check_status(call, status) ? copy_field(call, "status", &status->MPI_SOURCE, source) : call->error;
+}
+
+int mv_api_status_get_tag(mv_call *call, const MPI_Status *status, int *tag) {
+    return check_status(call, status) ? copy_field(call, "tag", tag, status->MPI_TAG) : call->error;
+}
+
+int mv_api_status_set_tag(mv_call *call, MPI_Status *status, int tag) {
+    return check_status(call, status) ? copy_field(call, "status", &status->MPI_TAG, tag) : call->error;
+}
+
+int mv_api_status_get_error(mv_call *call, const MPI_Status *status, int *errorcode) {
+    return check_status(call, status) ? copy_field(call, "errorcode", errorcode, status->MPI_ERROR) : call->error;
+}
+
+int mv_api_status_set_error(mv_call *call, MPI_Status *status, int errorcode) {
+    return check_status(call, status) ? copy_field(call, "status", &status->MPI_ERROR, errorcode) : call->error;
 }

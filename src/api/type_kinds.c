@@ -87,3 +87,26 @@ int mv_api_type_match_size(mv_call *call, int typeclass, int size, MPI_Datatype 
     }
     return mv_fail(call, MPI_ERR_ARG, "size is %d, and no type of that class has it", size);
 }
+
+/* Only the named pairs exist. */
+int mv_api_type_get_value_index(mv_call *call, MPI_Datatype value_type, MPI_Datatype index_type,
+                                MPI_Datatype *pair_type) {
+    static const MPI_Datatype pairs[][3] = {{MPI_FLOAT, MPI_INT, MPI_FLOAT_INT},
+                                            {MPI_DOUBLE, MPI_INT, MPI_DOUBLE_INT},
+                                            {MPI_LONG, MPI_INT, MPI_LONG_INT},
+                                            {MPI_INT, MPI_INT, MPI_2INT},
+                                            {MPI_SHORT, MPI_INT, MPI_SHORT_INT},
+                                            {MPI_LONG_DOUBLE, MPI_INT, MPI_LONG_DOUBLE_INT},
+                                            {MPI_REAL, MPI_REAL, MPI_2REAL},
+                                            {MPI_INTEGER, MPI_INTEGER, MPI_2INTEGER},
+                                            {MPI_DOUBLE_PRECISION, MPI_DOUBLE_PRECISION, MPI_2DOUBLE_PRECISION}};
+    mv_datatype *type;
+    if (!mv_check_type(call, "value_type", value_type, &type) ||
+        !mv_check_type(call, "index_type", index_type, &type) || !mv_check_pointer(call, "pair_type", pair_type))
+        return call->error;
+    *pair_type = MPI_DATATYPE_NULL;
+    for (size_t i = 0; i < MV_COUNT_OF(pairs); i++)
+        if (pairs[i][0] == value_type && pairs[i][1] == index_type)
+            *pair_type = pairs[i][2];
+    return MPI_SUCCESS;
+}

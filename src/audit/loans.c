@@ -78,7 +78,7 @@ void mv_loan_to_request(mv_request *request, const void *start, size_t bytes, co
         attach(start);
         return;
     }
-    if (mv_bindings.bytes > 0 && strcmp(what, "datatypes") == 0) /* MPICH's Fortran library passes its own copy */
+    if (mv_bindings.bytes > 0 && strcmp(what, "datatypes") == 0) /* a Fortran library passes its own copy */
         return;
     loan *self = lend(start, bytes);
     self->request = request;

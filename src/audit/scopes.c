@@ -36,7 +36,8 @@ static bool find_frame(const question *asked, mv_stack_frame *frame, bool *is_ca
 static bool is_temporary(const question *asked) {
     mv_stack_frame frame;
     bool is_caller;
-    if (!mv_bindings.bytes || !find_frame(asked, &frame, &is_caller) || !is_caller || !frame.site->names_all_places)
+    if (!mv_bindings.has_fortran || !find_frame(asked, &frame, &is_caller) || !is_caller ||
+        !frame.site->names_all_places)
         return false;
     const mv_variable *each = MV_IN_CATALOGUE(mv_variable, frame.site->variables.first);
     for (const mv_variable *last = each + frame.site->variables.count; each < last; each++) {
@@ -65,7 +66,8 @@ static void report_temporary(const mv_busy_buffer *buffer) {
     mv_finding_at(finding, mv_self->id, "hands the copy over in", &buffer->request->object.origin);
     mv_finding_note(finding, "the compiler copies an expression, or a section that is not contiguous, and the copy "
                              "lasts only until the call returns");
-    mv_finding_help(finding, "pass a variable; for a section, its first element and a datatype, or use mpi_f08");
+    mv_finding_help(finding,
+                    "pass a variable; for a section, its first element and a datatype, or use MPICH's mpi_f08");
     mv_finding_report(finding);
 }
 

@@ -388,8 +388,11 @@ void mv_plan_spare(mv_plan *plan, mv_data piece) {
 }
 
 void mv_plan_borrow(mv_plan *plan, const char *what, const void *start, size_t bytes) {
-    if (MV_IS_OBSERVED(memory_lent) && bytes > 0)
-        MV_PUSH(plan->arrays, (borrowed){what, start, bytes});
+    void *array = (void *)start;
+    if (!MV_IS_OBSERVED(memory_lent) || bytes == 0)
+        return;
+    mv_find_original(mv_self->call->translation, &array, &bytes);
+    MV_PUSH(plan->arrays, (borrowed){what, array, bytes});
 }
 
 void mv_plan_set_reduction(mv_plan *plan, mv_op *op, mv_datatype *type) {

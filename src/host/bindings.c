@@ -17,8 +17,10 @@ static frame known[SLOTS];
 
 void mv_bindings_prepare(void) {
     const mv_image *image = mv_image_named("libmpichfort") ?: mv_image_named("libmpifort");
+    image = image ? image : mv_image_named("libmpi_usempif08");
     if (image)
-        mv_bindings = (struct mv_bindings){image->low, image->high - image->low};
+        mv_bindings = (struct mv_bindings){image->low, image->high - image->low, true};
+    mv_bindings.has_fortran |= mv_program_needs("libmpi_mpifh");
 }
 
 typedef struct walk {

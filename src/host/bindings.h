@@ -1,5 +1,5 @@
-/* MPICH's Fortran library stands between a Fortran program and each of its calls. Reports, and all that tells one call
- * from another by its place, need the place in the program. */
+/* MPICH's Fortran library, or Open MPI's for mpi_f08, stands between a program and each of its calls. Reports, and all
+ * that tells one call from another by its place, need the place in the program. */
 #ifndef MV_BINDINGS_H
 #define MV_BINDINGS_H
 
@@ -9,7 +9,10 @@
 #include <stdint.h>
 
 /* Where that library lies; empty if the program has none. */
-extern struct mv_bindings { uintptr_t low, bytes; } mv_bindings;
+extern struct mv_bindings {
+    uintptr_t low, bytes;
+    bool has_fortran; /* the program may call MPI from Fortran, with such a library or without */
+} mv_bindings;
 
 void mv_bindings_prepare(void);
 /* `stack` points just above a return address in the library. Gives the next one up that lies outside it. */

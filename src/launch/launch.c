@@ -54,18 +54,22 @@ char *mv_library_to_load(const char *name) {
     return g_strdup_printf("/proc/self/fd/%d/%s", descriptor, name);
 }
 
+static void add_stand_in(GString *list, const mv_stand_in_file *file) {
+    g_autofree char *path = file ? mv_library_to_load(file->name) : NULL;
+    if (!path || strstr(list->str, path))
+        return;
+    g_string_append_printf(list, ":%s", path);
+    add_stand_in(list, file->partner);
+}
+
 /* The library, and the stand-ins that the programs name, which DT_RPATH would otherwise hide. */
 static char *libraries_to_preload(const GArray *sections) {
     g_autofree char *library = mv_library_to_load(MV_CORE_LIBRARY);
     GString *list = g_string_append(g_string_new(library), AFTER_LIBRARY);
     for (guint i = 0; i < sections->len; i++) {
         g_auto(GStrv) needed = mv_needed_libraries(mv_section_at(sections, i)->path);
-        for (char **name = needed; *name; name++) {
-            g_autofree char *path =
-                mv_stand_in_named(*name) ? mv_library_to_load(mv_stand_in_named(*name)->name) : NULL;
-            if (path && !strstr(list->str, path))
-                g_string_append_printf(list, ":%s", path);
-        }
+        for (char **name = needed; *name; name++)
+            add_stand_in(list, mv_stand_in_under(*name));
     }
     return g_string_free(list, FALSE);
 }

@@ -36,10 +36,6 @@ static const char *fault_of(Elf *elf, const char *path) {
         return "is not built for x86-64";
     if (header.e_type == ET_REL)
         return "is an object file; link it with mpiverse-cc";
-    if (needs(path, "libmpi_mpifh.so") || needs(path, "libmpi_usempi"))
-        return "was built with Open MPI, whose binary interface differs; rebuild it with MPICH's mpifort";
-    if (needs(path, "libmpi.so.40"))
-        return "was built with Open MPI, whose binary interface differs; rebuild it with mpiverse-cc or with MPICH";
     if (needs(path, "libsimgrid.so"))
         return "was built with smpicc; rebuild it with mpiverse-cc or with MPICH";
     if (!has_interpreter(elf))

@@ -26,6 +26,8 @@ typedef struct mv_keyval {
     void *state;
     mv_copy_proxy *copy_proxy; /* NULL for C */
     mv_delete_proxy *delete_proxy;
+    const void *convention; /* these two are the proxies' to use */
+    mv_value_form form;
 } mv_keyval;
 
 void mv_keyval_release(mv_rank *rank, mv_keyval *keyval);

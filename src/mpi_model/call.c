@@ -17,6 +17,7 @@ static void attach(mv_call *call) {
     call->rank = mv_self;
     call->origin.callers = mv_callers_of && !mv_functions[call->origin.function].query ? mv_callers_of(call) : 0;
     call->outer = mv_self->call;
+    call->translation = NULL;
     call->error = call->cause = MPI_SUCCESS;
     call->fast_batches = call->slow_batches = 0;
     call->why_slow = NULL;
@@ -66,6 +67,8 @@ void mv_call_use_handler(mv_call *call, int handle, const mv_errhandler *handler
     call->handler.comm = handle;
     call->handler.fatal = handler->fatal;
     call->handler.function = handler->function;
+    if (handler->function)
+        call->handler.proxy = handler->proxy;
 }
 
 void mv_call_use_handler_of(mv_call *call, const mv_comm *comm) {
@@ -117,7 +120,9 @@ static bool only_raises(mv_function function) {
 int mv_call_tell_handler(const mv_call *call, int code) {
     int handle = call->handler.comm ? call->handler.comm : MPI_COMM_NULL;
     _Alignas(MPI_File) int object[2] = {handle == MV_NULL_FILE ? 0 : handle};
-    if (call->handler.function)
+    if (call->handler.function && call->handler.proxy.call)
+        ((mv_errhandler_proxy *)call->handler.proxy.call)(&call->handler.proxy, call->handler.function, handle, code);
+    else if (call->handler.function)
         call->handler.function(object, &code);
     return code;
 }

@@ -9,7 +9,8 @@ typedef struct mv_call {
     mv_origin origin;
     uintptr_t addresses; /* a checksum of the pointers among the arguments */
     mv_rank *rank;
-    struct mv_call *outer; /* a call made by a callback has one */
+    struct mv_call *outer;             /* a call made by a callback has one */
+    const mv_translation *translation; /* NULL if it has come through MPICH's interface */
     int error;
     int cause; /* behind MPI_ERR_IN_STATUS, the code of the first request that failed */
     /* The batches of an MPI_Waitall that took the profile's fast path, and that left it; the first one's reason. */
@@ -20,6 +21,7 @@ typedef struct mv_call {
         MPI_Comm comm; /* or a window or a session; MPI_COMM_NULL until the call knows one */
         bool fatal;
         MPI_Comm_errhandler_function *function;
+        mv_proxy proxy; /* only set with a function */
     } handler;
     /* The other side of an error, such as the send that was too long. */
     struct {

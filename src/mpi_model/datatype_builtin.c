@@ -1,6 +1,7 @@
 /* The predefined datatypes. A handle holds the size of its type and its place in the table. */
 #include "base/alloc.h"
 #include "mpi_model/datatype.h"
+#include "mpi_model/later_constants.h"
 #include "mpi_model/signature.h"
 
 #define BASIC(handle, family, number) \
@@ -66,6 +67,15 @@ static const struct {
     BASIC(MPI_C_BOOL, MV_FAMILY_LOGICAL, MV_U8),
     BASIC(MPI_CXX_BOOL, MV_FAMILY_LOGICAL, MV_U8),
     BASIC(MPI_LOGICAL, MV_FAMILY_LOGICAL, MV_I32),
+    BASIC(MPI_LOGICAL1, MV_FAMILY_LOGICAL, MV_I8),
+    BASIC(MPI_LOGICAL2, MV_FAMILY_LOGICAL, MV_I16),
+    BASIC(MPI_LOGICAL4, MV_FAMILY_LOGICAL, MV_I32),
+    BASIC(MPI_LOGICAL8, MV_FAMILY_LOGICAL, MV_I64),
+    BASIC(MPI_LOGICAL16, MV_FAMILY_LOGICAL, MV_NOT_A_NUMBER),
+    BASIC(MPI_INTEGER16, MV_FAMILY_INTEGER, MV_NOT_A_NUMBER),
+    BASIC(MPI_REAL2, MV_FAMILY_FLOAT, MV_NOT_A_NUMBER),
+    BASIC(MPIX_BFLOAT16, MV_FAMILY_FLOAT, MV_NOT_A_NUMBER),
+    BASIC(MPI_COMPLEX4, MV_FAMILY_COMPLEX, MV_NOT_A_NUMBER),
     BASIC(MPI_BYTE, MV_FAMILY_BYTE, MV_U8),
     BASIC(MPI_WCHAR, 0, MV_NOT_A_NUMBER),
     BASIC(MPI_PACKED, 0, MV_NOT_A_NUMBER),
@@ -87,10 +97,12 @@ static const struct {
     PAIR(MPI_2INTEGER, MPI_INTEGER, MPI_INTEGER, MV_I32_I32),
     PAIR(MPI_2REAL, MPI_REAL, MPI_REAL, MV_F32_F32),
     PAIR(MPI_2DOUBLE_PRECISION, MPI_DOUBLE_PRECISION, MPI_DOUBLE_PRECISION, MV_F64_F64),
+    PAIR(MPI_2COMPLEX, MPI_COMPLEX, MPI_COMPLEX, MV_NOT_A_NUMBER),
+    PAIR(MPI_2DOUBLE_COMPLEX, MPI_DOUBLE_COMPLEX, MPI_DOUBLE_COMPLEX, MV_NOT_A_NUMBER),
 };
 
 /* The last byte tells the handles apart, but for the five pairs that start with 0x8c. */
-enum { SLOTS = 0x50, SPECIAL_PAIRS = 0x48 };
+enum { SLOTS = 0x58, SPECIAL_PAIRS = 0x50 };
 
 static mv_datatype types[SLOTS];
 

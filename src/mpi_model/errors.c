@@ -87,6 +87,9 @@ static const struct {
     CLASS(MPI_ERR_PROC_ABORTED, "a peer has aborted"),
     CLASS(MPI_ERR_VALUE_TOO_LARGE, "value too large to store"),
     CLASS(MPI_T_ERR_NOT_SUPPORTED, "the tool interface does not support that"),
+    CLASS(MPI_T_ERR_NOT_ACCESSIBLE, "that part of the tool interface is not accessible"),
+    CLASS(MPI_ERR_ERRHANDLER, "invalid error handler"),
+    CLASS(MPI_ERR_ABI, "invalid use of the binary interface"),
     CLASS(MPIX_ERR_PROC_FAILED, "a process has failed"),
     CLASS(MPIX_ERR_PROC_FAILED_PENDING, "request still pending after a process failed"),
     CLASS(MPIX_ERR_REVOKED, "communicator revoked"),
@@ -109,6 +112,7 @@ mv_errhandler *mv_errhandler_builtin(MPI_Errhandler handle) {
         {.object.handle = MPI_ERRORS_ARE_FATAL, .fatal = true},
         {.object.handle = MPI_ERRORS_ABORT, .fatal = true},
         {.object.handle = MPI_ERRORS_RETURN},
+        {.object.handle = MPI_ERRORS_THROW_EXCEPTIONS}, /* MPICH's bindings throw when the call has returned */
     };
     for (size_t i = 0; i < MV_COUNT_OF(builtin); i++)
         if (builtin[i].object.handle == handle)
@@ -117,8 +121,11 @@ mv_errhandler *mv_errhandler_builtin(MPI_Errhandler handle) {
 }
 
 void mv_errhandler_release(mv_errhandler *handler) {
-    if (mv_object_release(&handler->object))
-        mv_free(handler);
+    if (!mv_object_release(&handler->object))
+        return;
+    if (handler->destroy && handler->proxy.convention == mv_self)
+        handler->destroy(handler->proxy.state);
+    mv_free(handler);
 }
 
 int mv_error_code_new(mv_rank *rank, int error_class, char *reason) {

@@ -2,7 +2,8 @@
 #ifndef MV_ERRORS_H
 #define MV_ERRORS_H
 
-#include "mpi.h"
+#include "mpi_model/later_constants.h"
+#include "mpi_model/translation.h"
 #include "mpi_model/world.h"
 
 typedef struct mv_errhandler {
@@ -11,7 +12,11 @@ typedef struct mv_errhandler {
     bool fatal;
     mv_kind kind; /* of the objects that its function is for */
     MPI_Comm_errhandler_function *function;
+    mv_proxy proxy;               /* an mv_errhandler_proxy */
+    void (*destroy)(void *state); /* or NULL; it is skipped unless the proxy's convention is the running rank */
 } mv_errhandler;
+
+typedef void mv_errhandler_proxy(const mv_proxy *proxy, MPI_Comm_errhandler_function *function, int handle, int code);
 
 /* MPI_ERRORS_ARE_FATAL, as an object has it that the program has given no handler. */
 extern mv_errhandler mv_unset_errhandler;

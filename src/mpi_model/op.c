@@ -38,8 +38,11 @@ mv_op *mv_op_builtin(MPI_Op handle) {
 }
 
 void mv_op_release(mv_op *op) {
-    if (mv_object_release(&op->object))
-        mv_free(op);
+    if (!mv_object_release(&op->object))
+        return;
+    if (op->destroy && op->proxy.convention == mv_self)
+        op->destroy(op->proxy.state);
+    mv_free(op);
 }
 
 bool mv_op_order_may_matter(const mv_op *op, const mv_datatype *type) {
@@ -63,7 +66,9 @@ static void call_user_function(void *argument) {
         void *in = mv_offset(task->in.address, offset), *inout = mv_offset(task->inout.address, offset);
         MPI_Datatype handle = task->in.type->object.handle;
         done += count;
-        if (task->op->large_function)
+        if (task->op->proxy.call)
+            ((mv_op_proxy *)task->op->proxy.call)(task->op, in, inout, count, handle);
+        else if (task->op->large_function)
             task->op->large_function(in, inout, &count, &handle);
         else
             task->op->function(in, inout, &(int){(int)count}, &handle);

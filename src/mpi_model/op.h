@@ -3,6 +3,7 @@
 #define MV_OP_H
 
 #include "mpi_model/datatype.h"
+#include "mpi_model/translation.h"
 #include "mpi_model/world.h"
 
 typedef struct mv_op {
@@ -12,7 +13,11 @@ typedef struct mv_op {
     bool commutes;
     MPI_User_function *function;
     MPI_User_function_c *large_function;
+    mv_proxy proxy;               /* an mv_op_proxy */
+    void (*destroy)(void *state); /* or NULL; it is skipped unless the proxy's convention is the running rank */
 } mv_op;
+
+typedef void mv_op_proxy(const mv_op *op, void *in, void *inout, MPI_Count count, MPI_Datatype type);
 
 /* NULL unless the handle is a predefined op. */
 mv_op *mv_op_builtin(MPI_Op handle);

@@ -1,5 +1,6 @@
 #include "mpi_model/operation.h"
 
+#include "mpi_model/call.h"
 #include "mpi_model/driver.h"
 #include "mpi_model/observer.h"
 
@@ -46,6 +47,8 @@ bool mv_rule_can_end(mv_rule rule, int total, int done, int failed) {
 bool mv_await(mv_wait *wait) {
     mv_rank *rank = wait->rank = mv_self;
     int certain = 0;
+    for (int i = 0; rank->call && rank->call->translation && i < MV_MOST_OUTPUTS; i++)
+        mv_find_original(rank->call->translation, &wait->outputs[i].start, &wait->outputs[i].bytes);
     for (int i = 0; i < wait->count; i++) {
         mv_operation *operation = wait->operations[i];
         operation->wait = wait;

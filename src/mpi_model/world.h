@@ -71,7 +71,8 @@ typedef struct mv_forced {
 typedef struct mv_setup {
     int size;
     const struct mv_profile *profile;
-    const int *host_of; /* for each rank, an index into host_names */
+    bool profile_follows_library; /* the user has named none */
+    const int *host_of;           /* for each rank, an index into host_names */
     const char *const *host_names;
     mv_forced forced[MV_COLLECTIVES];
 } mv_setup;

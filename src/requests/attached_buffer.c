@@ -12,6 +12,7 @@ typedef struct entry {
 typedef struct mv_attached_buffer {
     void *address;
     MPI_Count size, used;
+    int overhead; /* of each message */
     MV_ARRAY(entry *) entries;
 } mv_attached_buffer;
 
@@ -19,7 +20,8 @@ int mv_attached_buffer_attach(mv_call *call, void *address, MPI_Count size) {
     if (call->rank->attached_buffer)
         return mv_fail(call, MPI_ERR_BUFFER, "buffer: another one is attached; call MPI_Buffer_detach first");
     call->rank->attached_buffer = MV_NEW(mv_attached_buffer);
-    *call->rank->attached_buffer = (mv_attached_buffer){.address = address, .size = size};
+    int overhead = call->translation ? call->translation->header->bsend_overhead : MPI_BSEND_OVERHEAD;
+    *call->rank->attached_buffer = (mv_attached_buffer){.address = address, .size = size, .overhead = overhead};
     if (size > 0)
         MV_NOTIFY(memory_lent, NULL, address, 0, NULL);
     return MPI_SUCCESS;
@@ -78,12 +80,12 @@ static void sweep(mv_attached_buffer *buffer) {
 
 bool mv_attached_buffer_has_room(mv_call *call, MPI_Count bytes) {
     mv_attached_buffer *buffer = call->rank->attached_buffer;
-    MPI_Count room = bytes + MPI_BSEND_OVERHEAD;
     if (!buffer)
         return MV_REJECT(call, MPI_ERR_BUFFER, "no buffer is attached; call MPI_Buffer_attach first");
+    MPI_Count room = bytes + buffer->overhead;
     if (room > buffer->size - buffer->used)
         sweep(buffer);
-    if (room > buffer->size - buffer->used)
+    if (room > buffer->size - buffer->used && buffer->address != MPI_BUFFER_AUTOMATIC)
         return MV_REJECT(call, MPI_ERR_BUFFER,
                          "the message needs %ld bytes of the attached buffer, MPI_BSEND_OVERHEAD included; it has %ld, "
                          "and messages not yet received hold %ld of them",
@@ -94,7 +96,7 @@ bool mv_attached_buffer_has_room(mv_call *call, MPI_Count bytes) {
 void mv_attached_buffer_send(mv_message *message, mv_operation *visible) {
     mv_attached_buffer *buffer = visible->rank->attached_buffer;
     entry *sent = MV_NEW(entry);
-    *sent = (entry){.send = *visible, .origin = *visible->origin, .room = message->bytes + MPI_BSEND_OVERHEAD};
+    *sent = (entry){.send = *visible, .origin = *visible->origin, .room = message->bytes + buffer->overhead};
     sent->send.origin = &sent->origin;
     buffer->used += sent->room;
     MV_PUSH(buffer->entries, sent);

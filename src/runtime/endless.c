@@ -26,19 +26,20 @@ typedef struct poll_form {
     int requests; /* an array; its length is the first argument, unless it is that itself */
     int flag;     /* becomes 0 */
     int spoilt;   /* an int that becomes unknown */
+    int code;     /* Fortran's error code */
 } poll_form;
 
 static const poll_form polls[] = {
-    {MV_FN_TEST, (any_function *)PMPI_Test, 0, 0, 1, NONE},
-    {MV_FN_TESTALL, (any_function *)PMPI_Testall, 1, 1, 2, NONE},
-    {MV_FN_TESTANY, (any_function *)PMPI_Testany, 1, 1, 3, 2},
-    {MV_FN_TESTSOME, (any_function *)PMPI_Testsome, 1, 1, 2, NONE},
-    {MV_FN_IPROBE, (any_function *)PMPI_Iprobe, 3, NONE, 3, NONE},
-    {MV_FN_IMPROBE, (any_function *)PMPI_Improbe, 3, NONE, 3, 4},
-    {MV_FN_REQUEST_GET_STATUS, (any_function *)PMPI_Request_get_status, 1, NONE, 1, NONE},
-    {MV_FN_PARRIVED, (any_function *)PMPI_Parrived, 2, NONE, 2, NONE},
-    {MV_FN_WIN_TEST, (any_function *)PMPI_Win_test, 1, NONE, 1, NONE},
-    {MV_FN_WIN_SYNC, (any_function *)PMPI_Win_sync, 1, NONE, NONE, NONE},
+    {MV_FN_TEST, (any_function *)PMPI_Test, 0, 0, 1, NONE, 3},
+    {MV_FN_TESTALL, (any_function *)PMPI_Testall, 1, 1, 2, NONE, 4},
+    {MV_FN_TESTANY, (any_function *)PMPI_Testany, 1, 1, 3, 2, 5},
+    {MV_FN_TESTSOME, (any_function *)PMPI_Testsome, 1, 1, 2, NONE, 5},
+    {MV_FN_IPROBE, (any_function *)PMPI_Iprobe, 3, NONE, 3, NONE, 5},
+    {MV_FN_IMPROBE, (any_function *)PMPI_Improbe, 3, NONE, 3, 4, 6},
+    {MV_FN_REQUEST_GET_STATUS, (any_function *)PMPI_Request_get_status, 1, NONE, 1, NONE, 3},
+    {MV_FN_PARRIVED, (any_function *)PMPI_Parrived, 2, NONE, 2, NONE, 3},
+    {MV_FN_WIN_TEST, (any_function *)PMPI_Win_test, 1, NONE, 1, NONE, 2},
+    {MV_FN_WIN_SYNC, (any_function *)PMPI_Win_sync, 1, NONE, NONE, NONE, 1},
 };
 
 /* These change no variable of the program's. */
@@ -54,19 +55,31 @@ static uint64_t certain(mv_machine *machine, mv_value value, uint64_t mask) {
 }
 
 static uint64_t argument(mv_machine *machine, int position, uint64_t mask) {
-    static const mv_register registers[] = {MV_RDI, MV_RSI, MV_RDX, MV_RCX, MV_R8};
-    return certain(machine, machine->registers[registers[position]], mask);
+    static const mv_register registers[] = {MV_RDI, MV_RSI, MV_RDX, MV_RCX, MV_R8, MV_R9};
+    if (position < (int)MV_COUNT_OF(registers))
+        return certain(machine, machine->registers[registers[position]], mask);
+    uintptr_t stack = certain(machine, machine->registers[MV_RSP], UINT64_MAX);
+    return certain(machine, mv_machine_load(machine, stack + sizeof stack, sizeof stack), mask);
 }
 
-static void miss(const poll_form *form, mv_machine *machine, mv_trail *trail) {
-    uint64_t count = form->requests == NONE ? 0 : form->requests == 0 ? 1 : argument(machine, 0, UINT32_MAX);
+static uint64_t number(mv_machine *machine, const mv_header *header, int position) {
+    if (!header || !header->is_fortran)
+        return argument(machine, position, UINT32_MAX);
+    uintptr_t address = argument(machine, position, UINT64_MAX);
+    return machine->is_lost ? 0 : certain(machine, mv_machine_load(machine, address, sizeof(int)), UINT32_MAX);
+}
+
+/* `header` is that of a translated call, or NULL. Of a handle, only the first four bytes count. */
+static void miss(const poll_form *form, const mv_header *header, mv_machine *machine, mv_trail *trail) {
+    uint64_t count = form->requests == NONE ? 0 : form->requests == 0 ? 1 : number(machine, header, 0);
+    size_t stride = header ? header->handle_bytes : sizeof(MPI_Request);
     machine->is_lost |= count > MOST_REQUESTS;
     trail->calls++;
     trail->hash = mv_hash_word(trail->hash, form->function);
     for (int i = 0; i < form->numbers; i++)
-        trail->hash = mv_hash_word(trail->hash, argument(machine, i, UINT32_MAX));
+        trail->hash = mv_hash_word(trail->hash, number(machine, header, i));
     for (uint64_t i = 0; i < count && !machine->is_lost; i++) {
-        uintptr_t address = argument(machine, form->requests, UINT64_MAX) + i * sizeof(MPI_Request);
+        uintptr_t address = argument(machine, form->requests, UINT64_MAX) + i * stride;
         mv_value request = mv_machine_load(machine, address, sizeof(MPI_Request));
         trail->hash = mv_hash_word(trail->hash, certain(machine, request, UINT32_MAX));
     }
@@ -74,18 +87,23 @@ static void miss(const poll_form *form, mv_machine *machine, mv_trail *trail) {
         mv_machine_store(machine, argument(machine, form->flag, UINT64_MAX), sizeof(int), (mv_value){0});
     if (form->spoilt != NONE)
         mv_machine_store(machine, argument(machine, form->spoilt, UINT64_MAX), sizeof(int), MV_UNKNOWN);
+    if (header && header->is_fortran)
+        mv_machine_store(machine, argument(machine, form->code, UINT64_MAX), sizeof(int), (mv_value){MPI_SUCCESS, 0});
     mv_machine_return(machine, (mv_value){MPI_SUCCESS, 0});
 }
 
 static bool stand_in(mv_machine *machine, mv_trail *trail) {
+    bool is_translated =
+        machine->next == (uintptr_t)mpiverse_translate || machine->next == (uintptr_t)mpiverse_translate_query;
+    mv_function translated = is_translated ? (mv_function)machine->registers[MV_RAX].bits : MV_FN_NONE;
     for (const poll_form *form = polls; form < polls + MV_COUNT_OF(polls); form++) {
-        if (machine->next == (uintptr_t)form->entry) {
-            miss(form, machine, trail);
+        if (machine->next == (uintptr_t)form->entry || translated == form->function) {
+            miss(form, is_translated ? (const mv_header *)machine->registers[MV_R11].bits : NULL, machine, trail);
             return true;
         }
     }
     for (size_t i = 0; i < MV_COUNT_OF(harmless); i++) {
-        if (machine->next == (uintptr_t)harmless[i]) {
+        if (machine->next == (uintptr_t)harmless[i] || translated == MV_FN_WTIME) {
             mv_machine_return(machine, MV_UNKNOWN);
             return true;
         }

@@ -109,6 +109,7 @@ mv_setup mv_job_setup(void) {
         *next++ = field.value;
     mv_setup setup = {.size = (int)(placement.length / sizeof(int)),
                       .profile = mv_profile_named(mv_job_text("profile")),
+                      .profile_follows_library = mv_job_text("any-profile") != NULL,
                       .host_of = memcpy(host_of, placement.value, placement.length),
                       .host_names = names};
     for (mv_collective collective = 0; collective < MV_COLLECTIVES; collective++)

@@ -12,12 +12,15 @@ typedef enum mv_interface { MV_NO_INTERFACE, MV_MPICH, MV_OPEN_MPI, MV_STANDARD_
 typedef struct mv_stand_in_file {
     const char *name; /* in the folder of mpiverse's library */
     mv_interface interface;
+    const struct mv_stand_in_file *partner; /* to preload with it, since the real one would not load; or NULL */
 } mv_stand_in_file;
 
 /* For a soname or a path. NULL unless it names an MPI library that has a stand-in. */
 const mv_stand_in_file *mv_stand_in_named(const char *library);
 /* Goes through them from 0 on, some more than once, and then gives NULL. */
 const mv_stand_in_file *mv_stand_in_at(int index);
+/* The same, but also for a real library for another language, which stays, and calls the stand-in. */
+const mv_stand_in_file *mv_stand_in_under(const char *library);
 /* Of an interface's C library. */
 const mv_stand_in_file *mv_stand_in_of(mv_interface interface);
 /* As the object of "built with". */

@@ -93,8 +93,7 @@ class Launcher(Case):
     def test_programs_that_cannot_run_are_refused(self):
         self.write("empty.c", "int main(void) { return 0; }")
         self.call("cc", "-static", "empty.c", "-o", "static")
-        self.call("mpicc.openmpi", "-w", "-I", SOURCE, SOURCE / "tests/programs/faults.c", "-o", "open")
-        for name, words in (("./static", "statically"), ("./open", "Open MPI"), ("empty.c", "not a compiled program"),
+        for name, words in (("./static", "statically"), ("empty.c", "not a compiled program"),
                             ("./absent", "cannot find"), (".", "not a program")):
             self.assert_refused(["run", name], words)
 

@@ -1,4 +1,4 @@
-"""Fortran programs, as MPICH's mpifort builds them."""
+"""Fortran programs, as the mpifort of MPICH or of Open MPI builds them."""
 import shutil
 import subprocess
 import tempfile
@@ -17,21 +17,26 @@ def line_of(source, mark):
 
 @unittest.skipUnless(shutil.which("mpifort.mpich") and shutil.which("gfortran"), "needs MPICH and gfortran")
 class Fortran(Case):
+    compiler = "mpifort.mpich"
+
     @classmethod
     def setUpClass(cls):
         folder = tempfile.TemporaryDirectory()
         cls.addClassCleanup(folder.cleanup)
         for source in ("fortran.f90", "fortran_77.f", "fortran_08.f90"):
             binary = Path(folder.name, Path(source).stem)
-            subprocess.run(["mpifort.mpich", "-g", "-O0", "-w", PROGRAMS / source, "-o", binary], cwd=folder.name, check=True)
+            subprocess.run([cls.compiler, "-g", "-O0", "-w", PROGRAMS / source, "-o", binary], cwd=folder.name, check=True)
             setattr(cls, binary.name, binary)
+
+    def on_real_library(self, ranks, *command, **options):
+        return self.call("mpiexec.mpich", "-n", ranks, *command, **options)
 
     def assert_found(self, report, kind, source, mark):
         finding = report["findings"][0]
         place = finding["locations"][0]
         self.assertEqual((finding["kind"], Path(place["file"]).name, place["line"]), (kind, source, line_of(source, mark)))
 
-    def test_ranks_keep_their_state_and_calls_work_as_on_mpich(self):
+    def test_ranks_keep_their_state_and_calls_work_as_on_the_real_library(self):
         expected = {
             rank: [
                 f"state {50000 * rank} {2 * rank + 2} {100 + rank} {200 + rank} {0 if rank else 42}",
@@ -46,7 +51,7 @@ class Fortran(Case):
         self.assertEqual(by_rank(self.mpiverse("run", "-np", 3, self.fortran, "all", input="42\n").stdout), expected)
         for rank in range(3):
             self.assertEqual((self.folder / f"unit{rank}").read_text().split(), [str(100 + rank), "left", "open"])
-        self.assertEqual(by_rank(self.call("mpiexec.mpich", "-n", 3, self.fortran, "all", input="42\n").stdout), expected)
+        self.assertEqual(by_rank(self.on_real_library(3, self.fortran, "all", input="42\n").stdout), expected)
         self.assertIn("verified", self.mpiverse("check", "-np", 3, self.fortran, "all", input="42\n").stdout)
 
     def test_only_rank_0_reads_the_input(self):
@@ -101,9 +106,12 @@ class Fortran(Case):
         report = self.report("run", "-np", 2, self.fortran_08, "deadlock", status=1)
         self.assert_found(report, "deadlock", "fortran_08.f90", "starves")
         self.assertEqual(by_rank(self.printed.stdout), {0: ["3 10 11 10"], 1: ["3 11 10 11"]})
-        self.assertEqual(by_rank(self.call("mpiexec.mpich", "-n", 2, self.fortran_08).stdout), by_rank(self.printed.stdout))
+        self.assertEqual(by_rank(self.on_real_library(2, self.fortran_08).stdout), by_rank(self.printed.stdout))
 
-    @unittest.skipUnless(shutil.which("mpifort.openmpi"), "needs Open MPI")
-    def test_open_mpi_is_refused(self):
-        self.call("mpifort.openmpi", PROGRAMS / "fortran_77.f", "-o", "theirs")
-        self.assert_refused(["run", "-np", 2, "./theirs"], "Open MPI", "MPICH's mpifort")
+
+@unittest.skipUnless(shutil.which("mpifort.openmpi"), "needs Open MPI")
+class OpenMpiFortran(Fortran):
+    compiler = "mpifort.openmpi"
+
+    def on_real_library(self, ranks, *command, **options):
+        return self.call("mpiexec.openmpi", "--allow-run-as-root", "--oversubscribe", "-n", ranks, *command, **options)

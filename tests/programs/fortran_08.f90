@@ -16,8 +16,14 @@ program modern
   total = rank + 1
   call MPI_Allreduce(MPI_IN_PLACE, total, 1, MPI_INTEGER, MPI_SUM, MPI_COMM_WORLD)
   grid = 10 + rank
-  call MPI_Irecv(grid(2, :), 3, MPI_INTEGER, 1 - rank, 0, MPI_COMM_WORLD, requests(1))
-  call MPI_Send(grid(1, :), 3, MPI_INTEGER, 1 - rank, 0, MPI_COMM_WORLD)
+  if (MPI_SUBARRAYS_SUPPORTED) then
+    call MPI_Irecv(grid(2, :), 3, MPI_INTEGER, 1 - rank, 0, MPI_COMM_WORLD, requests(1))
+    call MPI_Send(grid(1, :), 3, MPI_INTEGER, 1 - rank, 0, MPI_COMM_WORLD)
+  else
+    call MPI_Ibarrier(MPI_COMM_WORLD, requests(1))
+    call MPI_Sendrecv(grid(1, :), 3, MPI_INTEGER, 1 - rank, 0, grid(2, :), 3, MPI_INTEGER, 1 - rank, 0, &
+                      MPI_COMM_WORLD, MPI_STATUS_IGNORE)
+  end if
   call MPI_Waitall(1, requests, MPI_STATUSES_IGNORE)
   print '(i0, ":", *(1x, i0))', rank, total, grid(:, 3)
   do turn = 1, command_argument_count()

@@ -105,6 +105,8 @@ static void add_settings(GString *job, const mv_options *options, const mv_place
 
 GString *mv_job_for_simulation(const mv_options *options, const mv_placement *placement) {
     GString *job = mv_job_new(placement, options->profile ? options->profile : "mpich");
+    if (!options->profile)
+        mv_job_add(job, "any-profile", "1");
     g_autofree char *plugin = mv_library_to_load("libmpiverse-simgrid.so");
     mv_job_add(job, "simgrid-plugin", "%s", plugin);
     const mv_platform_file *platform = placement->platform;
