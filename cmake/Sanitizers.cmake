@@ -42,7 +42,7 @@ function(sanitize_all)
   # ASan calls the host's functions before it is ready, and the allocator and fingerprints read red zones.
   sources_in(beneath src/host src/host/*)
   set_property(SOURCE ${beneath} src/base/heap.c src/base/hash.c src/base/kernel.c src/base/folders.c
-                      src/abi/recognition.c src/wire/interfaces.c
+                      src/abi/recognition.c src/boot/fronts.c src/wire/interfaces.c
                APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=address)
 endfunction()
 

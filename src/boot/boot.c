@@ -1,6 +1,7 @@
 /* Where the library takes the process over: it keeps the program's main, and starts a driver in its place. */
 #include "abi/adoption.h"
 #include "abi/recognition.h"
+#include "boot/fronts.h"
 #include "boot/sections.h"
 #include "checker/checker.h"
 #include "host/images.h"
@@ -26,7 +27,7 @@ static mv_main_function *program_main;
 /* The library is linked with -z initfirst, so this runs before any other constructor. */
 __attribute__((constructor)) static void look_for_job(int argc, char **argv, char **environment) {
     (void)argc;
-    has_job = mv_job_open(environment);
+    has_job = mv_job_open(environment) || mv_is_program_behind_front(argv);
     if (has_job) {
         mv_recognition_prepare();
         mv_images_survey(mv_stand_ins.is_replaced);
@@ -39,8 +40,11 @@ __attribute__((constructor)) static void look_for_job(int argc, char **argv, cha
 static int start_engine(int argc, char **argv, char **environment) {
     (void)environment;
     mv_program program = {program_main, argc, argv};
+    bool was_taken = mv_job_was_taken();
     mv_job_restore_environment();
     mv_reply_open();
+    if (was_taken)
+        mv_reply_bad_input("%s starts MPI programs more than once; run mpiverse for each", mv_job_text("front"));
     mv_reply("started", "1");
     mv_reply_send();
     if (mv_fault_of_interfaces())

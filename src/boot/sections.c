@@ -68,7 +68,7 @@ static mv_image *image_of_file(const char *path) {
         if (strcmp(images[i].path, path) == 0)
             return (mv_image *)&images[i];
     for (int i = 0; i < count; i++)
-        if (stat(path, &wanted) == 0 && stat(*images[i].path ? images[i].path : mv_job_text("program"), &file) == 0 &&
+        if (stat(path, &wanted) == 0 && stat(*images[i].path ? images[i].path : mv_job_program(), &file) == 0 &&
             file.st_dev == wanted.st_dev && file.st_ino == wanted.st_ino)
             return (mv_image *)&images[i];
     mv_reply_bad_input("%s has not been loaded; has it changed meanwhile?", path);

@@ -13,6 +13,7 @@
 #include "cli/verdict/report_check.h"
 #include "cli/verdict/resumption.h"
 #include "cli/verdict/shared_reports.h"
+#include "launch/fronts.h"
 #include "launch/program.h"
 #include "launch/suppressions.h"
 #include "launch/symbols.h"
@@ -36,7 +37,8 @@ static GBytes *take_input(const char *program) {
     struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
     bool is_there = poll(&input, 1, 0) == 1;
     if (isatty(STDIN_FILENO) || input.revents & POLLNVAL ||
-        !(mv_program_imports(program, readers) || (is_there && mv_program_imports(program, possible_readers))))
+        !(mv_program_imports(program, readers) || (is_there && mv_is_front(program)) ||
+          (is_there && mv_program_imports(program, possible_readers))))
         return NULL;
     if (!is_there && poll(&input, 1, 1000) == 0)
         mv_say("the program reads stdin, so waiting for its end; `</dev/null` says that there is none");

@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/flags/stale_reports.h"
 #include "cli/verdict/shared_reports.h"
+#include "launch/fronts.h"
 #include "support/diagnostics.h"
 #include "support/signals.h"
 
@@ -25,11 +26,13 @@ static void print_usage(FILE *out) {
     fputs("usage: mpiverse COMMAND [FLAGS] ...\n\n", out);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
         fprintf(out, "  %-10s %s\n", commands[i].name, commands[i].summary);
-    fputs("\n`mpiverse COMMAND --help` lists a command's flags. Build programs with mpiverse-cc or with MPICH.\n", out);
+    fputs("\n`mpiverse COMMAND --help` lists a command's flags. Build programs with mpiverse-cc, MPICH or Open MPI.\n",
+          out);
 }
 
 int main(int argc, char **argv) {
     mv_guard_streams();
+    mv_spare_descriptors_for_fronts();
     if (argc < 2) {
         print_usage(stderr);
         return MV_STATUS_BAD_INPUT;

@@ -3,6 +3,7 @@
 #include "cli/flags/limit_options.h"
 #include "cli/flags/stale_reports.h"
 #include "cli/verdict/report_check.h"
+#include "launch/fronts.h"
 #include "launch/program.h"
 #include "launch/suppressions.h"
 #include "support/diagnostics.h"
@@ -63,6 +64,8 @@ int mv_command_replay(char **words) {
         subject->directory = NULL;
     mv_note_inputs_of(subject);
     mv_withdraw_named_reports();
+    if (options.program && mv_has_front(mv_section_at(subject->sections, 0), subject->directory))
+        mv_refuse("--program cannot change what %s starts", mv_section_at(subject->sections, 0)->arguments[0]);
     find_programs(subject->sections, options.program);
     if (options.suppressions)
         mv_suppressions_read(options.suppressions);

@@ -3,6 +3,7 @@
 #include "launch/cohabitation.h"
 #include "launch/dwarf/answers.h"
 #include "launch/dwarf/store.h"
+#include "launch/fronts.h"
 #include "launch/layers.h"
 #include "launch/limits.h"
 #include "launch/reaper.h"
@@ -63,10 +64,10 @@ static void add_stand_in(GString *list, const mv_stand_in_file *file) {
 }
 
 /* The library, and the stand-ins that the programs name, which DT_RPATH would otherwise hide. */
-static char *libraries_to_preload(const GArray *sections) {
+static char *libraries_to_preload(const GArray *sections, bool are_known) {
     g_autofree char *library = mv_library_to_load(MV_CORE_LIBRARY);
     GString *list = g_string_append(g_string_new(library), AFTER_LIBRARY);
-    for (guint i = 0; i < sections->len; i++) {
+    for (guint i = 0; are_known && i < sections->len; i++) {
         g_auto(GStrv) needed = mv_needed_libraries(mv_section_at(sections, i)->path);
         for (char **name = needed; *name; name++)
             add_stand_in(list, mv_stand_in_under(*name));
@@ -106,19 +107,32 @@ static char **make_environment(GString *job, const char *loader, const char *lib
     return environment;
 }
 
-static GPtrArray *make_command(const mv_launch_order *order, const mv_job_section *host) {
+/* The file to execute, and then the words. The wrapper goes in front of the word at `position`. */
+static GPtrArray *make_command(const mv_launch_order *order, const mv_job_section *host, bool has_front, int position) {
     GPtrArray *command = g_ptr_array_new_with_free_func(g_free);
     g_auto(GStrv) wrapper = NULL;
     g_autoptr(GError) error = NULL;
     if (order->wrapper && !g_shell_parse_argv(order->wrapper, NULL, &wrapper, &error))
         mv_refuse("cannot use the wrapper '%s': %s", order->wrapper, error->message);
-    g_ptr_array_add(command, g_strdup(wrapper ? wrapper[0] : host->path));
-    for (char **word = wrapper; word && *word; word++)
-        g_ptr_array_add(command, g_strdup(*word));
-    for (char **word = host->arguments; *word; word++)
-        g_ptr_array_add(command, g_strdup(wrapper && word == host->arguments ? host->path : *word));
+    const char *first = has_front ? host->arguments[0] : host->path;
+    g_ptr_array_add(command, g_strdup(wrapper && position == 0 ? wrapper[0] : first));
+    for (int i = 0; host->arguments[i]; i++) {
+        for (char **word = wrapper; i == position && word && *word; word++)
+            g_ptr_array_add(command, g_strdup(*word));
+        g_ptr_array_add(command, g_strdup(wrapper && i == 0 ? first : host->arguments[i]));
+    }
     g_ptr_array_add(command, NULL);
     return command;
+}
+
+/* `position` is as mv_position_of_program gives it. */
+static void add_program(GString *job, const mv_job_section *host, bool has_front, int position) {
+    if (has_front)
+        mv_job_add(job, "front", "%s", host->arguments[0]);
+    if (has_front && position == 0)
+        mv_job_add(job, "any-program", "1");
+    if (!has_front || !mv_is_front(host->path))
+        mv_job_add(job, "program", "%s", host->path);
 }
 
 static pid_t launcher;
@@ -137,9 +151,11 @@ static void prepare_child(void *context) {
 
 GPid mv_launch_start(const mv_launch_order *order, int reply) {
     g_autoptr(GString) job = g_string_new(NULL);
-    g_autofree char *libraries = libraries_to_preload(order->sections);
+    bool has_front = mv_has_front(mv_section_at(order->sections, 0), order->directory);
+    int position = has_front ? mv_position_of_program(mv_section_at(order->sections, 0), order->directory) : 0;
+    g_autofree char *libraries = libraries_to_preload(order->sections, !has_front || position > 0);
     const mv_cohabitation *programs = cohabitation_of(order, libraries);
-    mv_job_add(job, "program", "%s", programs->host->path);
+    add_program(job, programs->host, has_front, position);
     if (programs->fields)
         g_string_append_len(job, programs->fields->str, (gssize)programs->fields->len);
     if (order->input && order->wrapper) /* which keeps the terminal */
@@ -157,7 +173,7 @@ GPid mv_launch_start(const mv_launch_order *order, int reply) {
     g_autofree char *number = g_strdup_printf("%d", job_file);
     environment = g_environ_setenv(environment, MV_JOB_VARIABLE, number, TRUE);
 
-    g_autoptr(GPtrArray) command = make_command(order, programs->host);
+    g_autoptr(GPtrArray) command = make_command(order, programs->host, has_front, position);
     g_autoptr(GError) error = NULL;
     GPid child = 0;
     launcher = getpid();
@@ -173,6 +189,9 @@ GPid mv_launch_start(const mv_launch_order *order, int reply) {
 char *mv_why_not_loaded(const GArray *sections) {
     if (sections->len > 1)
         return g_strdup("the programs cannot be loaded into one process; does `ldd -r` find all that each needs?");
+    if (mv_has_front(mv_section_at(sections, 0), NULL))
+        return g_strdup_printf("%s has started no MPI program; it must keep the environment, and LD_PRELOAD in it",
+                               mv_section_at(sections, 0)->arguments[0]);
     return g_strdup_printf("%s cannot be loaded; does `ldd` find every library that it needs?",
                            mv_section_at(sections, 0)->arguments[0]);
 }
@@ -200,7 +219,9 @@ static void hear(conversation *talk, const mv_field *field) {
 static void follow(conversation *talk, int replies) {
     g_autoptr(GString) unread = g_string_new(NULL);
     char block[1 << 16];
-    while (!talk->finished || talk->order->wrapper) {
+    bool may_go_on =
+        talk->order->wrapper || mv_has_front(mv_section_at(talk->order->sections, 0), talk->order->directory);
+    while (!talk->finished || may_go_on) {
         ssize_t got = read(replies, block, sizeof block);
         if (got == 0 || (got < 0 && errno != EINTR))
             return;

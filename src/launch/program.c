@@ -1,5 +1,6 @@
 #include "launch/program.h"
 
+#include "launch/fronts.h"
 #include "launch/symbols.h"
 #include "support/diagnostics.h"
 #include "support/file_roles.h"
@@ -31,13 +32,13 @@ static bool needs(const char *path, const char *library_prefix) {
 static const char *fault_of(Elf *elf, const char *path) {
     GElf_Ehdr header;
     if (!elf || !gelf_getehdr(elf, &header))
-        return "is not a compiled program; give the MPI binary itself, not a script or a source file";
+        return mv_is_front(path) ? NULL : "is not a compiled program, nor a script that starts with #!";
     if (header.e_machine != EM_X86_64 || gelf_getclass(elf) != ELFCLASS64)
         return "is not built for x86-64";
     if (header.e_type == ET_REL)
         return "is an object file; link it with mpiverse-cc";
     if (needs(path, "libsimgrid.so"))
-        return "was built with smpicc; rebuild it with mpiverse-cc or with MPICH";
+        return "was built with smpicc; rebuild it with mpiverse-cc, MPICH or Open MPI";
     if (!has_interpreter(elf))
         return needs(path, "") ? "is a library, not a program"
                                : "is linked statically; link it dynamically, without -static";
@@ -74,7 +75,18 @@ char *mv_program_find(const char *name) {
     return path;
 }
 
+char *mv_program_of_section(const mv_job_section *section) {
+    g_autofree char *first = mv_program_find(section->arguments[0]);
+    g_autofree char *behind = mv_is_front(first) ? mv_program_behind_front(section) : NULL;
+    return behind ? mv_program_find(behind) : g_steal_pointer(&first);
+}
+
 void mv_programs_find(GArray *sections) {
-    for (guint i = 0; i < sections->len; i++)
-        mv_section_at(sections, i)->path = mv_program_find(mv_section_at(sections, i)->arguments[0]);
+    for (guint i = 0; i < sections->len; i++) {
+        mv_job_section *section = mv_section_at(sections, i);
+        if (sections->len > 1 && mv_has_front(section, NULL))
+            mv_refuse("%s starts another program, which only a job of one program can do; --env sets a variable",
+                      section->arguments[0]);
+        section->path = mv_program_of_section(section);
+    }
 }

@@ -12,6 +12,7 @@
 static struct {
     int descriptor;
     const char *start, *end;
+    char executable[4096];
 } job;
 
 static const char *after_prefix(const char *text, const char *prefix) {
@@ -19,10 +20,9 @@ static const char *after_prefix(const char *text, const char *prefix) {
 }
 
 static bool is_this_program(const char *path) {
-    char own[4096] = "";
     struct stat a, b; /* under valgrind only reading the link gives the program */
-    return path && readlink("/proc/self/exe", own, sizeof own - 1) > 0 && stat(own, &a) == 0 && stat(path, &b) == 0 &&
-           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+    return readlink("/proc/self/exe", job.executable, sizeof job.executable - 1) > 0 && path &&
+           stat(job.executable, &a) == 0 && stat(path, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
 bool mv_job_open(char **environment) {
@@ -42,6 +42,15 @@ bool mv_job_open(char **environment) {
     return is_this_program(mv_job_text("program"));
 }
 
+const char *mv_job_program(void) {
+    return mv_job_text("any-program") ? job.executable : mv_job_text("program");
+}
+
+/* All processes share the descriptor's position. */
+bool mv_job_was_taken(void) {
+    return mv_job_text("front") && lseek(job.descriptor, 1, SEEK_CUR) > 1;
+}
+
 void mv_job_restore_environment(void) {
     close(job.descriptor);
     unsetenv(MV_JOB_VARIABLE);
@@ -50,6 +59,8 @@ void mv_job_restore_environment(void) {
         size_t name_length = strcspn(field.value, "=");
         while (*entry && (strncmp(*entry, field.value, name_length) != 0 || (*entry)[name_length] != '='))
             entry++;
+        if (mv_job_text("front") && after_prefix(field.value, "LD_LIBRARY_PATH")) /* which it may have added to */
+            continue;
         if (*entry && field.value[name_length])
             *entry = (char *)field.value;
         else if (*entry)

@@ -8,6 +8,10 @@
 /* False if this process has no job, or is only a wrapper, such as a debugger, around the program that has. It runs
  * before the C library's constructors. */
 bool mv_job_open(char **environment);
+/* The path of this process's executable. */
+const char *mv_job_program(void);
+/* Once: whether a front has started a program with this job before. */
+bool mv_job_was_taken(void);
 /* Removes the launcher's traces from the environment. */
 void mv_job_restore_environment(void);
 

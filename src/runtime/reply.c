@@ -25,7 +25,7 @@ void mv_reply_open(void) {
     descriptor = mv_keep_descriptor((int)mv_job_number("reply", -1));
     mv_keep_callers();
     if (mv_job_text("catalogue"))
-        mv_catalogue_open((int)mv_job_number("catalogue", -1), descriptor, mv_job_text("program"));
+        mv_catalogue_open((int)mv_job_number("catalogue", -1), descriptor, mv_job_program());
 }
 
 static void gather(void *text, const void *bytes, size_t length) {
@@ -62,7 +62,7 @@ void mv_reply_address(const char *key, const void *return_address) {
     }
     if (!image)
         return;
-    mv_reply("module", "%s", *image->path ? image->path : mv_job_text("program"));
+    mv_reply("module", "%s", *image->path ? image->path : mv_job_program());
     mv_reply(key, "%lu", (uintptr_t)return_address - 1 - image->bias);
 }
 

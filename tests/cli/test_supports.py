@@ -81,7 +81,7 @@ class Supports(Case):
 
     def test_bad_input(self):
         self.assert_refused(["supports"], "takes a program")
-        self.assert_refused(["supports", self.write("script", "#!/bin/sh\n")], "not a compiled program")
+        self.assert_refused(["supports", self.write("notes", "no program\n")], "not a compiled program")
 
     def test_the_table_in_the_manual_is_true(self):
         names = set(re.findall(r" (MPIX?_\w+)\(", (BUILD / "include/mpiverse/mpi_calls.h").read_text()))

@@ -2,6 +2,7 @@
 
 #include "cli/flags/limit_options.h"
 #include "cli/flags/placement_options.h"
+#include "launch/fronts.h"
 #include "launch/program.h"
 #include "launch/suppressions.h"
 #include "support/diagnostics.h"
@@ -27,7 +28,7 @@ static bool has_same_hosts(const mv_options *options, const mv_placement *stored
 }
 
 static void require_same_section(const mv_options *options, const mv_job_section *given, const mv_job_section *stored) {
-    g_autofree char *path = mv_program_find(given->arguments[0]);
+    g_autofree char *path = mv_program_of_section(given);
     require_agreement(options, mv_is_same_file(path, stored->path), "the program");
     require_agreement(options, g_strv_equal((const char **)given->arguments + 1, (const char **)stored->arguments + 1),
                       "an argument of the program");
@@ -66,6 +67,9 @@ _Noreturn static void refuse_change(const char *path, const char *checkpoint) {
 static void require_same_program(const mv_job_section *section, const char *checkpoint) {
     if (access(section->path, F_OK) != 0)
         mv_refuse("%s is of a search of %s, which is not here", checkpoint, section->path);
+    if (mv_is_front(section->path) && !g_str_has_suffix(section->path, ".py"))
+        mv_refuse("cannot tell whether the program that %s starts has changed; pass that to it as an argument",
+                  section->path);
     g_autofree char *found = mv_program_find(section->path), *digest = mv_digest_of(found);
     if (strcmp(digest, section->digest) != 0)
         refuse_change(section->path, checkpoint);
