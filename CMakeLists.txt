@@ -57,7 +57,7 @@ add_custom_command(
   VERBATIM)
 add_custom_target(generated DEPENDS ${GENERATED}/stamp)
 
-sources_in(MODEL_SOURCES src/base src/mpi_model src/requests src/coll src/rma)
+sources_in(MODEL_SOURCES src/base src/mpi_model src/requests src/coll src/rma src/dynamic)
 add_library(model OBJECT ${MODEL_SOURCES} ${GENERATED}/functions.c)
 add_dependencies(model generated)
 set_source_files_properties(src/mpi_model/op_kernels.c PROPERTIES COMPILE_OPTIONS -O3) # so that its loops are vectorised

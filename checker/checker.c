@@ -54,7 +54,7 @@ static void read_settings(void) {
     };
     mv_settings.failed_transfers = (int)mv_job_number("failed-transfers", 0);
     mv_settings.failed_ranks =
-        (int)MV_MIN(mv_job_number("failed-ranks", 0), MV_MIN(mv_settings.setup.size - 1, MV_MOST_VICTIMS));
+        (int)MV_MIN(mv_job_number("failed-ranks", 0), MV_MIN(mv_settings.setup.universe - 1, MV_MOST_VICTIMS));
 }
 
 /* In this process, so that a debugger sees it. */

@@ -20,6 +20,7 @@ typedef struct mv_search_state {
     bool has_run_out, must_watch_files; /* see files/watching.h */
     int repetitions;                    /* of executions that had to be run again in another way */
     volatile int worker;                /* the id of the process that runs the ranks now */
+    int room_to_spawn;                  /* see explore/spawns.h */
     bool worker_is_well;                /* it has ended of its own accord, between two executions */
     bool is_dismissed;                  /* the launcher has no more units */
     const char *stopped_by;             /* why the search ends here; a literal, at one address in all these processes */

@@ -39,8 +39,8 @@ static struct {
     size_t unsent;
 } events;
 
-void mv_log_start(int ranks, bool with_arguments) {
-    events.tracks = MV_NEW_ARRAY(track, ranks);
+void mv_log_start(bool with_arguments) {
+    events.tracks = MV_PER_RANK(track);
     events.with_arguments = with_arguments;
 }
 

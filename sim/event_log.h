@@ -5,7 +5,7 @@
 #include "mpi_model/call.h"
 #include "mpi_model/message.h"
 
-void mv_log_start(int ranks, bool with_arguments);
+void mv_log_start(bool with_arguments);
 /* These two take the rank's own time. */
 void mv_log_called(const mv_call *call, double time);
 void mv_log_returned(const mv_call *call, double time);

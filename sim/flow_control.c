@@ -14,8 +14,8 @@ static struct {
     int idle_steps; /* of time, in which no message has moved or been matched */
 } control;
 
-void mv_flow_control_start(int ranks) {
-    mv_backlog_begin(ranks, BYTES_OF_A_MESSAGE);
+void mv_flow_control_start(void) {
+    mv_backlog_begin(BYTES_OF_A_MESSAGE);
 }
 
 void mv_flow_control_at_call(void) {

@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-void mv_flow_control_start(int ranks);
+void mv_flow_control_start(void);
 /* The running rank enters a call. */
 void mv_flow_control_at_call(void);
 /* Before time passes: lets a rank go on, if it is time for that. `is_still` says that nothing else is ever due. */

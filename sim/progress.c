@@ -113,7 +113,7 @@ static void finalizing(void) {
 
 void mv_progress_on_call(mv_driver *driver, int ranks, const double *now) {
     progress.inner = *driver;
-    progress.desks = MV_NEW_ARRAY(desk, ranks);
+    progress.desks = MV_NEW_SPARSE(desk, ranks);
     progress.now = now;
     driver->send = send;
     driver->matched = matched;

@@ -51,16 +51,16 @@ static void note_deaths(void) {
         mv_log_died(mv_world.dead.items[recorder.deaths++]);
 }
 
-void mv_recorder_start(int ranks) {
+void mv_recorder_start(void) {
     recorder.tallies = mv_job_text("summary");
     recorder.logs = mv_job_text("events");
     if (!recorder.tallies && !recorder.logs)
         return;
-    recorder.visits = MV_NEW_ARRAY(visit, ranks);
+    recorder.visits = MV_PER_RANK(visit);
     mv_observe(&(mv_observer){.call_began = call_began, .call_ended = call_ended});
     if (!recorder.logs)
         return;
-    mv_log_start(ranks, mv_job_text("event-arguments"));
+    mv_log_start(mv_job_text("event-arguments"));
     mv_observe(&(mv_observer){.departed = mv_log_sent, .done = done, .faulted = note_deaths});
 }
 

@@ -3,7 +3,7 @@
 #define MV_RECORDER_H
 
 /* Does nothing unless the job asks for a record. */
-void mv_recorder_start(int ranks);
+void mv_recorder_start(void);
 void mv_recorder_finish(void);
 
 #endif

@@ -4,9 +4,11 @@
 
 #include "audit/rules.h"
 #include "coll/choice.h"
+#include "dynamic/ports.h"
 #include "host/mappings.h"
 #include "host/spinning.h"
 #include "mpi_model/call.h"
+#include "mpi_model/cohorts.h"
 #include "mpi_model/creation.h"
 #include "mpi_model/endings.h"
 #include "mpi_model/failure.h"
@@ -37,11 +39,12 @@
 #include "sim/standstill.h"
 #include "sim/transport.h"
 #include "sim/work.h"
+#include "wire/spawning.h"
 
 #include <math.h>
 
 static struct {
-    int alive, finalized;
+    int alive;
     mv_agenda deaths;
     double stuck_until; /* nothing but the death at this time can help the ranks that poll */
     bool has_new_fault;
@@ -106,19 +109,15 @@ static void miss(const mv_wait *wait, double price) {
         mv_actor_suspend_for(MV_POLLING, end - mv_actors.now);
 }
 
-/* Real libraries hold every rank in MPI_Finalize until all are there, and programs rely on that for their files. */
-static void count_finalized(void) {
-    if (++sim.finalized < mv_world.setup.size)
-        return;
-    for (mv_actor *each = mv_actors.all; each < mv_actors.all + mv_world.setup.size; each++)
-        if (each->state == MV_FINALIZING)
-            mv_actor_make_runnable(each);
+static void end_finalizing(int rank) {
+    if (mv_actors.all[rank].state == MV_FINALIZING)
+        mv_actor_make_runnable(&mv_actors.all[rank]);
 }
 
+/* Real libraries hold every rank in MPI_Finalize until all are there, and programs rely on that for their files. */
 static void finalizing(void) {
     double start = mv_actors.now;
-    count_finalized();
-    if (sim.finalized < mv_world.setup.size)
+    if (!mv_cohort_note_finalizing(mv_self, end_finalizing))
         mv_actor_suspend(MV_FINALIZING);
     mv_actor_self()->finalizing_seconds = mv_actors.now - start;
 }
@@ -186,7 +185,7 @@ static void retire(mv_actor *gone) {
     gone->state = MV_ENDED;
     mv_agenda_cancel(&sim.deaths, &gone->death);
     if (gone->rank->phase != MV_FINALIZED)
-        count_finalized();
+        mv_cohort_note_finalizing(gone->rank, end_finalizing);
     mv_spin_progress();
 }
 
@@ -260,6 +259,26 @@ static void begin_call(void) {
     mv_flow_control_at_call();
 }
 
+static int number_processes(int count) {
+    return count <= mv_world.setup.room - mv_world.setup.size ? mv_world.setup.size : -1;
+}
+
+static void start_actor(mv_rank *rank) {
+    mv_actor *born = &mv_actors.all[rank->id];
+    born->rank = rank;
+    born->death.time = mv_outage_of_host(mv_world.setup.host_of[rank->id]);
+    if (isfinite(born->death.time))
+        mv_agenda_set(&sim.deaths, &born->death, born->death.time);
+    mv_list_append(&mv_actors.runnable, &born->in_queue);
+    sim.alive++;
+}
+
+static void start_spawned(mv_rank *rank) {
+    mv_reply("spawned-on", "%d", mv_world.setup.host_of[rank->id]);
+    start_actor(rank);
+    mv_spin_progress();
+}
+
 static const mv_cost_model cost_model = {
     .charge = mv_processor_charge,
     .compute = mv_work_compute,
@@ -281,6 +300,8 @@ static mv_driver driver = {
     .visit = visit,
     .begin_call = begin_call,
     .end_call = mv_processor_end_call,
+    .number_processes = number_processes,
+    .start = start_spawned,
     .finalizing = finalizing,
     .read_clock = mv_work_read_clock,
     .report = report,
@@ -317,6 +338,8 @@ static void pass_time(void) {
     bool is_still = isinf(limit) && !mv_activities_are_under_way();
     if (mv_flow_control_release(is_still))
         return;
+    if (is_still && mv_ports_time_out())
+        return;
     if (is_still)
         finish_in_deadlock(0);
     mv_activities_advance(&mv_actors.now, limit);
@@ -345,37 +368,32 @@ static void run(void) {
     }
 }
 
-static void start_actor(mv_actor *born, mv_rank *rank) {
-    born->rank = rank;
-    born->death.time = mv_outage_of_host(mv_world.setup.host_of[rank->id]);
-    if (isfinite(born->death.time))
-        mv_agenda_set(&sim.deaths, &born->death, born->death.time);
-    mv_list_append(&mv_actors.runnable, &born->in_queue);
-}
-
 void mv_simulate(const mv_program *program) {
     mv_setup setup = mv_job_setup();
+    setup.room += MV_MOST_SPAWNED;
+    mv_alloc_forgo_reset();
     mv_limits_admit(&limits, setup.size);
     mv_work_configure();
     mv_costs_configure();
     mv_activities_configure();
     if (mv_job_text("progress-on-call"))
-        mv_progress_on_call(&driver, setup.size, &mv_actors.now);
+        mv_progress_on_call(&driver, setup.room, &mv_actors.now);
     mv_file_lock_arbiter = &mv_lock_queue;
     mv_host_prepare(program, setup.size, (size_t)mv_job_number("stack-bytes", 0), &hooks);
     mv_platform_load(setup.host_names, mv_fitted_network_apply);
     mv_outages_load(&setup);
     mv_world_create(&setup, &driver, &cost_model);
     mv_audit_begin(MV_LENIENT);
-    mv_recorder_start(setup.size);
+    mv_recorder_start();
+    mv_host_make_room(MV_MOST_SPAWNED);
     mv_host_spawn();
-    mv_spin_start(setup.size);
+    mv_spin_start();
     mv_spinning_watch(watch_memory);
-    mv_flow_control_start(setup.size);
-    mv_doubling_begin(setup.size);
-    mv_actors.all = MV_NEW_ARRAY(mv_actor, setup.size);
-    for (; sim.alive < setup.size; sim.alive++)
-        start_actor(&mv_actors.all[sim.alive], &mv_world.ranks[sim.alive]);
+    mv_flow_control_start();
+    mv_doubling_begin();
+    mv_actors.all = MV_PER_RANK(mv_actor);
+    for (int rank = 0; rank < setup.size; rank++)
+        start_actor(&mv_world.ranks[rank]);
     mv_limits_watch(&limits);
     run();
     finish();

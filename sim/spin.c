@@ -40,8 +40,7 @@ typedef struct poller {
 
 static struct {
     poller *ranks;
-    int count;
-    long round_length, round, idle_polls;
+    long round, idle_polls;
     long era;       /* ends with any progress */
     bool is_trying; /* the trials are of this era, and shared memory has stayed as it was when they were opened */
     uint64_t shared;
@@ -49,11 +48,9 @@ static struct {
     const poller *latest;
 } spin;
 
-void mv_spin_start(int ranks) {
-    spin.ranks = MV_NEW_ARRAY(poller, ranks);
-    spin.count = ranks;
+void mv_spin_start(void) {
+    spin.ranks = MV_PER_RANK(poller);
     spin.era = 1;
-    spin.round_length = MV_MAX((long)POLLS_A_ROUND, (long)ranks * POLLS_A_RANK);
 }
 
 static void sample(sampling *so_far, const mv_wait *wait) {
@@ -102,10 +99,10 @@ void mv_spin_at_call(void) {
 
 static void open_trials(bool (*is_waiting)(int rank)) {
     spin.is_trying = false;
-    for (int id = 0; id < spin.count; id++)
+    for (int id = 0; id < mv_world.setup.size; id++)
         if (!is_waiting(id) && spin.ranks[id].era != spin.era)
             return;
-    for (int id = 0; id < spin.count; id++)
+    for (int id = 0; id < mv_world.setup.size; id++)
         mv_trial_open(&spin.ranks[id].trial);
     spin.is_trying = true;
     spin.shared = mv_hash_shared_memory();
@@ -114,7 +111,7 @@ static void open_trials(bool (*is_waiting)(int rank)) {
 
 /* Ranks that take turns through shared memory may each be going round while it waits for the other. */
 static void try_poll(poller *rank, const mv_wait *wait, uint64_t clock_reads) {
-    if (rank != spin.latest && spin.comparisons++ < (long)COMPARISONS_A_RANK * spin.count)
+    if (rank != spin.latest && spin.comparisons++ < (long)COMPARISONS_A_RANK * mv_world.setup.size)
         spin.is_trying = mv_hash_shared_memory() == spin.shared;
     spin.latest = rank;
     if (!wait)
@@ -125,7 +122,7 @@ static void try_poll(poller *rank, const mv_wait *wait, uint64_t clock_reads) {
 
 static mv_outlook judge_round(bool (*is_waiting)(int rank)) {
     bool are_endless = spin.is_trying, all_poll = true;
-    for (int id = 0; id < spin.count && (are_endless || all_poll); id++) {
+    for (int id = 0; id < mv_world.setup.size && (are_endless || all_poll); id++) {
         are_endless &= is_waiting(id) || spin.ranks[id].trial.is_endless;
         all_poll &= is_waiting(id) || spin.ranks[id].round == spin.round;
     }
@@ -142,10 +139,11 @@ mv_outlook mv_spin_outlook(const mv_wait *wait, uint64_t clock_reads, bool (*is_
     rank->round = spin.round;
     if (spin.is_trying)
         try_poll(rank, wait, clock_reads);
-    if (++spin.idle_polls % spin.round_length != 0)
+    long round_length = MV_MAX((long)POLLS_A_ROUND, (long)mv_world.setup.size * POLLS_A_RANK);
+    if (++spin.idle_polls % round_length != 0)
         return MV_HOPEFUL;
     mv_outlook outlook = judge_round(is_waiting);
-    long rounds = spin.idle_polls / spin.round_length;
+    long rounds = spin.idle_polls / round_length;
     if (outlook == MV_HOPEFUL && (rounds & (rounds - 1)) == 0)
         open_trials(is_waiting);
     spin.round++;
@@ -153,7 +151,7 @@ mv_outlook mv_spin_outlook(const mv_wait *wait, uint64_t clock_reads, bool (*is_
 }
 
 int mv_spin_unproved_rank(bool (*is_waiting)(int rank)) {
-    for (int id = 0; id < spin.count; id++)
+    for (int id = 0; id < mv_world.setup.size; id++)
         if (!is_waiting(id) && !spin.ranks[id].trial.is_endless)
             return id;
     return mv_self->id;

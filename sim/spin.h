@@ -9,7 +9,7 @@ typedef struct mv_pause {
     bool is_firm; /* news does not cut it short */
 } mv_pause;
 
-void mv_spin_start(int ranks);
+void mv_spin_start(void);
 
 /* How long the running rank is to pause for a miss. Switching ranks costs more than a poll does, so in a long run of
  * misses many share one pause, and the others have none. A rank that does nothing between its polls takes growing

@@ -5,6 +5,7 @@
 #include "support/text_file.h"
 #include "support/writing.h"
 #include "wire/choices.h"
+#include "wire/spawning.h"
 
 #include <string.h>
 
@@ -132,12 +133,24 @@ static bool is_choice(const char *line, guint ranks) {
     return valid;
 }
 
-static void check_choices(const reader *from, guint ranks) {
-    for (guint i = 0; i < from->choices->len; i++)
-        if (!is_choice(from->choices->pdata[i], ranks))
+/* Adds the processes of a spawn to the ranks. False if they would be too many. */
+static bool count_spawned(const char *line, guint most, guint *ranks) {
+    if (mv_line_kind_of(line) != MV_LINE_SPAWN)
+        return true;
+    g_auto(GStrv) words = mv_words_of(line, "");
+    guint64 end = g_ascii_strtoull(words[3], NULL, 10) + g_ascii_strtoull(words[4], NULL, 10);
+    *ranks = end <= most ? MAX(*ranks, (guint)end) : *ranks;
+    return end <= most;
+}
+
+static void check_choices(const reader *from, guint launched) {
+    for (guint i = 0, ranks = launched; i < from->choices->len; i++) {
+        const char *line = from->choices->pdata[i];
+        if (!is_choice(line, ranks) || !count_spawned(line, launched + MV_MOST_SPAWNED_IN_CHECK, &ranks))
             mv_refuse_at(from->path, g_array_index(from->choice_lines, long, i),
-                         "'%.80s' is no choice that %u ranks can make; `mpiverse check` writes the schedule anew",
-                         (const char *)from->choices->pdata[i], ranks);
+                         "'%.80s' is no choice that %u ranks can make; `mpiverse check` writes the schedule anew", line,
+                         ranks);
+    }
 }
 
 mv_schedule mv_schedule_read(const char *path) {

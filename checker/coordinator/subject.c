@@ -70,6 +70,11 @@ void mv_subject_write(const mv_key_group *to, const mv_subject *subject) {
     set_numbered(to, "host", (char **)placement->hosts->pdata, placement->hosts->len);
     g_key_file_set_integer_list(to->file, to->name, "host of rank", (int *)placement->host_of->data,
                                 placement->host_of->len);
+    if (placement->universe)
+        g_key_file_set_int64(to->file, to->name, "universe", placement->universe);
+    if (placement->host_of_spare && placement->host_of_spare->len > 0)
+        g_key_file_set_integer_list(to->file, to->name, "host of spare slot", (int *)placement->host_of_spare->data,
+                                    placement->host_of_spare->len);
     if (subject->input) {
         g_autofree char *encoded =
             g_base64_encode(g_bytes_get_data(subject->input, NULL), g_bytes_get_size(subject->input));
@@ -137,17 +142,25 @@ static GPtrArray *get_numbered(const mv_key_group *from, const char *name, bool 
     }
 }
 
-static mv_placement get_placement(const mv_key_group *from) {
-    gsize ranks = 0;
-    g_autofree int *host_of = g_key_file_get_integer_list(from->file, from->name, "host of rank", &ranks, NULL);
-    mv_placement placement = {.host_of = g_array_new(FALSE, FALSE, sizeof(int)),
-                              .hosts = get_numbered(from, "host", true)};
-    bool valid = ranks > 0 && ranks <= MV_MOST_RANKS;
-    for (gsize rank = 0; valid && rank < ranks; rank++)
-        valid = (guint)host_of[rank] < placement.hosts->len;
+static GArray *get_hosts_of(const mv_key_group *from, const char *what, guint hosts, bool required) {
+    gsize count = 0;
+    g_autofree char *key = g_strconcat("host of ", what, NULL);
+    g_autofree int *host_of = g_key_file_get_integer_list(from->file, from->name, key, &count, NULL);
+    bool valid =
+        count <= MV_MOST_RANKS && (count > 0 || (!required && !g_key_file_has_key(from->file, from->name, key, NULL)));
+    for (gsize i = 0; valid && i < count; i++)
+        valid = (guint)host_of[i] < hosts;
     if (!valid)
-        mv_refuse("%s is damaged: its 'host of rank' does not give each rank one of the hosts", from->path);
-    g_array_append_vals(placement.host_of, host_of, (guint)ranks);
+        mv_refuse("%s is damaged: its '%s' does not give each %s one of the hosts", from->path, key, what);
+    return g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(int)), host_of, (guint)count);
+}
+
+static mv_placement get_placement(const mv_key_group *from) {
+    mv_placement placement = {.hosts = get_numbered(from, "host", true)};
+    placement.host_of = get_hosts_of(from, "rank", placement.hosts->len, true);
+    placement.host_of_spare = get_hosts_of(from, "spare slot", placement.hosts->len, false);
+    gint64 universe = g_key_file_get_int64(from->file, from->name, "universe", NULL);
+    placement.universe = universe > 0 ? CLAMP(universe, placement.host_of->len, MV_MOST_RANKS) : 0;
     return placement;
 }
 

@@ -126,6 +126,10 @@ static void add_notes(mv_finding *finding, const mv_reach *reach, blame found) {
         mv_finding_help(finding, "post the receive first, or use MPI_Isend or MPI_Sendrecv");
 }
 
+static bool has_started(const mv_reach *reach, int rank) {
+    return mv_world.ranks[rank].cohort && reach->happened[mv_run.threads[rank].first];
+}
+
 static bool report_if_stuck(const mv_reach *reach) {
     bool stuck = false;
     for (int rank = 0; rank < mv_world.setup.size; rank++) {
@@ -138,6 +142,8 @@ static bool report_if_stuck(const mv_reach *reach) {
     mv_finding *finding = mv_deadlock_new();
     blame found = {0};
     for (int rank = 0; rank < mv_world.setup.size; rank++) {
+        if (!has_started(reach, rank))
+            continue;
         if (reach->next[rank] != MV_NEVER) /* they may be from after this state */
             mv_world.ranks[rank].statuses = NULL;
         if (mv_reach_call(reach, rank))
@@ -217,7 +223,7 @@ void mv_judge_ending(void) {
         any_failed |= mv_run.threads[rank].failed;
     }
     if (all_ended && !any_failed) {
-        mv_output_send(mv_world.setup.size);
+        mv_output_send();
         report_unreceived_messages();
         report_freed_receives();
         report_unfilled_collectives();

@@ -7,6 +7,7 @@
 #include "checker/explore/choices.h"
 #include "checker/explore/holds.h"
 #include "checker/explore/marks.h"
+#include "checker/explore/spawns.h"
 #include "checker/explore/start_up.h"
 #include "checker/files/io_orders.h"
 #include "checker/files/mpi_uses.h"
@@ -44,6 +45,7 @@
 #include "checker/worker/limits.h"
 #include "checker/worker/snapshots.h"
 #include "coll/choice.h"
+#include "dynamic/ports.h"
 #include "host/heaps.h"
 #include "host/mappings.h"
 #include "host/registers.h"
@@ -428,6 +430,8 @@ static const mv_driver driver = {
     .wake = wake,
     .visit = mv_rank_visit,
     .begin_call = begin_call,
+    .number_processes = mv_number_processes,
+    .start = mv_start_process,
     .finalizing = mv_pause_in_finalize,
     .read_clock = mv_wtime,
     .report = mv_verdict_report,
@@ -496,6 +500,11 @@ static void end_start_up(void) {
     mv_holds_begin();
 }
 
+/* In a branch that has passed a client over, the server would have taken it. */
+static bool time_out(void) {
+    return mv_world.ports && !mv_choices_starved() && mv_ports_time_out();
+}
+
 /* False if nothing can. */
 static bool end_standstill(void) {
     if (mv_is_starting_up()) {
@@ -506,19 +515,20 @@ static bool end_standstill(void) {
     if (mv_give_turn() || mv_poll_notice_stores() || mv_deaths_strike() || mv_schedule_step())
         return true;
     if ((mv_schedule_is_followed() && (release_sender() || mv_resume_retries())) || let_scheduled_poll_miss() ||
-        (mv_schedule_is_followed() && mv_memory_notice_stores()))
+        (mv_schedule_is_followed() && (mv_memory_notice_stores() || time_out())))
         return true;
     if (mv_schedule_steers() && (mv_choose_next() || mv_miss_one_round() || mv_end_one_hold()))
         return true;
     mv_schedule_give_up();
     return settle_inboxes() || mv_choose_next() || release_sender() || mv_miss_one_round() || mv_end_one_hold() ||
-           mv_resume_retries() || mv_leave_loose_wait() || resume_loops() || mv_resume_finalized();
+           mv_resume_retries() || mv_leave_loose_wait() || resume_loops() || time_out() || mv_resume_finalized();
 }
 
 static void begin_ranks(void) {
     int size = mv_settings.setup.size;
     mv_admit_execution(size);
-    mv_world_create(&mv_settings.setup, &driver, &mv_no_costs);
+    mv_setup setup = mv_spawns_begin();
+    mv_world_create(&setup, &driver, &mv_no_costs);
     mv_observe(&observer);
     mv_audit_begin(MV_STRICT);
     mv_observe(&mv_file_use_observer);
@@ -543,13 +553,13 @@ static void begin_ranks(void) {
     mv_commuting_locks_begin();
     mv_lock_loops_begin();
     mv_spinning_watch(mv_memory_idle);
-    mv_backlog_begin(size, 0);
-    mv_doubling_begin(size);
+    mv_backlog_begin(0);
+    mv_doubling_begin();
     mv_deaths_begin();
     mv_marks_begin();
-    mv_output_begin(size);
+    mv_output_begin();
     mv_watch_execution();
-    execution.detours = MV_NEW_ARRAY(detour, size);
+    execution.detours = MV_PER_RANK(detour);
     execution.abandoned = MV_RAN_OUT;
     for (int rank = 0; rank < size; rank++)
         mv_make_runnable(rank);

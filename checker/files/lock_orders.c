@@ -43,10 +43,10 @@ static bool is_same_range(const mv_file_lock *a, const mv_file_lock *b) {
 }
 
 static void add_range(const mv_file_lock *lock) {
-    int size = mv_world.setup.size;
+    int size = mv_world.setup.launched;
     if (!locks.everyone) { /* a rank need not be in MPI */
         locks.everyone = mv_context_new(mv_group_new_range(0, 1, size), NULL);
-        locks.failures = MV_NEW_ARRAY(long, size);
+        locks.failures = MV_PER_RANK(long);
     }
     for (int i = 0; i < locks.ranges.count; i++)
         if (is_same_range(&locks.ranges.items[i]->extent, lock))
@@ -62,7 +62,7 @@ static bool is_released_before(const slot *wanted) {
 }
 
 static bool is_in_past(const range *other) {
-    for (const slot *each = other->slots; each < other->slots + mv_world.setup.size; each++)
+    for (const slot *each = other->slots; each < other->slots + mv_world.setup.launched; each++)
         if (each->uses > 0 || each->askers > 0 || !is_released_before(each))
             return false;
     return true;
@@ -125,8 +125,9 @@ static bool take_range(range *next, request *asking) {
     if (!is_own && (!mv_locks_meet(&next->extent, lock) || is_in_past(next)))
         return true;
     slot_list *taken = is_own ? &asking->held : &asking->passed;
-    int end = lock->excludes ? mv_world.setup.size : mv_self->id + 1;
-    for (int rank = lock->excludes ? 0 : mv_self->id; rank < end; rank++) {
+    int own = mv_self->id % mv_world.setup.launched; /* a spawned process shares a slot */
+    int end = lock->excludes ? mv_world.setup.launched : own + 1;
+    for (int rank = lock->excludes ? 0 : own; rank < end; rank++) {
         if (!take_slot(&next->slots[rank], asking))
             return false;
         MV_PUSH(*taken, &next->slots[rank]);

@@ -4,6 +4,7 @@
 #include "checker/graph/records.h"
 #include "checker/report/verdict.h"
 #include "host/layer/layer.h"
+#include "mpi_model/cohorts.h"
 #include "runtime/job.h"
 
 #include <string.h>
@@ -65,8 +66,20 @@ static bool precedes(const mv_file_place *earlier, const mv_file_place *later) {
     return true;
 }
 
+static bool is_before_launch_ends(const mv_file_place *place) {
+    return place->phase == MV_BEFORE_INIT && place->rank < mv_world.setup.launched;
+}
+
+static bool are_in_other_phases(const mv_file_place *a, const mv_file_place *b) {
+    mv_cohort *first = mv_world.ranks[a->rank].cohort, *second = mv_world.ranks[b->rank].cohort;
+    if (first == second)
+        return a->phase != b->phase;
+    return is_before_launch_ends(a) || is_before_launch_ends(b) ||
+           ((a->phase == MV_FINALIZED) != (b->phase == MV_FINALIZED) && mv_cohorts_are_connected(first, second));
+}
+
 bool mv_are_ordered(const mv_file_place *a, const mv_file_place *b) {
-    return a->rank == b->rank || a->phase != b->phase || precedes(a, b) || precedes(b, a);
+    return a->rank == b->rank || are_in_other_phases(a, b) || precedes(a, b) || precedes(b, a);
 }
 
 static const char *name_of(const char *path) {

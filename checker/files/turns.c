@@ -14,12 +14,13 @@ static struct {
     mv_turns wanted;
     int first;     /* in a replay that takes turns */
     bool *waiting; /* by distance from that rank; NULL in any other execution */
+    int last;      /* the highest rank that the schedule knows of */
     int nearest;   /* no rank that is nearer waits */
 } turns;
 
 /* The rank at that distance from the first, and the other way round. */
 static int counted_from_first(int number) {
-    return turns.first == 0 ? number : mv_world.setup.size - 1 - number;
+    return turns.first == 0 || number > turns.last ? number : turns.last - number;
 }
 
 static void wait_for_turn(const mv_call *call) {
@@ -33,16 +34,16 @@ static void wait_for_turn(const mv_call *call) {
 
 void mv_turns_begin(void) {
     static const mv_observer observer = {.call_ended = wait_for_turn};
-    int last = mv_world.setup.size - 1;
-    turns = (__typeof__(turns)){.first = mv_schedule_line(MV_LINE_FIRST, last, 0) ? last : 0};
+    int last = MV_MAX(mv_world.setup.size, mv_schedule_processes()) - 1;
+    turns = (__typeof__(turns)){.first = mv_schedule_line(MV_LINE_FIRST, last, 0) ? last : 0, .last = last};
     if (!mv_schedule_line(MV_LINE_FIRST, turns.first, 0))
         return;
-    turns.waiting = MV_NEW_ARRAY(bool, last + 1);
+    turns.waiting = MV_PER_RANK(bool);
     mv_observe(&observer);
 }
 
 bool mv_give_turn(void) {
-    for (; turns.waiting && turns.nearest < mv_world.setup.size; turns.nearest++) {
+    for (; turns.waiting && turns.nearest < MV_MAX(mv_world.setup.size, turns.last + 1); turns.nearest++) {
         if (turns.waiting[turns.nearest]) {
             turns.waiting[turns.nearest] = false;
             mv_make_runnable(counted_from_first(turns.nearest));

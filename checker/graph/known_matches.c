@@ -90,7 +90,7 @@ bool mv_follow_match(const mv_operation *operation, void *cargo) {
         return false;
     op->mentions++;
     if (!followers)
-        followers = MV_NEW_ARRAY(follower, mv_world.setup.size);
+        followers = MV_PER_RANK(follower);
     follower *self = &followers[mv_self->id];
     if (self->by_posting.count == 0 || op->posted < self->floor)
         lower_floor(self, op->posted);

@@ -9,7 +9,7 @@ mv_trace mv_run;
 
 void mv_trace_begin(int ranks) {
     mv_events = (mv_graph){0};
-    mv_run = (mv_trace){.threads = MV_NEW_ARRAY(mv_thread, ranks)};
+    mv_run = (mv_trace){.threads = MV_PER_RANK(mv_thread)};
     for (int rank = 0; rank < ranks; rank++)
         mv_run.threads[rank].first = mv_run.threads[rank].last = mv_event_new();
 }

@@ -20,19 +20,22 @@ static void plan(int rank, int point) {
     mv_run.threads[rank].last_point = point;
 }
 
+void mv_deaths_choose_for(int rank) {
+    int points = mv_search->totals.most_points;
+    mv_decision made = {0, MV_NO_NODE};
+    if (mv_run.victim_count < mv_settings.failed_ranks) {
+        int odds = points > 0 ? MV_MAX(mv_world.setup.size / mv_settings.failed_ranks, 2) : 0;
+        made = mv_choose((mv_choice){MV_CHOICE_INJECTION, MV_MAX(points, 1), odds, .signature = (uint64_t)rank});
+    }
+    mv_run.threads[rank].death_node = made.node;
+    if (made.branch || (mv_settings.replays && mv_schedule_has_victim(rank)))
+        plan(rank, made.branch - 1);
+}
+
 /* The last rank's choice is the first to be changed, which is as well, since rank 0 is often special. */
 void mv_deaths_begin(void) {
-    int size = mv_settings.setup.size, points = mv_search->totals.most_points;
-    for (int rank = 0; rank < size; rank++) {
-        mv_decision made = {0, MV_NO_NODE};
-        if (mv_run.victim_count < mv_settings.failed_ranks) {
-            int odds = points > 0 ? MV_MAX(size / mv_settings.failed_ranks, 2) : 0;
-            made = mv_choose((mv_choice){MV_CHOICE_INJECTION, MV_MAX(points, 1), odds, .signature = (uint64_t)rank});
-        }
-        mv_run.threads[rank].death_node = made.node;
-        if (made.branch || (mv_settings.replays && mv_schedule_has_victim(rank)))
-            plan(rank, made.branch - 1);
-    }
+    for (int rank = 0; rank < mv_world.setup.size; rank++)
+        mv_deaths_choose_for(rank);
 }
 
 static bool is_last_point(mv_thread *thread, const mv_context *context) {
@@ -65,7 +68,7 @@ static bool survivors_are_tolerant(mv_context *context) {
     for (int member = 0; member < context->member_count; member++)
         if (!context->tolerant[member] && !is_spared(mv_context_process(context, member)))
             return false;
-    for (int rank = 0; rank < mv_settings.setup.size; rank++)
+    for (int rank = 0; rank < mv_world.setup.size; rank++)
         if (mv_world.ranks[rank].tolerant_comms == 0 && !is_spared(rank) && !mv_context_has_process(context, rank))
             return false;
     return true;
@@ -118,9 +121,9 @@ void mv_find_points_to_die(void) {
     int intolerant = 0;
     if (mv_run.victim_count >= mv_settings.failed_ranks)
         return;
-    for (int rank = 0; rank < mv_settings.setup.size; rank++)
+    for (int rank = 0; rank < mv_world.setup.size; rank++)
         intolerant += never_tolerates(rank);
-    for (int rank = 0; rank < mv_settings.setup.size; rank++) {
+    for (int rank = 0; rank < mv_world.setup.size; rank++) {
         const mv_thread *thread = &mv_run.threads[rank];
         mv_search->totals.injected |= thread->points > 0 ? MV_HAS_COMMUNICATED : 0;
         if (thread->is_victim || intolerant != never_tolerates(rank))

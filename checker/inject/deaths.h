@@ -9,6 +9,8 @@
 #include "checker/graph/records.h"
 
 void mv_deaths_begin(void);
+/* The same for a process that has just been spawned. */
+void mv_deaths_choose_for(int rank);
 /* The running rank is at a point, in a call on that communicator. If it is to die there, this never returns. */
 void mv_deaths_at_point(mv_context *context);
 /* At a standstill. A victim that has come to its point dies once no survivor's handler is fatal. False if none does. */

@@ -55,7 +55,7 @@ void mv_transfers_at_return(const mv_wait *wait) {
 }
 
 int mv_transfers_next_to_abort(void) {
-    for (int rank = 0; mv_settings.replays && mv_run.is_void && rank < mv_settings.setup.size; rank++) {
+    for (int rank = 0; mv_settings.replays && mv_run.is_void && rank < mv_world.setup.size; rank++) {
         if (mv_run.threads[rank].is_aborting) {
             mv_run.threads[rank].is_aborting = false;
             return rank;

@@ -276,7 +276,7 @@ void mv_solo_begin(int rank, const mv_conditions *offers, mv_rests *rests) {
     mv_clocks_begin();
     mv_mappings_begin();
     mv_spinning_watch(do_not_wait);
-    mv_output_begin(size);
+    mv_output_begin();
     mv_watch_execution();
     mv_lone_begin(rank, offers);
 }

@@ -38,7 +38,7 @@ void mv_clocks_begin(void) {
 
 static rank_clocks *clocks_of(int rank) {
     if (!clocks.of_rank)
-        clocks.of_rank = MV_NEW_ARRAY(rank_clocks, mv_world.setup.size);
+        clocks.of_rank = MV_PER_RANK(rank_clocks);
     return &clocks.of_rank[rank];
 }
 
@@ -73,7 +73,13 @@ uint64_t mv_clocks_hash(int rank) {
     return mv_hash_bytes(0, state, sizeof state);
 }
 
+/* A count that does not grow with a spawn, or the clocks would jump. */
+static int clock_count(void) {
+    return mv_world.setup.launched + mv_world.setup.spare_slots;
+}
+
 static int from_the_back(int index, int count) {
+    index %= count;
     return mv_way_of(MV_CLOCKS) == MV_LAST_AHEAD ? index : count - 1 - index;
 }
 
@@ -81,7 +87,7 @@ static int from_the_back(int index, int count) {
  * calls, and a sleep alone takes the time that it asks for. */
 static rank_clocks *own_clocks(double now) {
     static const double gains[] = {0, 0.5, 0.25, 0.375};
-    int size = mv_world.setup.size, calls = mv_run.threads[mv_self->id].calls;
+    int size = clock_count(), calls = mv_run.threads[mv_self->id].calls;
     rank_clocks *own = clocks_of(mv_self->id);
     if (own->is_read && own->calls != calls)
         own->gain +=
@@ -103,13 +109,12 @@ double mv_wtime(void) {
     if (mv_way_of(MV_CLOCKS) == MV_CLOCKS_AGREE)
         return now;
     rank_clocks *own = own_clocks(now);
-    return show(own, WTIME,
-                LEAST_UPTIME + UPTIMES_APART * from_the_back(mv_self->id, mv_world.setup.size) + own->gain + now);
+    return show(own, WTIME, LEAST_UPTIME + UPTIMES_APART * from_the_back(mv_self->id, clock_count()) + own->gain + now);
 }
 
 static void count_nodes(void) {
-    clocks.ranks_on_node = MV_NEW_ARRAY(int, mv_world.setup.size);
-    for (int rank = 0; rank < mv_world.setup.size; rank++)
+    clocks.ranks_on_node = MV_NEW_ARRAY(int, clock_count());
+    for (int rank = 0; rank < mv_world.setup.launched; rank++)
         clocks.nodes += clocks.ranks_on_node[mv_node_of(rank)]++ == 0;
 }
 
@@ -123,9 +128,11 @@ double mv_clock_offset(mv_clock_kind kind, double now) {
     if (!clocks.ranks_on_node)
         count_nodes();
     int node = mv_node_of(mv_self->id), lead = from_the_back(node, clocks.nodes);
-    double offset = (clocks.ranks_on_node[node] == 1 ? own->gain : 0) +
-                    (kind == MV_CALENDAR ? CALENDARS_APART * lead / MV_MAX(clocks.nodes - 1, 1)
-                                         : LEAST_UPTIME + UPTIMES_APART * lead);
+    bool is_alone =
+        clocks.ranks_on_node[node] == 1 && mv_world.setup.spare_slots == 0 && !mv_self->cohort->with_parents;
+    double offset =
+        (is_alone ? own->gain : 0) + (kind == MV_CALENDAR ? CALENDARS_APART * lead / MV_MAX(clocks.nodes - 1, 1)
+                                                          : LEAST_UPTIME + UPTIMES_APART * lead);
     show(own, kind, (kind == MV_CALENDAR ? MV_FIRST_SECOND : 0) + offset + now);
     return offset;
 }

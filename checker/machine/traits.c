@@ -8,6 +8,8 @@
 #include "checker/strategy/strategies.h"
 #include "mpi_model/profile.h"
 
+#define FEWER "when a spawn starts fewer processes, as its key `soft` allows"
+
 static const char *const words[MV_TRAITS][MV_PLACEMENTS] = {
     [MV_PLACEMENT] = {[MV_ONE_NODE] = "with all ranks on one node",
                       [MV_ROUND_ROBIN] = "with ranks dealt round robin to 2 nodes",
@@ -25,6 +27,7 @@ static const char *const words[MV_TRAITS][MV_PLACEMENTS] = {
                             [MV_ODD_FIRST] = "when a reduction combines its operands in another order"},
     [MV_SCAN_ORDER] = {[1] = "when a scan combines its operands one by one, from rank 0 on"},
     [MV_EARLY_CONSTRUCTORS] = {[1] = "when a call that makes a communicator does not wait for the other ranks"},
+    [MV_SOFT_SPAWN] = {NULL, FEWER, FEWER, FEWER, FEWER},
 };
 
 typedef struct pick {
@@ -61,11 +64,11 @@ static const mv_decision *decision_for(mv_trait trait) {
 /* A fault would make a call fail that real libraries keep local, or let one succeed that they fail. */
 static bool is_open(mv_trait trait) {
     if (trait == MV_PLACEMENT)
-        return mv_settings.replays ? mv_settings.setup.host_names[1] != NULL : mv_settings.tries_placements;
+        return mv_settings.setup.host_names[1] && (mv_settings.replays || mv_settings.tries_placements);
     if (trait == MV_EARLY_CONSTRUCTORS || trait == MV_COLLECTIVE_FREE)
         return mv_settings.setup.profile->has_loose_comm_calls &&
                (mv_settings.replays || (mv_settings.failed_ranks == 0 && !mv_search->at->revokes));
-    return mv_settings.setup.size > 1;
+    return trait == MV_SOFT_SPAWN || (trait == MV_CLOCKS ? mv_settings.setup.universe : mv_world.setup.size) > 1;
 }
 
 /* A scan and a reduction differ both ways round on some machine, whichever of their orders happen to agree. */
@@ -77,9 +80,9 @@ static int way_in_search(mv_trait trait) {
         return MV_FIRST_AHEAD + branch;
     if (trait == MV_EDGE_ORDER || trait == MV_SCAN_ORDER)
         return branch % 2;
-    return branch % (trait == MV_PLACEMENT   ? MV_PLACEMENTS
-                     : trait == MV_NUMBERING ? MV_NUMBERINGS
-                                             : MV_REDUCTION_ORDERS);
+    return branch % (trait == MV_PLACEMENT || trait == MV_SOFT_SPAWN ? MV_PLACEMENTS
+                     : trait == MV_NUMBERING                         ? MV_NUMBERINGS
+                                                                     : MV_REDUCTION_ORDERS);
 }
 
 int mv_way_of(mv_trait trait) {

@@ -47,10 +47,10 @@ void mv_output_prepare(bool keeps) {
         mv_host_drop_output();
 }
 
-void mv_output_begin(int ranks) {
+void mv_output_begin(void) {
     if (output.has_input)
         lseek(STDIN_FILENO, 0, SEEK_SET);
-    output.texts = output.capture ? MV_NEW_ARRAY(mv_text, ranks) : NULL;
+    output.texts = output.capture ? MV_PER_RANK(mv_text) : NULL;
 }
 
 void mv_output_resume(void) {
@@ -76,9 +76,22 @@ size_t mv_output_collect(int rank) {
     return 0;
 }
 
-void mv_output_send(int ranks) {
+/* The numbers of spawned processes differ between executions, so their output follows that of their spawner. */
+static void add_descendants(mv_text *text, int rank) {
+    for (int other = MV_MAX(rank + 1, mv_world.setup.launched); other < mv_world.setup.size; other++) {
+        if (mv_world.ranks[other].cohort && mv_world.ranks[other].cohort->spawner == rank) {
+            if (output.texts[other].length > 0)
+                mv_text_add_bytes(text, output.texts[other].bytes, output.texts[other].length);
+            add_descendants(text, other);
+        }
+    }
+}
+
+void mv_output_send(void) {
+    for (int rank = 0; output.capture && rank < mv_world.setup.launched; rank++)
+        add_descendants(&output.texts[rank], rank);
     if (output.capture)
-        mv_add_outcome(output.texts, ranks);
+        mv_add_outcome(output.texts, mv_world.setup.launched);
 }
 
 uint64_t mv_output_kept(int rank) {

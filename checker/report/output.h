@@ -8,14 +8,14 @@
 #include <stdint.h>
 
 void mv_output_prepare(bool keeps);
-void mv_output_begin(int ranks);
+void mv_output_begin(void);
 /* For an execution that starts from a snapshot. */
 void mv_output_resume(void);
 /* These two return 0, or the bound on what is kept if the rank has passed it: while it runs, and after it has. */
 size_t mv_output_exceeded(void);
 size_t mv_output_collect(int rank);
 /* Tells the launcher what each rank has printed, if that is kept. */
-void mv_output_send(int ranks);
+void mv_output_send(void);
 /* How much of the running rank's output is being kept. */
 uint64_t mv_output_kept(int rank);
 /* Changes whenever the running rank prints. */

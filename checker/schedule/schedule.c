@@ -8,12 +8,15 @@
 static struct {
     mv_map lines[MV_LINE_KINDS]; /* by rank and number; for those of which a rank has one, by rank */
     mv_list left;                /* the lines that a standstill has yet to carry out */
+    int processes;
     bool followed, steers, given_up;
 } schedule;
 
 void mv_schedule_add(mv_line *line) {
     bool by_rank = line->kind == MV_LINE_POLLS || line->kind == MV_LINE_WHOLE || line->kind == MV_LINE_DIE;
     mv_map_put(&schedule.lines[line->kind], mv_pair_key(line->rank, by_rank ? 0 : line->number), line);
+    if (line->kind == MV_LINE_SPAWN)
+        schedule.processes = MV_MAX(schedule.processes, line->values.items[0] + line->values.items[1]);
     if (line->kind < MV_LINE_WHOLE)
         mv_list_append(&schedule.left, &line->in_order);
 }
@@ -50,6 +53,10 @@ void mv_schedule_drop(void) {
 
 const mv_line *mv_schedule_line(mv_line_kind kind, int rank, int number) {
     return mv_map_get(&schedule.lines[kind], mv_pair_key(rank, number));
+}
+
+int mv_schedule_processes(void) {
+    return schedule.processes;
 }
 
 mv_list *mv_schedule_lines_left(void) {

@@ -23,6 +23,8 @@ bool mv_schedule_steers(void);
 void mv_schedule_drop(void);
 /* NULL if there is none. */
 const mv_line *mv_schedule_line(mv_line_kind kind, int rank, int number);
+/* 1 + the highest number that it gives a spawned process; or 0. */
+int mv_schedule_processes(void);
 /* Those that a standstill has yet to carry out. */
 mv_list *mv_schedule_lines_left(void);
 bool mv_schedule_is_followed(void);

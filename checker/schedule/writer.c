@@ -107,11 +107,20 @@ static void send_unordered_ranks(void) {
     mv_free(is_sent);
 }
 
+static void send_spawns(void) {
+    for (int process = mv_world.setup.launched; process < mv_world.setup.size; process++) {
+        const mv_cohort *cohort = mv_world.ranks[process].cohort;
+        if (cohort && cohort->first == process)
+            SEND_LINE(MV_LINE_SPAWN, cohort->spawner, cohort->ordinal, cohort->first, cohort->size);
+    }
+}
+
 void mv_schedule_send(const mv_reach *reach) {
     const mv_op_record **taken_at = mv_wildcard_matches(), **abandoned_at = mv_abandonments();
     for (mv_trait trait = 0; trait < MV_TRAITS; trait++)
         if (mv_way_taken(trait))
             SEND_LINE(MV_LINE_MACHINE, 0, (int)trait, mv_way_taken(trait));
+    send_spawns();
     send_injections(reach);
     send_unordered_ranks();
     for (int i = 0; i < mv_run.bared.count; i++)

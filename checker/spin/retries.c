@@ -17,7 +17,7 @@ typedef struct retry {
 static retry *retries; /* for each rank */
 
 void mv_retries_begin(void) {
-    retries = mv_the_strategy->deviates ? MV_NEW_ARRAY(retry, mv_world.setup.size) : NULL;
+    retries = mv_the_strategy->deviates ? MV_PER_RANK(retry) : NULL;
 }
 
 bool mv_is_tried_after(long misses) {

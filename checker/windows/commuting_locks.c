@@ -44,7 +44,7 @@ static void note_epoch(const mv_part_of_window *part, uintptr_t kind) {
 
 bool mv_choose_to_skip_lock(const mv_window *window, const mv_target *target) {
     mv_choose_shortcut(shortcut);
-    locks.open = locks.open ? locks.open : MV_NEW_ARRAY(epochs, mv_world.setup.size);
+    locks.open = locks.open ? locks.open : MV_PER_RANK(epochs);
     if (is_undecided()) {
         epoch opened = {target, mv_window_part(window, target->rank), mv_process_at(mv_self->id)->file_calls};
         MV_PUSH(locks.open[mv_self->id], opened);

@@ -102,7 +102,7 @@ static uint64_t key_of_call(void) {
 void mv_lock_loop_note_epoch(const mv_window *window) {
     static const mv_observer observer = {.accessing = note_read};
     if (!loops.of) {
-        loops.of = MV_NEW_ARRAY(loop, mv_world.setup.size);
+        loops.of = MV_PER_RANK(loop);
         mv_observe(&observer);
     }
     loop *self = &loops.of[mv_self->id];

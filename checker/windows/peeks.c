@@ -144,7 +144,7 @@ void mv_choose_to_peek(mv_atomic_turn *turn, bool may_miss) {
     shortcut->may_help |= only_reads(turn) && mv_atomic_may_repeat(turn);
     if (!shortcut->is_taken)
         return;
-    peeks.of = peeks.of ? peeks.of : MV_NEW_ARRAY(peeker, mv_world.setup.size);
+    peeks.of = peeks.of ? peeks.of : MV_PER_RANK(peeker);
     peeker *self = &peeks.of[mv_self->id];
     cell *at = cell_of(turn);
     uint64_t state = only_reads(turn) && !may_miss && !at->is_tangled ? state_before(self, turn) : 0;

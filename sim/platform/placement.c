@@ -4,6 +4,9 @@
 #include "sim/platform/platform_cluster.h"
 #include "support/diagnostics.h"
 #include "support/input_limits.h"
+#include "wire/spawning.h"
+
+enum { USUAL_SPARE_HOSTS = 64, USUAL_SPARE_IN_UNIVERSE = 4 };
 
 static GArray *entries_without_hostfile(long ranks, const GPtrArray *hosts) {
     GArray *entries = g_array_new(FALSE, FALSE, sizeof(mv_host_entry));
@@ -58,9 +61,25 @@ mv_placement mv_place_ranks(long ranks, const mv_platform_file *platform, const 
     if (ranks > MV_MOST_RANKS)
         mv_refuse("the hosts of %s have %ld slots, and at most %d ranks can run; say how many with -np",
                   platform && !listed ? platform->file.path : hostfile, slots, MV_MOST_RANKS);
-    mv_placement placement = {g_array_new(FALSE, FALSE, sizeof(int)), g_ptr_array_new_with_free_func(g_free), platform};
+    mv_placement placement = {g_array_new(FALSE, FALSE, sizeof(int)), g_ptr_array_new_with_free_func(g_free),
+                              .platform = platform};
     fill_slots(&placement, entries, ranks);
     if (platform)
         require_reach(&platform->file, placement.hosts);
     return placement;
+}
+
+/* Ranks fill the slots in order, so a placement of more ranks begins with that of fewer. */
+void mv_place_spare_slots(mv_placement *placement, GArray *listed, long universe) {
+    const mv_platform_file *platform = placement->platform;
+    long ranks = placement->host_of->len;
+    long slots = listed     ? count_slots(listed)
+                 : platform ? platform->names.hosts->len
+                            : MAX(universe, ranks + USUAL_SPARE_HOSTS);
+    slots = CLAMP(slots, ranks, MIN(ranks + MV_MOST_SPAWNED, MV_MOST_RANKS));
+    mv_placement all = mv_place_ranks(slots, platform, NULL, listed);
+    g_ptr_array_unref(placement->hosts);
+    placement->hosts = all.hosts;
+    placement->host_of_spare = g_array_remove_range(all.host_of, 0, (guint)ranks);
+    placement->universe = universe ? universe : listed || platform ? slots : ranks + USUAL_SPARE_IN_UNIVERSE;
 }

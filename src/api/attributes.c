@@ -71,9 +71,9 @@ static int64_t *predefined_of_comm(mv_rank *rank, int index) {
                                                  MPI_PROC_NULL,
                                                  MPI_ANY_SOURCE,
                                                  false,
-                                                 mv_world.setup.size,
+                                                 mv_world.setup.universe,
                                                  mv_last_error_class(rank),
-                                                 mv_section_of(rank->id)};
+                                                 mv_section_for(rank->id)->index};
     int64_t *place = &mv_annex_of(rank, MPI_COMM_NULL)->predefined[index];
     mv_world.knows_tag_bound |= index == 0;
     *place = values[index];

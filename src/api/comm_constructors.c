@@ -14,7 +14,6 @@
 #define HOST_RESOURCE "mpi_shared_memory"
 
 enum { MOST_ENDPOINTS = 1 << 16 };
-
 static int publish_duplicate(mv_call *call, MPI_Comm original, mv_comm *created, MPI_Info info, MPI_Comm *newcomm) {
     mv_publish_hinted_comm(call, created, info, newcomm);
     if (created && mv_attributes_copy(call, original, *newcomm) != MPI_SUCCESS)
@@ -68,11 +67,17 @@ static bool splits_by_host(mv_call *call, int split_type, const mv_info *info) {
     const char *resource = mv_info_get(info, RESOURCE_KEY);
     if (split_type >= MPIX_COMM_TYPE_NEIGHBORHOOD && mv_info_get(info, "nbhd_common_dirname"))
         mv_unsupported(call, "splitting by file system");
-    if (split_type == MPI_COMM_TYPE_RESOURCE_GUIDED && mv_info_get(info, "mpi_pset_name"))
-        mv_unsupported(call, "splitting by process set");
     if (split_type == MPI_COMM_TYPE_HW_GUIDED || split_type == MPI_COMM_TYPE_RESOURCE_GUIDED)
-        return resource && (strcmp(resource, HOST_RESOURCE) == 0 || strcmp(resource, "machine") == 0);
+        return resource && (strcmp(resource, HOST_RESOURCE) == 0 || strcmp(resource, "machine") == 0 ||
+                            strcmp(resource, "hwloc://Machine") == 0);
     return split_type == MPI_COMM_TYPE_SHARED || split_type == MPI_COMM_TYPE_HW_UNGUIDED;
+}
+
+static int color_of_set(const mv_rank *rank, const mv_info *info) {
+    const char *set = mv_info_get(info, "mpi_pset_name");
+    if (set && strcasecmp(set, "mpi://WORLD") == 0)
+        return rank->cohort->first;
+    return set && strcasecmp(set, "mpi://SELF") == 0 ? rank->id : MPI_UNDEFINED;
 }
 
 int mv_api_comm_split_type(mv_call *call, MPI_Comm comm, int split_type, int key, MPI_Info info, MPI_Comm *newcomm) {
@@ -82,8 +87,9 @@ int mv_api_comm_split_type(mv_call *call, MPI_Comm comm, int split_type, int key
         return call->error;
     if ((split_type < MPI_COMM_TYPE_SHARED || split_type > MV_LATER_NEIGHBORHOOD) && split_type != MPI_UNDEFINED)
         return mv_fail(call, MPI_ERR_ARG, "split_type is %d, which is no MPI_COMM_TYPE_ constant", split_type);
-    bool by_host = splits_by_host(call, split_type, mv_info_of(call, info));
-    int color = by_host ? mv_node_shown(call->rank->id) : MPI_UNDEFINED;
+    int color = splits_by_host(call, split_type, mv_info_of(call, info)) ? mv_node_shown(call->rank->id)
+                : split_type == MPI_COMM_TYPE_RESOURCE_GUIDED ? color_of_set(call->rank, mv_info_of(call, info))
+                                                              : MPI_UNDEFINED;
     mv_comm *created = mv_construct_split_type(call, parent, split_type, color, key);
     if (created && split_type == MPI_COMM_TYPE_HW_UNGUIDED) {
         if (created->context->member_count == parent->context->member_count) { /* it must be a strict subset */

@@ -2,7 +2,9 @@
 #include "api/api.h"
 #include "coll/algorithms.h"
 #include "mpi_model/attributes.h"
+#include "mpi_model/cohorts.h"
 #include "mpi_model/describe.h"
+#include "requests/attached_buffer.h"
 
 int mv_api_comm_rank(mv_call *call, MPI_Comm comm, int *rank) {
     mv_comm *found;
@@ -87,6 +89,7 @@ int mv_api_comm_free(mv_call *call, MPI_Comm *comm) {
     mv_comm *found;
     if (!check_freeable(call, comm, &found) || mv_attributes_clear(call, *comm) != MPI_SUCCESS)
         return call->error;
+    mv_attached_buffer_drop(call, *comm);
     if (found->context->member_count > 1 && mv_world.endpoints.count == 0 && mv_the_driver.way_of(MV_COLLECTIVE_FREE))
         mv_plan_launch(call, mv_plan_new(call, found, MV_FN_COMM_FREE), (mv_launch){.form = MV_BLOCKING});
     return drop_handle(call, comm);
@@ -96,8 +99,12 @@ int mv_api_comm_disconnect(mv_call *call, MPI_Comm *comm) {
     mv_comm *found;
     if (!check_freeable(call, comm, &found))
         return call->error;
+    mv_attached_buffer_drop(call, *comm);
     mv_plan *plan = mv_plan_new(call, found, MV_FN_COMM_DISCONNECT);
     mv_add_exchange(plan, 0);
     int error = mv_plan_launch(call, plan, (mv_launch){.form = MV_BLOCKING});
-    return error ? error : mv_give_up_comm(call, comm);
+    if (error)
+        return error;
+    mv_cohorts_untie(found->context);
+    return mv_give_up_comm(call, comm);
 }

@@ -1,6 +1,7 @@
 /* Starting and ending, clocks, and what a rank can ask about its surroundings. */
 #include "api/api.h"
 #include "api/headers.h"
+#include "api/spawning.h"
 #include "host/host.h"
 #include "mpi_model/attributes.h"
 #include "mpi_model/driver.h"
@@ -22,6 +23,7 @@ static int initialize(mv_call *call, int thread_level) {
     if (mv_world.first_to_abstain)
         mv_finding_halt(mv_finding_of_missing_init());
     mv_comm_builtin(call->rank, MPI_COMM_WORLD);
+    mv_greet_parents(call);
     return MPI_SUCCESS;
 }
 
@@ -112,10 +114,6 @@ int mv_api_get_library_version(mv_call *call, char *version, int *resultlen) {
 
 int mv_api_get_processor_name(mv_call *call, char *name, int *resultlen) {
     return answer_text(call, "name", name, MPI_MAX_PROCESSOR_NAME, resultlen, mv_node_name(call->rank->id));
-}
-
-int mv_api_comm_get_parent(mv_call *call, MPI_Comm *parent) {
-    return answer(call, "parent", parent, MPI_COMM_NULL);
 }
 
 int mv_api_gpu_query_support_x(mv_call *call, int gpu_type, int *is_supported) {

@@ -7,7 +7,6 @@
 #include "mpi_model/annex.h"
 #include "mpi_model/machine.h"
 
-#include <errno.h>
 #include <string.h>
 
 static void set_and_free(mv_info *info, const char *key, char *value) {
@@ -17,15 +16,13 @@ static void set_and_free(mv_info *info, const char *key, char *value) {
 }
 
 static mv_info *describe_start(const mv_rank *rank, int argc, char *const *argv) {
-    const mv_setup *setup = &mv_world.setup;
     mv_info *info = mv_info_new(NULL);
     mv_text arguments = {0};
-    int section_size = mv_section_size(rank->id);
     for (int i = 1; i < argc && argv[i]; i++)
         mv_text_add(&arguments, "%s%s", i > 1 ? " " : "", argv[i]);
-    set_and_free(info, "command", mv_format("%s", argc > 0 && argv[0] ? argv[0] : program_invocation_name));
+    set_and_free(info, "command", mv_format("%s", argc > 0 && argv[0] ? argv[0] : mv_program_of(rank->id)->argv[0]));
     set_and_free(info, "argv", arguments.bytes);
-    set_and_free(info, "maxprocs", mv_format("%d", section_size ? section_size : setup->size));
+    set_and_free(info, "maxprocs", mv_format("%d", mv_section_for(rank->id)->copies));
     set_and_free(info, "host", mv_format("%s", mv_node_name(rank->id)));
     return info;
 }

@@ -1,5 +1,6 @@
 /* What calls give back to the program: counts, and the handles of new objects; see api.h. */
 #include "api/api.h"
+#include "mpi_model/cohorts.h"
 
 #include <limits.h>
 
@@ -16,6 +17,8 @@ int mv_publish(mv_call *call, mv_kind kind, mv_object *object) {
 }
 
 int mv_publish_comm(mv_call *call, mv_comm *created, MPI_Comm *newcomm) {
+    if (created)
+        mv_cohorts_tie(created->context);
     *newcomm = created ? mv_publish(call, MV_KIND_COMM, &created->object) : MPI_COMM_NULL;
     return call->error;
 }

@@ -2,7 +2,6 @@
 #include "api/api.h"
 #include "mpi_model/message.h"
 #include "mpi_model/observer.h"
-#include "requests/attached_buffer.h"
 #include "requests/probe.h"
 #include "requests/transfer.h"
 
@@ -247,23 +246,4 @@ int mv_api_mrecv(mv_call *call, void *buf, MPI_Count count, MPI_Datatype datatyp
 int mv_api_imrecv(mv_call *call, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Message *message,
                   MPI_Request *request) {
     return receive_claimed(call, buf, count, datatype, message, nonblocking(request), MPI_STATUS_IGNORE);
-}
-
-int mv_api_buffer_attach(mv_call *call, void *buffer, MPI_Count size) {
-    size = buffer == MPI_BUFFER_AUTOMATIC ? 0 : size;
-    if (!mv_check_not_negative(call, "size", size))
-        return call->error;
-    if (!buffer && size > 0)
-        return mv_fail(call, MPI_ERR_BUFFER, "buffer is NULL");
-    mv_uses_array(call, "buffer", buffer, size, 1, MV_FOR_DATA);
-    return mv_attached_buffer_attach(call, buffer, size);
-}
-
-int mv_api_buffer_detach(mv_call *call, void *buffer_addr, mv_count_out size) {
-    MPI_Count bytes;
-    if (!mv_check_pointer(call, "buffer_addr", buffer_addr) || !mv_check_pointer(call, "size", size.target))
-        return call->error;
-    mv_attached_buffer_detach(call, buffer_addr, &bytes);
-    mv_count_store(size, bytes);
-    return MPI_SUCCESS;
 }

@@ -60,12 +60,14 @@ int mv_api_testany(mv_call *call, int count, MPI_Request requests[], int *index,
 
 int mv_api_waitsome(mv_call *call, int incount, MPI_Request requests[], int *outcount, int indices[],
                     MPI_Status *statuses) {
-    return complete_array(call, &(mv_completion){MV_SOME, false, incount, requests, NULL, outcount, indices, statuses});
+    return complete_array(
+        call, &(mv_completion){MV_SOME, false, incount, requests, NULL, outcount, indices, statuses, false});
 }
 
 int mv_api_testsome(mv_call *call, int incount, MPI_Request requests[], int *outcount, int indices[],
                     MPI_Status *statuses) {
-    return complete_array(call, &(mv_completion){MV_SOME, true, incount, requests, NULL, outcount, indices, statuses});
+    return complete_array(call,
+                          &(mv_completion){MV_SOME, true, incount, requests, NULL, outcount, indices, statuses, false});
 }
 
 int mv_api_request_get_status(mv_call *call, MPI_Request request, int *flag, MPI_Status *status) {
@@ -74,6 +76,24 @@ int mv_api_request_get_status(mv_call *call, MPI_Request request, int *flag, MPI
         !mv_check_pointer(call, "flag", flag) || !mv_check_status(call, status))
         return call->error;
     return mv_peek(call, found, flag, status);
+}
+
+int mv_api_request_get_status_all(mv_call *call, int count, const MPI_Request requests[], int *flag,
+                                  MPI_Status *statuses) {
+    return complete_array(call, &(mv_completion){MV_ALL, true, count, (MPI_Request *)requests, .flag = flag,
+                                                 .statuses = statuses, .only_looks = true});
+}
+
+int mv_api_request_get_status_any(mv_call *call, int count, const MPI_Request requests[], int *index, int *flag,
+                                  MPI_Status *status) {
+    return complete_array(call, &(mv_completion){MV_ONE, true, count, (MPI_Request *)requests, .flag = flag,
+                                                 .indices = index, .statuses = status, .only_looks = true});
+}
+
+int mv_api_request_get_status_some(mv_call *call, int incount, const MPI_Request requests[], int *outcount,
+                                   int indices[], MPI_Status *statuses) {
+    return complete_array(call, &(mv_completion){MV_SOME, true, incount, (MPI_Request *)requests, NULL, outcount,
+                                                 indices, statuses, .only_looks = true});
 }
 
 static int start(mv_call *call, const char *name, MPI_Request handle, int index) {

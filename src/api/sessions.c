@@ -1,8 +1,11 @@
 /* Sessions and their process sets. */
+#include "api/sessions.h"
+
 #include "api/error_handling.h"
 #include "api/info.h"
 #include "base/text.h"
 #include "mpi_model/observer.h"
+#include "requests/attached_buffer.h"
 
 #include <string.h>
 #include <strings.h>
@@ -24,6 +27,10 @@ static bool check_session(mv_call *call, MPI_Session handle, session_object **se
     if (*session)
         mv_call_use_handler(call, handle, (*session)->errhandler);
     return *session != NULL;
+}
+
+bool mv_check_session(mv_call *call, MPI_Session handle) {
+    return check_session(call, handle, &(session_object *){NULL});
 }
 
 static bool check_thread_level(mv_call *call, MPI_Info info, int *level) {
@@ -57,6 +64,7 @@ int mv_api_session_finalize(mv_call *call, MPI_Session *session) {
     session_object *found;
     if (!mv_check_pointer(call, "session", session) || !check_session(call, *session, &found))
         return call->error;
+    mv_attached_buffer_drop(call, *session);
     mv_handles_remove(&call->rank->handles, &found->object);
     mv_errhandler_release(found->errhandler);
     mv_free(found);
@@ -121,7 +129,7 @@ int mv_api_session_get_pset_info(mv_call *call, MPI_Session session, const char 
     int set;
     if (!check_set(call, session, pset_name, &set))
         return call->error;
-    char *size = mv_format("%d", set == WORLD_SET ? mv_world.setup.size : 1);
+    char *size = mv_format("%d", set == WORLD_SET ? call->rank->cohort->size : 1);
     int error = give_info(call, "info", info, "mpi_size", size);
     mv_free(size);
     return error;
@@ -131,7 +139,9 @@ int mv_api_group_from_session_pset(mv_call *call, MPI_Session session, const cha
     int set, me = call->rank->id;
     if (!check_set(call, session, pset_name, &set) || !mv_check_pointer(call, "newgroup", newgroup))
         return call->error;
-    mv_group *group = set == WORLD_SET ? mv_group_new_range(0, 1, mv_world.setup.size) : mv_group_new_range(me, 1, 1);
+    const mv_cohort *cohort = call->rank->cohort;
+    mv_group *group =
+        set == WORLD_SET ? mv_group_new_range(cohort->first, 1, cohort->size) : mv_group_new_range(me, 1, 1);
     *newgroup = mv_publish_group(call, group, me);
     return MPI_SUCCESS;
 }

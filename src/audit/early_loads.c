@@ -28,7 +28,7 @@ static reader readers[MOST_READERS];
 static int reader_count;
 
 static void begin(void) {
-    reader_count = mv_looks_for_loads ? MV_MIN(mv_world.setup.size, MOST_READERS) : 0;
+    reader_count = mv_looks_for_loads ? MV_MIN(mv_world.setup.room, MOST_READERS) : 0;
     memset(readers, 0, (size_t)reader_count * sizeof *readers);
 }
 

@@ -55,7 +55,7 @@ static void adopt(mv_request *request) {
         request->orphan = self;
     }
     if (!orphans)
-        orphans = MV_NEW_ARRAY(mv_list, mv_world.setup.size);
+        orphans = MV_PER_RANK(mv_list);
     mv_list_append(&orphans[request->rank->id], &self->in_rank);
 }
 

@@ -35,13 +35,16 @@ static mv_finding *finding_for(const mv_object *object, int rank) {
         return finding_for_file((const mv_file *)object, rank);
     if (kind == MV_KIND_MESSAGE)
         return mv_finding_new(MV_LEAK, "rank %d never receives a message that its matched probe has taken", rank);
-    mv_finding *finding = mv_finding_new(MV_LEAK, "rank %d never frees %s %s", rank,
-                                         strchr("aeiou", *mv_kind_name(kind)) ? "an" : "a", mv_kind_name(kind));
+    mv_finding *finding =
+        mv_finding_new(MV_LEAK, "rank %d never %s %s %s", rank, kind == MV_KIND_PORT ? "closes" : "frees",
+                       strchr("aeiou", *mv_kind_name(kind)) ? "an" : "a", mv_kind_name(kind));
     finding->warning = true;
     return finding;
 }
 
-static bool is_excused(const mv_object *object) {
+static bool is_excused(const mv_rank *rank, const mv_object *object) {
+    if (object->handle == rank->parent)
+        return true;
     if (mv_handle_kind(object->handle) == MV_KIND_KEYVAL)
         return ((const mv_keyval *)object)->freed;
     if (mv_handle_kind(object->handle) == MV_KIND_DATATYPE) /* a Fortran kind has a handle as derived types do */
@@ -62,7 +65,7 @@ static void report_held(const mv_rank *rank, const mv_origin *finalize) {
         mv_object *object = rank->handles.slots[i];
         bool is_active = object && mv_handle_kind(object->handle) == MV_KIND_REQUEST && ((mv_request *)object)->active;
         uint64_t site = object ? 2 * mv_origin_place(&object->origin) + is_active : 0;
-        if (!object || outlasts_mpi(object) != !finalize || is_excused(object) || mv_map_get(&sites, site))
+        if (!object || outlasts_mpi(object) != !finalize || is_excused(rank, object) || mv_map_get(&sites, site))
             continue;
         mv_map_put(&sites, site, object);
         mv_finding *finding = finding_for(object, rank->id);

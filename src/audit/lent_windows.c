@@ -32,7 +32,7 @@ static lent_window *find(const mv_rank *rank, mv_byte_range range, bool (*accept
 
 void mv_window_lend(const void *start, size_t bytes) {
     if (!windows)
-        windows = MV_NEW_ARRAY(mv_interval *, mv_world.setup.size);
+        windows = MV_PER_RANK(mv_interval *);
     lent_window *self = MV_NEW(lent_window);
     self->span = (mv_interval){(uintptr_t)start, (uintptr_t)start + bytes, .serial = serial++};
     self->origin = mv_self->call->origin;

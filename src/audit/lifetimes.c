@@ -102,7 +102,7 @@ static void watch_frames(uintptr_t low, uintptr_t high) {
     if (high <= stack.low || stack.high <= low)
         return;
     if (!watchers)
-        watchers = MV_NEW_ARRAY(watcher *, mv_world.setup.size);
+        watchers = MV_PER_RANK(watcher *);
     if (!watchers[mv_self->id])
         watchers[mv_self->id] = MV_NEW(watcher);
     watcher *self = watchers[mv_self->id];

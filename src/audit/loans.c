@@ -40,7 +40,7 @@ bool mv_has_loans(const mv_rank *rank) {
 
 static loan *lend(const void *start, size_t bytes) {
     if (!lenders)
-        lenders = MV_NEW_ARRAY(lender, mv_world.setup.size);
+        lenders = MV_PER_RANK(lender);
     lender *own = &lenders[mv_self->id];
     loan *self = MV_NEW(loan);
     self->span = (mv_interval){(uintptr_t)start, (uintptr_t)start + MV_MAX(bytes, 1), .serial = own->serial++};

@@ -35,7 +35,7 @@ void mv_order_forget(void) {
 
 static member *own(void) {
     if (!order.members)
-        order.members = MV_NEW_ARRAY(member, mv_world.setup.size);
+        order.members = MV_PER_RANK(member);
     return &order.members[mv_self->id];
 }
 

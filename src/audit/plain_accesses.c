@@ -199,7 +199,7 @@ static void enter_call(const mv_call *call) {
     }
     if (!is_get(call))
         return;
-    watch.at_entry = watch.at_entry ? watch.at_entry : MV_NEW_ARRAY(mv_registers, mv_world.setup.size);
+    watch.at_entry = watch.at_entry ? watch.at_entry : MV_PER_RANK(mv_registers);
     watch.at_entry[call->rank->id] = mv_entry_registers;
 }
 

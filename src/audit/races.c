@@ -79,7 +79,7 @@ static void forget(void) {
 static void expose(const void *start, size_t bytes, const void *share, size_t share_bytes) {
     if (!known) {
         known = MV_NEW(races);
-        known->members = MV_NEW_ARRAY(member, mv_world.setup.size);
+        known->members = MV_PER_RANK(member);
     }
     if (bytes > 0)
         MV_PUSH(mv_self->exposed, (exposed){(uintptr_t)start, (uintptr_t)start + bytes,

@@ -10,9 +10,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { EXIT_NO_VERDICT = 3, IN_SMALL_PAGES = 4 << 20 };
+enum { EXIT_NO_VERDICT = 3, IN_SMALL_PAGES = 4 << 20, MOST_IN_SPARSE_TABLE = 1 << 15 };
 
 static mv_heap heap, *in_use = &heap;
+static bool forgoes_reset;
 
 void mv_die(const char *format, ...) {
     va_list arguments;
@@ -46,6 +47,22 @@ void *mv_alloc(size_t bytes) {
 
 void *mv_alloc_zeroed(size_t bytes) {
     return alloc_with(mv_heap_alloc_zeroed, bytes);
+}
+
+void mv_alloc_forgo_reset(void) {
+    forgoes_reset = true;
+}
+
+/* The heap has huge pages, which serve a table better if most of it is in use. */
+void *mv_alloc_sparse(size_t item_bytes, int count) {
+    size_t bytes = item_bytes * (size_t)count;
+    void *table = forgoes_reset && count <= MOST_IN_SPARSE_TABLE
+                      ? mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)
+                      : MAP_FAILED;
+    if (table == MAP_FAILED)
+        return mv_alloc_zeroed(bytes);
+    madvise(table, bytes, MADV_NOHUGEPAGE);
+    return table;
 }
 
 void *mv_copy(const void *source, size_t bytes) {

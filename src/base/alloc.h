@@ -18,6 +18,10 @@ char *mv_copy_text(const char *text);
 __attribute__((returns_nonnull)) void *mv_grow(void *block, size_t bytes);
 void mv_free(void *block);
 void mv_alloc_reset(void);
+/* A zeroed table of which only the start may come to be used, and which is never freed. Once it is known that no reset
+ * will come, the rest of it takes no memory. */
+__attribute__((returns_nonnull)) void *mv_alloc_sparse(size_t item_bytes, int count);
+void mv_alloc_forgo_reset(void);
 /* From now on blocks come from and go to another heap; NULL is the execution's. Gives the one that was in use. */
 struct mv_heap *mv_alloc_use(struct mv_heap *other);
 struct mv_region *mv_alloc_region(void);
@@ -27,6 +31,7 @@ size_t mv_alloc_room(void);
 
 #define MV_NEW(type) ((type *)mv_alloc_zeroed(sizeof(type)))
 #define MV_NEW_ARRAY(type, count) ((type *)mv_alloc_zeroed(sizeof(type) * (size_t)(count)))
+#define MV_NEW_SPARSE(type, count) ((type *)mv_alloc_sparse(sizeof(type), count))
 
 /* A growing array; all zeroes is the empty one. */
 #define MV_ARRAY(type) \

@@ -134,7 +134,7 @@ void mv_sections_take(mv_main_function *main) {
         return;
     mv_section *sections = zeroed((size_t)count, sizeof *sections);
     for (int i = 0; i < count; i++) {
-        sections[i] = (mv_section){{.main = main}, number_in_job("ranks", i), environment_of(i), NULL};
+        sections[i] = (mv_section){{.main = main}, number_in_job("ranks", i), environment_of(i), NULL, i};
         sections[i].program.argv = list_in_job("argument", i, &sections[i].program.argc);
     }
     if (mv_job_text("loader"))

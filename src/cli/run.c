@@ -26,6 +26,7 @@ typedef struct rank_result {
 
 typedef struct run {
     mv_findings findings;
+    mv_placement *placement; /* which grows with each spawn */
     double seconds, cut_seconds;
     GArray *ranks; /* of rank_result */
     guint dead;
@@ -59,6 +60,8 @@ static void hear(void *context, const mv_field *field) {
     } else if (mv_field_is(field, "rank-dead")) {
         result_of(result, result->ranks->len - 1)->dead = true;
         result->dead++;
+    } else if (mv_field_is(field, "spawned-on")) {
+        g_array_append_vals(result->placement->host_of, &(int){(int)mv_field_integer(field)}, 1);
     } else if (mv_field_is(field, "cut-seconds")) {
         result->cut_seconds = real_in(field);
     } else if (mv_field_is(field, "cut")) {
@@ -156,6 +159,7 @@ int mv_command_run(char **words) {
     if (options.json)
         mv_require_writable("report", options.json);
     run result = {.findings = mv_findings_new(),
+                  .placement = &placement,
                   .ranks = g_array_new(FALSE, FALSE, sizeof(rank_result)),
                   .sites = g_ptr_array_new()};
     result.summary = options.summary ? mv_summary_new(job, result.sites) : NULL;

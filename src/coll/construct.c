@@ -75,8 +75,7 @@ static void seat_endpoints(ledger *book, const mv_context *parent) {
             MV_PUSH(mv_world.endpoints, mv_context_process(parent, member));
     }
     int count = mv_world.endpoints.count - first;
-    mv_context *context =
-        count ? mv_context_new(mv_group_new_range(mv_world.setup.size + first, 1, count), NULL) : NULL;
+    mv_context *context = count ? mv_context_new(mv_group_new_range(MV_FIRST_ENDPOINT + first, 1, count), NULL) : NULL;
     for (int member = 0; member < parent->member_count; member++)
         book->members[member].given.context = context;
 }

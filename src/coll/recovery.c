@@ -120,22 +120,22 @@ static int retire(mv_request *request) {
     return MPI_SUCCESS;
 }
 
-static int recover(mv_call *call, mv_comm *comm, int *flag, mv_comm **shrunk) {
+static int recover(mv_call *call, mv_comm *comm, int *flag, mv_comm **shrunk, mv_launch launch) {
     static const mv_request_class class = {.start = start, .report = report, .retire = retire};
     recovery *self = mv_request_new(call, &class, sizeof *self, offsetof(recovery, operation), comm);
     self->family = call->origin.function;
     self->said = (struct voice){flag ? *flag : 0, call->rank->known_dead.count, comm->acknowledged, 0};
     self->flag = flag;
     self->shrunk = shrunk;
-    return mv_request_launch(call, &self->request, (mv_launch){.form = MV_BLOCKING}, MPI_STATUS_IGNORE);
+    return mv_request_launch(call, &self->request, launch, MPI_STATUS_IGNORE);
 }
 
-int mv_agree(mv_call *call, mv_comm *comm, int *flag) {
-    return recover(call, comm, flag, NULL);
+int mv_agree(mv_call *call, mv_comm *comm, int *flag, mv_launch launch) {
+    return recover(call, comm, flag, NULL, launch);
 }
 
 mv_comm *mv_shrink(mv_call *call, mv_comm *comm) {
     mv_comm *shrunk = NULL;
-    recover(call, comm, NULL, &shrunk);
+    recover(call, comm, NULL, &shrunk, (mv_launch){.form = MV_BLOCKING});
     return shrunk;
 }

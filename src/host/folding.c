@@ -106,6 +106,8 @@ static bool use_arena_up_to(size_t end) {
 static bool should_fold(size_t bytes) {
     if (!mv_running || bytes == 0 || bytes > MOST_FOR_ONE || (folding.is_apart && bytes <= LARGEST_KEPT_WHOLE))
         return false;
+    if (folding.is_apart && mv_running->id >= folding.count)
+        return false;
     if (folding.count == 0)
         reserve(1);
     if (!mv_running->folded)

@@ -8,6 +8,7 @@
 #include "host/releases.h"
 #include "host/stacks.h"
 #include "host/watch.h"
+#include "wire/spawning.h"
 
 #include <errno.h>
 #include <malloc.h>
@@ -46,10 +47,11 @@ WEAK int __sanitizer_install_malloc_and_free_hooks(void (*allocated)(const void 
 static struct {
     mv_arena *arenas;
     int count, arena_count;
-    bool apart, has_spilt; /* some copy may have a block of the C library's */
-    bool has_overflowed;   /* since it has found its arena full */
-    char *base;
-    size_t stride, bytes;
+    int first_count, first_arenas, most_added; /* later arenas are those of added copies, in a second range */
+    bool apart, has_spilt;                     /* some copy may have a block of the C library's */
+    bool has_overflowed;                       /* since it has found its arena full */
+    char *base, *added_base;
+    size_t stride, bytes, added_stride, added_bytes;
     mv_map *blocks; /* instead, under a sanitizer: each copy's blocks, with 1 + their sizes */
 } own;
 
@@ -81,10 +83,11 @@ static void make_arenas(void) {
     struct rlimit addresses;
     if (!own.apart && getrlimit(RLIMIT_AS, &addresses) == 0)
         bytes = MV_MIN(bytes, addresses.rlim_cur / 16);
-    mv_arena *list = calloc(count, sizeof *list);
+    size_t list_bytes = (count + (size_t)own.most_added) * sizeof(mv_arena), granted = list_bytes;
+    mv_arena *list = mv_reserve(&granted);
     own.base = mv_reserve(&bytes);
     own.stride = bytes / count / MV_PAGE * MV_PAGE;
-    if (!list || !own.base || (own.apart && own.stride == 0))
+    if (granted < list_bytes || !own.base || (own.apart && own.stride == 0))
         mv_die("no room for a heap for each rank");
     own.bytes = count * own.stride;
     mprotect(own.base, own.bytes, PROT_NONE);
@@ -103,16 +106,31 @@ static bool is_program_sanitized(void) {
 void mv_heaps_start(int count, bool apart) {
     if (own.count)
         return;
-    own.count = count;
+    own.count = own.first_count = count;
     own.apart = apart;
     own.has_spilt = __interceptor_malloc != NULL; /* a sanitizer's strdup allocates by itself */
-    own.arena_count = apart ? count + 1 : MV_MIN(count, MOST_SHARED_ARENAS);
+    own.arena_count = own.first_arenas = apart ? count + 1 : MV_MIN(count, MOST_SHARED_ARENAS);
+    own.most_added = apart ? MV_MOST_SPAWNED_IN_CHECK : MOST_SHARED_ARENAS;
     if (!is_program_sanitized()) {
         make_arenas();
     } else {
-        own.blocks = MV_NEW_ARRAY(mv_map, count);
+        own.blocks = MV_NEW_ARRAY(mv_map, count + MV_MOST_SPAWNED);
         __sanitizer_install_malloc_and_free_hooks(note_block, forget_block);
     }
+}
+
+void mv_heaps_add(int copy) {
+    if (own.arenas && !own.added_base) {
+        size_t bytes = MOST_FOR_ALL / 2;
+        own.added_base = mv_reserve(&bytes);
+        own.added_stride = bytes / (size_t)own.most_added / MV_PAGE * MV_PAGE;
+        if (own.added_stride == 0)
+            mv_die("no room for the heaps of spawned processes");
+        own.added_bytes = (size_t)own.most_added * own.added_stride;
+        mprotect(own.added_base, own.added_bytes, PROT_NONE);
+    }
+    own.count = MV_MAX(own.count, copy + 1);
+    own.arena_count = own.first_arenas + MV_MIN(own.count - own.first_count, own.most_added);
 }
 
 bool mv_heaps_reset(void) {
@@ -123,7 +141,9 @@ bool mv_heaps_reset(void) {
 
 /* One that nothing has been allocated from is all zeroes, and so takes no memory. */
 static mv_arena *arena_of_copy(int copy) {
-    return &own.arenas[copy % own.arena_count];
+    if (copy >= own.first_count)
+        return &own.arenas[own.first_arenas + (copy - own.first_count) % own.most_added];
+    return &own.arenas[copy % own.first_arenas];
 }
 
 size_t mv_heaps_bytes(int copy) {
@@ -131,7 +151,7 @@ size_t mv_heaps_bytes(int copy) {
     if (own.arenas && copy >= 0)
         return mv_region_used(&arena_of_copy(copy)->region);
     for (int i = 0; own.arenas && i < own.arena_count; i++)
-        bytes += mv_heaps_bytes(i);
+        bytes += mv_region_used(&own.arenas[i].region);
     return bytes;
 }
 
@@ -151,13 +171,14 @@ mv_misuse mv_heaps_audit(int copy) {
 
 mv_misuse mv_heaps_audit_all(void) {
     mv_misuse damage = {0};
-    for (int copy = 0; copy < MV_MIN(own.count, own.arena_count) && !damage.kind; copy++)
-        damage = mv_heaps_audit(copy);
+    for (int copy = 0; copy < own.count && !damage.kind; copy++)
+        if (copy < own.first_arenas || (copy >= own.first_count && copy < own.first_count + own.most_added))
+            damage = mv_heaps_audit(copy);
     return damage;
 }
 
 bool mv_is_last_of_arena(int copy) {
-    return copy + own.arena_count >= own.count;
+    return copy + own.first_arenas >= own.first_count;
 }
 
 static uint64_t hash_noted_blocks(uint64_t hash) {
@@ -193,7 +214,10 @@ bool mv_host_knows_whole_heap(void) {
 /* NULL for what is not in an arena. */
 static mv_arena *arena_at(const void *block) {
     uintptr_t offset = (uintptr_t)block - (uintptr_t)own.base;
-    return offset < own.bytes ? &own.arenas[offset / own.stride] : NULL;
+    if (offset < own.bytes)
+        return &own.arenas[offset / own.stride];
+    offset = (uintptr_t)block - (uintptr_t)own.added_base;
+    return offset < own.added_bytes ? &own.arenas[(size_t)own.first_arenas + offset / own.added_stride] : NULL;
 }
 
 size_t mv_heaps_room_at(const void *address) {
@@ -258,16 +282,21 @@ static void *allocate_elsewhere(const mv_arena *arena, size_t bytes, size_t alig
 }
 
 static void open_arena(mv_arena *arena) {
-    int index = (int)(arena - own.arenas);
-    mv_arena_init(arena, own.base + (size_t)index * own.stride, own.stride);
-    if (own.apart && index < own.count)
-        arena->filling = mv_filling_of(&arena->region, index, own.count);
+    int index = (int)(arena - own.arenas), added = index - own.first_arenas;
+    int copy = added < 0 ? index : own.first_count + added;
+    if (added < 0)
+        mv_arena_init(arena, own.base + (size_t)index * own.stride, own.stride);
+    else
+        mv_arena_init(arena, own.added_base + (size_t)added * own.added_stride, own.added_stride);
+    if (own.apart && index != own.first_count)
+        arena->filling = mv_filling_of(&arena->region, copy, MV_MAX(own.first_count, copy + 1));
 }
 
 mv_arena *mv_heaps_arena_of(int copy) {
-    if (!arena_of_copy(copy)->region.base)
-        open_arena(arena_of_copy(copy));
-    return arena_of_copy(copy);
+    mv_arena *arena = copy < 0 ? &own.arenas[own.first_count] : arena_of_copy(copy);
+    if (!arena->region.base)
+        open_arena(arena);
+    return arena;
 }
 
 /* The child of a fork may start threads, which only the C library's allocator is ready for. */
@@ -277,7 +306,7 @@ static void *allocate(size_t bytes, size_t alignment, bool zeroed, const void *s
         mv_before_engine_allocates();
     if (!own.arenas || (!mv_running && (!own.apart || mv_is_child)))
         return from_beneath(bytes, alignment, zeroed);
-    mv_arena *arena = arena_of_copy(mv_running ? mv_running->id : own.count);
+    mv_arena *arena = mv_running ? arena_of_copy(mv_running->id) : &own.arenas[own.first_count];
     void *block = NULL;
     if (!arena->region.base)
         open_arena(arena);

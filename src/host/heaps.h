@@ -10,6 +10,8 @@
 void mv_heaps_start(int count, bool apart);
 /* If it is set, it runs before each allocation outside the copies. */
 extern void (*mv_before_engine_allocates)(void);
+/* For a copy beyond those, and for any that lie between. */
+void mv_heaps_add(int copy);
 /* Empties all arenas. False under a sanitizer, whose allocator stays in charge. */
 bool mv_heaps_reset(void);
 /* Adds the running copy's heap to a hash. Unless the heaps are apart, the first is quick and takes only small blocks.
@@ -33,7 +35,7 @@ size_t mv_heaps_bytes(int copy);
 /* The first damage in a copy's arena, which may be the work of another that shares it. */
 mv_misuse mv_heaps_audit(int copy);
 mv_misuse mv_heaps_audit_all(void);
-/* While the heaps are apart. */
+/* While the heaps are apart. The engine has that of copy -1. */
 struct mv_arena *mv_heaps_arena_of(int copy);
 /* True for one copy of each arena. */
 bool mv_is_last_of_arena(int copy);

@@ -97,6 +97,8 @@ void mv_host_prepare(const mv_program *program, int count, size_t stack_bytes, c
 void mv_host_catch_faults(void);
 /* Makes every copy ready to start. Their state lives in the execution's memory. */
 void mv_host_spawn(void);
+/* From the next mv_host_spawn on, so many copies can be added; see host/programs.h. */
+void mv_host_make_room(int more);
 
 /* Runs a copy until it yields or ends. */
 void mv_host_resume(int id);

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "host/pages.h"
 #include "host/unwatched.h"
+#include "wire/spawning.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -18,6 +19,7 @@ typedef struct large_range {
     mv_range initial; /* its first contents; zeroes follow */
     char *parking;    /* a place for each copy's pages */
     size_t stride, parking_bytes;
+    char *added_parking; /* for copies beyond those; NULL until there is one */
     bool moves;
     /* Until it moves: the offsets of the pages that any copy has touched, in any execution. */
     size_t touched[MOST_COPIED];
@@ -113,7 +115,15 @@ static void list_touched_pages(void) {
 }
 
 static char *place_of(const large_range *range, const mv_process *process) {
-    return range->parking + (size_t)process->id * range->stride;
+    size_t offset = (size_t)process->id * range->stride;
+    if (offset < range->parking_bytes)
+        return range->parking + offset;
+    if (!range->added_parking) {
+        char *area = map_zeroes(NULL, MV_MOST_SPAWNED * range->stride + TABLE_SPAN);
+        madvise(area, MV_MOST_SPAWNED * range->stride + TABLE_SPAN, MADV_NOHUGEPAGE);
+        ((large_range *)range)->added_parking = area + ((uintptr_t)range->live.start - (uintptr_t)area) % TABLE_SPAN;
+    }
+    return range->added_parking + (offset - range->parking_bytes);
 }
 
 static bool has_parked(const large_range *range, const mv_process *process) {

@@ -30,7 +30,7 @@ void mv_mappings_begin(void) {
 
 static mapping_list *own_list(void) {
     if (!known.of_copies)
-        known.of_copies = MV_NEW_ARRAY(mapping_list, mv_process_count());
+        known.of_copies = MV_NEW_SPARSE(mapping_list, mv_process_room());
     return &known.of_copies[mv_running->id];
 }
 

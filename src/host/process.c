@@ -111,6 +111,14 @@ int mv_process_count(void) {
     return mv_copies.count;
 }
 
+int mv_process_room(void) {
+    return mv_copies.room;
+}
+
+void mv_host_make_room(int more) {
+    mv_copies.room = mv_copies.first_count + more;
+}
+
 const mv_process *mv_process_at(int id) {
     return &mv_copies.processes[id];
 }

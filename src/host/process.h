@@ -42,6 +42,7 @@ typedef struct mv_process {
     struct rlimit *limits;
     char **environment;
     char **argv;
+    const struct mv_section *section; /* of a copy that has been added */
     char *strtok_rest;
     uint64_t file_calls;
     MV_ARRAY(mv_range) mappings;
@@ -66,6 +67,7 @@ __sanitizer_finish_switch_fiber(void *fake_stack, const void **old_bottom, size_
 /* Only host/process.c and host/switching.c use this. */
 typedef struct mv_copy_table {
     int count;
+    int first_count, room; /* before any has been added, and at most */
     long pid;
     mv_process *processes;
     void *engine_stack_pointer;
@@ -85,6 +87,9 @@ void mv_copy_arrives(void *fake_stack);
 _Noreturn void mv_process_end(const mv_ending *ending);
 _Noreturn void mv_process_refuse(const char *what);
 int mv_process_count(void);
+int mv_process_room(void);
+/* Makes one more copy ready to start, with a number above those of the first ones. It takes `directory` over. */
+void mv_process_add(int id, const struct mv_section *section, char *directory);
 const mv_process *mv_process_at(int id);
 /* The copy that has started that process, or -1. */
 int mv_process_with_child(int pid);

@@ -1,41 +1,45 @@
 #include "host/programs.h"
 
+#include "host/process.h"
+
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
-static mv_program only;
-static const mv_section *sections;
-static int section_count;
+static mv_section only;
+static const mv_section *sections = &only;
+static int section_count = 1;
 
 void mv_programs_divide(mv_section *all, int count) {
     sections = all;
     section_count = count;
 }
 
-void mv_programs_prepare(const mv_program *program) {
-    only = *program;
+void mv_programs_prepare(const mv_program *program, int copies) {
+    only = (mv_section){*program, copies, .environment = environ};
 }
 
-int mv_section_of(int copy) {
-    int index = 0;
-    while (index + 1 < section_count && copy >= sections[index].copies)
-        copy -= sections[index++].copies;
-    return index;
+const mv_section *mv_first_section(int index) {
+    return index < section_count ? &sections[index] : NULL;
 }
 
-int mv_section_size(int copy) {
-    return sections ? sections[mv_section_of(copy)].copies : 0;
+const mv_section *mv_section_for(int copy) {
+    if (copy >= only.copies)
+        return mv_process_at(copy)->section;
+    const mv_section *section = sections;
+    while (section + 1 < sections + section_count && copy >= section->copies)
+        copy -= section++->copies;
+    return section;
 }
 
 const mv_program *mv_program_of(int copy) {
-    return sections ? &sections[mv_section_of(copy)].program : &only;
+    return &mv_section_for(copy)->program;
 }
 
 void mv_programs_switch(int copy, bool has_started) {
-    if (!sections)
+    if (sections == &only && copy < only.copies)
         return;
-    const mv_section *section = &sections[mv_section_of(copy)];
+    const mv_section *section = mv_section_for(copy);
     char *name = section->program.argv[0], *slash = strrchr(name, '/');
     if (section->linkage)
         mv_linkage_enter(section->linkage, has_started);

@@ -1,4 +1,5 @@
-/* Which program each copy runs. A job may have several sections, each with a program and the copies that run it. */
+/* Which program each copy runs. A job may have several sections, each with a program and the copies that run it.
+ * A copy that is added later brings its own section; see host/commands.h. */
 #ifndef MV_PROGRAMS_H
 #define MV_PROGRAMS_H
 
@@ -10,16 +11,16 @@ typedef struct mv_section {
     int copies;
     char **environment;
     mv_linkage *linkage; /* NULL if all sections have the same executable */
+    int index;           /* among those that were started together */
 } mv_section;
 
 /* Before mv_programs_prepare, whose program then counts for nothing. */
 void mv_programs_divide(mv_section *sections, int count);
-void mv_programs_prepare(const mv_program *program);
+void mv_programs_prepare(const mv_program *program, int copies);
+const mv_section *mv_section_for(int copy);
+/* Those that the job began with, from 0 on; NULL after the last. */
+const mv_section *mv_first_section(int index);
 const mv_program *mv_program_of(int copy);
-/* Counts from 0. */
-int mv_section_of(int copy);
-/* The number of copies in that copy's section; 0 if the job has none. */
-int mv_section_size(int copy);
 /* When that copy's globals have been put in place. */
 void mv_programs_switch(int copy, bool has_started);
 

@@ -136,7 +136,7 @@ static void save_all(mark *made) {
     for (int i = 0; i < made->pieces; i++)
         save(made, pieces[i].live.start, pieces[i].live.bytes);
     for (int copy = 0; copy <= made->copies; copy++) {
-        mv_arena *arena = mv_heaps_arena_of(copy);
+        mv_arena *arena = mv_heaps_arena_of(copy < made->copies ? copy : -1);
         save_region(made, copy, &arena->region);
         if (mv_region_used(&arena->region) > 0) {
             save(made, &arena->region.top, sizeof arena->region.top);
@@ -188,7 +188,7 @@ bool mv_rewind_mark(void) {
 /* Above its top, a region is as if nothing had been taken from it. */
 static void cut_back_heaps(const mark *to) {
     for (int copy = 0; copy <= to->copies; copy++) {
-        mv_arena *arena = mv_heaps_arena_of(copy);
+        mv_arena *arena = mv_heaps_arena_of(copy < to->copies ? copy : -1);
         char *top = to->tops[copy];
         if (top == arena->region.base)
             mv_arena_reset(arena);

@@ -6,6 +6,7 @@
 #include "host/images.h"
 #include "host/pages.h"
 #include "host/unset.h"
+#include "wire/spawning.h"
 
 #include <stdint.h>
 #include <stdlib.h>
@@ -44,6 +45,9 @@ static struct {
     size_t bytes, stride;
     size_t *used, *grown; /* the latter below the usual bottom */
     size_t *with_pattern; /* bytes at the top */
+    char *added_base;     /* NULL until a copy is added */
+    size_t added_stride;
+    int added;
 } stacks;
 
 static size_t bytes_of_a_process(void) {
@@ -54,6 +58,8 @@ static size_t bytes_of_a_process(void) {
 }
 
 static char *usual_bottom_of(int id) {
+    if (id >= stacks.count)
+        return stacks.added_base + (size_t)(id - stacks.count + 1) * stacks.added_stride - stacks.bytes;
     return stacks.base + ((size_t)id + 1) * stacks.stride - stacks.bytes;
 }
 
@@ -77,7 +83,8 @@ static int protection_needed(void) {
 }
 
 static void map_pattern(int id) {
-    int pieces = stacks.count > MOST_WITH_PATTERN ? 0 : MV_MIN(MV_MAX(PIECES_IN_ALL / stacks.count, 1), MOST_PIECES);
+    int count = MV_MAX(stacks.count, id + 1);
+    int pieces = count > MOST_WITH_PATTERN ? 0 : MV_MIN(MV_MAX(PIECES_IN_ALL / count, 1), MOST_PIECES);
     for (size_t *done = &stacks.with_pattern[id]; pieces > 0 && *done < stacks.bytes; pieces--) {
         size_t bytes = MV_MIN(stacks.bytes - *done, PIECE);
         mv_range piece = {usual_bottom_of(id) + stacks.bytes - *done - bytes, bytes};
@@ -98,9 +105,9 @@ void mv_stacks_create(int count, size_t bytes) {
     }
     if (stacks.base == MAP_FAILED)
         mv_die("no room for %d stacks of %zu KiB; lower --cfg=contexts/stack-size", count, stacks.bytes >> 10);
-    stacks.used = calloc((size_t)count, sizeof *stacks.used);
-    stacks.grown = calloc((size_t)count, sizeof *stacks.grown);
-    stacks.with_pattern = calloc((size_t)count, sizeof *stacks.with_pattern);
+    stacks.used = calloc((size_t)count + MV_MOST_SPAWNED, sizeof *stacks.used);
+    stacks.grown = calloc((size_t)count + MV_MOST_SPAWNED, sizeof *stacks.grown);
+    stacks.with_pattern = calloc((size_t)count + MV_MOST_SPAWNED, sizeof *stacks.with_pattern);
     if (!stacks.used || !stacks.grown || !stacks.with_pattern)
         mv_die("out of memory");
     madvise(stacks.base, (size_t)count * stacks.stride, MADV_NOHUGEPAGE);
@@ -114,6 +121,29 @@ void mv_stacks_create(int count, size_t bytes) {
     }
 }
 
+static void reserve_for_added(void) {
+    stacks.added_base = MAP_FAILED;
+    for (size_t gap = widest_gap(MV_MOST_SPAWNED); stacks.added_base == MAP_FAILED && gap >= NARROWEST_GAP; gap /= 2) {
+        stacks.added_stride = stacks.bytes + gap / MV_PAGE * MV_PAGE;
+        stacks.added_base = mmap(NULL, MV_MOST_SPAWNED * stacks.added_stride, PROT_NONE,
+                                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+    }
+    if (stacks.added_base == MAP_FAILED)
+        mv_die("no room for the stacks of spawned processes; raise `ulimit -v`");
+    madvise(stacks.added_base, MV_MOST_SPAWNED * stacks.added_stride, MADV_NOHUGEPAGE);
+}
+
+void mv_stack_add(int id) {
+    if (!stacks.added_base)
+        reserve_for_added();
+    for (int next; (next = stacks.count + stacks.added) <= id; stacks.added++) {
+        if (mprotect(bottom_of(next), stacks.bytes, stacks.protection) != 0)
+            mv_die("cannot map the stack of rank %d; raise vm.max_map_count", next);
+        if (mv_unset_byte_of(next))
+            map_pattern(next);
+    }
+}
+
 size_t mv_stack_bytes(int id) {
     return stacks.bytes + stacks.grown[id] - MV_PAGE;
 }
@@ -121,7 +151,7 @@ size_t mv_stack_bytes(int id) {
 /* A quarter of the gap stays, for frames to land in. */
 void mv_stack_grow(int id, size_t limit) {
     size_t wanted = limit == RLIM_INFINITY ? UNLIMITED_STACK : limit, usual = stacks.bytes - MV_PAGE;
-    size_t most = (stacks.stride - stacks.bytes - NARROWEST_GAP) / 4 * 3;
+    size_t most = ((id < stacks.count ? stacks.stride : stacks.added_stride) - stacks.bytes - NARROWEST_GAP) / 4 * 3;
     size_t more = (MV_MIN(wanted - MV_MIN(wanted, usual), most) + MV_PAGE - 1) / MV_PAGE * MV_PAGE;
     if (more > stacks.grown[id] && mprotect(usual_bottom_of(id) - more, more, stacks.protection) == 0)
         stacks.grown[id] = more;
@@ -176,12 +206,15 @@ void mv_stacks_clear(int count, unsigned growth) {
 }
 
 int mv_stack_owner(const void *address) {
-    uintptr_t offset = (uintptr_t)address - (uintptr_t)stacks.base;
+    uintptr_t offset = (uintptr_t)address - (uintptr_t)stacks.added_base;
+    if (offset < (size_t)stacks.added * stacks.added_stride)
+        return stacks.count + (int)(offset / stacks.added_stride);
+    offset = (uintptr_t)address - (uintptr_t)stacks.base;
     return offset < (size_t)stacks.count * stacks.stride ? (int)(offset / stacks.stride) : -1;
 }
 
 bool mv_stack_is_left(int id, const char *stack_pointer) {
-    return stack_pointer < bottom_of(id) && stack_pointer >= stacks.base;
+    return stack_pointer < bottom_of(id) && stack_pointer >= (id < stacks.count ? stacks.base : stacks.added_base);
 }
 
 /* The model may still point into the frames at either end. */

@@ -34,8 +34,8 @@ static mv_misuse audit_heap(int copy, bool has_failed) {
 
 void mv_host_prepare(const mv_program *program, int count, size_t stack_bytes, const mv_host_hooks *hooks) {
     mv_rlimits_prepare();
-    mv_programs_prepare(program);
-    mv_copies.count = count;
+    mv_programs_prepare(program, count);
+    mv_copies.count = mv_copies.first_count = mv_copies.room = count;
     mv_copies.audit_heap = audit_heap;
     mv_hooks = hooks;
     mv_stacks_create(count, stack_bytes);
@@ -64,7 +64,8 @@ void mv_host_spawn(void) {
         mv_signals_prepare();
     }
     mv_after_call = NULL;
-    mv_copies.processes = MV_NEW_ARRAY(mv_process, mv_copies.count);
+    mv_copies.count = mv_copies.first_count;
+    mv_copies.processes = MV_NEW_SPARSE(mv_process, mv_copies.room);
     for (int id = 0; id < mv_copies.count; id++) {
         mv_copies.processes[id].id = id;
         mv_copies.processes[id].alive = true;
@@ -72,7 +73,15 @@ void mv_host_spawn(void) {
         mv_copies.processes[id].argv = copy_arguments(mv_program_of(id));
     }
     mv_globals_spawn();
-    mv_files_spawn(mv_copies.count);
+    mv_files_spawn(mv_copies.room);
+}
+
+void mv_process_add(int id, const mv_section *section, char *directory) {
+    mv_stack_add(id);
+    mv_heaps_add(id);
+    mv_copies.processes[id] = (mv_process){
+        .id = id, .alive = true, .argv = copy_arguments(&section->program), .section = section, .directory = directory};
+    mv_copies.count = MV_MAX(mv_copies.count, id + 1);
 }
 
 /* No copy runs meanwhile, so that no signal ends one in the middle. */

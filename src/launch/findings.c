@@ -113,6 +113,10 @@ static bool hear_location(mv_findings *findings, mv_shown_location *location, co
         location->call = g_strdup(field->value);
     else if (mv_field_is(field, "call-text"))
         location->call_text = g_strdup(field->value);
+    else if (mv_field_is(field, "spawned-by"))
+        location->is_spawned = (location->spawned_by = (int)mv_field_integer(field)) >= 0;
+    else if (mv_field_is(field, "world-rank"))
+        location->world_rank = (int)mv_field_integer(field);
     else if (mv_field_is(field, "remark"))
         location->remark = g_strdup(field->value);
     else if (mv_field_is(field, "aside"))
@@ -176,7 +180,9 @@ bool mv_finding_voids_verdict(const mv_shown_finding *finding) {
 }
 
 char *mv_location_text(const mv_shown_location *at) {
-    return g_strdup_printf("rank %d %s%s%s%s%s", at->rank, at->state, at->call_text ? " " : "",
+    g_autofree char *descent =
+        at->is_spawned ? g_strdup_printf(" (child %d of rank %d)", at->world_rank, at->spawned_by) : g_strdup("");
+    return g_strdup_printf("rank %d%s %s%s%s%s%s", at->rank, descent, at->state, at->call_text ? " " : "",
                            at->call_text ? at->call_text : "", at->remark ? ": " : "", at->remark ? at->remark : "");
 }
 

@@ -17,6 +17,8 @@ typedef enum mv_standing { MV_IN_SYSTEM, MV_AT_SYSTEM_LINE, MV_IN_PROGRAM, MV_AT
 
 typedef struct mv_shown_location {
     int rank;
+    bool is_spawned;
+    int spawned_by, world_rank; /* the root of that call, and its rank in its own MPI_COMM_WORLD */
     char *state, *call, *call_text, *remark;
     bool aside;
     mv_source_place place;

@@ -22,6 +22,11 @@ GString *mv_job_new(const mv_placement *placement, const char *profile) {
     GString *job = g_string_new(NULL);
     mv_job_add(job, "profile", "%s", profile);
     mv_wire_put(append, job, "placement", placement->host_of->data, placement->host_of->len * sizeof(int));
+    if (placement->host_of_spare && placement->host_of_spare->len > 0)
+        mv_wire_put(append, job, "spare-slots", placement->host_of_spare->data,
+                    placement->host_of_spare->len * sizeof(int));
+    if (placement->universe)
+        mv_job_add(job, "universe", "%ld", placement->universe);
     for (guint i = 0; i < placement->hosts->len; i++)
         mv_job_add(job, "host", "%s", (const char *)placement->hosts->pdata[i]);
     return job;

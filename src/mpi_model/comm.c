@@ -125,7 +125,7 @@ static mv_comm *new_builtin(MPI_Comm handle, mv_context *context, int rank) {
 
 mv_comm *mv_comm_builtin(mv_rank *rank, MPI_Comm handle) {
     if (handle == MPI_COMM_WORLD && !rank->world)
-        rank->world = new_builtin(handle, mv_world.context, rank->id);
+        rank->world = new_builtin(handle, rank->cohort->world, rank->id - rank->cohort->first);
     if (handle == MPI_COMM_SELF && !rank->self)
         rank->self = new_builtin(handle, mv_context_new(mv_group_new_range(rank->id, 1, 1), NULL), 0);
     return handle == MPI_COMM_WORLD ? rank->world : handle == MPI_COMM_SELF ? rank->self : NULL;

@@ -38,7 +38,9 @@ typedef struct mv_context {
     mv_map reliances;                /* of the constructors under way, by their position; see failure.h */
     mv_list open_bridges;            /* see coll/bridges.c */
     uint32_t bridges;
-    uint64_t name; /* for a driver that must know it again in another execution */
+    bool is_tied;       /* it has been looked at for that; see cohorts.h */
+    struct mv_tie *tie; /* NULL if its members are of one cohort */
+    uint64_t name;      /* for a driver that must know it again in another execution */
     bool revoked;
 } mv_context;
 

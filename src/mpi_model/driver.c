@@ -39,6 +39,11 @@ static bool follow_nothing(const struct mv_operation *operation, void *cargo) {
     return false;
 }
 
+static int have_no_room(int count) {
+    (void)count;
+    return -1;
+}
+
 static void ignore_receive(struct mv_receive *receive) {
     (void)receive;
 }
@@ -98,6 +103,8 @@ void mv_driver_attach(const mv_driver *driver) {
     DEFAULT(begin_call, do_nothing);
     DEFAULT(progress, do_nothing);
     DEFAULT(end_call, do_nothing);
+    DEFAULT(number_processes, have_no_room);
+    DEFAULT(start, ignore_rank);
     DEFAULT(finalizing, do_nothing);
     DEFAULT(begin_sharing, ignore_memory);
     DEFAULT(end_sharing, ignore_memory);

@@ -87,6 +87,10 @@ typedef struct mv_driver {
     void (*begin_call)(void);
     void (*progress)(void);
     void (*end_call)(void);
+    /* The running rank is to spawn so many processes: the number of the first, or -1 if there is no room. (-1.) Each is
+     * then started, once the model and the host have it. */
+    int (*number_processes)(int count);
+    void (*start)(mv_rank *rank);
     /* The running rank is done with MPI; the driver may hold it until the others are. */
     void (*finalizing)(void);
 

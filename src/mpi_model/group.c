@@ -48,7 +48,7 @@ int mv_group_rank(mv_group *group, int process) {
 }
 
 int mv_process_of(int identity) {
-    return identity < mv_world.setup.size ? identity : mv_world.endpoints.items[identity - mv_world.setup.size];
+    return identity < MV_FIRST_ENDPOINT ? identity : mv_world.endpoints.items[identity - MV_FIRST_ENDPOINT];
 }
 
 bool mv_group_has_process(mv_group *group, int process) {

@@ -1,12 +1,14 @@
 /* Ordered sets of processes. A group never changes, so all ranks share one copy of a communicator's; one whose members
- * are evenly spaced takes constant memory. A process is named by its rank in MPI_COMM_WORLD; the
- * numbers after those name endpoints, each of which belongs to a process. */
+ * are evenly spaced takes constant memory. A process is named by its rank in the first MPI_COMM_WORLD, or by a later
+ * number if it was spawned. Far higher numbers name endpoints, each of which belongs to a process. */
 #ifndef MV_GROUP_H
 #define MV_GROUP_H
 
 #include "base/map.h"
 
 #include <stdbool.h>
+
+enum { MV_FIRST_ENDPOINT = 1 << 24 };
 
 typedef struct mv_group {
     int references;

@@ -18,6 +18,7 @@ const char *mv_kind_name(mv_kind kind) {
         [MV_KIND_KEYVAL] = "attribute key",
         [MV_KIND_MEMORY] = "block of memory",
         [MV_KIND_SESSION] = "session",
+        [MV_KIND_PORT] = "port",
         [MV_KIND_FILE] = "file",
     };
     return names[kind];

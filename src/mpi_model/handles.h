@@ -18,6 +18,7 @@ typedef enum mv_kind {
     MV_KIND_INFO = 7,
     MV_KIND_WINDOW = 8,
     MV_KIND_KEYVAL = 9,
+    MV_KIND_PORT = 10, /* whose handle the program never sees */
     MV_KIND_REQUEST = 11,
     MV_KIND_MESSAGE = 12,
     MV_KIND_MEMORY = 13, /* a block from MPI_Alloc_mem, whose handle the program never sees */

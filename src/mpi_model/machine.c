@@ -9,9 +9,14 @@ int mv_trait_shown(mv_trait trait, int ways) {
     return mv_the_driver.way_of(trait);
 }
 
+/* A lone rank is on the first node, whichever way. */
+static bool may_move(int rank) {
+    return (mv_world.setup.launched > 1 || rank > 0) && !mv_world.ranks[rank].is_pinned;
+}
+
 int mv_node_of(int rank) {
-    int size = mv_world.setup.size;
-    switch (size > 1 ? mv_the_driver.way_of(MV_PLACEMENT) : MV_AS_PLACED) {
+    int size = mv_world.setup.launched;
+    switch (may_move(rank) ? mv_the_driver.way_of(MV_PLACEMENT) : MV_AS_PLACED) {
     case MV_ONE_NODE:
         return 0;
     case MV_ROUND_ROBIN:
@@ -19,7 +24,7 @@ int mv_node_of(int rank) {
     case MV_BLOCKS:
         return 2 * rank >= size;
     case MV_UNEVEN_BLOCKS:
-        return rank == size - 1;
+        return rank >= size - 1;
     default:
         return mv_world.setup.host_of[rank];
     }
@@ -27,7 +32,7 @@ int mv_node_of(int rank) {
 
 /* An odd number of ranks makes uneven blocks anyway. */
 int mv_node_shown(int rank) {
-    int size = mv_world.setup.size;
+    int size = rank < mv_world.setup.launched ? mv_world.setup.launched : MV_MAX(mv_world.setup.launched, 3);
     mv_trait_shown(MV_PLACEMENT, size <= 2 ? size : MV_PLACEMENTS - size % 2);
     return mv_node_of(rank);
 }

@@ -22,10 +22,29 @@ typedef struct mv_statuses {
     } entries[];
 } mv_statuses;
 
+/* Processes that were started together, and so share an MPI_COMM_WORLD; see cohorts.h. */
+typedef struct mv_cohort {
+    int first, size;
+    struct mv_context *world;
+    int finalizing; /* so many have come to MPI_Finalize, or have ended without */
+    MV_ARRAY(struct mv_tie *) ties;
+    unsigned walk; /* the latest along ties that has reached it */
+
+    /* Of a spawned one. */
+    struct mv_context *with_parents; /* NULL in the one that was launched */
+    int spawner, ordinal;            /* the root of the call, and how many it had spawned before */
+    mv_origin origin;
+    int initial_handler;
+} mv_cohort;
+
 typedef struct mv_rank {
     int id;
-    mv_phase phase; /* of MPI_Init and MPI_Finalize */
-    int sessions;   /* that are open */
+    int spawns;        /* of which it was the root */
+    mv_cohort *cohort; /* NULL while a replay only keeps the number free for it */
+    int parent;        /* the handle that MPI_Comm_get_parent gives, until that is freed */
+    bool is_pinned;    /* to the host that its spawner has named */
+    mv_phase phase;    /* of MPI_Init and MPI_Finalize */
+    int sessions;      /* that are open */
     int thread_level;
     int comms; /* that it has made and still holds, with those of its windows */
     mv_handles handles;
@@ -39,8 +58,9 @@ typedef struct mv_rank {
         const struct mv_message *sample; /* one that has lasted; may be NULL */
     } sent;                              /* the program's messages that are still kept */
     struct mv_error_texts *error_texts;
-    struct mv_errhandler *file_errhandler; /* of MPI_FILE_NULL, once it is set */
-    struct mv_attached_buffer *attached_buffer;
+    struct mv_errhandler *file_errhandler;      /* of MPI_FILE_NULL, once it is set */
+    struct mv_attached_buffer *attached_buffer; /* the first of a list */
+    struct mv_tools *tools;
     struct mv_busy_buffer *busy_buffers[3]; /* in flight: read, written, and of freed sends; see audit/buffers.c */
     uint64_t guards_made;
     size_t patterned_bytes;
@@ -69,11 +89,17 @@ typedef struct mv_forced {
 } mv_forced;
 
 typedef struct mv_setup {
-    int size;
+    int size; /* the processes so far; it grows with each spawn */
     const struct mv_profile *profile;
     bool profile_follows_library; /* the user has named none */
-    const int *host_of;           /* for each rank, an index into host_names */
+    int *host_of;                 /* for each process, an index into host_names */
     const char *const *host_names;
+    int launched; /* the size at first */
+    int room;     /* the most that the size can become in this execution */
+    int universe; /* MPI_UNIVERSE_SIZE */
+    int spare_slots;
+    /* Spawned processes take these slots in turn, then those of the launched ones, and so on. */
+    const int *host_of_spare;
     mv_forced forced[MV_COLLECTIVES];
 } mv_setup;
 
@@ -85,12 +111,16 @@ typedef struct mv_cut {
 typedef struct mv_world_state {
     mv_setup setup;
     mv_rank *ranks;
-    struct mv_context *context; /* of MPI_COMM_WORLD */
-    mv_list advancing_plans;    /* see plan.c */
-    mv_list foundings;          /* see founding.h */
-    MV_ARRAY(int) endpoints;    /* the process of each; see group.h */
-    bool knows_tag_bound;       /* some rank has asked for MPI_TAG_UB */
-    mv_map warned;              /* a set of call sites */
+    struct mv_context *context; /* of the first MPI_COMM_WORLD */
+    mv_cohort launched;
+    unsigned walks;               /* see cohorts.c */
+    struct mv_ports *ports;       /* see dynamic/ports.h */
+    struct mv_services *services; /* see dynamic/services.h */
+    mv_list advancing_plans;      /* see plan.c */
+    mv_list foundings;            /* see founding.h */
+    MV_ARRAY(int) endpoints;      /* the process of each; see group.h */
+    bool knows_tag_bound;         /* some rank has asked for MPI_TAG_UB */
+    mv_map warned;                /* a set of call sites */
 
     const mv_rank *first_to_initialize, *first_to_abstain; /* the second has exited without using MPI */
     mv_origin initialization;
@@ -105,6 +135,9 @@ typedef struct mv_world_state {
 extern mv_world_state mv_world;
 /* The rank whose code is running. Drivers set it. */
 extern mv_rank *mv_self;
+
+/* A zeroed array with an item for each process, those that are yet to be spawned included. It is never freed. */
+#define MV_PER_RANK(type) MV_NEW_SPARSE(type, mv_world.setup.room)
 
 static inline bool mv_rank_is_in_mpi(const mv_rank *rank) {
     return rank->phase == MV_INITIALIZED || rank->sessions > 0;

@@ -179,6 +179,8 @@ static int take_entry(progress *state, int i, int position) {
         return result->code = mv_request_interrupt(call, request);
     result->request = NULL;
     state->finished++;
+    if (state->asked->only_looks)
+        return result->code = mv_request_report(call, request, status_at(state->asked, position));
     return result->code =
                mv_request_finish(call, request, &state->asked->handles[i], status_at(state->asked, position));
 }
@@ -324,7 +326,7 @@ int mv_complete(mv_call *call, const mv_completion *completion) {
     int error = !resolve(&state)             ? call->error
                 : completion->rule == MV_ONE ? complete_one(&state)
                                              : complete_several(&state);
-    if (state.finished && (completion->rule != MV_ALL || completion->polls))
+    if (state.finished && !completion->only_looks && (completion->rule != MV_ALL || completion->polls))
         mv_the_cost_model->charge(MV_OTHER_COMPLETION, state.finished);
     if (count > FEW) {
         mv_free(state.results);
@@ -339,6 +341,10 @@ int mv_peek(mv_call *call, mv_request *request, int *flag, MPI_Status *status) {
         mv_status_set_empty(status);
         return MPI_SUCCESS;
     }
+    int error =
+        request->class->drive && !mv_operation_done(request->operation) ? request->class->drive(request, false) : 0;
+    if (error)
+        return error;
     mv_wait wait = {.rule = request->companion ? MV_ALL : MV_ONE,
                     .may_miss = true,
                     .operations = (mv_operation *[2]){NULL},

@@ -57,3 +57,11 @@ void mv_listen_for_deaths(mv_call *call, const mv_comm *comm) {
         mv_learn_of_death(call->rank, wait.fault);
     }
 }
+
+/* Likewise. Its peer is the rank itself, so that no death ends it. */
+void mv_listen_for_revocation(mv_call *call, mv_comm *comm) {
+    mv_wait wait = wait_for_message(comm, (mv_envelope){MPI_ANY_SOURCE, INT_MIN}, true);
+    wait.exposure = (mv_exposure){comm->context, call->rank->id, .revocable = true};
+    if (mv_await(&wait))
+        mv_comm_learn(comm, call->rank, &wait.exposure, wait.fault);
+}

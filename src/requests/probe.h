@@ -16,5 +16,7 @@ typedef struct mv_claim {
 int mv_probe(mv_call *call, mv_comm *comm, mv_envelope pattern, int *flag, MPI_Message *claim, MPI_Status *status);
 /* The rank may learn of deaths among the members that no error has told it of. */
 void mv_listen_for_deaths(mv_call *call, const mv_comm *comm);
+/* It may set comm->revoked. */
+void mv_listen_for_revocation(mv_call *call, mv_comm *comm);
 
 #endif

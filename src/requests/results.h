@@ -15,6 +15,7 @@ typedef struct mv_completion {
     int *completed;
     int *indices; /* under MV_ONE, the index */
     MPI_Status *statuses;
+    bool only_looks; /* the requests stay as they are */
 } mv_completion;
 
 /* One entry of the call's array. */

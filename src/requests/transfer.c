@@ -55,12 +55,15 @@ static int start_send(mv_call *call, mv_request *request) {
     }
     if (!mv_request_expose(request, self->transfer.peer))
         return MPI_SUCCESS;
-    if (self->mode == MV_BUFFERED && !mv_attached_buffer_has_room(call, mv_data_bytes(&self->transfer.data)))
+    mv_attached_buffer *buffer = self->mode == MV_BUFFERED
+                                     ? mv_attached_buffer_for(call, request->comm, mv_data_bytes(&self->transfer.data))
+                                     : NULL;
+    if (self->mode == MV_BUFFERED && !buffer)
         return call->error;
     MV_NOTIFY(buffer_taken, request, &self->transfer.data, false);
     mv_message *message = compose(&self->transfer, self->mode);
-    if (self->mode == MV_BUFFERED)
-        mv_attached_buffer_send(message, request->operation);
+    if (buffer)
+        mv_attached_buffer_send(buffer, message, request->operation);
     else
         mv_message_send(message, request->operation);
     return MPI_SUCCESS;

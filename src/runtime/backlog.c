@@ -11,13 +11,12 @@ typedef struct sender {
 
 static struct {
     sender *senders;
-    int count;
     size_t overhead, bytes;
     MV_ARRAY(int) held;
 } backlog;
 
-void mv_backlog_begin(int ranks, size_t overhead) {
-    backlog = (__typeof__(backlog)){MV_NEW_ARRAY(sender, ranks), ranks, .overhead = overhead};
+void mv_backlog_begin(size_t overhead) {
+    backlog = (__typeof__(backlog)){MV_PER_RANK(sender), .overhead = overhead};
 }
 
 void mv_backlog_add(const mv_message *message) {
@@ -40,7 +39,8 @@ size_t mv_backlog_bytes(void) {
 
 bool mv_backlog_holds_self(size_t bound) {
     sender *self = &backlog.senders[mv_self->id];
-    if (backlog.bytes <= bound || self->bytes - self->least_bytes <= bound / STRIDES_IN_BOUND / (size_t)backlog.count)
+    if (backlog.bytes <= bound ||
+        self->bytes - self->least_bytes <= bound / STRIDES_IN_BOUND / (size_t)mv_world.setup.size)
         return false;
     self->least_bytes = self->bytes;
     MV_PUSH(backlog.held, mv_self->id);

@@ -6,7 +6,7 @@
 #include "mpi_model/message.h"
 
 /* At the start of an execution. A message counts with its payload and `overhead`. */
-void mv_backlog_begin(int ranks, size_t overhead);
+void mv_backlog_begin(size_t overhead);
 void mv_backlog_add(const mv_message *message);
 void mv_backlog_remove(const mv_message *message);
 size_t mv_backlog_bytes(void);

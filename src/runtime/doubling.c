@@ -91,8 +91,8 @@ static reader *readers;
 /* Depths of viewpoints. The ranks agree on these, since often only one of them prints. */
 static mv_map sweeps, overlong;
 
-void mv_doubling_begin(int ranks) {
-    readers = MV_NEW_ARRAY(reader, ranks);
+void mv_doubling_begin(void) {
+    readers = MV_PER_RANK(reader);
     sweeps = overlong = (mv_map){0};
 }
 

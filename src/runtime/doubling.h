@@ -8,7 +8,7 @@
 #define MV_DOUBLING_H
 
 /* At the start of an execution. */
-void mv_doubling_begin(int ranks);
+void mv_doubling_begin(void);
 /* The running rank enters a call. */
 void mv_doubling_at_call(void);
 /* It reads a clock, after `spent` seconds in all. Returns the seconds that must pass first, which is mostly 0. */

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "mpi_model/profile.h"
+#include "wire/spawning.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -110,11 +111,12 @@ static mv_forced forced_on(mv_collective collective) {
 }
 
 mv_setup mv_job_setup(void) {
-    mv_field placement = {0};
+    mv_field placement = {0}, spare = {0};
     mv_job_next("placement", &placement);
+    size_t spare_bytes = mv_job_next("spare-slots", &spare) ? spare.length : 0;
     const char **names = calloc((size_t)mv_job_host_count() + 1, sizeof *names), **next = names;
-    int *host_of = malloc(placement.length);
-    if (!names || !host_of)
+    int *host_of = malloc(placement.length + MV_MOST_SPAWNED * sizeof(int)), *host_of_spare = malloc(spare_bytes + 1);
+    if (!names || !host_of || !host_of_spare)
         mv_die("out of memory");
     for (mv_field field = {0}; mv_job_next("host", &field);)
         *next++ = field.value;
@@ -122,7 +124,11 @@ mv_setup mv_job_setup(void) {
                       .profile = mv_profile_named(mv_job_text("profile")),
                       .profile_follows_library = mv_job_text("any-profile") != NULL,
                       .host_of = memcpy(host_of, placement.value, placement.length),
-                      .host_names = names};
+                      .host_names = names,
+                      .spare_slots = (int)(spare_bytes / sizeof(int)),
+                      .host_of_spare = spare_bytes ? memcpy(host_of_spare, spare.value, spare_bytes) : host_of_spare};
+    setup.launched = setup.room = setup.size;
+    setup.universe = (int)mv_job_number("universe", setup.size);
     for (mv_collective collective = 0; collective < MV_COLLECTIVES; collective++)
         setup.forced[collective] = forced_on(collective);
     return setup;

@@ -23,6 +23,12 @@ void mv_rank_visit(mv_rank *rank, void (*task)(void *), void *argument) {
 }
 
 static mv_finding *finding_of_abstention(const mv_rank *rank, mv_finding_kind kind) {
+    if (rank->cohort->with_parents) {
+        mv_finding *finding =
+            mv_finding_new(MV_EXIT, "rank %d exits without calling MPI_Init, for which its parents wait", rank->id);
+        finding->exit_status = 1;
+        return finding;
+    }
     if (mv_world.abstainers++ == 0) {
         mv_world.first_to_abstain = rank;
         if (mv_world.first_to_initialize)
@@ -163,6 +169,8 @@ mv_finding *mv_finding_of_ending(const mv_rank *rank, const mv_ending *ending, m
         place->file = ending->file;
         place->line = ending->line;
     }
+    if (finding->locations.count == 0 && rank->cohort->with_parents && rank->last.function == MV_FN_NONE)
+        mv_finding_at(finding, rank->id, "has made no MPI call", NULL);
     if (!rank->call && rank->last.function != MV_FN_NONE && (!has_place || ending->fate == MV_SIGNALLED))
         mv_finding_at(finding, rank->id, "last called", &rank->last)->aside = has_place;
     return finding;

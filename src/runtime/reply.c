@@ -7,10 +7,12 @@
 #include "host/host.h"
 #include "host/images.h"
 #include "host/scripts/places.h"
+#include "mpi_model/cohorts.h"
 #include "mpi_model/describe.h"
 #include "mpi_model/world.h"
 #include "runtime/callers.h"
 #include "runtime/job.h"
+#include "runtime/lineage.h"
 #include "runtime/ranks.h"
 #include "wire/scripts.h"
 
@@ -82,6 +84,11 @@ static void reply_frames(const mv_origin *origin) {
 void mv_reply_location(const char *key, const mv_location *location) {
     mv_reply(key, "%d", location->rank);
     mv_reply("state", "%s", location->state);
+    const mv_cohort *cohort = mv_has_spawned() ? mv_world.ranks[location->rank].cohort : NULL;
+    if (cohort && cohort->with_parents) {
+        mv_reply("spawned-by", "%d", cohort->spawner);
+        mv_reply("world-rank", "%d", location->rank - cohort->first);
+    }
     if (location->origin.function != MV_FN_NONE) {
         mv_reply("call", "%s", mv_origin_name(&location->origin));
         mv_reply("call-text", "%s", mv_describe_call(&location->origin));
@@ -141,6 +148,8 @@ void mv_reply_finding(const mv_finding *finding) {
     if (finding->kind == MV_EXIT)
         mv_reply("exit-status", "%d", finding->exit_status);
     reply_parts(finding);
+    if (mv_has_spawned())
+        reply_parts(mv_aside_on_spawns(finding));
     reply_statuses_of_culprits(finding);
     if (finding->kind != MV_CRASH && !finding->warning)
         reply_parts(mv_aside_on_heaps());

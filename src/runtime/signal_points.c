@@ -118,7 +118,7 @@ static void before_call(const mv_call *call) {
 /* The host drops mv_after_call with the execution's memory. */
 static void wanted(void) {
     if (!mv_after_call)
-        points.runs = MV_NEW_ARRAY(poll_run, mv_world.setup.size);
+        points.runs = MV_PER_RANK(poll_run);
     mv_after_call = after_call;
     if (!mv_before_call)
         mv_before_call = before_call;

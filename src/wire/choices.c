@@ -17,6 +17,7 @@ const mv_line_form mv_line_forms[MV_LINE_KINDS] = {
     [MV_LINE_MACHINE] = {"machine", 3, 3, 5},  [MV_LINE_APART] = {"apart", 0, 0, 5},
     [MV_LINE_FIRST] = {"first", 1, 1, 5},      [MV_LINE_BLAME] = {"blame", 3, 3, 5},
     [MV_LINE_WATCH] = {"watch", 1, 1, 5},      [MV_LINE_BARE] = {"bare", 2, 2, 5},
+    [MV_LINE_SPAWN] = {"spawn", 4, 4, 5},
 };
 
 mv_line_kind mv_line_kind_of(const char *line) {

@@ -30,6 +30,7 @@
  *   machine 0 T W      trait T of mpi_model/traits.h has the way W, and not 0
  *   bare R K           the K-th buffer in flight of rank R gets no pattern, nor any later one of that call's place
  *   apart              an address that leaves its rank points to nothing on the others
+ *   spawn R K F C      the K-th spawn whose root is rank R makes the C processes from number F on
  *   first R            the ranks take turns after each call, from rank R, which is the lowest or the highest
  */
 #ifndef MV_WIRE_CHOICES_H
@@ -64,6 +65,7 @@ typedef enum mv_line_kind {
     MV_LINE_FIRST,
     MV_LINE_WATCH,
     MV_LINE_BARE,
+    MV_LINE_SPAWN,
     MV_LINE_KINDS
 } mv_line_kind;
 

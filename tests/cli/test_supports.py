@@ -64,18 +64,16 @@ class Supports(Case):
         self.assertEqual(self.missing(program("ring"), status=0), {})
 
     def test_libraries_fortran_names_and_later_standards(self):
-        self.build("libinner.so", ["mpi_register_datarep_", "mpi_send_", "PMPI_Comm_spawn", "MPI_COMM_DETACH_BUFFER", "mpi_sizeof_",
-                                   "mpi_session_attach_buffer_f08ts_", "MPI_Comm_attach_buffer", "MPI_Own_helper"], "-shared", "-fPIC")
-        self.build("libouter.so", ["PMPI_Session_detach_buffer"], "-shared", "-fPIC", "-L.", "-linner", "-Wl,-rpath,$ORIGIN",
+        self.build("libinner.so", ["mpi_register_datarep_", "mpi_send_", "PMPI_Comm_join", "mpi_sizeof_", "MPI_Comm_future",
+                                   "MPI_COMM_DETACH_BUFFER", "MPI_Own_helper"], "-shared", "-fPIC")
+        self.build("libouter.so", ["PMPI_Comm_join"], "-shared", "-fPIC", "-L.", "-linner", "-Wl,-rpath,$ORIGIN",
                    defines=textwrap.dedent("""
-                       void MPI_Session_detach_buffer(void) {}
                        void MPI_Own_helper(void) {}
                        __attribute__((constructor)) static void never(void) { __builtin_trap(); }
                    """))
         self.build("user", ["MPI_Register_datarep_c", "MPI_Send"], "-L.", "-louter", "-Wl,-rpath,$ORIGIN")
-        inner = ["MPI_Register_datarep", "MPI_Comm_spawn", "MPI_Comm_detach_buffer", "MPI_Session_attach_buffer",
-                 "MPI_Comm_attach_buffer"]
-        self.assertEqual(self.missing("./user"), {"MPI_Register_datarep_c": "user", **dict.fromkeys(inner, "libinner.so")})
+        self.assertEqual(self.missing("./user"), {"MPI_Register_datarep_c": "user", "MPI_Comm_join": "libouter.so",
+                                                  "MPI_Register_datarep": "libinner.so", "MPI_Comm_future": "libinner.so"})
         (self.folder / "libinner.so").unlink()
         self.assert_refused(["supports", "./user"], "libinner.so", "cannot be found")
 

@@ -71,9 +71,9 @@ static void after_finalize(void) {
     MPI_Barrier(WORLD); /* after_finalize */
 }
 
-static void spawns(void) {
-    MPI_Comm child;
-    MPI_Comm_spawn("true", MPI_ARGV_NULL, 1, MPI_INFO_NULL, 0, WORLD, &child, MPI_ERRCODES_IGNORE); /* spawns */
+static void joins(void) {
+    MPI_Comm both;
+    MPI_Comm_join(0, &both); /* joins */
 }
 
 static void *idle(void *unused) {
@@ -104,7 +104,7 @@ int main(int argc, char **argv) {
                                      SCENARIO(aborts),
                                      SCENARIO(exits),
                                      SCENARIO(after_finalize),
-                                     SCENARIO(spawns),
+                                     SCENARIO(joins),
                                      SCENARIO(threads),
                                      SCENARIO(leaks),
                                      {0}});

@@ -14,7 +14,7 @@ FAULTS = {  # scenario: exit status, kind, words of the message
     "after_finalize": (1, "mpi-error", "after MPI_Finalize"),
     "aborts": (42, "exit", "code 42"),
     "exits": (7, "exit", "status 7"),
-    "spawns": (3, "unsupported", "MPI_Comm_spawn"),
+    "joins": (3, "unsupported", "MPI_Comm_join"),
     "threads": (3, "unsupported", "thread"),
 }
 

@@ -158,7 +158,7 @@ static void spawn(coroutine *own) {
 }
 
 static void execute(void) {
-    static const int host_of[MV_TEST_MOST_RANKS] = {0, 0, 1, 1, 2, 2, 3, 3, 4};
+    static int host_of[MV_TEST_MOST_RANKS] = {0, 0, 1, 1, 2, 2, 3, 3, 4};
     mv_setup setup = {job.ranks, mv_profile_named(job.profile ? job.profile : "standard"), .host_of = host_of};
     mv_driver driver = {.collectives = job.collectives ? job.collectives : &mv_library_algorithms,
                         .send = carry,

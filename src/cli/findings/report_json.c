@@ -20,12 +20,15 @@ static json_t *inside_json(const mv_source_place *place) {
 static json_t *location_json(const mv_shown_location *location) {
     const mv_source_place *place = &location->place;
     g_autofree char *text = g_strconcat(location->state, location->call_text ? " " : "", location->call_text, NULL);
-    return json_pack("{si so so so so so so so* so*}", "rank", location->rank, "call", mv_json_text(location->call),
+    json_t *descent = location->is_spawned
+                          ? json_pack("{si si}", "by", location->spawned_by, "world_rank", location->world_rank)
+                          : NULL;
+    return json_pack("{si so so so so so so so* so* so*}", "rank", location->rank, "call", mv_json_text(location->call),
                      "file", mv_json_text(place->file), "line", place->file ? json_integer(place->line) : json_null(),
                      "function", mv_json_text(place->function), "text", mv_json_text(text), "remark",
                      mv_json_text(location->remark), "entries",
                      location->entries ? entries_json(location->entries) : NULL, "inside",
-                     location->inside.module ? inside_json(&location->inside) : NULL);
+                     location->inside.module ? inside_json(&location->inside) : NULL, "spawned", descent);
 }
 
 static json_t *locations_json(const GPtrArray *locations) {

@@ -31,6 +31,8 @@ static const mv_flag flags[] = {
      "SimGrid platform (default: a cluster with a host for each rank)", 0},
     {"hostfile machinefile", "FILE", MV_FLAG_INPUT, MV_RUN | MV_CHECK | MV_PREDICT, FIELD(hostfile),
      "hosts to put the ranks on, in turn", 0},
+    {"usize", "N", MV_FLAG_COUNT, MV_RUN | MV_CHECK, FIELD(universe),
+     "MPI_UNIVERSE_SIZE, for a program that spawns (default: the slots, or 4 more than the ranks)", MV_MOST_RANKS},
     {"profile", "standard|mpich|openmpi", MV_FLAG_CHOICE, MV_RUN | MV_CHECK | MV_PREDICT, FIELD(profile),
      "the library to behave like", 0},
     {"json", "FILE", MV_FLAG_REPORT, MV_RUN | MV_CHECK | MV_REPLAY | MV_PREDICT, FIELD(json),

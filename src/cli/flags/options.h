@@ -23,6 +23,7 @@ typedef struct mv_options {
     GPtrArray *inputs, *reports; /* the paths in flags, as they were typed */
     /* Of several commands. What is not given is 0, NULL or an empty list. */
     long ranks; /* of all sections */
+    long universe;
     const char *platform, *hostfile, *bandwidth, *latency, *calibration;
     GPtrArray *configuration, *algorithms, *variables;
     const char *profile, *json, *directory, *most_memory, *most_output;

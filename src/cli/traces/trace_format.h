@@ -19,6 +19,8 @@ typedef struct mv_heard_event {
 typedef struct mv_trace_format {
     const char *what;
     void *(*start)(FILE *file, const mv_placement *placement);
+    /* For each rank beyond those at the start, in order, and before its first event. */
+    void (*spawned)(void *writer, int rank, double time);
     /* Optional. */
     void (*called)(void *writer, const mv_heard_event *call);
     /* `result` is NULL if the call never returns. */

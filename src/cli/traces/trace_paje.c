@@ -45,6 +45,12 @@ static int by_message(const void *first, const void *second, void *unused) {
     return (a->message > b->message) - (a->message < b->message);
 }
 
+static void add_rank(void *writer, int rank, double time) {
+    paje *out = writer;
+    fprintf(out->file, "%d %.9f r%d R 0 \"rank-%d\"\n", CREATE, time, rank, rank);
+    out->ranks++;
+}
+
 static void *start(FILE *file, const mv_placement *placement) {
     paje *out = g_new(paje, 1);
     *out = (paje){file, (int)placement->host_of->len, g_hash_table_new(NULL, NULL),
@@ -130,4 +136,4 @@ static void finish(void *writer, double time) {
     g_free(out);
 }
 
-const mv_trace_format mv_paje_format = {"trace", start, called, left, message, died, finish};
+const mv_trace_format mv_paje_format = {"trace", start, add_rank, called, left, message, died, finish};

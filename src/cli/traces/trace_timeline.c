@@ -14,6 +14,7 @@
 typedef struct timeline {
     FILE *file;
     const mv_placement *placement;
+    int first_ranks;
     GHashTable *sources; /* for each site, as JSON */
 } timeline;
 
@@ -26,17 +27,24 @@ static char *quoted(const char *text) {
 
 /* Processes and threads share one range of numbers, in which 0 is special. */
 static int process_of_host(const timeline *out, int host) {
-    return (int)out->placement->host_of->len + 1 + host;
+    return out->first_ranks + 1 + host;
 }
 
 static void print_track(const timeline *out, int rank) {
     fprintf(out->file, "\"pid\":%d,\"tid\":%d", process_of_host(out, g_array_index(out->placement->host_of, int, rank)),
-            rank + 1);
+            rank + 1 + (rank < out->first_ranks ? 0 : (int)out->placement->hosts->len));
+}
+
+static void add_rank(void *writer, int rank, G_GNUC_UNUSED double time) {
+    const timeline *out = writer;
+    fputs(",\n{\"ph\":\"M\",\"name\":\"thread_name\",", out->file);
+    print_track(out, rank);
+    fprintf(out->file, ",\"args\":{\"name\":\"rank %d\"}}", rank);
 }
 
 static void *start(FILE *file, const mv_placement *placement) {
     timeline *out = g_new(timeline, 1);
-    *out = (timeline){file, placement, g_hash_table_new_full(NULL, NULL, NULL, free)};
+    *out = (timeline){file, placement, (int)placement->host_of->len, g_hash_table_new_full(NULL, NULL, NULL, free)};
     fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", file);
     for (int host = 0; host < (int)placement->hosts->len; host++) {
         char *name = quoted(placement->hosts->pdata[host]);
@@ -44,11 +52,8 @@ static void *start(FILE *file, const mv_placement *placement) {
                 process_of_host(out, host), name);
         free(name);
     }
-    for (int rank = 0; rank < (int)placement->host_of->len; rank++) {
-        fputs(",\n{\"ph\":\"M\",\"name\":\"thread_name\",", file);
-        print_track(out, rank);
-        fprintf(file, ",\"args\":{\"name\":\"rank %d\"}}", rank);
-    }
+    for (int rank = 0; rank < out->first_ranks; rank++)
+        add_rank(out, rank, 0);
     return out;
 }
 
@@ -122,5 +127,10 @@ static void finish(void *writer, double time) {
     g_free(out);
 }
 
-const mv_trace_format mv_timeline_format = {
-    .what = "timeline", .start = start, .left = left, .message = message, .died = died, .finish = finish};
+const mv_trace_format mv_timeline_format = {.what = "timeline",
+                                            .start = start,
+                                            .spawned = add_rank,
+                                            .left = left,
+                                            .message = message,
+                                            .died = died,
+                                            .finish = finish};

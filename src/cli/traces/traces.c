@@ -5,6 +5,7 @@
 #include "support/diagnostics.h"
 #include "support/own_outputs.h"
 #include "support/writing.h"
+#include "wire/spawning.h"
 
 #include <errno.h>
 #include <string.h>
@@ -25,6 +26,7 @@ struct mv_traces {
     output outputs[MOST_OUTPUTS], *end;
     GSequence *held;        /* events that an earlier one may still follow */
     mv_heard_event **calls; /* the one that each rank is in; NULL until the files are open */
+    guint ranks;            /* that the files know of */
     double latest;
 };
 
@@ -91,7 +93,8 @@ mv_traces *mv_traces_new(const mv_options *options, GString *job, const mv_place
 static void open_files(mv_traces *traces) {
     if (traces->calls)
         return;
-    traces->calls = g_new0(mv_heard_event *, traces->placement->host_of->len);
+    traces->ranks = traces->placement->host_of->len;
+    traces->calls = g_new0(mv_heard_event *, traces->ranks + MV_MOST_SPAWNED);
     for (output *each = traces->outputs; each < traces->end; each++) {
         each->error = mv_draft_open(&each->draft, each->path);
         if (!each->error)
@@ -117,6 +120,10 @@ static void write_event(mv_traces *traces, mv_heard_event *heard) {
     const mv_trace_event *event = &heard->event;
     bool is_message = event->kind == MV_SENT || event->kind == MV_RECEIVED;
     traces->latest = event->time;
+    for (; traces->ranks <= (guint)event->rank; traces->ranks++)
+        for (output *each = traces->outputs; each < traces->end; each++)
+            if (is_sound(each))
+                each->format->spawned(each->writer, (int)traces->ranks, event->time);
     if (!is_message)
         leave_call(traces, event->rank, event->kind == MV_RETURNED ? heard : NULL, event->time);
     for (output *each = traces->outputs; each < traces->end; each++) {

@@ -78,7 +78,7 @@ void mv_descriptors_prepare(void) {
 void mv_descriptors_spawn(int copies) {
     for (; all.roles_end > 0 && (roles[all.roles_end - 1] == FREE || roles[all.roles_end - 1] == PARKED);)
         roles[--all.roles_end] = FREE;
-    all.tables = MV_NEW_ARRAY(table, copies);
+    all.tables = MV_NEW_SPARSE(table, copies);
     all.current = NULL;
     all.parking = all.first_parking;
     mv_open_files = (mv_list){0};
