@@ -17,7 +17,16 @@ typedef struct departure {
     mv_origin origin; /* MV_FN_NONE if another rank has fetched it from a window */
 } departure;
 
+/* An address in a shared window. All ranks but its owner see the alias there. */
+typedef struct shared_cell {
+    char *at;
+    int owner;
+    uintptr_t address, alias;
+} shared_cell;
+
 static struct {
+    MV_ARRAY(shared_cell) cells;
+    const mv_rank *viewer; /* whom they are set for */
     bool is_on, only_images, has_shared_window;
     MV_ARRAY(departure) departures;
     mv_map has_departed;
@@ -32,12 +41,16 @@ static void note_departure(uintptr_t alias) {
             (departure){alias, mv_self->call && !mv_host_is_visiting() ? mv_self->call->origin : (mv_origin){0}});
 }
 
+static bool is_kept_apart(uintptr_t number) {
+    return mv_address_kind_in(mv_self->id, number) >= (apart.only_images ? MV_IN_GLOBALS : MV_IN_HEAP);
+}
+
 static void disguise(const mv_datatype *type, char *packed, size_t bytes) {
     uintptr_t number;
     if (!mv_may_hold_addresses(type) || !mv_self)
         return;
     for (size_t at = 0; (at = mv_next_address(packed, at, bytes, &number)) < bytes; at++) {
-        if (mv_address_kind_in(mv_self->id, number) < (apart.only_images ? MV_IN_GLOBALS : MV_IN_HEAP))
+        if (!is_kept_apart(number))
             continue;
         number = mv_alias_of(mv_self->id, number);
         memcpy(packed + at, &number, sizeof number);
@@ -57,6 +70,37 @@ static char *restore(const char *packed, size_t bytes) {
         memcpy(restored + at, &number, sizeof number);
     }
     return restored;
+}
+
+void mv_apart_note_cell(char *cell, uintptr_t number) {
+    if (!is_kept_apart(number))
+        return;
+    shared_cell noted = {cell, mv_self->id, number, mv_alias_of(mv_self->id, number)};
+    MV_PUSH(apart.cells, noted);
+    note_departure(noted.alias);
+}
+
+/* Those that have been overwritten are dropped. */
+static void set_cells(const mv_call *call) {
+    int kept = 0;
+    if (apart.viewer == call->rank)
+        return;
+    apart.viewer = call->rank;
+    for (const shared_cell *each = apart.cells.items; each < apart.cells.items + apart.cells.count; each++) {
+        uintptr_t number;
+        memcpy(&number, each->at, sizeof number);
+        if (number != each->address && number != each->alias)
+            continue;
+        memcpy(each->at, each->owner == call->rank->id ? &each->address : &each->alias, sizeof number);
+        apart.cells.items[kept++] = *each;
+    }
+    apart.cells.count = kept;
+}
+
+static void drop_cells(const void *start, size_t bytes) {
+    for (int i = apart.cells.count - 1; i >= 0; i--)
+        if ((uintptr_t)apart.cells.items[i].at - (uintptr_t)start < bytes)
+            apart.cells.items[i] = apart.cells.items[--apart.cells.count];
 }
 
 static uintptr_t distance(uintptr_t a, uintptr_t b) {
@@ -130,7 +174,7 @@ static void note_sharing(const mv_call *call, const struct mv_comm *parent) {
 
 const mv_address_filter *mv_apart_begin(void) {
     static const mv_address_filter filter = {disguise, restore, resolve};
-    static const mv_observer observer = {.sharing = note_sharing};
+    static const mv_observer observer = {.call_ended = set_cells, .sharing = note_sharing, .concealed = drop_cells};
     apart.is_on = mv_schedule_line(MV_LINE_APART, 0, 0) != NULL;
     if (!apart.is_on)
         return NULL;
@@ -175,7 +219,7 @@ static const mv_finding *blame_functions(const mv_finding *error) {
 }
 
 const mv_finding *mv_apart_sift(const mv_finding *finding) {
-    if (!apart.is_on || finding == apart.own)
+    if (!apart.is_on || (apart.own && finding->message == apart.own->message)) /* it may be a copy */
         return finding;
     if (!mv_finding_is_error(finding) || mv_search->stopped_by)
         return NULL;

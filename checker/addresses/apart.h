@@ -17,5 +17,7 @@ const mv_address_filter *mv_apart_begin(void);
 void mv_apart_explain(mv_finding *finding, const mv_rank *rank, const mv_ending *ending);
 /* What to report in its place, or NULL. Any other execution keeps its findings. */
 const mv_finding *mv_apart_sift(const mv_finding *finding);
+/* In such a replay, the running rank has stored the number in a shared window. */
+void mv_apart_note_cell(char *cell, uintptr_t number);
 
 #endif

@@ -3,8 +3,10 @@
 #include "base/hash.h"
 #include "checker/addresses/apart.h"
 #include "checker/addresses/scan.h"
+#include "checker/addresses/shared_cells.h"
 #include "checker/report/suspicion.h"
 #include "checker/settings.h"
+#include "checker/spin/memory.h"
 #include "checker/state.h"
 #include "host/aliases.h"
 #include "mpi_model/call.h"
@@ -12,7 +14,7 @@
 #include "mpi_model/packing.h"
 
 enum {
-    /* Of long data, only so much at each end is looked at. */
+    /* Of long data, only so much at each end is looked at; but all bytes in the first execution. */
     SCANNED_OF_BYTES = 16 << 10,
     SCANNED_OF_NUMBERS = 128,
     FIRST_SUSPECTED = 4,
@@ -20,7 +22,7 @@ enum {
 };
 
 static struct {
-    bool has_data, has_function;
+    bool is_thorough, has_data, has_function;
     mv_map sites; /* of the calls since the first address has left */
     uint64_t sum_of_sites;
 } travel;
@@ -38,7 +40,7 @@ static void note_address(uintptr_t number) {
     mv_address_kind kind = mv_address_kind_in(mv_self->id, number);
     if (kind == MV_NO_ADDRESS || kind == MV_ELSEWHERE_IN_IMAGE)
         return;
-    if (!(travel.has_data || travel.has_function))
+    if (!mv_addresses_have_travelled())
         mv_observe(&observer);
     *(kind == MV_OF_FUNCTION ? &travel.has_function : &travel.has_data) = true;
 }
@@ -53,7 +55,9 @@ static void look_at(const mv_datatype *type, char *packed, size_t bytes) {
     if (bytes < sizeof(uintptr_t) || !mv_may_hold_addresses(type) || !mv_self)
         return;
     size_t element = type->basic ? (size_t)type->basic->size : 1;
-    size_t most = element == 1 || element == sizeof(uintptr_t) ? SCANNED_OF_BYTES : SCANNED_OF_NUMBERS;
+    size_t most = element != 1 && element != sizeof(uintptr_t) ? SCANNED_OF_NUMBERS
+                  : travel.is_thorough                         ? bytes
+                                                               : SCANNED_OF_BYTES;
     scan(packed, 0, bytes > 2 * most ? most : bytes);
     if (bytes > 2 * most)
         scan(packed, bytes - most, bytes);
@@ -66,10 +70,16 @@ static MPI_Aint look_at_displacement(const mv_call *call, const mv_rank *target,
     return displacement;
 }
 
+static void look_at_cell(char *cell, uintptr_t number) {
+    (void)cell;
+    note_address(number);
+}
+
 void mv_travel_begin(void) {
     static const mv_address_filter filter = {.leaving = look_at, .displacement = look_at_displacement};
-    travel = (__typeof__(travel)){0};
+    travel = (__typeof__(travel)){.is_thorough = mv_memory_is_thorough()};
     mv_filter_of_addresses = mv_settings.replays ? mv_apart_begin() : mv_settings.setup.size > 1 ? &filter : NULL;
+    mv_shared_cells_begin(!mv_filter_of_addresses ? NULL : mv_settings.replays ? mv_apart_note_cell : look_at_cell);
 }
 
 /* The first few, ever fewer of the rest, and those that make other calls than any before. */
@@ -85,8 +95,12 @@ bool mv_addresses_have_travelled(void) {
 }
 
 void mv_travel_end(void) {
-    if (!mv_addresses_have_travelled() || !is_worth_a_replay())
+    if (!mv_addresses_have_travelled())
         return;
+    if (!is_worth_a_replay()) {
+        mv_search->totals.bounds |= MV_BOUND_REPLAYS;
+        return;
+    }
     mv_suspect(MV_CRASH, MV_LINE_APART, 0);
     if (travel.has_function)
         mv_suspect(MV_PORTABILITY, MV_LINE_APART, 0);

@@ -1,4 +1,4 @@
-/* Addresses that leave their rank in a message, a collective or a window.
+/* Addresses that leave their rank in a message, a collective or a window, shared or not.
  *
  * All ranks are in one process, so such an address would work on another rank. It may also be a harmless cookie, or
  * data that only looks like an address, so a search changes nothing. It reports a suspicion with the execution's

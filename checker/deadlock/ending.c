@@ -197,12 +197,19 @@ static void report_freed_receives(void) {
     }
 }
 
+/* Its members meet by a group and a tag, as the two ends of a message do, so one that nobody joins is a deadlock. */
+static bool is_left_to_replay(const mv_op_record *member) {
+    mv_function function = member->origin.function;
+    return (function == MV_FN_COMM_CREATE_GROUP || function == MV_FN_COMM_CREATE_FROM_GROUP) &&
+           mv_settings.buffering != MV_BUFFER_INFINITE;
+}
+
 static void report_unfilled_collectives(void) {
     for (int i = 0; i < mv_run.collectives.count && !mv_search->stopped_by; i++) {
         const mv_collective_record *collective = mv_run.collectives.items[i];
         const mv_op_record *first = collective->members.items[0];
         if (collective->filled != MV_NEVER || mv_context_is_faulty(collective->context) ||
-            mv_threats_now(first->rank, &first->exposure))
+            mv_threats_now(first->rank, &first->exposure) || is_left_to_replay(first))
             continue;
         mv_reach all = mv_reach_all();
         int absent = first_absent(collective, &all);

@@ -4,9 +4,11 @@
 #include "audit/rules.h"
 #include "checker/addresses/travel.h"
 #include "checker/deadlock/replay.h"
+#include "checker/explore/again.h"
 #include "checker/explore/choices.h"
 #include "checker/explore/holds.h"
 #include "checker/explore/marks.h"
+#include "checker/explore/overtaking.h"
 #include "checker/explore/spawns.h"
 #include "checker/explore/start_up.h"
 #include "checker/files/io_orders.h"
@@ -14,7 +16,6 @@
 #include "checker/files/observer.h"
 #include "checker/files/pauses.h"
 #include "checker/files/turns.h"
-#include "checker/files/watching.h"
 #include "checker/graph/forgetting.h"
 #include "checker/graph/known_matches.h"
 #include "checker/inject/deaths.h"
@@ -28,6 +29,7 @@
 #include "checker/machine/traits.h"
 #include "checker/report/bare_sites.h"
 #include "checker/report/coverage.h"
+#include "checker/report/omissions.h"
 #include "checker/report/output.h"
 #include "checker/report/verdict.h"
 #include "checker/schedule/follow.h"
@@ -142,7 +144,8 @@ static void matched(mv_message *message) {
     mv_trace_match(receive->note, sent);
     mv_holds_note_match(receive->note);
     release_parts(receive->note);
-    if (sent->mode == MV_READY && !mv_event_precedes(sent->partner->posted, sent->posted))
+    if (sent->mode == MV_READY && !mv_event_precedes(sent->partner->posted, sent->posted) &&
+        !mv_has_overtaken(sent->mailbox))
         mv_verdict_early_ready_send(sent);
     if (sent->unbuffered)
         mv_message_release(message);
@@ -548,6 +551,7 @@ static void begin_ranks(void) {
     mv_mappings_begin();
     mv_travel_begin();
     mv_turns_begin();
+    mv_omissions_begin();
     mv_shortcuts_begin();
     mv_peeks_begin();
     mv_commuting_locks_begin();
@@ -587,6 +591,7 @@ mv_execution_end mv_execute(bool is_first) {
     if (mv_is_at_mark()) {
         mv_marks_go_on();
     } else {
+        mv_again_begin();
         mv_file_observer_begin(is_first);
         mv_looks_for_loads = is_first || mv_settings.replays;
         begin_ranks();

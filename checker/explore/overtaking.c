@@ -109,3 +109,10 @@ bool mv_could_be_passed_over(const mv_prefix *rest, const mv_op_record *receive)
     }
     return mv_any_earlier_receive(&who, taken, is_free_for, rest);
 }
+
+bool mv_has_overtaken(const mv_mailbox *mailbox) {
+    for (int i = 0; i < mv_run.overtakings.count; i++)
+        if (mv_run.overtakings.items[i].send->mailbox == mailbox)
+            return true;
+    return false;
+}

@@ -16,5 +16,7 @@ void mv_drop_twins(mv_offers *offers);
 /* Whether, in the execution without the receive's match, other receives could take all that it was offered. It would
  * then get a later message, or none. */
 bool mv_could_be_passed_over(const mv_prefix *rest, const mv_op_record *receive);
+/* Whether any match there has left the order. Only the matches before that say which receive a ready send was for. */
+bool mv_has_overtaken(const mv_mailbox *mailbox);
 
 #endif

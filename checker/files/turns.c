@@ -62,6 +62,7 @@ void mv_want_turns(mv_turns wanted) {
 }
 
 void mv_turns_end(void) {
+    mv_search->totals.bounds |= turns.wanted ? MV_BOUND_REPLAYS : 0;
     for (int down = 0; down < 2; down++) {
         bool is_wanted = turns.wanted & (down ? MV_DOWNWARDS : MV_UPWARDS);
         if (is_wanted && mv_is_power_of(++mv_search->with_turns[down], FACTOR_BETWEEN_REPLAYS))

@@ -1,12 +1,10 @@
 #include "checker/files/watching.h"
 
+#include "checker/explore/again.h"
 #include "checker/state.h"
 #include "host/files/observer.h"
-#include "host/host.h"
 
 #include <string.h>
-
-static bool must_run_again;
 
 static bool ends_in(const char *path, const char *suffix) {
     return strlen(path) >= strlen(suffix) && strcmp(path + strlen(path) - strlen(suffix), suffix) == 0;
@@ -16,22 +14,12 @@ bool mv_is_coverage_data(const char *path) {
     return ends_in(path, ".gcda") || ends_in(path, ".profraw");
 }
 
-void mv_run_again(void) {
-    must_run_again = true;
-    mv_host_halt();
-}
-
 void mv_require_watching(void) {
     mv_search->must_watch_files = true;
     if (!mv_watches_files)
         mv_run_again();
 }
 
-bool mv_must_run_again(void) {
-    return must_run_again;
-}
-
 bool mv_watching_begin(void) {
-    must_run_again = false;
     return mv_search->must_watch_files || !mv_search->has_run_out;
 }

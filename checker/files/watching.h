@@ -7,11 +7,8 @@
 
 /* Before an execution. Whether to watch it. */
 bool mv_watching_begin(void);
-/* From the running rank. It does not return if the execution must be run again, which the second then tells. */
+/* From the running rank. It does not return if the execution must be run again. */
 void mv_require_watching(void);
-bool mv_must_run_again(void);
-/* Likewise for any other reason. */
-void mv_run_again(void);
 /* The counters of gcov and of Clang's profiler, which every rank adds to as it ends, in whatever order. */
 bool mv_is_coverage_data(const char *path);
 

@@ -4,9 +4,8 @@
 
 #include <limits.h>
 
-/* A ready send is right only with the receive that was posted for it. */
 bool mv_is_loose(const mv_asker *who, const mv_op_record *send) {
-    return who->mailbox->is_unordered && send->mode != MV_READY && mv_order_is_waived(send->asserted, who->asserted);
+    return who->mailbox->is_unordered && mv_order_is_waived(send->asserted, who->asserted);
 }
 
 int mv_pin_of(const mv_asker *who, const mv_op_record *send) {

@@ -42,20 +42,42 @@ void mv_suppose_news(int news) {
     mv_run.threads[mv_self->id].supposed = news;
 }
 
+static const mv_op_record *awaited_by(const mv_call_record *call) {
+    return call && call->kind == MV_WAITING && call->only->count == 1 ? call->only->entries->op : NULL;
+}
+
 static bool is_loose(const mv_call_record *call) {
-    const mv_op_record *op =
-        call && call->kind == MV_WAITING && call->only->count == 1 ? call->only->entries->op : NULL;
-    return op && op->is_loose;
+    return awaited_by(call) && awaited_by(call)->is_loose;
+}
+
+/* It waits for what an earlier call has left, although a library might put that off further. */
+static bool is_at_gate(const mv_call_record *call) {
+    const mv_op_record *op = awaited_by(call);
+    if (!op || op->origin.function == call->only->origin.function)
+        return false;
+    mv_function opener = op->origin.function, function = call->only->origin.function;
+    return function != MV_FN_WIN_FENCE && function != MV_FN_WIN_FREE &&
+           (opener == MV_FN_WIN_START || opener == MV_FN_WIN_FENCE || opener == MV_FN_WIN_CREATE ||
+            opener == MV_FN_WIN_CREATE_C || opener == MV_FN_WIN_ALLOCATE || opener == MV_FN_WIN_ALLOCATE_C ||
+            opener == MV_FN_WIN_CREATE_DYNAMIC);
+}
+
+static mv_call_record *first_call_that(bool (*is_fit)(const mv_call_record *call)) {
+    for (int rank = 0; rank < mv_world.setup.size; rank++)
+        if (is_fit(mv_run.threads[rank].call))
+            return mv_run.threads[rank].call;
+    return NULL;
 }
 
 bool mv_leave_loose_wait(void) {
-    int rank = 0;
-    while (rank < mv_world.setup.size && !is_loose(mv_run.threads[rank].call))
-        rank++;
-    if (rank == mv_world.setup.size || mv_settings.replays || !mv_choices_starved())
+    mv_call_record *loose = first_call_that(is_loose);
+    if ((!loose && !first_call_that(is_at_gate)) || mv_settings.replays || !mv_choices_starved())
         return false;
-    mv_end_call(mv_run.threads[rank].call, -1);
-    return true;
+    if (loose)
+        mv_end_call(loose, -1);
+    else
+        mv_search->totals.bounds |= MV_BOUND_WAITS;
+    return loose != NULL;
 }
 
 bool mv_choose_to_defer_lock(void) {

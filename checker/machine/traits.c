@@ -26,7 +26,8 @@ static const char *const words[MV_TRAITS][MV_PLACEMENTS] = {
                             [MV_FROM_THE_LEFT] = "when a reduction combines its operands in another order",
                             [MV_ODD_FIRST] = "when a reduction combines its operands in another order"},
     [MV_SCAN_ORDER] = {[1] = "when a scan combines its operands one by one, from rank 0 on"},
-    [MV_EARLY_CONSTRUCTORS] = {[1] = "when a call that makes a communicator does not wait for the other ranks"},
+    [MV_EARLY_CONSTRUCTORS] =
+        {[1] = "when a call that makes a communicator, or frees a window, does not wait for the others"},
     [MV_SOFT_SPAWN] = {NULL, FEWER, FEWER, FEWER, FEWER},
 };
 

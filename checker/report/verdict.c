@@ -100,12 +100,19 @@ static void count_suppressed(const mv_finding *finding, uint64_t identity, int r
     mv_reply_send();
 }
 
+static bool leaves_data_open(const mv_finding *finding) {
+    return !finding->warning &&
+           (finding->kind == MV_BUFFER_RACE || finding->kind == MV_RMA_RACE || finding->kind == MV_FILE_RACE);
+}
+
 static bool set_aside(const mv_finding *finding, uint64_t identity) {
     if (finding->is_sequel)
         return false;
     int rule = mv_settings.replays && identity == mv_settings.sought ? 0 : mv_suppression_of(finding);
     if (rule)
         count_suppressed(finding, identity, rule);
+    if (rule && leaves_data_open(finding))
+        mv_search->totals.bounds |= MV_BOUND_SUPPRESSIONS;
     if (rule && !mv_attempt_is_quiet())
         mv_bare_sites_add(finding);
     return latest_is_suppressed = rule > 0;

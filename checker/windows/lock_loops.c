@@ -1,9 +1,11 @@
 #include "checker/windows/lock_loops.h"
 
+#include "audit/races.h"
 #include "base/hash.h"
 #include "checker/graph/records.h"
 #include "checker/schedule/schedule.h"
 #include "checker/settings.h"
+#include "checker/spin/memory.h"
 #include "checker/windows/rank_state.h"
 #include "host/host.h"
 #include "host/images.h"
@@ -31,6 +33,7 @@ typedef MV_ARRAY(reading) readings;
 typedef struct watch {
     mv_link in_list;
     readings read;
+    bool loads; /* the round has loaded from its rank's own windows */
     mv_inbox *token;
     mv_origin origin;
     mv_operation asking;
@@ -45,6 +48,7 @@ typedef struct loop {
     long rounds;                     /* in a row with the same places */
     bool is_watched, is_disturbed;   /* in this round */
     uint64_t state;                  /* at its start, or 0 */
+    uint64_t loads;                  /* see mv_window_loads; likewise */
     int states_in_vain;
     watch *watch;
 } loop;
@@ -90,7 +94,12 @@ static void drop_watch(loop *self) {
 static void start_anew(loop *self, const mv_comm *comm, uint64_t start, int patience) {
     drop_watch(self);
     self->read.count = 0;
-    *self = (loop){comm, start, .patience = patience, .read = self->read, .states_in_vain = self->states_in_vain};
+    *self = (loop){comm,
+                   start,
+                   .patience = patience,
+                   .read = self->read,
+                   .loads = mv_window_loads(),
+                   .states_in_vain = self->states_in_vain};
 }
 
 static uint64_t key_of_call(void) {
@@ -119,11 +128,22 @@ static bool has_changed(const readings *read, const mv_rank *only) {
     return false;
 }
 
+/* Which of its own cells a round loads is not known. If it is woken for another, it follows the writer without cause.
+ */
+static bool is_due(const watch *self, const mv_rank *changed, bool is_remote) {
+    bool is_own = self->asking.rank == changed;
+    if ((is_remote || !is_own) && has_changed(&self->read, changed))
+        return true;
+    if (is_own && is_remote && self->loads && self->read.count > 0)
+        mv_memory_leaves_order_open();
+    return is_own && is_remote && self->loads;
+}
+
 static void wake_watchers_of(const mv_rank *changed, bool is_remote) {
     for (mv_link *link = loops.watches.first, *next; link; link = next) {
         watch *each = MV_CONTAINER(link, watch, in_list);
         next = link->next;
-        if (each->asking.rank == changed ? is_remote : has_changed(&each->read, changed)) {
+        if (is_due(each, changed, is_remote)) {
             drop_watch(&loops.of[each->asking.rank->id]);
             mv_token_give(each->token);
         }
@@ -157,6 +177,7 @@ static void await_change(loop *self, bool may_miss) {
         mv_list_append(&loops.watches, &begun->in_list);
     }
     readings older = self->watch->read;
+    self->watch->loads = mv_window_loads() != self->loads;
     self->watch->read = self->read;
     self->read = older;
     mv_await(&(mv_wait){
@@ -186,6 +207,7 @@ static void end_round(loop *self) {
     self->is_watched = self->state || self->rounds > 0;
     self->earlier_places = self->places;
     self->places = 0;
+    self->loads = mv_window_loads();
     self->locks = self->read.count = 0;
 }
 

@@ -1,5 +1,6 @@
 #include "checker/windows/peeks.h"
 
+#include "audit/races.h"
 #include "base/hash.h"
 #include "checker/explore/choices.h"
 #include "checker/inject/late_waits.h"
@@ -44,6 +45,7 @@ struct peeker {
     char value[LARGEST_VALUE];
     const void *site;
     uint64_t state, padding;
+    uint64_t loads;        /* see mv_window_loads */
     uint64_t *padding_at;  /* NULL once it is known to be dead */
     bool is_back, is_busy; /* at the read; and the round is not idle */
     mv_inbox *token;
@@ -153,6 +155,8 @@ void mv_choose_to_peek(mv_atomic_turn *turn, bool may_miss) {
     if (self->is_busy || !state)
         return;
     turn->has_peeked = self->cell != NULL;
+    if (self->cell && self->loads != mv_window_loads()) /* a flag could have ended the loop */
+        mv_memory_leaves_order_open();
     if (self->cell) {
         await_next_value(self, turn->window->comm);
         state = state_before(self, turn); /* its windows may have changed */
@@ -165,6 +169,7 @@ void mv_choose_to_peek(mv_atomic_turn *turn, bool may_miss) {
     self->window = turn->window->object.handle;
     self->site = mv_self->call->origin.site;
     self->state = state;
+    self->loads = mv_window_loads();
     self->padding_at = state ? padding_of(self) : NULL;
     self->padding = state ? load_word(self->padding_at) : 0;
     self->is_back = false;

@@ -1,6 +1,7 @@
 /* Asking about communicators, and freeing them. */
 #include "api/api.h"
 #include "coll/algorithms.h"
+#include "coll/loose_calls.h"
 #include "mpi_model/attributes.h"
 #include "mpi_model/cohorts.h"
 #include "mpi_model/describe.h"
@@ -84,14 +85,12 @@ int mv_give_up_comm(mv_call *call, MPI_Comm *comm) {
     return error ? error : drop_handle(call, comm);
 }
 
-/* One thread frees all the endpoints of its process, in turn, so with those the call cannot wait. */
 int mv_api_comm_free(mv_call *call, MPI_Comm *comm) {
     mv_comm *found;
     if (!check_freeable(call, comm, &found) || mv_attributes_clear(call, *comm) != MPI_SUCCESS)
         return call->error;
     mv_attached_buffer_drop(call, *comm);
-    if (found->context->member_count > 1 && mv_world.endpoints.count == 0 && mv_the_driver.way_of(MV_COLLECTIVE_FREE))
-        mv_plan_launch(call, mv_plan_new(call, found, MV_FN_COMM_FREE), (mv_launch){.form = MV_BLOCKING});
+    mv_may_wait_for_members(call, found);
     return drop_handle(call, comm);
 }
 

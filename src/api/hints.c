@@ -1,5 +1,6 @@
 /* The hints of communicators and windows. */
 #include "api/info.h"
+#include "coll/loose_calls.h"
 #include "mpi_model/annex.h"
 #include "rma/lifetime.h"
 
@@ -86,7 +87,8 @@ int mv_api_comm_set_info(mv_call *call, MPI_Comm comm, MPI_Info info) {
         return call->error;
     assertions_of(found)->now.updates++;
     take_assertions(call, found, info);
-    return MPI_SUCCESS;
+    mv_may_wait_for_members(call, found);
+    return call->error;
 }
 
 int mv_api_comm_get_info(mv_call *call, MPI_Comm comm, MPI_Info *info_used) {
@@ -106,7 +108,8 @@ int mv_api_win_set_info(mv_call *call, MPI_Win win, MPI_Info info) {
     if (!mv_check_window(call, win, &found) || set_hints(call, win, info) != MPI_SUCCESS)
         return call->error;
     mv_window_take_hints(found, mv_info_of(call, info));
-    return MPI_SUCCESS;
+    mv_may_wait_for_members(call, found->comm);
+    return call->error;
 }
 
 int mv_api_win_get_info(mv_call *call, MPI_Win win, MPI_Info *info_used) {

@@ -91,23 +91,17 @@ static void report_overrun(const mv_call *call, const mv_memory_argument *argume
     mv_finding_report(finding);
 }
 
-static const char *type_of(const mv_shape *shape) {
-    if (shape->name)
-        return MV_IN_CATALOGUE(char, shape->name);
-    return shape->kind == MV_SHAPE_POINTER ? "a pointer" : shape->kind == MV_SHAPE_INTEGER ? "an enum" : "bytes";
-}
-
-static const char *contents_at(const mv_mistype *mistype) {
-    const mv_discord *discord = &mistype->discord;
-    if (!discord->found)
-        return "where it has padding";
-    const char *type = type_of(discord->found), *member = MV_IN_CATALOGUE(char, discord->member);
-    if (discord->degree == MV_MISPLACED)
-        return discord->member ? mv_format("in the middle of its member `%s`", member)
-                               : mv_format("in the middle of one %s", type);
-    if (discord->member)
-        return mv_format("where its member `%s` holds %s", member, type);
-    return mv_format("but it %s %s", mistype->is_pointer ? "points to" : "holds", type);
+static void report_member(const mv_call *call, const mv_memory_argument *argument, const mv_mistype *mistype) {
+    mv_finding *finding = new_finding(call, MV_BUFFER_BOUNDS, false);
+    if (!finding)
+        return;
+    finding->message = mv_format("%s of %s on rank %d runs on in `%s` from its member `%s` into the middle of another",
+                                 argument->name, mv_origin_name(&call->origin), call->rank->id,
+                                 mv_variable_name(mistype->variable), MV_IN_CATALOGUE(char, mistype->discord.member));
+    mv_finding_note(finding, "the size of the member is %lu, and the call names %ld bytes%s",
+                    mistype->discord.found->bytes, mv_data_bytes(data_of(argument)), amount_of(argument));
+    mv_finding_declared(finding, call->rank->id, mistype->variable);
+    mv_finding_report(finding);
 }
 
 static void report_mistype(const mv_call *call, const mv_memory_argument *argument, const mv_mistype *mistype) {
@@ -116,14 +110,13 @@ static void report_mistype(const mv_call *call, const mv_memory_argument *argume
     mv_finding *finding = new_finding(call, MV_TYPE_MISMATCH, is_harmless);
     if (!finding)
         return;
-    const char *name = mv_variable_name(mistype->variable), *element = discord->element->name;
-    finding->message =
-        mv_format("rank %d passes `%s` as %s%s, %s", call->rank->id, name, element,
-                  discord->offset ? mv_format(" at byte %lu", discord->offset) : "", contents_at(mistype));
+    const char *element = discord->element->name;
+    finding->message = mv_format("rank %d passes `%s` as %s", call->rank->id, mv_variable_name(mistype->variable),
+                                 mv_describe_mistype(mistype));
     mv_finding_declared(finding, call->rank->id, mistype->variable);
     if (discord->degree == MV_OTHER_SIZE && mv_shape_is_number(discord->found))
         mv_finding_note(finding, "the size of %s is %ld, and that of %s is %lu", element, discord->element->size,
-                        type_of(discord->found), discord->found->bytes);
+                        mv_name_of_shape(discord->found), discord->found->bytes);
     mv_finding_note(finding, "MPI requires the datatype of %s to match the variable, even if all ranks agree",
                     argument->name);
     if (discord->degree == MV_MISPLACED || (discord->member && discord->offset && !data_of(argument)->type->name))
@@ -147,7 +140,7 @@ static bool has_entry_registers(const mv_call *call) {
 /* Unless the search is over the rank goes on, as it would with a real library. */
 static void check(const mv_call *call, const mv_memory_argument *argument) {
     mv_registers here;
-    mv_inspection inspection = {&mv_entry_registers, .argument = argument};
+    mv_inspection inspection = {&mv_entry_registers, &call->origin, .argument = argument};
     if (!mv_running)
         return;
     if (!has_entry_registers(call)) {
@@ -155,8 +148,12 @@ static void check(const mv_call *call, const mv_memory_argument *argument) {
         inspection.registers = &here;
     }
     mv_on_side_stack(&inspection, inspect);
-    if (inspection.mistype.discord.degree)
+    if (inspection.mistype.discord.degree == MV_LEAVES_MEMBER) {
+        if (!inspection.overrun.kind && argument->purpose != MV_FOR_A_LIMIT)
+            report_member(call, argument, &inspection.mistype);
+    } else if (inspection.mistype.discord.degree) {
         report_mistype(call, argument, &inspection.mistype);
+    }
     call->rank->has_overrun |= inspection.overrun.kind && argument->purpose != MV_FOR_A_LIMIT;
     if (inspection.overrun.kind)
         report_overrun(call, argument, &inspection.overrun);

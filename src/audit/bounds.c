@@ -4,6 +4,9 @@
 #include "audit/bounds.h"
 
 #include "coll/layout.h"
+#include "host/heaps.h"
+
+#include <string.h>
 
 enum { MOST_PARTS = 256, DEEPEST = 32 };
 
@@ -174,6 +177,40 @@ static void check_pieces(mv_inspection *result, const mv_layout *layout) {
     }
 }
 
+/* As in `&a[i]`; or NULL. */
+static const mv_variable *array_in_source(const mv_inspection *result, const mv_site *site) {
+    const char *name = result->argument->name;
+    if (!site->called || strcmp(MV_IN_CATALOGUE(char, site->called), mv_origin_name(result->call)) != 0)
+        return NULL;
+    bool is_first =
+        !strcmp(name, "buf") || !strcmp(name, "buffer") || !strcmp(name, "sendbuf") || !strcmp(name, "origin_addr");
+    mv_ref array = is_first ? site->arrays[0] : strcmp(name, "recvbuf") == 0 ? site->arrays[1] : 0;
+    return array ? MV_IN_CATALOGUE(mv_variable, array) : NULL;
+}
+
+/* The address alone does not tell an element beyond an array from the variable that lies there. False unless it is one.
+ */
+static bool check_subscript(mv_inspection *result, const mv_data *data) {
+    uintptr_t low = (uintptr_t)data->address, start;
+    mv_stack_frame frame;
+    if (data->type->true_lb != 0 || mv_heaps_hold(data->address, 0) || !mv_calling_frame(result->registers, &frame))
+        return false;
+    const mv_variable *array = array_in_source(result, frame.site);
+    if (!array || !mv_evaluate(&frame, &array->address, &start))
+        return false;
+    uintptr_t end = start + array->bytes;
+    if (low - end >= array->bytes && start - 1 - low >= array->bytes)
+        return false;
+    result->overrun = (mv_overrun){MV_VARIABLE,
+                                   start,
+                                   end,
+                                   low,
+                                   low + (uintptr_t)reach_of(data, (reach){0}).high,
+                                   true,
+                                   .variable = MV_IN_CATALOGUE(mv_declaration, array->declaration)};
+    return true;
+}
+
 void mv_inspect_argument(mv_inspection *inspection) {
     const mv_layout *layout = inspection->argument->pieces;
     mv_data data = layout ? layout->data : inspection->argument->data;
@@ -188,7 +225,7 @@ void mv_inspect_argument(mv_inspection *inspection) {
             check_pieces(inspection, layout);
     } else if (mv_data_bytes(&data) > 0) {
         data.count *= layout ? layout->peers : 1;
-        if (data.count > 0)
+        if (data.count > 0 && !check_subscript(inspection, &data))
             check_data(&(walk){inspection, 0}, &data, (reach){0}, 0);
     }
 }

@@ -4,6 +4,7 @@
 
 #include "audit/variable_types.h"
 #include "mpi_model/memory_argument.h"
+#include "mpi_model/origin.h"
 
 typedef struct mv_overrun {
     mv_storage_kind kind; /* MV_UNKNOWN_STORAGE if there is no overrun */
@@ -16,6 +17,7 @@ typedef struct mv_overrun {
 
 typedef struct mv_inspection {
     const mv_registers *registers;
+    const mv_origin *call;
     const mv_memory_argument *argument;
     mv_overrun overrun;
     mv_mistype mistype;

@@ -17,10 +17,10 @@ typedef mv_busy_buffer busy;
 bool (*mv_memory_may_alias)(uintptr_t low, uintptr_t high);
 void (*mv_name_variable)(mv_finding *finding, const busy *buffer);
 
-static mv_map bare_sites;
+static mv_map overlapped_sites;
 
 static void forget(void) {
-    bare_sites = (mv_map){0};
+    overlapped_sites = (mv_map){0};
 }
 
 static void hash_run(void *hash, char *start, size_t length) {
@@ -122,10 +122,8 @@ static bool is_hashed(const busy *buffer) {
 }
 
 static bool is_spared(const mv_request *request) {
-    uintptr_t site = (uintptr_t)request->object.origin.site;
-    if (!mv_map_get(&bare_sites, site) && mv_the_driver.choose(MV_SPARE_BUFFER))
-        mv_map_put(&bare_sites, site, &bare_sites);
-    return mv_map_get(&bare_sites, site) != NULL;
+    return mv_map_get(&overlapped_sites, (uintptr_t)request->object.origin.site) ||
+           mv_the_driver.choose(MV_SPARE_BUFFER);
 }
 
 static void watch_contents(busy *buffer, bool may_have_pattern) {
@@ -150,7 +148,7 @@ static void drop_pattern(busy *buffer) {
  * shows. */
 static void bare_overlapped(busy *pending) {
     pending->overlaps = true;
-    mv_map_put(&bare_sites, (uintptr_t)pending->request->object.origin.site, &bare_sites);
+    mv_map_put(&overlapped_sites, (uintptr_t)pending->request->object.origin.site, &overlapped_sites);
     if (!pending->pattern.old)
         return;
     mv_pattern_lift(&pending->pattern, &pending->data);

@@ -1,6 +1,7 @@
 #include "audit/early_loads.h"
 
 #include "audit/buffers.h"
+#include "audit/load_watch.h"
 #include "host/lookahead.h"
 #include "host/stacks.h"
 #include "mpi_model/observer.h"
@@ -9,7 +10,6 @@
 #include <string.h>
 
 enum {
-    MOST_READERS = 256,
     SITES = 4096, /* the place within its page is the same wherever the program is loaded */
     LOOKS_AT_A_SITE = 2,
     SEARCHED_BYTES = 64,
@@ -24,49 +24,21 @@ typedef struct reader {
 
 bool mv_looks_for_loads;
 /* Not in the model's memory, whose addresses a program can see, and which must be the same in the next execution. */
-static reader readers[MOST_READERS];
+static reader readers[MV_MOST_READERS];
 static int reader_count;
 
 static void begin(void) {
-    reader_count = mv_looks_for_loads ? MV_MIN(mv_world.setup.room, MOST_READERS) : 0;
+    reader_count = mv_looks_for_loads ? MV_MIN(mv_world.setup.room, MV_MOST_READERS) : 0;
+    mv_load_watch_begin();
     memset(readers, 0, (size_t)reader_count * sizeof *readers);
-}
-
-static bool has_pattern(mv_interval *span, void *unused) {
-    (void)unused;
-    return MV_CONTAINER(span, mv_busy_buffer, span)->pattern.old != NULL;
-}
-
-static mv_busy_buffer *any_with_pattern(const mv_rank *rank) {
-    mv_busy_buffer *tree = rank->busy_buffers[true];
-    mv_interval *span = tree ? mv_intervals_find(&tree->span, 0, UINTPTR_MAX, has_pattern, NULL) : NULL;
-    return span ? MV_CONTAINER(span, mv_busy_buffer, span) : NULL;
-}
-
-static mv_busy_buffer *written_at(uintptr_t address) {
-    return mv_busy_find_within(mv_self->busy_buffers[true], (mv_byte_range){address, address + 1});
-}
-
-static bool is_watched(uintptr_t address, size_t bytes) {
-    const mv_busy_buffer *buffer = written_at(address);
-    return buffer && buffer->pattern.old && written_at(address + bytes - 1) &&
-           mv_pattern_is_at((const char *)address, bytes);
-}
-
-static void report_load(const mv_outlook *outlook) {
-    const mv_busy_buffer *buffer = written_at(outlook->address);
-    mv_finding *finding =
-        mv_finding_new(MV_BUFFER_RACE, "rank %d loads from a receive buffer while it is in flight", mv_self->id);
-    mv_finding_at(finding, mv_self->id, "loads from it", &(mv_origin){.site = outlook->site});
-    mv_finding_at(finding, mv_self->id, "has handed the buffer over in", &buffer->request->object.origin);
-    mv_note_owner(finding, buffer);
-    mv_finding_report(finding);
 }
 
 /* Other ranks may make calls before this one ends. */
 static void keep_registers(const mv_call *call) {
-    if (call->rank->id < reader_count)
-        readers[call->rank->id].entry = mv_entry_registers;
+    if (call->rank->id >= reader_count)
+        return;
+    readers[call->rank->id].entry = mv_entry_registers;
+    mv_watch_loads(false);
 }
 
 static void look_ahead(const mv_call *call) {
@@ -77,10 +49,11 @@ static void look_ahead(const mv_call *call) {
     if (*looks == LOOKS_AT_A_SITE || mv_stack_owner(self->entry.stack_pointer) != call->rank->id)
         return;
     ++*looks;
-    mv_outlook outlook = mv_look_ahead(&self->entry, is_watched);
-    const mv_busy_buffer *pending = outlook.is_clear ? NULL : any_with_pattern(call->rank);
+    mv_outlook outlook = mv_look_ahead(&self->entry, mv_load_gets_pattern);
+    const mv_busy_buffer *pending = outlook.is_clear ? NULL : mv_any_with_pattern(call->rank);
     if (outlook.site)
-        report_load(&outlook);
+        mv_report_early_load(mv_written_at(outlook.address), outlook.site, NULL, 0);
+    mv_watch_loads(pending && !outlook.site);
     if (pending)
         self->suspect = pending->request->object.origin;
 }
@@ -89,7 +62,7 @@ static void search_run(void *is_found, char *start, size_t length) {
     typedef uint32_t any_word __attribute__((may_alias));
     for (size_t at = -(uintptr_t)start % sizeof(any_word); at + TELLING_BYTES <= length; at += sizeof(any_word))
         if (*(const any_word *)(start + at) == MV_PATTERN && mv_pattern_is_at(start + at, TELLING_BYTES) &&
-            !written_at((uintptr_t)start + at))
+            !mv_written_at((uintptr_t)start + at))
             *(bool *)is_found = true;
 }
 
@@ -98,8 +71,8 @@ static void search_sent(mv_request *request, const mv_data *data, bool written) 
     if (written || request->rank->patterned_bytes == 0)
         return;
     mv_each_run(data, MV_MIN(mv_data_bytes(data), SEARCHED_BYTES), search_run, &is_found);
-    const mv_busy_buffer *pending = is_found ? any_with_pattern(request->rank) : NULL;
-    if (!pending)
+    const mv_busy_buffer *pending = is_found ? mv_any_with_pattern(request->rank) : NULL;
+    if (!pending || pending->raced_at)
         return;
     int rank = request->rank->id;
     mv_finding *finding =
@@ -115,8 +88,8 @@ const mv_finding *mv_with_note_on_patterns(const mv_finding *finding) {
     if (!may_follow || finding->locations.count == 0)
         return finding;
     int rank = finding->locations.items[0].rank;
-    const mv_busy_buffer *pending = any_with_pattern(&mv_world.ranks[rank]);
-    if (!pending && (rank >= reader_count || readers[rank].suspect.function == MV_FN_NONE))
+    const mv_busy_buffer *pending = mv_any_with_pattern(&mv_world.ranks[rank]);
+    if (!pending && (rank >= reader_count || !mv_loads_went_unseen(rank)))
         return finding;
     mv_finding *copy = mv_copy(finding, sizeof *finding);
     copy->locations = (__typeof__(copy->locations)){0};

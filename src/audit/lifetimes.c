@@ -141,6 +141,7 @@ static void check_frames(const mv_call *call) {
 
 static void take_buffer(mv_request *request, const mv_data *data, bool written) {
     (void)written;
+    mv_loans_at_use(request, data);
     if (request->form == MV_BLOCKING || mv_data_bytes(data) == 0)
         return;
     mv_interval span = mv_busy_describe(data).span;
@@ -167,6 +168,7 @@ static void expose(const void *start, size_t bytes, const void *share, size_t sh
 const mv_observer mv_lifetime_rule = {
     .attached = begin,
     .call_began = check_frames,
+    .finalizing = mv_loans_at_finalize,
     .sent = mv_loans_at_send,
     .buffer_taken = take_buffer,
     .restarting = mv_loans_at_restart,

@@ -1,14 +1,21 @@
-/* Of a buffer only the first byte is watched: its size may be overstated, and that is another fault. */
+/* Of a buffer only the first byte counts when memory goes: its size may be overstated, and that is another fault. */
 #include "audit/loans.h"
 
+#include "audit/early_loads.h"
 #include "audit/variables.h"
 #include "base/hash.h"
 #include "host/bindings.h"
+#include "host/stacks.h"
+#include "host/unset.h"
 #include "mpi_model/driver.h"
 #include "mpi_model/message.h"
+#include "mpi_model/packing.h"
 #include "requests/attached_buffer.h"
 
 #include <string.h>
+
+/* So much of the attached buffer gets a pattern; the latter in the executions that look for loads. */
+enum { USUAL_PATTERN = 4 << 10, LONG_PATTERN = 1 << 20 };
 
 typedef struct mv_loan {
     mv_interval span;
@@ -18,6 +25,7 @@ typedef struct mv_loan {
     mv_origin origin;
     size_t bytes; /* that must not change */
     uint64_t contents;
+    size_t size, patterned; /* of the attached buffer */
     bool is_gone;
     mv_departure *loss; /* that has yet to be reported */
 } loan;
@@ -63,19 +71,70 @@ static void end(loan *self, const mv_rank *rank) {
     mv_free(self);
 }
 
-static void attach(const void *start) {
+static loan *own_attachment(void) {
+    return lenders ? lenders[mv_self->id].attachment : NULL;
+}
+
+static mv_finding *finding_for_attachment(const loan *self, const char *deed) {
+    mv_finding *finding = mv_finding_new(MV_BUFFER_RACE, "rank %d %s the buffer that is attached", mv_self->id, deed);
+    mv_finding_at(finding, mv_self->id, "hands it over in", &self->origin);
+    mv_finding_help(finding, "call MPI_Buffer_detach first; it waits until the messages have left the buffer");
+    return finding;
+}
+
+static void report_use(loan *self, const char *deed, const char *state, const mv_origin *call) {
+    mv_finding *finding = finding_for_attachment(self, deed);
+    mv_finding_at(finding, mv_self->id, state, call);
+    mv_finding_declared(finding, mv_self->id, mv_variable_at((const void *)self->span.low));
+    mv_finding_note(finding, "MPI keeps the messages of buffered sends there, and its own records of them");
+    self->size = self->patterned = 0;
+    mv_finding_report(finding);
+}
+
+static void look_for_stores(loan *self) {
+    if (!self->is_gone && !mv_pattern_is_at((const char *)self->span.low, self->patterned))
+        report_use(self, "changes", "has changed it before", &mv_self->call->origin);
+}
+
+/* A variable on the stack may have ended, and another have taken its place. */
+void mv_loans_at_finalize(const mv_call *call) {
+    loan *self = own_attachment();
+    if (self && mv_stack_owner((const void *)self->span.low) != call->rank->id)
+        look_for_stores(self);
+}
+
+void mv_loans_at_use(const mv_request *request, const mv_data *data) {
+    loan *self = own_attachment();
+    if (!self || self->is_gone || mv_data_bytes(data) == 0 ||
+        (mv_stack_owner((const void *)self->span.low) == mv_self->id && !mv_attached_buffer_user(mv_self) &&
+         request->object.origin.function != MV_FN_BSEND))
+        return;
+    uintptr_t first = (uintptr_t)mv_offset(data->address, data->type->true_lb);
+    if (first - self->span.low < self->size)
+        report_use(self, "keeps data of its own in", "uses that memory in", &request->object.origin);
+}
+
+/* Its contents are lost, as with any library. */
+static void attach(void *start, size_t bytes) {
     if (start) {
         loan *self = lend(start, 0);
+        self->size = mv_self->has_overrun ? 0 : bytes;
+        self->patterned = MV_MIN(self->size, (size_t)(mv_looks_for_loads ? LONG_PATTERN : USUAL_PATTERN));
+        mv_pattern_fill(start, self->patterned);
         lenders[mv_self->id].attachment = self;
-    } else if (lenders && lenders[mv_self->id].attachment) {
-        end(lenders[mv_self->id].attachment, mv_self);
+    } else if (own_attachment()) {
+        loan *self = own_attachment();
+        look_for_stores(self);
+        if (!self->is_gone)
+            memset((void *)self->span.low, mv_unset_byte, self->patterned);
+        end(self, mv_self);
         lenders[mv_self->id].attachment = NULL;
     }
 }
 
 void mv_loan_to_request(mv_request *request, const void *start, size_t bytes, const char *what) {
     if (!request) {
-        attach(start);
+        attach((void *)start, bytes);
         return;
     }
     if (mv_bindings.bytes > 0 && strcmp(what, "datatypes") == 0) /* a Fortran library passes its own copy */
@@ -99,12 +158,7 @@ static mv_finding *finding_for_request(const loan *self, const char *deed) {
 }
 
 static mv_finding *finding_for(const loan *self, const char *deed) {
-    if (self->request)
-        return finding_for_request(self, deed);
-    mv_finding *finding = mv_finding_new(MV_BUFFER_RACE, "rank %d %s the buffer that is attached", mv_self->id, deed);
-    mv_finding_at(finding, mv_self->id, "hands it over in", &self->origin);
-    mv_finding_help(finding, "call MPI_Buffer_detach first; it waits until the messages have left the buffer");
-    return finding;
+    return (self->request ? finding_for_request : finding_for_attachment)(self, deed);
 }
 
 /* `use` may be NULL. */

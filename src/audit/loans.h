@@ -12,6 +12,8 @@ bool mv_has_loans(const mv_rank *rank);
 void mv_loan_to_request(mv_request *request, const void *start, size_t bytes, const char *what);
 void mv_loans_at_restart(mv_request *request, const mv_call *call);
 void mv_loans_at_return(mv_request *request, const mv_call *call);
+void mv_loans_at_use(const mv_request *request, const mv_data *data);
+void mv_loans_at_finalize(const mv_call *call);
 void mv_loans_at_send(const struct mv_message *message);
 /* In its last call, what the rank has not completed or freed is a leak, wherever the memory was. */
 bool mv_is_left_to_leak_rule(void);

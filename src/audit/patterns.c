@@ -32,11 +32,10 @@ bool mv_pattern_is_at(const char *start, size_t bytes) {
     return differences == 0;
 }
 
-static void cover(pass *state, char *start, size_t length) {
+void mv_pattern_fill(char *start, size_t length) {
     typedef uint64_t pair __attribute__((vector_size(16), aligned(1), may_alias));
     uint64_t word = word_for(start);
     size_t done = 0;
-    memcpy(state->old, start, length);
     for (; done + sizeof(pair) <= length; done += sizeof(pair))
         *(pair *)(start + done) = (pair){word, word};
     if (done + sizeof word <= length) {
@@ -45,6 +44,11 @@ static void cover(pass *state, char *start, size_t length) {
     }
     for (; done < length; done++, word >>= 8)
         start[done] = (char)word;
+}
+
+static void cover(pass *state, char *start, size_t length) {
+    memcpy(state->old, start, length);
+    mv_pattern_fill(start, length);
     state->old += length;
 }
 

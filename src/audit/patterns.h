@@ -19,6 +19,8 @@ typedef struct mv_pattern {
 void mv_pattern_lay(mv_pattern *pattern, const mv_data *data);
 /* Puts the old contents back. False if the pattern has been changed. */
 bool mv_pattern_lift(mv_pattern *pattern, const mv_data *data);
+/* For memory whose contents need not come back. */
+void mv_pattern_fill(char *start, size_t length);
 bool mv_pattern_is_at(const char *start, size_t bytes);
 
 #endif

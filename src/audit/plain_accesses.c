@@ -2,6 +2,8 @@
 
 #include "audit/buffers.h"
 #include "audit/busy_buffers.h"
+#include "audit/early_loads.h"
+#include "audit/load_watch.h"
 #include "audit/order.h"
 #include "audit/races.h"
 #include "base/hash.h"
@@ -38,7 +40,7 @@ static struct {
     mv_registers *at_entry; /* of each rank's latest MPI_Get */
 } watch;
 
-static bool announces; /* the program does, and so needs no budget */
+void (*mv_hears_of_shared_store)(char *start, size_t bytes);
 
 static uint64_t stretch_key(void) {
     return mv_hash_word((uintptr_t)mv_self->last.site, (uint64_t)mv_self->id);
@@ -69,7 +71,7 @@ static long begin(mv_watch_list *list) {
     mv_order_set_unwatched(false);
     for (const mv_exposed *each = rank->exposed.items; each < rank->exposed.items + rank->exposed.count; each++)
         mv_watch_list_add(list, (mv_watched){each->low, each->high, true});
-    for (size_t i = 0; i < MV_COUNT_OF(rank->busy_buffers) && !announces; i++)
+    for (size_t i = 0; i < MV_COUNT_OF(rank->busy_buffers) && !mv_program_announces; i++)
         list_buffers(list, rank->busy_buffers[i]);
     long budget = watch.is_thorough ? THOROUGH_BUDGET : USUAL_BUDGET;
     long spent_here = (long)(uintptr_t)mv_map_get(&watch.spent_after, stretch_key());
@@ -83,8 +85,9 @@ static void end(mv_stepping_end how, long steps) {
         watch.spent += steps - FREE_STEPS;
         mv_map_put(&watch.spent_after, stretch_key(), (void *)(before + (uintptr_t)(steps - FREE_STEPS)));
     }
-    if (how != MV_HAS_ESCAPED || announces)
+    if (how != MV_HAS_ESCAPED || mv_program_announces)
         return;
+    mv_note_window_load();
     mv_order_set_unwatched(true);
     mv_the_driver.ordering->leaves_unwatched();
 }
@@ -114,21 +117,37 @@ static void take_announcement(mv_stepped_access *access) {
     access->is_atomic |= latest->is_atomic;
 }
 
-static void note_access(const mv_stepped_access *seen) {
-    mv_stepped_access access = *seen;
-    if (announces)
-        take_announcement(&access);
-    else if (!access.is_doubtful)
-        check_buffers(&access);
-    mv_access_plainly(&access);
-}
-
 static bool is_exposed(uintptr_t address) {
     const mv_exposed *ranges = mv_self->exposed.items;
     for (const mv_exposed *each = ranges; each < ranges + mv_self->exposed.count; each++)
         if (each->low <= address && address < each->high)
             return true;
     return false;
+}
+
+static void pass_on_store(const mv_stepped_access *store) {
+    const mv_exposed *ranges = mv_self->exposed.items;
+    for (const mv_exposed *each = ranges; each < ranges + mv_self->exposed.count; each++) {
+        uintptr_t low = MV_MAX(store->low, each->low), high = MV_MIN(store->high, each->high);
+        if (each->space == MV_EVERY_RANK && low < high)
+            mv_hears_of_shared_store((char *)low, high - low);
+    }
+}
+
+static void note_access(const mv_stepped_access *seen) {
+    mv_stepped_access access = *seen;
+    if (access.is_vague) {
+        if (is_exposed(access.low) && !mv_program_announces)
+            mv_the_driver.ordering->leaves_unwatched();
+        return;
+    }
+    if (access.writes && access.unit >= sizeof(uintptr_t) && mv_hears_of_shared_store)
+        pass_on_store(&access);
+    if (mv_program_announces)
+        take_announcement(&access);
+    else if (!access.is_doubtful)
+        check_buffers(&access);
+    mv_access_plainly(&access);
 }
 
 /* The announcements keep such a loop from being proved endless, which would let the other ranks run. */
@@ -144,7 +163,6 @@ static void yield_if_spinning(uintptr_t address) {
 void mv_plain_access_announced(const void *site, const void *start, size_t bytes, bool writes, bool is_atomic,
                                bool is_volatile) {
     uintptr_t low = (uintptr_t)start;
-    announces = true;
     if (is_atomic || (is_volatile && !writes))
         yield_if_spinning(low);
     watch.announced[writes] = (announcement){site, low, low + bytes, is_atomic};
@@ -204,11 +222,10 @@ static void enter_call(const mv_call *call) {
 }
 
 static void leave_call(const mv_call *call) {
-    if (call->rank->exposed.count == 0)
-        return;
-    if (synchronises_memory(call->origin.function))
+    if (call->rank->exposed.count > 0 && synchronises_memory(call->origin.function))
         mv_order_acquire();
-    mv_stepper_start();
+    if (call->rank->exposed.count > 0 || mv_looks_for_loads)
+        mv_stepper_start();
 }
 
 /* A loop of gets may poll for a store of the target's. */
@@ -228,7 +245,7 @@ static void examine_get(const mv_call *call, const mv_data *from, const mv_data 
 }
 
 static void forget(void) {
-    static const mv_stepper_client client = {begin, note_access, note_fence, end};
+    static const mv_stepper_client client = {begin, note_access, note_fence, end, .next = &mv_load_watcher};
     watch = (__typeof__(watch)){.is_thorough = mv_the_driver.ordering->is_thorough()};
     mv_is_atomic_in_source = mv_is_on_atomic_line;
     mv_stepper_attach(&client);

@@ -9,4 +9,7 @@
 void mv_plain_access_announced(const void *site, const void *start, size_t bytes, bool writes, bool is_atomic,
                                bool is_volatile);
 
+/* NULL, or hears that the running rank stores to a shared window, in pieces that could be addresses. */
+extern void (*mv_hears_of_shared_store)(char *start, size_t bytes);
+
 #endif

@@ -11,7 +11,7 @@
 
 #include <string.h>
 
-enum { PAGE = 1024, EVERY_RANK = -1, STREAKS = 64, FEW_MARKS = 8 };
+enum { PAGE = 1024, STREAKS = 64, FEW_MARKS = 8 };
 
 typedef mv_exposed exposed;
 
@@ -49,6 +49,7 @@ typedef struct member {
     mv_polling get;     /* what its latest does */
     uint64_t signalled; /* the tick of its latest poll or atomic instruction */
     uint64_t stored;    /* that of its latest write that is not remote */
+    uint64_t loads;     /* see mv_window_loads */
 } member;
 
 typedef struct mv_races {
@@ -83,7 +84,7 @@ static void expose(const void *start, size_t bytes, const void *share, size_t sh
     }
     if (bytes > 0)
         MV_PUSH(mv_self->exposed, (exposed){(uintptr_t)start, (uintptr_t)start + bytes,
-                                            share ? EVERY_RANK : mv_self->id, ++mv_access_ticks});
+                                            share ? MV_EVERY_RANK : mv_self->id, ++mv_access_ticks});
     if (share)
         MV_PUSH(known->shares, (exposed){(uintptr_t)share, (uintptr_t)share + share_bytes, mv_self->id, 0});
 }
@@ -105,7 +106,7 @@ static const char *state_of(const mv_access *access) {
 }
 
 static int owner_of(const marking *state, uintptr_t address) {
-    for (int i = known->shares.count - 1; state->range->space == EVERY_RANK && i >= 0; i--) {
+    for (int i = known->shares.count - 1; state->range->space == MV_EVERY_RANK && i >= 0; i--) {
         const exposed *share = &known->shares.items[i];
         if (share->low <= address && address < share->high)
             return share->space;
@@ -200,6 +201,9 @@ static bool is_weak_atomic(const deed *done) {
 
 static void let_pass(const deed *second, const deed *first, uintptr_t low, uintptr_t high) {
     const mv_access *later = second->touch.access, *earlier = first->touch.access;
+    if (earlier->rank != later->rank && first->polling != MV_DROPS_VALUE && second->polling != MV_DROPS_VALUE &&
+        !mv_access_is_past(earlier))
+        mv_the_driver.ordering->leaves_order_open();
     if (earlier->writes && (!later->writes || second->is_atomic) && second->polling != MV_DROPS_VALUE &&
         earlier->rank != later->rank)
         mv_order_see_flag(&first->touch, low, high);
@@ -245,7 +249,7 @@ static void compare(marking *state, const page *in, mark other) {
                         (later->queue == earlier->queue && !(later->commutes_as && earlier->commutes_as));
     if (are_atomic && are_explored)
         return;
-    bool is_past = mv_access_is_past(earlier), is_shared = state->range->space == EVERY_RANK;
+    bool is_past = mv_access_is_past(earlier), is_shared = state->range->space == MV_EVERY_RANK;
     if ((is_past && !(is_shared && lacks_sync(later, &first->touch))) ||
         mv_order_follows_by_flag(&first->touch, low, high, is_past || is_plain(first) || is_plain(second)))
         return;
@@ -354,7 +358,7 @@ static deed *keep(const deed *wanted) {
 
 /* Shared memory may have been another window's before. */
 static bool is_stale(const marking *state, const deed *earlier) {
-    return state->range->space == EVERY_RANK && earlier->touch.began.tick < state->range->since;
+    return state->range->space == MV_EVERY_RANK && earlier->touch.began.tick < state->range->since;
 }
 
 /* Returns the mark that holds the access. */
@@ -434,7 +438,7 @@ static void mark_run(void *context, char *start, size_t length) {
         state->low = MV_MAX((uintptr_t)start, range->low);
         state->high = MV_MIN((uintptr_t)start + length, range->high);
         for (uintptr_t low = state->low; low < state->high; low = (low / PAGE + 1) * PAGE) {
-            if (range->space == EVERY_RANK && wanted->touch.access->writes && !wanted->touch.access->is_remote)
+            if (range->space == MV_EVERY_RANK && wanted->touch.access->writes && !wanted->touch.access->is_remote)
                 wanted->touch.in = mv_period_now();
             page *in = page_at(range->space, low);
             mark *made = mark_page(state, in, low, MV_MIN(state->high, (low / PAGE + 1) * PAGE));
@@ -486,9 +490,19 @@ static int count_exposures(uintptr_t low, uintptr_t high) {
     return count;
 }
 
+void mv_note_window_load(void) {
+    known->members[mv_self->id].loads++;
+}
+
+uint64_t mv_window_loads(void) {
+    return known->members[mv_self->id].loads;
+}
+
 void mv_access_plainly(const mv_stepped_access *plain) {
     int exposures = count_exposures(plain->low, plain->high);
     bool is_ordinary = plain->polling == MV_DOES_NOT_POLL && !plain->is_atomic;
+    if (exposures > 0 && (!plain->writes || plain->is_atomic))
+        mv_note_window_load();
     if (exposures == 0 || (exposures == 1 && is_ordinary && extends_streak(plain)))
         return;
     mv_access access = {.rank = mv_self->id,
@@ -509,7 +523,7 @@ void mv_access_plainly(const mv_stepped_access *plain) {
 bool mv_find_own_store(const void *start, size_t bytes, bool is_shared, uint64_t since, mv_location *place) {
     uintptr_t low = (uintptr_t)start, high = low + bytes;
     for (uintptr_t at = low; at < high && known->members[mv_self->id].stored > since; at = (at / PAGE + 1) * PAGE) {
-        const page *in = mv_map_get(&known->pages, key_of(is_shared ? EVERY_RANK : mv_self->id, at));
+        const page *in = mv_map_get(&known->pages, key_of(is_shared ? MV_EVERY_RANK : mv_self->id, at));
         for (int i = 0; in && i < in->marks.count; i++) {
             const mark *each = &in->marks.items[i];
             const mv_access *access = each->deed->touch.access;

@@ -10,6 +10,9 @@
 
 #include <stddef.h>
 
+/* The space of a shared window. */
+enum { MV_EVERY_RANK = -1 };
+
 /* Memory of a rank that is in a window. */
 typedef struct mv_exposed {
     uintptr_t low, high;
@@ -24,6 +27,9 @@ extern bool (*mv_is_atomic_in_source)(const void *site);
 void mv_access_locally(const mv_origin *origin, const mv_data *data, bool writes);
 /* The same for plain loads or stores. */
 void mv_access_plainly(const mv_stepped_access *access);
+/* For a rank that has made a window: a count that grows whenever it may have loaded from memory in one. */
+uint64_t mv_window_loads(void);
+void mv_note_window_load(void);
 /* Whether the running rank has written to that memory of its own since that tick. If so, fills in where. */
 bool mv_find_own_store(const void *start, size_t bytes, bool is_shared, uint64_t since, mv_location *place);
 /* Whether the get that the running rank is about to issue polls. */

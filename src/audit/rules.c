@@ -7,6 +7,7 @@
     X(mv_unset_memory_rule, MV_STRICT)   \
     X(mv_argument_rule, MV_STRICT)       \
     X(mv_type_rule, MV_STRICT)           \
+    X(mv_target_type_rule, MV_STRICT)    \
     X(mv_freed_request_rule, MV_STRICT)  \
     X(mv_lifetime_rule, MV_STRICT)       \
     X(mv_scope_rule, MV_STRICT)          \

@@ -1,5 +1,7 @@
 #include "audit/shapes.h"
 
+#include "host/bindings.h"
+
 enum { MOST_REPEATS = 3, MOST_STEPS = 256, DEEPEST = 32 };
 
 /* What a basic datatype asks of memory. A complex number counts as two. */
@@ -136,9 +138,45 @@ static void compare_array(comparison *all, uintptr_t base, MPI_Count count, cons
     }
 }
 
+/* A variable amount of data may end anywhere in a last member that is an array, or in a struct. */
+static bool ends_in_later_member(const mv_member *member, const mv_member *last, uint64_t end) {
+    for (member++; member <= last; member++) {
+        const mv_shape *shape = MV_IN_CATALOGUE(mv_shape, member->shape);
+        if (member->offset < end && end - member->offset < member->bytes)
+            return mv_shape_is_number(shape) || (member < last && mv_innermost_shape(shape)->kind != MV_SHAPE_RECORD);
+    }
+    return false;
+}
+
+/* Several whole members may go together, and so may a first one with any part of the rest, or anything in a COMMON
+ * block. But not an array and part of what follows it. */
+static mv_discord find_member_left(const mv_shape *shape, uint64_t offset, uint64_t bytes, bool is_text) {
+    shape = mv_innermost_shape(shape);
+    if (shape->kind != MV_SHAPE_RECORD || !shape->bytes || (!shape->name && mv_bindings.bytes) ||
+        (shape->is_open && offset >= shape->bytes))
+        return (mv_discord){0};
+    offset %= shape->bytes;
+    const mv_member *member = MV_IN_CATALOGUE(mv_member, shape->members.first),
+                    *last = member + shape->members.count - 1;
+    while (member < last && offset - member->offset >= member->bytes)
+        member++;
+    const mv_shape *own = MV_IN_CATALOGUE(mv_shape, member->shape);
+    if (offset - member->offset >= member->bytes)
+        return (mv_discord){0};
+    if (mv_innermost_shape(own)->kind == MV_SHAPE_RECORD)
+        return find_member_left(own, offset - member->offset, bytes, is_text);
+    bool is_array = is_text ? own->kind == MV_SHAPE_OPAQUE && own->bytes > 1 : own->kind == MV_SHAPE_ARRAY;
+    bool is_left = is_array && member->name && offset == member->offset && offset > 0 &&
+                   ends_in_later_member(member, last, offset + bytes);
+    return is_left ? (mv_discord){MV_LEAVES_MEMBER, .found = own, .member = member->name} : (mv_discord){0};
+}
+
 mv_discord mv_compare_with_shape(const mv_data *data, const mv_shaped *memory) {
     comparison all = {memory, .forgives_padding = data->type->basic != NULL};
     if (mv_innermost_shape(memory->shape)->kind != MV_SHAPE_OPAQUE)
         compare_array(&all, (uintptr_t)data->address, data->count, data->type, 0);
-    return all.worst;
+    if (all.worst.degree || !data->type->name || !data->type->dense || mv_is_untyped(data->type))
+        return all.worst;
+    return find_member_left(memory->shape, (uintptr_t)data->address - memory->start, (uint64_t)mv_data_bytes(data),
+                            data->type->size == 1);
 }

@@ -11,7 +11,8 @@ typedef enum mv_degree {
     MV_OTHER_SIGN, /* or a truth value for an integer: the bits arrive intact */
     MV_OTHER_SIZE, /* of integer, or of floating-point number */
     MV_OTHER_CLASS,
-    MV_MISPLACED, /* it starts within a number, or in padding */
+    MV_MISPLACED,     /* it starts within a number, or in padding */
+    MV_LEAVES_MEMBER, /* the types agree, but the data runs from `member`, which is `found`, into part of another */
 } mv_degree;
 
 typedef struct mv_discord {

@@ -1,6 +1,7 @@
 #include "audit/variable_types.h"
 
 #include "base/hash.h"
+#include "base/text.h"
 
 enum { FRAMES_FOR_A_CHARGE = 3, FRAMES_FOR_AN_EXCUSE = 16, SITUATIONS = 1024 };
 
@@ -46,8 +47,7 @@ static mv_discord compare_with_holder(const inquiry *asked, const mv_holder *hol
     return mv_compare_with_shape(asked->data, &memory);
 }
 
-/* It may be left over from a block that has been freed. */
-static bool may_dangle(const mv_storage *storage, const mv_holder *holder) {
+bool mv_may_dangle(const mv_storage *storage, const mv_holder *holder) {
     return storage->is_reused && !(holder->traits & (MV_CONTAINER | MV_PARAMETER | MV_NAMED));
 }
 
@@ -56,7 +56,7 @@ static mv_discord weigh(const inquiry *asked, const mv_holder *holder, uintptr_t
     const mv_shape *shape = MV_IN_CATALOGUE(mv_shape, holder->shape);
     uintptr_t address = (uintptr_t)asked->data->address;
     bool is_at_start = value == asked->storage->start && asked->storage->kind == MV_HEAP_BLOCK;
-    if ((!(holder->traits & MV_DIRECT) && !is_at_start) || may_dangle(asked->storage, holder))
+    if ((!(holder->traits & MV_DIRECT) && !is_at_start) || mv_may_dangle(asked->storage, holder))
         return (mv_discord){0};
     if (shape->kind == MV_SHAPE_RECORD)
         return address - value < shape->bytes || holder->traits & MV_CONTAINER ? discord : (mv_discord){0};
@@ -137,8 +137,9 @@ static bool is_mere_room(const mv_registers *registers, const inquiry *asked) {
         return false;
     if (!type->name)
         return !type->basic || (has_other_length && type->recipe && type->recipe->combiner == MPI_COMBINER_STRUCT);
-    const mv_site *site = mv_calling_site(registers);
-    return has_other_length && (!type->basic || discord->degree == MV_OTHER_CLASS) && !(site && site->names_datatype);
+    mv_stack_frame frame;
+    return has_other_length && (!type->basic || discord->degree == MV_OTHER_CLASS) &&
+           !(mv_calling_frame(registers, &frame) && frame.site->names_datatype);
 }
 
 static mv_mistype unless_excused(const mv_registers *registers, inquiry *asked) {
@@ -192,4 +193,29 @@ mv_mistype mv_find_mistype(const mv_registers *registers, const mv_data *data, c
     if (!found.discord.degree)
         faultless[situation % SITUATIONS] = situation;
     return found;
+}
+
+const char *mv_name_of_shape(const mv_shape *shape) {
+    if (shape->name)
+        return MV_IN_CATALOGUE(char, shape->name);
+    return shape->kind == MV_SHAPE_POINTER ? "a pointer" : shape->kind == MV_SHAPE_INTEGER ? "an enum" : "bytes";
+}
+
+static const char *contents_at(const mv_mistype *mistype) {
+    const mv_discord *discord = &mistype->discord;
+    if (!discord->found)
+        return "where it has padding";
+    const char *type = mv_name_of_shape(discord->found), *member = MV_IN_CATALOGUE(char, discord->member);
+    if (discord->degree == MV_MISPLACED)
+        return discord->member ? mv_format("in the middle of its member `%s`", member)
+                               : mv_format("in the middle of one %s", type);
+    if (discord->member)
+        return mv_format("where its member `%s` holds %s", member, type);
+    return mv_format("but it %s %s", mistype->is_pointer ? "points to" : "holds", type);
+}
+
+const char *mv_describe_mistype(const mv_mistype *mistype) {
+    const mv_discord *discord = &mistype->discord;
+    return mv_format("%s%s, %s", discord->element->name,
+                     discord->offset ? mv_format(" at byte %lu", discord->offset) : "", contents_at(mistype));
 }

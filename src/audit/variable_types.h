@@ -16,5 +16,11 @@ mv_discord mv_compare_with_variable(const mv_data *data, const mv_storage *stora
 /* The data begins in that storage. It agrees if any variable that leads there says so, and also if none says
  * anything. Use it on the side stack. */
 mv_mistype mv_find_mistype(const mv_registers *registers, const mv_data *data, const mv_storage *storage);
+/* The pointer may be left over from a block that has been freed. */
+bool mv_may_dangle(const mv_storage *storage, const mv_holder *holder);
+
+const char *mv_name_of_shape(const mv_shape *shape);
+/* "MPI_INT at byte 8, but it holds double" */
+const char *mv_describe_mistype(const mv_mistype *mistype);
 
 #endif

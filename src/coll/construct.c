@@ -235,7 +235,8 @@ mv_comm *mv_construct_intercomm(mv_call *call, mv_comm *local, const mv_bridge *
     bridging *state = mv_copy(&(bridging){.local = mv_comm_group(local)}, sizeof *state);
     mv_plan *plan = mv_plan_new(call, local, MV_FN_INTERCOMM_CREATE);
     mv_terms_set_root(mv_plan_terms(plan), bridge->local_leader);
-    mv_add_exchange(plan, 0);
+    if (!mv_constructs_alone())
+        mv_add_exchange(plan, 0);
     if (local->rank == bridge->local_leader)
         add_talk_of_leaders(plan, bridge, state);
     mv_add_bcast(plan, (mv_span){(char *)&state->agreed, sizeof state->agreed}, bridge->local_leader,

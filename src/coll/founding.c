@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "coll/algorithms.h"
 #include "coll/bridges.h"
+#include "coll/lone_construction.h"
 #include "mpi_model/failure.h"
 
 #include <string.h>
@@ -80,7 +81,8 @@ mv_comm *mv_found_comm(mv_call *call, const mv_charter *charter, int rank, mv_er
     mv_comm *comm = join(call, charter, rank, errhandler);
     mv_reliance_begin(comm, charter->parent);
     mv_plan *plan = mv_plan_new(call, comm, call->origin.function);
-    mv_add_exchange(plan, 0);
+    if (!mv_constructs_alone())
+        mv_add_exchange(plan, 0);
     int error = mv_plan_launch(call, plan, (mv_launch){.form = MV_BLOCKING});
     mv_reliance_end(comm);
     if (error == MPI_SUCCESS)

@@ -13,7 +13,7 @@ typedef struct mv_charter {
     const char *stringtag;
 } mv_charter;
 
-/* Waits for all members. NULL after an error, which is in `call`. */
+/* May wait for all members. NULL after an error, which is in `call`. */
 mv_comm *mv_found_comm(mv_call *call, const mv_charter *charter, int rank, mv_errhandler *errhandler);
 /* `remote_leader` is a process, and counts only at the local leader. */
 mv_comm *mv_found_intercomm(mv_call *call, const mv_charter *local, int rank, int local_leader, int remote_leader,

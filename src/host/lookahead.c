@@ -1,10 +1,10 @@
 /* To see what becomes of a loaded value, two machines go on side by side, of which one does not know it. */
 #include "host/lookahead.h"
 
-#include "host/emulator.h"
 #include "host/heaps.h"
 #include "host/process.h"
 #include "host/stacks.h"
+#include "host/stepping/decoder.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -179,6 +179,18 @@ static mv_outlook judge_load(const mv_registers *entry, int steps_before, uintpt
     return is_used(&load) ? (mv_outlook){(const char *)place + 1, load.address, false} : (mv_outlook){0};
 }
 
+bool mv_is_load_used(const mv_machine *start, uintptr_t instruction) {
+    machine = *start;
+    machine.may_read = may_read;
+    for (int steps = 0; machine.next != instruction; steps++)
+        if (steps == MOST_STEPS_TO_USE || !step())
+            return false;
+    unaware = machine;
+    mv_machine_step(&unaware);
+    mv_inputs load = unaware.inputs;
+    return load.bytes > 0 && is_used(&load);
+}
+
 mv_outlook mv_look_ahead(const mv_registers *entry, mv_watch_test *is_watched) {
     const mv_image *runtime = mv_image_named("libgfortran.so");
     uintptr_t place = 0; /* outside that, for which the program's call stands */
@@ -191,7 +203,8 @@ mv_outlook mv_look_ahead(const mv_registers *entry, mv_watch_test *is_watched) {
             return (mv_outlook){(const void *)mv_machine_load(&machine, machine.registers[MV_RSP].bits, 8).bits, read,
                                 false};
         if (!call && mv_image_at((const void *)instruction) == mv_image_at(known_calls))
-            return (mv_outlook){.is_clear = true};
+            return (mv_outlook){.is_clear =
+                                    mv_decode(instruction).operand.displacement == (uintptr_t)&mv_entry_registers};
         bool is_stub = mv_is_own_code((const void *)instruction) && *(const uint8_t *)instruction == 0xff &&
                        ((const uint8_t *)instruction)[1] == 0x25; /* a jump through the linker's table */
         place = is_stub || (runtime && mv_image_at((const void *)instruction) == runtime) ? place : instruction;

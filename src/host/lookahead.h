@@ -2,7 +2,7 @@
 #ifndef MV_LOOKAHEAD_H
 #define MV_LOOKAHEAD_H
 
-#include "host/registers.h"
+#include "host/emulator.h"
 
 #include <stddef.h>
 
@@ -13,10 +13,12 @@ typedef struct mv_outlook {
      * stored, passed on or branched on. A compiler may load what the source does not, but it never uses that. */
     const void *site;
     uintptr_t address;
-    bool is_clear; /* nothing that is watched is loaded before the next call of this library */
+    bool is_clear; /* nothing that is watched is loaded before the next call that notes its registers */
 } mv_outlook;
 
 /* From the return, with 0, of the call that it has entered with these registers. */
 mv_outlook mv_look_ahead(const mv_registers *entry, mv_watch_test *is_watched);
+/* Whether the load that the machine comes to, before any jump, is of a value that is then used in that way. */
+bool mv_is_load_used(const mv_machine *start, uintptr_t instruction);
 
 #endif

@@ -15,7 +15,7 @@ static bool leave_mpi(mv_stack_frame *frame) {
     return is_known;
 }
 
-static bool first_of_program(const mv_registers *registers, mv_stack_frame *frame) {
+bool mv_calling_frame(const mv_registers *registers, mv_stack_frame *frame) {
     return mv_stack_frame_first(registers, frame) && leave_mpi(frame);
 }
 
@@ -87,7 +87,7 @@ static void find_local(const mv_registers *registers, uintptr_t address, mv_stor
 }
 
 static void find_global(const mv_registers *registers, uintptr_t address, mv_storage *found) {
-    bool has_frame = first_of_program(registers, &found->frame);
+    bool has_frame = mv_calling_frame(registers, &found->frame);
     found->variable = mv_catalogue_global(address, has_frame ? found->frame.return_address : 0, &found->start);
     if (!found->variable)
         return;
@@ -150,7 +150,7 @@ static bool search_among(const mv_stack_frame *frame, int depth, mv_refs holders
 bool mv_search_holders(const mv_registers *registers, mv_holder_search *search) {
     mv_stack_frame frame;
     mv_ref searched = 0;
-    if (!first_of_program(registers, &frame))
+    if (!mv_calling_frame(registers, &frame))
         return false;
     for (int depth = 0; frame.site->is_described; depth++) {
         mv_refs globals = frame.site->global_holders;
@@ -164,15 +164,10 @@ bool mv_search_holders(const mv_registers *registers, mv_holder_search *search) 
     return false;
 }
 
-const mv_site *mv_calling_site(const mv_registers *registers) {
-    mv_stack_frame frame;
-    return first_of_program(registers, &frame) ? frame.site : NULL;
-}
-
 uint64_t mv_hash_of_described_frames(const mv_registers *registers, int frames) {
     mv_stack_frame frame;
     uint64_t hash = 0;
-    for (bool is_known = first_of_program(registers, &frame); is_known && frame.site->is_described;
+    for (bool is_known = mv_calling_frame(registers, &frame); is_known && frame.site->is_described;
          is_known = --frames > 0 && mv_stack_frame_next(&frame))
         hash = mv_hash_word(hash, frame.return_address);
     return hash;

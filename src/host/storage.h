@@ -47,8 +47,8 @@ typedef struct mv_holder_search {
 
 /* From the innermost frame outwards, each with the globals that it sees. Returns whether a visit has ended it. */
 bool mv_search_holders(const mv_registers *registers, mv_holder_search *search);
-/* Of the program's innermost frame, or NULL. */
-const mv_site *mv_calling_site(const mv_registers *registers);
+/* The program's innermost frame. False if it is not understood. */
+bool mv_calling_frame(const mv_registers *registers, mv_stack_frame *frame);
 /* A hash of the places of the frames that such a search would look in; 0 if there are none. */
 uint64_t mv_hash_of_described_frames(const mv_registers *registers, int frames);
 /* The variable, or one that points to the start of the block; or NULL. */

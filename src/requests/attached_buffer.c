@@ -54,7 +54,7 @@ int mv_attached_buffer_attach(mv_call *call, int owner, void *address, MPI_Count
     if (is_automatic(&added))
         added.size = LEAST_AUTOMATIC;
     else if (size > 0 && owner == MV_OF_PROCESS)
-        MV_NOTIFY(memory_lent, NULL, address, 0, NULL);
+        MV_NOTIFY(memory_lent, NULL, address, (size_t)size, NULL);
     call->rank->attached_buffer = mv_copy(&added, sizeof added);
     return MPI_SUCCESS;
 }

@@ -59,7 +59,6 @@ enum { MV_LARGEST_FLAG = 8 };
 /* See atomicity.h. */
 typedef struct mv_atomicity {
     MPI_Op op;
-    bool compares; /* a compare-and-swap, which has no op of its own */
     mv_mixing mixing;
     int phase; /* the address of each element, modulo its size; -1 if they differ */
     bool has_effect;

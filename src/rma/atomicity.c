@@ -34,24 +34,19 @@ static mv_mixing mixing_of(const mv_window *window, int target) {
 }
 
 mv_atomicity mv_atomicity_of(const mv_window *window, int target, const mv_data *data, const mv_datatype *unit,
-                             MPI_Op op, bool compares) {
+                             MPI_Op op) {
     const mv_target *known = mv_map_get(&window->by_rank, (uint64_t)target);
-    return (mv_atomicity){op,
-                          compares,
-                          mixing_of(window, target),
-                          phase_of(data, unit),
-                          .issued = mv_the_driver.ordering->moment(),
-                          .may_have_seen = known && known->has_fetched};
+    return (mv_atomicity){op, mixing_of(window, target), phase_of(data, unit),
+                          .issued = mv_the_driver.ordering->moment(), .may_have_seen = known && known->has_fetched};
 }
 
-/* The standard does not say which op a compare-and-swap counts as, and locks that are built on it mix it with others.
- */
+/* A compare-and-swap has the op MPI_REPLACE, which the locks that are built on it mix it with. */
 static bool ops_go_together(const mv_atomicity *a, const mv_atomicity *b) {
     if (a->op == b->op || a->mixing == MV_ANY_OPS || b->mixing == MV_ANY_OPS)
         return true;
     if (a->mixing == MV_SAME_OP && b->mixing == MV_SAME_OP)
         return false;
-    return a->op == MPI_NO_OP || b->op == MPI_NO_OP || a->compares || b->compares;
+    return a->op == MPI_NO_OP || b->op == MPI_NO_OP;
 }
 
 /* A rank that has seen the effect of an operation comes after it, even if that is not complete yet. What it has seen
@@ -75,5 +70,5 @@ const char *mv_atomicity_breach(const mv_access *later, const mv_access *earlier
 }
 
 bool mv_atomicity_is_same(const mv_atomicity *a, const mv_atomicity *b) {
-    return a->op == b->op && a->compares == b->compares && a->phase == b->phase;
+    return a->op == b->op && a->phase == b->phase;
 }

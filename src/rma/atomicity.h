@@ -7,7 +7,7 @@
 
 /* For an operation that the running rank is about to issue. */
 mv_atomicity mv_atomicity_of(const mv_window *window, int target, const mv_data *data, const mv_datatype *unit,
-                             MPI_Op op, bool compares);
+                             MPI_Op op);
 /* NULL for two overlapping accesses with one `unit` that are atomic with each other. Otherwise why they are not. */
 const char *mv_atomicity_breach(const mv_access *later, const mv_access *earlier);
 /* Whatever is atomic with one is so with the other. */

@@ -60,8 +60,7 @@ static mv_atomic_turn turn_for(const effect *job) {
                            .writes = job->sent != NULL,
                            .commutes = !rma->fetched.type && rma->op->object.handle != MPI_REPLACE,
                            .deed = job->compared ? mv_hash_bytes(deed, job->compared, (size_t)job->bytes) : deed};
-    turn.atomicity = mv_atomicity_of(job->window, rma->target, &rma->remote, rma->unit, rma->op->object.handle,
-                                     job->compared != NULL);
+    turn.atomicity = mv_atomicity_of(job->window, rma->target, &rma->remote, rma->unit, rma->op->object.handle);
     if (turn.fetches && rma->fetched.type == rma->remote.type && rma->fetched.count == rma->remote.count &&
         rma->remote.type->name)
         turn.result = rma->fetched.address;

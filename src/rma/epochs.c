@@ -207,6 +207,8 @@ int mv_epoch_complete(mv_call *call, mv_window *window) {
     EACH_TARGET (target, window) {
         if (!target->is_started)
             continue;
+        if (mv_gate_is_open(&target->gate) && !mv_rma_fetches_from(target))
+            target->gate.news = 0; /* a library may buffer puts until the target has posted */
         mv_gate_pass(call, &target->gate);
         mv_rma_reach(call, window, target, false);
         mv_effects_complete(target, false);

@@ -1,6 +1,7 @@
 #include "rma/lifetime.h"
 
 #include "coll/algorithms.h"
+#include "coll/lone_construction.h"
 #include "mpi_model/driver.h"
 #include "mpi_model/failure.h"
 #include "mpi_model/observer.h"
@@ -148,11 +149,24 @@ static void leave(const mv_window *window) {
     mv_free(window->common);
 }
 
+/* Without locks, a member knows when the others are done with its part. All members must come to one answer, so only
+ * the hints count that the window was made with. */
+static bool is_freed_alone(const mv_window *window) {
+    if (window->flavor == MPI_WIN_FLAVOR_SHARED || mv_window_part(window, window->comm->rank)->hints.calls > 1)
+        return false;
+    for (int rank = 0; rank < mv_window_size(window); rank++)
+        if (!mv_window_part(window, rank)->hints.no_locks)
+            return false;
+    return mv_constructs_alone();
+}
+
 int mv_window_free(mv_call *call, mv_window *window) {
     mv_part_of_window *part = mv_window_part(window, window->comm->rank);
     mv_gate_pass(call, &window->creation);
     mv_gate_pass(call, &window->fence);
-    if (mv_gate_launch(call, NULL, mv_window_barrier(call, window, MV_FN_WIN_FREE)) != MPI_SUCCESS)
+    mv_plan *plan = is_freed_alone(window) ? mv_plan_new(call, window->comm, MV_FN_WIN_FREE)
+                                           : mv_window_barrier(call, window, MV_FN_WIN_FREE);
+    if (mv_gate_launch(call, NULL, plan) != MPI_SUCCESS)
         return call->error;
     while (part->attached.count > 0)
         mv_window_detach(call, window, part->attached.items[0].base);

@@ -64,7 +64,7 @@ static void defer(rma_request *self) {
     MV_PUSH(self->target->deferred, late);
 }
 
-static bool fetches_from(const mv_target *target) {
+bool mv_rma_fetches_from(const mv_target *target) {
     MV_LIST_EACH (link, &target->operations)
         if (MV_CONTAINER(link, rma_request, in_target)->rma.fetched.type)
             return true;
@@ -72,7 +72,7 @@ static bool fetches_from(const mv_target *target) {
 }
 
 void mv_rma_reach(mv_call *call, mv_window *window, mv_target *target, bool only_locally) {
-    if (only_locally && !(target->claim && !target->claim->is_needed && fetches_from(target)))
+    if (only_locally && !(target->claim && !target->claim->is_needed && mv_rma_fetches_from(target)))
         return;
     mv_lock_need(window, target);
     for (int i = 0; i < target->deferred.count; i++) {

@@ -14,5 +14,7 @@ mv_gate *mv_rma_gate(mv_window *window, mv_target *target);
 void mv_rma_reach(mv_call *call, mv_window *window, mv_target *target, bool only_locally);
 /* Completes the operations for one target here; its writes stay in the target's list. */
 void mv_rma_complete_locally(mv_call *call, mv_target *target);
+/* Whether an operation on the target is under way that brings data back. */
+bool mv_rma_fetches_from(const mv_target *target);
 
 #endif

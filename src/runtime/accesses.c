@@ -1,5 +1,6 @@
 /* What stands behind the hooks of `mpiverse-cc --check-accesses`. */
 #include "audit/buffers.h"
+#include "audit/load_watch.h"
 #include "audit/plain_accesses.h"
 #include "hooks/hooks.h"
 #include "host/process.h"
@@ -36,6 +37,7 @@ __attribute__((noinline)) static void look_at(const void *start, size_t bytes, i
 
 void mpiverse_access(const volatile void *start, size_t bytes, int how, const void *site) {
     const mv_rank *rank = mv_self;
+    mv_program_announces = true;
     if (rank && (meets_buffers(rank, how) || rank->exposed.count > 0))
         look_at((const void *)start, bytes, how, site);
 }

@@ -168,6 +168,10 @@ typedef struct mv_site {
     mv_refs scopes; /* of uint32_t: the inlined functions that the call is in */
     uint32_t has_exact_scopes;
     uint32_t names_all_places; /* in Fortran: what is in none of the variables is a temporary */
+    /* By the source: the name of the MPI call, and the variables of the arrays that its first buffer and its `recvbuf`
+     * are elements of. Any may be 0. */
+    mv_ref called, arrays[2];
+    uint32_t unused;
 } mv_site;
 
 typedef struct mv_symbol {

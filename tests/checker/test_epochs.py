@@ -31,6 +31,24 @@ class Epochs(Case):
         for opener in ("create", "fence", "start"):
             self.wrong(f"counts_on_no_wait {opener}", "deadlock")
 
+    def test_the_end_of_an_epoch_or_a_window_may_be_no_barrier(self):
+        for words in ("start", "start put", "free no_locks"):
+            self.wrong(f"sends_ready_after {words}", "mpi-error", "ready send")
+        for words in ("start get", "free"):
+            self.right(f"sends_ready_after {words}", executions=1)
+
+    def test_setting_hints_may_wait(self):
+        self.wrong("sets_hints_late", "deadlock", "MPI_Win_set_info")
+        self.right("sets_hints_late", flags=["--profile", "mpich"])
+
+    def test_a_wait_that_is_not_varied_is_a_bound(self):
+        for words, bounds in (("sends_ready_after start add", ["waits"]), ("sends_ready_after start get", [])):
+            self.assertEqual(self.report("check", "-n", 2, EPOCHS, *words.split())["bounds"], bounds)
+
+    def test_a_loop_of_locks_does_not_follow_who_writes_elsewhere(self):
+        self.wrong("waits_while_written", "rma-race", ranks=3)
+        self.right("waits_while_written told", ranks=3)
+
     def test_operations_wait_for_their_target(self):
         for opener in ("fence", "start"):
             self.right(f"writes_before_opening {opener} put", executions=1)
@@ -87,11 +105,11 @@ class Epochs(Case):
         self.right("lies_apart true empty")
 
     def test_accumulates(self):
-        for words in ("sum max", "sum replace", "sum max next", "sum max barrier", "sum read same_op"):
+        for words in ("sum max", "sum replace", "sum max next", "sum max barrier", "sum read same_op", "sum swap"):
             self.wrong(f"accumulates {words}", "rma-race", "their ops differ")
         for words in ("sum sum askew", "sum sum askew alone"):
             self.wrong(f"accumulates {words}", "rma-race", "straddle")
-        for words in ("sum sum next", "sum read", "replace swap", "sum swap", "sum max alone", "sum max flush barrier"):
+        for words in ("sum sum next", "sum read", "replace swap", "read swap", "sum max alone", "sum max flush barrier"):
             self.right(f"accumulates {words}")
         self.right("resets_counter")
 

@@ -32,6 +32,10 @@ class Hints(Case):
     def test_a_later_receive_may_take_the_only_message(self):
         self.assertEqual(self.error("waits_for_its_first_receive")["kind"], "deadlock")
 
+    def test_a_ready_send_is_overtaken_too(self):
+        self.assertEqual(self.error("sends_ready", "set", "in_order")["kind"], "assertion")
+        self.assertEqual(self.check("sends_ready", "set", status=0)["executions"], 2)
+
     def test_a_profile_narrows_what_overtakes(self):
         self.check("relies_on_order", status=0, flags=("--profile", "mpich"))
         self.check("relies_on_order", flags=("--profile", "openmpi"))

@@ -19,7 +19,8 @@ FAULTS = {
     "frees_attached": "frees the buffer that is attached", "frees_window": "frees memory that is still in a window",
     "leaves_window": f"{GOES} memory that is still in a window", "stores_old_value": CHANGES_RECEIVE,
     "prints_early": LOADS, "adds_early": LOADS, "branches_on_get": LOADS, "forwards_early": "sends what it has copied",
-    "stores_into_huge": CHANGES_RECEIVE,
+    "stores_into_huge": CHANGES_RECEIVE, "sums_early": LOADS, "copies_early": LOADS,
+    "stores_into_attached": "changes the buffer that is attached", "sends_from_attached": "keeps data of its own in the buffer",
 }
 ALWAYS_RIGHT = ["outlives_helpers", "cancels_and_forgets", "keeps_what_is_not_written", "reads_what_is_its_own"]
 
@@ -71,6 +72,10 @@ class InFlight(Case):
         for scenario in [*FAULTS, *ALWAYS_RIGHT, "asserts_on_old_value", "frees_idle_window", "inlines"]:
             with self.subTest(scenario):
                 self.assertEqual(self.findings(scenario, status=0), [])
+
+    def test_only_code_that_is_too_long_to_watch_is_a_bound(self):
+        for scenario, bounds in (("copies_early", []), ("forwards_early", ["accesses"])):
+            self.assertEqual(self.report("check", "-np", 2, program("in_flight"), scenario)["bounds"], bounds)
 
     def test_a_load_replays(self):
         finding, = self.findings("prints_early", "wrong", status=1)

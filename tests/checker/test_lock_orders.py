@@ -77,7 +77,8 @@ class LockOrders(Case):
         outcomes, deadlocks = explore(words)
         self.assertEqual([finding["kind"] for finding in report["findings"]], ["deadlock"] * deadlocks)
         if not deadlocks:
-            self.assertEqual(({tuple(each["stdout"]) for each in report["outcomes"]}, report["bounds"]), (outcomes, []))
+            self.assertEqual({tuple(each["stdout"]) for each in report["outcomes"]}, outcomes)
+            self.assertLessEqual(set(report["bounds"]), {"waits"})
         return report
 
     def test_random_programs(self):

@@ -18,7 +18,9 @@ class Machines(Case):
         "largest_is_nan": ("assertion", "reduction combines", 2),
         "said_to_commute": ("assertion", "reduction combines", 3),
         "free_then_send": ("deadlock", None, 2),
-        **{f"{call}_as_barrier": ("mpi-error", "does not wait", 2) for call in ("dup", "create", "grid", "subgrid")},
+        **{f"{call}_as_barrier": ("mpi-error", "does not wait", 2) for call in ("dup", "create", "group", "grid", "subgrid")},
+        "bridge_as_barrier": ("mpi-error", "does not wait", 3),
+        "hints_on_one_rank": ("collective-mismatch", None, 2),
     }
 
     def needs_of(self, finding):
@@ -55,6 +57,10 @@ class Machines(Case):
         for words in (["times_itself"], ["says_sum", "right"], ["dup_as_barrier", "right"]):
             report = self.report("check", "-n", 4, PROGRAM, *words)
             self.assertEqual((report["executions"], report["bounds"]), (1, []), words)
+
+    def test_communication_after_the_end_of_a_session_is_a_bound(self):
+        for words, bounds in (([], ["waits"]), (["right"], [])):
+            self.assertEqual(self.report("check", "-n", 2, PROGRAM, "outlasts_session", *words)["bounds"], bounds)
 
     def test_placements(self):
         for ranks, expected in ((1, {"0"}), (2, {"01", "00"}), (3, {"012", "000", "010", "001"}),

@@ -9,6 +9,8 @@ ERRORS = {
     "harmless_then_not": ("rank 1 follows a pointer into rank 0's heap", "follow", "pass"),
     "freed": ("rank 1 frees a pointer into rank 0's heap",),
     "fetched": ("rank 1 follows a pointer into rank 0's globals or constants",),
+    "shared": ("rank 1 follows a pointer into rank 0's globals or constants",),
+    "amid_long_data": ("rank 1 follows a pointer into rank 0's globals or constants",),
     "in_one_order": ("rank 1 follows a pointer into rank 0's globals or constants",),
     "untold": ("rank 1 takes the address that a global has on rank 1 for a displacement in rank 0's dynamic window",
                "put_at"),
@@ -38,7 +40,7 @@ class Addresses(Case):
                 self.assert_lines(finding, (scenario, "pass"))
 
     def test_what_is_harmless_is_silent_and_takes_no_further_execution(self):
-        for scenario in ("told", "cookie", "checksum", "relocated", "back_in_disguise"):
+        for scenario in ("told", "cookie", "checksum", "relocated", "back_in_disguise", "shared own"):
             with self.subTest(scenario):
-                report = self.report("check", "-n", 2, PROGRAM, scenario)
-                self.assertEqual((report["findings"], report["executions"]), ([], 1))
+                report = self.report("check", "-n", 2, PROGRAM, *scenario.split())
+                self.assertEqual((report["findings"], report["executions"], report["bounds"]), ([], 1, []))

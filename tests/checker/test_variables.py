@@ -35,6 +35,20 @@ int main(int argc, char **argv) {
     return MPI_Finalize();
 }
 """
+BEYOND = """#include <mpi.h>
+int first[4], second[4];
+int main(int argc, char **argv) {
+    int rows[2][2] = {{0}}, other[4] = {0}, *pointers[1] = {other}, last = argc + 2;
+    MPI_Init(&argc, &argv);
+    MPI_Bcast(&first[last + 1], 1, MPI_INT, 0, MPI_COMM_SELF);
+    MPI_Sendrecv(&second[last], 1, MPI_INT, 0, 0,
+                 rows[last - 1], 2, MPI_INT, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+    MPI_Bcast(second + last - 4, 1, MPI_INT, 0, MPI_COMM_SELF);
+    MPI_Bcast(&first[last + 1], 0, MPI_INT, 0, MPI_COMM_SELF);
+    MPI_Bcast(&pointers[0][last], 1, MPI_INT, 0, MPI_COMM_SELF);
+    return MPI_Finalize();
+}
+"""
 
 
 def summary(finding):
@@ -89,6 +103,11 @@ class Variables(Case):
         self.call(BIN / "mpiverse-cc", "-g", self.write("flood.c", FLOOD), "-o", "p")
         findings = self.report("check", "-n", 1, "./p", status=1)["findings"]
         self.assertEqual(list(map(summary, findings)), [(6, "error", "buffer-bounds", "few")])
+
+    def test_a_buffer_that_starts_beyond_its_array(self):
+        source = self.write("beyond.c", BEYOND)
+        self.call(BIN / "mpiverse-cc", "-g", source, "-o", "p")
+        self.assertEqual([summary(finding)[::3] for finding in self.findings("./p")], [(6, "first"), (7, "rows"), (9, "second")])
 
     def test_types_are_not_followed_through_code_without_debug_information(self):
         self.build_with_library()

@@ -5,6 +5,7 @@
 enum { CELLS = 4 };
 
 static int cells[CELLS];
+static void *memory = cells;
 static const int one = 1;
 static MPI_Win win;
 static MPI_Group first, second; /* of rank 0, and of rank 1 */
@@ -33,7 +34,7 @@ static MPI_Info hint(const char *key, const char *value) {
 
 static void open_with(MPI_Info info, int bytes, int unit) {
     MPI_Group all;
-    MPI_Win_create(cells, bytes, unit, info, WORLD, &win);
+    MPI_Win_create(memory, bytes, unit, info, WORLD, &win);
     MPI_Win_get_group(win, &all);
     MPI_Group_incl(all, 1, (int[]){0}, &first);
     MPI_Group_incl(all, 1, (int[]){1}, &second);
@@ -315,7 +316,9 @@ static void accumulate(const char *name, int byte) {
 
 /* The first two words are the ops of ranks 0 and 1, or both of rank 0. */
 static void accumulates(void) {
-    open_with(has("same_op") ? hint("accumulate_ops", "same_op") : MPI_INFO_NULL, sizeof cells, 1);
+    static _Alignas(int) char bytes[sizeof cells];
+    memory = bytes;
+    open_with(has("same_op") ? hint("accumulate_ops", "same_op") : MPI_INFO_NULL, sizeof bytes, 1);
     MPI_Win_lock_all(0, win);
     if (rank == 0)
         accumulate(arguments[0], 0);
@@ -364,6 +367,62 @@ static void lands_in_between(void) {
     close_window();
 }
 
+/* Rank 0 posts a receive, and rank 1 takes the end of its epoch, or of the window, for news of that. */
+static void sends_ready_after(void) {
+    MPI_Request request = MPI_REQUEST_NULL;
+    open_with(hint("no_locks", has("no_locks") ? "true" : "false"), sizeof cells, sizeof(int));
+    if (rank == 0)
+        MPI_Irecv(NULL, 0, MPI_INT, 1, 0, WORLD, &request);
+    open_epoch();
+    if (has("get") && rank == 1)
+        MPI_Get(cells, 1, MPI_INT, 0, 1, 1, MPI_INT, win);
+    if (has("add") && rank == 1)
+        MPI_Accumulate(&one, 1, MPI_INT, 0, 1, 1, MPI_INT, MPI_SUM, win);
+    if (has("start"))
+        (rank == 0 ? MPI_Win_wait : MPI_Win_complete)(win);
+    if (has("free"))
+        close_window();
+    if (rank == 1)
+        MPI_Rsend(NULL, 0, MPI_INT, 0, 0, WORLD);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    if (!has("free"))
+        close_window();
+}
+
+static void sets_hints_late(void) {
+    open_window();
+    if (rank == 1)
+        hear(0);
+    MPI_Win_set_info(win, hint("no_locks", "true"));
+    if (rank == 0)
+        tell(1);
+    close_window();
+}
+
+/* Rank 1 waits for a cell of rank 0. Rank 2 writes to rank 1's own window meanwhile, and tells it nothing. */
+static void waits_while_written(void) {
+    int seen = 0;
+    open_window();
+    while (rank == 1 && !seen) {
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, win);
+        MPI_Get(&seen, 1, MPI_INT, 0, 0, 1, MPI_INT, win);
+        MPI_Win_unlock(0, win);
+    }
+    if (rank != 1) {
+        int target = rank == 0 ? 0 : 1;
+        if (rank == 0 && has("told"))
+            hear(2);
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, target, 0, win);
+        put(target, 0);
+        MPI_Win_unlock(target, win);
+        if (rank == 2 && has("told"))
+            tell(0);
+    }
+    if (rank == 1)
+        printf("%d\n", cells[0]);
+    close_window();
+}
+
 int main(int argc, char **argv) {
     return run_scenario(argc, argv,
                         (scenario[]){SCENARIO(sends_ready),
@@ -381,5 +440,8 @@ int main(int argc, char **argv) {
                                      SCENARIO(accumulates),
                                      SCENARIO(resets_counter),
                                      SCENARIO(lands_in_between),
+                                     SCENARIO(sends_ready_after),
+                                     SCENARIO(sets_hints_late),
+                                     SCENARIO(waits_while_written),
                                      {0}});
 }

@@ -132,6 +132,24 @@ static void starts_a_wildcard_after_the_hint(void) {
     MPI_Request_free(&request);
 }
 
+/* With a second argument it relies on their order. */
+static void sends_ready(void) {
+    MPI_Comm comm = with_hint(OVERTAKING);
+    MPI_Request request = MPI_REQUEST_NULL;
+    int values[2] = {0, 1};
+    if (rank == 1)
+        MPI_Irecv(values, 1, MPI_INT, 0, 0, comm, &request);
+    MPI_Barrier(comm);
+    if (rank == 0) {
+        MPI_Rsend(values, 1, MPI_INT, 1, 0, comm);
+        MPI_Send(values + 1, 1, MPI_INT, 1, 0, comm);
+    } else {
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+        MPI_Recv(values + 1, 1, MPI_INT, 0, 0, comm, MPI_STATUS_IGNORE);
+        assert(!arguments[1] || values[0] == 0);
+    }
+}
+
 int main(int argc, char **argv) {
     return run_scenario(argc, argv,
                         (scenario[]){SCENARIO(relies_on_order),
@@ -140,6 +158,7 @@ int main(int argc, char **argv) {
                                      SCENARIO(takes_many_that_are_alike),
                                      SCENARIO(probes_for_each_length),
                                      SCENARIO(receives_too_little),
+                                     SCENARIO(sends_ready),
                                      SCENARIO(starts_a_wildcard_after_the_hint),
                                      {0}});
 }

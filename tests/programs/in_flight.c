@@ -396,9 +396,54 @@ static void branches_on_get(void) {
     MPI_Win_free(&window);
 }
 
-/* Nothing follows the instructions beyond that call. */
-static void lose_track(void) {
+/* The emulator does not follow the instructions beyond that call. */
+static void call_library(void) {
     sink = (int)strtol(arguments[-1], NULL, 10);
+}
+
+/* And the stepper does not go on for so long. */
+static void lose_track(void) {
+    for (int i = 0; i < 1 << 19; i++)
+        sink = i;
+}
+
+static void sums_early(void) {
+    double *field = calloc(LENGTH, sizeof *field), sum = 0;
+    MPI_Irecv(field + LENGTH - 1, 1, MPI_DOUBLE, 1 - rank, 0, WORLD, &request); /* sums_early */
+    double start = MPI_Wtime();
+    for (int i = 0; i < LENGTH - !wrong; i++)
+        sum += field[i] < start ? field[i] : 1; /* sums_early */
+    MPI_Send(&start, 1, MPI_DOUBLE, 1 - rank, 0, WORLD);
+    finish();
+    printf("%g\n", sum);
+    free(field);
+}
+
+static void copies_early(void) {
+    MPI_Irecv(data, 1, MPI_INT, 1 - rank, 0, WORLD, &request); /* copies_early */
+    call_library();
+    if (wrong)
+        sink = *data; /* copies_early */
+    supply(1);
+    finish();
+}
+
+static void stores_into_attached(void) {
+    static char room[2 * MPI_BSEND_OVERHEAD];
+    MPI_Buffer_attach(room, sizeof room); /* stores_into_attached */
+    if (wrong)
+        memset(room, 0, sizeof room);
+    MPI_Buffer_detach(&(void *){0}, &(int){0}); /* stores_into_attached */
+    memset(room, 0, sizeof room);
+}
+
+static void sends_from_attached(void) {
+    int *room = calloc(2, MPI_BSEND_OVERHEAD);
+    MPI_Buffer_attach(room, 2 * MPI_BSEND_OVERHEAD);                /* sends_from_attached */
+    MPI_Bsend(wrong ? room : data, 1, MPI_INT, 1 - rank, 0, WORLD); /* sends_from_attached */
+    take();
+    MPI_Buffer_detach((void *)&room, &(int){0});
+    free(room);
 }
 
 static void forwards_early(void) {
@@ -515,6 +560,10 @@ int main(int argc, char **argv) {
                                          SCENARIO(prints_early),
                                          SCENARIO(adds_early),
                                          SCENARIO(branches_on_get),
+                                         SCENARIO(sums_early),
+                                         SCENARIO(copies_early),
+                                         SCENARIO(stores_into_attached),
+                                         SCENARIO(sends_from_attached),
                                          SCENARIO(forwards_early),
                                          SCENARIO(asserts_on_old_value),
                                          SCENARIO(keeps_what_is_not_written),

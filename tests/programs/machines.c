@@ -197,8 +197,47 @@ static void as_barrier(MPI_Comm (*construct)(MPI_Comm parent)) {
 
 AS_BARRIER(dup_as_barrier, MPI_Comm_dup(parent, &made))
 AS_BARRIER(create_as_barrier, MPI_Comm_create(parent, group, &made))
+AS_BARRIER(group_as_barrier, MPI_Comm_create_group(parent, group, 0, &made))
 AS_BARRIER(grid_as_barrier, MPI_Cart_create(parent, 1, &size, &(int){0}, 0, &made))
 AS_BARRIER(subgrid_as_barrier, MPI_Cart_sub(parent, &(int){1}, &made))
+
+/* Ranks 0 and 1 are one group, and rank 1 is not its leader. */
+static void bridge_as_barrier(void) {
+    MPI_Comm side, bridge;
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Comm_split(WORLD, rank / 2, 0, &side);
+    if (rank == (IS_RIGHT ? 0 : 1))
+        MPI_Irecv(NULL, 0, MPI_INT, 2, 0, WORLD, &request);
+    MPI_Intercomm_create(side, 0, WORLD, rank < 2 ? 2 : 0, 1, &bridge);
+    if (rank == 2)
+        MPI_Rsend(NULL, 0, MPI_INT, IS_RIGHT ? 0 : 1, 0, WORLD);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    MPI_Comm_free(&bridge);
+    MPI_Comm_free(&side);
+}
+
+static void hints_on_one_rank(void) {
+    MPI_Info info;
+    MPI_Info_create(&info);
+    if (rank == 0 || IS_RIGHT)
+        MPI_Comm_set_info(WORLD, info);
+    MPI_Info_free(&info);
+    MPI_Barrier(WORLD);
+}
+
+static void outlasts_session(void) {
+    MPI_Session session;
+    MPI_Group group;
+    MPI_Comm comm;
+    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
+    MPI_Group_from_session_pset(session, "mpi://WORLD", &group);
+    MPI_Comm_create_from_group(group, "all", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
+    MPI_Group_free(&group);
+    MPI_Comm_free(&comm);
+    MPI_Session_finalize(&session);
+    if (!IS_RIGHT)
+        MPI_Barrier(WORLD);
+}
 
 static void other_groups(void) {
     MPI_Comm made;
@@ -226,12 +265,19 @@ static void many_comms(void) {
 }
 
 int main(int argc, char **argv) {
-    static const scenario list[] = {
-        SCENARIO(stamp_of_first), SCENARIO(stamp_of_last),     SCENARIO(stamp_of_node),   SCENARIO(own_time_limit),
-        SCENARIO(times_itself),   SCENARIO(fails_anyway),      SCENARIO(says_node),       SCENARIO(node_in_a_row),
-        SCENARIO(grid_rank),      SCENARIO(graph_rank),        SCENARIO(neighbor_order),  SCENARIO(says_sum),
-        SCENARIO(says_scan),      SCENARIO(largest_is_nan),    SCENARIO(said_to_commute), SCENARIO(free_then_send),
-        SCENARIO(dup_as_barrier), SCENARIO(create_as_barrier), SCENARIO(grid_as_barrier), SCENARIO(subgrid_as_barrier),
-        SCENARIO(other_groups),   SCENARIO(large_tag),         SCENARIO(many_comms),      {0}};
+    static const scenario list[] = {SCENARIO(stamp_of_first),    SCENARIO(stamp_of_last),
+                                    SCENARIO(stamp_of_node),     SCENARIO(own_time_limit),
+                                    SCENARIO(times_itself),      SCENARIO(fails_anyway),
+                                    SCENARIO(says_node),         SCENARIO(node_in_a_row),
+                                    SCENARIO(grid_rank),         SCENARIO(graph_rank),
+                                    SCENARIO(neighbor_order),    SCENARIO(says_sum),
+                                    SCENARIO(says_scan),         SCENARIO(largest_is_nan),
+                                    SCENARIO(said_to_commute),   SCENARIO(free_then_send),
+                                    SCENARIO(dup_as_barrier),    SCENARIO(create_as_barrier),
+                                    SCENARIO(grid_as_barrier),   SCENARIO(subgrid_as_barrier),
+                                    SCENARIO(group_as_barrier),  SCENARIO(bridge_as_barrier),
+                                    SCENARIO(hints_on_one_rank), SCENARIO(outlasts_session),
+                                    SCENARIO(other_groups),      SCENARIO(large_tag),
+                                    SCENARIO(many_comms),        {0}};
     return run_scenario(argc, argv, list);
 }

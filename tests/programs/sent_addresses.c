@@ -61,6 +61,27 @@ static void fetched(void) {
     MPI_Win_free(&window);
 }
 
+/* Rank 0 leaves an address in a shared window, which only that rank follows if there is an argument. */
+static void shared(void) {
+    MPI_Win window;
+    const int **cell;
+    MPI_Win_allocate_shared(rank == 0 ? sizeof *cell : 0, 1, MPI_INFO_NULL, WORLD, (void *)&cell, &window);
+    MPI_Win_shared_query(window, 0, &(MPI_Aint){0}, &(int){0}, (void *)&cell);
+    if (rank == 0)
+        *cell = global;
+    MPI_Win_fence(0, window);
+    if (rank == (arguments[0] ? 0 : 1))
+        sink = **cell;
+    MPI_Win_free(&window);
+}
+
+static void amid_long_data(void) {
+    static const int *many[1 << 14];
+    many[1 << 13] = global;
+    MPI_Bcast((void *)many, sizeof many, MPI_BYTE, 0, WORLD);
+    sink = rank == 1 ? *many[1 << 13] : 0;
+}
+
 /* Only if rank 2's message comes first. */
 static void in_one_order(void) {
     const int *passed = pass(global);
@@ -148,6 +169,8 @@ int main(int argc, char **argv) {
                                      SCENARIO(freed),
                                      SCENARIO(fetched),
                                      SCENARIO(in_one_order),
+                                     SCENARIO(shared),
+                                     SCENARIO(amid_long_data),
                                      SCENARIO(called),
                                      SCENARIO(compared),
                                      SCENARIO(untold),

@@ -100,14 +100,21 @@ const char *mv_explanation_of_bound(const char *bound) {
         {"subsets",
          "a call could complete more than 10 requests at once, so a covering family of their subsets was tried"},
         {"atomics",
-         "some atomic operations on a window were tried in only some of their orders; a flush may be missing"},
-        {"accesses", "a long computation was watched for races on windows only in part; --check-accesses sees it all"},
+         "some atomic operations or flags in a window were tried in only some of their orders; a flush may be missing"},
+        {"accesses", "some code was watched only in part for races on windows and on buffers in flight; "
+                     "--check-accesses sees more"},
         {"machines", "the program can see its ranks' nodes, numbers or clocks, or a reduction's order, so a few of "
                      "each were tried"},
         {"addresses", "states were taken for one that differ only in where their heap blocks lie"},
         {"leftovers", "states were taken for one that differ only in old statuses or indices, where a call is about to "
                       "write new ones"},
-        {"suppressions", "a suppressed finding ends some executions, so what would come after it has not been checked"},
+        {"waits", "calls on windows or sessions may wait for other ranks, or not, in more ways than were tried"},
+        {"failures", "after a fault, a collective that could have succeeded has failed, or a freed request's buffer "
+                     "was not watched"},
+        {"replays", "addresses leave their rank, or ranks share a file in no fixed order, and only some of what could "
+                    "come of that was tried"},
+        {"suppressions", "a suppressed finding ends some executions or leaves their data open, so not all that could "
+                         "follow it was checked"},
         {"timeout", "the time ran out; --timeout gives more"},
         {"max-executions", "--max-executions was reached"},
         {"interrupt", "the search was interrupted"},

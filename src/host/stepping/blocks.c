@@ -9,6 +9,7 @@
 
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum {
     CODE_BYTES = 2 << 20,
@@ -27,7 +28,8 @@ void *__memset_chk(void *to, int byte, size_t bytes, size_t room);
 typedef void any_function(void);
 
 /* The C library reads whole vectors, also past the end of a string, so its vector loads say nothing. These functions
- * are known by their arguments instead; without a length, only the first byte counts. */
+ * are known by their arguments instead, as are those in which the kernel does the work; without a length, only the
+ * first byte counts. */
 static const struct {
     any_function *entry;
     uint8_t written, read[2], length;
@@ -40,6 +42,10 @@ static const struct {
     {(any_function *)memset, MV_RDI, {NONE, NONE}, MV_RDX},
     {(any_function *)__memset_chk, MV_RDI, {NONE, NONE}, MV_RDX},
     {(any_function *)memcmp, NONE, {MV_RDI, MV_RSI}, MV_RDX},
+    {(any_function *)read, MV_RSI, {NONE, NONE}, MV_RDX},
+    {(any_function *)pread, MV_RSI, {NONE, NONE}, MV_RDX},
+    {(any_function *)write, NONE, {MV_RSI, NONE}, MV_RDX},
+    {(any_function *)pwrite, NONE, {MV_RSI, NONE}, MV_RDX},
     {(any_function *)strlen, NONE, {MV_RDI, NONE}, NONE},
     {(any_function *)strcmp, NONE, {MV_RDI, MV_RSI}, NONE},
 };
@@ -55,9 +61,8 @@ static struct {
 } cache;
 
 bool mv_blocks_prepare(void (*way_back)(void)) {
-    if (!cache.way_back && MV_KERNEL(mprotect, code, sizeof code, PROT_READ | PROT_WRITE | PROT_EXEC) == 0)
-        cache.way_back = way_back;
-    return cache.way_back != NULL;
+    cache.way_back = way_back;
+    return MV_KERNEL(mprotect, code, sizeof code, PROT_READ | PROT_WRITE | PROT_EXEC) == 0;
 }
 
 bool mv_blocks_are_full(void) {
@@ -119,14 +124,23 @@ static void add_probes(mv_block *block, const mv_instruction *it) {
         add_range(block, it->end, MV_RDI, it->string_bytes, factor, true);
     }
     bool is_wide = it->is_vector && operand->bytes > 10, selects = false, shuffles = false;
-    if (operand->bytes == 0 || (block->author == MV_BY_LIBRARY && is_wide && !operand->writes))
+    bool is_vague = it->is_vague || (block->author == MV_BY_LIBRARY && is_wide && !operand->writes);
+    if (is_vague) {
+        mv_probe *probe = &block->probes[block->probe_count++];
+        *probe = (mv_probe){*operand, NONE, .is_vague = true, .instruction = block->last, .end = it->end};
+        probe->operand.bytes = 1;
+    }
+    if (operand->bytes == 0 || is_vague)
         return;
     if (!operand->writes)
         look_for_selection(block->last, &selects, &shuffles);
     bool cannot_fault = operand->index == NONE && (operand->base == MV_RSP || operand->base == NONE);
+    bool is_slot =
+        block->author == MV_BY_PROGRAM && (cannot_fault || (operand->index == NONE && operand->base == MV_RBP));
     if (!selects || !cannot_fault)
-        block->probes[block->probe_count++] =
-            (mv_probe){*operand, NONE, is_wide && shuffles, it->is_vector, .instruction = block->last, .end = it->end};
+        block->probes[block->probe_count++] = (mv_probe){
+            *operand,      NONE, is_wide && shuffles, it->is_vector, .is_slot = is_slot, .instruction = block->last,
+            .end = it->end};
 }
 
 /* The copy lies too far from the data that an instruction finds by its own address. */
@@ -149,7 +163,7 @@ static void copy_instruction(const mv_block *block, const mv_instruction *it) {
 }
 
 static bool needs_new_block(const mv_block *block, const mv_instruction *it, unsigned changed) {
-    unsigned address = it->operand.bytes ? 1U << it->operand.base | 1U << it->operand.index : 0;
+    unsigned address = it->operand.bytes || it->is_vague ? 1U << it->operand.base | 1U << it->operand.index : 0;
     bool stands_alone = it->string_bytes || it->is_fence || it->flow == MV_ENTERS_KERNEL;
     return block->last > block->start && (stands_alone || (block->author != MV_BY_MPIVERSE && address & changed) ||
                                           (block->borrowed != NONE && it->uses >> block->borrowed & 1));

@@ -14,6 +14,8 @@ typedef struct mv_probe {
     uint8_t factor;   /* a register that the bytes are multiplied by, or MV_NO_REGISTER */
     bool is_doubtful; /* a load of which the compiler may drop a part, or all */
     bool is_vector;
+    bool is_vague; /* it is somewhere about that byte */
+    bool is_slot;  /* a program's variable at a fixed place, which a compiler may load before it is needed */
     uintptr_t instruction, end;
     /* The stepper's. */
     int queued, polling;
@@ -42,7 +44,8 @@ enum { MV_BLOCK_SLOTS = 1 << 14 };
 /* A hash table by start, which the stepper searches itself. */
 extern mv_block *mv_block_slots[MV_BLOCK_SLOTS];
 
-/* Each copy ends in a jump to `way_back`. False if the system lets no code be made. */
+/* Each copy ends in a jump to `way_back`. False if the system lets no code be made. It holds for one execution, since
+ * host/pieces.h changes the protection of all data. */
 bool mv_blocks_prepare(void (*way_back)(void));
 /* Needs room. NULL if the code cannot be copied. */
 mv_block *mv_block_new(uintptr_t address);

@@ -253,6 +253,9 @@ static void size_vector(decoding *it, char size) {
         bytes = it->rex & REX_W ? 8 : 4;
     touch(it, is_other || it->is_masked ? 0 : bytes,
           is_among(opcode, vector_stores[map]) || (is_0f && opcode == 0x7e && it->prefix != PREFIX_F3));
+    it->made.is_vague = it->mode != 3 && it->made.operand.bytes == 0;
+    if (it->map == MAP_0F38 && (opcode >> 2 == 0x90 >> 2 || opcode >> 2 == 0xa0 >> 2)) /* the index is a vector */
+        it->made.operand.index = MV_NO_REGISTER;
     if (it->is_evex && it->mode == 1)
         it->made.operand.displacement *= (uintptr_t)bytes;
 }

@@ -36,6 +36,7 @@ typedef struct mv_instruction {
     int string_bytes;       /* of each element that MOVS or STOS writes */
     bool string_copies, repeats;
     bool is_vector;           /* or of the x87 */
+    bool is_vague;            /* it touches memory about its operand, and it is not known which */
     bool compares;            /* a vector instruction that sets the flags */
     bool shuffles;            /* one that may drop elements */
     bool selects, sets_truth; /* CMOV and SET */

@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "host/foresight.h"
 #include "host/interruption.h"
+#include "host/lookahead.h"
 #include "host/process.h"
 #include "host/side_stack.h"
 #include "host/stepping/blocks.h"
@@ -20,6 +21,7 @@ enum {
     MOST_QUEUED = 128,
     MOST_CALLS = 64,
     STEPS_FOR_AN_ACCESS = 16, /* what it costs to tell one */
+    STEPS_FOR_A_DOUBT = 128,
     STEPS_OF_PROOF = 2048,
     FIRST_PROOF = 16,    /* after so many polls, and each time that they have doubled */
     VECTOR_STATE = 0xe7, /* for XSAVE: x87, SSE, AVX and AVX-512 */
@@ -51,7 +53,7 @@ typedef struct frame {
 } frame;
 
 static struct {
-    const mv_stepper_client *client;
+    const mv_stepper_client *first_client, *client;
     mv_map verdicts;
     uint64_t execution, context; /* the latter is that of the outermost frame */
     mv_watch_list watched;
@@ -68,7 +70,7 @@ static struct {
     queued queue[MOST_QUEUED];
     mv_probe *probe; /* these two are for tasks */
     const mv_registers *at_entry;
-    bool has_xsave;
+    bool has_xsave, is_prepared;
 } self;
 
 void mv_step_from_caller(void);
@@ -181,6 +183,11 @@ static void examine_newest(void) {
     probe->examined = found.is_callers ? 0 : newest->context;
 }
 
+static void doubt_newest(void) {
+    self.queue[self.queued_count - 1].access.is_doubtful |= !mv_is_load_used(machine_now(), self.probe->instruction);
+    self.steps += STEPS_FOR_A_DOUBT;
+}
+
 static const void *examine_call(const void *read) {
     static mv_machine machine;
     mv_machine_enter(&machine, self.at_entry);
@@ -254,8 +261,11 @@ BARE static void enqueue(mv_probe *probe, uintptr_t low, uintptr_t high, bool is
     access->writes = probe->operand.writes;
     access->is_atomic = probe->operand.is_atomic;
     access->is_doubtful = probe->is_doubtful;
+    access->is_vague = probe->is_vague;
     access->overlaps = 0;
-    bool may_poll = is_shared && !access->writes && probe->operand.bytes <= LARGEST_POLL &&
+    if (probe->is_slot && !access->writes && self.client->doubts_unused)
+        aside(doubt_newest);
+    bool may_poll = is_shared && !access->writes && !probe->is_vague && probe->operand.bytes <= LARGEST_POLL &&
                     probe->factor == MV_NO_REGISTER && self.block->author == MV_BY_PROGRAM;
     if (may_poll && probe->examined != entry->context)
         aside(examine_newest);
@@ -409,10 +419,11 @@ BARE __attribute__((used)) uintptr_t mv_step(void) {
 /* Starting and stopping */
 
 void mv_stepper_attach(const mv_stepper_client *client) {
-    self.client = client;
+    self.first_client = client;
     mv_stepper_restart = mv_stepper_start;
     self.verdicts = (mv_map){0};
     self.execution++;
+    self.is_prepared = false;
     mv_is_stepping = false;
 }
 
@@ -435,10 +446,15 @@ void mv_watch_list_add(mv_watch_list *list, mv_watched range) {
 /* A debugger may have set a breakpoint in code that was copied before. */
 static bool begin(void) {
     self.watched.count = 0;
-    self.most_steps = self.client && !mv_is_child ? self.client->begin(&self.watched) : 0;
-    if (self.most_steps == 0)
+    for (self.client = mv_is_child ? NULL : self.first_client; self.client; self.client = self.client->next) {
+        self.most_steps = self.client->begin(&self.watched);
+        if (self.most_steps > 0)
+            break;
+    }
+    if (!self.client)
         return false;
-    if (!mv_blocks_prepare(mv_step_on)) {
+    self.is_prepared = self.is_prepared || mv_blocks_prepare(mv_step_on);
+    if (!self.is_prepared) {
         self.client->ended(MV_HAS_ESCAPED, 0);
         return false;
     }

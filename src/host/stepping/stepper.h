@@ -26,6 +26,7 @@ typedef struct mv_stepped_access {
     uintptr_t unit; /* bytes in one turn */
     bool writes, is_atomic;
     bool is_doubtful; /* a load whose elements the program may not all have asked for */
+    bool is_vague;    /* it is somewhere about these bytes, and may write */
     mv_polling polling;
     int overlaps; /* so many of the accesses that are told next began before this one's last turn */
     int frame_count;
@@ -45,6 +46,8 @@ typedef struct mv_stepper_client {
     void (*accessed)(const mv_stepped_access *access);
     void (*fenced)(void);
     void (*ended)(mv_stepping_end how, long steps);
+    bool doubts_unused;                   /* a load of a variable is doubtful unless its value is seen to be used */
+    const struct mv_stepper_client *next; /* is asked if this one has nothing to watch; may be NULL */
 } mv_stepper_client;
 
 /* For one execution. */

@@ -5,6 +5,7 @@
 #include "launch/dwarf/mentions.h"
 #include "launch/dwarf/shapes.h"
 #include "launch/dwarf/store.h"
+#include "launch/dwarf/subscripts.h"
 #include "launch/dwarf/unwinding.h"
 #include "launch/source.h"
 
@@ -15,14 +16,16 @@ enum { DEEPEST = 200 };
 typedef struct survey {
     mv_viewpoint view;
     bool is_fortran, has_types;
-    bool may_merge_calls, shares_outer_places, shares_inner_places; /* the compiler */
-    int contained;                                                  /* as in mv_mention */
+    bool may_merge_calls, keeps_calls_apart, shares_outer_places, shares_inner_places; /* the compiler */
+    int contained;                                                                     /* as in mv_mention */
     int line; /* of the call, in the function that is being looked at */
     uint16_t level;
     uint32_t scope;
     bool has_omitted; /* a variable that may be in the frame */
     Dwarf_Die call;   /* all zeroes if it has no entry */
     GArray *variables, *roots, *scopes;
+    mv_subscripts subscripts; /* a name goes once its variable is found */
+    mv_ref arrays[2];
 } survey;
 
 static void add_variable(survey *frame, Dwarf_Die *entry, mv_formula address, uint32_t traits) {
@@ -46,6 +49,44 @@ static void add_variable(survey *frame, Dwarf_Die *entry, mv_formula address, ui
         return;
     }
     g_array_append_val(frame->variables, variable);
+}
+
+/* The innermost variable of a name hides the others. */
+static void look_for_subscript(survey *frame, Dwarf_Die *entry, mv_formula address) {
+    Dwarf_Die type;
+    for (int i = 0; i < 2; i++) {
+        if (!frame->subscripts.arrays[i] || g_strcmp0(frame->subscripts.arrays[i], dwarf_diename(entry)) != 0)
+            continue;
+        frame->subscripts.arrays[i] = NULL;
+        if (!mv_formula_is_known(&address) || !mv_entry_type(entry, &type) || dwarf_tag(&type) != DW_TAG_array_type)
+            continue;
+        const mv_shape *element = mv_stored(mv_shape_of_elements(mv_shape_in(entry)));
+        bool has_numbers =
+            element->kind != MV_SHAPE_OPAQUE && element->kind != MV_SHAPE_POINTER && element->kind != MV_SHAPE_RECORD;
+        mv_variable array = {mv_formula_store(&address), ((const mv_shape *)mv_stored(mv_shape_in(entry)))->bytes,
+                             .declaration = mv_entry_declaration(entry, dwarf_diename(entry))};
+        frame->arrays[i] = has_numbers || frame->subscripts.is_element[i] ? mv_store(&array, sizeof array) : 0;
+    }
+}
+
+/* The unit's list has the statics of all its functions too, so a name counts only if there is one of it. */
+static void look_for_global_subscripts(survey *frame, const mv_compile_unit *unit) {
+    for (int i = 0; i < 2; i++) {
+        mv_static *found = NULL;
+        bool is_unique = true;
+        for (guint k = 0; frame->subscripts.arrays[i] && k < unit->statics->len; k++) {
+            mv_static *each = &g_array_index(unit->statics, mv_static, k);
+            if (g_strcmp0(dwarf_diename(&each->variable), frame->subscripts.arrays[i]) != 0)
+                continue;
+            is_unique &= !found || found->address == each->address;
+            found = each;
+        }
+        mv_formula address = {0};
+        if (found && is_unique) {
+            mv_formula_push(&address, MV_BIAS, (int64_t)found->address);
+            look_for_subscript(frame, &found->variable, address);
+        }
+    }
 }
 
 static bool is_variable(Dwarf_Die *entry) {
@@ -90,6 +131,8 @@ static void add_declared(survey *frame, Dwarf_Die *variable, int depth) {
     mv_formula address = mv_address_of(&frame->view, variable);
     if (!mv_formula_is_known(&address) && frame->call.addr && mv_is_addressed_in_statement(&mention))
         address = mv_address_as_argument(&frame->view, variable, &frame->call);
+    if (frame->level == 0)
+        look_for_subscript(frame, variable, address);
     if (!may_share || mv_may_be_reached(&mention))
         add_variable(frame, variable, address, 0);
     else if (frame->may_merge_calls || frame->is_fortran)
@@ -143,12 +186,14 @@ static void learn_habits(survey *frame, const char *producer, Dwarf_Die *functio
     if (!g_str_has_prefix(producer, "GNU ")) {
         frame->shares_inner_places = frame->shares_outer_places =
             dwarf_hasattr(function, DW_AT_call_all_calls) || dwarf_hasattr(function, DW_AT_GNU_all_call_sites);
+        frame->keeps_calls_apart = !frame->shares_inner_places;
         return;
     }
     const char *level = g_strrstr(producer, " -O");
     frame->may_merge_calls = level ? !strchr("01g ", level[strlen(" -O")]) : !strstr(producer, " -");
     frame->shares_outer_places = frame->may_merge_calls || strstr(producer, " -fstack-protector");
     frame->shares_inner_places = true;
+    frame->keeps_calls_apart = !frame->may_merge_calls;
 }
 
 static int first_contained_line(Dwarf_Die *function) {
@@ -169,12 +214,18 @@ static bool has_types(mv_compile_unit *unit) {
     return false;
 }
 
-static void describe_statement(mv_compile_unit *unit, uint64_t address, mv_site *site) {
-    Dwarf_Line *line = dwarf_getsrc_die(&unit->skeleton, address);
-    const char *file = dwarf_linesrc(line, NULL, NULL);
-    if (file && dwarf_lineno(line, &site->line) == 0)
-        site->names_datatype = mv_has_datatype_in_statement(
-            (mv_mention){mv_source_path(&unit->skeleton, file), .called = site->line, .is_fortran = unit->is_fortran});
+/* A call that may stand for several has no subscripts of its own. */
+static void describe_statement(const mv_module *module, mv_compile_unit *unit, survey *frame, mv_site *site) {
+    Dwarf_Line *line = dwarf_getsrc_die(&unit->skeleton, frame->view.address);
+    const char *file = dwarf_linesrc(line, NULL, NULL), *binary = NULL;
+    if (!file || dwarf_lineno(line, &site->line) != 0)
+        return;
+    const char *path = mv_source_path(&unit->skeleton, file);
+    site->names_datatype =
+        mv_has_datatype_in_statement((mv_mention){path, .called = site->line, .is_fortran = unit->is_fortran});
+    dwfl_module_info(module->file, NULL, NULL, NULL, NULL, NULL, &binary, NULL);
+    if (!unit->is_fortran && frame->keeps_calls_apart)
+        frame->subscripts = mv_subscripts_at(path, site->line, binary);
 }
 
 void mv_describe_variables(const mv_module *module, uint64_t address, mv_site *site) {
@@ -198,10 +249,14 @@ void mv_describe_variables(const mv_module *module, uint64_t address, mv_site *s
     if (!g_str_has_prefix(producer, "GNU "))
         frame.view.stack_pointer = mv_stack_pointer_after_prologue(module->file, start, address);
     frame.view.frame_base = mv_formula_of_attribute(&frame.view, &function, DW_AT_frame_base);
-    describe_statement(unit, address, site);
+    describe_statement(module, unit, &frame, site);
     frame.line = site->line;
     survey_scope(&frame, &function, true, 0);
     site->is_described = (frame.has_types || has_types(unit)) && !mv_is_folded_function(module, start);
+    if (frame.level == 0 && !dwarf_hasattr_integrate(&function, DW_AT_object_pointer)) /* or it may be a member */
+        look_for_global_subscripts(&frame, unit);
+    site->called = mv_store_text(frame.arrays[0] || frame.arrays[1] ? frame.subscripts.called : NULL);
+    memcpy(site->arrays, frame.arrays, sizeof site->arrays);
     site->variables = mv_store_array(variables);
     site->scopes = mv_store_array(scopes);
     site->has_exact_scopes = !frame.may_merge_calls && g_str_has_prefix(producer, "GNU ");

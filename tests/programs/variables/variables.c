@@ -248,11 +248,59 @@ APART static void sibling_scopes(int which) {
     SEND(later, 12, MPI_LONG);
 }
 
+APART static void members(void) {
+    static struct {
+        int count;
+        char name[12];
+        double mass, left[2], right[2], top[2], payload[8];
+    } cell;
+    SEND(cell.left, 3, MPI_DOUBLE); /* bounds cell */
+    SEND(cell.name, 16, MPI_CHAR);  /* bounds cell */
+    SEND(cell.left, 4, MPI_DOUBLE);
+    SEND(cell.top, 5, MPI_DOUBLE);
+    SEND(cell.name, 16, MPI_BYTE);
+    SEND(&cell.mass, 2, MPI_DOUBLE);
+}
+
+#define GET(type, displacement) (MPI_Get(zeroes, 1, type, 0, displacement, 1, type, window), MPI_Win_fence(0, window))
+
+APART static void targets(void) {
+    static _Alignas(16) char zeroes[16];
+    static long counters[4];
+    static particle one;
+    MPI_Win window;
+    double *allocated;
+    MPI_Win_create(counters, sizeof counters, sizeof *counters, MPI_INFO_NULL, MPI_COMM_SELF, &window);
+    MPI_Win_fence(0, window);
+    GET(MPI_INT, 1); /* type counters */
+    GET(MPI_UINT64_T, 1);
+    GET(MPI_BYTE, 1);
+    MPI_Win_free(&window);
+    MPI_Win_create(counters, sizeof counters, 1, MPI_INFO_NULL, MPI_COMM_SELF, &window);
+    MPI_Win_fence(0, window);
+    GET(MPI_LONG, 1); /* type counters */
+    GET(MPI_INT, 4);
+    MPI_Win_free(&window);
+    MPI_Win_create(&one, sizeof one, 1, MPI_INFO_NULL, MPI_COMM_SELF, &window);
+    MPI_Win_fence(0, window);
+    GET(MPI_DOUBLE, 0); /* type one */
+    GET(MPI_DOUBLE, offsetof(particle, mass));
+    MPI_Win_free(&window);
+    MPI_Win_allocate(4 * sizeof *allocated, sizeof *allocated, MPI_INFO_NULL, MPI_COMM_SELF, (void *)&allocated,
+                     &window);
+    MPI_Win_fence(0, window);
+    GET(MPI_FLOAT, 2); /* type allocated */
+    GET(MPI_LONG, 2);
+    MPI_Win_free(&window);
+}
+
 int main(int argc, char **argv) {
     MPI_Init(&argc, &argv);
     bounds_of_variables();
     bounds_of_other_calls();
     heap();
+    members();
+    targets();
     memory_that_has_gone();
     types();
     equivalent_types();

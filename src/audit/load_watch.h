@@ -1,0 +1,30 @@
+/* Loads from a receive buffer in flight. Where the emulator cannot follow the code after a call, the stepper watches it
+ * run, as far as a budget of steps allows. */
+#ifndef MV_LOAD_WATCH_H
+#define MV_LOAD_WATCH_H
+
+#include "audit/busy_buffers.h"
+#include "mpi_model/world.h"
+
+enum { MV_MOST_READERS = 256 };
+
+/* The program is built to tell its accesses, and so needs no budget for them. */
+extern bool mv_program_announces;
+extern const struct mv_stepper_client mv_load_watcher;
+
+/* At the start of an execution. */
+void mv_load_watch_begin(void);
+/* For the running rank, which is one of the first readers; until it says otherwise. */
+void mv_watch_loads(bool is_wanted);
+/* Whether some of such a rank's have escaped the watch. */
+bool mv_loads_went_unseen(int rank);
+
+/* NULL, or a receive buffer of the rank's that has a pattern. */
+mv_busy_buffer *mv_any_with_pattern(const mv_rank *rank);
+/* These are about the running rank's receive buffers. */
+mv_busy_buffer *mv_written_at(uintptr_t address);
+bool mv_load_gets_pattern(uintptr_t address, size_t bytes);
+/* The frames must last, and may be NULL. */
+void mv_report_early_load(mv_busy_buffer *buffer, const void *site, const void *const *frames, int frame_count);
+
+#endif
