@@ -1,7 +1,7 @@
 #include "checker/explore/spawns.h"
 
+#include "checker/explore/again.h"
 #include "checker/explore/choices.h"
-#include "checker/files/watching.h"
 #include "checker/inject/deaths.h"
 #include "checker/schedule/schedule.h"
 #include "checker/settings.h"
