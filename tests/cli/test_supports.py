@@ -11,9 +11,11 @@ HEADING = """# Calls
 Every function of MPICH 4.0, without its `MPI_`. A `*` marks one with a large-count `_c` form, which is modelled if it
 is. [mpi.md](mpi.md) says how the modelled calls behave.
 
-`mpiverse supports PROGRAM` lists the calls that are not modelled among those that a program and its libraries are linked
-to, under their C or Fortran names, each with the first file that uses it. It exits 0 if there are none, and otherwise 3.
-It reads only symbols, so a listed call may never be made; a library that is opened with `dlopen` is not seen.
+`mpiverse supports PROGRAM [FILE...]` lists the calls that are not modelled, each with the first file that uses it. It looks
+at the program, its libraries, and the binaries and Python scripts among the further words, so a whole command may follow.
+It runs nothing: a listed call may never be made, and of a script it sees only the names of mpi4py's methods. It says which
+files load, import or start others that it cannot see; name those too. It exits 3 if it lists a call or sees no use of MPI,
+and otherwise 0.
 
 `MPIVERSE_REWRITE_GOLDEN=1 ctest --test-dir build -R test_supports` rewrites this page.
 
@@ -76,6 +78,21 @@ class Supports(Case):
                                                   "MPI_Register_datarep": "libinner.so", "MPI_Comm_future": "libinner.so"})
         (self.folder / "libinner.so").unlink()
         self.assert_refused(["supports", "./user"], "libinner.so", "cannot be found")
+
+    def test_what_cannot_be_seen_is_said(self):
+        self.build("plugin.so", ["MPI_Comm_join", "signalfd"], "-shared", "-fPIC")
+        self.build("loader", ["MPI_Send", "dlopen"])
+        self.assertIn("cannot see what loader loads with dlopen", self.mpiverse("supports", "./loader").stderr)
+        listed = self.mpiverse("supports", "./loader", "plugin.so", status=3).stdout.split()
+        self.assertEqual(listed, "MPI_Comm_join used by plugin.so signalfd used by plugin.so".split())
+
+    def test_scripts(self):
+        self.write("launch", '#!/bin/sh\nexec "$@"\n').chmod(0o755)
+        self.assertIn("no use of MPI is to be seen", self.mpiverse("supports", "./launch", status=3).stderr)
+        self.assertIn("cannot see what launch starts", self.mpiverse("supports", "./launch", program("ring")).stderr)
+        self.write("plain.py", "from mpi4py import MPI\nMPI.COMM_WORLD.Barrier()\n")
+        self.assertIn("cannot see what plain.py imports", self.mpiverse("supports", "env", "plain.py").stderr)
+        self.assertEqual(self.missing(self.write("joins.py", "MPI.Comm.Join(3)\n")), {"MPI_Comm_join": "joins.py"})
 
     def test_bad_input(self):
         self.assert_refused(["supports"], "takes a program")
