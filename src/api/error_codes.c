@@ -107,10 +107,17 @@ int mv_api_remove_error_string(mv_call *call, int errorcode) {
     return mv_api_delete_error_string_x(call, errorcode);
 }
 
+static bool check_has_no_string(mv_call *call, const char *name, int number) {
+    const mv_user_error *added = mv_user_error_find(call->rank, number);
+    return !added || !added->text || MV_REJECT(call, MPI_ERR_ARG, "%s is %d, which still has a string", name, number);
+}
+
 int mv_api_remove_error_code(mv_call *call, int errorcode) {
-    return mv_api_delete_error_code_x(call, errorcode);
+    return check_has_no_string(call, "errorcode", errorcode) ? mv_api_delete_error_code_x(call, errorcode)
+                                                             : call->error;
 }
 
 int mv_api_remove_error_class(mv_call *call, int errorclass) {
-    return mv_api_delete_error_class_x(call, errorclass);
+    return check_has_no_string(call, "errorclass", errorclass) ? mv_api_delete_error_class_x(call, errorclass)
+                                                               : call->error;
 }

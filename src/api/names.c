@@ -39,7 +39,7 @@ int mv_api_comm_set_name(mv_call *call, MPI_Comm comm, const char *comm_name) {
 
 int mv_api_comm_get_name(mv_call *call, MPI_Comm comm, char *comm_name, int *resultlen) {
     mv_comm *found;
-    if (!mv_check_comm(call, "comm", comm, &found))
+    if (!(comm == MPI_COMM_NULL && mv_has_mpi_4_1(call)) && !mv_check_comm(call, "comm", comm, &found))
         return call->error;
     return get_name(call, comm, "comm_name", comm_name, resultlen);
 }
@@ -53,7 +53,7 @@ int mv_api_type_set_name(mv_call *call, MPI_Datatype datatype, const char *type_
 
 int mv_api_type_get_name(mv_call *call, MPI_Datatype datatype, char *type_name, int *resultlen) {
     mv_datatype *found;
-    if (!mv_check_type(call, "datatype", datatype, &found))
+    if (!(datatype == MPI_DATATYPE_NULL && mv_has_mpi_4_1(call)) && !mv_check_type(call, "datatype", datatype, &found))
         return call->error;
     return get_name(call, datatype, "type_name", type_name, resultlen);
 }
@@ -65,5 +65,7 @@ int mv_api_win_set_name(mv_call *call, MPI_Win win, const char *win_name) {
 
 int mv_api_win_get_name(mv_call *call, MPI_Win win, char *win_name, int *resultlen) {
     mv_window *found;
-    return mv_check_window(call, win, &found) ? get_name(call, win, "win_name", win_name, resultlen) : call->error;
+    if (!(win == MPI_WIN_NULL && mv_has_mpi_4_1(call)) && !mv_check_window(call, win, &found))
+        return call->error;
+    return get_name(call, win, "win_name", win_name, resultlen);
 }

@@ -1,4 +1,5 @@
 /* Making and freeing windows, and their epochs. */
+#include "api/headers.h"
 #include "api/info.h"
 
 #include "mpi_model/attributes.h"
@@ -93,18 +94,28 @@ int mv_api_win_detach(mv_call *call, MPI_Win win, const void *base) {
                                                                     : call->error;
 }
 
+/* Since MPI 4.1 any window but a dynamic one may be asked, and may say that a rank's part cannot be reached. */
+static bool check_queried_window(mv_call *call, MPI_Win win, mv_window **window) {
+    if (!mv_check_window(call, win, window))
+        return false;
+    int flavor = (*window)->flavor;
+    return (flavor != MPI_WIN_FLAVOR_SHARED && flavor != MPI_WIN_FLAVOR_DYNAMIC && mv_has_mpi_4_1(call)) ||
+           check_flavor(call, win, MPI_WIN_FLAVOR_SHARED, window);
+}
+
 int mv_api_win_shared_query(mv_call *call, MPI_Win win, int rank, MPI_Aint *size, mv_count_out disp_unit,
                             void *baseptr) {
     mv_window *window;
-    if (!check_flavor(call, win, MPI_WIN_FLAVOR_SHARED, &window) || !mv_check_target(call, "rank", window, rank) ||
+    if (!check_queried_window(call, win, &window) || !mv_check_target(call, "rank", window, rank) ||
         !mv_check_pointer(call, "size", size) || !mv_check_pointer(call, "disp_unit", disp_unit.target) ||
         !mv_check_pointer(call, "baseptr", baseptr))
         return call->error;
     const mv_part_of_window *part = mv_window_part(window, rank == MPI_PROC_NULL ? 0 : rank);
     while (rank == MPI_PROC_NULL && part->memory.size == 0 && part < mv_window_part(window, mv_window_size(window) - 1))
         part++;
-    *size = part->memory.size;
-    *(void **)baseptr = part->memory.base;
+    bool is_reachable = window->flavor == MPI_WIN_FLAVOR_SHARED || part == mv_window_part(window, window->comm->rank);
+    *size = is_reachable ? part->memory.size : 0;
+    *(void **)baseptr = is_reachable ? part->memory.base : NULL;
     mv_count_store(disp_unit, part->unit);
     return MPI_SUCCESS;
 }
