@@ -24,8 +24,8 @@ set_target_properties(host_library PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT
 target_link_libraries(host_state PRIVATE host_library)
 target_link_options(host_state PRIVATE LINKER:-rpath,${PROJECT_BINARY_DIR}/programs)
 
-# test_sections.py builds these itself, in several ways; the target tells the linter their flags.
-file(GLOB SECTIONS CONFIGURE_DEPENDS programs/sections/*.c programs/sections/*.cpp)
+# test_sections.py and test_plugins.py build these themselves, in several ways; the target tells the linter their flags.
+file(GLOB SECTIONS CONFIGURE_DEPENDS programs/sections/*.c* programs/plugins/*.c*)
 add_library(sections OBJECT EXCLUDE_FROM_ALL ${SECTIONS})
 target_compile_options(sections PRIVATE -UNDEBUG)
 

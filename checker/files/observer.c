@@ -52,12 +52,13 @@ static void send_libraries(void) {
     const mv_image *images = mv_images(&count);
     uint64_t list = 0;
     for (const mv_image *image = images; image < images + count; image++) {
-        if (!image->own || !*image->path || mv_is_within(image->path, "/proc"))
+        if (!image->own || !*image->path || mv_is_within(image->path, "/proc") ||
+            mv_is_within(image->path, mv_layer.root))
             continue;
         char *path = mv_format("%s/%s", *image->path == '/' ? "" : mv_job_text("directory"),
                                image->path + (*image->path == '/'));
         send_input(MV_ON_CONTENTS, path);
-        list = mv_hash_bytes(list, path, strlen(path));
+        list = image->is_late ? list : mv_hash_bytes(list, path, strlen(path));
     }
     send_input(MV_ON_LIBRARIES, mv_format("%016lx", list));
 }

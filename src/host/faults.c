@@ -1,4 +1,5 @@
 /* Fatal signals and failed assertions end one copy, with a trace of its calls. */
+#include "base/kernel.h"
 #include "base/region.h"
 #include "base/unset_pattern.h"
 #include "host/aliases.h"
@@ -18,6 +19,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <ucontext.h>
@@ -27,7 +29,7 @@
 /* A signal that programs have no use for. */
 #define INTERRUPTION SIGSTKFLT
 
-enum { GRACE_NANOSECONDS = 250000000 };
+enum { LONGEST_INSTRUCTION = 15, GRACE_NANOSECONDS = 250000000 };
 
 __attribute__((weak, visibility("default"))) void __asan_set_error_report_callback(void (*callback)(const char *));
 
@@ -84,6 +86,18 @@ static bool is_through_unset_pointer(const siginfo_t *info, const greg_t *regist
     return false;
 }
 
+/* The stacks were made before the library came that puts trampolines on them. */
+static bool lets_stack_execute(char *address, const greg_t *registers) {
+    int count;
+    bool is_needed = false;
+    for (const mv_image *image = mv_images(&count); count > 0; count--, image++)
+        is_needed |= image->is_late && image->executes_stack;
+    return is_needed && (uintptr_t)address - (uintptr_t)registers[REG_RIP] < LONGEST_INSTRUCTION &&
+           mv_stack_owner(address) == mv_running->id &&
+           MV_KERNEL(mprotect, address - (uintptr_t)address % MV_PAGE, MV_PAGE, PROT_READ | PROT_WRITE | PROT_EXEC) ==
+               0;
+}
+
 static void on_fatal_signal(int number, siginfo_t *info, void *context) {
     if (number == SIGSEGV && mv_snapshots_take_fault(info->si_addr))
         return;
@@ -93,8 +107,10 @@ static void on_fatal_signal(int number, siginfo_t *info, void *context) {
         syscall(SYS_exit_group, status_on_fault);
     if (!mv_running)
         mv_hooks->fault(number);
-    mv_stepper_leave(context);
     greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
+    if (number == SIGSEGV && lets_stack_execute(info->si_addr, registers))
+        return;
+    mv_stepper_leave(context);
     uintptr_t function =
         mv_alias_called(mv_running->id, (uintptr_t)registers[REG_RIP], (const void *const *)registers[REG_RSP]);
     if (function) {

@@ -27,8 +27,45 @@ static refusal *shared; /* with the children */
 static int parent;
 static void (*tell_child)(void);
 
+typedef struct mv_fork_handlers {
+    void (*before)(void), (*in_parent)(void), (*in_child)(void);
+    const void *owner;
+} fork_handlers;
+
+MV_EXPORT int __register_atfork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void), void *image);
+
+/* What pthread_atfork calls. */
+int __register_atfork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void), void *image) {
+    if (!mv_running)
+        return MV_REAL(__register_atfork)(before, in_parent, in_child, image);
+    MV_PUSH(mv_running->fork_handlers, (fork_handlers){before, in_parent, in_child, image});
+    return 0;
+}
+
+void mv_forget_fork_handlers_of(const mv_image *image) {
+    for (int i = 0; i < mv_running->fork_handlers.count; i++)
+        if (mv_image_at(mv_running->fork_handlers.items[i].owner) == image)
+            mv_running->fork_handlers.items[i] = (fork_handlers){0};
+}
+
+static void run_handlers_after_fork(const mv_process *copy) {
+    for (int i = 0; copy && i < copy->fork_handlers.count; i++) {
+        const fork_handlers *each = &copy->fork_handlers.items[i];
+        void (*handler)(void) = mv_is_child ? each->in_child : each->in_parent;
+        if (handler)
+            handler();
+    }
+}
+
+static void in_parent(void) {
+    run_handlers_after_fork(mv_running);
+}
+
 /* The flush keeps the child from writing the buffered text a second time. */
 static void before_fork(void) {
+    for (int i = mv_running ? mv_running->fork_handlers.count : 0; i-- > 0;)
+        if (mv_running->fork_handlers.items[i].before)
+            mv_running->fork_handlers.items[i].before();
     mv_spoil_reset();
     fflush(NULL);
     mv_files_before_child();
@@ -47,10 +84,11 @@ static void in_child(void) {
     mv_signals_restore();
     if (tell_child)
         tell_child();
+    run_handlers_after_fork(mv_process_at(parent));
 }
 
 void mv_children_prepare(void) {
-    pthread_atfork(before_fork, NULL, in_child);
+    pthread_atfork(before_fork, in_parent, in_child);
 }
 
 void mv_host_tell_children(void (*task)(void)) {

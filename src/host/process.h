@@ -30,6 +30,7 @@ typedef struct mv_process {
     const mv_ending *foreseen; /* see host/scripts/python_exits.h */
     MV_ARRAY(mv_exit_handler) exit_handlers, thread_exit_handlers, quick_exit_handlers;
     MV_ARRAY(void *) thread_keys;
+    MV_ARRAY(struct mv_fork_handlers) fork_handlers;
     MV_ARRAY(int) children;
     int exit_status;
     bool destructed;
@@ -101,6 +102,7 @@ void mv_spoil_reset(void);
 _Noreturn void mv_process_exit(int status);
 /* Of the running copy: those that a library has registered. */
 void mv_run_exit_handlers_of(const mv_image *image);
+void mv_forget_fork_handlers_of(const mv_image *image);
 bool mv_has_thread_destructors(const mv_image *image);
 /* False in a child that shares a copy's memory. */
 bool mv_is_host_process(void);

@@ -129,6 +129,7 @@ void mv_library_close(const mv_image *image) {
         return;
     mv_image_destruct(image);
     mv_run_exit_handlers_of(image);
+    mv_forget_fork_handlers_of(image);
     remove_entry(entry_of(image));
     mv_globals_renew(image);
     each_needed(image, mv_library_close);

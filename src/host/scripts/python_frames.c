@@ -3,6 +3,7 @@
 #include "host/scripts/python_frames.h"
 
 #include "base/alloc.h"
+#include "base/hash.h"
 #include "host/elf_symbols.h"
 #include "host/process.h"
 #include "host/scripts/places.h"
@@ -115,11 +116,20 @@ static const char *code_in(const char *frame) {
     return code && pointer_at(code, TYPE_OF_OBJECT) == python.code_type ? code : NULL;
 }
 
+/* A code object may be freed, so it is known by the names and the table of lines that it points to. */
 static const void *address_in(const char *frame, const char *code) {
+    static struct recent {
+        uint64_t key;
+        const void *address;
+    } recent[1024];
     const layout *at = python.at;
     int offset = at->instruction_bytes ? *(const int *)(frame + at->instruction) * at->instruction_bytes
                                        : (int)(pointer_at(frame, at->instruction) - (code + at->bytecode));
-    return mv_python_address(pointer_at(code, at->file), python.line_at(code, offset));
+    uint64_t key = mv_hash_bytes(mv_hash_word((uintptr_t)code, (uint64_t)offset), code + at->file, 4 * sizeof(void *));
+    struct recent *slot = &recent[key % MV_COUNT_OF(recent)];
+    if (slot->key != key)
+        *slot = (struct recent){key, mv_python_address(pointer_at(code, at->file), python.line_at(code, offset))};
+    return slot->address;
 }
 
 static const char *innermost_frame(void) {

@@ -1,0 +1,64 @@
+"""Scripts under Debian's Python, with its mpi4py and NumPy."""
+import itertools
+import shutil
+import subprocess
+
+from harness import SANITIZED, SOURCE, Case, by_rank
+
+PYTHON = "/usr/bin/python3"
+SCENES = SOURCE / "tests/programs/scripts/scenes.py"
+SCRIPT = "scènes.py"
+
+
+def lines_marked(mark):
+    return [number for number, line in enumerate(SCENES.read_text().splitlines(), 1) if line.endswith(f"# {mark}")]
+
+
+class Python(Case):
+    def setUp(self):
+        super().setUp()
+        if SANITIZED:
+            self.skipTest("each execution would start the interpreters again, under a sanitizer")
+        self.needs(PYTHON)
+        if subprocess.run([PYTHON, "-c", "import mpi4py"], capture_output=True).returncode:
+            self.skipTest("needs python3-mpi4py")
+        shutil.copy(SCENES, self.folder / SCRIPT)
+
+    def finding(self, command, ranks, scene, status=1):
+        (finding,) = self.report(command, "-np", ranks, PYTHON, SCRIPT, scene, status=status)["findings"]
+        return finding
+
+    def assert_at(self, finding, kind, mark):
+        places = sorted((place["file"], place["line"]) for place in finding["locations"])
+        self.assertEqual((finding["kind"], places), (kind, [(SCRIPT, line) for line in lines_marked(mark)]))
+
+    def test_every_order_is_tried(self):
+        report = self.report("check", "-np", 4, "--outcomes", PYTHON, SCRIPT, "orders")
+        self.assertEqual((report["verdict"], report["executions"]), ("verified", 6))
+        self.assertEqual(sorted(outcome["stdout"][0] for outcome in report["outcomes"]),
+                         [" ".join(order) + "\n" for order in itertools.permutations("123")])
+
+    def test_each_execution_finds_the_files_of_its_start_up(self):
+        self.assertEqual(self.report("check", "-np", 4, PYTHON, SCRIPT, "logged")["executions"], 6)
+        self.assertEqual((self.folder / "log0").read_text(), "before\n[1, 2, 3]\n")
+
+    def test_an_assertion_shows_its_line_and_replays(self):
+        finding = self.finding("check", 3, "assumes_order")
+        self.assert_at(finding, "assertion", "asserts")
+        self.assertEqual(finding["message"], "rank 0 ends over an uncaught AssertionError: got [2, 1] ✗")
+        self.assertEqual(finding["schedule"], f"{SCRIPT}.assertion.schedule")
+        self.assert_at(self.report("replay", finding["schedule"], status=1)["findings"][0], "assertion", "asserts")
+
+    def test_an_exception_is_no_deadlock(self):
+        for command in "check", "run":
+            finding = self.finding(command, 2, "raises")
+            self.assert_at(finding, "exit", "raises")
+            self.assertIn("KeyError: 'key'", finding["message"])
+        self.assertIn("Traceback", self.printed.stderr)
+
+    def test_an_exit_shows_its_line(self):
+        self.assert_at(self.finding("run", 2, "exits", status=7), "exit", "exits")
+
+    def test_numpy(self):
+        self.assertEqual(by_rank(self.mpiverse("run", "-np", 2, PYTHON, SCRIPT, "arrays").stdout), {0: ["4.0"], 1: ["0.0"]})
+        self.assert_at(self.finding("check", 2, "arrays"), "deadlock", "blocks")

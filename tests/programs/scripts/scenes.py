@@ -1,0 +1,59 @@
+"""Plays the scene that its first argument names, with mpi4py."""
+import sys
+
+from mpi4py import MPI
+
+comm = MPI.COMM_WORLD
+rank = comm.rank
+
+
+def gather_in_arrival_order():
+    if rank > 0:
+        comm.send(rank, dest=0)
+        return None
+    return [comm.recv(source=MPI.ANY_SOURCE) for _ in range(1, comm.size)]
+
+
+def orders():
+    order = gather_in_arrival_order()
+    if rank == 0:
+        print(*order)
+
+
+def logged():
+    """A file is open and half written when the ranks first meet."""
+    with open(f"log{rank}", "w+") as log:
+        print("before", file=log, flush=True)
+        order = gather_in_arrival_order()
+        print(order, file=log)
+        log.seek(0)
+        assert log.read() == f"before\n{order}\n"
+
+
+def assumes_order():
+    order = gather_in_arrival_order()
+    assert rank > 0 or order == sorted(order), f"got {order} ✗"  # asserts
+
+
+def raises():
+    if rank == 1:
+        {}["key"]  # raises
+    comm.barrier()
+
+
+def exits():
+    sys.exit(7 * rank)  # exits
+
+
+def arrays():
+    import numpy
+    edge, halo = numpy.full(4, float(rank)), numpy.empty(4)
+    if rank == 0:
+        comm.Send(edge, dest=1)  # blocks
+    else:
+        comm.Send(edge, dest=0)  # blocks
+    comm.Recv(halo, source=1 - rank)
+    print(f"{rank}: {halo.sum()}")
+
+
+globals()[sys.argv[1]]()
