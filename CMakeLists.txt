@@ -72,13 +72,14 @@ add_library(mpiverse-files MODULE src/host/child/preload.c src/base/folders.c sr
 target_link_options(mpiverse-files PRIVATE LINKER:-z,initfirst LINKER:-z,now LINKER:-z,defs)
 
 # The library that takes the place of MPI in the program.
-sources_in(LIBRARY_SOURCES src/abi src/audit src/host src/host/files src/host/loader src/host/scripts src/host/stepping
+sources_in(LIBRARY_SOURCES src/abi src/audit src/host src/host/files src/host/loader src/host/scripts src/host/stepping src/host/threads
            src/io src/runtime src/boot sim sim/predict checker checker/*)
 list(FILTER LIBRARY_SOURCES EXCLUDE REGEX "/stub\\.c$|/coordinator/[^/]*$")
 add_library(core SHARED ${LIBRARY_SOURCES} ${API_SOURCES} ${GENERATED}/entries.c ${GENERATED}/forms.c)
 add_dependencies(core generated)
 set_target_properties(core PROPERTIES OUTPUT_NAME mpiverse)
 set_source_files_properties(${GENERATED}/entries.c ${GENERATED}/forms.c PROPERTIES COMPILE_OPTIONS -Wno-unused-parameter)
+set_source_files_properties(src/host/threads/locks.c PROPERTIES COMPILE_OPTIONS -fexceptions) # for std::call_once
 # It defines functions of the C library, under their plain names, and jumps between stacks.
 target_compile_options(core PRIVATE -U_FORTIFY_SOURCE -fcf-protection=none)
 target_include_directories(core SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})

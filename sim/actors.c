@@ -1,8 +1,27 @@
 #include "sim/actors.h"
 
 #include "host/host.h"
+#include "runtime/ranks.h"
+#include "runtime/threads.h"
 
 mv_actors_state mv_actors;
+
+mv_wait *mv_wait_of_actor(const mv_actor *actor) {
+    return actor->thread ? mv_wait_of_thread(actor->thread) : actor->rank->wait;
+}
+
+bool mv_actor_is_waiting(const mv_actor *actor) {
+    return actor->state == MV_WAITING || actor->state == MV_BLOCKED || actor->state == MV_FINALIZING ||
+           actor->state == MV_ENDED;
+}
+
+void mv_actor_resume(mv_actor *actor) {
+    if (actor->thread) {
+        mv_actors.all[actor->rank->id].current = actor;
+        mv_rank_thread_select(actor->thread);
+    }
+    mv_rank_resume(actor->rank);
+}
 
 void mv_actor_make_runnable(mv_actor *woken) {
     if (woken->state == MV_RUNNABLE || woken->state == MV_ENDED)

@@ -1,4 +1,4 @@
-/* The ranks in simulated time, and whose turn it is. */
+/* The ranks and their threads in simulated time, and whose turn it is. */
 #ifndef MV_ACTORS_H
 #define MV_ACTORS_H
 
@@ -12,11 +12,14 @@ typedef enum mv_actor_state {
     MV_POLLING,
     MV_BUSY,
     MV_COMPUTING,
-    MV_HELD, /* see flow_control.h */
+    MV_HELD,       /* see flow_control.h */
+    MV_BLOCKED,    /* until another thread wakes it */
+    MV_TIMING_OUT, /* the same, or until its alarm */
     MV_FINALIZING,
     MV_ENDED
 } mv_actor_state;
 
+/* That of a rank's first thread also has what belongs to the rank. */
 typedef struct mv_actor {
     mv_rank *rank;
     mv_actor_state state;
@@ -35,6 +38,16 @@ typedef struct mv_actor {
     long idle_turns; /* since its latest call; see mv_work_idle */
     double waiting_since;
     double seconds, mpi_seconds, finalizing_seconds;
+    struct mv_sim_poller *poller; /* see spin.c */
+    int site;                     /* of its call, for recorder.c */
+    double called_at;
+
+    /* In a rank that has threads; see threads.c. */
+    struct mv_rank_thread *thread;
+    struct mv_actor *current, *sibling; /* the latter leads from the first to all that are alive */
+    struct mv_actor *follower;
+    int laggards;
+    bool is_arriving;
 } mv_actor;
 
 typedef struct mv_actors_state {
@@ -47,8 +60,23 @@ typedef struct mv_actors_state {
 extern mv_actors_state mv_actors;
 
 static inline mv_actor *mv_actor_self(void) {
-    return &mv_actors.all[mv_self->id];
+    mv_actor *first = &mv_actors.all[mv_self->id];
+    return first->current ? first->current : first;
 }
+
+/* From mv_actors.all on, through all ranks and their threads; NULL after the last. */
+static inline mv_actor *mv_actor_after(const mv_actor *actor) {
+    int next = actor->rank->id + 1;
+    return actor->sibling ? actor->sibling : next < mv_world.setup.size ? &mv_actors.all[next] : NULL;
+}
+
+#define MV_EACH_ACTOR(each) for (mv_actor * (each) = mv_actors.all; (each); (each) = mv_actor_after(each))
+
+/* What it is blocked on in MPI; or NULL. */
+struct mv_wait *mv_wait_of_actor(const mv_actor *actor);
+/* It can do nothing before another has, and does not poll. */
+bool mv_actor_is_waiting(const mv_actor *actor);
+void mv_actor_resume(mv_actor *actor);
 
 void mv_actor_make_runnable(mv_actor *woken);
 /* Of the running rank. */

@@ -37,6 +37,8 @@ bool mv_flow_control_release(bool is_still) {
     control.bytes_seen = mv_backlog_bytes();
     if (!is_still && control.idle_steps < MOST_IDLE_STEPS && mv_backlog_bytes() > control.bound / 4 * 3)
         return false;
-    mv_actor_make_runnable(&mv_actors.all[mv_backlog_release()]);
+    for (mv_actor *each = &mv_actors.all[mv_backlog_release()]; each; each = each->sibling)
+        if (each->state == MV_HELD)
+            mv_actor_make_runnable(each);
     return true;
 }

@@ -16,6 +16,7 @@ typedef struct held {
 /* What waits for one rank, each in the order in which it came up. */
 typedef struct desk {
     presence presence;
+    int waiters; /* among its threads */
     mv_list to_send, to_answer, to_start;
 } desk;
 
@@ -71,9 +72,13 @@ static void matched(mv_message *message) {
         answer(message);
 }
 
+static void set_presence(desk *own, presence now_is) {
+    own->presence = own->presence == LEFT ? LEFT : own->waiters > 0 ? MV_MAX(now_is, ATTENDING) : now_is;
+}
+
 /* An answer takes some time, however little: a call that returns at once misses those of the same instant. */
 static void attend(desk *own, presence now_is) {
-    own->presence = own->presence == LEFT ? LEFT : now_is;
+    set_presence(own, now_is);
     while (own->to_send.first)
         progress.inner.send(take_first(&own->to_send));
     while (own->to_answer.first)
@@ -87,16 +92,18 @@ static void make_progress(void) {
 }
 
 static void end_call(void) {
-    desk *own = &progress.desks[mv_self->id];
-    own->presence = own->presence == LEFT ? LEFT : AWAY;
+    set_presence(&progress.desks[mv_self->id], AWAY);
     progress.inner.end_call();
 }
 
 static bool await(mv_wait *wait) {
     desk *own = &progress.desks[mv_self->id];
-    if (!mv_wait_can_end(wait))
+    bool attends = !mv_wait_can_end(wait);
+    own->waiters += attends;
+    if (attends)
         attend(own, ATTENDING);
     bool ends = progress.inner.await(wait);
+    own->waiters -= attends;
     attend(own, CALLING);
     return ends;
 }

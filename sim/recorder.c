@@ -25,7 +25,12 @@ static double own_time(void) {
 
 /* What the driver has charged before is the program's own work. */
 static void call_began(const mv_call *call) {
-    recorder.visits[mv_self->id] = (visit){call, mv_site_of(&call->origin), own_time()};
+    mv_actor *caller = mv_actor_self();
+    caller->site = mv_site_of(&call->origin);
+    caller->called_at = own_time();
+    if (mv_self->thread && recorder.visits[mv_self->id].call) /* a rank's track has room for one thread's */
+        return;
+    recorder.visits[mv_self->id] = (visit){call, caller->site, own_time()};
     if (recorder.logs)
         mv_log_called(call, own_time());
 }
@@ -34,10 +39,10 @@ static void call_began(const mv_call *call) {
 static void call_ended(const mv_call *call) {
     visit *own = &recorder.visits[mv_self->id];
     if (recorder.tallies)
-        mv_site_count(own->site, mv_self->id, own_time() - own->since, call);
-    if (recorder.logs)
+        mv_site_count(mv_actor_self()->site, mv_self->id, own_time() - mv_actor_self()->called_at, call);
+    if (recorder.logs && own->call == call)
         mv_log_returned(call, own_time());
-    own->call = NULL;
+    own->call = own->call == call ? NULL : own->call;
     mv_work_begin_measuring();
 }
 

@@ -37,6 +37,7 @@
 #include "sim/sampling.h"
 #include "sim/spin.h"
 #include "sim/standstill.h"
+#include "sim/threads.h"
 #include "sim/transport.h"
 #include "sim/work.h"
 #include "wire/spawning.h"
@@ -63,11 +64,6 @@ _Noreturn static void finish(void) {
     mv_reply_finish();
 }
 
-static bool is_waiting(int rank) {
-    return mv_actors.all[rank].state == MV_WAITING || mv_actors.all[rank].state == MV_FINALIZING ||
-           mv_actors.all[rank].state == MV_ENDED;
-}
-
 _Noreturn static void finish_in_deadlock(long idle_polls) {
     mv_finding *finding = mv_standstill_deadlock();
     if (idle_polls)
@@ -81,7 +77,7 @@ static void finish_if_hopeless(const mv_wait *wait) {
         mv_spin_progress();
         return;
     }
-    mv_outlook outlook = mv_spin_outlook(wait, mv_actor_self()->clock_reads, is_waiting);
+    mv_outlook outlook = mv_spin_outlook(wait, mv_actor_self()->clock_reads);
     if (outlook == MV_HOPEFUL)
         return;
     sim.stuck_until = mv_agenda_next_time(&sim.deaths);
@@ -89,7 +85,7 @@ static void finish_if_hopeless(const mv_wait *wait) {
         return;
     if (outlook == MV_STUCK)
         finish_in_deadlock(wait ? mv_spin_idle_polls() : 0);
-    mv_reply_finding(mv_finding_of_long_loop(&mv_world.ranks[mv_spin_unproved_rank(is_waiting)]));
+    mv_reply_finding(mv_finding_of_long_loop(mv_spin_unproved_rank()));
     finish();
 }
 
@@ -110,8 +106,9 @@ static void miss(const mv_wait *wait, double price) {
 }
 
 static void end_finalizing(int rank) {
-    if (mv_actors.all[rank].state == MV_FINALIZING)
-        mv_actor_make_runnable(&mv_actors.all[rank]);
+    for (mv_actor *each = &mv_actors.all[rank]; each; each = each->sibling)
+        if (each->state == MV_FINALIZING)
+            mv_actor_make_runnable(each);
 }
 
 /* Real libraries hold every rank in MPI_Finalize until all are there, and programs rely on that for their files. */
@@ -119,7 +116,7 @@ static void finalizing(void) {
     double start = mv_actors.now;
     if (!mv_cohort_note_finalizing(mv_self, end_finalizing))
         mv_actor_suspend(MV_FINALIZING);
-    mv_actor_self()->finalizing_seconds = mv_actors.now - start;
+    mv_actors.all[mv_self->id].finalizing_seconds = mv_actors.now - start;
 }
 
 static bool can_end(mv_wait *wait) {
@@ -152,13 +149,14 @@ static bool await(mv_wait *wait) {
 
 /* A rank that polls may be polling for several things in turn, so any news ends its pause. */
 static void wake(mv_rank *rank) {
-    mv_actor *sleeper = &mv_actors.all[rank->id];
     mv_spin_progress();
     sim.stuck_until = 0;
-    if (sleeper->state == MV_POLLING)
-        mv_actor_make_runnable(sleeper);
-    else if (sleeper->state == MV_WAITING && mv_wait_can_end(rank->wait))
-        mv_processor_wake(sleeper);
+    for (mv_actor *sleeper = &mv_actors.all[rank->id]; sleeper; sleeper = sleeper->sibling) {
+        if (sleeper->state == MV_POLLING)
+            mv_actor_make_runnable(sleeper);
+        else if (sleeper->state == MV_WAITING && mv_wait_can_end(mv_wait_of_actor(sleeper)))
+            mv_processor_wake(sleeper);
+    }
 }
 
 /* Faults come in bursts, and one look at each wait does for all. */
@@ -170,7 +168,7 @@ static void spread_faults(void) {
     sim.has_new_fault = false;
     sim.stuck_until = 0;
     mv_spin_progress();
-    for (mv_actor *each = mv_actors.all; each < mv_actors.all + mv_world.setup.size; each++)
+    MV_EACH_ACTOR (each)
         if (each->state == MV_WAITING || each->state == MV_POLLING)
             mv_actor_make_runnable(each);
 }
@@ -182,7 +180,10 @@ static void visit(mv_rank *rank, void (*task)(void *), void *argument) {
 
 static void retire(mv_actor *gone) {
     sim.alive--;
-    gone->state = MV_ENDED;
+    for (mv_actor *each = gone; each; each = each->sibling) {
+        each->state = MV_ENDED;
+        mv_agenda_cancel(&mv_actors.agenda, &each->alarm);
+    }
     mv_agenda_cancel(&sim.deaths, &gone->death);
     if (gone->rank->phase != MV_FINALIZED)
         mv_cohort_note_finalizing(gone->rank, end_finalizing);
@@ -190,13 +191,14 @@ static void retire(mv_actor *gone) {
 }
 
 static void die(mv_actor *victim) {
-    if (victim->state == MV_RUNNABLE)
-        mv_list_remove(&mv_actors.runnable, &victim->in_queue);
-    if (victim->state == MV_COMPUTING)
-        mv_activity_cancel(mv_actors.now, &victim->computation);
-    if (victim->rank->wait)
+    for (mv_actor *each = victim; each; each = each->sibling) {
+        if (each->state == MV_RUNNABLE)
+            mv_list_remove(&mv_actors.runnable, &each->in_queue);
+        if (each->state == MV_COMPUTING)
+            mv_activity_cancel(mv_actors.now, &each->computation);
+    }
+    if (mv_wait_of_actor(victim))
         victim->mpi_seconds += mv_actors.now - victim->waiting_since;
-    mv_agenda_cancel(&mv_actors.agenda, &victim->alarm);
     victim->seconds = mv_actors.now;
     retire(victim);
     mv_rank_die(victim->rank);
@@ -302,6 +304,8 @@ static mv_driver driver = {
     .end_call = mv_processor_end_call,
     .number_processes = number_processes,
     .start = start_spawned,
+    .thread_calls = mv_sim_thread_calls,
+    .thread_joins = mv_sim_thread_joins,
     .finalizing = finalizing,
     .read_clock = mv_work_read_clock,
     .report = report,
@@ -314,6 +318,7 @@ static const mv_host_hooks hooks = {
     .read_clock = mv_work_read_clock,
     .sleep = mv_work_sleep,
     .host_name = mv_node_name,
+    .processors = mv_sim_processors,
     .ended = ended,
     .fault = mv_platform_fault,
 };
@@ -354,7 +359,7 @@ static void run(void) {
         while (mv_actors.runnable.first) {
             mv_actor *next = MV_CONTAINER(mv_actors.runnable.first, mv_actor, in_queue);
             mv_list_remove(&mv_actors.runnable, &next->in_queue);
-            mv_rank_resume(next->rank);
+            mv_actor_resume(next);
         }
         if (sim.alive == 0)
             return;
@@ -389,6 +394,7 @@ void mv_simulate(const mv_program *program) {
     mv_host_spawn();
     mv_spin_start();
     mv_spinning_watch(watch_memory);
+    mv_sim_threads_start(watch_memory);
     mv_flow_control_start();
     mv_doubling_begin();
     mv_actors.all = MV_PER_RANK(mv_actor);

@@ -6,6 +6,7 @@
 #include "host/mappings.h"
 #include "runtime/endless.h"
 #include "runtime/ranks.h"
+#include "sim/actors.h"
 
 #define POLL_STEP 1e-7
 #define SHORTEST_STEP 1e-9
@@ -30,7 +31,7 @@ typedef struct sampling {
     bool repeats;
 } sampling;
 
-typedef struct poller {
+typedef struct mv_sim_poller {
     long misses; /* in a row */
     uint64_t changes;
     sampling in_run;
@@ -39,7 +40,6 @@ typedef struct poller {
 } poller;
 
 static struct {
-    poller *ranks;
     long round, idle_polls;
     long era;       /* ends with any progress */
     bool is_trying; /* the trials are of this era, and shared memory has stayed as it was when they were opened */
@@ -48,8 +48,17 @@ static struct {
     const poller *latest;
 } spin;
 
+static poller *poller_of(mv_actor *actor) {
+    if (!actor->poller)
+        actor->poller = MV_NEW(poller);
+    return actor->poller;
+}
+
+static poller *own_poller(void) {
+    return poller_of(mv_actor_self());
+}
+
 void mv_spin_start(void) {
-    spin.ranks = MV_PER_RANK(poller);
     spin.era = 1;
 }
 
@@ -64,12 +73,12 @@ static void sample(sampling *so_far, const mv_wait *wait) {
 }
 
 void mv_spin_pause(void) {
-    spin.ranks[mv_self->id].misses = 0;
-    spin.ranks[mv_self->id].in_run = (sampling){0};
+    own_poller()->misses = 0;
+    own_poller()->in_run = (sampling){0};
 }
 
 mv_pause mv_spin_time_of_miss(const mv_wait *wait, double price) {
-    poller *rank = &spin.ranks[mv_self->id];
+    poller *rank = own_poller();
     if (rank->changes != mv_self->changes)
         mv_spin_pause();
     rank->changes = mv_self->changes;
@@ -94,16 +103,16 @@ long mv_spin_idle_polls(void) {
 }
 
 void mv_spin_at_call(void) {
-    mv_trial_at_call(&spin.ranks[mv_self->id].trial);
+    mv_trial_at_call(&own_poller()->trial);
 }
 
-static void open_trials(bool (*is_waiting)(int rank)) {
+static void open_trials(void) {
     spin.is_trying = false;
-    for (int id = 0; id < mv_world.setup.size; id++)
-        if (!is_waiting(id) && spin.ranks[id].era != spin.era)
+    MV_EACH_ACTOR (each)
+        if (!mv_actor_is_waiting(each) && poller_of(each)->era != spin.era)
             return;
-    for (int id = 0; id < mv_world.setup.size; id++)
-        mv_trial_open(&spin.ranks[id].trial);
+    MV_EACH_ACTOR (each)
+        mv_trial_open(&poller_of(each)->trial);
     spin.is_trying = true;
     spin.shared = mv_hash_shared_memory();
     spin.comparisons = 0;
@@ -120,19 +129,21 @@ static void try_poll(poller *rank, const mv_wait *wait, uint64_t clock_reads) {
         mv_trial_at_miss(&rank->trial, wait, mv_hash_word(clock_reads, mv_hash_shared_memory()));
 }
 
-static mv_outlook judge_round(bool (*is_waiting)(int rank)) {
+/* A thread's trial holds only while it stays in its loop, which another may have ended. */
+static mv_outlook judge_round(void) {
     bool are_endless = spin.is_trying, all_poll = true;
-    for (int id = 0; id < mv_world.setup.size && (are_endless || all_poll); id++) {
-        are_endless &= is_waiting(id) || spin.ranks[id].trial.is_endless;
-        all_poll &= is_waiting(id) || spin.ranks[id].round == spin.round;
+    for (mv_actor *each = mv_actors.all; each && (are_endless || all_poll); each = mv_actor_after(each)) {
+        bool has_polled = poller_of(each)->round == spin.round;
+        are_endless &= mv_actor_is_waiting(each) || (each->poller->trial.is_endless && (has_polled || !each->thread));
+        all_poll &= mv_actor_is_waiting(each) || has_polled;
     }
     if (are_endless && mv_hash_shared_memory() == spin.shared)
         return MV_STUCK;
     return all_poll && spin.idle_polls >= MV_MOST_IDLE_POLLS ? MV_UNCLEAR : MV_HOPEFUL;
 }
 
-mv_outlook mv_spin_outlook(const mv_wait *wait, uint64_t clock_reads, bool (*is_waiting)(int rank)) {
-    poller *rank = &spin.ranks[mv_self->id];
+mv_outlook mv_spin_outlook(const mv_wait *wait, uint64_t clock_reads) {
+    poller *rank = own_poller();
     if (rank->era != spin.era && (rank->trial.is_open || rank->trial.misses > 0))
         mv_trial_forget(&rank->trial);
     rank->era = spin.era;
@@ -142,17 +153,17 @@ mv_outlook mv_spin_outlook(const mv_wait *wait, uint64_t clock_reads, bool (*is_
     long round_length = MV_MAX((long)POLLS_A_ROUND, (long)mv_world.setup.size * POLLS_A_RANK);
     if (++spin.idle_polls % round_length != 0)
         return MV_HOPEFUL;
-    mv_outlook outlook = judge_round(is_waiting);
+    mv_outlook outlook = judge_round();
     long rounds = spin.idle_polls / round_length;
     if (outlook == MV_HOPEFUL && (rounds & (rounds - 1)) == 0)
-        open_trials(is_waiting);
+        open_trials();
     spin.round++;
     return outlook;
 }
 
-int mv_spin_unproved_rank(bool (*is_waiting)(int rank)) {
-    for (int id = 0; id < mv_world.setup.size; id++)
-        if (!is_waiting(id) && !spin.ranks[id].trial.is_endless)
-            return id;
-    return mv_self->id;
+const mv_rank *mv_spin_unproved_rank(void) {
+    MV_EACH_ACTOR (each)
+        if (!mv_actor_is_waiting(each) && !poller_of(each)->trial.is_endless)
+            return each->rank;
+    return mv_self;
 }

@@ -28,11 +28,10 @@ typedef enum mv_outlook {
 void mv_spin_at_call(void);
 /* A miss proves nothing: the program may be about to give up, or to send. So misses are counted while no message
  * moves, and now and then each rank's loop is put on trial. The run is stuck once all are shown to be endless. `wait`
- * is NULL for a rank that makes no call, and is known to be in such a loop. `is_waiting` says whether a rank has ended
- * or is blocked in a call that does not poll. */
-mv_outlook mv_spin_outlook(const mv_wait *wait, uint64_t clock_reads, bool (*is_waiting)(int rank));
+ * is NULL for a rank that makes no call, and is known to be in such a loop. */
+mv_outlook mv_spin_outlook(const mv_wait *wait, uint64_t clock_reads);
 /* One that makes it unclear. */
-int mv_spin_unproved_rank(bool (*is_waiting)(int rank));
+const mv_rank *mv_spin_unproved_rank(void);
 /* Something has happened that could end a poll: a message has moved, a fault has come, or a rank has ended. */
 void mv_spin_progress(void);
 long mv_spin_idle_polls(void);

@@ -189,6 +189,9 @@ static bool try_variation(const mv_subject *subject, const mv_shown_finding *sus
             g_ptr_array_add(found->notes,
                             "note: this needs the ranks to come in another order to a file that they share: "
                             "to append to it, create it, remove it or use its mapping");
+        if (last_line_of(suspicion) == MV_LINE_LATE)
+            g_ptr_array_add(found->notes, "note: this needs a rank's first thread to be ahead of its others, and of "
+                                          "those the later ones to come first");
         g_ptr_array_add(all, found);
         if (found->is_error)
             return true;
@@ -233,7 +236,8 @@ void mv_confirm_errors(const mv_subject *subject, mv_exploration *result, const 
         mv_shown_finding *finding = reported->pdata[i];
         double left = seconds - g_timer_elapsed(timer, NULL);
         left = finding->tentative && g_strcmp0(result->stopped_by, "interrupt") == 0 ? 0 : left;
-        if (finding->tentative && (last_line_of(finding) == MV_LINE_APART || last_line_of(finding) == MV_LINE_FIRST)) {
+        if (finding->tentative && (last_line_of(finding) == MV_LINE_APART || last_line_of(finding) == MV_LINE_LATE ||
+                                   last_line_of(finding) == MV_LINE_FIRST)) {
             bool blames_any_error = strcmp(finding->kind, "portability") == 0;
             if (left > 0 && (!has_error || (flags->keep_going && !blames_any_error)))
                 has_error |= try_variation(subject, finding, left, result->findings.all);

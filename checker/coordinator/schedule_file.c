@@ -128,8 +128,14 @@ static bool is_choice(const char *line, guint ranks) {
     mv_line_kind kind = mv_line_kind_of(line);
     bool valid =
         kind < MV_LINE_KINDS && count - 1 >= mv_line_forms[kind].least && count - 1 <= mv_line_forms[kind].most;
-    for (guint i = 1; valid && i < count; i++)
-        valid = g_ascii_string_to_unsigned(words[i], 10, 0, i == 1 ? ranks - 1 : G_MAXINT, NULL, NULL);
+    for (guint i = 1; valid && i < count; i++) {
+        char *dot = mv_names_thread(kind, i - 1) ? strchr(words[i], '.') : NULL;
+        guint64 most = dot ? MIN(ranks, MV_MOST_RANKS_WITH_THREADS) - 1 : i == 1 ? ranks - 1 : G_MAXINT;
+        if (dot)
+            *dot = '\0';
+        valid = g_ascii_string_to_unsigned(words[i], 10, 0, most, NULL, NULL) &&
+                (!dot || g_ascii_string_to_unsigned(dot + 1, 10, 0, MV_MOST_THREADS - 1, NULL, NULL));
+    }
     return valid;
 }
 

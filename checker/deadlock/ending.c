@@ -10,11 +10,15 @@
 #include "checker/spin/memory.h"
 #include "checker/spin/polls.h"
 #include "checker/state.h"
+#include "checker/threads/interleaver.h"
+#include "checker/threads/loops.h"
+#include "checker/threads/probes.h"
 #include "runtime/deadlock.h"
 
 /* What a deadlock's description has found that it depends on. */
 typedef struct blame {
     bool sends, collectives, waitall, capped;
+    bool threads; /* what they do to each other is not all on record, so it takes a replay to be sure */
     const mv_op_record *lost;
 } blame;
 
@@ -77,7 +81,11 @@ static mv_pending pending_of(const mv_entry *entry, const mv_reach *reach, blame
 }
 
 static void add_blocked(mv_finding *finding, const mv_call_record *call, const mv_reach *reach, blame *found) {
+    const mv_interleaver *thread = mv_thread_of_call(call)->interleaver;
     found->capped |= call->kind == MV_CAPPED;
+    found->threads |= thread && call->kind != MV_WAITING;
+    if (thread && call->wait_count == 0 && call->kind != MV_CANCELLING)
+        mv_deadlock_add_thread(finding, thread->thread, call->purpose, call->returned == MV_NEVER);
     for (int k = 0; k < call->wait_count; k++) {
         const mv_wait_record *wait = call->waits[k];
         mv_pending pending[MV_PENDING_SHOWN];
@@ -95,6 +103,8 @@ static void add_blocked(mv_finding *finding, const mv_call_record *call, const m
         }
         mv_deadlock_add_blocked(finding, call->rank, &wait->origin, pending, count);
     }
+    if (thread && call->returned == MV_NEVER)
+        mv_probes_explain(finding, mv_thread_of_call(call));
 }
 
 static void add_notes(mv_finding *finding, const mv_reach *reach, blame found) {
@@ -135,8 +145,9 @@ static bool report_if_stuck(const mv_reach *reach) {
     for (int rank = 0; rank < mv_world.setup.size; rank++) {
         if (mv_run.threads[rank].failed && reach->next[rank] == MV_NEVER)
             return false; /* that ends the job */
-        stuck |= mv_reach_call(reach, rank) != NULL;
     }
+    for (int i = 0; i < mv_thread_count(); i++)
+        stuck |= mv_reach_call(reach, i) != NULL;
     if (!stuck)
         return false;
     mv_finding *finding = mv_deadlock_new();
@@ -150,9 +161,13 @@ static bool report_if_stuck(const mv_reach *reach) {
             add_blocked(finding, mv_reach_call(reach, rank), reach, &found);
         else
             mv_deadlock_add_finished(finding, &mv_world.ranks[rank]);
+        for (int i = mv_world.setup.size; mv_run.threads[rank].interleaver && i < mv_thread_count(); i++)
+            if (mv_rank_of_thread(mv_thread_at(i)) == rank && mv_reach_call(reach, i))
+                add_blocked(finding, mv_reach_call(reach, i), reach, &found);
     }
+    mv_deadlock_blame_threads(finding);
     add_notes(finding, reach, found);
-    if (!mv_verdict_report_deadlock(finding, reach, found.capped && !reach->whole))
+    if (!mv_verdict_report_deadlock(finding, reach, (found.capped || found.threads) && !reach->whole))
         return true;
     if (reach->whole || reach->excuses) {
         mv_verdict_note_dead_end();
@@ -223,7 +238,8 @@ static void report_unfilled_collectives(void) {
 
 void mv_judge_ending(void) {
     bool all_ended = true, any_failed = false;
-    if (mv_choices_starved() || mv_memory_report_endless_loop() || mv_poll_report_long_loop())
+    if (mv_choices_starved() || mv_memory_report_endless_loop() || mv_poll_report_long_loop() ||
+        mv_report_long_loop_of_thread())
         return;
     for (int rank = 0; rank < mv_world.setup.size; rank++) {
         all_ended &= mv_run.threads[rank].ended;

@@ -130,9 +130,9 @@ static void tell_watchers(progress *state) {
 
 static void spread_news(progress *state) {
     tell_watchers(state);
-    for (int rank = 0; rank < mv_world.setup.size; rank++)
-        while (has_happened(&state->reach, state->reach.next[rank]))
-            state->reach.next[rank] = mv_events.events.items[state->reach.next[rank]].next_of_rank;
+    for (int i = 0; i < mv_thread_count(); i++)
+        while (has_happened(&state->reach, state->reach.next[i]))
+            state->reach.next[i] = mv_next_of_thread(state->reach.next[i]);
 }
 
 static void note_buffering(mv_reach *reach, const mv_call_record *call) {
@@ -185,7 +185,22 @@ static int step_of_choice(const mv_reach *reach, mv_pending choice, int recorded
     return send->cancelled && (recorded == MV_NEVER || send->resolved < recorded) ? send->resolved : recorded;
 }
 
+/* Each change follows the one before. */
+static bool is_free(const mv_reach *reach, const mv_lock_history *lock) {
+    int first = 0;
+    for (int end = lock->changes.count; first < end;) {
+        int middle = first + (end - first) / 2;
+        if (reach->happened[lock->changes.items[middle].event])
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    return first > 0 ? lock->changes.items[first - 1].is_free : lock->was_free;
+}
+
 static int step_of_call(const mv_reach *reach, const mv_call_record *call) {
+    if (call->kind == MV_FOLLOWING || (call->lock && !is_free(reach, call->lock)))
+        return MV_NEVER;
     int step = never_waits(call) ? call->returned : MV_NEVER;
     for (int i = 0; i < call->wait_count && step == MV_NEVER; i++)
         step = step_of_choice(reach, (mv_pending){.wait = call->waits[i], .rank = call->rank}, call->returned);
@@ -200,9 +215,9 @@ static bool is_open_receive(const mv_reach *reach, const mv_op_record *op) {
 static int next_choice(progress *state) {
     mv_reach *reach = &state->reach;
     int step = MV_NEVER;
-    for (int rank = 0; rank < mv_world.setup.size && step == MV_NEVER; rank++)
-        if (mv_reach_call(reach, rank))
-            step = step_of_call(reach, mv_reach_call(reach, rank));
+    for (int i = 0; i < mv_thread_count() && step == MV_NEVER; i++)
+        if (mv_reach_call(reach, i))
+            step = step_of_call(reach, mv_reach_call(reach, i));
     while (state->first_open_op < mv_run.ops.count && !is_open_receive(reach, mv_run.ops.items[state->first_open_op]))
         state->first_open_op++;
     for (int i = state->first_open_op; i < mv_run.ops.count && step == MV_NEVER; i++) {
@@ -213,16 +228,20 @@ static int next_choice(progress *state) {
     return step;
 }
 
-const mv_call_record *mv_reach_call(const mv_reach *reach, int rank) {
-    return reach->next[rank] == MV_NEVER ? mv_run.threads[rank].call : mv_events.events.items[reach->next[rank]].call;
+const mv_call_record *mv_reach_call(const mv_reach *reach, int index) {
+    const mv_thread *thread = mv_thread_at(index);
+    if (thread->name && mv_run.threads[mv_rank_of_thread(thread)].ended &&
+        reach->next[mv_rank_of_thread(thread)] == MV_NEVER)
+        return NULL;
+    return reach->next[index] == MV_NEVER ? thread->call : mv_events.events.items[reach->next[index]].call;
 }
 
 static mv_reach new_reach(bool lenient, bool whole) {
-    mv_reach reach = {mv_alloc((size_t)mv_events.events.count), MV_NEW_ARRAY(int, mv_world.setup.size), whole,
+    mv_reach reach = {mv_alloc((size_t)mv_events.events.count), MV_NEW_ARRAY(int, mv_thread_count()), whole,
                       .lenient = lenient};
     memset(reach.happened, whole, (size_t)mv_events.events.count);
-    for (int rank = 0; rank < mv_world.setup.size; rank++)
-        reach.next[rank] = whole ? MV_NEVER : mv_run.threads[rank].first;
+    for (int i = 0; i < mv_thread_count(); i++)
+        reach.next[i] = whole ? MV_NEVER : mv_thread_at(i)->first;
     return reach;
 }
 

@@ -10,12 +10,12 @@
 #include "checker/graph/prefix.h"
 
 typedef struct mv_reach {
-    bool *happened;                          /* for each event */
-    int *next;                               /* for each rank, its first event that has not; MV_NEVER if all have */
-    bool whole;                              /* it is the execution as it ran */
-    bool lenient;                            /* sends and collectives are never to blame */
-    bool excuses;                            /* nor are those whose deadlocks are suppressed */
-    bool loses_messages;                     /* see inject/losses.h */
+    bool *happened;      /* for each event */
+    int *next;           /* for each mv_thread_at, its first event that has not; MV_NEVER if all have */
+    bool whole;          /* it is the execution as it ran */
+    bool lenient;        /* sends and collectives are never to blame */
+    bool excuses;        /* nor are those whose deadlocks are suppressed */
+    bool loses_messages; /* see inject/losses.h */
     MV_ARRAY(const mv_op_record *) buffered; /* sends and collectives that a recorded choice needed to end early */
 } mv_reach;
 
@@ -37,7 +37,7 @@ static inline bool mv_reach_holds(const mv_reach *reach, int event) {
 
 /* Whether every library has to complete the request, in that state. */
 bool mv_must_complete(const mv_reach *reach, const mv_entry *entry);
-/* The call that a rank is stuck in, or NULL if it has ended. */
-const mv_call_record *mv_reach_call(const mv_reach *reach, int rank);
+/* The call that mv_thread_at(index) is stuck in, or NULL if it has ended or not begun. */
+const mv_call_record *mv_reach_call(const mv_reach *reach, int index);
 
 #endif

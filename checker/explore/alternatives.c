@@ -17,12 +17,17 @@ void mv_alternatives_rewind(void) {
             mailbox->streams.items[i].cursor = NULL;
 }
 
+/* Another thread may have posted it while a probe was waiting. */
+static bool is_unposted(const mv_prefix *prefix, const mv_op_record *receive) {
+    return mv_run.has_calls_of_threads && !mv_prefix_holds(prefix, receive->posted);
+}
+
 static bool is_claimed_by_earlier_receive(const mv_prefix *prefix, const mv_asker *who, const mv_op_record *send) {
     for (int pattern_class = 0; pattern_class < MV_PATTERN_CLASSES; pattern_class++) {
         mv_envelope pattern = mv_pattern_for(send->envelope, pattern_class);
         for (const mv_op_record *earlier = mv_last_receive_before(who->mailbox, pattern, who->ops_before); earlier;
-             earlier = earlier->cancelled ? earlier->previous : NULL)
-            if (!mv_prefix_holds(prefix, earlier->resolved))
+             earlier = earlier->cancelled || is_unposted(prefix, earlier) ? earlier->previous : NULL)
+            if (!mv_prefix_holds(prefix, earlier->resolved) && !is_unposted(prefix, earlier))
                 return true;
     }
     return false;
@@ -37,8 +42,12 @@ static mv_op_record *first_unsettled(const mv_prefix *prefix, mv_stream *stream)
 
 static mv_op_record *offer_from(const mv_prefix *prefix, const mv_asker *who, const mv_sleep_set *sleep_set,
                                 mv_stream *stream) {
-    for (mv_op_record *send = first_unsettled(prefix, stream); send && mv_prefix_holds(prefix, send->posted);
-         send = send->next) {
+    for (mv_op_record *send = first_unsettled(prefix, stream); send; send = send->next) {
+        if (!mv_prefix_holds(prefix, send->posted)) {
+            if (!stream->is_mixed)
+                break;
+            continue;
+        }
         bool is_gone = mv_prefix_holds(prefix, send->resolved);
         if (!mv_pattern_fits(who->pattern, send->envelope) ||
             (is_gone && !(prefix->others_may_wait && send->cancelled && send->resolved >= prefix->settled_before)))

@@ -11,6 +11,7 @@
 #include "checker/spin/retries.h"
 #include "checker/state.h"
 #include "checker/strategy/strategies.h"
+#include "checker/threads/interleaver.h"
 
 #include <limits.h>
 
@@ -23,11 +24,16 @@ void mv_choices_begin(void) {
         mv_run.threads[rank].keeps_order = !mv_schedule_line(MV_LINE_UNORDERED, rank, 0);
 }
 
-void mv_make_runnable(int rank) {
-    mv_thread *thread = &mv_run.threads[rank];
+void mv_make_thread_runnable(mv_thread *thread) {
     if (!thread->runnable)
         mv_list_append(&mv_choices.runnable, &thread->in_queue);
     thread->runnable = true;
+}
+
+void mv_make_runnable(int rank) {
+    for (mv_thread *thread = &mv_run.threads[rank]; thread; thread = thread->sibling)
+        if (!thread->interleaver || (!thread->call && thread->interleaver->pause == MV_NOT_PAUSED))
+            mv_make_thread_runnable(thread);
 }
 
 static int choose_order(int alternatives) {
@@ -36,7 +42,8 @@ static int choose_order(int alternatives) {
 
 static int choose(mv_choice_kind kind, int alternatives, mv_open_choice choice) {
     const mv_op_record *op = choice.receive ? choice.receive : choice.abandoned;
-    uint64_t subject = op ? mv_pair_key(op->rank, op->number) : ~mv_pair_key(choice.call->rank, choice.call->number);
+    uint64_t subject =
+        op ? mv_pair_key(MV_NAME_IN(op), op->number) : ~mv_pair_key(MV_NAME_IN(choice.call), choice.call->number);
     mv_decision made = mv_choose((mv_choice){kind, alternatives, .signature = mv_hash_word(mv_run.shape, subject)});
     choice.node = made.node;
     mv_choices.races += alternatives > 1;
@@ -90,9 +97,11 @@ static void note_if_overtaking(mv_asker who, const mv_origin *asked, const mv_op
 }
 
 static void answer(mv_call_record *call, int wait_index) {
-    const mv_wait_record *probe = wait_index >= 0 && call->waits[wait_index]->found ? call->waits[wait_index] : NULL;
-    if (probe)
+    mv_wait_record *probe = wait_index >= 0 && call->waits[wait_index]->found ? call->waits[wait_index] : NULL;
+    if (probe) {
+        probe->receives_before = mv_ops_of_rank(call->rank);
         note_if_overtaking(mv_asker_of_probe(probe), &probe->origin, probe->found);
+    }
     mv_trace_answer(call, wait_index);
     if (probe)
         mv_trace_sighting(call);
@@ -112,7 +121,7 @@ void mv_take_message(mv_op_record *receive, mv_op_record *send) {
 /* An interrupted receive is as good as new: what it had passed over was to let it be interrupted. */
 void mv_end_call(mv_call_record *call, int wait_index) {
     answer(call, wait_index);
-    mv_make_runnable(call->rank);
+    mv_make_thread_runnable(mv_thread_of_call(call));
     if (wait_index < 0 || !mv_run_has_faults())
         return;
     const mv_wait_record *wait = call->waits[wait_index];
@@ -162,7 +171,7 @@ bool mv_answer_if_certain(mv_call_record *call, const mv_wait *live) {
 
 static bool choose_for_receive(mv_op_record *receive) {
     if (!receive->mailbox->inbox->messages.first ||
-        (mv_schedule_steers() && mv_schedule_line(MV_LINE_RECEIVE, receive->rank, receive->number)))
+        (mv_schedule_steers() && mv_schedule_line(MV_LINE_RECEIVE, MV_NAME_IN(receive), receive->number)))
         return false;
     mv_alternatives *now = mv_alternatives_of(NULL, (mv_pending){.receive = receive}, INT_MAX);
     mv_drop_held_back(&now->messages);
@@ -252,13 +261,13 @@ static void choose_whom_to_blame(mv_wait_record *wait) {
 }
 
 static bool choose_for_call(mv_call_record *call) {
-    if (mv_schedule_decides_call(call->rank, call->number))
+    if (mv_schedule_decides_call(MV_NAME_IN(call), call->number))
         return false;
     if (call->kind == MV_CANCELLING) {
         if (call->is_asleep && call->cancelled->resolved == MV_NEVER && !call->cancelled->seen)
             return false;
         if (mv_choose_to_cancel_now(call))
-            mv_make_runnable(call->rank);
+            mv_make_thread_runnable(mv_thread_of_call(call));
         return true;
     }
     int ways = 0, answered = -1;
@@ -298,9 +307,9 @@ static bool choose_for_any_receive(bool may_skip) {
     return skipped > 0 && choose_for_any_receive(false);
 }
 
-static bool choose_for_any_call(int first_rank) {
-    for (int i = 0; i < mv_world.setup.size; i++) {
-        mv_call_record *call = mv_run.threads[(first_rank + i) % mv_world.setup.size].call;
+static bool choose_for_any_call(int first_thread) {
+    for (int i = 0, count = mv_thread_count(); i < count; i++) {
+        mv_call_record *call = mv_thread_at((first_thread + i) % count)->call;
         if (call && choose_for_call(call))
             return true;
     }
@@ -321,9 +330,9 @@ static bool choose_fault_for(mv_op_record *op) {
 }
 
 /* Only what is waited for needs to fail. */
-static bool choose_any_failure(int first_rank) {
-    for (int i = 0; mv_run_has_faults() && i < mv_world.setup.size; i++) {
-        const mv_call_record *call = mv_run.threads[(first_rank + i) % mv_world.setup.size].call;
+static bool choose_any_failure(int first_thread) {
+    for (int i = 0; mv_run_has_faults() && i < mv_thread_count(); i++) {
+        const mv_call_record *call = mv_thread_at((first_thread + i) % mv_thread_count())->call;
         for (int k = 0; call && k < call->wait_count; k++)
             for (int entry = 0; entry < call->waits[k]->count; entry++)
                 if (choose_fault_for(call->waits[k]->entries[entry].op))
@@ -341,10 +350,10 @@ static bool let_one_abort(void) {
 
 /* By default receives go first: a wait has more to choose from once they are matched. */
 bool mv_choose_next(void) {
-    int first_rank = choose_order(mv_world.setup.size);
-    return (mv_run_has_faults() && choose_order(2) && choose_any_failure(first_rank)) ||
-           (choose_order(2) && choose_for_any_call(first_rank)) || choose_for_any_receive(true) ||
-           choose_for_any_call(first_rank) || choose_any_failure(first_rank) || let_one_abort();
+    int first_thread = choose_order(mv_thread_count());
+    return (mv_run_has_faults() && choose_order(2) && choose_any_failure(first_thread)) ||
+           (choose_order(2) && choose_for_any_call(first_thread)) || choose_for_any_receive(true) ||
+           choose_for_any_call(first_thread) || choose_any_failure(first_thread) || let_one_abort();
 }
 
 static bool has_offer(mv_pending choice) {
@@ -377,8 +386,8 @@ static bool lacks_failure(void) {
 bool mv_choices_starved(void) {
     if (!mv_settings.replays && lacks_failure())
         return true;
-    for (int rank = 0; rank < mv_world.setup.size; rank++)
-        if (mv_run.threads[rank].call && is_starved(mv_run.threads[rank].call))
+    MV_EACH_THREAD (thread)
+        if (thread->call && is_starved(thread->call))
             return true;
     for (int i = 0; i < mv_run.ops.count; i++) {
         const mv_op_record *op = mv_run.ops.items[i];

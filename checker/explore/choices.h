@@ -24,7 +24,9 @@ typedef struct mv_choices_made {
 extern mv_choices_made mv_choices;
 
 void mv_choices_begin(void);
+/* Of a rank with threads, the first takes those that are in none of their own waits. */
 void mv_make_runnable(int rank);
+void mv_make_thread_runnable(mv_thread *thread);
 
 bool mv_choose_to_miss(mv_call_record *call, bool is_late);
 bool mv_choose_to_cancel_now(mv_call_record *call);

@@ -40,6 +40,11 @@
 #include "checker/spin/rounds.h"
 #include "checker/state.h"
 #include "checker/strategy/depth_first.h"
+#include "checker/threads/calls.h"
+#include "checker/threads/client.h"
+#include "checker/threads/loops.h"
+#include "checker/threads/probes.h"
+#include "checker/threads/turns.h"
 #include "checker/windows/commuting_locks.h"
 #include "checker/windows/lock_loops.h"
 #include "checker/windows/peeks.h"
@@ -66,20 +71,7 @@
 /* No flag moves it, since it bears on the order of choices. */
 enum { MOST_BACKLOG = 16 << 20 };
 
-/* The answer to a cycle may belong to a later poll in it, which the rank has to go round to. */
-typedef struct detour {
-    int misses_left;
-    const mv_wait_record *answer;
-} detour;
-
-static struct {
-    detour *detours;
-    mv_execution_end abandoned; /* MV_RAN_OUT while it is not */
-} execution;
-
-static mv_thread *own_thread(void) {
-    return &mv_run.threads[mv_self->id];
-}
+static struct { mv_execution_end abandoned; /* MV_RAN_OUT while it is not */ } execution;
 
 static bool waits_for_peers(const mv_op_record *op) {
     return mv_settings.buffering == MV_BUFFER_ZERO || mv_holds_forbid_buffering() || mv_schedule_says_unbuffered(op);
@@ -95,6 +87,8 @@ static void send(mv_message *message) {
         message->note = (void *)(intptr_t)((mv_op_record *)collective->note)->cause;
     } else {
         mv_stop_if_too_long();
+        if (mv_run.has_threads)
+            mv_order_send(message);
         mv_op_record *op = mv_trace_send(message);
         mv_choose_transfer_failure(op);
         mv_choose_to_hold(op);
@@ -110,7 +104,11 @@ static void send(mv_message *message) {
 static void post(mv_receive *receive) {
     if (receive->operation.parent)
         return;
+    if (mv_run.has_threads)
+        mv_order_receive(receive);
     mv_op_record *op = mv_trace_receive(receive);
+    if (mv_run.has_calls_of_threads)
+        mv_probes_note_receive(op);
     mv_choose_to_hold(op);
     mv_choose_holds(op);
     op->whole = receive->whole ? receive->whole->note : NULL;
@@ -143,6 +141,8 @@ static void matched(mv_message *message) {
     mv_op_record *sent = message->note;
     mv_trace_match(receive->note, sent);
     mv_holds_note_match(receive->note);
+    if (mv_run.has_calls_of_threads)
+        mv_probes_note_match(message);
     release_parts(receive->note);
     if (sent->mode == MV_READY && !mv_event_precedes(sent->partner->posted, sent->posted) &&
         !mv_has_overtaken(sent->mailbox))
@@ -178,7 +178,8 @@ static void finished(mv_operation *operation) {
 
 static bool surely_done(const mv_operation *operation) {
     const mv_op_record *op = operation->note;
-    return mv_settings.buffering == MV_BUFFER_INFINITE || mv_event_precedes(op->resolved, own_thread()->last);
+    return mv_settings.buffering == MV_BUFFER_INFINITE ||
+           mv_event_precedes(op->resolved, mv_run.threads[mv_self->id].last);
 }
 
 /* The first time that the program does something which makes more things into choices. */
@@ -198,38 +199,39 @@ static void revoking(mv_context *context) {
 
 static void cancelling(mv_operation *operation) {
     require_mode(&mv_search->at->cancels);
-    mv_call_record *call = mv_trace_call(MV_CANCELLING, own_thread()->calls);
+    mv_call_record *call = mv_trace_call(MV_CANCELLING, mv_own_thread()->calls);
     call->cancelled = operation->kind == MV_SENDING ? operation->message->note : operation->note;
     bool is_first = call->cancelled->cancel_asked == MV_NEVER;
     if (is_first)
         call->cancelled->cancel_asked = call->before;
     if (is_first && (mv_schedule_is_followed() || !mv_choose_to_cancel_now(call))) {
-        own_thread()->call = call;
+        mv_own_thread()->call = call;
         mv_host_yield();
     }
     mv_trace_cancel(call);
 }
 
 static bool is_certain(mv_call_record *call, const mv_wait *wait) {
-    return call->kind != MV_CANCELLING && !call->must_miss && !mv_schedule_decides_call(call->rank, call->number) &&
-           mv_answer_if_certain(call, wait);
+    return call->kind != MV_CANCELLING && !call->must_miss &&
+           !mv_schedule_decides_call(MV_NAME_IN(call), call->number) && mv_answer_if_certain(call, wait);
 }
 
 /* The wait that has been answered, or NULL for a miss. */
 static const mv_wait_record *find_answer(mv_wait *wait) {
-    detour *ahead = &execution.detours[mv_self->id];
-    int number = own_thread()->calls++;
+    mv_thread *self = mv_own_thread();
+    mv_detour *ahead = &self->detour;
+    int name = mv_name_of_thread(self), number = self->calls++;
     if (ahead->answer) {
         const mv_wait_record *answer = ahead->misses_left-- > 0 ? NULL : ahead->answer;
         ahead->answer = answer ? NULL : ahead->answer;
         return answer;
     }
-    bool must_miss = wait->may_miss && mv_schedule_says_miss(mv_self->id, number);
+    bool must_miss = wait->may_miss && mv_schedule_says_miss(name, number);
     if (must_miss && !mv_is_sharing())
         return NULL;
-    if (wait->rule == MV_ALL_OR_FAILURE && !wait->failure_obliges && mv_schedule_says_whole(mv_self->id, number))
+    if (wait->rule == MV_ALL_OR_FAILURE && !wait->failure_obliges && mv_schedule_says_whole(name, number))
         wait->rule = MV_ALL;
-    bool polls = wait->may_miss && !mv_schedule_decides_call(mv_self->id, number);
+    bool polls = wait->may_miss && !mv_schedule_decides_call(name, number);
     if (polls && mv_poll_is_nothing_new(wait)) {
         execution.abandoned = MV_MERGED;
         mv_host_halt();
@@ -238,14 +240,14 @@ static const mv_wait_record *find_answer(mv_wait *wait) {
         polls ? mv_poll_begin(wait, number) : mv_trace_wait(wait->may_miss ? MV_POLLING : MV_WAITING, wait, number);
     if (call)
         call->must_miss = must_miss;
-    if (call && !is_certain(call, wait)) {
-        own_thread()->call = call;
+    while (call && call->returned == MV_NEVER && !is_certain(call, wait)) {
+        self->call = call;
         mv_host_yield();
     }
     if (!call || call->answered < 0)
         return NULL;
     if (call->answered > 0)
-        *ahead = (detour){call->answered - 1, call->waits[call->answered]};
+        *ahead = (mv_detour){call->answered - 1, call->waits[call->answered]};
     return call->answered == 0 ? call->waits[0] : NULL;
 }
 
@@ -288,12 +290,16 @@ static bool await(mv_wait *wait) {
         mv_postponed_give_chance();
         mv_self->wait = wait; /* there may have been others meanwhile */
     }
+    if (mv_self->thread)
+        mv_order_wait(wait);
     note_wait(wait);
     if (wait->may_miss)
         mv_snapshots_forbid();
-    if (wait->may_miss && !execution.detours[mv_self->id].answer && mv_poll_finds_again(wait))
+    if (wait->may_miss && !mv_own_thread()->detour.answer && mv_poll_finds_again(wait))
         return true;
     const mv_wait_record *answer = find_answer(wait);
+    if (mv_self->thread && answer)
+        mv_order_answer(answer);
     if (wait->may_miss)
         (answer ? mv_poll_succeeded : mv_poll_missed)(wait);
     if (answer)
@@ -302,15 +308,17 @@ static bool await(mv_wait *wait) {
 }
 
 static void wake(mv_rank *rank) {
-    mv_call_record *call = mv_run.threads[rank->id].call;
-    if (call && is_certain(call, rank->wait))
-        mv_make_runnable(rank->id);
+    for (mv_thread *thread = &mv_run.threads[rank->id]; thread; thread = thread->sibling) {
+        mv_call_record *call = thread->call;
+        if (call && (thread->interleaver ? mv_thread_may_go_on(thread, is_certain) : is_certain(call, rank->wait)))
+            mv_make_thread_runnable(thread);
+    }
 }
 
 /* A replay is always ready for cancels and revocations, but follows its schedule in them. */
 static bool may_forget(void) {
     return mv_settings.failed_ranks == 0 && mv_settings.failed_transfers == 0 && mv_run.victim_count == 0 &&
-           !mv_run_has_faults() && mv_run.failed_transfers.count == 0 &&
+           !mv_run_has_faults() && mv_run.failed_transfers.count == 0 && !mv_run.has_calls_of_threads &&
            (mv_settings.replays || (!mv_search->at->cancels && !mv_search->at->revokes));
 }
 
@@ -350,6 +358,8 @@ static void ended(int id, const mv_ending *ending) {
     mv_thread *thread = &mv_run.threads[id];
     thread->ended = true;
     thread->call = NULL;
+    if (thread->interleaver)
+        mv_end_threads(thread);
     thread->failed = ending->fate != MV_EXITED || mv_rank_is_in_mpi(&mv_world.ranks[id]) ||
                      (ending->code != 0 && !mv_rank_has_left_mpi(&mv_world.ranks[id]));
     if (mv_must_run_again() && !mv_search->stopped_by)
@@ -435,6 +445,8 @@ static const mv_driver driver = {
     .begin_call = begin_call,
     .number_processes = mv_number_processes,
     .start = mv_start_process,
+    .thread_calls = mv_order_call,
+    .thread_joins = mv_order_collective,
     .finalizing = mv_pause_in_finalize,
     .read_clock = mv_wtime,
     .report = mv_verdict_report,
@@ -449,6 +461,7 @@ const mv_host_hooks mv_checker_hooks = {
     .sleep = mv_rank_sleep,
     .host_name = mv_node_name,
     .unheeded_host_name = mv_unheeded_node_name,
+    .processors = mv_processors_of_rank,
     .ended = ended,
     .fault = mv_verdict_on_own_fault,
 };
@@ -473,12 +486,13 @@ static bool release_sender(void) {
 /* Either kind of loop may be waiting for the other. */
 static bool resume_loops(void) {
     bool has_resumed = mv_memory_resume_loops();
-    return mv_poll_release_capped() || has_resumed;
+    has_resumed |= mv_poll_release_capped();
+    return mv_resume_thread_loops(has_resumed) || has_resumed;
 }
 
 static bool has_scheduled_answer(const mv_call_record *cycle) {
     for (int i = 1; i < cycle->wait_count; i++)
-        if (mv_schedule_decides_call(cycle->rank, cycle->number + i))
+        if (mv_schedule_decides_call(MV_NAME_IN(cycle), cycle->number + i))
             return true;
     return false;
 }
@@ -486,8 +500,8 @@ static bool has_scheduled_answer(const mv_call_record *cycle) {
 /* Polls that a schedule has miss are ended as the search ended them, so that the later ones get the same numbers. */
 static bool let_scheduled_poll_miss(void) {
     mv_call_record *chosen = NULL;
-    for (int rank = 0; mv_settings.replays && rank < mv_world.setup.size; rank++) {
-        mv_call_record *call = mv_run.threads[rank].call;
+    for (int i = 0; mv_settings.replays && i < mv_thread_count(); i++) {
+        mv_call_record *call = mv_thread_at(i)->call;
         if (call && call->must_miss && (!chosen || has_scheduled_answer(call)))
             chosen = call;
     }
@@ -517,10 +531,14 @@ static bool end_standstill(void) {
     mv_offer_snapshot(false);
     if (mv_give_turn() || mv_poll_notice_stores() || mv_deaths_strike() || mv_schedule_step())
         return true;
+    if (mv_run.has_threads && (mv_release_late_thread() || mv_notice_changes_by_threads()))
+        return true;
     if ((mv_schedule_is_followed() && (release_sender() || mv_resume_retries())) || let_scheduled_poll_miss() ||
         (mv_schedule_is_followed() && (mv_memory_notice_stores() || time_out())))
         return true;
     if (mv_schedule_steers() && (mv_choose_next() || mv_miss_one_round() || mv_end_one_hold()))
+        return true;
+    if (mv_run.has_threads && mv_give_up_turns())
         return true;
     mv_schedule_give_up();
     return settle_inboxes() || mv_choose_next() || release_sender() || mv_miss_one_round() || mv_end_one_hold() ||
@@ -563,7 +581,7 @@ static void begin_ranks(void) {
     mv_marks_begin();
     mv_output_begin();
     mv_watch_execution();
-    execution.detours = MV_PER_RANK(detour);
+    mv_checker_threads_begin();
     execution.abandoned = MV_RAN_OUT;
     for (int rank = 0; rank < size; rank++)
         mv_make_runnable(rank);
@@ -581,8 +599,13 @@ static mv_execution_end run_ranks(void) {
         mv_thread *next = MV_CONTAINER(mv_choices.runnable.first, mv_thread, in_queue);
         mv_list_remove(&mv_choices.runnable, &next->in_queue);
         next->runnable = false;
-        mv_rank_resume(&mv_world.ranks[next - mv_run.threads]);
-        mv_stop_if_too_much_output((int)(next - mv_run.threads));
+        int rank = mv_rank_of_thread(next);
+        if (next->interleaver)
+            mv_begin_turn(next);
+        mv_rank_resume(&mv_world.ranks[rank]);
+        if (next->interleaver)
+            mv_end_turn(next);
+        mv_stop_if_too_much_output(rank);
     }
     return execution.abandoned == MV_RAN_OUT ? MV_CUT_SHORT : execution.abandoned;
 }

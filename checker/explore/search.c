@@ -21,6 +21,8 @@
 #include "checker/strategy/depth_first.h"
 #include "checker/strategy/deviations.h"
 #include "checker/strategy/strategies.h"
+#include "checker/threads/conflicts.h"
+#include "checker/threads/turns.h"
 #include "checker/windows/peeks.h"
 #include "checker/windows/shortcuts.h"
 #include "checker/worker/snapshots.h"
@@ -81,7 +83,7 @@ static bool has_other_orders(void) {
 
 /* After the search's first execution. With a certificate, no other is left. */
 static bool is_certified(void) {
-    if (!mv_settings.certifies || mv_search->has_tried_certificate || mv_search->at->cancels ||
+    if (!mv_settings.certifies || mv_run.has_threads || mv_search->has_tried_certificate || mv_search->at->cancels ||
         mv_search->at->revokes || !has_other_orders() ||
         !mv_certify(mv_host_real_seconds(CLOCK_MONOTONIC) - mv_search->started))
         return false;
@@ -93,6 +95,7 @@ static bool is_certified(void) {
 
 static void find_branches(void) {
     mv_find_backtrack_points();
+    mv_find_orders_of_threads();
     mv_find_transfers_to_fail();
     mv_find_ops_to_hold();
     mv_find_delays();
@@ -107,6 +110,7 @@ static void judge(bool is_on_path) {
     if (!mv_search->stopped_by) {
         mv_travel_end();
         mv_turns_end();
+        mv_suspect_late_threads();
     }
 }
 

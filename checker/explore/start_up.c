@@ -25,7 +25,12 @@ static bool is_preliminary(mv_function function) {
 }
 
 void mv_start_up_at_call(void) {
-    if (!start_up.is_on || is_preliminary(mv_self->call->origin.function) || mv_host_is_visiting())
+    if (start_up.is_on && !is_preliminary(mv_self->call->origin.function))
+        mv_start_up_wait();
+}
+
+void mv_start_up_wait(void) {
+    if (!start_up.is_on || mv_host_is_visiting())
         return;
     mv_registers at_entry = mv_entry_registers;
     MV_PUSH(start_up.stopped, mv_self->id);

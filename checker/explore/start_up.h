@@ -10,6 +10,8 @@ void mv_start_up_begin(void);
 /* Never for a compiled program. */
 bool mv_is_starting_up(void);
 void mv_start_up_at_call(void);
+/* It has come to the end of its start-up in some other way. */
+void mv_start_up_wait(void);
 /* Once no rank can run. */
 void mv_start_up_end(void);
 

@@ -51,16 +51,29 @@ bool mv_past_holds(int event) {
     return event != MV_NEVER && mv_events.events.items[event].walk == mv_events.walks;
 }
 
-void mv_past_add(int event, int floor) {
+static inline void mark_past(int event, int floor, bool by_causes) {
     MV_PUSH(mv_events.to_visit, event);
     while (mv_events.to_visit.count > 0) {
         int next = mv_events.to_visit.items[--mv_events.to_visit.count];
         if (next == MV_NEVER || next < floor || mv_past_holds(next))
             continue;
         mv_events.events.items[next].walk = mv_events.walks;
-        for (int i = 0; i < mv_events.events.items[next].cause_count; i++)
+        if (by_causes && mv_events.events.items[next].has_other_causes)
+            continue;
+        for (int i = by_causes ? 0 : -mv_events.events.items[next].follows_other_thread;
+             i < mv_events.events.items[next].cause_count; i++)
             MV_PUSH(mv_events.to_visit, mv_causes_of(next)[i]);
     }
+}
+
+void mv_past_add(int event, int floor) {
+    mark_past(event, floor, false);
+}
+
+bool mv_event_leads_to(int earlier, int later) {
+    mv_past_begin();
+    mark_past(later, earlier, true);
+    return mv_past_holds(earlier);
 }
 
 bool mv_event_precedes(int earlier, int later) {

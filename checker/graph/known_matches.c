@@ -59,7 +59,7 @@ static void mark_past(follower *self) {
     while (mv_events.to_visit.count > 0) {
         int event = mv_events.to_visit.items[--mv_events.to_visit.count];
         const int *cause = mv_causes_of(event), *end = cause + mv_events.events.items[event].cause_count;
-        for (; cause < end; cause++) {
+        for (cause -= mv_events.events.items[event].follows_other_thread; cause < end; cause++) {
             if (*cause < self->floor)
                 continue;
             if (marks_of(self, *cause)->postings & bit_of(self, *cause))

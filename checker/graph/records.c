@@ -21,13 +21,49 @@ bool mv_run_has_failed(void) {
     return false;
 }
 
-int mv_trace_step(int rank) {
-    mv_thread *thread = &mv_run.threads[rank];
+static inline int step(mv_thread *rank, mv_thread *thread) {
+    int before = mv_last_of_thread(thread);
+    if (before != rank->last)
+        MV_PUSH(mv_events.causes, rank->last);
     int event = mv_event_new();
-    mv_events.events.items[event].time = thread->clock;
-    mv_event_add_cause(thread->last);
-    mv_events.events.items[thread->last].next_of_rank = event;
-    return thread->last = event;
+    mv_events.events.items[event].time = rank->clock;
+    mv_event_add_cause(before);
+    if (before != rank->last) {
+        mv_events.events.items[event].follows_other_thread = true;
+        mv_map_put(&mv_run.next_of_thread, (uint64_t)before, (void *)(intptr_t)(event + 1));
+    }
+    mv_events.events.items[rank->last].next_of_rank = event;
+    return rank->last = thread->own_last = event;
+}
+
+int mv_trace_step(int rank) {
+    return step(&mv_run.threads[rank], mv_current_thread(rank));
+}
+
+int mv_trace_step_of(mv_thread *thread) {
+    return step(thread->name ? &mv_run.threads[mv_rank_of_thread(thread)] : thread, thread);
+}
+
+int mv_next_of_thread(int event) {
+    int next = mv_events.events.items[event].next_of_rank;
+    if (next != MV_NEVER && !mv_events.events.items[next].follows_other_thread)
+        return next;
+    return (int)(intptr_t)mv_map_get(&mv_run.next_of_thread, (uint64_t)event) - 1;
+}
+
+mv_thread *mv_thread_named(int name) {
+    if (name >= 0)
+        return name < mv_world.setup.size ? &mv_run.threads[name] : NULL;
+    int rank = ~name / MV_MOST_THREADS;
+    mv_thread *thread = rank < mv_world.setup.size ? &mv_run.threads[rank] : NULL;
+    while (thread && thread->name != name)
+        thread = thread->sibling;
+    return thread;
+}
+
+static mv_thread *further_thread_of(int rank) {
+    mv_thread *current = mv_run.threads[rank].current;
+    return current && current->name ? current : NULL;
 }
 
 /* The record keeps the inbox, and its context, to the end of the execution. */
@@ -148,8 +184,10 @@ static mv_op_record *new_op(mv_operation *operation, uint64_t shape) {
     mv_op_record *op = operation->note = MV_NEW(mv_op_record);
     op->kind = operation->kind;
     op->rank = offers_token ? mv_self->id : operation->rank->id;
-    op->number = offers_token ? -1 : mv_run.threads[op->rank].ops++;
-    op->order = offers_token ? mv_ops_so_far() : op->number;
+    op->further = further_thread_of(op->rank);
+    op->order = offers_token ? mv_ops_so_far() : mv_ops_of_rank(op->rank);
+    op->number = offers_token ? -1 : mv_current_thread(op->rank)->ops++;
+    mv_run.threads[op->rank].ops_of_others += op->further && !offers_token;
     op->purpose = operation->purpose;
     op->origin = *operation->origin;
     op->blocking = operation->blocking;
@@ -182,6 +220,7 @@ mv_op_record *mv_trace_send(mv_message *message) {
     mv_stream *stream = open_stream(send->mailbox, send->envelope.source);
     send->asserted = note_hints(send->mailbox, message->asserted);
     send->previous = stream->last;
+    stream->is_mixed |= stream->last && stream->last->further != send->further;
     send->previous_unlike =
         stream->last && are_alike(stream->last, send) ? stream->last->previous_unlike : stream->last;
     *(stream->last ? &stream->last->next : &stream->first) = send;
@@ -209,6 +248,7 @@ mv_op_record *mv_trace_receive(mv_receive *receive) {
         op->previous_receive->next_receive = op;
     mailbox->last_receive = op;
     mailbox->has_wildcards |= op->envelope.source == MPI_ANY_SOURCE;
+    mailbox->has_any_tag |= op->envelope.tag == MPI_ANY_TAG;
     mv_map_put(&mailbox->last_of_pattern, mv_pattern_key(op->envelope), op);
     if (op->envelope.source == MPI_ANY_SOURCE || mailbox->is_unordered)
         make_choice(op);
@@ -320,7 +360,9 @@ mv_call_record *mv_trace_call(mv_call_record_kind kind, int number) {
     call->kind = kind;
     call->number = number;
     call->rank = mv_self->id;
-    call->before = mv_run.threads[call->rank].last;
+    call->further = further_thread_of(call->rank);
+    call->point = mv_thread_of_call(call)->own_points;
+    call->before = mv_last_of_thread(mv_thread_of_call(call));
     call->returned = MV_NEVER;
     call->node = -1;
     call->waits = &call->only;
@@ -328,9 +370,9 @@ mv_call_record *mv_trace_call(mv_call_record_kind kind, int number) {
 }
 
 static void end_call(mv_call_record *call) {
-    call->returned = mv_trace_step(call->rank);
+    call->returned = mv_trace_step_of(mv_thread_of_call(call));
     mv_events.events.items[call->returned].call = call;
-    mv_run.threads[call->rank].call = NULL;
+    mv_thread_of_call(call)->call = NULL;
 }
 
 void mv_trace_cancel(mv_call_record *call) {
@@ -359,11 +401,12 @@ static mv_wait_record *new_wait(const mv_wait *live) {
                              .pattern = live->pattern,
                              .claims = live->claims,
                              .exposure = live->exposure,
-                             .receives_before = mv_run.threads[mv_self->id].ops};
+                             .receives_before = mv_ops_of_rank(mv_self->id)};
     if (live->inbox) {
         wait->asserted = note_hints(wait->mailbox, mv_asserted_now(live->inbox->assertions));
         wait->pins = pins_now(wait->mailbox);
         wait->mailbox->is_probed = true;
+        wait->mailbox->has_any_tag |= wait->pattern.tag == MPI_ANY_TAG;
     }
     for (int i = 0; i < live->count; i++) {
         const mv_operation *operation = live->operations[i];

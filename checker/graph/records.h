@@ -6,8 +6,10 @@
 #include "checker/graph/happens_before.h"
 #include "mpi_model/inbox.h"
 #include "mpi_model/meeting.h"
+#include "wire/choices.h"
 
 typedef struct mv_op_record mv_op_record;
+typedef struct mv_thread mv_thread;
 /* A set of faults: the lowest bit is a revocation, and the others follow mv_trace.deaths. */
 typedef uint64_t mv_threats;
 enum { MV_MOST_VICTIMS = 62 };
@@ -17,6 +19,7 @@ typedef struct mv_stream {
     int source;
     mv_op_record *first, *last;
     mv_op_record *cursor; /* an analysis has no more use for those before it */
+    bool is_mixed;        /* several threads have sent, so one may be in a prefix without those before it */
 } mv_stream;
 
 typedef MV_ARRAY(mv_op_record *) mv_sends;
@@ -39,7 +42,7 @@ typedef struct mv_mailbox {
     MV_ARRAY(mv_stream) streams; /* of those who have sent, in their order */
     mv_map last_of_pattern;      /* the latest receive with each pattern */
     mv_op_record *last_receive;
-    bool has_cancelled_sends, has_wildcards, is_probed;
+    bool has_cancelled_sends, has_wildcards, has_any_tag, is_probed;
     mv_map last_seen;  /* what a poll with each pattern has found last */
     bool is_unordered; /* some operation on it has allowed overtaking; see matches.h */
     MV_ARRAY(mv_op_record *) pinned;
@@ -57,8 +60,9 @@ typedef struct mv_collective_record {
 /* The record of a send, a receive, or one rank's part in a collective. */
 struct mv_op_record {
     mv_operation_kind kind;
-    int rank, number; /* it is the rank's number-th; the offer of a token has no number, and -1 */
-    int order;        /* among the mailbox's receives */
+    mv_thread *further; /* NULL for a rank's first thread */
+    int rank, number;   /* it is the thread's number-th; the offer of a token has no number, and -1 */
+    int order;          /* among the mailbox's receives */
     mv_origin origin;
     const char *purpose;
     bool blocking;
@@ -161,12 +165,28 @@ typedef enum mv_call_record_kind {
     MV_CYCLING,   /* polls that come round to the same state: a wait for any of them */
     MV_CAPPED,    /* a poll that has missed very often, in changing states */
     MV_CANCELLING,
+    /* These two have no waits, and are no calls of MPI; see threads/conflicts.h. */
+    MV_QUEUEING,  /* for its turn after other threads, which might as well have come later; or for a lock */
+    MV_FOLLOWING, /* for something that other threads have to do first */
 } mv_call_record_kind;
 
-/* A stay of one rank in a call that waits, polls or cancels. */
+typedef struct mv_lock_change {
+    int event;
+    bool is_free;
+} mv_lock_change;
+
+/* When a lock or a semaphore could be taken, and when not. */
+typedef struct mv_lock_history {
+    bool was_free;
+    MV_ARRAY(mv_lock_change) changes;
+} mv_lock_history;
+
+/* A stay of one thread in a call that waits, polls or cancels. */
 typedef struct mv_call_record {
     mv_call_record_kind kind;
     int rank, number;
+    int point;          /* see threads/turns.h */
+    mv_thread *further; /* NULL for a rank's first thread */
     int before, returned;
     int node;       /* of its choice to miss; -1 if it has none on the path */
     int wait_count; /* more than one only in a cycle; none in a cancel */
@@ -180,10 +200,19 @@ typedef struct mv_call_record {
     bool is_disturbed; /* another rank has changed its memory while it waited */
     bool must_miss;    /* by the schedule; it only waits so that others can change its rank's memory */
     mv_op_record *cancelled;
+    const mv_lock_history *lock; /* that it queues for; may be NULL */
+    const char *purpose;         /* of one that has no waits */
 } mv_call_record;
 
-/* The record of a rank. */
-typedef struct mv_thread {
+/* The answer to a cycle may belong to a later poll in it, which the thread has to go round to. */
+typedef struct mv_detour {
+    int misses_left;
+    const mv_wait_record *answer;
+} mv_detour;
+
+/* The record of a thread. That of a rank's first also has what belongs to the rank: `last`, which is of any of its
+ * threads, its end, its clock, and all from `onlooker` to `is_dying`. */
+struct mv_thread {
     int first, last;
     int ops, calls;
     mv_call_record *call; /* that it is blocked in */
@@ -193,6 +222,7 @@ typedef struct mv_thread {
     double clock;
     uint64_t changes_at_clock; /* of the rank, when it last read that */
     uint64_t clock_reads;
+    mv_detour detour;
     struct mv_poller *poller;
     struct mv_first_poll *first_poll;
     struct mv_onlooker *onlooker;
@@ -208,7 +238,14 @@ typedef struct mv_thread {
     uint64_t trail; /* what others could notice of it, at its latest point */
     int points, last_point, death_node;
     bool is_victim, is_dying;
-} mv_thread;
+
+    /* In a rank that has threads. */
+    int name; /* of a further one; see mv_thread_name */
+    int own_last, own_points;
+    int ops_of_others;
+    mv_thread *current, *sibling;       /* the latter leads from the first to all that are alive */
+    struct mv_interleaver *interleaver; /* see threads/interleaver.h */
+};
 
 /* See report/bare_sites.h. */
 typedef struct mv_bared {
@@ -253,6 +290,12 @@ typedef struct mv_overtaking {
     bool passes_message; /* an older one; or else an earlier receive */
 } mv_overtaking;
 
+/* A thread has gone ahead of one that was there first. */
+typedef struct mv_precedence {
+    int rank, passed, event; /* the second is that thread's number */
+    mv_origin origin;
+} mv_precedence;
+
 /* See inject/late_waits.h for these two. */
 typedef struct mv_locking {
     bool is_chosen, defers;
@@ -272,7 +315,10 @@ typedef struct mv_forgetting {
 } mv_forgetting;
 
 typedef struct mv_trace {
-    mv_thread *threads;
+    mv_thread *threads; /* the first of each rank */
+    MV_ARRAY(mv_thread *) further_threads;
+    mv_map next_of_thread;                  /* 1 + an event, where that is not the `next_of_rank` */
+    bool has_threads, has_calls_of_threads; /* the latter: a further one has called MPI */
     MV_ARRAY(mv_op_record *) ops;
     MV_ARRAY(mv_call_record *) probes;
     MV_ARRAY(mv_collective_record *) collectives;
@@ -292,6 +338,7 @@ typedef struct mv_trace {
     mv_locking locking;
     MV_ARRAY(mv_deferral) deferrals;
     MV_ARRAY(mv_overtaking) overtakings;
+    MV_ARRAY(mv_precedence) precedences;
     MV_ARRAY(mv_op_record *) set_aside; /* operations that must not stay as they are, because another branch has that */
     bool is_void;                       /* a failure has been injected where it must not be */
     long unexplored_polls;
@@ -303,8 +350,72 @@ typedef struct mv_trace {
 extern mv_trace mv_run;
 
 void mv_trace_begin(int ranks);
-/* Appends an event to the rank's program order. It stays the newest, for further causes. */
+/* Appends an event to the program order of the rank's current thread, or of that one. It stays the newest, for further
+ * causes. */
 int mv_trace_step(int rank);
+int mv_trace_step_of(mv_thread *thread);
+/* MV_NEVER after its last. */
+int mv_next_of_thread(int event);
+
+/* In a schedule, a rank's first thread goes by the rank, and a further one by a negative number. */
+static inline int mv_thread_name(int rank, int number) {
+    return number ? ~(rank * MV_MOST_THREADS + number) : rank;
+}
+
+static inline int mv_name_in(int rank, const mv_thread *further) {
+    return further ? further->name : rank;
+}
+
+/* Of the thread that has made the record of an operation or a call. */
+#define MV_NAME_IN(record) mv_name_in((record)->rank, (record)->further)
+
+static inline int mv_rank_of_thread(const mv_thread *thread) {
+    return thread->name ? ~thread->name / MV_MOST_THREADS : (int)(thread - mv_run.threads);
+}
+
+static inline int mv_name_of_thread(const mv_thread *thread) {
+    return thread->name ? thread->name : mv_rank_of_thread(thread);
+}
+
+/* NULL unless it is alive. */
+mv_thread *mv_thread_named(int name);
+
+static inline mv_thread *mv_current_thread(int rank) {
+    return mv_run.threads[rank].current ? mv_run.threads[rank].current : &mv_run.threads[rank];
+}
+
+static inline mv_thread *mv_own_thread(void) {
+    return mv_current_thread(mv_self->id);
+}
+
+static inline mv_thread *mv_thread_of_call(const mv_call_record *call) {
+    return call->further ? call->further : &mv_run.threads[call->rank];
+}
+
+static inline int mv_last_of_thread(const mv_thread *thread) {
+    return thread->interleaver ? thread->own_last : thread->last;
+}
+
+/* The first threads in the order of their ranks, and then the others. */
+static inline int mv_thread_count(void) {
+    return mv_world.setup.size + mv_run.further_threads.count;
+}
+
+static inline mv_thread *mv_thread_at(int index) {
+    int size = mv_world.setup.size;
+    return index < size                ? &mv_run.threads[index]
+           : index < mv_thread_count() ? mv_run.further_threads.items[index - size]
+                                       : NULL;
+}
+
+#define MV_EACH_THREAD(thread)                                                                 \
+    for (int thread##_index = 0, thread##_goes_on = 1; thread##_goes_on; thread##_goes_on = 0) \
+        for (mv_thread * (thread); ((thread) = mv_thread_at(thread##_index)); thread##_index++)
+
+/* So many operations has the rank started. */
+static inline int mv_ops_of_rank(int rank) {
+    return mv_run.threads[rank].ops + mv_run.threads[rank].ops_of_others;
+}
 
 mv_op_record *mv_trace_send(mv_message *message);
 mv_op_record *mv_trace_receive(mv_receive *receive);

@@ -19,11 +19,11 @@ static bool may_wait_late(void) {
 
 bool mv_await_loosely(mv_operation *operation, int *news) {
     mv_op_record *op = operation->note;
-    mv_thread *thread = &mv_run.threads[mv_self->id];
+    mv_thread *thread = mv_own_thread();
     mv_wait wait = {.rule = MV_ALL, .count = 1, .operations = &operation};
     if (!op || op->unbuffered || !may_wait_late())
         return mv_await(&wait);
-    if (mv_schedule_line(MV_LINE_LEAVE, mv_self->id, thread->calls)) {
+    if (mv_schedule_line(MV_LINE_LEAVE, mv_name_of_thread(thread), thread->calls)) {
         mv_trace_answer(mv_trace_wait(MV_WAITING, &wait, thread->calls++), -1);
         return false;
     }
@@ -63,9 +63,9 @@ static bool is_at_gate(const mv_call_record *call) {
 }
 
 static mv_call_record *first_call_that(bool (*is_fit)(const mv_call_record *call)) {
-    for (int rank = 0; rank < mv_world.setup.size; rank++)
-        if (is_fit(mv_run.threads[rank].call))
-            return mv_run.threads[rank].call;
+    MV_EACH_THREAD (thread)
+        if (is_fit(thread->call))
+            return thread->call;
     return NULL;
 }
 

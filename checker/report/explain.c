@@ -96,6 +96,8 @@ static void tell_call(story *told, const mv_call_record *call) {
              NULL);
         return;
     }
+    if (call->wait_count == 0)
+        return;
     const mv_wait_record *wait = call->waits[MV_MAX(call->answered, 0)];
     const mv_location *last = told->count ? &told->items[told->count - 1] : NULL;
     bool had_no_say = call->certain && call->kind != MV_INSISTING && call->kind != MV_POLLING;
@@ -147,6 +149,15 @@ static void tell_overtakings(story *told, const mv_reach *reach) {
     }
 }
 
+static void tell_orders_of_threads(story *told, const mv_reach *reach) {
+    for (int i = 0; i < MV_MIN(mv_run.precedences.count, MOST_SHOWN); i++) {
+        const mv_precedence *each = &mv_run.precedences.items[i];
+        if (mv_reach_holds(reach, each->event))
+            tell(told, each->rank, &each->origin,
+                 mv_format("came before thread %d %s", each->passed, each->origin.function ? "in" : "here"), NULL);
+    }
+}
+
 static void tell_injections(const mv_finding *finding, const mv_reach *reach) {
     story told = {0};
     tell_loose_wait(&told, finding->kind);
@@ -170,6 +181,7 @@ static void tell_injections(const mv_finding *finding, const mv_reach *reach) {
             tell(&told, mv_late_accesses.items[i].rank, &mv_late_accesses.items[i].call, "had no effect yet with",
                  "it need not take effect until it is completed");
     tell_overtakings(&told, reach);
+    tell_orders_of_threads(&told, reach);
     for (int i = 0; i < told.count; i++)
         mv_reply_location("step", &told.items[i]);
 }

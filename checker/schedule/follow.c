@@ -21,7 +21,7 @@ static mv_op_record *op_named(int rank, int number) {
     }
     for (; known_ops.count < mv_run.ops.count; known_ops.count++) {
         mv_op_record *op = mv_run.ops.items[known_ops.count];
-        mv_map_put(&known_ops.by_name, mv_pair_key(op->rank, op->number), op);
+        mv_map_put(&known_ops.by_name, mv_pair_key(MV_NAME_IN(op), op->number), op);
     }
     return mv_map_get(&known_ops.by_name, mv_pair_key(rank, number));
 }
@@ -65,7 +65,8 @@ static bool carry_out_abandon(const mv_line *next) {
 static bool prepare_probe(const mv_line *next, mv_wait_record *probe) {
     if (next->kind == MV_LINE_NOTICE) {
         probe->fault = next->values.items[0] - 1;
-        return mv_threats_now(next->rank, &probe->exposure) & mv_threat_of(probe->fault);
+        return mv_threats_now(mv_rank_of_thread(mv_thread_named(next->rank)), &probe->exposure) &
+               mv_threat_of(probe->fault);
     }
     mv_op_record *send = message_named(next, probe->mailbox);
     probe->found = send && mv_is_offered(mv_asker_of_probe(probe), send) ? send : NULL;
@@ -122,13 +123,14 @@ static bool carry_out(const mv_line *next) {
         return carry_out_grant(next);
     if (next->kind == MV_LINE_ABANDON)
         return carry_out_abandon(next);
-    mv_call_record *call = mv_run.threads[next->rank].call;
+    mv_thread *thread = mv_thread_named(next->rank);
+    mv_call_record *call = thread ? thread->call : NULL;
     if (!call || (next->kind == MV_LINE_CANCEL) != (call->kind == MV_CANCELLING))
         return false;
     if (next->kind == MV_LINE_CANCEL) {
         if (call->cancelled->number != next->number || (call->cancelled->resolved == MV_NEVER) != next->values.items[0])
             return false;
-        mv_make_runnable(call->rank);
+        mv_make_thread_runnable(thread);
         return true;
     }
     if (call->number != next->number || !prepare_answer(next, call->waits[0]))

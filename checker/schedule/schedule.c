@@ -8,6 +8,7 @@
 static struct {
     mv_map lines[MV_LINE_KINDS]; /* by rank and number; for those of which a rank has one, by rank */
     mv_list left;                /* the lines that a standstill has yet to carry out */
+    mv_list turns;
     int processes;
     bool followed, steers, given_up;
 } schedule;
@@ -17,19 +18,24 @@ void mv_schedule_add(mv_line *line) {
     mv_map_put(&schedule.lines[line->kind], mv_pair_key(line->rank, by_rank ? 0 : line->number), line);
     if (line->kind == MV_LINE_SPAWN)
         schedule.processes = MV_MAX(schedule.processes, line->values.items[0] + line->values.items[1]);
-    if (line->kind < MV_LINE_WHOLE)
-        mv_list_append(&schedule.left, &line->in_order);
+    if (line->kind < MV_LINE_WHOLE || line->kind == MV_LINE_TURN)
+        mv_list_append(line->kind == MV_LINE_TURN ? &schedule.turns : &schedule.left, &line->in_order);
+}
+
+static int read_number(char **rest) {
+    int number = (int)strtol(*rest, rest, 10);
+    return **rest == '.' ? mv_thread_name(number, (int)strtol(*rest + 1, rest, 10)) : number;
 }
 
 /* The launcher has checked the form of each line. */
 static void load_line(const char *text) {
     mv_line *loaded = MV_NEW(mv_line);
-    char *rest;
+    char *rest = (char *)text + strcspn(text, " ");
     loaded->kind = mv_line_kind_of(text);
-    loaded->rank = (int)strtol(text + strcspn(text, " "), &rest, 10);
-    loaded->number = (int)strtol(rest, &rest, 10);
+    loaded->rank = read_number(&rest);
+    loaded->number = read_number(&rest);
     while (*rest)
-        MV_PUSH(loaded->values, (int)strtol(rest, &rest, 10));
+        MV_PUSH(loaded->values, read_number(&rest));
     mv_schedule_add(loaded);
 }
 
@@ -63,6 +69,10 @@ mv_list *mv_schedule_lines_left(void) {
     return &schedule.left;
 }
 
+const mv_list *mv_schedule_turns(void) {
+    return &schedule.turns;
+}
+
 bool mv_schedule_is_followed(void) {
     return schedule.followed && schedule.left.first;
 }
@@ -72,7 +82,7 @@ bool mv_schedule_was_given_up(void) {
 }
 
 bool mv_schedule_says_unbuffered(const mv_op_record *op) {
-    return mv_schedule_line(MV_LINE_UNBUFFERED, op->rank, op->number) != NULL;
+    return mv_schedule_line(MV_LINE_UNBUFFERED, MV_NAME_IN(op), op->number) != NULL;
 }
 
 /* A loop that polls comes to the same call again and again, under ever higher numbers. */
@@ -93,17 +103,17 @@ bool mv_schedule_says_miss(int rank, int number) {
 }
 
 bool mv_schedule_says_abandoned(const mv_op_record *op) {
-    return !schedule.given_up && mv_schedule_line(MV_LINE_ABANDON, op->rank, op->number);
+    return !schedule.given_up && mv_schedule_line(MV_LINE_ABANDON, MV_NAME_IN(op), op->number);
 }
 
 bool mv_schedule_says_transfer_fails(const mv_op_record *send, bool *with_send) {
-    const mv_line *failure = mv_schedule_line(MV_LINE_TRANSFER, send->rank, send->number);
+    const mv_line *failure = mv_schedule_line(MV_LINE_TRANSFER, MV_NAME_IN(send), send->number);
     *with_send = failure && failure->values.items[0];
     return failure != NULL;
 }
 
 bool mv_schedule_says_lost(const mv_op_record *send) {
-    return mv_schedule_line(MV_LINE_LOSE, send->rank, send->number) != NULL;
+    return mv_schedule_line(MV_LINE_LOSE, MV_NAME_IN(send), send->number) != NULL;
 }
 
 bool mv_schedule_has_victim(int rank) {
@@ -126,7 +136,7 @@ bool mv_schedule_says_delay(int rank) {
 }
 
 static bool is_to_be_cancelled(const mv_op_record *op) {
-    const mv_line *cancel = mv_schedule_line(MV_LINE_CANCEL, op->rank, op->number);
+    const mv_line *cancel = mv_schedule_line(MV_LINE_CANCEL, MV_NAME_IN(op), op->number);
     return cancel && cancel->values.items[0];
 }
 

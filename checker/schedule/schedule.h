@@ -8,7 +8,7 @@
 
 typedef struct mv_line {
     mv_line_kind kind;
-    int rank, number;
+    int rank, number; /* a rank, here and below, may be the name of a thread */
     MV_ARRAY(int) values;
     mv_link in_order;
 } mv_line;
@@ -27,6 +27,7 @@ const mv_line *mv_schedule_line(mv_line_kind kind, int rank, int number);
 int mv_schedule_processes(void);
 /* Those that a standstill has yet to carry out. */
 mv_list *mv_schedule_lines_left(void);
+const mv_list *mv_schedule_turns(void);
 bool mv_schedule_is_followed(void);
 bool mv_schedule_says_unbuffered(const mv_op_record *op);
 bool mv_schedule_says_whole(int rank, int number);

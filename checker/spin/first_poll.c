@@ -32,6 +32,8 @@ static bool is_asked_in(const mv_call_record *cycle, const mv_wait_record *wait)
 
 static void await_next_call(int node, bool compares) {
     mv_thread *thread = &mv_run.threads[mv_self->id];
+    if (thread->interleaver) /* the state of one thread is not all that matters */
+        return;
     if (!thread->first_poll)
         thread->first_poll =
             mv_copy(&(mv_first_poll){.compares = compares, .changes = mv_self->changes}, sizeof(mv_first_poll));
@@ -69,7 +71,8 @@ static uint64_t state_at_call(const mv_thread *thread) {
 int mv_first_poll_at_call(void) {
     mv_thread *thread = &mv_run.threads[mv_self->id];
     const mv_first_poll *waiting = thread->first_poll;
-    if (!waiting || waiting->changes == mv_self->changes) /* it is still on its way round to the poll that succeeds */
+    if (!waiting || thread->interleaver ||
+        waiting->changes == mv_self->changes) /* it is still on its way round to the poll that succeeds */
         return -1;
     thread->first_poll = NULL;
     uint64_t state = state_at_call(thread);

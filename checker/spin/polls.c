@@ -83,7 +83,7 @@ void mv_polls_begin(void) {
 }
 
 static mv_poller *own_poller(void) {
-    mv_thread *thread = &mv_run.threads[mv_self->id];
+    mv_thread *thread = mv_own_thread();
     if (!thread->poller)
         thread->poller = MV_NEW(mv_poller);
     return thread->poller;
@@ -319,12 +319,22 @@ void mv_poll_succeeded(const mv_wait *wait) {
 }
 
 void mv_poll_at_call(void) {
-    mv_poller *poller = mv_run.threads[mv_self->id].poller;
+    mv_poller *poller = mv_own_thread()->poller;
     if (poller)
         mv_trial_at_call(&poller->trial);
 }
 
 /* That a cycle's polls could have succeeded first is not explored, unless the rank comes back to the same cycle. */
+void mv_poll_break_loop(const mv_thread *thread) {
+    if (thread->call->kind == MV_CYCLING) {
+        thread->poller->wakings++;
+        thread->poller->broken_cycle = thread->poller->cycle;
+        mv_run.unexplored_polls++;
+    }
+    mv_trial_forget(&thread->poller->trial);
+    mv_end_call(thread->call, -1);
+}
+
 bool mv_poll_notice_stores(void) {
     bool any = false, is_hashed = false;
     uint64_t shared = 0;
@@ -336,10 +346,7 @@ bool mv_poll_notice_stores(void) {
         is_hashed = true;
         if (thread->poller->shared == shared)
             continue;
-        thread->poller->wakings++;
-        thread->poller->broken_cycle = thread->poller->cycle;
-        mv_run.unexplored_polls++;
-        mv_end_call(thread->call, -1);
+        mv_poll_break_loop(thread);
         any = true;
     }
     return any;
@@ -358,7 +365,7 @@ static bool may_end(const mv_thread *thread) {
 static bool is_past_hope(void) {
     long misses = 0;
     bool all_read_clocks = true;
-    for (const mv_thread *thread = mv_run.threads; thread < mv_run.threads + mv_world.setup.size; thread++) {
+    MV_EACH_THREAD (thread) {
         if (!may_end(thread))
             continue;
         misses += thread->poller->capped->misses_in_run;
@@ -370,13 +377,14 @@ static bool is_past_hope(void) {
 
 /* The one that has missed least goes first, so that none keeps the others from giving up. */
 bool mv_poll_release_capped(void) {
-    mv_thread *best = NULL, *end = mv_run.threads + mv_world.setup.size, *first = mv_run.threads;
-    while (first < end && !is_capped(first))
+    mv_thread *best = NULL;
+    int first = 0;
+    while (first < mv_thread_count() && !is_capped(mv_thread_at(first)))
         first++;
-    if (first == end)
+    if (first == mv_thread_count())
         return false;
     mv_memory_update_era();
-    for (mv_thread *thread = first; thread < end; thread++)
+    MV_EACH_THREAD (thread)
         if (may_end(thread) && (!best || thread->poller->capped->misses < best->poller->capped->misses))
             best = thread;
     if (!best || is_past_hope())
@@ -395,9 +403,9 @@ bool mv_poll_release_capped(void) {
 }
 
 bool mv_poll_report_long_loop(void) {
-    for (int rank = 0; rank < mv_world.setup.size; rank++) {
-        if (may_end(&mv_run.threads[rank]) && !mv_run_has_failed()) {
-            mv_verdict_report(mv_finding_of_long_loop(&mv_world.ranks[rank]));
+    MV_EACH_THREAD (thread) {
+        if (may_end(thread) && !mv_run_has_failed()) {
+            mv_verdict_report(mv_finding_of_long_loop(&mv_world.ranks[mv_rank_of_thread(thread)]));
             mv_search->stopped_by = mv_search->stopped_by ? mv_search->stopped_by : "length";
             return true;
         }
@@ -418,7 +426,7 @@ double mv_logical_clock(void) {
 }
 
 void mv_logical_sleep(double seconds) {
-    if (mv_run.threads[mv_self->id].poller)
+    if (mv_own_thread()->poller)
         own_poller()->slept += seconds;
     advance_clock(seconds);
     mv_memory_idle(false);

@@ -24,6 +24,8 @@ void mv_poll_missed(const mv_wait *wait);
 void mv_poll_succeeded(const mv_wait *wait);
 /* The running rank enters a call. */
 void mv_poll_at_call(void);
+/* Ends a cycle, or a poll that is capped, with a miss, because the memory of its loop has changed. */
+void mv_poll_break_loop(const mv_thread *thread);
 /* These two are for a standstill, and return whether a rank can now run. The first ends the cycles that a store to
  * shared memory may have broken. The second lets a poll that has been capped miss some more, if one is left with any
  * hope. */

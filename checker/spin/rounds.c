@@ -50,17 +50,17 @@ bool mv_miss_one_round(void) {
         return false;
     bool has_changed = note_changes();
     int first = 0;
-    while (first < mv_world.setup.size && !takes_part(mv_run.threads[first].call, has_changed))
+    while (first < mv_thread_count() && !takes_part(mv_thread_at(first)->call, has_changed))
         first++;
-    if (first == mv_world.setup.size)
+    if (first == mv_thread_count())
         return false;
     if (mv_holds_take_round(miss_towards_timeout)) {
         mv_rounds.era++;
         return true;
     }
-    for (int rank = first; rank < mv_world.setup.size; rank++)
-        if (takes_part(mv_run.threads[rank].call, has_changed))
-            mv_end_call(mv_run.threads[rank].call, -1);
+    for (int i = first; i < mv_thread_count(); i++)
+        if (takes_part(mv_thread_at(i)->call, has_changed))
+            mv_end_call(mv_thread_at(i)->call, -1);
     mv_memory_resume_loops(); /* the polls may be waiting for one of those */
     return true;
 }

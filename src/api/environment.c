@@ -16,6 +16,7 @@ static int initialize(mv_call *call, int thread_level) {
         return mv_fail(call, MPI_ERR_OTHER, "MPI has been initialized before");
     call->rank->phase = MV_INITIALIZED;
     call->rank->thread_level = thread_level;
+    call->rank->main_thread = MV_MAX(call->rank->thread, 1);
     if (!mv_world.first_to_initialize) {
         mv_world.first_to_initialize = call->rank;
         mv_world.initialization = call->origin;
@@ -37,8 +38,8 @@ int mv_api_init_thread(mv_call *call, int *argc, char ***argv, int required, int
     if (required < MPI_THREAD_SINGLE || required > MPI_THREAD_MULTIPLE)
         return mv_fail(call, MPI_ERR_ARG, "required is %d, which is no MPI_THREAD_ level", required);
     if (provided)
-        *provided = MV_MIN(required, MPI_THREAD_SERIALIZED);
-    return initialize(call, MV_MIN(required, MPI_THREAD_SERIALIZED));
+        *provided = required;
+    return initialize(call, required);
 }
 
 /* The delete callbacks of the predefined communicators may still use all of MPI. */
@@ -89,7 +90,7 @@ int mv_api_query_thread(mv_call *call, int *provided) {
 }
 
 int mv_api_is_thread_main(mv_call *call, int *flag) {
-    return answer(call, "flag", flag, true);
+    return answer(call, "flag", flag, MV_MAX(call->rank->thread, 1) == MV_MAX(call->rank->main_thread, 1));
 }
 
 int mv_api_get_version(mv_call *call, int *version, int *subversion) {

@@ -35,10 +35,10 @@ bool mv_check_session(mv_call *call, MPI_Session handle) {
 
 static bool check_thread_level(mv_call *call, MPI_Info info, int *level) {
     const char *wanted = mv_info_get(mv_info_of(call, info), "thread_level");
-    *level = MPI_THREAD_SERIALIZED;
+    *level = MPI_THREAD_MULTIPLE;
     for (int i = 0; wanted && i < (int)MV_COUNT_OF(level_names); i++) {
         if (strcmp(wanted, level_names[i]) == 0) {
-            *level = MV_MIN(i, MPI_THREAD_SERIALIZED);
+            *level = i;
             return true;
         }
     }

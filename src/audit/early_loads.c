@@ -46,7 +46,8 @@ static void look_ahead(const mv_call *call) {
         return;
     reader *self = &readers[call->rank->id];
     uint8_t *looks = &self->looks[(uintptr_t)call->origin.site % SITES];
-    if (*looks == LOOKS_AT_A_SITE || mv_stack_owner(self->entry.stack_pointer) != call->rank->id)
+    size_t depth = (uintptr_t)mv_stack_top(call->rank->id) - (uintptr_t)self->entry.stack_pointer;
+    if (*looks == LOOKS_AT_A_SITE || depth > mv_stack_bytes(call->rank->id)) /* as with another thread's registers */
         return;
     ++*looks;
     mv_outlook outlook = mv_look_ahead(&self->entry, mv_load_gets_pattern);

@@ -11,6 +11,8 @@
 #include "mpi_model/observer.h"
 
 typedef struct watcher {
+    int thread;            /* as mv_rank has it */
+    struct watcher *next;  /* of the same rank */
     bool has_stack_in_use; /* by MPI, perhaps */
     const mv_call *noted_in;
     mv_returns returns; /* at the latest call that has handed MPI a part of the stack */
@@ -45,9 +47,14 @@ static void lose(mv_byte_range range, const mv_departure *loss, bool stays_writa
 }
 
 __attribute__((noinline)) static void lose_by_release(mv_byte_range range, mv_release how) {
-    static const char *const deeds[] = {[MV_FREES] = "frees", [MV_REALLOCATES] = "reallocates", [MV_UNMAPS] = "unmaps"};
-    static const char *const states[] = {
-        [MV_FREES] = "frees it here", [MV_REALLOCATES] = "reallocates it here", [MV_UNMAPS] = "unmaps it here"};
+    static const char *const deeds[] = {[MV_FREES] = "frees",
+                                        [MV_REALLOCATES] = "reallocates",
+                                        [MV_UNMAPS] = "unmaps",
+                                        [MV_ENDS_THREAD] = "ends the thread whose stack holds"};
+    static const char *const states[] = {[MV_FREES] = "frees it here",
+                                         [MV_REALLOCATES] = "reallocates it here",
+                                         [MV_UNMAPS] = "unmaps it here",
+                                         [MV_ENDS_THREAD] = "ends"};
     mv_departure loss = {
         deeds[how], {.rank = mv_self->id, .state = states[how]}, mv_variable_at((const void *)range.low)};
     mv_ending *trace = MV_NEW(mv_ending);
@@ -60,7 +67,7 @@ __attribute__((noinline)) static void lose_by_release(mv_byte_range range, mv_re
         loss.place.frame_count = trace->frame_count;
     }
     mv_free(trace);
-    lose(range, &loss, how != MV_UNMAPS);
+    lose(range, &loss, how != MV_UNMAPS && how != MV_ENDS_THREAD);
 }
 
 static void at_release(mv_range memory, mv_release how) {
@@ -97,15 +104,26 @@ static const char *stack_pointer_at_entry(mv_byte_range stack) {
     return stack.low <= (uintptr_t)pointer && (uintptr_t)pointer < stack.high ? pointer : NULL;
 }
 
+/* It may be NULL. */
+static watcher **own_watcher(void) {
+    watcher **place = &watchers[mv_self->id];
+    while (*place && (*place)->thread != MV_MAX(mv_self->thread, 1))
+        place = &(*place)->next;
+    return place;
+}
+
 static void watch_frames(uintptr_t low, uintptr_t high) {
     mv_byte_range stack = own_stack();
     if (high <= stack.low || stack.high <= low)
         return;
     if (!watchers)
         watchers = MV_PER_RANK(watcher *);
-    if (!watchers[mv_self->id])
-        watchers[mv_self->id] = MV_NEW(watcher);
-    watcher *self = watchers[mv_self->id];
+    watcher **place = own_watcher();
+    if (!*place) {
+        *place = MV_NEW(watcher);
+        (*place)->thread = MV_MAX(mv_self->thread, 1);
+    }
+    watcher *self = *place;
     if (self->noted_in == mv_self->call)
         return;
     self->has_stack_in_use = true;
@@ -125,7 +143,7 @@ __attribute__((noinline)) static void lose_frames(mv_byte_range dead, const mv_c
 }
 
 static void check_frames(const mv_call *call) {
-    watcher *self = watchers ? watchers[mv_self->id] : NULL;
+    watcher *self = watchers ? *own_watcher() : NULL;
     if (!self || !self->has_stack_in_use)
         return;
     self->noted_in = NULL;

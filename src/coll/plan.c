@@ -315,6 +315,8 @@ mv_plan *mv_plan_new(mv_call *call, mv_comm *comm, mv_function family) {
     mv_plan *plan = mv_request_new(call, &class, sizeof *plan, offsetof(mv_plan, operation), comm);
     plan->family = family;
     plan->terms = mv_terms_new(family, comm);
+    if (call->rank->thread)
+        mv_the_driver.thread_joins(call, comm);
     plan->position = comm->collectives++;
     return plan;
 }

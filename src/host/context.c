@@ -16,8 +16,8 @@ void mv_context_begin(void);
 
 __asm__(
     ".pushsection .text\n"
-    ".globl mv_context_switch, mv_context_begin\n"
-    ".hidden mv_context_switch, mv_context_begin\n"
+    ".globl mv_context_switch, mv_context_begin, mv_context_visit\n"
+    ".hidden mv_context_switch, mv_context_begin, mv_context_visit\n"
     ".type mv_context_switch, @function\n"
     "mv_context_switch:\n"
     "    push %rbp; push %rbx; push %r12; push %r13; push %r14; push %r15\n"
@@ -32,6 +32,17 @@ __asm__(
     "    add $8, %rsp\n"
     "    pop %r15; pop %r14; pop %r13; pop %r12; pop %rbx; pop %rbp\n"
     "    ret\n"
+    ".type mv_context_visit, @function\n"
+    "mv_context_visit:\n"
+    "    .cfi_startproc\n"
+    "    push %rbx; mov %rsp, %rbx; mov %rdi, %rsp\n"
+    "    .cfi_def_cfa_offset 64\n"
+    "    .cfi_offset rbp, -16; .cfi_offset rbx, -24; .cfi_offset r12, -32\n"
+    "    .cfi_offset r13, -40; .cfi_offset r14, -48; .cfi_offset r15, -56\n"
+    "    mov %rdx, %rdi; call *%rsi\n"
+    "    mov %rbx, %rsp; pop %rbx\n"
+    "    ret\n"
+    "    .cfi_endproc\n"
     ".type mv_context_begin, @function\n"
     "    .cfi_startproc\n"
     "    .cfi_undefined rip\n" /* unwinders stop here */
@@ -46,6 +57,11 @@ void *mv_context_new_stack(char *top, void (*entry)(void)) {
     frame *first = (frame *)(top - (uintptr_t)top % 16) - 1;
     *first = (frame){.mxcsr = 0x1f80, .x87_control = 0x37f, .rbx = entry, .resume_at = mv_context_begin};
     return first;
+}
+
+void mv_context_inherit_modes(void *fresh) {
+    frame *first = fresh;
+    __asm__ volatile("stmxcsr %0; fnstcw %1" : "=m"(first->mxcsr), "=m"(first->x87_control));
 }
 
 uint64_t mv_context_floating_point(const void *suspended) {

@@ -85,6 +85,8 @@ typedef struct mv_host_hooks {
     const char *(*host_name)(int id);
     /* Optional: the same, where it comes along with what the copy has asked for. */
     const char *(*unheeded_host_name)(int id);
+    /* Optional: how many processors it has. */
+    int (*processors)(int id);
     /* A copy has ended. No copy is running, unless it ended during a visit. */
     void (*ended)(int id, const mv_ending *ending);
     /* A fatal signal has struck outside the copies. */

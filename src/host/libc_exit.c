@@ -5,7 +5,6 @@
 #include "host/loader/libraries.h"
 #include "host/process.h"
 
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -155,13 +154,6 @@ MV_EXPORT void quick_exit(int status) {
     while (mv_running->quick_exit_handlers.count > 0)
         mv_running->quick_exit_handlers.items[--mv_running->quick_exit_handlers.count].function(NULL);
     _exit(status);
-}
-
-/* The only thread of a copy is its last. */
-MV_EXPORT void pthread_exit(void *result) {
-    if (!mv_running)
-        MV_REAL(pthread_exit)(result);
-    exit(0);
 }
 
 /* err, error and argp call the C library's exit directly. Its first handler is this one, which does not return. */

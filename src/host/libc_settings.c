@@ -3,6 +3,7 @@
  */
 #include "base/hash.h"
 #include "host/process.h"
+#include "host/threads/threads.h"
 
 #include <locale.h>
 #include <stdlib.h>
@@ -95,7 +96,8 @@ static void *exchange_thread_locale(void *locale) {
 }
 
 MV_EXPORT locale_t uselocale(locale_t locale) {
-    return locale ? change(THREAD_LOCALE, exchange_thread_locale, locale) : MV_REAL(uselocale)(locale);
+    bool is_shared = !mv_has_threads() || mv_thread_self()->number == 0; /* the C library's thread, by all copies */
+    return locale && is_shared ? change(THREAD_LOCALE, exchange_thread_locale, locale) : MV_REAL(uselocale)(locale);
 }
 
 /* The C library frees a name at the next change, which may be a switch. */

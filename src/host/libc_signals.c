@@ -1,6 +1,7 @@
 /* The calls with which a copy handles, blocks, awaits and sends signals. */
 #include "host/signal_points.h"
 #include "host/signals.h"
+#include "host/threads/threads.h"
 #include "host/timers.h"
 
 #include <errno.h>
@@ -238,7 +239,7 @@ MV_EXPORT int raise(int number) {
 }
 
 MV_EXPORT int pthread_kill(pthread_t thread, int number) {
-    if (!mv_running || !pthread_equal(thread, pthread_self()))
+    if (!mv_running || !(pthread_equal(thread, pthread_self()) || mv_thread_find(thread)))
         return MV_REAL(pthread_kill)(thread, number);
     return raise(number) == 0 ? 0 : errno;
 }

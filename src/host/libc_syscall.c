@@ -1,6 +1,9 @@
 /* The system calls that programs make by number, since the C library has long had no function for them. */
 #include "host/process.h"
+#include "host/threads/futexes.h"
+#include "host/threads/threads.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <sys/random.h>
@@ -9,8 +12,10 @@
 
 enum { MOST_ARGUMENTS = 6 };
 
-/* A copy's only thread has the id of its process. */
+/* A copy's first thread has the id of its process. */
 MV_EXPORT pid_t gettid(void) {
+    if (mv_has_threads())
+        return mv_thread_id(mv_thread_self());
     return mv_running ? getpid() : (pid_t)syscall(SYS_gettid);
 }
 
@@ -22,6 +27,13 @@ MV_EXPORT long syscall(long number, ...) {
     for (int i = 0; i < MOST_ARGUMENTS; i++)
         words[i] = va_arg(rest, long);
     va_end(rest);
+    if (number == SYS_gettid && mv_has_threads())
+        return gettid();
+    if (number == SYS_futex && mv_has_threads()) {
+        long result = mv_futex(words, __builtin_return_address(0));
+        errno = result < 0 ? (int)-result : errno;
+        return MV_MAX(result, -1);
+    }
     bool asks_for_id = number == SYS_getpid || number == SYS_gettid;
     bool is_private = asks_for_id || number == SYS_getrandom || number == SYS_tgkill ||
                       ((number == SYS_kill || number == SYS_tkill) && (pid_t)words[0] >= MV_FIRST_PID);

@@ -1,12 +1,11 @@
 /* Clocks and sleeps, in the engine's time. */
 #include "host/signals.h"
+#include "host/threads/idling.h"
 #include "host/timers.h"
 #include "host/watch.h"
 
 #include <errno.h>
 #include <poll.h>
-#include <pthread.h>
-#include <semaphore.h>
 #include <sys/resource.h>
 #include <sys/select.h>
 #include <sys/time.h>
@@ -30,6 +29,7 @@ static time_t start_of(mv_clock_kind kind) {
 
 static struct timespec read_clock(mv_clock_kind kind) {
     mv_watch_point();
+    mv_thread_step();
     struct timespec time = mv_timespec_of(time_on(kind));
     time.tv_sec += start_of(kind);
     return time;
@@ -144,40 +144,6 @@ MV_EXPORT int clock_nanosleep(clockid_t clock, int flags, const struct timespec 
         return nanosleep(time, left) == 0 ? 0 : EINTR;
     int64_t length = mv_time_until(clock, *time);
     return mv_timers_sleep(MV_MAX(length, 0)) == 0 ? 0 : EINTR;
-}
-
-static bool is_deadline(const struct timespec *time) {
-    return mv_running && mv_is_valid_time(time);
-}
-
-/* A copy has no other thread that could signal it. */
-MV_EXPORT int pthread_cond_clockwait(pthread_cond_t *condition, pthread_mutex_t *mutex, clockid_t clock,
-                                     const struct timespec *time) {
-    if (!is_deadline(time))
-        return MV_REAL(pthread_cond_clockwait)(condition, mutex, clock, time);
-    return clock_nanosleep(clock, TIMER_ABSTIME, time, NULL) == 0 ? ETIMEDOUT : 0;
-}
-
-/* The condition keeps its clock to itself, but only the calendar shows so late a time. */
-MV_EXPORT int pthread_cond_timedwait(pthread_cond_t *condition, pthread_mutex_t *mutex, const struct timespec *time) {
-    if (!is_deadline(time))
-        return MV_REAL(pthread_cond_timedwait)(condition, mutex, time);
-    return pthread_cond_clockwait(condition, mutex, time->tv_sec >= MV_FIRST_SECOND ? CLOCK_REALTIME : CLOCK_MONOTONIC,
-                                  time);
-}
-
-/* In naps, since another copy may post it. */
-MV_EXPORT int sem_timedwait(sem_t *semaphore, const struct timespec *time) {
-    if (!is_deadline(time))
-        return MV_REAL(sem_timedwait)(semaphore, time);
-    while (sem_trywait(semaphore) != 0) {
-        int64_t left = mv_time_until(CLOCK_REALTIME, *time);
-        if (left <= 0 || mv_timers_sleep(MV_MIN(left, MV_MAX(left / 64, MILLION))) != 0) {
-            errno = left <= 0 ? ETIMEDOUT : EINTR;
-            return -1;
-        }
-    }
-    return 0;
 }
 
 /* A wait in the kernel that has timed out has taken that long by the copy's clocks too. `time` may be NULL. */

@@ -29,8 +29,11 @@ typedef struct mv_process {
     bool runs_script;
     const mv_ending *foreseen; /* see host/scripts/python_exits.h */
     MV_ARRAY(mv_exit_handler) exit_handlers, thread_exit_handlers, quick_exit_handlers;
-    MV_ARRAY(void *) thread_keys;
     MV_ARRAY(struct mv_fork_handlers) fork_handlers;
+    MV_ARRAY(mv_exit_handler) key_destructors;
+    MV_ARRAY(void *) thread_keys; /* the values of its current thread */
+    struct mv_threads *threads;   /* NULL until it starts one */
+    int critical_section;         /* OpenMP's that has no name */
     MV_ARRAY(int) children;
     int exit_status;
     bool destructed;

@@ -4,7 +4,7 @@
 
 #include "host/images.h"
 
-typedef enum mv_release { MV_FREES, MV_REALLOCATES, MV_UNMAPS } mv_release;
+typedef enum mv_release { MV_FREES, MV_REALLOCATES, MV_UNMAPS, MV_ENDS_THREAD } mv_release;
 
 /* NULL, or hears that the running copy is about to give this up. */
 extern void (*mv_before_release)(mv_range range, mv_release how);

@@ -65,7 +65,7 @@ static void before_file_call(void) {
 static bool has_state_in_kernel(void) {
     for (int copy = 0; copy < mv_process_count(); copy++) {
         const mv_process *each = mv_process_at(copy);
-        if (each->timers || each->limits || each->directory || each->settings || each->folded)
+        if (each->timers || each->limits || each->directory || each->settings || each->folded || each->threads)
             return true;
     }
     return mv_reset_is_spoilt() || mv_watch_is_looking || mv_open_files.first || mv_layer.is_made;

@@ -7,6 +7,8 @@
 #include "host/process.h"
 #include "host/signal_points.h"
 #include "host/stepping/stepper.h"
+#include "host/threads/idling.h"
+#include "host/threads/loops.h"
 #include "host/watch.h"
 
 #include <errno.h>
@@ -23,7 +25,14 @@ static void (*wait_for_others)(bool is_endless);
 static struct sigaction on_tick;
 
 static bool may_wait(void) {
-    return wait_for_others && mv_running && mv_is_sharing() && !mv_host_is_visiting();
+    return wait_for_others && mv_running && (mv_is_sharing() || mv_running->threads) && !mv_host_is_visiting();
+}
+
+static void let_others_run(bool is_endless) {
+    if (mv_has_threads())
+        mv_thread_idle(is_endless ? MV_IS_STUCK : MV_YIELDS);
+    else
+        wait_for_others(is_endless);
 }
 
 static bool is_in_endless_loop(const ucontext_t *context) {
@@ -41,8 +50,11 @@ static void suspend(int number, siginfo_t *info, void *context) {
     int kept_errno = errno;
     MV_REAL(sigaction)(number, &on_tick, NULL);
     bool has_timer = mv_timers_may_interrupt();
-    for (long turns = 0; (!has_timer || turns < TURNS_BEFORE_TIMER) && is_in_endless_loop(context); turns++)
-        wait_for_others(!has_timer);
+    long turns = 0;
+    for (; (!has_timer || turns < TURNS_BEFORE_TIMER) && is_in_endless_loop(context); turns++)
+        let_others_run(!has_timer);
+    if (turns == 0)
+        mv_thread_idle(MV_SEEMS_STUCK);
     mv_stepper_resume(context);
     errno = kept_errno;
 }
@@ -50,7 +62,8 @@ static void suspend(int number, siginfo_t *info, void *context) {
 /* The tick's handler is on a stack that all copies share, so it has the signal come again as soon as it returns. */
 static void look_for_loop(const void *context) {
     const greg_t *registers = ((const ucontext_t *)context)->uc_mcontext.gregs;
-    if (!may_wait() || !mv_is_own_code((const void *)registers[REG_RIP]) || !is_in_endless_loop(context))
+    if (!may_wait() || !mv_is_own_code((const void *)registers[REG_RIP]) ||
+        !(is_in_endless_loop(context) || (mv_has_threads() && mv_thread_seems_stuck(context))))
         return;
     struct sigaction again = {.sa_sigaction = suspend, .sa_flags = SA_SIGINFO | SA_NODEFER};
     MV_REAL(sigaction)(MV_WATCH_SIGNAL, &again, &on_tick);
@@ -60,7 +73,7 @@ static void look_for_loop(const void *context) {
 MV_EXPORT int sched_yield(void) {
     if (!may_wait())
         return MV_REAL(sched_yield)();
-    wait_for_others(false);
+    let_others_run(false);
     return 0;
 }
 

@@ -1,6 +1,7 @@
 #include "host/stacks.h"
 
 #include "base/alloc.h"
+#include "base/kernel.h"
 #include "base/poison.h"
 #include "base/region.h"
 #include "host/images.h"
@@ -35,6 +36,7 @@ enum {
     MOST_PIECES = 32,
     PIECES_IN_ALL = 256,
     MOST_WITH_PATTERN = 4096,
+    MOST_COPIES = 1 << 24,
 };
 
 #define WIDEST_GAP ((size_t)USUAL_GAP * 199)
@@ -48,6 +50,8 @@ static struct {
     char *added_base;     /* NULL until a copy is added */
     size_t added_stride;
     int added;
+    mv_range *of_thread; /* the stack that is in use, unless that is the copy's first */
+    mv_range *below;     /* what is mapped for the stacks of its further threads */
 } stacks;
 
 static size_t bytes_of_a_process(void) {
@@ -65,6 +69,18 @@ static char *usual_bottom_of(int id) {
 
 static char *bottom_of(int id) {
     return usual_bottom_of(id) - stacks.grown[id];
+}
+
+static bool is_of_thread(int id) {
+    return stacks.of_thread && stacks.of_thread[id].start;
+}
+
+static char *bottom_in_use(int id) {
+    return is_of_thread(id) ? stacks.of_thread[id].start : bottom_of(id);
+}
+
+static size_t gap_below(int id) {
+    return (id < stacks.count ? stacks.stride : stacks.added_stride) - stacks.bytes;
 }
 
 /* Under a limit on addresses, most are left to the heaps. */
@@ -145,13 +161,13 @@ void mv_stack_add(int id) {
 }
 
 size_t mv_stack_bytes(int id) {
-    return stacks.bytes + stacks.grown[id] - MV_PAGE;
+    return is_of_thread(id) ? stacks.of_thread[id].bytes : stacks.bytes + stacks.grown[id] - MV_PAGE;
 }
 
 /* A quarter of the gap stays, for frames to land in. */
 void mv_stack_grow(int id, size_t limit) {
     size_t wanted = limit == RLIM_INFINITY ? UNLIMITED_STACK : limit, usual = stacks.bytes - MV_PAGE;
-    size_t most = ((id < stacks.count ? stacks.stride : stacks.added_stride) - stacks.bytes - NARROWEST_GAP) / 4 * 3;
+    size_t most = (gap_below(id) - (stacks.below ? stacks.below[id].bytes : 0) - NARROWEST_GAP) / 4 * 3;
     size_t more = (MV_MIN(wanted - MV_MIN(wanted, usual), most) + MV_PAGE - 1) / MV_PAGE * MV_PAGE;
     if (more > stacks.grown[id] && mprotect(usual_bottom_of(id) - more, more, stacks.protection) == 0)
         stacks.grown[id] = more;
@@ -164,7 +180,33 @@ static void shrink(int id) {
     stacks.grown[id] = 0;
 }
 
+char *mv_stack_map_below(int id, size_t offset, size_t bytes) {
+    char *gap = usual_bottom_of(id) - gap_below(id);
+    if (!stacks.below) {
+        size_t room = 2 * (size_t)MOST_COPIES * sizeof(mv_range);
+        stacks.of_thread = mv_reserve(&room);
+        stacks.below = stacks.of_thread + room / sizeof(mv_range) / 2;
+    }
+    if (offset + bytes + NARROWEST_GAP > gap_below(id) - stacks.grown[id] ||
+        MV_KERNEL(mprotect, gap + offset, bytes, stacks.protection) != 0)
+        return NULL;
+    stacks.below[id] = (mv_range){gap, offset + bytes};
+    return gap + offset;
+}
+
+void mv_stack_use(int id, mv_range stack) {
+    stacks.of_thread[id] = stack;
+}
+
+static void unmap_below(int id) {
+    MV_KERNEL(madvise, stacks.below[id].start, stacks.below[id].bytes, MADV_DONTNEED);
+    MV_KERNEL(mprotect, stacks.below[id].start, stacks.below[id].bytes, PROT_NONE);
+    stacks.below[id] = stacks.of_thread[id] = (mv_range){0};
+}
+
 char *mv_stack_top(int id) {
+    if (is_of_thread(id))
+        return stacks.of_thread[id].start + stacks.of_thread[id].bytes;
     return usual_bottom_of(id) + stacks.bytes -
            (size_t)(stacks.count <= MOST_SEPARATE ? id % OFFSETS : 0) * OFFSET_STEP;
 }
@@ -195,6 +237,8 @@ void mv_stacks_clear(int count, unsigned growth) {
         char *bottom = usual_bottom_of(id), *top = bottom + stacks.bytes;
         if (stacks.grown[id])
             shrink(id);
+        if (stacks.below && stacks.below[id].bytes)
+            unmap_below(id);
         if (growth && !measures)
             madvise(bottom, stacks.bytes - stacks.used[id], MADV_DONTNEED);
         size_t filled = MV_MIN(stacks.used[id], stacks.with_pattern[id]);
@@ -214,16 +258,17 @@ int mv_stack_owner(const void *address) {
 }
 
 bool mv_stack_is_left(int id, const char *stack_pointer) {
-    return stack_pointer < bottom_of(id) && stack_pointer >= (id < stacks.count ? stacks.base : stacks.added_base);
+    return stack_pointer < bottom_in_use(id) && stack_pointer >= (id < stacks.count ? stacks.base : stacks.added_base);
 }
 
 /* The model may still point into the frames at either end. */
 void mv_stack_shed(int id) {
     size_t bytes = stacks.bytes + stacks.grown[id];
-    if (bytes > 2 * (size_t)KEPT_AT_EACH_END)
+    if (!is_of_thread(id) && bytes > 2 * (size_t)KEPT_AT_EACH_END)
         madvise(bottom_of(id) + KEPT_AT_EACH_END, bytes - 2 * (size_t)KEPT_AT_EACH_END, MADV_DONTNEED);
 }
 
 bool mv_stack_overflowed(int id, const char *address, const char *stack_pointer) {
-    return stack_pointer < bottom_of(id) + MV_PAGE && address >= stack_pointer - MV_PAGE && address < bottom_of(id);
+    const char *bottom = bottom_in_use(id);
+    return stack_pointer < bottom + MV_PAGE && address >= stack_pointer - MV_PAGE && address < bottom;
 }

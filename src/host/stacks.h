@@ -14,6 +14,11 @@ size_t mv_stack_bytes(int id);
 /* To a new RLIMIT_STACK, as far as the gap allows, until mv_stacks_clear. */
 void mv_stack_grow(int id, size_t limit);
 char *mv_stack_top(int id);
+/* For a further thread, so far from the low end of the gap below the copy's stack, and above any that it has. NULL if
+ * there is no room. It lasts until mv_stacks_clear. */
+char *mv_stack_map_below(int id, size_t offset, size_t bytes);
+/* From now on the copy's top and size are those of that stack; or with an empty one, of its own again. */
+void mv_stack_use(int id, mv_range stack);
 /* Makes each as it was at first: zeroes, or the pattern of host/unset.h. `growth` is 0 if none can have grown, and
  * otherwise counts such calls. */
 void mv_stacks_clear(int count, unsigned growth);

@@ -18,6 +18,7 @@
 #include "host/scripts/python_frames.h"
 #include "host/signals.h"
 #include "host/stacks.h"
+#include "host/threads/threads.h"
 #include "host/timers.h"
 #include "host/unset.h"
 #include "host/watch.h"
@@ -44,6 +45,7 @@ void mv_host_prepare(const mv_program *program, int count, size_t stack_bytes, c
     mv_directory_prepare();
     mv_globals_prepare(count);
     mv_exit_prepare();
+    mv_threads_prepare();
     mv_bindings_prepare();
     mv_python_prepare();
     mv_children_prepare();
@@ -138,11 +140,15 @@ void mv_host_resume(int id) {
     mv_running = process;
     if (process->timers)
         mv_signals_at_resume();
+    if (process->threads)
+        mv_threads_enter(process);
     if (__sanitizer_start_switch_fiber)
         __sanitizer_start_switch_fiber(&fake_stack, mv_stack_top(id) - mv_stack_bytes(id), mv_stack_bytes(id));
     mv_context_switch(&mv_copies.engine_stack_pointer, process->stack_pointer);
     if (__sanitizer_finish_switch_fiber)
         __sanitizer_finish_switch_fiber(fake_stack, NULL, NULL);
+    if (process->threads)
+        mv_threads_leave(process);
     mv_running = NULL;
     if (!process->alive)
         mv_signals_limit_blocking(MV_FOR_EVER);
@@ -161,6 +167,7 @@ void mv_host_visit(int id, void (*task)(void *), void *argument) {
     if (!process->alive)
         return;
     mv_streams_flush();
+    pthread_t visiting_thread = mv_thread_memory_use(0);
     install(process);
     mv_running = process;
     mv_copies.visit = &way_back;
@@ -171,6 +178,7 @@ void mv_host_visit(int id, void (*task)(void *), void *argument) {
     report_if_ended(process);
     if (visitor)
         install(visitor);
+    mv_thread_memory_use(visiting_thread);
 }
 
 void mv_processes_forget(void) {
@@ -202,6 +210,7 @@ uint64_t mv_host_fingerprint(const mv_map *stale) {
                                   sizeof mv_entry_registers);
     if (stack < top && stack >= top - mv_stack_bytes(mv_running->id))
         hash = hash_stack(hash, stack, top, stale);
+    hash = mv_running->threads ? mv_threads_hash(hash) : hash;
     return mv_folded_hash(mv_effects_hash(mv_timers_hash(mv_globals_hash(hash))));
 }
 

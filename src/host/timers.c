@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "host/signal_points.h"
 #include "host/signals.h"
+#include "host/threads/idling.h"
 #include "host/watch.h"
 
 #include <limits.h>
@@ -138,6 +139,7 @@ static void sleep_in_engine(int64_t length) {
     if (mv_running->timers)
         mv_running->timers->seen += MV_MIN(length, MV_FOR_EVER - mv_running->timers->seen);
     mv_hooks->sleep((double)length / MV_BILLION);
+    mv_thread_idle(length > 0 ? MV_HAS_SLEPT : MV_YIELDS);
 }
 
 /* Leaves the signals pending. */

@@ -109,6 +109,8 @@ static void name_file(mv_shown_location *location, const char *path) {
 static bool hear_location(mv_findings *findings, mv_shown_location *location, const mv_field *field) {
     if (mv_field_is(field, "state"))
         location->state = g_strdup(field->value);
+    else if (mv_field_is(field, "thread"))
+        location->thread = (int)mv_field_integer(field);
     else if (mv_field_is(field, "call"))
         location->call = g_strdup(field->value);
     else if (mv_field_is(field, "call-text"))
@@ -180,9 +182,10 @@ bool mv_finding_voids_verdict(const mv_shown_finding *finding) {
 }
 
 char *mv_location_text(const mv_shown_location *at) {
+    g_autofree char *thread = at->thread ? g_strdup_printf("thread %d of ", at->thread - 1) : g_strdup("");
     g_autofree char *descent =
         at->is_spawned ? g_strdup_printf(" (child %d of rank %d)", at->world_rank, at->spawned_by) : g_strdup("");
-    return g_strdup_printf("rank %d%s %s%s%s%s%s", at->rank, descent, at->state, at->call_text ? " " : "",
+    return g_strdup_printf("%srank %d%s %s%s%s%s%s", thread, at->rank, descent, at->state, at->call_text ? " " : "",
                            at->call_text ? at->call_text : "", at->remark ? ": " : "", at->remark ? at->remark : "");
 }
 

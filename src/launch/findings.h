@@ -17,6 +17,7 @@ typedef enum mv_standing { MV_IN_SYSTEM, MV_AT_SYSTEM_LINE, MV_IN_PROGRAM, MV_AT
 
 typedef struct mv_shown_location {
     int rank;
+    int thread; /* 1 + its number; 0 if the rank has had no others so far */
     bool is_spawned;
     int spawned_by, world_rank; /* the root of that call, and its rank in its own MPI_COMM_WORLD */
     char *state, *call, *call_text, *remark;

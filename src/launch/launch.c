@@ -89,8 +89,7 @@ static const mv_cohabitation *cohabitation_of(const mv_launch_order *order, cons
 }
 
 static char **make_environment(GString *job, const char *loader, const char *libraries, bool checks) {
-    static const char *const thread_counts[] = {"OMP_NUM_THREADS", "OMP_THREAD_LIMIT", "OPENBLAS_NUM_THREADS",
-                                                "MKL_NUM_THREADS", "BLIS_NUM_THREADS"};
+    static const char *const thread_counts[] = {"OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "BLIS_NUM_THREADS"};
     g_autofree char *preloaded = loader ? g_strconcat(loader, ":", libraries, NULL) : g_strdup(libraries);
     char **environment = environment_with(job, preloaded);
     environment = prepend_variable(environment, job, "ASAN_OPTIONS",
@@ -104,6 +103,10 @@ static char **make_environment(GString *job, const char *loader, const char *lib
         environment = g_environ_setenv(environment, "PYTHONDONTWRITEBYTECODE", "1", TRUE);
     for (size_t i = 0; i < G_N_ELEMENTS(thread_counts); i++)
         environment = g_environ_setenv(environment, thread_counts[i], "1", TRUE);
+    /* Threads take turns, so OpenMP's must not spin, nor look for the real processors. */
+    environment = g_environ_setenv(environment, "GOMP_SPINCOUNT", "0", TRUE);
+    environment = g_environ_setenv(environment, "KMP_BLOCKTIME", "0", TRUE);
+    environment = g_environ_setenv(environment, "KMP_AFFINITY", "disabled", TRUE);
     return environment;
 }
 

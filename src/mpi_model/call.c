@@ -16,6 +16,7 @@ static void attach(mv_call *call) {
         mv_die("%s was called outside the ranks; start the program with `mpiverse run`", mv_origin_name(&call->origin));
     call->rank = mv_self;
     call->origin.callers = mv_callers_of && !mv_functions[call->origin.function].query ? mv_callers_of(call) : 0;
+    call->origin.thread = (uint16_t)mv_self->thread;
     call->outer = mv_self->call;
     call->translation = NULL;
     call->error = call->cause = MPI_SUCCESS;
@@ -48,6 +49,8 @@ _Noreturn static void halt_outside_mpi(const mv_call *call) {
 
 void mv_call_enter(mv_call *call) {
     attach(call);
+    if (call->rank->thread && !call->outer)
+        mv_the_driver.thread_calls(call);
     const mv_signature_of_call *signature = &mv_functions[call->origin.function];
     if (!mv_rank_is_in_mpi(call->rank) && !signature->anytime)
         halt_outside_mpi(call);

@@ -91,6 +91,10 @@ typedef struct mv_driver {
      * then started, once the model and the host have it. */
     int (*number_processes)(int count);
     void (*start)(mv_rank *rank);
+    /* Only in a rank that has threads: one enters a call, even a query; and it is about to take its place in the order
+     * of a communicator's collectives. Either may hold it. */
+    void (*thread_calls)(struct mv_call *call);
+    void (*thread_joins)(struct mv_call *call, const struct mv_comm *comm);
     /* The running rank is done with MPI; the driver may hold it until the others are. */
     void (*finalizing)(void);
 

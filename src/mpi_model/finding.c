@@ -39,6 +39,8 @@ mv_location *mv_finding_at(mv_finding *finding, int rank, const char *state, con
     mv_location location = {.rank = rank, .state = state};
     if (origin)
         location.origin = *origin;
+    if (mv_self && mv_self->id == rank && location.origin.function == MV_FN_NONE && !location.origin.thread)
+        location.origin.thread = (uint16_t)mv_self->thread;
     MV_PUSH(finding->locations, location);
     return &finding->locations.items[finding->locations.count - 1];
 }

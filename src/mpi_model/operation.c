@@ -2,6 +2,7 @@
 
 #include "mpi_model/call.h"
 #include "mpi_model/driver.h"
+#include "mpi_model/finding.h"
 #include "mpi_model/observer.h"
 
 static void count_done(mv_wait *wait, const mv_operation *operation) {
@@ -44,11 +45,34 @@ bool mv_rule_can_end(mv_rule rule, int total, int done, int failed) {
     return rule == MV_ONE ? done > 0 : mv_rule_allows(rule, total, done, failed);
 }
 
+_Noreturn static void halt_on_second_waiter(const mv_operation *operation) {
+    const mv_call *call = mv_self->call;
+    if (call->origin.function == MV_FN_REQUEST_GET_STATUS || call->origin.function == MV_FN_PARRIVED)
+        mv_unsupported(call, "a look at a request for which another thread waits");
+    mv_finding *finding = mv_finding_new(MV_MPI_ERROR, "two threads of rank %d complete the same request", mv_self->id);
+    mv_finding_at(finding, mv_self->id, "calls", &call->origin);
+    mv_finding_at(finding, mv_self->id, "is in", operation->wait->call);
+    mv_finding_at(finding, mv_self->id, "has started it with", operation->origin)->aside = true;
+    mv_finding_note(finding, "only one wait or test at a time may have a request");
+    mv_finding_halt(finding);
+}
+
+static void claim_operations(mv_wait *wait) {
+    wait->call = &mv_self->call->origin;
+    for (int i = 0; i < wait->count; i++) {
+        const mv_wait *other = wait->operations[i]->wait;
+        if (other && other->call && other->call->thread != wait->call->thread)
+            halt_on_second_waiter(wait->operations[i]);
+    }
+}
+
 bool mv_await(mv_wait *wait) {
     mv_rank *rank = wait->rank = mv_self;
     int certain = 0;
     for (int i = 0; rank->call && rank->call->translation && i < MV_MOST_OUTPUTS; i++)
         mv_find_original(rank->call->translation, &wait->outputs[i].start, &wait->outputs[i].bytes);
+    if (rank->thread && rank->call)
+        claim_operations(wait);
     for (int i = 0; i < wait->count; i++) {
         mv_operation *operation = wait->operations[i];
         operation->wait = wait;

@@ -92,7 +92,8 @@ typedef struct mv_wait {
     mv_operation **operations;
     int done, failed; /* among the operations; failures count only under MV_ALL_OR_FAILURE */
     mv_rank *rank;
-    bool interrupted; /* an operation is, or the probe fails */
+    const mv_origin *call; /* if its rank has threads */
+    bool interrupted;      /* an operation is, or the probe fails */
 
     struct mv_inbox *inbox; /* a probe's */
     mv_envelope pattern;

@@ -22,9 +22,10 @@ typedef struct mv_signature_of_call {
 extern const mv_signature_of_call mv_functions[];
 
 typedef struct mv_origin {
-    mv_function function;
-    uint32_t callers; /* see host/callers.h; 0 if they are not kept */
-    const void *site; /* the return address */
+    mv_function function : 16;
+    unsigned thread : 16; /* as mv_rank has it */
+    uint32_t callers;     /* see host/callers.h; 0 if they are not kept */
+    const void *site;     /* the return address */
     int64_t arguments[MV_MOST_SHOWN];
 } mv_origin;
 

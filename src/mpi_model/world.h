@@ -46,10 +46,12 @@ typedef struct mv_rank {
     mv_phase phase;    /* of MPI_Init and MPI_Finalize */
     int sessions;      /* that are open */
     int thread_level;
-    int comms; /* that it has made and still holds, with those of its windows */
+    int thread, main_thread; /* 1 + the number of the current one, and of the one that has called MPI_Init; 0 while it
+                                has no others */
+    int comms;               /* that it has made and still holds, with those of its windows */
     mv_handles handles;
     struct mv_comm *world, *self;
-    struct mv_call *call; /* the innermost call that the rank is in */
+    struct mv_call *call; /* the innermost call that its current thread is in */
     struct mv_wait *wait; /* what it is blocked on */
     mv_origin last;       /* the latest call that was more than a query */
     uint64_t changes;     /* calls that may have changed the library's state: not queries, nor polls that missed */

@@ -136,7 +136,7 @@ static viewpoint *viewpoint_at(reader *self, const char *frame) {
     for (int i = 0; i < self->viewpoints.count; i++)
         if (self->viewpoints.items[i].frame == frame)
             return &self->viewpoints.items[i];
-    if (self->viewpoints.count == MOST_VIEWPOINTS || mv_stack_owner(frame) != mv_self->id)
+    if (self->viewpoints.count == MOST_VIEWPOINTS || mv_self->thread > 1 || mv_stack_owner(frame) != mv_self->id)
         return NULL;
     const char *top = mv_stack_top(mv_self->id), *inner_end = MV_MIN(frame + STACK_BYTES, top);
     viewpoint fresh = {frame, (size_t)(top - frame), .areas[INNER_FRAMES] = new_area(frame, inner_end),

@@ -5,9 +5,10 @@
 void mv_enter_lock_call(mv_call *call, const mv_file_lock *lock) {
     mv_ending trace = {0};
     mv_ending_trace(&trace);
-    *call = (mv_call){.origin = {lock->is_of_flock ? MV_FN_FLOCK : MV_FN_FCNTL, .site = trace.frames[0]},
-                      .rank = mv_self,
-                      .outer = mv_self->call};
+    *call = (mv_call){
+        .origin = {lock->is_of_flock ? MV_FN_FLOCK : MV_FN_FCNTL, (uint16_t)mv_self->thread, .site = trace.frames[0]},
+        .rank = mv_self,
+        .outer = mv_self->call};
     mv_self->call = call;
 }
 

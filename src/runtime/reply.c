@@ -89,6 +89,8 @@ void mv_reply_location(const char *key, const mv_location *location) {
         mv_reply("spawned-by", "%d", cohort->spawner);
         mv_reply("world-rank", "%d", location->rank - cohort->first);
     }
+    if (location->origin.thread)
+        mv_reply("thread", "%d", location->origin.thread);
     if (location->origin.function != MV_FN_NONE) {
         mv_reply("call", "%s", mv_origin_name(&location->origin));
         mv_reply("call-text", "%s", mv_describe_call(&location->origin));

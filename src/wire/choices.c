@@ -17,8 +17,13 @@ const mv_line_form mv_line_forms[MV_LINE_KINDS] = {
     [MV_LINE_MACHINE] = {"machine", 3, 3, 5},  [MV_LINE_APART] = {"apart", 0, 0, 5},
     [MV_LINE_FIRST] = {"first", 1, 1, 5},      [MV_LINE_BLAME] = {"blame", 3, 3, 5},
     [MV_LINE_WATCH] = {"watch", 1, 1, 5},      [MV_LINE_BARE] = {"bare", 2, 2, 5},
-    [MV_LINE_SPAWN] = {"spawn", 4, 4, 5},
+    [MV_LINE_SPAWN] = {"spawn", 4, 4, 5},      [MV_LINE_TURN] = {"turn", 2, 2, 5},
+    [MV_LINE_LATE] = {"late", 0, 0, 5},
 };
+
+bool mv_names_thread(mv_line_kind kind, unsigned position) {
+    return position == 0 || (position == 2 && (kind == MV_LINE_RECEIVE || kind == MV_LINE_PROBE));
+}
 
 mv_line_kind mv_line_kind_of(const char *line) {
     size_t length = strcspn(line, " ");

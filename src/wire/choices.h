@@ -1,7 +1,8 @@
 /* The lines of a schedule, which the library writes and follows, and the launcher stores and checks.
  *
  * A rank numbers its operations, and apart from them its calls that wait or poll. Each line is a word and numbers. A
- * fault F is 0 for a revocation, and otherwise 1 + the rank that has died.
+ * fault F is 0 for a revocation, and otherwise 1 + the rank that has died. Each further thread of a rank has numbers of
+ * its own, and stands for R or S as RANK.THREAD.
  *
  *   receive R N S M    operation N of rank R takes the message that is operation M of rank S
  *   probe R N S M      call N of rank R finds that message
@@ -29,12 +30,18 @@
  *   defer R N          locks that rank R asks for after N operations are taken only when its operations need them
  *   machine 0 T W      trait T of mpi_model/traits.h has the way W, and not 0
  *   bare R K           the K-th buffer in flight of rank R gets no pattern, nor any later one of that call's place
+ *   turn R P           the next of its rank's threads to run is R, until it comes to its P-th point
+ *   late               a rank's further threads run only when nothing else can, and the turns do not count
  *   apart              an address that leaves its rank points to nothing on the others
  *   spawn R K F C      the K-th spawn whose root is rank R makes the C processes from number F on
  *   first R            the ranks take turns after each call, from rank R, which is the lowest or the highest
  */
 #ifndef MV_WIRE_CHOICES_H
 #define MV_WIRE_CHOICES_H
+
+#include <stdbool.h>
+
+enum { MV_MOST_THREADS = 1 << 16, MV_MOST_RANKS_WITH_THREADS = 1 << 15 };
 
 typedef enum mv_line_kind {
     /* These wait for a standstill. */
@@ -66,6 +73,8 @@ typedef enum mv_line_kind {
     MV_LINE_WATCH,
     MV_LINE_BARE,
     MV_LINE_SPAWN,
+    MV_LINE_TURN,
+    MV_LINE_LATE,
     MV_LINE_KINDS
 } mv_line_kind;
 
@@ -77,6 +86,8 @@ typedef struct mv_line_form {
 
 extern const mv_line_form mv_line_forms[MV_LINE_KINDS];
 
+/* Whether the number at that position, from 0 on, may stand for a thread. */
+bool mv_names_thread(mv_line_kind kind, unsigned position);
 /* MV_LINE_KINDS if the line starts with no such word. */
 mv_line_kind mv_line_kind_of(const char *line);
 

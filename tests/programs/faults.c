@@ -1,8 +1,6 @@
 /* Ways for a run to go wrong, on two ranks. Tests find the lines by their comments. */
 #include "tests/programs/scenario.h"
 
-#include <pthread.h>
-
 static int value;
 
 static void both_receive(void) {
@@ -76,15 +74,6 @@ static void joins(void) {
     MPI_Comm_join(0, &both); /* joins */
 }
 
-static void *idle(void *unused) {
-    return unused;
-}
-
-static void threads(void) {
-    pthread_t thread;
-    pthread_create(&thread, NULL, idle, NULL); /* threads */
-}
-
 static void leaks(void) {
     MPI_Request request;
     MPI_Isend(&value, 1, MPI_INT, 1 - rank, 0, WORLD, &request); /* leaks */
@@ -105,7 +94,6 @@ int main(int argc, char **argv) {
                                      SCENARIO(exits),
                                      SCENARIO(after_finalize),
                                      SCENARIO(joins),
-                                     SCENARIO(threads),
                                      SCENARIO(leaks),
                                      {0}});
 }

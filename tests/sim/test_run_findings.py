@@ -15,7 +15,6 @@ FAULTS = {  # scenario: exit status, kind, words of the message
     "aborts": (42, "exit", "code 42"),
     "exits": (7, "exit", "status 7"),
     "joins": (3, "unsupported", "MPI_Comm_join"),
-    "threads": (3, "unsupported", "thread"),
 }
 
 

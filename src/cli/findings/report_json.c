@@ -23,7 +23,8 @@ static json_t *location_json(const mv_shown_location *location) {
     json_t *descent = location->is_spawned
                           ? json_pack("{si si}", "by", location->spawned_by, "world_rank", location->world_rank)
                           : NULL;
-    return json_pack("{si so so so so so so so* so* so*}", "rank", location->rank, "call", mv_json_text(location->call),
+    return json_pack("{si so* so so so so so so so* so* so*}", "rank", location->rank, "thread",
+                     location->thread ? json_integer(location->thread - 1) : NULL, "call", mv_json_text(location->call),
                      "file", mv_json_text(place->file), "line", place->file ? json_integer(place->line) : json_null(),
                      "function", mv_json_text(place->function), "text", mv_json_text(text), "remark",
                      mv_json_text(location->remark), "entries",

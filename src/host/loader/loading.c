@@ -8,6 +8,7 @@
 #include "host/process.h"
 #include "host/reset.h"
 #include "host/stand_ins.h"
+#include "host/threads/threads.h"
 
 #include <string.h>
 
@@ -91,8 +92,12 @@ void *mv_load(const char *path, int flags, const void *caller) {
     mv_before_engine_allocates = hold_back_constructors;
     void *handle = open_as(caller, path, flags);
     mv_before_engine_allocates = NULL;
+    pthread_t thread = mv_thread_memory_use(0);
     if (handle)
         dl_iterate_phdr(adopt, &(int){0});
+    mv_thread_memory_use(thread);
+    if (running && running->threads && thread)
+        mv_thread_memory_enter(&running->threads->current->memory);
     mv_running = running;
     if (load.has_real_library)
         mv_process_refuse("an MPI library that is loaded with dlopen, and whose name is none that mpiverse knows");
