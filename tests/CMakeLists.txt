@@ -33,6 +33,10 @@ target_compile_options(sections PRIVATE -UNDEBUG)
 add_library(variables OBJECT EXCLUDE_FROM_ALL programs/variables/variables.c programs/variables/variables.cpp)
 target_compile_options(variables PRIVATE -Wno-error) # its faults are meant
 
+# Likewise for test_openmpi.py; mpiverse's own header has no C++ bindings.
+add_library(interfaces OBJECT EXCLUDE_FROM_ALL programs/interfaces/calls.c programs/interfaces/faults.c)
+target_compile_options(interfaces PRIVATE -Wno-error)
+
 file(GLOB SUITES RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS test_*.py */test_*.py)
 list(FILTER SUITES EXCLUDE REGEX ^sanitizers/)
 foreach(suite IN LISTS SUITES)

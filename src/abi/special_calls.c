@@ -199,6 +199,12 @@ static long detach_buffer(mv_translator *self) {
     return call_body(self);
 }
 
+/* A translated code has lost its reason, but a program mostly asks about its latest error. */
+static long explain_error(mv_translator *self) {
+    self->arguments[0] = mv_error_code_with_reason(self->call.rank, (int)self->arguments[0]);
+    return call_body(self);
+}
+
 static special_call *const special_calls[MV_FUNCTIONS] = {
     [MV_FN_ATTR_GET] = get_attribute,
     [MV_FN_ATTR_PUT] = set_attribute,
@@ -211,6 +217,7 @@ static special_call *const special_calls[MV_FUNCTIONS] = {
     [MV_FN_COMM_SPAWN_MULTIPLE] = spawn_several,
     [MV_FN_COMM_SPLIT_TYPE] = split_by_type,
     [MV_FN_ERRHANDLER_CREATE] = mv_create_foreign_errhandler,
+    [MV_FN_ERROR_STRING] = explain_error,
     [MV_FN_FILE_CREATE_ERRHANDLER] = mv_create_foreign_errhandler,
     [MV_FN_GREQUEST_START] = mv_start_foreign_request,
     [MV_FN_INFO_GET_STRING] = get_string,

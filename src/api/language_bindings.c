@@ -54,3 +54,16 @@ MV_EXPORT void MPII_Grequest_set_lang_f77(MPI_Request handle) {
     if (request && mv_request_is_generalized(request))
         mv_generalized_use_fortran(request);
 }
+
+typedef void cxx_caller(void *in, void *inout, int count, MPI_Datatype type, MPI_User_function *function);
+
+static void call_in_cxx(const mv_op *op, void *in, void *inout, MPI_Count count, MPI_Datatype type) {
+    ((cxx_caller *)op->proxy.state)(in, inout, (int)count, type, op->function);
+}
+
+/* The C++ binding of MPICH 4.0 calls this after MPI_Op_create. */
+MV_EXPORT void MPII_Op_set_cxx(MPI_Op handle, cxx_caller *caller) {
+    mv_op *op = mv_self ? mv_handles_find(&mv_self->handles, MV_KIND_OP, handle) : NULL;
+    if (op)
+        op->proxy = (mv_proxy){(void (*)(void))call_in_cxx, NULL, (void *)caller};
+}

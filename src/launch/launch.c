@@ -69,6 +69,9 @@ static char *libraries_to_preload(const GArray *sections, bool are_known) {
     GString *list = g_string_append(g_string_new(library), AFTER_LIBRARY);
     for (guint i = 0; are_known && i < sections->len; i++) {
         g_auto(GStrv) needed = mv_needed_libraries(mv_section_at(sections, i)->path);
+        if (g_strv_contains((const char **)needed, mv_stand_in_of(MV_MPICH)->name) && /* which Open MPI once had */
+            mv_program_imports(mv_section_at(sections, i)->path, (const char *[]){"ompi_mpi_comm_world", NULL}))
+            add_stand_in(list, mv_stand_in_of(MV_OPEN_MPI));
         for (char **name = needed; *name; name++)
             add_stand_in(list, mv_stand_in_under(*name));
     }

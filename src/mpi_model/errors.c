@@ -140,6 +140,12 @@ int mv_error_code_new(mv_rank *rank, int error_class, char *reason) {
     return texts->latest[slot].code;
 }
 
+int mv_error_code_with_reason(const mv_rank *rank, int code) {
+    const mv_error_texts *texts = rank->error_texts;
+    int latest = texts ? texts->latest[texts->serial % REMEMBERED].code : code;
+    return mv_error_class_of(code) > 0 && mv_error_class_of(latest) == mv_error_class_of(code) ? latest : code;
+}
+
 int mv_error_class_of(int code) {
     int error_class = code & ((1 << CLASS_BITS) - 1);
     bool valid = code >= 0 && code >> CLASS_BITS < SERIALS && classes[error_class].name;

@@ -27,6 +27,8 @@ void mv_errhandler_release(mv_errhandler *handler);
 /* A code of that class whose string is `reason`, which it takes over. As in MPICH, it differs from the class, and a
  * rank remembers the reasons of its latest codes only. */
 int mv_error_code_new(mv_rank *rank, int error_class, char *reason);
+/* The latest code of the rank, if that is of the same class; or else the code itself. */
+int mv_error_code_with_reason(const mv_rank *rank, int code);
 /* -1 if the code is none. */
 int mv_error_class_of(int code);
 /* "MPI_ERR_RANK" */

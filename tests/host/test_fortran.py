@@ -112,6 +112,9 @@ class Fortran(Case):
 @unittest.skipUnless(shutil.which("mpifort.openmpi"), "needs Open MPI")
 class OpenMpiFortran(Fortran):
     compiler = "mpifort.openmpi"
+    # These do not depend on the interface.
+    test_only_rank_0_reads_the_input = test_random_numbers_repeat = test_no_execution_inherits_the_generator = None
+    test_stop_ends_one_rank = None
 
     def on_real_library(self, ranks, *command, **options):
         return self.call("mpiexec.openmpi", "--allow-run-as-root", "--oversubscribe", "-n", ranks, *command, **options)
