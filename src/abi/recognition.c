@@ -43,7 +43,7 @@ static mv_interface interface_offered_by(const mv_image *image) {
         return MV_OPEN_MPI;
     if (defines(image, "MPIR_Dup_fn"))
         return MV_MPICH;
-    return defines(image, "MPI_Abi_get_fortran_booleans") ? MV_STANDARD_ABI : MV_NO_INTERFACE;
+    return defines(image, "MPI_Comm_toint") ? MV_STANDARD_ABI : MV_NO_INTERFACE;
 }
 
 /* The libraries for other languages, which stay, are often linked with the transports too. */

@@ -39,6 +39,9 @@ ACCESSORS(Comm, COMM, MV_KIND_COMM)
 ACCESSORS(Type, TYPE, MV_KIND_DATATYPE)
 ACCESSORS(Win, WIN, MV_KIND_WINDOW)
 
+/* Intel MPI's name. */
+MV_EXPORT extern __typeof__(MPII_Comm_get_attr) MPII_Comm_get_attr_fort __attribute__((alias("MPII_Comm_get_attr")));
+
 /* A binding calls this after it has created the key, even if that has failed. */
 MV_EXPORT void MPII_Keyval_set_proxy(int key, mv_copy_proxy *copy_proxy, mv_delete_proxy *delete_proxy) {
     mv_keyval *keyval = mv_self ? mv_handles_find(&mv_self->handles, MV_KIND_KEYVAL, key) : NULL;

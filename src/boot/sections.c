@@ -1,8 +1,8 @@
 #include "boot/sections.h"
 
+#include "abi/intel_symbols.h"
 #include "base/alloc.h"
 #include "host/programs.h"
-#include "include/mpi.h"
 #include "runtime/job.h"
 #include "runtime/reply.h"
 
@@ -123,9 +123,7 @@ static void link_executables(mv_section *sections, int count) {
     const char *obstacle = mv_link_all(loader);
     if (obstacle)
         mv_reply_bad_input("these programs cannot share a process: %s", obstacle);
-    /* MPICH's Fortran library points these at a common block of the executable. */
-    mv_link_apart(&MPI_F_STATUS_IGNORE);
-    mv_link_apart(&MPI_F_STATUSES_IGNORE);
+    mv_keep_fortran_marks_apart();
 }
 
 void mv_sections_take(mv_main_function *main) {
