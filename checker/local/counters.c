@@ -53,3 +53,10 @@ void mv_counters_show(const mv_counters *known) {
     for (int i = 0; i < known->count; i++)
         *known->items[i].address = known->items[i].value;
 }
+
+uint64_t mv_counters_total(const mv_counters *known) {
+    uint64_t total = 0;
+    for (int i = 0; i < known->count; i++)
+        total += known->items[i].value;
+    return total;
+}

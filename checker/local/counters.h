@@ -21,5 +21,7 @@ void mv_counters_adopt(mv_counters *known, mv_counters *suspects);
 /* The first zeroes them, and gives a hash of their values. */
 uint64_t mv_counters_hide(mv_counters *known);
 void mv_counters_show(const mv_counters *known);
+/* Of the values that were hidden last. */
+uint64_t mv_counters_total(const mv_counters *known);
 
 #endif

@@ -17,7 +17,8 @@ enum {
     WIDE_FRONTIER = 1024,
     DEEPEST_DIVE = 64,
     MOST_VARIANTS = 2, /* of a state, that differ only in what its call's outputs hold from before */
-    /* Variants that differ in a count of polls are as many as one loop has ways to end, while states are few. */
+    /* Variants that differ in a count of polls are as many as one loop has ways to end, while states are few.
+     * Past that, those with the least and the most stay. */
     MOST_COUNTS = 16,
     FEW_STATES = 20000,
 };
@@ -25,11 +26,11 @@ enum {
 typedef MV_ARRAY(int) exit_list;
 
 typedef struct state {
-    uint64_t high, layout, leftovers, counts;
-    struct state *variant; /* the one before it */
-    mv_snapshot *snapshot; /* until it has been left */
+    uint64_t high, layout, leftovers, counts, total; /* the last is the sum of those counts */
+    struct state *variant;                           /* the one before it */
+    mv_snapshot *snapshot;                           /* until it has been left */
     int moves;
-    bool polls;
+    bool polls, was_extreme;
     long progress;
     uint64_t place;
     struct state *missed_from, *after_miss; /* within one level of progress */
@@ -101,17 +102,36 @@ static state *add_state(search *self, const mv_stop *stop, state made) {
     return added;
 }
 
+/* Whether it has counted fewer or more polls than any variant. One that it outdoes need not be explored any more. */
+static bool is_extreme(state *latest, const state *fresh) {
+    uint64_t least = UINT64_MAX, most = 0;
+    for (const state *each = latest; each; each = each->variant) {
+        least = MV_MIN(least, each->total);
+        most = MV_MAX(most, each->total);
+    }
+    if (fresh->total >= least && fresh->total <= most)
+        return false;
+    for (state *each = latest; each && least < most; each = each->variant)
+        if (each->was_extreme && each->leftovers == fresh->leftovers &&
+            each->total == (fresh->total > most ? most : least))
+            each->moves = 0;
+    return true;
+}
+
 /* The variant that stands for this one, or NULL if it is to be explored itself. */
-static state *find_variant(state *latest, uint64_t leftovers, uint64_t counts) {
+static state *find_variant(state *latest, state *fresh) {
     int all = 0, alike = 0;
     bool has_leftovers = false;
     for (state *each = latest; each; each = each->variant, all++) {
-        if (each->leftovers == leftovers && each->counts == counts)
+        if (each->leftovers == fresh->leftovers && each->counts == fresh->counts)
             return each;
-        has_leftovers |= each->leftovers == leftovers;
-        alike += each->counts == counts;
+        has_leftovers |= each->leftovers == fresh->leftovers;
+        alike += each->counts == fresh->counts;
     }
     if (alike == 0 && all < MOST_COUNTS * MOST_VARIANTS && mv_the_attempt->states < FEW_STATES)
+        return NULL;
+    fresh->was_extreme = !latest || (alike == 0 && is_extreme(latest, fresh));
+    if (fresh->was_extreme)
         return NULL;
     if (has_leftovers)
         return latest;
@@ -133,13 +153,19 @@ static state *find_or_add(search *self, const mv_stop *stop, state *missed_from)
              exact = mv_hash_word(mv_hash_word(rough, counts), leftovers);
     state *latest = mv_map_get(&self->by_print, missed_from ? exact : rough);
     latest = latest && latest->high == print.high ? latest : NULL;
-    state *found = missed_from ? latest : find_variant(latest, leftovers, counts);
+    state fresh = {print.high,
+                   print.layout,
+                   leftovers,
+                   counts,
+                   mv_counters_total(&self->counters),
+                   latest,
+                   .missed_from = missed_from};
+    state *found = missed_from ? latest : find_variant(latest, &fresh);
     if (found) {
         mv_the_attempt->bounds |= found->layout != print.layout ? MV_BOUND_ADDRESSES : 0;
         return found;
     }
-    found =
-        add_state(self, stop, (state){print.high, print.layout, leftovers, counts, latest, .missed_from = missed_from});
+    found = add_state(self, stop, fresh);
     mv_map_put(&self->by_print, exact, found);
     if (!missed_from)
         mv_map_put(&self->by_print, rough, found);

@@ -222,6 +222,19 @@ static void in_a_count_of_polls(void) {
     assert(!IS_FAULTY || rank != 0 || misses != 3);
 }
 
+/* Only a long wait in nearly every step takes it that far. */
+static void in_a_sum_of_polls(void) {
+    static int misses;
+    for (step = 0; step < STEPS; step++) {
+        MPI_Request request;
+        MPI_Ibarrier(WORLD, &request);
+        for (int done = 0; !done; misses += rank == 0 && !done)
+            MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+        fan_in(1);
+    }
+    assert(!IS_FAULTY || misses < 1000 + 60 * (STEPS - 1));
+}
+
 int main(int argc, char **argv) {
     static const scenario list[] = {SCENARIO(halo),
                                     SCENARIO(timed_halo),
@@ -235,6 +248,7 @@ int main(int argc, char **argv) {
                                     SCENARIO(in_flags),
                                     SCENARIO(in_errno),
                                     SCENARIO(in_a_count_of_polls),
+                                    SCENARIO(in_a_sum_of_polls),
                                     SCENARIO(ranks_the_others),
                                     SCENARIO(cancels),
                                     SCENARIO(passes_order_on),
