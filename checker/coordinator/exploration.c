@@ -51,6 +51,8 @@ GString *mv_job_for_replay(const mv_schedule *schedule) {
 static void hear(mv_exploration *result, const mv_field *field) {
     if (mv_field_is(field, "states"))
         result->states = strtol(field->value, NULL, 10);
+    else if (mv_field_is(field, "merged"))
+        result->merged = strtol(field->value, NULL, 10);
     else if (mv_field_is(field, "uncertified"))
         result->uncertified = g_strdup(field->value);
     else if (!mv_suppressions_hear(&result->findings, field) && !mv_findings_hear(&result->findings, field) &&

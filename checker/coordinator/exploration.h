@@ -20,6 +20,7 @@ typedef struct mv_exploration {
     long executions, sampled, deviated; /* see mv_progress */
     int deviations_covered;
     long states;            /* of single ranks, in a certificate */
+    long merged;            /* executions that have ended in a state that had been searched */
     char *uncertified;      /* why an attempt at one has failed; or NULL */
     double fraction;        /* of the search that is done, as estimated */
     mv_branching branching; /* all zero if the search has come to its end, or to an error */

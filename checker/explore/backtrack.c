@@ -90,6 +90,13 @@ static int event_of(const mv_open_choice *choice) {
                            : choice->abandoned->done;
 }
 
+void mv_begin_futures_of_choices(mv_causal_futures *futures, int first) {
+    futures->root_count = MV_MIN((int)MV_COUNT_OF(futures->roots), mv_choices.on_path.count - first);
+    for (int i = 0; i < futures->root_count; i++)
+        futures->roots[i] = event_of(&mv_choices.on_path.items[first + i]);
+    mv_causal_futures_begin(futures);
+}
+
 static void drop_known_points(void) {
     int kept = 0;
     for (int i = 0; i < mv_choices.on_path.count; i++)
@@ -104,10 +111,7 @@ void mv_find_backtrack_points(void) {
     mv_causal_futures futures;
     mv_alternatives_rewind();
     for (int first = 0; first < mv_choices.on_path.count; first += futures.root_count) {
-        futures.root_count = MV_MIN((int)MV_COUNT_OF(futures.roots), mv_choices.on_path.count - first);
-        for (int i = 0; i < futures.root_count; i++)
-            futures.roots[i] = event_of(&choices[first + i]);
-        mv_causal_futures_begin(&futures);
+        mv_begin_futures_of_choices(&futures, first);
         for (int i = 0; i < futures.root_count; i++) {
             const mv_open_choice *choice = &choices[first + i];
             mv_prefix rest = {remains, &(without){&futures, i}, futures.roots[i], .others_may_wait = true};

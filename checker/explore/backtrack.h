@@ -5,6 +5,10 @@
 #ifndef MV_EXPLORE_BACKTRACK_H
 #define MV_EXPLORE_BACKTRACK_H
 
+#include "checker/graph/happens_before.h"
+
 void mv_find_backtrack_points(void);
+/* For as many of the choices on the path as fit, from that one on. */
+void mv_begin_futures_of_choices(mv_causal_futures *futures, int first);
 
 #endif

@@ -27,6 +27,7 @@
 #include "checker/machine/clocks.h"
 #include "checker/machine/node_names.h"
 #include "checker/machine/traits.h"
+#include "checker/merging/path.h"
 #include "checker/report/bare_sites.h"
 #include "checker/report/coverage.h"
 #include "checker/report/omissions.h"
@@ -317,8 +318,9 @@ static void wake(mv_rank *rank) {
 
 /* A replay is always ready for cancels and revocations, but follows its schedule in them. */
 static bool may_forget(void) {
-    return mv_settings.failed_ranks == 0 && mv_settings.failed_transfers == 0 && mv_run.victim_count == 0 &&
-           !mv_run_has_faults() && mv_run.failed_transfers.count == 0 && !mv_run.has_calls_of_threads &&
+    return !mv_the_merger && mv_settings.failed_ranks == 0 && mv_settings.failed_transfers == 0 &&
+           mv_run.victim_count == 0 && !mv_run_has_faults() && mv_run.failed_transfers.count == 0 &&
+           !mv_run.has_calls_of_threads &&
            (mv_settings.replays || (!mv_search->at->cancels && !mv_search->at->revokes));
 }
 
@@ -545,6 +547,15 @@ static bool end_standstill(void) {
            mv_resume_retries() || mv_leave_loose_wait() || resume_loops() || time_out() || mv_resume_finalized();
 }
 
+/* An execution that goes on from the mark comes here again. */
+static bool has_been_searched(void) {
+    if (mv_mark_is_due()) {
+        mv_merging_catch_up();
+        mv_leave_mark();
+    }
+    return mv_the_merger && mv_merges_here();
+}
+
 static void begin_ranks(void) {
     int size = mv_settings.setup.size;
     mv_admit_execution(size);
@@ -563,6 +574,7 @@ static void begin_ranks(void) {
         mv_holds_begin();
     mv_following_begin();
     mv_recorder_begin();
+    mv_merging_begin();
     mv_traits_begin();
     mv_clocks_begin();
     mv_node_names_begin();
@@ -590,8 +602,8 @@ static void begin_ranks(void) {
 static mv_execution_end run_ranks(void) {
     while (!mv_search->stopped_by && execution.abandoned == MV_RAN_OUT && !mv_path_diverged(false)) {
         if (!mv_choices.runnable.first) {
-            if (mv_mark_is_due())
-                mv_leave_mark();
+            if (has_been_searched())
+                return MV_MERGED;
             if (!end_standstill())
                 return MV_RAN_OUT;
             continue;

@@ -80,6 +80,12 @@ bool mv_return_for_execution(void) {
     return mv_host_reset();
 }
 
+void mv_marks_forget(void) {
+    mv_rewind_drop_marks();
+    if (own)
+        own->branched_at = own->next_branch = own->dated = 0;
+}
+
 bool mv_is_at_mark(void) {
     return is_at_mark;
 }
@@ -110,12 +116,15 @@ static double executions_to_come(int first) {
     return count - 1;
 }
 
-/* Each mark lies at least halfway from the one before to the latest branch, so a long path has few. */
+/* Each mark lies at least halfway from the one before to the latest branch, so a long path has few. The first lies near
+ * that branch, since only what has changed after the first is copied. */
 bool mv_mark_is_due(void) {
     if (!own || mv_path_next_node() >= own->branched_at || has_window)
         return false;
     int count = mv_rewind_mark_count(), node = mv_path_next_node();
-    int node_before = count ? own->marks[count - 1].node : 0, events_before = count ? own->marks[count - 1].events : 0;
+    int reach = MV_MAX(own->branched_at / 4, NODES_LOOKED_AT / 2);
+    int node_before = count ? own->marks[count - 1].node : own->branched_at - reach;
+    int events_before = count ? own->marks[count - 1].events : 0;
     if (count == MOST_MARKS || 2 * node < node_before + own->branched_at - 1 ||
         (count == 0 && own->executions < own->paused_until))
         return false;

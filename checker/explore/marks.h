@@ -10,8 +10,10 @@ void mv_marks_note_branch(int node);
 /* Between two executions: rewinds the process if that has just happened and there is a mark, and otherwise resets it.
  * False if it is of no further use. */
 bool mv_return_for_execution(void);
-/* Then the execution, and its strategy, have begun already. */
+/* It has been rewound, so the execution and its strategy have begun already. */
 bool mv_is_at_mark(void);
+/* Before the path is put to another use. */
+void mv_marks_forget(void);
 
 /* In an execution that does not start at a mark, and in one that does. */
 void mv_marks_begin(void);

@@ -213,7 +213,7 @@ typedef struct mv_detour {
 /* The record of a thread. That of a rank's first also has what belongs to the rank: `last`, which is of any of its
  * threads, its end, its clock, and all from `onlooker` to `is_dying`. */
 struct mv_thread {
-    int first, last;
+    int first, last; /* the former may move on to any event that is settled */
     int ops, calls;
     mv_call_record *call; /* that it is blocked in */
     bool ended, failed;

@@ -1,9 +1,12 @@
 #include "checker/local/attempt.h"
 
 #include "base/text.h"
+#include "checker/addresses/travel.h"
 #include "checker/state.h"
 #include "coll/lone_construction.h"
 #include "host/host.h"
+#include "host/process.h"
+#include "mpi_model/observer.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -37,6 +40,11 @@ void mv_attempt_fail(const char *why, bool is_lead) {
     MV_IN_ATTEMPTS_HEAP;
     mv_the_attempt->failure = mv_copy_text(why);
     mv_the_attempt->is_lead = is_lead;
+}
+
+void mv_attempt_forgive(void) {
+    mv_the_attempt->failure = NULL;
+    mv_the_attempt->is_lead = false;
 }
 
 bool mv_attempt_goes_on(void) {
@@ -96,4 +104,44 @@ bool mv_attempt_covers(const mv_call *call) {
     if (!is_covered[function] || needs_other_members(function))
         mv_attempt_fail(mv_format("the program calls %s", mv_origin_name(&call->origin)), false);
     return !mv_the_attempt->failure;
+}
+
+/* With one user of files, no order can make a race. */
+static bool shares_changed_files(void) {
+    int users = 0;
+    for (int rank = 0; rank < mv_world.setup.size; rank++)
+        users += mv_process_at(rank)->file_calls > 0;
+    return mv_search->must_watch_files && users > 1;
+}
+
+bool mv_attempt_covers_execution(void) {
+    if (shares_changed_files())
+        mv_attempt_fail("several ranks use files, and one changes them", false);
+    if (mv_addresses_have_travelled())
+        mv_attempt_fail("a rank seems to send one of its addresses", false);
+    return !mv_the_attempt->failure;
+}
+
+static uint64_t latest_meetings[MV_MOST_CERTIFIED_RANKS];
+
+static void note_meeting(const mv_terms *terms, mv_meeting *meeting) {
+    latest_meetings[terms->process] = mv_name_of_meeting(meeting);
+}
+
+static void name(const mv_comm *comm) {
+    mv_name_communicator(comm, latest_meetings[mv_self->id]);
+}
+
+static void refuse_freeing(mv_request *request) {
+    if (!request->active)
+        return;
+    mv_attempt_fail("the program frees an active request", false);
+    mv_host_halt();
+}
+
+void mv_attempt_observe(void) {
+    static const mv_observer observer = {
+        .collective_entered = note_meeting, .comm_made = name, .freeing = refuse_freeing};
+    memset(latest_meetings, 0, sizeof latest_meetings);
+    mv_observe(&observer);
 }

@@ -1,5 +1,5 @@
-/* What the parts of one attempt at a certificate share. It lies in a heap of its own, which neither the reset between
- * executions nor a snapshot touches. */
+/* What the parts of one attempt share: at a certificate, or else at a search that merges states. It lies in a heap of
+ * its own, which neither the reset between executions nor a snapshot touches. */
 #ifndef MV_LOCAL_ATTEMPT_H
 #define MV_LOCAL_ATTEMPT_H
 
@@ -12,7 +12,7 @@ typedef struct mv_attempt {
     double deadline;
     size_t most_bytes;
     bool is_quiet; /* findings are not reported, and clocks count their readings */
-    bool is_recording, reads_clocks;
+    bool is_recording, reads_clocks, merges;
     unsigned bounds;
     long states, most_states; /* the latter is 0 if there is no bound */
     const char *failure;      /* why there is no certificate, or NULL */
@@ -28,12 +28,22 @@ static inline bool mv_attempt_is_quiet(void) {
     return mv_the_attempt && mv_the_attempt->is_quiet;
 }
 
-/* The first reason counts. */
+static inline bool mv_attempt_merges(void) {
+    return mv_the_attempt && mv_the_attempt->merges;
+}
+
+/* The first reason counts, until it is forgiven. */
 void mv_attempt_fail(const char *why, bool is_lead);
+void mv_attempt_forgive(void);
 /* False, and a failure, once the time or the memory is used up. */
 bool mv_attempt_goes_on(void);
 /* Likewise if the certificate does not cover what the call does. */
 bool mv_attempt_covers(const mv_call *call);
+/* Or what the whole execution has done so far. */
+bool mv_attempt_covers_execution(void);
+/* In each of the attempt's executions, before its other observers: names communicators, and keeps out freed requests.
+ */
+void mv_attempt_observe(void);
 
 /* Until the end of the block, mv_alloc and its kin work on the attempt's heap. */
 #define MV_IN_ATTEMPTS_HEAP                                                               \

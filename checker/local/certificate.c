@@ -1,18 +1,17 @@
 #include "checker/local/certificate.h"
 
 #include "base/hash.h"
-#include "checker/addresses/travel.h"
 #include "checker/deadlock/ending.h"
 #include "checker/explore/choices.h"
 #include "checker/explore/execution.h"
 #include "checker/local/attempt.h"
 #include "checker/local/states.h"
 #include "checker/machine/traits.h"
+#include "checker/merging/search.h"
 #include "checker/schedule/schedule.h"
 #include "checker/settings.h"
 #include "checker/state.h"
 #include "checker/strategy/strategies.h"
-#include "host/process.h"
 #include "host/reset.h"
 #include "runtime/job.h"
 #include "runtime/limits.h"
@@ -37,24 +36,22 @@ typedef struct proof {
     mv_machine machine;
     lead leads[MOST_LEADS];
     int lead_count;
+    bool has_record; /* on the latest machine */
+    mv_merging_totals merging;
 } proof;
 
 static double now(void) {
     return mv_host_real_seconds(CLOCK_MONOTONIC);
 }
 
+static double deadline_from_now(void) {
+    return now() + SHARE_OF_TIME * (mv_search->started + mv_search->unit.seconds_left - now());
+}
+
 static bool start_afresh(void) {
     if (!mv_the_attempt->failure && !mv_host_reset())
         mv_attempt_fail("the program does what cannot be taken back", false);
     return !mv_the_attempt->failure;
-}
-
-/* With one user of files, no order can make a race. */
-static bool shares_changed_files(void) {
-    int users = 0;
-    for (int rank = 0; rank < mv_world.setup.size; rank++)
-        users += mv_process_at(rank)->file_calls > 0;
-    return mv_search->must_watch_files && users > 1;
 }
 
 static void order_streams(const mv_facts *facts) {
@@ -81,10 +78,7 @@ static void record(const proof *self) {
         mv_attempt_fail("an execution does not end well", false);
     if (self->first_shape && self->machine.picks[0] + self->machine.picks[1] == 0 && mv_run.shape != self->first_shape)
         mv_attempt_fail("the program does not repeat itself", false);
-    if (shares_changed_files())
-        mv_attempt_fail("several ranks use files, and one changes them", false);
-    if (mv_addresses_have_travelled())
-        mv_attempt_fail("a rank seems to send one of its addresses", false);
+    mv_attempt_covers_execution();
     mv_the_attempt->is_recording = false;
     mv_the_attempt->deadline = deadline;
     order_streams(&mv_the_attempt->facts);
@@ -135,9 +129,11 @@ static void rule_out_deadlocks(proof *self, mv_rests *rests) {
 
 static void certify_on_machine(proof *self) {
     mv_rests rests[MV_MOST_CERTIFIED_RANKS] = {0};
+    self->has_record = false;
     if (!start_afresh())
         return;
     record(self);
+    self->has_record = !mv_the_attempt->failure;
     explore_until_offers_stay(self, rests);
     rule_out_deadlocks(self, rests);
     if (mv_the_attempt->failure)
@@ -165,14 +161,38 @@ static bool follow(lead next) {
     return !mv_search->stopped_by;
 }
 
+static void merge_on_machine(proof *self) {
+    mv_heap_reset(&mv_the_attempt->heap);
+    mv_search_and_merge(deadline_from_now(), &self->merging);
+}
+
 /* A bound that the attempt has run into is none of the search's. */
-static void conclude(const proof *self, bool is_certified) {
+static void forget_bound(void) {
     const char *stopped_by = mv_search->stopped_by;
-    if (stopped_by && strcmp(stopped_by, "timeout") != 0 && strcmp(stopped_by, "interrupt") != 0) {
+    if (stopped_by && strcmp(stopped_by, "timeout") != 0 && strcmp(stopped_by, "interrupt") != 0 &&
+        strncmp(stopped_by, "finding", strlen("finding")) != 0) {
         mv_search->stopped_by = NULL;
         mv_search->lacks_memory = false;
     }
+}
+
+static bool holds_on_each_machine(proof *self, void (*attempt)(proof *self)) {
+    int *picks = self->machine.picks;
+    mv_the_attempt->is_quiet = true;
+    for (picks[0] = picks[1] = 0; picks[1] < self->machine.ways[1];) {
+        attempt(self);
+        if (mv_the_attempt->failure)
+            break;
+        picks[0] = (picks[0] + 1) % self->machine.ways[0];
+        picks[1] += picks[0] == 0;
+    }
     mv_the_attempt->is_quiet = false;
+    forget_bound();
+    return !mv_the_attempt->failure;
+}
+
+static bool certify(proof *self) {
+    bool is_certified = holds_on_each_machine(self, certify_on_machine);
     if (is_certified) {
         mv_search->totals.bounds |= mv_the_attempt->bounds;
         mv_search->totals.executions += self->machine.ways[0] * self->machine.ways[1] - 1;
@@ -181,6 +201,28 @@ static void conclude(const proof *self, bool is_certified) {
         mv_reply("uncertified", "%s", mv_the_attempt->failure);
     }
     mv_reply_send();
+    for (int i = 0; i < self->lead_count && follow(self->leads[i]); i++)
+        continue;
+    return is_certified;
+}
+
+/* Its executions count only if they settle the search. The first of them repeats the one that has been counted. */
+static bool merge(proof *self) {
+    long most = mv_the_attempt->most_states, room = most - mv_search->totals.executions;
+    if (!self->has_record || mv_search->stopped_by || mv_search->at->is_bounded || (most && room < 1))
+        return false;
+    mv_attempt_forgive();
+    mv_the_attempt->most_states = most ? room : 0;
+    mv_the_attempt->states = mv_the_attempt->bounds = 0;
+    bool has_covered = holds_on_each_machine(self, merge_on_machine);
+    if (has_covered || mv_search->stopped_by)
+        mv_search->totals.executions += self->merging.executions - 1;
+    if (has_covered) {
+        mv_search->totals.bounds |= mv_the_attempt->bounds;
+        mv_reply("merged", "%ld", self->merging.merged);
+        mv_reply_send();
+    }
+    return has_covered;
 }
 
 static bool has_polled(void) {
@@ -196,21 +238,10 @@ bool mv_certify(double seconds) {
     size_t given = mv_limits_given_memory();
     if (mv_settings.setup.size > MV_MOST_CERTIFIED_RANKS)
         return false;
-    mv_attempt_begin(now() + SHARE_OF_TIME * (mv_search->started + mv_search->unit.seconds_left - now()),
-                     given ? given / 2 : USUAL_MOST_BYTES);
+    mv_attempt_begin(deadline_from_now(), given ? given / 2 : USUAL_MOST_BYTES);
     mv_the_attempt->most_states = (long)mv_job_number("certifies", 0);
     mv_traits_fix(&self.machine);
-    for (int *picks = self.machine.picks; picks[1] < self.machine.ways[1];) {
-        certify_on_machine(&self);
-        if (mv_the_attempt->failure)
-            break;
-        picks[0] = (picks[0] + 1) % self.machine.ways[0];
-        picks[1] += picks[0] == 0;
-    }
-    bool is_certified = !mv_the_attempt->failure;
-    conclude(&self, is_certified);
-    for (int i = 0; i < self.lead_count && follow(self.leads[i]); i++)
-        continue;
+    bool is_certified = certify(&self) || merge(&self);
     mv_traits_fix(NULL);
     mv_attempt_end();
     return is_certified;

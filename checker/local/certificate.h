@@ -5,7 +5,7 @@
  * facts and no others, has no finding, and cannot be left waiting.
  *
  * The offers include all that can really happen, and perhaps more. So a failure is only a *lead*: a whole execution is
- * steered there, and reports what it meets. */
+ * steered there, and reports what it meets. Where that settles nothing, merging/search.h has a try. */
 #ifndef MV_LOCAL_CERTIFICATE_H
 #define MV_LOCAL_CERTIFICATE_H
 

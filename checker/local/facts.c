@@ -9,6 +9,10 @@ static uint64_t name_of(const mv_context *context) {
                                          : 2 + (uint64_t)mv_context_process(context, 0);
 }
 
+uint64_t mv_name_of_inbox(const mv_inbox *inbox) {
+    return mv_hash_word(mv_hash_word(0, name_of(inbox->context)), (uint64_t)inbox->owner->id);
+}
+
 uint64_t mv_name_of_meeting(const mv_meeting *meeting) {
     return mv_hash_word(mv_hash_word(0, name_of(meeting->context)),
                         mv_pair_key((int)meeting->position, (int)meeting->round));
@@ -53,7 +57,7 @@ mv_signature mv_signature_of_message(const mv_message *message) {
                                message->type->size ? message->bytes / message->type->size : 0);
 }
 
-uint64_t mv_hash_of_inner_message(const mv_message *message) {
+uint64_t mv_hash_of_payload(const mv_message *message) {
     uint64_t hash = mv_hash_word((uint64_t)message->inbox->owner->id, (uint64_t)message->bytes);
     return message->payload ? mv_hash_bytes(hash, message->payload, (size_t)message->bytes) : hash;
 }
@@ -65,8 +69,7 @@ static void *find(mv_map *map, uint64_t key, size_t bytes, bool adds) {
 }
 
 mv_known_stream *mv_known_streams(mv_facts *facts, const mv_inbox *inbox, bool adds) {
-    uint64_t key = mv_hash_word(mv_hash_word(0, name_of(inbox->context)), (uint64_t)inbox->owner->id);
-    return find(&facts->mailboxes, key, (size_t)facts->ranks * sizeof(mv_known_stream), adds);
+    return find(&facts->mailboxes, mv_name_of_inbox(inbox), (size_t)facts->ranks * sizeof(mv_known_stream), adds);
 }
 
 mv_known_part *mv_known_part_of(mv_facts *facts, const mv_meeting *meeting, int rank, bool adds) {

@@ -64,12 +64,14 @@ typedef struct mv_facts {
 } mv_facts;
 
 /* These give names that are the same in every execution. */
+uint64_t mv_name_of_inbox(const mv_inbox *inbox);
 uint64_t mv_name_of_meeting(const mv_meeting *meeting);
 /* The rank has got it from that meeting. */
 void mv_name_communicator(const mv_comm *comm, uint64_t meeting);
 uint64_t mv_hash_of_terms(const mv_terms *terms);
 mv_signature mv_signature_of_message(const mv_message *message);
-uint64_t mv_hash_of_inner_message(const mv_message *message);
+/* With whom it is for. */
+uint64_t mv_hash_of_payload(const mv_message *message);
 
 /* NULL if the record has none, unless `adds`. The first gives a stream for each rank. */
 mv_known_stream *mv_known_streams(mv_facts *facts, const mv_inbox *inbox, bool adds);

@@ -3,8 +3,8 @@
 #include "base/hash.h"
 #include "checker/graph/records.h"
 #include "checker/local/attempt.h"
+#include "checker/local/objects.h"
 #include "checker/report/suppression.h"
-#include "host/fingerprint.h"
 #include "host/host.h"
 #include "mpi_model/elements.h"
 #include "mpi_model/inbox.h"
@@ -21,7 +21,7 @@ mv_lone_rank mv_lone;
 /* Observers hear of these before the driver hears of their operation. */
 static struct {
     mv_lone_op op;
-    uint64_t terms, meeting;
+    uint64_t terms;
     uint32_t usual_serial; /* 1 + the rank's own, while that of a fact is in its place */
 } coming;
 
@@ -131,7 +131,7 @@ static void check_inner_send(const mv_message *message) {
     mv_lone_op *collective = message->send->parent->note;
     const mv_known_part *part = mv_lone_fact(collective->fact)->part;
     require(collective->inner_sends < part->sent.count &&
-            part->sent.items[collective->inner_sends++] == mv_hash_of_inner_message(message));
+            part->sent.items[collective->inner_sends++] == mv_hash_of_payload(message));
 }
 
 /* The model is done with a send at once; only the driver holds the rank to MPI's rules. */
@@ -180,11 +180,9 @@ const mv_known_message *mv_lone_next_message(const mv_known_stream *stream, int 
 void mv_lone_take(mv_lone_op *op, const mv_known_message *message) {
     const mv_receive *receive = op->operation->receive;
     MPI_Count bytes = message->payload.bytes;
-    mv_signature signature;
-    if (bytes > receive->capacity || (bytes > 0 && !message->has_packed && !receive->type->has_packed &&
-                                      !(mv_signature_of_prefix(receive->type, bytes, &signature) &&
-                                        mv_signature_equal(signature, message->signature)) &&
-                                      !mv_is_suppressed_at(MV_TYPE_MISMATCH, receive->operation.origin)))
+    if (bytes > receive->capacity ||
+        (!message->has_packed && !mv_signature_fits(message->signature, bytes, receive->type) &&
+         !mv_is_suppressed_at(MV_TYPE_MISMATCH, receive->operation.origin)))
         mv_lone_give_up("a message may not fit its receive", true);
     mv_lone.open_receives--;
     bring_about(op->fact = message->taken);
@@ -226,7 +224,6 @@ void mv_lone_join(mv_operation *operation, mv_meeting *meeting) {
     const mv_known_part *part = mv_known_part_of(&mv_the_attempt->facts, meeting, mv_lone.id, false);
     require(part && part->terms == coming.terms);
     new_op(operation, part->fact)->inner_receives = MV_NEW_ARRAY(bool, part->received.count);
-    coming.meeting = mv_name_of_meeting(meeting);
 }
 
 void mv_lone_pool(const mv_meeting *meeting, void *pooled, size_t bytes) {
@@ -247,25 +244,13 @@ void mv_lone_complete(mv_lone_op *op) {
     mv_receive_pair(receive, stand_in(receive, mv_lone_fact(op->fact)->message));
 }
 
-static uint64_t hash_type(uint64_t hash, const mv_datatype *type) {
-    if (type->name)
-        return mv_hash_word(hash, (uintptr_t)type);
-    const MPI_Count words[] = {type->lb,     type->ub,        type->repeat,
-                               type->stride, type->committed, type->recipe ? type->recipe->combiner : 0};
-    hash = mv_hash_bytes(hash, words, sizeof words);
-    for (const mv_block *block = type->blocks; block < type->blocks + type->block_count; block++)
-        hash = hash_type(mv_hash_word(mv_hash_word(hash, (uint64_t)block->length), (uint64_t)block->displacement),
-                         block->type);
-    return hash;
-}
-
 static void hash_run(void *hash, char *start, size_t length) {
     *(uint64_t *)hash = mv_hash_bytes(*(uint64_t *)hash, start, length);
 }
 
 /* The audit hides what a receive buffer has held, and brings back what the message does not cover. */
 static void note_buffer(mv_request *request, const mv_data *data, bool written) {
-    coming.op.shape = hash_type(mv_hash_word(coming.op.shape, 2 * (uint64_t)data->count + written), data->type);
+    coming.op.shape = mv_hash_type(mv_hash_word(coming.op.shape, 2 * (uint64_t)data->count + written), data->type);
     if (written && request->form != MV_BLOCKING)
         mv_each_run(data, mv_data_bytes(data), hash_run, &coming.op.shape);
     MV_PUSH(coming.op.addresses, data->address);
@@ -283,36 +268,15 @@ static void forget_op(mv_request *request, const mv_call *call) {
     mv_free(op);
 }
 
-static void refuse_freeing(mv_request *request) {
-    if (request->active)
-        mv_lone_give_up("the program frees an active request", false);
-}
-
 static void note_terms(const mv_terms *terms, mv_meeting *meeting) {
     (void)meeting;
     coming.terms = mv_hash_of_terms(terms);
 }
 
-static void name(const mv_comm *comm) {
-    mv_name_communicator(comm, coming.meeting);
-}
-
 const mv_observer mv_lone_observer = {.call_ended = number_as_usual,
                                       .buffer_taken = note_buffer,
                                       .buffers_returned = forget_op,
-                                      .freeing = refuse_freeing,
-                                      .collective_entered = note_terms,
-                                      .comm_made = name};
-
-static uint64_t hash_object(const mv_object *object) {
-    uint64_t hash = mv_hash_word(object->origin.function, (uint32_t)object->handle);
-    const mv_request *request = (const mv_request *)object;
-    if (mv_handle_kind(object->handle) == MV_KIND_DATATYPE)
-        return hash_type(hash, (const mv_datatype *)object);
-    if (mv_handle_kind(object->handle) == MV_KIND_REQUEST)
-        return mv_hash_word(hash, request->active + 2U * request->reported);
-    return hash;
-}
+                                      .collective_entered = note_terms};
 
 static void add_op_to_fingerprint(const mv_lone_op *op) {
     const mv_request *request = MV_CONTAINER(op->operation->origin, mv_request, object.origin);
@@ -325,11 +289,7 @@ static void add_op_to_fingerprint(const mv_lone_op *op) {
 }
 
 void mv_lone_add_to_fingerprint(void) {
-    const mv_handles *handles = &mv_world.ranks[mv_lone.id].handles;
-    uint64_t objects = 0;
-    for (uint32_t slot = 0; slot < handles->capacity; slot++)
-        objects += handles->slots[slot] ? hash_object(handles->slots[slot]) : 0;
-    mv_fingerprint_add(objects);
+    mv_fingerprint_add(mv_hash_of_objects(&mv_world.ranks[mv_lone.id].handles));
     mv_fingerprint_add(mv_fact_set_hash(mv_fact_set_hash(0, &mv_lone.made), &mv_lone.answered));
     MV_ARRAY(const mv_lone_op *) ops = {0}; /* open receives in their order, and then the rest by their facts */
     MV_EACH_LONE_OP (op) {

@@ -11,9 +11,8 @@ static struct {
     bool is_on;
     long calls;
     mv_fact_set *answered; /* for each rank */
-    uint64_t *latest_meeting;
-    mv_map fact_of; /* 1 + the fact of an operation */
-    mv_map known;   /* for a message of the program's, its record; for one in a collective, the mv_rank_set behind it */
+    mv_map fact_of;        /* 1 + the fact of an operation */
+    mv_map known; /* for a message of the program's, its record; for one in a collective, the mv_rank_set behind it */
 } recorder;
 
 static void answer(int rank, int fact) {
@@ -50,7 +49,7 @@ static mv_known_part *part_of(const mv_operation *collective) {
 static mv_rank_set note_inner_send(const mv_message *message) {
     MV_IN_ATTEMPTS_HEAP;
     mv_known_part *part = part_of(message->send->parent);
-    MV_PUSH(part->sent, mv_hash_of_inner_message(message));
+    MV_PUSH(part->sent, mv_hash_of_payload(message));
     return part->needs;
 }
 
@@ -123,7 +122,6 @@ static void entered(const mv_terms *terms, mv_meeting *meeting) {
     part->needs = (mv_rank_set)1 << rank;
     part->collective->members |= part->needs;
     part->collective->entered[rank] = part->fact = add_fact(rank, (mv_fact){MV_HAS_ENTERED, .part = part});
-    recorder.latest_meeting[rank] = mv_name_of_meeting(meeting);
 }
 
 static void returned(mv_request *request, const mv_call *call) {
@@ -133,19 +131,10 @@ static void returned(mv_request *request, const mv_call *call) {
     answer(request->rank->id, operation->kind == MV_COLLECTIVE ? part_of(operation)->fact : fact_of(operation));
 }
 
-static void name(const mv_comm *comm) {
-    mv_name_communicator(comm, recorder.latest_meeting[mv_self->id]);
-}
-
 static void look_at_call(const mv_call *call) {
     enum { CALLS_BETWEEN_LOOKS = 64 };
     if (!mv_attempt_covers(call) || (++recorder.calls % CALLS_BETWEEN_LOOKS == 0 && !mv_attempt_goes_on()))
         mv_host_halt();
-}
-
-static void refuse_freeing(mv_request *request) {
-    if (request->active)
-        mv_attempt_fail("the program frees an active request", false);
 }
 
 void mv_recorder_begin(void) {
@@ -154,16 +143,14 @@ void mv_recorder_begin(void) {
                                          .posted = posted,
                                          .matched = matched,
                                          .collective_entered = entered,
-                                         .comm_made = name,
-                                         .buffers_returned = returned,
-                                         .freeing = refuse_freeing};
+                                         .buffers_returned = returned};
     int size = mv_world.setup.size;
     recorder = (typeof(recorder)){.is_on = mv_the_attempt && mv_the_attempt->is_recording};
     if (!recorder.is_on)
         return;
     recorder.answered = MV_NEW_ARRAY(mv_fact_set, size);
-    recorder.latest_meeting = MV_NEW_ARRAY(uint64_t, size);
     mv_the_attempt->facts = (mv_facts){.ranks = size};
+    mv_attempt_observe();
     mv_observe(&observer);
 }
 

@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "checker/local/attempt.h"
 #include "checker/local/moves.h"
+#include "checker/local/objects.h"
 #include "checker/machine/clocks.h"
 #include "checker/machine/traits.h"
 #include "checker/report/bare_sites.h"
@@ -74,9 +75,7 @@ void mv_solo_add_rest(const mv_fact_set *made, const int *exits, int length) {
 
 static mv_fingerprint fingerprint_in(const mv_call *call) {
     mv_fingerprint_begin(mv_lone.id);
-    mv_fingerprint_add(mv_hash_word(call->addresses, call->origin.function));
-    for (int i = 0; i < mv_functions[call->origin.function].argument_count; i++)
-        mv_fingerprint_add((uint64_t)call->origin.arguments[i]);
+    mv_fingerprint_add_call(call);
     mv_fingerprint_add(solo.history);
     mv_fingerprint_add(mv_clocks_hash(mv_lone.id));
     mv_lone_add_to_fingerprint();
@@ -159,25 +158,11 @@ static void begin_call(void) {
         mv_host_halt();
 }
 
-/* Of those that start no operation, these change only requests, datatypes and the program's memory. */
-static bool leaves_no_trace(const char *name) {
-    static const char *const starts[] = {"MPI_Wait",         "MPI_Test",  "MPI_Iprobe", "MPI_Probe",
-                                         "MPI_Request_",     "MPI_Start", "MPI_Pack",   "MPI_Unpack",
-                                         "MPI_Reduce_local", "MPI_Type_", "MPI_Send",   "MPI_Recv",
-                                         "MPI_Isend",        "MPI_Irecv", "MPI_Ssend",  "MPI_Issend"};
-    for (size_t i = 0; i < MV_COUNT_OF(starts); i++)
-        if (strncmp(name, starts[i], strlen(starts[i])) == 0)
-            return !strstr(name, "_init") && !strstr(name, "_attr") && !strstr(name, "_name") &&
-                   !strstr(name, "_keyval");
-    return false;
-}
-
 /* What such a call has done follows from the state that it has left. */
 static void note_call(const mv_call *call) {
     if (call->error || call->cause)
         mv_lone_give_up("a call fails", true);
-    if (own_thread()->ops == solo.ops_before_call && mv_snapshots_have_base() &&
-        !leaves_no_trace(mv_origin_name(&call->origin)))
+    if (own_thread()->ops == solo.ops_before_call && mv_snapshots_have_base() && mv_call_leaves_trace(call))
         solo.history = mv_snapshots_can_hold_stack(mv_lone.id) ? fingerprint_in(call).low : (uintptr_t)mv_solo_trail();
 }
 
@@ -267,6 +252,7 @@ void mv_solo_begin(int rank, const mv_conditions *offers, mv_rests *rests) {
     mv_filter_of_addresses = NULL;
     mv_files_begin(false, false);
     mv_world_create(&mv_settings.setup, &driver, &mv_no_costs);
+    mv_attempt_observe();
     mv_observe(&mv_lone_observer);
     mv_observe(&observer);
     mv_audit_begin(MV_STRICT);

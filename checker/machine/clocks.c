@@ -52,6 +52,8 @@ double mv_rank_time(void) {
     if (!mv_the_attempt->is_recording && !mv_the_attempt->reads_clocks)
         mv_attempt_fail("whether a rank reads a clock depends on the order", false);
     mv_the_attempt->reads_clocks = true;
+    if (mv_the_attempt->merges)
+        mv_poll_note_clock_read();
     if (!mv_attempt_goes_on())
         mv_host_halt();
     rank_clocks *own = clocks_of(mv_self->id);

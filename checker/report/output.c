@@ -69,7 +69,7 @@ size_t mv_output_collect(int rank) {
     lseek(output.capture, 0, SEEK_SET);
     if (output.texts[rank].length + (size_t)written > output.most_kept)
         return output.most_kept;
-    char *bytes = mv_alloc((size_t)written);
+    char *bytes = mv_alloc_zeroed((size_t)written); /* the kernel cannot be the first to write; see host/pieces.h */
     ssize_t got = pread(output.capture, bytes, (size_t)written, 0);
     mv_text_add_bytes(&output.texts[rank], bytes, (size_t)MV_MAX(got, 0));
     mv_free(bytes);

@@ -125,7 +125,8 @@ static void report(const mv_finding *finding, const mv_reach *reach, bool tentat
     uint64_t identity = identity_of(finding);
     if (set_aside(finding, identity))
         return;
-    if (mv_attempt_is_quiet()) {
+    bool cannot_be_repeated = finding->kind == MV_CRASH && mv_attempt_merges(); /* in this process */
+    if (mv_attempt_is_quiet() && !cannot_be_repeated) {
         if (mv_finding_is_error(finding) || !mv_search_has_noted(identity))
             mv_attempt_fail("a rank may have a finding", true);
         return;

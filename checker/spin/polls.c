@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "checker/explore/choices.h"
+#include "checker/local/attempt.h"
 #include "checker/report/output.h"
 #include "checker/report/verdict.h"
 #include "checker/settings.h"
@@ -153,7 +154,8 @@ static bool remember_state(mv_poller *poller, mv_call_record *call, const mv_wai
         poller->broken_cycle = 0;
         poller->cycle = state;
         poller->cycles++;
-        mv_first_poll_note_cycle(poller->misses.items, first, call);
+        if (!mv_attempt_merges())
+            mv_first_poll_note_cycle(poller->misses.items, first, call);
         forget_misses(poller);
         return true;
     }
@@ -234,10 +236,16 @@ static bool is_worth_a_state(const mv_poller *poller, site *place) {
     return place->misses_in_run < STATES_A_RUN && place->lone_misses++ < LONE_MISSES_WITH_STATE;
 }
 
+/* Where states merge, any poll may succeed whose loop can still be seen to be a wait. */
+static bool may_always_succeed(const site *place) {
+    return mv_attempt_merges() ? place->misses_in_run < STATES_A_RUN && place->misses < LONE_MISSES_WITH_STATE
+                               : place->misses_in_run < CHOICES_A_RUN && place->misses < CHOICES_A_SITE;
+}
+
 /* Success after more misses comes after one other early success at most, and is the last in its execution. So it adds
  * to the search, and does not multiply it. */
 static mv_call_record *begin_by_missing(mv_poller *poller, site *place, const mv_wait *wait, int number) {
-    bool is_early = place->misses_in_run < CHOICES_A_RUN && place->misses < CHOICES_A_SITE;
+    bool is_early = may_always_succeed(place);
     bool is_choice =
         !tally.has_deepened && (is_early || (tally.early_successes < 2 && mv_is_tried_after(place->misses)));
     bool has_state = is_worth_a_state(poller, place);
@@ -411,6 +419,10 @@ bool mv_poll_report_long_loop(void) {
         }
     }
     return false;
+}
+
+void mv_poll_note_clock_read(void) {
+    own_poller()->clock_reads++;
 }
 
 /* Steps grow while the rank only reads the clock, so that a spin on it ends. */

@@ -34,6 +34,8 @@ bool mv_poll_release_capped(void);
 /* At the end. False unless some rank is left in a loop that may yet end. */
 bool mv_poll_report_long_loop(void);
 
+/* The running rank reads another clock than the logical one. */
+void mv_poll_note_clock_read(void);
 double mv_logical_clock(void);
 void mv_logical_sleep(double seconds);
 

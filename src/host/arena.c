@@ -433,10 +433,11 @@ void mv_arena_begin_generation(mv_arena *arena) {
 
 /* The walk ends at damage, which the audit reports. */
 mv_range mv_arena_each_young(const mv_arena *arena, void (*visit)(mv_range block, bool is_used)) {
-    const header *head = (const header *)arena->nursery;
+    char *first = arena->nursery ? arena->nursery : arena->region.base;
+    const header *head = (const header *)first;
     for (; is_block(arena, head); head = next_after(head))
         visit((mv_range){(char *)(head + 1), head->state == USED ? head->extent : 0}, head->state == USED);
-    return (mv_range){arena->nursery, (size_t)((const char *)head - arena->nursery)};
+    return (mv_range){first, (size_t)((const char *)head - first)};
 }
 
 mv_misuse mv_arena_audit(const mv_arena *arena) {

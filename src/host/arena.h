@@ -61,7 +61,7 @@ bool mv_arena_block_at(mv_arena *arena, const void *address, mv_heap_block *bloc
 /* Later blocks are *young*: they come from the top, and older ones are not used again. Nor do any pages go back to the
  * system, or get mapped anew. That lasts until the reset. */
 void mv_arena_begin_generation(mv_arena *arena);
-/* In the order of their addresses. Gives the range that holds them. */
+/* In the order of their addresses. Gives the range that holds them. Before a generation, all are young. */
 mv_range mv_arena_each_young(const mv_arena *arena, void (*visit)(mv_range block, bool is_used));
 
 /* These go through all blocks. The first damage, if there is any: */

@@ -2,7 +2,9 @@
 
 #include "base/hash.h"
 #include "host/arena.h"
+#include "host/globals.h"
 #include "host/heaps.h"
+#include "host/large_globals.h"
 #include "host/process.h"
 #include "host/registers.h"
 #include "host/snapshots.h"
@@ -25,6 +27,7 @@ typedef struct walk {
     XXH3_state_t hash;
     uint64_t words[WORDS_AT_ONCE], layout;
     int word_count, block_count, met_count;
+    bool keeps_addresses;
     mv_range nursery;
     young_block blocks[MOST_YOUNG]; /* by address */
     int met[MOST_YOUNG];
@@ -107,7 +110,7 @@ static void note_young(mv_range range, bool is_used) {
         own->blocks[own->block_count++] = (young_block){range, is_used ? 0 : -1};
 }
 
-void mv_fingerprint_begin(int copy) {
+static void begin(int copy, const mv_registers *entry) {
     size_t bytes = sizeof *own;
     own = own ? own : mv_reserve(&bytes);
     if (!own || bytes < sizeof *own)
@@ -115,16 +118,42 @@ void mv_fingerprint_begin(int copy) {
     XXH3_128bits_reset(&own->hash);
     own->word_count = own->block_count = own->met_count = 0;
     own->layout = 0;
+    own->keeps_addresses = false;
     own->nursery = mv_arena_each_young(mv_heaps_arena_of(copy), note_young);
-    add_values((mv_range){(char *)&mv_entry_registers, sizeof mv_entry_registers});
-    const char *stack = mv_entry_registers.stack_pointer;
-    add_values((mv_range){(char *)stack, (size_t)(mv_stack_top(copy) - stack)});
+    add_values((mv_range){(char *)entry, sizeof *entry});
+    add_values((mv_range){(char *)entry->stack_pointer, (size_t)(mv_stack_top(copy) - entry->stack_pointer)});
     mv_fingerprint_add(mv_host_hash_runtimes(copy));
+}
+
+void mv_fingerprint_begin(int copy) {
+    begin(copy, &mv_entry_registers);
     int count;
     for (const mv_piece_of_state *piece = mv_pieces_of_state(&count); count > 0; count--, piece++)
         if (piece->is_programs)
             add_changes(piece);
     mv_fingerprint_add(0);
+}
+
+static void add_globals(mv_range range) {
+    size_t before = (uintptr_t)range.start % sizeof(uint64_t);
+    if (range.bytes >= MV_WORTH_MOVING)
+        own->keeps_addresses = true;
+    else if (range.bytes > 0)
+        add_values((mv_range){range.start - before, range.bytes + before});
+}
+
+/* Large globals are hashed as they are, and so are the pointers among them. */
+void mv_fingerprint_begin_whole(int copy, const mv_registers *entry) {
+    begin(copy, entry);
+    int count;
+    for (const mv_image *image = mv_images(&count); count > 0; count--, image++) {
+        for (int i = 0; image->own && i < image->data_count; i++)
+            add_globals(image->data[i]);
+        if (image->own)
+            add_globals(image->tls);
+    }
+    if (own->keeps_addresses)
+        mv_fingerprint_add(mv_globals_hash(0));
 }
 
 /* Blocks that nothing is seen to point to come last, by their addresses. */
@@ -135,6 +164,7 @@ mv_fingerprint mv_fingerprint_end(void) {
         else if (own->blocks[unmet++].number == 0)
             meet(unmet - 1);
     }
+    mv_fingerprint_add(own->keeps_addresses ? own->layout : 0);
     flush();
     XXH128_hash_t hash = XXH3_128bits_digest(&own->hash);
     return (mv_fingerprint){hash.low64, hash.high64, own->layout};

@@ -1,12 +1,13 @@
-/* A copy's state as 128 bits, relative to the base of host/snapshots.h.
+/* A copy's state as 128 bits, whole or relative to the base of host/snapshots.h.
  *
- * Blocks that it has allocated since the base are *young*. Their addresses depend on the order of allocation, so they
- * are numbered as they are met from the registers, the stack, the globals and the older blocks, and any word that
- * points into one counts as that number and an offset. */
+ * Blocks that it has allocated since the base are *young*; without one, all are. Their addresses depend on the order of
+ * allocation, so they are numbered as they are met from the registers, the stack, the globals and the older blocks, and
+ * any word that points into one counts as that number and an offset. */
 #ifndef MV_FINGERPRINT_H
 #define MV_FINGERPRINT_H
 
 #include "host/images.h"
+#include "host/registers.h"
 
 #include <stdint.h>
 
@@ -17,6 +18,8 @@ typedef struct mv_fingerprint {
 
 /* The copy is in an MPI call. In between the first and the last, its engine adds what it keeps of the copy. */
 void mv_fingerprint_begin(int copy);
+/* With no base. The copy's memory is in place, and it has entered its call with those registers. */
+void mv_fingerprint_begin_whole(int copy, const mv_registers *entry);
 void mv_fingerprint_add(uint64_t word);
 void mv_fingerprint_add_address(const void *address);
 mv_fingerprint mv_fingerprint_end(void);

@@ -35,6 +35,7 @@ typedef struct keeper {
     mark marks[MOST_MARKS];
     int count;
     char *free;
+    char *untracked;  /* the execution's memory from here on is not among the pieces */
     long page_faults; /* when the stacks were last known not to have grown */
     unsigned growths;
     void (*outer_file_hook)(void);
@@ -97,7 +98,8 @@ size_t mv_rewind_bytes(void) {
     size_t globals = bytes_of_globals();
     if (is_sanitized() || globals >= MV_WORTH_MOVING || has_state_in_kernel() || has_far_heap())
         return SIZE_MAX;
-    size_t bytes = globals + mv_alloc_bytes() + mv_heaps_bytes(-1) + (size_t)USUAL_PIECES * MV_PAGE;
+    size_t tracked = mv_rewind_mark_count() ? (size_t)(own->untracked - mv_alloc_region()->base) : 0;
+    size_t bytes = globals + mv_alloc_bytes() - tracked + mv_heaps_bytes(-1) + (size_t)USUAL_PIECES * MV_PAGE;
     for (int copy = 0; copy < mv_process_count(); copy++)
         bytes += mv_stack_in_use(copy).bytes;
     return bytes > LARGEST_MARK ? SIZE_MAX : bytes;
@@ -111,12 +113,6 @@ static void *take_room(size_t bytes) {
 
 static void save(mark *made, void *start, size_t bytes) {
     made->ranges[made->range_count++] = (saved_range){{start, bytes}, memcpy(take_room(bytes), start, bytes)};
-}
-
-static void save_region(mark *made, int index, const mv_region *region) {
-    made->tops[index] = region->top;
-    if (mv_region_used(region) > 0)
-        save(made, region->base, mv_region_used(region));
 }
 
 /* What is still as a reset leaves it need not be saved. */
@@ -137,13 +133,15 @@ static void save_all(mark *made) {
         save(made, pieces[i].live.start, pieces[i].live.bytes);
     for (int copy = 0; copy <= made->copies; copy++) {
         mv_arena *arena = mv_heaps_arena_of(copy < made->copies ? copy : -1);
-        save_region(made, copy, &arena->region);
+        made->tops[copy] = arena->region.top;
         if (mv_region_used(&arena->region) > 0) {
+            save(made, arena->region.base, mv_region_used(&arena->region));
             save(made, &arena->region.top, sizeof arena->region.top);
             save(made, &arena->is_suspect, sizeof *arena - offsetof(mv_arena, is_suspect)); /* not its filling */
         }
     }
-    save_region(made, made->copies + 1, mv_alloc_region());
+    made->tops[made->copies + 1] = mv_alloc_region()->top;
+    save(made, own->untracked, (size_t)(mv_alloc_region()->top - own->untracked));
     for (int copy = 0; copy < made->copies; copy++)
         save_stack(made, copy);
 }
@@ -154,6 +152,8 @@ static void begin_tracking(void) {
     mv_before_file_call = before_file_call;
     mv_pieces_begin();
     mv_pieces_track_images(false);
+    own->untracked = mv_alloc_region()->base + mv_alloc_bytes() / MV_PAGE * MV_PAGE;
+    mv_pieces_track((mv_range){mv_alloc_region()->base, mv_alloc_bytes() / MV_PAGE * MV_PAGE}, false);
     mv_pieces_protect();
 }
 

@@ -65,8 +65,18 @@ static bool agree_up_to(const mv_datatype *a, const mv_datatype *b, MPI_Count el
     return mv_signature_equal(in_a.signature, in_b.signature);
 }
 
+static bool takes_anything(const mv_datatype *received, MPI_Count bytes) {
+    return bytes == 0 || received->has_packed || received->size == 0;
+}
+
+bool mv_signature_fits(mv_signature sent, MPI_Count bytes, const mv_datatype *received) {
+    mv_signature expected;
+    return takes_anything(received, bytes) ||
+           (mv_signature_of_prefix(received, bytes, &expected) && mv_signature_equal(expected, sent));
+}
+
 MPI_Count mv_first_mismatch(const mv_datatype *sent, const mv_datatype *received, MPI_Count bytes) {
-    if (bytes == 0 || sent == received || sent->has_packed || received->has_packed || received->size == 0 ||
+    if (takes_anything(received, bytes) || sent == received || sent->has_packed ||
         (sent->basic && sent->basic == received->basic))
         return -1;
     mv_signature whole;

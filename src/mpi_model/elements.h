@@ -12,5 +12,7 @@ MPI_Count mv_bytes_of_elements(const mv_datatype *type, MPI_Count elements);
 const mv_datatype *mv_element_at(const mv_datatype *type, MPI_Count index);
 /* Compares the first `bytes` of arrays of two types: the index of the first element that differs, or -1. */
 MPI_Count mv_first_mismatch(const mv_datatype *sent, const mv_datatype *received, MPI_Count bytes);
+/* Whether none does, where only the signature of the sent bytes is known. */
+bool mv_signature_fits(mv_signature sent, MPI_Count bytes, const mv_datatype *received);
 
 #endif

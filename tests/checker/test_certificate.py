@@ -26,7 +26,7 @@ class Certificates(Case):
         for scenario, kind in (("halo", "assertion"), ("timed_halo", "assertion"), ("allocates", "assertion"),
                                ("needs_buffering", "deadlock"), ("tells_the_last", "assertion"),
                                ("in_rounding", "assertion"), ("in_flags", "assertion"), ("in_errno", "assertion"),
-                               ("in_a_count_of_polls", "assertion")):
+                               ("in_a_count_of_polls", "assertion"), ("in_a_sum_of_polls", "assertion")):
             with self.subTest(scenario):
                 self.assertEqual(self.check(scenario)["verdict"], "verified")
                 report = self.check(scenario, "faulty", status=1)
@@ -71,7 +71,7 @@ class AgainstTheSearch(Case):
                 for rank in range(3 if report["states"] else 0):
                     values = {int(outcome["stdout"][rank]) for outcome in whole["outcomes"]}
                     for value in values if len(values) > 1 else ():
-                        self.mpiverse("check", *words, rank, value, status=1)
+                        self.mpiverse("check", *words, *(value if each == rank else -1 for each in range(3)), status=1)
                         faulty += 1
         self.assertGreater(certified, len(SEEDS) / 4)
         self.assertGreater(faulty, len(SEEDS) / 8)

@@ -1,5 +1,6 @@
-/* phases SEED [RANK VALUE]: a few random phases of common idioms. Each rank folds what it receives into a value, and
- * prints that; with the last two arguments, that rank asserts that it has another. */
+/* phases SEED [VALUE...]: a few random phases of common idioms; more from seed 1000 on. Each rank folds what it
+ * receives into a value, and prints that. Given one for each rank, or -1 for any, they assert that they do not all have
+ * those. */
 #undef NDEBUG
 #include <assert.h>
 #include <mpi.h>
@@ -8,7 +9,7 @@
 
 #define WORLD MPI_COMM_WORLD
 
-enum { MOST = 4, REPLY = 9 };
+enum { MOST = 4, REPLY = 9, FIRST_LONG_SEED = 1000 };
 
 static int rank, size, value, last_source;
 static unsigned long long dice;
@@ -149,6 +150,16 @@ static void run_phase(int number) {
         MPI_Bcast(&value, 1, MPI_INT, now.root, WORLD);
 }
 
+/* A value alone is no reason to communicate. */
+static void rule_out(char **values) {
+    int named = 0, has_it = value == strtol(values[rank], NULL, 10);
+    for (int other = 0; other < size; other++)
+        named += strtol(values[other], NULL, 10) >= 0;
+    if (named > 1)
+        MPI_Allreduce(MPI_IN_PLACE, &has_it, 1, MPI_INT, MPI_SUM, WORLD);
+    assert(has_it < named);
+}
+
 int main(int argc, char **argv) {
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(WORLD, &rank);
@@ -156,10 +167,12 @@ int main(int argc, char **argv) {
     assert(argc > 1 && size <= MOST);
     dice = strtoull(argv[1], NULL, 10) * 0x9e3779b97f4a7c15U;
     value = rank + 1;
-    for (int number = 0, phases = 2 + draw(2); number < phases; number++)
+    int phases = (strtol(argv[1], NULL, 10) < FIRST_LONG_SEED ? 2 : 5) + draw(2);
+    for (int number = 0; number < phases; number++)
         run_phase(number);
     printf("%d\n", value);
-    assert(argc < 4 || rank != strtol(argv[2], NULL, 10) || value != strtol(argv[3], NULL, 10));
+    if (argc == 2 + size)
+        rule_out(argv + 2);
     MPI_Finalize();
     return 0;
 }

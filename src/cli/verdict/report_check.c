@@ -196,10 +196,12 @@ void mv_print_verdict(FILE *out, const mv_exploration *result, guint ranks) {
         fprintf(out, " and %ld warning%s", warnings, plural(warnings));
     fprintf(out, " in %ld execution%s on %u rank%s\n", result->executions, plural(result->executions), ranks,
             plural(ranks));
-    mv_print_suppressions(out, result->states > 0);
+    mv_print_suppressions(out, result->states > 0 || result->merged > 0);
     if (result->states)
         fprintf(out, "  the other orders are covered by %ld state%s of single ranks\n", result->states,
                 plural(result->states));
+    if (result->merged)
+        fprintf(out, "  %ld of them ended early, in a state that had been searched\n", result->merged);
     if (result->uncertified && mv_explanation_of_bound(result->stopped_by))
         fprintf(out, "  the ranks could not be verified one by one: %s\n", result->uncertified);
     for (guint i = 0; i < bounds->len; i++)
@@ -261,9 +263,9 @@ json_t *mv_json_verdict(const mv_exploration *result) {
     json_t *names = json_array();
     for (guint i = 0; i < bounds->len; i++)
         json_array_append_new(names, json_string(bounds->pdata[i]));
-    return json_pack("{ss sI sI so sI}", "verdict", verdicts[mv_verdict_of(result)], "executions",
-                     (json_int_t)result->executions, "states", (json_int_t)result->states, "bounds", names,
-                     "suppressed", (json_int_t)mv_suppressed_count());
+    return json_pack("{ss sI sI sI so sI}", "verdict", verdicts[mv_verdict_of(result)], "executions",
+                     (json_int_t)result->executions, "states", (json_int_t)result->states, "merged",
+                     (json_int_t)result->merged, "bounds", names, "suppressed", (json_int_t)mv_suppressed_count());
 }
 
 static json_t *injection_json(const mv_exploration *result, const mv_injection *injection) {
