@@ -155,6 +155,26 @@ static void make_choice(mv_op_record *receive) {
     receive->is_choice = true;
 }
 
+static bool is_listed(const mv_op_record *receive) {
+    return receive->undecided.previous || mv_run.undecided.first == &receive->undecided;
+}
+
+/* There may be any number of tokens that nobody wants, so an offer takes its place in the list only when one does. */
+static void list_offers(const mv_inbox *token) {
+    MV_LIST_EACH (link, &token->receives) {
+        mv_op_record *offer = MV_CONTAINER(link, mv_receive, in_inbox)->operation.note;
+        if (!offer->is_choice || offer->resolved != MV_NEVER || is_listed(offer))
+            continue;
+        mv_link *before = mv_run.undecided.last;
+        while (before && MV_CONTAINER(before, mv_op_record, undecided)->posted > offer->posted)
+            before = before->previous;
+        mv_link **next = before ? &before->next : &mv_run.undecided.first;
+        offer->undecided = (mv_link){before, *next};
+        *(*next ? &(*next)->previous : &mv_run.undecided.last) = &offer->undecided;
+        *next = &offer->undecided;
+    }
+}
+
 static mv_asserted note_hints(mv_mailbox *mailbox, mv_asserted asserted) {
     if (!mv_asserts(asserted, MV_ALLOW_OVERTAKING) || mailbox->is_unordered ||
         mv_world.setup.profile->overtaking == MV_NONE_OVERTAKE || mv_run.threads[mailbox->inbox->owner->id].keeps_order)
@@ -225,6 +245,8 @@ mv_op_record *mv_trace_send(mv_message *message) {
         stream->last && are_alike(stream->last, send) ? stream->last->previous_unlike : stream->last;
     *(stream->last ? &stream->last->next : &stream->first) = send;
     stream->last = send;
+    if (message->inbox->lane == MV_LANE_TOKEN)
+        list_offers(message->inbox);
     return send;
 }
 
@@ -250,7 +272,9 @@ mv_op_record *mv_trace_receive(mv_receive *receive) {
     mailbox->has_wildcards |= op->envelope.source == MPI_ANY_SOURCE;
     mailbox->has_any_tag |= op->envelope.tag == MPI_ANY_TAG;
     mv_map_put(&mailbox->last_of_pattern, mv_pattern_key(op->envelope), op);
-    if (op->envelope.source == MPI_ANY_SOURCE || mailbox->is_unordered)
+    if (op->envelope.source == MPI_ANY_SOURCE && mv_op_is_for_token(op) && !receive->inbox->messages.first)
+        op->is_choice = true;
+    else if (op->envelope.source == MPI_ANY_SOURCE || mailbox->is_unordered)
         make_choice(op);
     return op;
 }
@@ -270,7 +294,7 @@ mv_op_record *mv_last_receive_before(const mv_mailbox *mailbox, mv_envelope patt
 
 void mv_trace_resolve(mv_op_record *op, int event) {
     op->resolved = event;
-    if (op->is_choice)
+    if (op->is_choice && is_listed(op))
         mv_list_remove(&mv_run.undecided, &op->undecided);
 }
 
