@@ -61,6 +61,7 @@ static bool is_beyond(const char *name) {
     static const char *const parts[] = {"MPIX_",
                                         "MPI_Win_",
                                         "MPI_File_",
+                                        "MPI_Register_datarep",
                                         "MPI_Cancel",
                                         "MPI_Grequest",
                                         "MPI_Psend",

@@ -5,12 +5,51 @@
 
 #include <string.h>
 
-static bool check_datarep(mv_call *call, const char *name, mv_datarep *datarep) {
-    if (!name)
-        return MV_REJECT(call, MPI_ERR_UNSUPPORTED_DATAREP, "datarep is NULL");
+static bool find_datarep(const char *name, mv_datarep *datarep) {
     for (*datarep = 0; *datarep < MV_DATAREPS; ++*datarep)
         if (strcasecmp(name, mv_datarep_names[*datarep]) == 0)
             return true;
+    return false;
+}
+
+/* Only the name is kept, since no view may use it. */
+static int register_datarep(mv_call *call, const char *name, MPI_Datarep_extent_function *extent_function) {
+    mv_use_default_file_handler(call);
+    if (!mv_check_pointer(call, "datarep", name))
+        return call->error;
+    if (!name[0] || strnlen(name, MPI_MAX_DATAREP_STRING + 1) > MPI_MAX_DATAREP_STRING)
+        return mv_fail(call, MPI_ERR_ARG, "datarep must have from 1 to %d characters", MPI_MAX_DATAREP_STRING);
+    if (!extent_function)
+        return mv_fail(call, MPI_ERR_ARG, "dtype_file_extent_fn is NULL");
+    if (find_datarep(name, &(mv_datarep){0}) || mv_info_get(call->rank->datareps, name))
+        return mv_fail(call, MPI_ERR_DUP_DATAREP, "there is a datarep \"%s\" already", name);
+    if (!call->rank->datareps)
+        call->rank->datareps = mv_info_new(NULL);
+    mv_info_set(call->rank->datareps, name, "");
+    return MPI_SUCCESS;
+}
+
+int mv_api_register_datarep(mv_call *call, const char *datarep, MPI_Datarep_conversion_function *read_conversion_fn,
+                            MPI_Datarep_conversion_function *write_conversion_fn,
+                            MPI_Datarep_extent_function *dtype_file_extent_fn, void *extra_state) {
+    (void)read_conversion_fn, (void)write_conversion_fn, (void)extra_state;
+    return register_datarep(call, datarep, dtype_file_extent_fn);
+}
+
+int mv_api_register_datarep_c(mv_call *call, const char *datarep, MPI_Datarep_conversion_function_c *read_conversion_fn,
+                              MPI_Datarep_conversion_function_c *write_conversion_fn,
+                              MPI_Datarep_extent_function *dtype_file_extent_fn, void *extra_state) {
+    (void)read_conversion_fn, (void)write_conversion_fn, (void)extra_state;
+    return register_datarep(call, datarep, dtype_file_extent_fn);
+}
+
+static bool check_datarep(mv_call *call, const char *name, mv_datarep *datarep) {
+    if (!name)
+        return MV_REJECT(call, MPI_ERR_UNSUPPORTED_DATAREP, "datarep is NULL");
+    if (find_datarep(name, datarep))
+        return true;
+    if (mv_info_get(call->rank->datareps, name))
+        mv_unsupported(call, "a view with a data representation of the program's own");
     return MV_REJECT(call, MPI_ERR_UNSUPPORTED_DATAREP,
                      "datarep is \"%.64s\", and must be \"native\", \"internal\" or \"external32\"", name);
 }

@@ -8,12 +8,12 @@
 
 #include <limits.h>
 
-static void use_default_handler(mv_call *call) {
+void mv_use_default_file_handler(mv_call *call) {
     mv_call_use_handler(call, MV_NULL_FILE, mv_default_file_errhandler(call->rank));
 }
 
 bool mv_check_file(mv_call *call, MPI_File handle, mv_file **file) {
-    use_default_handler(call);
+    mv_use_default_file_handler(call);
     if (handle == MPI_FILE_NULL)
         return MV_REJECT(call, MPI_ERR_FILE, "fh is MPI_FILE_NULL");
     if ((uintptr_t)handle > UINT_MAX)
@@ -67,7 +67,7 @@ void mv_file_take_hints(mv_call *call, mv_file *file, MPI_Info info) {
 
 int mv_api_file_open(mv_call *call, MPI_Comm comm, const char *filename, int amode, MPI_Info info, MPI_File *fh) {
     mv_comm *parent;
-    use_default_handler(call);
+    mv_use_default_file_handler(call);
     if (!mv_check_pointer(call, "fh", fh))
         return call->error;
     *fh = MPI_FILE_NULL;
@@ -86,7 +86,7 @@ int mv_api_file_open(mv_call *call, MPI_Comm comm, const char *filename, int amo
 
 int mv_api_file_close(mv_call *call, MPI_File *fh) {
     mv_file *file;
-    use_default_handler(call);
+    mv_use_default_file_handler(call);
     if (!mv_check_pointer(call, "fh", fh) || !mv_check_file(call, *fh, &file))
         return call->error;
     *fh = MPI_FILE_NULL;
@@ -94,7 +94,7 @@ int mv_api_file_close(mv_call *call, MPI_File *fh) {
 }
 
 int mv_api_file_delete(mv_call *call, const char *filename, MPI_Info info) {
-    use_default_handler(call);
+    mv_use_default_file_handler(call);
     return mv_check_pointer(call, "filename", filename) && mv_check_info(call, info) ? mv_file_delete(call, filename)
                                                                                      : call->error;
 }
@@ -188,7 +188,7 @@ static mv_errhandler **check_holder(mv_call *call, MPI_File handle) {
     mv_file *file;
     if (handle != MPI_FILE_NULL)
         return mv_check_file(call, handle, &file) ? &file->errhandler : NULL;
-    use_default_handler(call);
+    mv_use_default_file_handler(call);
     call->rank->file_errhandler = mv_default_file_errhandler(call->rank);
     return &call->rank->file_errhandler;
 }

@@ -5,6 +5,8 @@
 #include "api/api.h"
 #include "io/file.h"
 
+/* That of MPI_FILE_NULL, for a call that has no file. */
+void mv_use_default_file_handler(mv_call *call);
 /* It selects the error handler: the file's, or if there is none, that of MPI_FILE_NULL. */
 bool mv_check_file(mv_call *call, MPI_File handle, mv_file **file);
 /* For calls that a file cannot take which is open with MPI_MODE_SEQUENTIAL, or with MPI_MODE_RDONLY. */

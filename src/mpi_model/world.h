@@ -61,6 +61,7 @@ typedef struct mv_rank {
     } sent;                              /* the program's messages that are still kept */
     struct mv_error_texts *error_texts;
     struct mv_errhandler *file_errhandler;      /* of MPI_FILE_NULL, once it is set */
+    struct mv_info *datareps;                   /* its keys are the names that the program has registered */
     struct mv_attached_buffer *attached_buffer; /* the first of a list */
     struct mv_tools *tools;
     struct mv_busy_buffer *busy_buffers[3]; /* in flight: read, written, and of freed sends; see audit/buffers.c */

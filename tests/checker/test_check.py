@@ -134,7 +134,7 @@ class NoVerdict(Checking):
         self.assert_points_at(report["findings"][0], "loops")
 
     def test_an_unsupported_call_on_one_schedule(self):
-        report = self.check("adds_datarep", status=3)
+        report = self.check("joins", status=3)
         self.assertEqual((report["verdict"], kinds(report)), ("incomplete", ["unsupported"]))
 
     def test_a_program_that_does_not_repeat_itself(self):

@@ -66,16 +66,16 @@ class Supports(Case):
         self.assertEqual(self.missing(program("ring"), status=0), {})
 
     def test_libraries_fortran_names_and_later_standards(self):
-        self.build("libinner.so", ["mpi_register_datarep_", "mpi_send_", "PMPI_Comm_join", "mpi_sizeof_", "MPI_Comm_future",
+        self.build("libinner.so", ["mpi_comm_join_", "mpi_send_", "PMPI_Win_future", "mpi_sizeof_", "MPI_Comm_future",
                                    "MPI_COMM_DETACH_BUFFER", "MPI_Own_helper"], "-shared", "-fPIC")
-        self.build("libouter.so", ["PMPI_Comm_join"], "-shared", "-fPIC", "-L.", "-linner", "-Wl,-rpath,$ORIGIN",
+        self.build("libouter.so", ["PMPI_Win_future"], "-shared", "-fPIC", "-L.", "-linner", "-Wl,-rpath,$ORIGIN",
                    defines=textwrap.dedent("""
                        void MPI_Own_helper(void) {}
                        __attribute__((constructor)) static void never(void) { __builtin_trap(); }
                    """))
-        self.build("user", ["MPI_Register_datarep_c", "MPI_Send"], "-L.", "-louter", "-Wl,-rpath,$ORIGIN")
-        self.assertEqual(self.missing("./user"), {"MPI_Register_datarep_c": "user", "MPI_Comm_join": "libouter.so",
-                                                  "MPI_Register_datarep": "libinner.so", "MPI_Comm_future": "libinner.so"})
+        self.build("user", ["MPI_Send"], "-L.", "-louter", "-Wl,-rpath,$ORIGIN")
+        self.assertEqual(self.missing("./user"), {"MPI_Win_future": "libouter.so", "MPI_Comm_join": "libinner.so",
+                                                  "MPI_Comm_future": "libinner.so"})
         (self.folder / "libinner.so").unlink()
         self.assert_refused(["supports", "./user"], "libinner.so", "cannot be found")
 
@@ -102,7 +102,7 @@ class Supports(Case):
         names = set(re.findall(r" (MPIX?_\w+)\(", (BUILD / "include/mpiverse/mpi_calls.h").read_text()))
         self.build("everything", sorted(names))
         missing = self.missing("./everything")
-        self.assertTrue("MPI_Register_datarep" in missing and "MPI_Send" in names - set(missing))
+        self.assertTrue("MPI_Comm_join" in missing and "MPI_Send" in names - set(missing))
         self.assertEqual([n for n in names if n + "_c" in names and (n in missing) != (n + "_c" in missing)], [])
         page = HEADING + table_of(names, missing)
         if os.environ.get("MPIVERSE_REWRITE_GOLDEN"):

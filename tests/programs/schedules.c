@@ -335,9 +335,9 @@ static void loops(void) {
         forever = 1;                                 /* loops */
 }
 
-static void adds_datarep(void) {
+static void joins(void) {
     if (race() == 2)
-        MPI_Register_datarep("own", NULL, NULL, NULL, NULL); /* adds_datarep */
+        MPI_Comm_join(0, &(MPI_Comm){0}); /* joins */
 }
 
 int main(int argc, char **argv) {
@@ -380,6 +380,6 @@ int main(int argc, char **argv) {
                                      SCENARIO(leaves_state),
                                      SCENARIO(leaves_file),
                                      SCENARIO(loops),
-                                     SCENARIO(adds_datarep),
+                                     SCENARIO(joins),
                                      {0}});
 }
