@@ -6,7 +6,7 @@ if(CUNIT_FOUND)
   set(FILES_SOURCES descriptors.c saved_layer.c snapshot.c)
   list(TRANSFORM FILES_SOURCES PREPEND ${PROJECT_SOURCE_DIR}/src/host/files/)
   add_executable(unit_tests ${UNIT_SOURCES} ${PROJECT_SOURCE_DIR}/sim/agenda.c ${FILES_SOURCES} ${RULE_SOURCES}
-                            ${PROJECT_SOURCE_DIR}/src/host/stepping/decoder.c)
+                            ${PROJECT_SOURCE_DIR}/src/host/stepping/decoder.c ${PROJECT_SOURCE_DIR}/src/io/runs.c)
   set_target_properties(unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   target_link_libraries(unit_tests PRIVATE model wire layer PkgConfig::CUNIT ${CMAKE_DL_LIBS})
   add_test(NAME unit COMMAND unit_tests)
@@ -36,6 +36,11 @@ target_compile_options(variables PRIVATE -Wno-error) # its faults are meant
 # Likewise for test_openmpi.py; mpiverse's own header has no C++ bindings.
 add_library(interfaces OBJECT EXCLUDE_FROM_ALL programs/interfaces/calls.c programs/interfaces/faults.c)
 target_compile_options(interfaces PRIVATE -Wno-error)
+
+# Likewise for test_io.py.
+pkg_check_modules(HDF5 QUIET hdf5-mpich)
+add_library(hdf5_grid OBJECT EXCLUDE_FROM_ALL programs/io/grid.c)
+target_include_directories(hdf5_grid SYSTEM PRIVATE ${HDF5_INCLUDE_DIRS})
 
 file(GLOB SUITES RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS test_*.py */test_*.py)
 list(FILTER SUITES EXCLUDE REGEX ^sanitizers/)

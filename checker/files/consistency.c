@@ -10,7 +10,7 @@ static const mv_file_flaw UNORDERED = {MV_NO_ORDER,
 static const mv_file_flaw UNORDERED_IN_LIBRARY = {MV_NO_ORDER, "use different data, or put a barrier between the two"};
 static const mv_file_flaw INCOMPLETE = {"the first is not complete yet",
                                         "complete the first access before the second starts"};
-static const mv_file_flaw NOT_FLUSHED = {"the first is not synced in time",
+static const mv_file_flaw NOT_FLUSHED = {"the writer does not sync in between",
                                          "MPI may hold a write back until its rank syncs or closes the file: put " SYNCS
                                          " between the two"};
 static const mv_file_flaw NOT_REFRESHED = {

@@ -126,7 +126,7 @@ static bool is_outdated(const access *old, const access *use) {
     const mv_mpi_use *first = old->place->through, *second = use->place->through;
     if (first && !first->completed)
         return false;
-    if (use->kind == MV_TRUNCATION && first && second && first->opening == second->opening)
+    if (first && second && second->is_for_all && first->opening == second->opening)
         return old->kind == MV_TRUNCATION || covers(use, old);
     bool is_repeated = old->kind == use->kind && old->place->rank == use->place->rank &&
                        (old->kind != MV_TRUNCATION || !conflict(old, use)) && old->place->moment <= use->place->moment;

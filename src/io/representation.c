@@ -32,9 +32,9 @@ static mv_datatype *convert_node(mv_datatype *type, measure by) {
     mv_block *blocks = mv_copy(type->blocks, (size_t)type->block_count * sizeof *blocks);
     for (MPI_Count i = 0; i < type->block_count; i++) {
         mv_datatype *part = blocks[i].type;
-        bool is_known = part == by.native || (i > 0 && part == type->blocks[i - 1].type);
-        if (is_known) {
-            blocks[i].type = part == by.native ? by.external : blocks[i - 1].type;
+        bool is_measure = by.external && part == by.native;
+        if (is_measure || (i > 0 && part == type->blocks[i - 1].type)) {
+            blocks[i].type = is_measure ? by.external : blocks[i - 1].type;
             mv_object_retain(&blocks[i].type->object);
         } else {
             blocks[i].type = part->recipe || part->name ? mv_type_in_external32(part) : convert_node(part, by);

@@ -1,11 +1,12 @@
 #include "io/runs.h"
 
 void mv_runs_add(mv_runs *runs, int64_t start, int64_t length) {
-    mv_comb *last = runs->combs.count > 0 ? &runs->combs.items[runs->combs.count - 1] : NULL;
+    bool is_first = runs->combs.count == 0;
+    mv_comb *last = is_first ? NULL : &runs->combs.items[runs->combs.count - 1];
     runs->goes_back |= start < runs->high;
-    runs->low = last ? MV_MIN(runs->low, start) : start;
+    runs->low = is_first ? start : MV_MIN(runs->low, start);
     runs->high = MV_MAX(runs->high, start + length);
-    int64_t gap = last ? start - mv_comb_end(last) : -1;
+    int64_t gap = is_first ? -1 : start - mv_comb_end(last);
     if (gap > 0 && length == last->length && (last->count == 1 || gap + length == last->stride)) {
         last->stride = gap + length;
         last->count++;

@@ -99,8 +99,8 @@ const char *mv_explanation_of_bound(const char *bound) {
         {"deviations", "executions that leave the default schedule more often than --deviations allows were not tried"},
         {"subsets",
          "a call could complete more than 10 requests at once, so a covering family of their subsets was tried"},
-        {"atomics",
-         "some atomic operations or flags in a window were tried in only some of their orders; a flush may be missing"},
+        {"atomics", "some atomic operations or flags in a window or a file were tried in only some of their orders; "
+                    "a flush may be missing"},
         {"accesses", "some code was watched only in part for races on windows and on buffers in flight; "
                      "--check-accesses sees more"},
         {"machines", "the program can see its ranks' nodes, numbers or clocks, or a reduction's order, so a few of "
