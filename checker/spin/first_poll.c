@@ -8,6 +8,7 @@
 #include "host/host.h"
 #include "host/mappings.h"
 #include "mpi_model/call.h"
+#include "runtime/masks.h"
 
 typedef struct mv_first_poll {
     MV_ARRAY(int) nodes;
@@ -59,9 +60,11 @@ void mv_first_poll_note_success(const mv_call_record *call) {
 
 static uint64_t state_at_call(const mv_thread *thread) {
     const mv_call *call = mv_self->call;
+    mv_mask_leftovers(NULL);
     uint64_t hash =
         mv_hash_word(mv_host_hash_heap(mv_host_fingerprint(&thread->poll_sites)), mv_output_kept(mv_self->id));
     hash = mv_hash_word(mv_hash_own_mappings(hash), mv_hash_shared_memory());
+    mv_unmask_leftovers();
     hash = mv_hash_word(mv_hash_word(hash, call->origin.function), call->addresses);
     return mv_hash_bytes(hash, call->origin.arguments,
                          (size_t)mv_functions[call->origin.function].argument_count * sizeof(int64_t)) |

@@ -1,6 +1,7 @@
 /* The checks of arguments that many calls share; see api.h. */
 #include "api/api.h"
 #include "host/bindings.h"
+#include "host/scripts/python_frames.h"
 #include "mpi_model/describe.h"
 #include "mpi_model/profile.h"
 #include "mpi_model/topology.h"
@@ -62,7 +63,10 @@ void *mv_check_handle(mv_call *call, const char *name, mv_kind kind, int handle,
     return NULL;
 }
 
+/* mpi4py sets the handler at once, which real libraries allow and a script cannot prevent. */
 static bool check_formed(mv_call *call, const char *name, mv_comm *comm) {
+    if (mv_python && call->origin.function == MV_FN_COMM_SET_ERRHANDLER)
+        return true;
     const mv_request *request = mv_handles_find(&call->rank->handles, MV_KIND_REQUEST, comm->awaits);
     if (request && !request->reported)
         return MV_REJECT(call, MPI_ERR_COMM, "%s comes from an %s that has not been completed", name,

@@ -4,7 +4,7 @@
  */
 #include "host/callers.h"
 
-#include "host/host.h"
+#include "host/process.h"
 #include "host/scripts/places.h"
 #include "host/scripts/python_frames.h"
 #include "host/side_stack.h"
@@ -100,8 +100,8 @@ static const void *list_script(const void *argument) {
 uint32_t mv_callers_note(int copy, const void *site, const void *anchor) {
     question asked = {site, anchor, mv_stack_top(copy)};
     const node *script = mv_python ? mv_on_side_stack(&asked, list_script) : NULL;
-    if (script)
-        return script->number;
+    if (script || (mv_python && mv_running->runs_script))
+        return script ? script->number : 0;
     size_t depth = (uintptr_t)asked.top - (uintptr_t)anchor;
     if (depth > mv_stack_bytes(copy) || depth > UINT32_MAX) /* as on the stack of a coroutine */
         return 0;

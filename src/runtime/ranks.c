@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "host/heaps.h"
 #include "mpi_model/call.h"
+#include "runtime/masks.h"
 #include "runtime/signal_points.h"
 
 #include <signal.h>
@@ -177,20 +178,10 @@ mv_finding *mv_finding_of_ending(const mv_rank *rank, const mv_ending *ending, m
 }
 
 uint64_t mv_poll_fingerprint(const mv_wait *wait, uint64_t (*extend)(uint64_t hash)) {
-    void *kept[MV_MOST_OUTPUTS] = {NULL};
-    for (int i = 0; i < MV_MOST_OUTPUTS; i++) {
-        if (wait->outputs[i].start) {
-            kept[i] = mv_copy(wait->outputs[i].start, wait->outputs[i].bytes);
-            memset(wait->outputs[i].start, 0, wait->outputs[i].bytes);
-        }
-    }
+    mv_mask_leftovers(wait);
     uint64_t hash = mv_hash_word(mv_host_fingerprint(NULL), mv_self->changes);
     if (extend)
         hash = extend(hash);
-    for (int i = MV_MOST_OUTPUTS - 1; i >= 0; i--) {
-        if (kept[i])
-            memcpy(wait->outputs[i].start, kept[i], wait->outputs[i].bytes);
-        mv_free(kept[i]);
-    }
+    mv_unmask_leftovers();
     return mv_mind_timers_at_poll(hash);
 }

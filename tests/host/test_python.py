@@ -59,6 +59,10 @@ class Python(Case):
     def test_an_exit_shows_its_line(self):
         self.assert_at(self.finding("run", 2, "exits", status=7), "exit", "exits")
 
+    def test_an_endless_loop_of_polls_is_a_deadlock(self):
+        finding = self.finding("check", 2, "polls")
+        self.assertEqual((finding["kind"], finding["locations"][0]["line"]), ("deadlock", *lines_marked("polls")))
+
     def test_numpy(self):
         self.assertEqual(by_rank(self.mpiverse("run", "-np", 2, PYTHON, SCRIPT, "arrays").stdout), {0: ["4.0"], 1: ["0.0"]})
         self.assert_at(self.finding("check", 2, "arrays"), "deadlock", "blocks")

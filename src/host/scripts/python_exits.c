@@ -35,6 +35,7 @@ object *PySys_GetObject(const char *name);
 object *PyTuple_GetItem(object *tuple, ssize_t index);
 const char *PyUnicode_AsUTF8(object *string);
 long PyLong_AsLong(object *number);
+int PyErr_GivenExceptionMatches(object *exception, object *class);
 void PyErr_Clear(void);
 int PySys_AddAuditHook(int (*hook)(const char *event, object *arguments, void *context), void *context);
 
@@ -55,7 +56,9 @@ static const char *text_of(object *value) {
 }
 
 static void add_innermost(mv_ending *ending, object *file, object *line) {
-    const void *address = file && line ? mv_python_address(file, (int)PYTHON(PyLong_AsLong)(line)) : NULL;
+    bool is_place = file && line && file->type == mv_python_symbol("PyUnicode_Type") &&
+                    line->type == mv_python_symbol("PyLong_Type");
+    const void *address = is_place ? mv_python_address(file, (int)PYTHON(PyLong_AsLong)(line)) : NULL;
     if (!address)
         return;
     memmove((void *)(ending->frames + 1), (const void *)ending->frames, sizeof ending->frames - sizeof(void *));
@@ -78,6 +81,9 @@ static void foresee_exception(object *exception, object *traceback) {
     for (object *entry = traceback; attribute(entry, "tb_frame"); entry = attribute(entry, "tb_next"))
         add_innermost(ending, attribute(attribute(attribute(entry, "tb_frame"), "f_code"), "co_filename"),
                       attribute(entry, "tb_lineno"));
+    object *syntax_error = *(object **)mv_python_symbol("PyExc_SyntaxError");
+    if (PYTHON(PyErr_GivenExceptionMatches)(exception, syntax_error))
+        add_innermost(ending, attribute(exception, "filename"), attribute(exception, "lineno"));
     mv_running->foreseen = ending;
 }
 

@@ -13,7 +13,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { NONE = -1, TYPE_OF_OBJECT = 8, LENGTH_OF_STRING = 16, STATE_OF_STRING = 32, TAGS_OF_REFERENCE = 3 };
+enum { NONE = -1, TYPE_OF_OBJECT = 8, LENGTH_OF_OBJECT = 16, STATE_OF_STRING = 32, TAGS_OF_REFERENCE = 3 };
 
 /* Offsets, from the headers of each version. */
 typedef struct layout {
@@ -21,14 +21,17 @@ typedef struct layout {
     int state_to_c_frame, to_frame;
     int previous, code, instruction; /* in a frame */
     int instruction_bytes;           /* by which to multiply an index; 0 if the frame holds a pointer */
-    int bytecode, file;              /* in a code object */
+    int bytecode, warm_up, file;     /* in a code object */
     int ascii_text, other_text;      /* in a string */
 } layout;
 
 static const layout layouts[] = {
-    {"3.9.", NONE, 24, 24, 32, 104, 1, NONE, 104, 48, 72}, {"3.10.", NONE, 24, 24, 32, 96, 2, NONE, 104, 48, 72},
-    {"3.11.", 56, 8, 48, 32, 56, 0, 184, 112, 48, 72},     {"3.12.", 56, 0, 8, 0, 56, 0, 192, 112, 40, 56},
-    {"3.13.", NONE, 72, 8, 0, 56, 0, 200, 112, 40, 56},    {"3.14.", NONE, 72, 8, 0, 56, 0, 208, 112, 40, 56},
+    {"3.9.", NONE, 24, 24, 32, 104, 1, NONE, NONE, 104, 48, 72},
+    {"3.10.", NONE, 24, 24, 32, 96, 2, NONE, NONE, 104, 48, 72},
+    {"3.11.", 56, 8, 48, 32, 56, 0, 184, 52, 112, 48, 72},
+    {"3.12.", 56, 0, 8, 0, 56, 0, 192, NONE, 112, 40, 56},
+    {"3.13.", NONE, 72, 8, 0, 56, 0, 200, NONE, 112, 40, 56},
+    {"3.14.", NONE, 72, 8, 0, 56, 0, 208, NONE, 112, 40, 56},
 };
 
 const mv_image *mv_python;
@@ -92,7 +95,7 @@ static void read_name(const char *string, char *name) {
     unsigned state = *(const unsigned *)(string + STATE_OF_STRING), width = state >> 2 & 7;
     bool is_compact = state >> 5 & 1, is_ascii = state >> 6 & 1;
     const char *text = string + (is_ascii ? python.at->ascii_text : python.at->other_text);
-    size_t length = *(const size_t *)(string + LENGTH_OF_STRING);
+    size_t length = *(const size_t *)(string + LENGTH_OF_OBJECT);
     for (size_t i = 0; is_compact && length < PATH_MAX / 4 && i < length; i++) {
         uint32_t character = 0;
         memcpy(&character, text + i * width, width);
@@ -144,6 +147,19 @@ int mv_python_frames(const void **frames, int room) {
     for (const char *frame = innermost_frame(); frame && count < room; frame = pointer_at(frame, python.at->previous))
         if (code_in(frame) && (frames[count] = address_in(frame, code_in(frame))))
             count++;
+    return count;
+}
+
+int mv_python_counters(mv_range *ranges, int room) {
+    int count = 0;
+    for (const char *frame = innermost_frame(); frame && python.at->bytecode != NONE && count + 2 <= room;
+         frame = pointer_at(frame, python.at->previous)) {
+        char *code = (char *)code_in(frame);
+        if (code)
+            ranges[count++] = (mv_range){code + python.at->bytecode, 2 * *(const size_t *)(code + LENGTH_OF_OBJECT)};
+        if (code && python.at->warm_up != NONE)
+            ranges[count++] = (mv_range){code + python.at->warm_up, sizeof(short)};
+    }
     return count;
 }
 

@@ -16,6 +16,9 @@ void *mv_python_symbol(const char *name);
 /* Stores at most `room` addresses of host/scripts/places.h, innermost first, and returns how many. It needs no lock of
  * the interpreter's, and changes nothing. */
 int mv_python_frames(const void **frames, int room);
+/* Likewise the ranges in which the interpreter counts how often the code of those frames has run, to speed it up. What
+ * the script does never depends on them. */
+int mv_python_counters(mv_range *ranges, int room);
 /* The address of a line in the file that a string object names. NULL if that is no file. */
 const void *mv_python_address(const void *file, int line);
 /* Whether an installed package is being imported, and none of the user's own code is running for that. */

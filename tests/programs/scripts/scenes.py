@@ -45,6 +45,17 @@ def exits():
     sys.exit(7 * rank)  # exits
 
 
+def polls():
+    """Only rank 0 gets a message."""
+    copy, request = comm.Idup()
+    request.Wait()
+    if rank == 1:
+        copy.send("news", dest=0)
+    request = copy.irecv(source=1 - rank)
+    while not request.test()[0]:  # polls
+        pass
+
+
 def arrays():
     import numpy
     edge, halo = numpy.full(4, float(rank)), numpy.empty(4)
