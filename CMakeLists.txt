@@ -30,6 +30,7 @@ find_package(PkgConfig REQUIRED)
 include(cmake/Packages.cmake)
 pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=2.68)
 pkg_check_modules(XXHASH REQUIRED libxxhash) # only its header
+include_directories(SYSTEM ${XXHASH_INCLUDE_DIRS})
 pkg_check_modules(LAUNCHER REQUIRED IMPORTED_TARGET libdw libelf libxml-2.0 jansson)
 pkg_check_modules(SIMGRID REQUIRED IMPORTED_TARGET simgrid>=3.32)
 
@@ -82,7 +83,6 @@ set_source_files_properties(${GENERATED}/entries.c ${GENERATED}/forms.c PROPERTI
 set_source_files_properties(src/host/threads/locks.c PROPERTIES COMPILE_OPTIONS -fexceptions) # for std::call_once
 # It defines functions of the C library, under their plain names, and jumps between stacks.
 target_compile_options(core PRIVATE -U_FORTIFY_SOURCE -fcf-protection=none)
-target_include_directories(core SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})
 target_link_libraries(core PRIVATE model wire layer ${CMAKE_DL_LIBS})
 target_link_options(core PRIVATE LINKER:-z,initfirst LINKER:-z,now LINKER:-z,defs LINKER:-Bsymbolic-functions
                                  LINKER:--version-script,${PROJECT_SOURCE_DIR}/src/abi/library.map)

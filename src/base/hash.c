@@ -1,11 +1,17 @@
 #include "base/hash.h"
 
-enum { LANES = 4 };
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+/* Schedules hold the hashes of short texts. */
+enum { LANES = 4, LONG = 4096 };
 
 /* Plain loads, not memcpy: a sanitizer in the program would object to reading its red zones. */
 typedef uint64_t any_word __attribute__((aligned(1), may_alias));
 
 uint64_t mv_hash_bytes(uint64_t hash, const void *bytes, size_t length) {
+    if (length >= LONG)
+        return mv_hash_word(hash, XXH3_64bits(bytes, length));
     const any_word *words = bytes;
     size_t count = length / sizeof *words, done = 0;
     if (count >= LANES) {

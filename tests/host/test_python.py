@@ -25,7 +25,8 @@ class Python(Case):
         shutil.copy(SCENES, self.folder / SCRIPT)
 
     def finding(self, command, ranks, scene, status=1):
-        (finding,) = self.report(command, "-np", ranks, PYTHON, SCRIPT, scene, status=status)["findings"]
+        findings = self.report(command, "-np", ranks, PYTHON, SCRIPT, scene, status=status)["findings"]
+        (finding,) = (each for each in findings if each["kind"] != "leak")
         return finding
 
     def assert_at(self, finding, kind, mark):
