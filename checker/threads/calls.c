@@ -12,6 +12,8 @@
 #include "host/threads/idling.h"
 #include "runtime/thread_levels.h"
 
+#include <string.h>
+
 /* Below that level only one thread can call MPI. */
 static bool may_have_rivals(void) {
     return mv_has_threads() && mv_self->call && mv_thread_level_of(mv_self) >= MPI_THREAD_SERIALIZED;
@@ -37,12 +39,15 @@ static void order_among_all_calls(const mv_call *call) {
     mv_make_step(step);
 }
 
+/* All files are one subject, since two handles may lead to the same bytes. */
 static void order_on_windows_and_files(const mv_call *call) {
     const mv_signature_of_call *signature = &mv_functions[call->origin.function];
+    if (strncmp(signature->name, "MPI_File_", strlen("MPI_File_")) == 0)
+        make_step(mv_step_new(mv_subject_of(MV_OF_DATA, MV_KIND_FILE), MV_WITH_ALL));
     for (int i = 0; i < signature->argument_count; i++) {
         int handle = (int)call->origin.arguments[i];
         if (signature->arguments[i].show == MV_SHOW_HANDLE && mv_handle_is_created(handle) &&
-            (mv_handle_kind(handle) == MV_KIND_WINDOW || mv_handle_kind(handle) == MV_KIND_FILE))
+            mv_handle_kind(handle) == MV_KIND_WINDOW)
             make_step(mv_step_new(mv_subject_of(MV_OF_DATA, (uint32_t)handle), MV_WITH_ALL));
     }
 }

@@ -53,13 +53,17 @@ class Faults(Case):
         [finding] = self.check(2, PROGRAM, "error_ignored", "fixed", status=1)["findings"]
         self.assertIn("MPI_ERR_READ_ONLY", finding["message"])
 
-    def outcomes(self, ranks, scenario):
-        report = self.check(ranks, "--outcomes", PROGRAM, scenario)
+    def outcomes(self, ranks, *words, binary=PROGRAM):
+        report = self.check(ranks, "--outcomes", binary, *words)
         printed = ("".join(outcome["stdout"]).replace("\n", "") for outcome in report["outcomes"])
         return report["executions"], sorted(printed)
 
     def test_the_shared_pointer_is_taken_in_every_order(self):
         self.assertEqual(self.outcomes(3, "all_share"), (6, ["".join(order) for order in permutations("012")]))
+
+    def test_threads_take_it_in_every_order_too(self):
+        self.assertEqual(self.outcomes(2, binary=program("io_threads")),
+                         (24, ["".join(order) for order in permutations("0123")]))
 
     def test_only_atomic_accesses_that_conflict_are_ordered(self):
         self.assertEqual(self.outcomes(3, "all_overwrite"), (6, ["0", "1", "2"]))
