@@ -25,25 +25,39 @@ static int do_nothing(void) {
     return MPI_SUCCESS;
 }
 
-/* Fortran's error code is MPI_SUCCESS already, and there is room for an address even where a value is an int. */
-static void duplicate_in_fortran(int *object, int *key, void *state, MPI_Aint *value, MPI_Aint *copy, int *flag) {
+static void copy_nothing_in_fortran(int *object, int *key, void *state, void *value, void *copy, int *flag,
+                                    int *error) {
+    *error = copy_nothing(object, *key, state, value, copy, flag);
+}
+
+static void duplicate_in_fortran(int *object, int *key, void *state, void **value, void *copy, int *flag, int *error) {
+    *error = duplicate(object, *key, state, *value, copy, flag);
+}
+
+static void duplicate_int(int *object, int *key, void *state, const int *value, int *copy, int *flag, int *error) {
     (void)object, (void)key, (void)state;
     *copy = *value;
     *flag = 1;
+    *error = MPI_SUCCESS;
 }
 
-#define CALLBACKS(OBJECT, object)                           \
-    ALIAS(copy_nothing, OMPI_C_MPI_##OBJECT##NULL_COPY_FN); \
-    ALIAS(duplicate, OMPI_C_MPI_##OBJECT##DUP_FN);          \
-    ALIAS(do_nothing, OMPI_C_MPI_##OBJECT##NULL_DELETE_FN); \
-    ALIAS(copy_nothing, mpi_##object##null_copy_fn_);       \
-    ALIAS(duplicate_in_fortran, mpi_##object##dup_fn_);     \
-    ALIAS(do_nothing, mpi_##object##null_delete_fn_)
+static void do_nothing_in_fortran(int *object, int *key, void *value, void *state, int *error) {
+    (void)object, (void)key, (void)value, (void)state;
+    *error = MPI_SUCCESS;
+}
 
-CALLBACKS(, );
-CALLBACKS(COMM_, comm_);
-CALLBACKS(TYPE_, type_);
-CALLBACKS(WIN_, win_);
+#define CALLBACKS(OBJECT, object, fortran_duplicate)             \
+    ALIAS(copy_nothing, OMPI_C_MPI_##OBJECT##NULL_COPY_FN);      \
+    ALIAS(duplicate, OMPI_C_MPI_##OBJECT##DUP_FN);               \
+    ALIAS(do_nothing, OMPI_C_MPI_##OBJECT##NULL_DELETE_FN);      \
+    ALIAS(copy_nothing_in_fortran, mpi_##object##null_copy_fn_); \
+    ALIAS(fortran_duplicate, mpi_##object##dup_fn_);             \
+    ALIAS(do_nothing_in_fortran, mpi_##object##null_delete_fn_)
+
+CALLBACKS(, , duplicate_int);
+CALLBACKS(COMM_, comm_, duplicate_in_fortran);
+CALLBACKS(TYPE_, type_, duplicate_in_fortran);
+CALLBACKS(WIN_, win_, duplicate_in_fortran);
 
 #pragma GCC visibility push(default)
 
