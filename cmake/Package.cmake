@@ -8,7 +8,8 @@ mpiverse runs an unmodified MPI program in every way that MPI allows, and finds
 the deadlocks, races and wrong error handling that real runs hide. It also runs
 a program in simulated time on a SimGrid platform.
 
-It has MPICH's binary interface, and leaves the system's MPI as it is.")
+It has the binary interfaces of MPICH and Open MPI, and leaves the system's MPI
+as it is.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PRE_BUILD_SCRIPTS ${PROJECT_SOURCE_DIR}/packaging/before_packing.cmake)
 

@@ -6,11 +6,12 @@ endif()
 file(GLOB_RECURSE staged "${CPACK_TEMPORARY_DIRECTORY}/*")
 
 # CPack's own search for dependencies would add scripts that run ldconfig, and would require each real MPI that a relay
-# is linked with. A relay runs only under its MPI's mpiexec, which brings the library.
+# is linked with. A relay runs only under its MPI's mpiexec, which brings the library. The stand-in for Open MPI's
+# Fortran library needs only the one beside it, which has the real libmpi's name.
 set(binaries "")
 foreach(file IN LISTS staged)
   file(READ "${file}" magic LIMIT 4 HEX)
-  if(magic STREQUAL "7f454c46" AND NOT IS_SYMLINK "${file}" AND NOT file MATCHES "/mpiverse-carrier-[^/]*$")
+  if(magic STREQUAL "7f454c46" AND NOT IS_SYMLINK "${file}" AND NOT file MATCHES "/(mpiverse-carrier-|libmpi_mpifh)[^/]*$")
     list(APPEND binaries "${file}")
   endif()
 endforeach()

@@ -85,10 +85,6 @@ static const char *path_at(int index) {
     return mv_stand_in_at(index) ? path_for(mv_stand_in_at(index)->name) : NULL;
 }
 
-void mv_recognition_prepare(void) {
-    mv_stand_ins = (struct mv_stand_ins){path_for, is_replaced, is_real_library, path_at};
-}
-
 static bool refers_to(const mv_image *image, const char *prefix) {
     static const ElfW(Sxword) tables[][2] = {{DT_RELA, DT_RELASZ}, {DT_JMPREL, DT_PLTRELSZ}};
     const char *names = mv_dynamic_address(image, DT_STRTAB);
@@ -120,6 +116,15 @@ static mv_interface interface_used_by(const mv_image *image) {
     if (!used || refers_to(image, "ompi_"))
         return used ? MV_OPEN_MPI : MV_NO_INTERFACE;
     return refers_to(image, "MPI_") || refers_to(image, "PMPI_") || refers_to(image, "mpi_") ? used : MV_NO_INTERFACE;
+}
+
+static bool clashes(const mv_image *image) {
+    mv_interface used = found.interface ? interface_used_by(image) : MV_NO_INTERFACE;
+    return used && used != found.interface;
+}
+
+void mv_recognition_prepare(void) {
+    mv_stand_ins = (struct mv_stand_ins){path_for, is_replaced, is_real_library, clashes, path_at};
 }
 
 static void count_use(const mv_image *image, mv_interface used) {

@@ -14,6 +14,8 @@ extern struct mv_stand_ins {
     bool (*is_replaced)(const mv_image *image);
     /* Whether it is such a library itself, which nothing must call. */
     bool (*is_real)(const mv_image *image);
+    /* Whether a library that comes late needs another interface than the one whose symbols it would be bound to. */
+    bool (*clashes)(const mv_image *image);
     /* The path of each in turn, from 0 on, and then NULL. */
     const char *(*path_at)(int index);
 } mv_stand_ins;

@@ -58,6 +58,9 @@ class Recognition(Case):
         solver = self.compile("libsolver.so", user("ompi_mpi_comm_world", "solve"), OURS / "libmpi.so.40")
         mixed = self.compile("mixed", user(0x44000000), OURS / "libmpich.so.12", solver)
         self.assert_refused(["run", mixed], "MPICH", "libsolver.so with Open MPI")
+        late = self.compile("late", f'#include <dlfcn.h>\nint main(void) {{ return !dlopen("{solver}", RTLD_NOW); }}',
+                            OURS / "libmpich.so.12")
+        self.assertIn("another MPI", self.report("check", "-np", 1, late, status=3)["findings"][0]["message"])
 
     def test_a_function_that_only_has_a_name(self):
         built = self.compile("streams", "void MPIX_Stream_create(void); int main(void) { MPIX_Stream_create(); }",

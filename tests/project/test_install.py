@@ -55,6 +55,11 @@ class InstalledCase(Case):
 
 
 class Installation(InstalledCase):
+    def test_it_takes_a_program_of_open_mpis(self):
+        self.call("mpicc.openmpi", PREFIX / "share/mpiverse/examples/ring.c", "-o", "ring")
+        self.assertIn("verified", self.call(PREFIX / "bin/mpiverse", "check", "-np", 2, "./ring").stdout)
+        self.assertEqual(*({path.name for path in (root / LIBDIR).glob("mpiverse/libmpi*.so*")} for root in (PREFIX, BUILD)))
+
     def test_it_hides_no_mpi(self):
         self.assert_hides_no_mpi(PREFIX)
 

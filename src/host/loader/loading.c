@@ -16,7 +16,7 @@ enum { RET = 0xc3 };
 
 static struct {
     int before, held; /* counts of the dynamic linker's list */
-    bool has_real_library;
+    bool has_real_library, has_clash;
     size_t init_bytes[MV_MOST_IMAGES];
 } load;
 
@@ -68,6 +68,7 @@ static int adopt(struct dl_phdr_info *info, size_t size, void *position) {
     image->init_bytes = load.init_bytes[index];
     image->own = image->own && !mv_stand_ins.is_replaced(image);
     load.has_real_library |= mv_stand_ins.is_real(image);
+    load.has_clash |= image->own && mv_stand_ins.clashes(image);
     if (image->own)
         mv_globals_add(image);
     if (image->is_stand_in)
@@ -87,7 +88,7 @@ void *mv_load(const char *path, int flags, const void *caller) {
     mv_process *running = mv_running;
     mv_running = NULL;
     load.before = load.held = 0;
-    load.has_real_library = false;
+    load.has_real_library = load.has_clash = false;
     dl_iterate_phdr(count_one, &load.before);
     mv_before_engine_allocates = hold_back_constructors;
     void *handle = open_as(caller, path, flags);
@@ -101,6 +102,8 @@ void *mv_load(const char *path, int flags, const void *caller) {
     mv_running = running;
     if (load.has_real_library)
         mv_process_refuse("an MPI library that is loaded with dlopen, and whose name is none that mpiverse knows");
+    if (load.has_clash)
+        mv_process_refuse("a library that is loaded with dlopen, and was built with another MPI than the program");
     return handle;
 }
 
