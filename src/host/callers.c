@@ -9,6 +9,7 @@
 #include "host/scripts/python_frames.h"
 #include "host/side_stack.h"
 #include "host/stacks.h"
+#include "wire/scripts.h"
 
 enum { BITS_OF_AN_ADDRESS = 47, SLOTS = 1 << 16, MOST_NODES = SLOTS / 4 * 3 };
 
@@ -86,11 +87,22 @@ static const void *recognise(const void *argument) {
     return last != nodes || node_count == MOST_NODES ? last : learn(asked);
 }
 
+/* Line 0 of the user's outermost file in the copy's latest call. */
+static const void *end_of_script(void) {
+    const void *frames[MV_MOST_FRAMES];
+    for (int i = mv_callers_list(mv_running->script_callers, frames); i-- > 0;)
+        if (!mv_is_installed_for_python(mv_script_place_at(frames[i])->file))
+            return mv_script_address(mv_script_place_at(frames[i])->file, 0);
+    return NULL;
+}
+
 /* The interpreter's own frames say nothing. */
 static const void *list_script(const void *argument) {
     const question *asked = argument;
     const void *frames[MV_MOST_FRAMES];
     int count = mv_python_frames(frames, MV_MOST_FRAMES);
+    if (count == 0 && mv_running->runs_script)
+        count = (frames[0] = end_of_script()) != NULL;
     node *last = count ? add(0, asked->site, 0) : NULL;
     for (int i = 0; last && i < count; i++)
         last = add(last->number, frames[i], last->number);
@@ -101,7 +113,7 @@ uint32_t mv_callers_note(int copy, const void *site, const void *anchor) {
     question asked = {site, anchor, mv_stack_top(copy)};
     const node *script = mv_python ? mv_on_side_stack(&asked, list_script) : NULL;
     if (script || (mv_python && mv_running->runs_script))
-        return script ? script->number : 0;
+        return mv_running->script_callers = script ? script->number : 0;
     size_t depth = (uintptr_t)asked.top - (uintptr_t)anchor;
     if (depth > mv_stack_bytes(copy) || depth > UINT32_MAX) /* as on the stack of a coroutine */
         return 0;

@@ -27,6 +27,7 @@ typedef struct mv_process {
 
     MV_ARRAY(struct mv_open_library) libraries;
     bool runs_script;
+    uint32_t script_callers;   /* of its latest call; see host/callers.h */
     const mv_ending *foreseen; /* see host/scripts/python_exits.h */
     MV_ARRAY(mv_exit_handler) exit_handlers, thread_exit_handlers, quick_exit_handlers;
     MV_ARRAY(struct mv_fork_handlers) fork_handlers;

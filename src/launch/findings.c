@@ -29,8 +29,10 @@ void mv_findings_warn(mv_findings *findings, const char *kind, const char *messa
     mv_findings_add(findings, kind, message)->is_error = false;
 }
 
-/* gfortran makes a `main` that calls the Fortran program. */
-static bool is_made_by_compiler(const mv_shown_location *location, const mv_source_place *frame) {
+/* gfortran makes a `main` that calls the Fortran program, and a test runner or `python -m` calls a script. */
+static bool is_beneath_program(const mv_shown_location *location, const mv_source_place *frame) {
+    if (frame->address >= MV_SCRIPT_LINE)
+        return location->standing == MV_AT_PROGRAM_LINE && mv_source_is_of_system(frame);
     const GArray *callers = location->callers;
     const mv_source_place *callee =
         callers->len ? &g_array_index(callers, mv_source_place, callers->len - 1) : &location->place;
@@ -77,13 +79,16 @@ static void add_frame(mv_shown_location *location, mv_source_place frame, bool i
     mv_source_place *place = &location->place;
     if (!place->module) {
         add_innermost(location, frame);
+    } else if (frame.address == MV_SCRIPT_LINE) {
+        *place = frame;
+        location->standing = MV_IN_SYSTEM;
     } else if (is_better(location, &frame)) {
         if (!location->inside.module && !is_binding_of(place, &frame))
             location->inside = *place;
         location->standing = standing_of(&frame);
         *place = frame;
         g_array_set_size(location->callers, 0);
-    } else if (is_shown && (frame.file || (!place->file && frame.function)) && !is_made_by_compiler(location, &frame)) {
+    } else if (is_shown && (frame.file || (!place->file && frame.function)) && !is_beneath_program(location, &frame)) {
         g_array_append_val(location->callers, frame);
     }
 }

@@ -135,6 +135,8 @@ static void find_line(Dwarf_Die *unit, Dwarf_Addr address, mv_source_place *plac
 static mv_source_place place_in_script(const char *script, uint64_t address) {
     g_autofree char *absolute = g_canonicalize_filename(script, NULL);
     const char *path = g_intern_string(absolute);
+    if (address == MV_SCRIPT_LINE)
+        return (mv_source_place){path, .address = address};
     return (mv_source_place){path, NULL, mv_source_short_path(path), path, (int)(address - MV_SCRIPT_LINE), address};
 }
 
@@ -194,6 +196,10 @@ const char *mv_source_line_of(const char *path, int line) {
 
 const char *mv_source_line(const mv_source_place *place) {
     return mv_source_line_of(place->path, place->line);
+}
+
+bool mv_source_lacks_line(const mv_source_place *place) {
+    return place->module && !place->file && place->address < MV_SCRIPT_LINE;
 }
 
 char *mv_source_name(const mv_source_place *place) {

@@ -19,6 +19,8 @@ typedef struct mv_source_place {
 mv_source_place mv_source_at(const char *module, uint64_t address);
 /* Whether it lies in a header or a library that is installed on the system. */
 bool mv_source_is_of_system(const mv_source_place *place);
+/* Whether it lies in code that has no debug information. */
+bool mv_source_lacks_line(const mv_source_place *place);
 /* "collect.c:18", or failing that the function or the module. NULL if nothing is known. */
 char *mv_source_name(const mv_source_place *place);
 /* NULL if the file cannot be read, or is shorter. */

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-/* An address from here on is a line of a script, and its module is the script. */
+/* An address from here on is a line of a script, and its module is the script. Line 0 is its end. */
 #define MV_SCRIPT_LINE (1UL << 62)
 
 /* In Python's standard library, or in a package that has been installed. */

@@ -46,7 +46,7 @@ static void print_location(printer *to, const mv_shown_location *location) {
     if (inside)
         fprintf(to->out, "      inside %s\n", inside);
     print_callers(to, location->callers);
-    to->lacks_lines |= location->place.module && !location->place.file;
+    to->lacks_lines |= mv_source_lacks_line(&location->place);
 }
 
 static bool is_alike(const mv_shown_location *a, const mv_shown_location *b) {

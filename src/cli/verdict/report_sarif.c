@@ -157,7 +157,7 @@ static json_t *result_json(const writer *to, const mv_shown_finding *finding) {
     json_t *related = related_json(to, finding, message);
     for (guint i = 0; i < finding->notes->len; i++)
         append_line(message, "", finding->notes->pdata[i]);
-    if (primary && primary->place.module && !primary->place.file)
+    if (primary && mv_source_lacks_line(&primary->place))
         append_line(message, "help: ", "build the program with -g to see source lines");
     if (finding->suppression)
         append_line(message, "line for --suppressions: ", finding->suppression);
