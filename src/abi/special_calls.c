@@ -130,37 +130,32 @@ static bool is_root(const mv_translator *self) {
     return comm && comm->rank == self->arguments[self->form->root_at];
 }
 
-/* Only the root says how many codes there are. They are all MPI_SUCCESS, which is 0, unless the call fails. */
-static long spawn_with_codes(mv_translator *self, long most) {
+/* Only the model knows how many codes there are, so it writes the caller's. */
+static long spawn_with_codes(mv_translator *self) {
     long *codes = &self->arguments[self->form->count - 1];
     if (*codes == (long)self->dialect->marks[MV_MARK_ERRCODES_IGNORE])
         *codes = (long)MPI_ERRCODES_IGNORE;
-    long error = call_body(self);
-    int *code = (int *)*codes;
-    for (; error && code && most > 0 && mv_error_class_of(*code) == MPI_ERR_SPAWN; most--)
-        translate_in_place(self, MV_ERROR_CLASSES, code++, 1);
-    return error;
+    self->translation.not_spawned = mv_foreign_constant(self->dialect, MV_ERROR_CLASSES, MPI_ERR_SPAWN);
+    return call_body(self);
 }
 
 static long spawn(mv_translator *self) {
     long *given = self->arguments;
     if (!is_fortran(self))
-        return spawn_with_codes(self, given[2]);
+        return spawn_with_codes(self);
     size_t length = mv_hidden_length(self, 1);
     bool has_words = is_root(self) && given[1] != (long)self->dialect->marks[MV_MARK_ARGV_NULL];
     char **words = has_words ? texts_of_fortran((const char *)given[1], length, length, -1) : NULL;
     given[1] = (long)words;
-    long error = spawn_with_codes(self, given[2]);
+    long error = spawn_with_codes(self);
     free_texts(words);
     return error;
 }
 
 static long spawn_several(mv_translator *self) {
-    long *given = self->arguments, count = is_root(self) ? MV_MAX(given[0], 0) : 0, total = count ? 0 : INT32_MAX;
-    for (long i = 0; given[3] && i < count; i++)
-        total += ((const int *)given[3])[i];
+    long *given = self->arguments, count = is_root(self) ? MV_MAX(given[0], 0) : 0;
     if (!is_fortran(self))
-        return spawn_with_codes(self, total);
+        return spawn_with_codes(self);
     size_t length = mv_hidden_length(self, 0), word_length = mv_hidden_length(self, 1);
     char **commands = texts_of_fortran((const char *)given[1], length, length, count);
     bool has_words = given[2] != (long)self->dialect->marks[MV_MARK_ARGVS_NULL];
@@ -170,7 +165,7 @@ static long spawn_several(mv_translator *self) {
                                     (size_t)count * word_length, -1);
     given[1] = (long)commands;
     given[2] = (long)words;
-    long error = spawn_with_codes(self, total);
+    long error = spawn_with_codes(self);
     for (long i = 0; words && i < count; i++)
         free_texts(words[i]);
     mv_free((void *)words);

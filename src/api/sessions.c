@@ -91,6 +91,12 @@ int mv_api_session_get_info(mv_call *call, MPI_Session session, MPI_Info *info_u
     return give_info(call, "info_used", info_used, "thread_level", level_names[found->thread_level]);
 }
 
+/* Open MPI's own. A session heeds no hints. */
+int mv_api_session_set_info(mv_call *call, MPI_Session session, MPI_Info info) {
+    session_object *found;
+    return check_session(call, session, &found) && mv_check_info(call, info) ? MPI_SUCCESS : call->error;
+}
+
 int mv_api_session_get_num_psets(mv_call *call, MPI_Session session, MPI_Info info, int *npset_names) {
     session_object *found;
     if (!check_session(call, session, &found) || !mv_check_info(call, info) ||

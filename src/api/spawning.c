@@ -171,9 +171,10 @@ static int spawn(mv_call *call, const order *given, int root, MPI_Comm comm, MPI
         return call->error;
     mv_contact contact = local->rank == root ? start_children(call, given, local) : (mv_contact){0};
     mv_comm *created = mv_join_groups(call, local, root, &contact);
+    int failure = call->translation ? call->translation->not_spawned : MPI_ERR_SPAWN;
     if (errcodes != MPI_ERRCODES_IGNORE && mv_check_array(call, "array_of_errcodes", errcodes, contact.asked))
         for (int i = 0; i < contact.asked; i++)
-            errcodes[i] = contact.is_started && contact.is_started[i] ? MPI_SUCCESS : MPI_ERR_SPAWN;
+            errcodes[i] = contact.is_started && contact.is_started[i] ? MPI_SUCCESS : failure;
     return mv_publish_comm(call, created, intercomm);
 }
 

@@ -4,6 +4,7 @@
 #include "boot/fronts.h"
 #include "boot/sections.h"
 #include "checker/checker.h"
+#include "host/entry_points.h"
 #include "host/images.h"
 #include "host/process.h"
 #include "host/stand_ins.h"
@@ -84,7 +85,7 @@ static void run_alone(int argc, char **argv) {
 
 int __libc_start_main(mv_main_function *main, int argc, char **argv, void (*init)(void), void (*fini)(void),
                       void (*linker_fini)(void), void *stack_end) {
-    mv_sections_note_main(main);
+    mv_note_main(main);
     if (!has_job && !getenv(MV_JOB_VARIABLE))
         run_alone(argc, argv);
     program_main = main;

@@ -6,17 +6,11 @@
 #include "runtime/job.h"
 #include "runtime/reply.h"
 
-#include <setjmp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-static struct {
-    jmp_buf *way_back;
-    mv_main_function *main;
-} asking;
 
 static void *zeroed(size_t count, size_t bytes) {
     void *memory = calloc(count + 1, bytes);
@@ -89,28 +83,12 @@ static mv_linkage *linkage_of(int executable) {
     return mv_linkage_new(scope);
 }
 
-void mv_sections_note_main(mv_main_function *main) {
-    asking.main = main;
-    if (asking.way_back)
-        _longjmp(*asking.way_back, 1);
-}
-
-/* A stripped executable names its main in one place only: its entry point passes it to __libc_start_main. */
-static mv_main_function *main_of(const mv_image *executable) {
-    jmp_buf way_back;
-    asking.way_back = &way_back;
-    if (_setjmp(way_back) == 0)
-        ((void (*)(void))(executable->bias + ((const ElfW(Ehdr) *)executable->low)->e_entry))();
-    asking.way_back = NULL;
-    return asking.main;
-}
-
 static void link_executables(mv_section *sections, int count) {
     int executables = (int)mv_job_number("executables", 0);
     for (int executable = 0; executable < executables; executable++) {
         mv_linkage *linkage = linkage_of(executable);
         const mv_image *image = mv_linkage_executable(linkage);
-        mv_main_function *main = *image->path ? main_of(image) : NULL;
+        mv_main_function *main = *image->path ? mv_main_of(image) : NULL;
         for (int i = 0; i < count; i++) {
             if (number_in_job("executable-of", i) != executable)
                 continue;
@@ -123,11 +101,11 @@ static void link_executables(mv_section *sections, int count) {
     const char *obstacle = mv_link_all(loader);
     if (obstacle)
         mv_reply_bad_input("these programs cannot share a process: %s", obstacle);
-    mv_keep_fortran_marks_apart();
 }
 
 void mv_sections_take(mv_main_function *main) {
     int count = (int)mv_job_number("sections", 0);
+    mv_keep_fortran_marks_apart();
     if (count == 0)
         return;
     mv_section *sections = zeroed((size_t)count, sizeof *sections);

@@ -1,6 +1,7 @@
 #include "host/commands.h"
 
 #include "base/text.h"
+#include "host/loader/executables.h"
 #include "host/process.h"
 
 #include <elf.h>
@@ -169,6 +170,15 @@ static void take_section(invocation *self, const mv_section *loaded) {
     self->result.section = mv_copy(&section, sizeof section);
 }
 
+static void take_executable(invocation *self, const char *path) {
+    mv_late_executable loaded = mv_executable_load(path);
+    if (loaded.section)
+        take_section(self, loaded.section);
+    else
+        self->result =
+            (mv_prepared_command){.obstacle = mv_copy_text(loaded.obstacle), .is_refused = loaded.is_refused};
+}
+
 static void follow_file(invocation *self, char *path) {
     char *text = mv_alloc_zeroed(LONGEST_SCRIPT + 1);
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
@@ -179,7 +189,7 @@ static void follow_file(invocation *self, char *path) {
     else if (length >= 0 && strncmp(text, ELFMAG, SELFMAG) != 0)
         self->result.obstacle = mv_format("%s is neither a program nor a script that starts with #!", path);
     else
-        refuse(self, mv_format("spawning %s, which is another executable", path));
+        take_executable(self, path);
     mv_free(text);
 }
 

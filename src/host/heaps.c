@@ -121,7 +121,10 @@ void mv_heaps_start(int count, bool apart) {
 
 void mv_heaps_add(int copy) {
     if (own.arenas && !own.added_base) {
-        size_t bytes = MOST_FOR_ALL / 2;
+        struct rlimit addresses = {.rlim_cur = RLIM_INFINITY};
+        getrlimit(RLIMIT_AS, &addresses);
+        size_t bytes = MV_MIN(MOST_FOR_ALL / 2, addresses.rlim_cur / 8);
+        own.most_added = own.apart ? MV_MIN(own.most_added, mv_stacks_most_added()) : own.most_added;
         own.added_base = mv_reserve(&bytes);
         own.added_stride = bytes / (size_t)own.most_added / MV_PAGE * MV_PAGE;
         if (own.added_stride == 0)

@@ -275,7 +275,7 @@ void mv_image_construct(const mv_image *image, char **argv) {
 
 void mv_images_construct(char **argv) {
     /* The dynamic linker has run these for the process's own executable, which has no path. */
-    const mv_image *executable = selected.items[selected.count - 1];
+    const mv_image *executable = selected.count > 0 ? selected.items[selected.count - 1] : images;
     if (*executable->path)
         run_constructors(mv_dynamic_address(executable, DT_PREINIT_ARRAY),
                          mv_dynamic_value(executable, DT_PREINIT_ARRAYSZ), argv);

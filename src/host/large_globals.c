@@ -2,8 +2,8 @@
 
 #include "base/hash.h"
 #include "host/pages.h"
+#include "host/stacks.h"
 #include "host/unwatched.h"
-#include "wire/spawning.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -119,8 +119,9 @@ static char *place_of(const large_range *range, const mv_process *process) {
     if (offset < range->parking_bytes)
         return range->parking + offset;
     if (!range->added_parking) {
-        char *area = map_zeroes(NULL, MV_MOST_SPAWNED * range->stride + TABLE_SPAN);
-        madvise(area, MV_MOST_SPAWNED * range->stride + TABLE_SPAN, MADV_NOHUGEPAGE);
+        size_t bytes = (size_t)mv_stacks_most_added() * range->stride + TABLE_SPAN;
+        char *area = map_zeroes(NULL, bytes);
+        madvise(area, bytes, MADV_NOHUGEPAGE);
         ((large_range *)range)->added_parking = area + ((uintptr_t)range->live.start - (uintptr_t)area) % TABLE_SPAN;
     }
     return range->added_parking + (offset - range->parking_bytes);

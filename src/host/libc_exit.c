@@ -2,6 +2,7 @@
 #include "host/files/child_notes.h"
 #include "host/images.h"
 #include "host/libc_streams.h"
+#include "host/loader/executables.h"
 #include "host/loader/libraries.h"
 #include "host/process.h"
 
@@ -76,10 +77,11 @@ static mv_ending exit_ending(int status, bool from_a_call) {
 /* The executable's come first. */
 static void run_destructors(void) {
     mv_image_list images = mv_selected_images();
-    mv_image_destruct(images.items[images.count - 1]);
+    if (!mv_late_executable_of(mv_section_for(mv_running->id)))
+        mv_image_destruct(images.items[--images.count]);
     mv_libraries_destruct();
-    for (int i = images.count - 2; i >= 0; i--)
-        mv_image_destruct(images.items[i]);
+    while (images.count > 0)
+        mv_image_destruct(images.items[--images.count]);
 }
 
 /* A script's interpreter exits far from the line that has made it. */

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/region.h"
 #include "host/elf_symbols.h"
+#include "host/globals.h"
 #include "host/process.h"
 
 #include <dlfcn.h>
@@ -10,6 +11,8 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+enum { SPARE_THREAD_BYTES = 1024 };
 
 typedef struct binding {
     uintptr_t *slot, value;
@@ -54,7 +57,14 @@ static struct {
     mv_image_list all; /* the dynamic linker's scope */
     const mv_image *room;
     void *main_handle;
+    bindings apart;
+    bool has_spare_thread_locals;
 } linking;
+
+mv_linkage *mv_home_linkage;
+/* This library is the first, and a common symbol is its last; so this lies just below the thread-local variables of the
+ * process's own executable. */
+_Thread_local __attribute__((tls_model("initial-exec"), common)) char mv_spare_thread_locals[SPARE_THREAD_BYTES];
 
 static void *must(void *memory) {
     if (!memory)
@@ -66,6 +76,13 @@ mv_linkage *mv_linkage_new(mv_image_list scope) {
     mv_linkage *made = must(malloc(sizeof *made));
     *made = (mv_linkage){scope, {must(calloc((size_t)scope.count, sizeof(void *))), 0}, .next = linking.first};
     mv_images_put_in_order(scope, &made->in_order);
+    int kept = 0;
+    for (int i = 0; i < made->in_order.count; i++)
+        if (!made->in_order.items[i]->is_late)
+            made->in_order.items[kept++] = made->in_order.items[i];
+    made->in_order.count = kept;
+    for (int i = 0; i < linking.apart.count; i++)
+        APPEND(made->variables, (binding){linking.apart.items[i].slot, *linking.apart.items[i].slot});
     return linking.first = made;
 }
 
@@ -181,17 +198,21 @@ static ssize_t readlink_of_guest(const char *path, char *target, size_t room) {
     return (ssize_t)length;
 }
 
-/* 0 if there is none. */
-static uintptr_t stand_in_for(const mv_image *user, const char *name) {
+/* These two give 0 if there is none. */
+static uintptr_t stand_in_for_path(const mv_image *user, const char *name) {
     if (!user->own && !user->resettable)
         return 0;
     if (strcmp(name, "readlink") == 0 || strcmp(name, "__readlink_chk") == 0)
         return (uintptr_t)readlink_of_guest;
     if (strcmp(name, "realpath") == 0 || strcmp(name, "__realpath_chk") == 0)
         return (uintptr_t)realpath_of_guest;
+    return 0;
+}
+
+static uintptr_t stand_in_for(const mv_image *user, const char *name) {
     if (user->own && strcmp(name, "dlopen") == 0)
         return (uintptr_t)dlopen_in_scope;
-    return user->own && strcmp(name, "dlsym") == 0 ? (uintptr_t)dlsym_in_scope : 0;
+    return user->own && strcmp(name, "dlsym") == 0 ? (uintptr_t)dlsym_in_scope : stand_in_for_path(user, name);
 }
 
 static uintptr_t value_for(const ElfW(Rela) * relocation, mv_definition found) {
@@ -293,7 +314,36 @@ static bool bind_again(const mv_image *image, const ElfW(Rela) * relocation) {
     return true;
 }
 
-static bool link_image(const mv_image *image) {
+static bool is_switched(const uintptr_t *slot) {
+    for (const mv_linkage *each = linking.first; each; each = each->next)
+        for (int i = 0; i < each->at_switch.count; i++)
+            if (each->at_switch.items[i].slot == slot)
+                return true;
+    return false;
+}
+
+/* For the newest linkage alone, since copies of the others are running. Thread-local variables stay as they are. */
+static bool bind_late(const mv_image *image, const ElfW(Rela) * relocation) {
+    uintptr_t *slot = (uintptr_t *)(image->bias + relocation->r_offset), now;
+    mv_reference reference = mv_reference_of(image, relocation);
+    mv_definition found = look_up(&reference, linking.first->scope);
+    if (!found.symbol || ELF64_ST_TYPE(found.symbol->st_info) == STT_TLS)
+        return true;
+    uintptr_t value = found.image->own ? 0 : stand_in_for_path(image, reference.name);
+    bool may_be_lazy = !value && reference.is_call && found.symbol == mv_look_up(&reference, linking.all).symbol;
+    value = value ? value : value_for(relocation, found);
+    memcpy(&now, slot, sizeof now);
+    if (image->own && is_in_data(image, slot)) {
+        APPEND(linking.first->at_start, (binding){slot, value});
+    } else if (is_switched(slot) || (value != now && !(may_be_lazy && !image->own))) {
+        if (!unprotect(image, slot, sizeof *slot))
+            return false;
+        mv_linkage_bind(linking.first, slot, (const void *)value);
+    }
+    return true;
+}
+
+static bool link_image(const mv_image *image, bool (*bind)(const mv_image *, const ElfW(Rela) *)) {
     static const ElfW(Sxword) tables[][2] = {{DT_RELA, DT_RELASZ}, {DT_JMPREL, DT_PLTRELSZ}};
     mv_linkage *owner = linking.first;
     while (owner && mv_linkage_executable(owner) != image)
@@ -303,7 +353,7 @@ static bool link_image(const mv_image *image) {
         const ElfW(Rela) *relocations = mv_dynamic_address(image, tables[table][0]);
         for (size_t i = 0; relocations && i < mv_dynamic_value(image, tables[table][1]) / sizeof *relocations; i++) {
             if (is_open_to_binding(image, &relocations[i]))
-                is_done &= bind_again(image, &relocations[i]);
+                is_done &= bind(image, &relocations[i]);
             else if (is_copy(&relocations[i]) && owner && is_guest(image))
                 is_done &= add_duplicate(owner, &relocations[i]);
         }
@@ -355,20 +405,58 @@ static bool share_thread_locals(void) {
     return true;
 }
 
+/* Those that the process has started with. */
+static void list_images(void) {
+    int count;
+    const mv_image *images = mv_images(&count);
+    for (int i = 0; i < count; i++)
+        if (!images[i].is_late && strncmp(images[i].path, "linux-vdso", strlen("linux-vdso")) != 0)
+            APPEND(linking.all, &images[i]);
+}
+
 const char *mv_link_all(const mv_image *room) {
     int count;
     const mv_image *images = mv_images(&count);
     linking.room = room;
     linking.main_handle = dlopen(NULL, RTLD_LAZY);
+    list_images();
     for (int i = 0; i < count; i++)
-        if (strncmp(images[i].path, "linux-vdso", strlen("linux-vdso")) != 0)
-            APPEND(linking.all, &images[i]);
-    for (int i = 0; i < count; i++)
-        if (!link_image(&images[i]))
+        if (!link_image(&images[i], bind_again))
             return "one has a library whose code is not position-independent; build that with -fPIC";
     for (const mv_linkage *each = linking.first; each; each = each->next)
         make_copies(each);
     return share_thread_locals() ? NULL : "their thread-local variables cannot be laid out; put another program first";
+}
+
+static bool find_thread_locals(const mv_image *guest) {
+    const mv_image *host = linking.all.items[0], *own = mv_image_at(&linking);
+    char *lowest = thread_locals_of(guest), *top = host->tls.bytes ? host->tls.start : thread_pointer();
+    char *spare = mv_spare_thread_locals;
+    if (lowest >= top)
+        return true;
+    for (int i = 1; i < linking.all.count; i++) {
+        mv_range other = linking.all.items[i]->tls;
+        if (other.bytes && other.start + other.bytes > spare + (linking.all.items[i] == own) * SPARE_THREAD_BYTES)
+            return false;
+    }
+    if (!linking.has_spare_thread_locals)
+        mv_globals_add(&(mv_image){.tls = {spare, (size_t)(top - spare)}});
+    linking.has_spare_thread_locals = true;
+    return lowest >= spare;
+}
+
+mv_linkage *mv_link_late(mv_image_list scope, const char **obstacle) {
+    if (!linking.first) {
+        list_images();
+        linking.current = mv_home_linkage = mv_linkage_new(linking.all);
+    }
+    mv_linkage *made = mv_linkage_new(scope);
+    for (int i = 0; i < scope.count; i++)
+        if (!link_image(scope.items[i], bind_late))
+            *obstacle = "a program whose code is not position-independent; build it with -fPIC";
+    if (!find_thread_locals(scope.items[0]))
+        *obstacle = "a program whose thread-local variables find no room beside those of its parent";
+    return *obstacle ? NULL : made;
 }
 
 void mv_linkage_bind(mv_linkage *linkage, void *slot, const void *value) {
@@ -384,12 +472,14 @@ void mv_linkage_bind(mv_linkage *linkage, void *slot, const void *value) {
 }
 
 void mv_link_apart(void *slot) {
-    for (mv_linkage *each = linking.first; each; each = each->next)
-        APPEND(each->variables, (binding){slot, *(uintptr_t *)slot});
+    APPEND(linking.apart, (binding){slot, 0});
 }
 
-static void start_thread_locals(const mv_image *executable) {
-    char *start = thread_locals_of(executable);
+void mv_linkage_start_thread(char *pointer) {
+    const mv_image *executable = linking.current ? mv_linkage_executable(linking.current) : NULL;
+    if (!executable || !is_guest(executable))
+        return;
+    char *start = pointer - (thread_pointer() - thread_locals_of(executable));
     memset(start, 0, executable->tls.bytes);
     if (executable->tls_initial.bytes)
         memcpy(start, executable->tls_initial.start, executable->tls_initial.bytes);
@@ -409,6 +499,5 @@ void mv_linkage_enter(mv_linkage *linkage, bool has_started) {
         return;
     apply(&linkage->at_start);
     make_copies(linkage);
-    if (is_guest(mv_linkage_executable(linkage)))
-        start_thread_locals(mv_linkage_executable(linkage));
+    mv_linkage_start_thread(thread_pointer());
 }

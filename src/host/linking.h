@@ -18,9 +18,14 @@ mv_linkage *mv_linkage_new(mv_image_list scope);
 /* Once, when all have been made. `room` is the image that reserves the place of the thread-local variables. Returns
  * what stands in the way, or NULL. */
 const char *mv_link_all(const mv_image *room);
-/* After that: for one executable the word at `slot` has that value. For the others it stays as it is now. */
+/* For an executable that has been loaded while copies run. Its libraries are constructed by host/loader/libraries.h if
+ * they are late too. NULL if something stands in the way, which `obstacle` then says. */
+mv_linkage *mv_link_late(mv_image_list scope, const char **obstacle);
+/* That of the process's own executable, if it had none before the first late one came. */
+extern mv_linkage *mv_home_linkage;
+/* After either: for one executable the word at `slot` has that value. For the others it stays as it is now. */
 void mv_linkage_bind(mv_linkage *linkage, void *slot, const void *value);
-/* Likewise: each executable has a value of its own in the word at `slot`, which it may change. */
+/* Before any is made: each executable has a value of its own in the word at `slot`, which it may change. */
 void mv_link_apart(void *slot);
 /* The first function of that name in the libraries that follow the image at `address` in the scope; or NULL. */
 void *mv_linkage_next(const mv_linkage *linkage, const void *address, const char *name);
@@ -30,5 +35,7 @@ const mv_image *mv_linkage_executable(const mv_linkage *linkage);
 
 /* A copy's globals have been put in place. */
 void mv_linkage_enter(mv_linkage *linkage, bool has_started);
+/* For a new thread of the running copy, whose thread pointer will be that. */
+void mv_linkage_start_thread(char *pointer);
 
 #endif

@@ -37,12 +37,12 @@ const mv_program *mv_program_of(int copy) {
 }
 
 void mv_programs_switch(int copy, bool has_started) {
-    if (sections == &only && copy < only.copies)
+    if (sections == &only && copy < only.copies && !mv_home_linkage)
         return;
     const mv_section *section = mv_section_for(copy);
     char *name = section->program.argv[0], *slash = strrchr(name, '/');
-    if (section->linkage)
-        mv_linkage_enter(section->linkage, has_started);
+    if (section->linkage || mv_home_linkage)
+        mv_linkage_enter(section->linkage ? section->linkage : mv_home_linkage, has_started);
     if (has_started)
         return;
     environ = section->environment;

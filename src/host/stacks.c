@@ -49,7 +49,7 @@ static struct {
     size_t *with_pattern; /* bytes at the top */
     char *added_base;     /* NULL until a copy is added */
     size_t added_stride;
-    int added;
+    int added, most_added;
     mv_range *of_thread; /* the stack that is in use, unless that is the copy's first */
     mv_range *below;     /* what is mapped for the stacks of its further threads */
 } stacks;
@@ -137,21 +137,33 @@ void mv_stacks_create(int count, size_t bytes) {
     }
 }
 
+/* Under a limit on addresses, or under valgrind, there is room for fewer. */
 static void reserve_for_added(void) {
-    stacks.added_base = MAP_FAILED;
-    for (size_t gap = widest_gap(MV_MOST_SPAWNED); stacks.added_base == MAP_FAILED && gap >= NARROWEST_GAP; gap /= 2) {
+    struct rlimit addresses = {.rlim_cur = RLIM_INFINITY};
+    getrlimit(RLIMIT_AS, &addresses);
+    size_t room = MV_MIN((size_t)MV_MOST_SPAWNED, addresses.rlim_cur / 4 / stacks.bytes + 1);
+    for (size_t gap = widest_gap(MV_MOST_SPAWNED); room > 0; room /= 2, gap = MV_MAX(gap / 2, (size_t)NARROWEST_GAP)) {
         stacks.added_stride = stacks.bytes + gap / MV_PAGE * MV_PAGE;
-        stacks.added_base = mmap(NULL, MV_MOST_SPAWNED * stacks.added_stride, PROT_NONE,
-                                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+        char *base = mmap(NULL, room * stacks.added_stride, PROT_NONE,
+                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+        if (base != MAP_FAILED) {
+            madvise(base, room * stacks.added_stride, MADV_NOHUGEPAGE);
+            stacks.added_base = base;
+            stacks.most_added = (int)room;
+            return;
+        }
     }
-    if (stacks.added_base == MAP_FAILED)
-        mv_die("no room for the stacks of spawned processes; raise `ulimit -v`");
-    madvise(stacks.added_base, MV_MOST_SPAWNED * stacks.added_stride, MADV_NOHUGEPAGE);
+}
+
+int mv_stacks_most_added(void) {
+    return stacks.most_added;
 }
 
 void mv_stack_add(int id) {
     if (!stacks.added_base)
         reserve_for_added();
+    if (id - stacks.count >= stacks.most_added)
+        mv_die("no room for the stack of rank %d; raise `ulimit -v`, or lower `ulimit -s`", id);
     for (int next; (next = stacks.count + stacks.added) <= id; stacks.added++) {
         if (mprotect(bottom_of(next), stacks.bytes, stacks.protection) != 0)
             mv_die("cannot map the stack of rank %d; raise vm.max_map_count", next);

@@ -10,6 +10,8 @@
 void mv_stacks_create(int count, size_t bytes);
 /* For a copy beyond those, and for any that lie between. Their stacks are in a second range. */
 void mv_stack_add(int id);
+/* Once one has been added. */
+int mv_stacks_most_added(void);
 size_t mv_stack_bytes(int id);
 /* To a new RLIMIT_STACK, as far as the gap allows, until mv_stacks_clear. */
 void mv_stack_grow(int id, size_t limit);

@@ -11,6 +11,7 @@
 #include "host/interruption.h"
 #include "host/libc_effects.h"
 #include "host/libc_streams.h"
+#include "host/loader/executables.h"
 #include "host/process.h"
 #include "host/programs.h"
 #include "host/registers.h"
@@ -114,6 +115,7 @@ static void run_program(void) {
     if (mv_hooks->began)
         mv_hooks->began();
     mv_images_construct(argv);
+    mv_executable_open(mv_section_for(mv_running->id));
     if (mv_python && !mv_python->is_late)
         mv_python_watch(mv_python);
     mv_clear_dead_stack(); /* main finds nothing of the constructors in its variables */

@@ -27,6 +27,7 @@ enum { MV_MOST_COPIES = 6 };
 
 typedef struct mv_translation {
     const mv_header *header;
+    int not_spawned; /* in a call that spawns: the caller's MPI_ERR_SPAWN */
     int count;
     mv_copied_argument copies[MV_MOST_COPIES];
 } mv_translation;

@@ -4,7 +4,7 @@
 #include "host/programs.h"
 #include "mpi_model/world.h"
 
-enum { MOST_TOLD = 6 };
+enum { MOST_TOLD = 6, MOST_TOLD_UNASKED = 2 };
 
 static void tell_of(const mv_cohort *cohort, mv_finding *aside) {
     int last = cohort->first + cohort->size - 1;
@@ -21,6 +21,13 @@ static void tell_of(const mv_cohort *cohort, mv_finding *aside) {
                                                   more, cohort->size - 1);
 }
 
+/* The choices that have led to a finding may name ranks that it does not. */
+static void tell_of_first(mv_finding *aside) {
+    for (int id = mv_world.setup.launched; id < mv_world.setup.size && aside->locations.count < MOST_TOLD_UNASKED; id++)
+        if (mv_world.ranks[id].cohort && mv_world.ranks[id].cohort->first == id)
+            tell_of(mv_world.ranks[id].cohort, aside);
+}
+
 const mv_finding *mv_aside_on_spawns(const mv_finding *finding) {
     mv_finding *aside = MV_NEW(mv_finding);
     mv_map told = {0};
@@ -32,6 +39,8 @@ const mv_finding *mv_aside_on_spawns(const mv_finding *finding) {
             cohort = mv_world.ranks[cohort->spawner].cohort;
         }
     }
+    if (told.count == 0 && !finding->warning)
+        tell_of_first(aside);
     mv_map_clear(&told);
     return aside;
 }

@@ -8,8 +8,8 @@ from harness import BIN, BUILD, SOURCE, Case, program
 PAGE = SOURCE / "docs/calls.md"
 HEADING = """# Calls
 
-Every function of MPICH 4.0, without its `MPI_`. A `*` marks one with a large-count `_c` form, which is modelled if it
-is. [mpi.md](mpi.md) says how the modelled calls behave.
+Every function of MPICH 4.0 and of MPI 4.1 and 5.0, and some extensions, without its `MPI_`. A `*` marks one with a
+large-count `_c` form, which is modelled if it is. [mpi.md](mpi.md) says how the modelled calls behave.
 
 `mpiverse supports PROGRAM [FILE...]` lists the calls that are not modelled, each with the first file that uses it. It looks
 at the program, its libraries, and the binaries and Python scripts among the further words, so a whole command may follow.
@@ -99,7 +99,7 @@ class Supports(Case):
         self.assert_refused(["supports", self.write("notes", "no program\n")], "not a compiled program")
 
     def test_the_table_in_the_manual_is_true(self):
-        names = set(re.findall(r" (MPIX?_\w+)\(", (BUILD / "include/mpiverse/mpi_calls.h").read_text()))
+        names = set(re.findall(r'"(MPIX?_\w+)"', (BUILD / "generated/modelled.h").read_text()))
         self.build("everything", sorted(names))
         missing = self.missing("./everything")
         self.assertTrue("MPI_Comm_join" in missing and "MPI_Send" in names - set(missing))

@@ -5,6 +5,7 @@
 #include "base/kernel.h"
 #include "base/poison.h"
 #include "base/region.h"
+#include "host/linking.h"
 #include "host/process.h"
 #include "host/stacks.h"
 #include "host/unset.h"
@@ -83,6 +84,7 @@ mv_thread_memory mv_thread_memory_new(mv_thread_room *room, size_t stack_bytes) 
     *(control_block *)pointer = (control_block){pointer, NULL, pointer};
     if (!tls.allocate(pointer))
         mv_die("no room for a thread's local storage");
+    mv_linkage_start_thread(pointer);
     mv_images(&memory.images_known);
     memory.id = (pthread_t)pointer;
     memory.stack = (mv_range){memory.mapping.start, (size_t)(top - memory.mapping.start)};
