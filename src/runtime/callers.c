@@ -2,6 +2,7 @@
 
 #include "host/callers.h"
 #include "host/images.h"
+#include "host/scripts/python_frames.h"
 #include "mpi_model/call.h"
 #include "runtime/job.h"
 
@@ -12,7 +13,9 @@ static uint32_t of_any_call(const mv_call *call) {
 }
 
 static uint32_t of_libraries(const mv_call *call) {
-    return (uintptr_t)call->origin.site - executable->low < executable->high - executable->low ? 0 : of_any_call(call);
+    return (uintptr_t)call->origin.site - executable->low < executable->high - executable->low && !mv_python
+               ? 0
+               : of_any_call(call);
 }
 
 /* Only debug information tells a header's code from the rest of the executable. In C it seldom calls MPI, so a search

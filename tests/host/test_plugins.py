@@ -68,6 +68,10 @@ class Plugins(Case):
     def test_a_library_that_the_program_has_written(self):
         self.said(2, "copy", "lib/plugin.so")
 
+    def test_a_long_start_up_is_run_once(self):
+        report = self.report("check", "-np", 4, "-j", 1, "--outcomes", "./loader", "slow", "lib/plugin.so")
+        self.assertEqual([outcome["executions"] for outcome in report["outcomes"]], [6])
+
     def test_a_failure_has_its_message(self):
         self.said(2, "missing", "lib/absent.so")
 

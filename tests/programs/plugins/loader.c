@@ -67,6 +67,18 @@ static void copy_and_load(const char *name) {
     assert(find(must_open(copy, RTLD_NOW), "plugin_add")(0) == 1117);
 }
 
+/* The processor's counter is the one thing that differs between two start-ups. */
+static void start_slowly(const char *name) {
+    must_open(name, RTLD_NOW);
+    for (volatile long step = 0; rank == 0 && step < 150000000; step++)
+        continue;
+    printf("%llu\n", __builtin_ia32_rdtsc());
+    if (rank > 0)
+        MPI_Send(NULL, 0, MPI_INT, 0, 0, MPI_COMM_WORLD);
+    for (int i = 0; rank == 0 && i < 3; i++)
+        MPI_Recv(NULL, 0, MPI_INT, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
 int main(int argc, char **argv) {
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -79,6 +91,8 @@ int main(int argc, char **argv) {
         hide(name);
     if (strcmp(way, "copy") == 0)
         copy_and_load(name);
+    if (strcmp(way, "slow") == 0)
+        start_slowly(name);
     if (strcmp(way, "race") == 0)
         find(must_open(name, RTLD_NOW), "plugin_race")(1 - rank);
     if (strcmp(way, "local") == 0 || strcmp(way, "global") == 0)
