@@ -79,8 +79,7 @@ static int adopt(struct dl_phdr_info *info, size_t size, void *position) {
 
 /* The dynamic linker takes the run path and $ORIGIN from the image that holds its return address. */
 static void *open_as(const void *caller, const char *path, int flags) {
-    const mv_image *image = mv_image_at(caller);
-    const void *stop = image ? rawmemchr(caller, RET) : NULL;
+    const void *stop = caller && mv_image_at(caller) ? rawmemchr(caller, RET) : NULL;
     return stop ? mv_call_by_way_of(path, flags, MV_REAL(dlopen), stop) : MV_REAL(dlopen)(path, flags);
 }
 
