@@ -2,8 +2,11 @@
  * resolves an operation has the operation's posting among its causes, which is how the marking finds it. */
 #include "checker/graph/known_matches.h"
 
+#include "checker/graph/hubs.h"
 #include "checker/graph/records.h"
 #include "checker/settings.h"
+
+enum { RANKS_FOR_HUBS = 8 };
 
 typedef struct followed {
     const mv_op_record *op;
@@ -18,6 +21,7 @@ typedef struct marks {
 typedef struct follower {
     mv_map by_posting;
     int floor;
+    int hub, looked_at;    /* the latest hub in its past, whose own needs no marks; and its event when that was found */
     MV_ARRAY(marks) marks; /* of the events from `floor` on */
     MV_ARRAY(void *) known;
 } follower;
@@ -26,6 +30,7 @@ static follower *followers; /* NULL until a rank needs one */
 
 void mv_known_matches_begin(void) {
     followers = NULL;
+    mv_hubs_begin();
 }
 
 static marks *marks_of(const follower *self, int event) {
@@ -36,17 +41,41 @@ static uint64_t bit_of(const follower *self, int event) {
     return (uint64_t)1 << (unsigned)(event - self->floor) % 64;
 }
 
-static void notice(follower *self, int event, int cause) {
-    followed *found = mv_map_get(&self->by_posting, (uint64_t)cause);
-    if (!found || found->op->resolved != event)
-        return;
+static void learn(follower *self, followed *found) {
     MV_PUSH(self->known, found->cargo);
-    mv_map_remove(&self->by_posting, (uint64_t)cause);
+    mv_map_remove(&self->by_posting, (uint64_t)found->op->posted);
     mv_free(found);
 }
 
+static void notice(follower *self, int event, int cause) {
+    followed *found = mv_map_get(&self->by_posting, (uint64_t)cause);
+    if (found && found->op->resolved == event)
+        learn(self, found);
+}
+
+static void look_for_hub(follower *self, int present) {
+    int hub = present == self->looked_at ? 0 : mv_hub_before(present);
+    self->looked_at = present;
+    if (hub <= self->hub)
+        return;
+    self->hub = hub;
+    MV_ARRAY(followed *) passed = {0};
+    for (uint32_t i = 0; self->by_posting.count > 0 && i < self->by_posting.capacity; i++) {
+        followed *each = self->by_posting.slots[i].value;
+        if (each && each->op->resolved != MV_NEVER && mv_hub_follows(hub, each->op->resolved))
+            MV_PUSH(passed, each);
+    }
+    for (int i = 0; i < passed.count; i++)
+        learn(self, passed.items[i]);
+    mv_free(passed.items);
+}
+
+static bool is_past(const follower *self, int event) {
+    return marks_of(self, event)->past & bit_of(self, event) || (self->hub > 0 && mv_hub_follows(self->hub, event));
+}
+
 static void reach(follower *self, int event) {
-    if (marks_of(self, event)->past & bit_of(self, event))
+    if (is_past(self, event))
         return;
     marks_of(self, event)->past |= bit_of(self, event);
     MV_PUSH(mv_events.to_visit, event);
@@ -55,8 +84,11 @@ static void reach(follower *self, int event) {
 static void mark_past(follower *self) {
     while (self->floor + 64 * (long)self->marks.count < mv_events.events.count)
         MV_PUSH(self->marks, (marks){0});
+    long walked = 0;
+    if (mv_world.setup.size >= RANKS_FOR_HUBS)
+        look_for_hub(self, mv_run.threads[mv_self->id].last);
     reach(self, mv_run.threads[mv_self->id].last);
-    while (mv_events.to_visit.count > 0) {
+    for (; mv_events.to_visit.count > 0; walked++) {
         int event = mv_events.to_visit.items[--mv_events.to_visit.count];
         const int *cause = mv_causes_of(event), *end = cause + mv_events.events.items[event].cause_count;
         for (cause -= mv_events.events.items[event].follows_other_thread; cause < end; cause++) {
@@ -67,6 +99,7 @@ static void mark_past(follower *self) {
             reach(self, *cause);
         }
     }
+    mv_hubs_earn(walked);
 }
 
 static void mark_posting(follower *self, int posted) {
@@ -95,8 +128,7 @@ bool mv_follow_match(const mv_operation *operation, void *cargo) {
     if (self->by_posting.count == 0 || op->posted < self->floor)
         lower_floor(self, op->posted);
     mark_past(self);
-    if (op->resolved != MV_NEVER &&
-        (op->resolved < op->posted || marks_of(self, op->resolved)->past & bit_of(self, op->resolved)))
+    if (op->resolved != MV_NEVER && (op->resolved < op->posted || is_past(self, op->resolved)))
         return false;
     mv_map_put(&self->by_posting, (uint64_t)op->posted, mv_copy(&(followed){op, cargo}, sizeof(followed)));
     mark_posting(self, op->posted);

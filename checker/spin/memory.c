@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "checker/explore/choices.h"
+#include "checker/graph/kept_past.h"
 #include "checker/report/verdict.h"
 #include "checker/settings.h"
 #include "checker/state.h"
@@ -9,10 +10,14 @@
 #include "host/mappings.h"
 #include "runtime/endless.h"
 
-enum { CALLS_A_ROUND = 256, MOST_IDLE_ROUNDS = 4096, LONG_WALK = 4096, NEAR_MOMENTS = 32 };
+#include <limits.h>
+
+enum { CALLS_A_ROUND = 256, MOST_IDLE_ROUNDS = 4096, LONG_WALK = 4096, NEAR_MOMENTS = 32, WHOLE_WALKS = 8 };
 
 typedef struct mv_onlooker {
-    mv_map known; /* a relation for each moment that has been asked about */
+    mv_map known;      /* a relation for each moment that has been asked about */
+    long walked;       /* in vain, and far */
+    mv_kept_past past; /* once that is as much as a few walks of the whole graph */
     unsigned calls;
     int calls_since;
     uint64_t idle_turns, turns_since_call;
@@ -66,13 +71,21 @@ static int next_of(int moment) {
     return mv_events.events.items[moment].next_of_rank;
 }
 
+static bool is_in_kept_past(mv_onlooker *asker, int moment, int later) {
+    asker->walked = LONG_MAX / 2; /* for good */
+    return mv_kept_past_holds(&asker->past, later, next_of(moment));
+}
+
 /* A loop may read what was written at very many moments long ago. So a long walk settles the later moments of that rank
  * too, and an earlier one is settled by those that follow it closely. */
-static bool is_before(mv_map *map, int supposed, int moment, int later) {
+static bool is_before(mv_onlooker *asker, int supposed, int moment, int later) {
+    mv_map *map = &asker->known;
     if (is_known_before(map, supposed, moment, later))
         return true;
     if (later <= recall(map, supposed, moment).last_apart)
         return false;
+    if (!supposed && later == mv_memory_moment() && asker->walked > (long)WHOLE_WALKS * mv_events.events.count)
+        return is_in_kept_past(asker, moment, later);
     bool is_far = later - moment > LONG_WALK, precedes = false;
     for (int i = 0, each = next_of(moment); is_far && !precedes && i < NEAR_MOMENTS && each != MV_NEVER; i++) {
         precedes = is_known_before(map, supposed, each, later);
@@ -80,6 +93,7 @@ static bool is_before(mv_map *map, int supposed, int moment, int later) {
     }
     bool walks = !precedes;
     precedes = precedes || mv_memory_precedes(moment, later);
+    asker->walked += is_far && !precedes && next_of(moment) != MV_NEVER ? later - moment : 0;
     remember(map, supposed, moment, later, precedes);
     if (walks && precedes && is_far)
         for (int each = next_of(moment); mv_past_holds(next_of(each)) && !is_known_before(map, supposed, each, later);
@@ -89,13 +103,13 @@ static bool is_before(mv_map *map, int supposed, int moment, int later) {
 }
 
 bool mv_memory_precedes_on(int moment, int rank, int later) {
-    return is_before(&onlooker_of(rank)->known, 0, moment, later);
+    return is_before(onlooker_of(rank), 0, moment, later);
 }
 
 bool mv_memory_is_past(int moment) {
     int supposed = mv_run.threads[mv_self->id].supposed;
     return mv_memory_precedes_on(moment, mv_self->id, mv_memory_moment()) ||
-           (supposed && is_before(&own_onlooker()->known, supposed, moment, supposed));
+           (supposed && is_before(own_onlooker(), supposed, moment, supposed));
 }
 
 /* The default schedule, which every search begins with; and a replay, which must see whatever its search has. */

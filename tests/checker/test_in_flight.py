@@ -77,6 +77,12 @@ class InFlight(Case):
         for scenario, bounds in (("copies_early", []), ("forwards_early", ["accesses"])):
             self.assertEqual(self.report("check", "-np", 2, program("in_flight"), scenario)["bounds"], bounds)
 
+    def test_a_barrier_of_many_ranks_frees_just_the_buffers_that_were_received(self):
+        words = "check", "-np", 24, "--keep-going", program("in_flight"), "forgets_in_a_ring"
+        self.assertEqual(self.report(*words)["findings"], [])
+        finding, = self.report(*words, "wrong", status=1)["findings"]
+        self.assertIn("rank 23 changes a send buffer", finding["message"])
+
     def test_a_load_replays(self):
         finding, = self.findings("prints_early", "wrong", status=1)
         self.assertIn(finding["message"], self.mpiverse("replay", finding["schedule"], status=1).stderr)

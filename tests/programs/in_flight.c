@@ -407,6 +407,21 @@ static void lose_track(void) {
         sink = i;
 }
 
+/* Each rank learns from a barrier that its message has come, unless the receive is after that. */
+static void forgets_in_a_ring(void) {
+    for (int round = 0; round < 3; round++) {
+        int is_late = wrong && round == 2 && rank == 0, got;
+        MPI_Isend(data, 1, MPI_INT, (rank + 1) % size, 0, WORLD, &request);
+        MPI_Request_free(&request);
+        if (is_late)
+            MPI_Barrier(WORLD);
+        MPI_Recv(&got, 1, MPI_INT, (rank + size - 1) % size, 0, WORLD, IGNORE);
+        if (!is_late)
+            MPI_Barrier(WORLD);
+        ++*data;
+    }
+}
+
 static void sums_early(void) {
     double *field = calloc(LENGTH, sizeof *field), sum = 0;
     MPI_Irecv(field + LENGTH - 1, 1, MPI_DOUBLE, 1 - rank, 0, WORLD, &request); /* sums_early */
@@ -560,6 +575,7 @@ int main(int argc, char **argv) {
                                          SCENARIO(prints_early),
                                          SCENARIO(adds_early),
                                          SCENARIO(branches_on_get),
+                                         SCENARIO(forgets_in_a_ring),
                                          SCENARIO(sums_early),
                                          SCENARIO(copies_early),
                                          SCENARIO(stores_into_attached),

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "host/foresight.h"
 #include "host/images.h"
+#include "host/interruption.h"
 #include "host/stepping/blocks.h"
 
 #include <dlfcn.h>
@@ -17,6 +18,7 @@ enum {
     MOST_PATHS = 12,
     MOST_READERS = 8,
     CALLEES = 1021,
+    INSTRUCTIONS = 2048,
 };
 
 typedef enum role {
@@ -254,9 +256,22 @@ static bool uses_value(const path *walked, const mv_instruction *it, mv_value ad
                   mv_machine_load(&walked->control, address.bits, 1));
 }
 
+/* Each execution looks at the same code again. */
+static const mv_instruction *decoded(uintptr_t address) {
+    static struct {
+        uintptr_t address;
+        mv_instruction it;
+    } known[INSTRUCTIONS];
+    if (known[address % INSTRUCTIONS].address != address || !address || mv_host_is_debugged()) {
+        known[address % INSTRUCTIONS].it = mv_decode(address);
+        known[address % INSTRUCTIONS].address = address;
+    }
+    return &known[address % INSTRUCTIONS].it;
+}
+
 static outcome step(path *walked) {
     mv_machine *machine = &walked->machine;
-    mv_instruction it = mv_decode(machine->next);
+    mv_instruction it = *decoded(machine->next);
     if (it.flow == MV_NOT_DECODED || it.flow == MV_ENTERS_KERNEL)
         return IS_OPEN;
     mv_value address = address_of(machine, &it.operand);
