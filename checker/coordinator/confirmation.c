@@ -241,6 +241,9 @@ void mv_confirm_errors(const mv_subject *subject, mv_exploration *result, const 
             bool blames_any_error = strcmp(finding->kind, "portability") == 0;
             if (left > 0 && (!has_error || (flags->keep_going && !blames_any_error)))
                 has_error |= try_variation(subject, finding, left, result->findings.all);
+            if (g_timer_elapsed(timer, NULL) >= seconds &&
+                !g_ptr_array_find_with_equal_func(result->bounds, "replays", g_str_equal, NULL))
+                g_ptr_array_add(result->bounds, "replays");
             finding = NULL;
         } else if (finding->tentative) {
             finding = has_error && !flags->keep_going ? NULL : follow_up(subject, finding, left);

@@ -7,6 +7,7 @@
 #include "checker/files/io_orders.h"
 #include "checker/files/listing_races.h"
 #include "checker/files/lock_orders.h"
+#include "checker/files/mapped_stores.h"
 #include "checker/files/name_races.h"
 #include "checker/files/pauses.h"
 #include "checker/files/watching.h"
@@ -32,6 +33,8 @@ static struct {
 static void hear_of_use(void *place, const mv_file_use *use) {
     if (!mv_is_coverage_data(use->path))
         (use->kind <= MV_LISTING ? mv_use_name : mv_use_contents)(place, use);
+    if (use->may_store && !mv_is_coverage_data(use->path))
+        mv_watch_mapping(use);
 }
 
 static void send_input(char dependence, const char *path) {
@@ -104,6 +107,7 @@ void mv_file_observer_begin(bool is_first) {
     mv_name_races_begin();
     mv_listing_races_begin();
     mv_content_races_begin();
+    mv_mapped_stores_begin();
     mv_lock_orders_begin();
     mv_io_orders_begin();
     mv_file_pauses_begin();

@@ -7,8 +7,8 @@
 #include <string.h>
 
 /* Steps: for an execution, and for the code after one call at most and at least. */
-enum { BUDGET = 1 << 20, LONGEST_LOOK = 1 << 18, SHORTEST_LOOK = 1 << 10 };
-enum { WIDEST_LOAD = 64 };
+enum { BUDGET = 1 << 19, LONGEST_LOOK = 1 << 18, SHORTEST_LOOK = 1 << 10 };
+enum { NARROWEST_VECTOR = 16, WIDEST_LOAD = 64 };
 
 bool mv_program_announces;
 
@@ -90,11 +90,12 @@ static void lose_sight(void) {
         mv_the_driver.ordering->leaves_unwatched();
 }
 
-/* An instruction may load more than the program asks for, so all of that must get the pattern. */
+/* A vector may be loaded for the sake of what lies in a datatype's holes, so there all of it must get the pattern. */
 static bool is_sure(const mv_stepped_access *load, const mv_busy_buffer *buffer) {
     if (load->is_vague || load->is_doubtful)
         return false;
-    if (load->unit > WIDEST_LOAD)
+    bool is_solid = buffer->span.high - buffer->span.low == buffer->pattern.room;
+    if (load->unit > WIDEST_LOAD || (load->unit >= NARROWEST_VECTOR && is_solid))
         return !buffer->request->spared;
     for (uintptr_t at = load->low; at + load->unit <= load->high; at += load->unit)
         if (mv_load_gets_pattern(at, load->unit))

@@ -245,10 +245,11 @@ static void examine_get(const mv_call *call, const mv_data *from, const mv_data 
 }
 
 static void forget(void) {
-    static const mv_stepper_client client = {begin, note_access, note_fence, end, .next = &mv_load_watcher};
+    static const mv_stepper_client client = {begin, note_access, note_fence, end, false};
     watch = (__typeof__(watch)){.is_thorough = mv_the_driver.ordering->is_thorough()};
     mv_is_atomic_in_source = mv_is_on_atomic_line;
     mv_stepper_attach(&client);
+    mv_stepper_add_client(&mv_load_watcher);
 }
 
 const mv_observer mv_plain_access_rule = {

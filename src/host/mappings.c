@@ -111,6 +111,10 @@ bool mv_has_shared_memory(void) {
     return known.shared.count > 0 || known.blocks.count > 0;
 }
 
+bool mv_is_in_shared_mapping(const char *address) {
+    return mapping_at(&known.shared, address).start != NULL;
+}
+
 typedef struct page_sum {
     const char *start;
     uint64_t sum;

@@ -23,6 +23,7 @@ void mv_sharing_end(void *start, size_t bytes);
 bool mv_is_sharing(void);
 /* Whether it can do so now by plain stores. */
 bool mv_has_shared_memory(void);
+bool mv_is_in_shared_mapping(const char *address);
 
 uint64_t mv_hash_own_mappings(uint64_t hash);
 /* 0 if nothing is shared. */

@@ -4,7 +4,7 @@ from harness import Case, marked_lines, program
 PROGRAM = program("file_races")
 RACES = ("rewritten", "overlapping", "record_of_neighbour", "folder_used_early", "removed_early", "first_one_wins",
          "listed_early", "awaited", "end_sought", "written_by_command", "behind_broadcast", "under_shared_locks",
-         "globbed_early", "measured_early", "told_of_end", "mapped_early", "link_followed")
+         "globbed_early", "measured_early", "told_of_end", "mapped_early", "counted_in_mapping", "link_followed")
 
 
 class Sharing(Case):
@@ -34,6 +34,11 @@ class Races(Sharing):
         for scenario in RACES:
             with self.subTest(scenario):
                 self.assertEqual(self.start("check", 2, PROGRAM, scenario, "ordered")["findings"], [])
+
+    def test_a_flag_in_a_mapping_may_order_its_stores(self):
+        report = self.start("check", 2, PROGRAM, "handed_on_in_mapping")
+        self.assertIn("replays", report["bounds"])
+        self.assertEqual(self.data(), "0x")
 
     def test_a_buffer_may_fetch_the_records_of_others(self):
         self.start("check", 4, PROGRAM, "own_records")

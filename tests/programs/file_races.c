@@ -115,6 +115,24 @@ static void mapped_early(void) {
         assert(pwrite(file, "1", 1, 9) == 1); /* mapped_early */
 }
 
+static void counted_in_mapping(void) {
+    char *mapped = mmap(NULL, 64, PROT_READ | PROT_WRITE, MAP_SHARED, open("data", O_RDWR), 0);
+    mapped[8 + rank] = 'x';
+    if (rank == 0)
+        mapped[0]++; /* counted_in_mapping */
+    maybe_order();
+    if (rank == 1)
+        mapped[0] += 2; /* counted_in_mapping */
+}
+
+static void handed_on_in_mapping(void) {
+    volatile char *mapped = mmap(NULL, 64, PROT_READ | PROT_WRITE, MAP_SHARED, open("data", O_RDWR), 0);
+    while (rank == 1 && mapped[1] != 'x')
+        usleep(1);
+    mapped[0]++;
+    mapped[1] = 'x';
+}
+
 static void link_followed(void) {
     assert(rank == 1 || symlink(".", "here") == 0);
     MPI_Barrier(WORLD);
@@ -318,6 +336,8 @@ int main(int argc, char **argv) {
                                      SCENARIO(measured_early),
                                      SCENARIO(told_of_end),
                                      SCENARIO(mapped_early),
+                                     SCENARIO(counted_in_mapping),
+                                     SCENARIO(handed_on_in_mapping),
                                      SCENARIO(link_followed),
                                      SCENARIO(trusts_its_look),
                                      SCENARIO(lists_other_names),

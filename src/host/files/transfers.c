@@ -182,12 +182,14 @@ static long resize(mv_open_file *file, const mv_system_call *call) {
     return result;
 }
 
-static void tell_of_stores(const mv_open_file *file, void *place, int64_t from, int64_t to) {
-    mv_file_watcher->use(place, &(mv_file_use){MV_READ_AHEAD, file->path, .id = file->id, .from = from,
-                                               .to = MV_MAX(to, from), .may_store = true});
+static void tell_of_stores(const mv_open_file *file, void *place, int64_t from, long start, long bytes) {
+    int64_t to = MV_MIN(from + bytes, size_of(file->parked));
+    mv_file_watcher->use(place,
+                         &(mv_file_use){MV_READ_AHEAD, file->path, .id = file->id, .from = from, .to = MV_MAX(to, from),
+                                        .may_store = true, .mapped_at = (void *)start, .mapped_bytes = (size_t)bytes});
 }
 
-/* Loads and stores are not seen. A mapping through which the file cannot change is there to be read. */
+/* A mapping through which the file cannot change is there to be read. */
 static long map(mv_open_file *file, const mv_system_call *call) {
     const long *given = call->arguments;
     mv_note_input(file);
@@ -195,7 +197,7 @@ static long map(mv_open_file *file, const mv_system_call *call) {
     if (start < 0 || !is_watched(file))
         return start;
     if (given[3] & MAP_SHARED && given[2] & PROT_WRITE)
-        tell_of_stores(file, place_of(file, call), given[5], MV_MIN(given[5] + given[1], size_of(file->parked)));
+        tell_of_stores(file, place_of(file, call), given[5], start, given[1]);
     else
         tell(file, place_of(file, call), MV_READ, given[5], given[5] + given[1]);
     return start;

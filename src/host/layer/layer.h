@@ -45,8 +45,10 @@ typedef struct mv_file_use {
     const char *pattern; /* that the names of a listing must match to be of interest; or NULL */
     mv_file_id id;
     int64_t from, to;
-    bool extends;   /* a write makes the file longer */
-    bool may_store; /* it maps the bytes, and may change them unseen from now on */
+    bool extends;          /* a write makes the file longer */
+    bool may_store;        /* it maps the bytes, and may change them unseen from now on */
+    const void *mapped_at; /* these two for such a mapping, which may go on past the file's end */
+    size_t mapped_bytes;
 } mv_file_use;
 
 /* Whom the layer works for. */

@@ -248,7 +248,7 @@ static void size_vector(decoding *it, char size) {
     bool is_other = it->map != MAP_0F ? it->prefix != PREFIX_66 : is_mmx;
     it->made.is_vector = true;
     it->made.compares = is_0f ? opcode >> 1 == 0x2e >> 1 : it->map == MAP_0F38 && opcode == 0x17;
-    it->made.shuffles = is_among(opcode, shuffling[map]) || (!is_0f && opcode == 0);
+    it->made.shuffles = is_among(opcode, shuffling[map]) || (!is_0f && opcode == 0) || it->is_masked;
     if (it->broadcasts)
         bytes = it->rex & REX_W ? 8 : 4;
     touch(it, is_other || it->is_masked ? 0 : bytes,

@@ -20,6 +20,7 @@ enum {
     STACK_BYTES = 256 << 10,
     MOST_QUEUED = 128,
     MOST_CALLS = 64,
+    MOST_CLIENTS = 3,
     STEPS_FOR_AN_ACCESS = 16, /* what it costs to tell one */
     STEPS_FOR_A_DOUBT = 128,
     STEPS_OF_PROOF = 2048,
@@ -53,7 +54,8 @@ typedef struct frame {
 } frame;
 
 static struct {
-    const mv_stepper_client *first_client, *client;
+    const mv_stepper_client *clients[MOST_CLIENTS], *client;
+    int client_count;
     mv_map verdicts;
     uint64_t execution, context; /* the latter is that of the outermost frame */
     mv_watch_list watched;
@@ -418,8 +420,13 @@ BARE __attribute__((used)) uintptr_t mv_step(void) {
 
 /* Starting and stopping */
 
+void mv_stepper_add_client(const mv_stepper_client *client) {
+    self.clients[self.client_count++] = client;
+}
+
 void mv_stepper_attach(const mv_stepper_client *client) {
-    self.first_client = client;
+    self.client_count = 0;
+    mv_stepper_add_client(client);
     mv_stepper_restart = mv_stepper_start;
     self.verdicts = (mv_map){0};
     self.execution++;
@@ -446,12 +453,12 @@ void mv_watch_list_add(mv_watch_list *list, mv_watched range) {
 /* A debugger may have set a breakpoint in code that was copied before. */
 static bool begin(void) {
     self.watched.count = 0;
-    for (self.client = mv_is_child ? NULL : self.first_client; self.client; self.client = self.client->next) {
+    self.most_steps = 0;
+    for (int i = 0; i < self.client_count && self.most_steps == 0 && !mv_is_child; i++) {
+        self.client = self.clients[i];
         self.most_steps = self.client->begin(&self.watched);
-        if (self.most_steps > 0)
-            break;
     }
-    if (!self.client)
+    if (self.most_steps == 0)
         return false;
     self.is_prepared = self.is_prepared || mv_blocks_prepare(mv_step_on);
     if (!self.is_prepared) {

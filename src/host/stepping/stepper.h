@@ -46,12 +46,12 @@ typedef struct mv_stepper_client {
     void (*accessed)(const mv_stepped_access *access);
     void (*fenced)(void);
     void (*ended)(mv_stepping_end how, long steps);
-    bool doubts_unused;                   /* a load of a variable is doubtful unless its value is seen to be used */
-    const struct mv_stepper_client *next; /* is asked if this one has nothing to watch; may be NULL */
+    bool doubts_unused; /* a load of a variable is doubtful unless its value is seen to be used */
 } mv_stepper_client;
 
-/* For one execution. */
+/* For one execution. Each stretch of code is watched for the first client that has something to watch. */
 void mv_stepper_attach(const mv_stepper_client *client);
+void mv_stepper_add_client(const mv_stepper_client *client);
 /* Returns stepping, if the client wants that. */
 void mv_stepper_start(void);
 /* Makes the range part of a list, which may come to hold more than that. */
