@@ -58,7 +58,7 @@ static void entered(const mv_terms *terms, mv_meeting *meeting) {
 void mv_labels_begin(void) {
     static const mv_observer observer = {
         .sent = sent, .posted = posted, .matched = matched, .collective_entered = entered};
-    mv_labelled = MV_NEW_ARRAY(mv_labelled_rank, mv_world.setup.size);
+    mv_labelled = MV_PER_RANK(mv_labelled_rank);
     mv_observe(&observer);
 }
 

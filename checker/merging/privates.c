@@ -117,7 +117,7 @@ static void note_use_of_file(void) {
 void mv_privates_begin(void) {
     static const mv_observer observer = {
         .call_began = note_entry, .call_ended = note_return, .comm_made = note_communicator};
-    callers = MV_NEW_ARRAY(caller, mv_world.setup.size);
+    callers = MV_PER_RANK(caller);
     mv_before_file_call = note_use_of_file;
     mv_observe(&observer);
 }

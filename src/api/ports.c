@@ -3,8 +3,13 @@
 #include "api/info.h"
 #include "dynamic/services.h"
 
+/* Real libraries have far longer names than these. */
+static bool check_room(mv_call *call, const char *port_name) {
+    return mv_check_array(call, "port_name", port_name, MPI_MAX_PORT_NAME);
+}
+
 int mv_api_open_port(mv_call *call, MPI_Info info, char *port_name) {
-    if (!mv_check_info(call, info) || !mv_check_pointer(call, "port_name", port_name))
+    if (!mv_check_info(call, info) || !check_room(call, port_name))
         return call->error;
     mv_port_open(call, port_name);
     return MPI_SUCCESS;
@@ -55,6 +60,7 @@ int mv_api_unpublish_name(mv_call *call, const char *service_name, MPI_Info info
 }
 
 int mv_api_lookup_name(mv_call *call, const char *service_name, MPI_Info info, char *port_name) {
-    return check_service(call, service_name, info, port_name) ? mv_service_look_up(call, service_name, port_name)
-                                                              : call->error;
+    if (!check_service(call, service_name, info, port_name) || !check_room(call, port_name))
+        return call->error;
+    return mv_service_look_up(call, service_name, port_name);
 }

@@ -27,7 +27,8 @@ typedef struct invocation {
 
 static void set_variable(word_list *environment, const char *assignment) {
     int place = 0;
-    while (place < environment->count && strncmp(environment->items[place], assignment, strcspn(assignment, "=") + 1))
+    size_t length = strcspn(assignment, "=") + 1;
+    while (place < environment->count && strncmp(environment->items[place], assignment, length) != 0)
         place++;
     if (place == environment->count)
         MV_PUSH(*environment, NULL);

@@ -436,7 +436,8 @@ static bool find_thread_locals(const mv_image *guest) {
         return true;
     for (int i = 1; i < linking.all.count; i++) {
         mv_range other = linking.all.items[i]->tls;
-        if (other.bytes && other.start + other.bytes > spare + (linking.all.items[i] == own) * SPARE_THREAD_BYTES)
+        const char *limit = linking.all.items[i] == own ? spare + SPARE_THREAD_BYTES : spare;
+        if (other.bytes && other.start + other.bytes > limit)
             return false;
     }
     if (!linking.has_spare_thread_locals)

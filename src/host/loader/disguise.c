@@ -75,7 +75,6 @@ static bool spell_out_run_path(const elf_copy *copy, Elf64_Dyn *entry, size_t ne
         to = mempcpy(to, token ? copy->path : from, token ? folder : 1);
         from += token ? token : 1;
     }
-    *to = '\0';
     entry->d_un.d_val = new_address - value_of(copy, DT_STRTAB);
     return from && !*from;
 }
@@ -160,8 +159,8 @@ mv_disguise mv_disguise_executable(const char *path) {
     long mapped = mv_kernel(SYS_mmap, 0, (long)copy.length + ROOM_FOR_RUN_PATH, PROT_READ | PROT_WRITE, MAP_SHARED,
                             descriptor, 0);
     mv_disguise made = {.flaw = "a program that cannot be read"};
-    if (mapped > 0) {
-        copy.bytes = (char *)mapped;
+    copy.bytes = mapped > 0 ? (char *)mapped : NULL;
+    if (copy.bytes) {
         made = edit(&copy);
         MV_KERNEL(munmap, mapped, copy.length + ROOM_FOR_RUN_PATH);
     }
