@@ -40,9 +40,23 @@ static bool could_fail_unmatched(const mv_prefix *rest, const mv_op_record *rece
     return could && receive->interruptions < MV_MOST_INTERRUPTIONS;
 }
 
-static bool receive_has_more(const mv_prefix *rest, const mv_op_record *receive) {
+/* The usual case, which needs no causal future: nothing has been sent there since the match. */
+static bool has_seen_all(const mv_open_choice *choice) {
+    const mv_mailbox *mailbox = choice->receive->mailbox;
+    if (!choice->had_all_offers || mailbox->is_unordered || mailbox->has_cancelled_sends || mv_run.has_threads)
+        return false;
+    for (const mv_stream *stream = mailbox->streams.items; stream < mailbox->streams.items + mailbox->streams.count;
+         stream++)
+        if (stream->last && stream->last->posted > choice->receive->resolved)
+            return false;
+    return true;
+}
+
+static bool receive_has_more(const mv_prefix *rest, const mv_open_choice *choice) {
+    const mv_op_record *receive = choice->receive;
     return could_be_cancelled_first(rest, receive) || could_be_cancelled_first(rest, receive->partner) ||
-           (receive->is_choice && (has_new_message(rest, receive) || mv_could_be_passed_over(rest, receive))) ||
+           (receive->is_choice &&
+            ((!has_seen_all(choice) && has_new_message(rest, receive)) || mv_could_be_passed_over(rest, receive))) ||
            (receive->envelope.source == MPI_ANY_SOURCE && could_fail_unmatched(rest, receive));
 }
 
@@ -115,7 +129,7 @@ void mv_find_backtrack_points(void) {
         for (int i = 0; i < futures.root_count; i++) {
             const mv_open_choice *choice = &choices[first + i];
             mv_prefix rest = {remains, &(without){&futures, i}, futures.roots[i], .others_may_wait = true};
-            bool has_more = choice->receive ? receive_has_more(&rest, choice->receive)
+            bool has_more = choice->receive ? receive_has_more(&rest, choice)
                             : choice->call  ? call_has_more(&rest, choice->call)
                                             : failure_has_more(&rest, choice->abandoned);
             mv_add_backtrack_points(choice->node, has_more);

@@ -174,12 +174,15 @@ static bool choose_for_receive(mv_op_record *receive) {
         (mv_schedule_steers() && mv_schedule_line(MV_LINE_RECEIVE, MV_NAME_IN(receive), receive->number)))
         return false;
     mv_alternatives *now = mv_alternatives_of(NULL, (mv_pending){.receive = receive}, INT_MAX);
+    int offers = now->messages.count;
     mv_drop_held_back(&now->messages);
+    bool is_oldest = !receive->operation->receive->in_inbox.previous && now->messages.count == offers;
     if (now->messages.count == 0)
         return false;
     mv_put_to_sleep(&receive->sleep_set, now->messages.items, now->messages.count);
     mv_drop_twins(&now->messages);
-    int taken = choose(MV_CHOICE_RACE, now->messages.count, (mv_open_choice){.receive = receive});
+    int taken =
+        choose(MV_CHOICE_RACE, now->messages.count, (mv_open_choice){.receive = receive, .had_all_offers = is_oldest});
     if (taken != MV_BACKTRACK)
         mv_take_message(receive, now->messages.items[taken]);
     return true;

@@ -13,6 +13,7 @@ typedef struct mv_open_choice {
     mv_op_record *receive;
     mv_call_record *call;
     mv_op_record *abandoned;
+    bool had_all_offers; /* no receive stood before this one, and no message was held back */
 } mv_open_choice;
 
 typedef struct mv_choices_made {

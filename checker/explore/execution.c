@@ -551,6 +551,8 @@ static bool end_standstill(void) {
 static bool has_been_searched(void) {
     if (mv_mark_is_due()) {
         mv_merging_catch_up();
+        if (may_forget())
+            mv_deadlock_replay_so_far(mv_settings.buffering == MV_BUFFER_INFINITE);
         mv_leave_mark();
     }
     return mv_the_merger && mv_merges_here();

@@ -16,7 +16,7 @@
 
 /* A search with so few executions is left as it is. Of a larger one, so many may go by before merging has to pay. */
 enum { FEW_EXECUTIONS = 64 };
-#define SHARE_WITHOUT_GAIN 0.005
+#define SHARE_WITHOUT_GAIN 0.002
 /* Of the time: until it does, and from then on. The rest is earned by coming up the path. */
 #define FIRST_SHARE 0.1
 #define SECOND_SHARE 0.3

@@ -7,6 +7,7 @@
 #include "host/images.h"
 #include "host/interruption.h"
 #include "host/process.h"
+#include "host/rewind.h"
 #include "host/scripts/python_frames.h"
 #include "host/signals.h"
 #include "host/snapshots.h"
@@ -99,7 +100,7 @@ static bool lets_stack_execute(char *address, const greg_t *registers) {
 }
 
 static void on_fatal_signal(int number, siginfo_t *info, void *context) {
-    if (number == SIGSEGV && mv_snapshots_take_fault(info->si_addr))
+    if (number == SIGSEGV && (mv_snapshots_take_fault(info->si_addr) || mv_rewind_take_fault(info->si_addr)))
         return;
     if (unwinding)
         _longjmp(*unwinding, 1);

@@ -105,8 +105,8 @@ static bool close_descriptors(void) {
     return MV_KERNEL(close_range, checkpoint.first_descriptor, ~0U, 0) == 0;
 }
 
-bool mv_reset_outside(void) {
-    return mv_images_ever_loaded() == checkpoint.loads && close_descriptors();
+bool mv_reset_outside(bool closes_descriptors) {
+    return mv_images_ever_loaded() == checkpoint.loads && (!closes_descriptors || close_descriptors());
 }
 
 bool mv_host_reset(void) {

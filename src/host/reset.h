@@ -16,6 +16,6 @@ void mv_forbid_reset(void);
 bool mv_reset_is_spoilt(void);
 /* For host/rewind.h: whether the program has a descriptor; and what a reset does outside of memory. */
 bool mv_reset_has_descriptors(void);
-bool mv_reset_outside(void);
+bool mv_reset_outside(bool closes_descriptors);
 
 #endif

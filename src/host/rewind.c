@@ -1,13 +1,11 @@
 #include "host/rewind.h"
 
-#include "base/kernel.h"
 #include "host/arena.h"
 #include "host/files/descriptors.h"
 #include "host/files/observer.h"
 #include "host/heaps.h"
 #include "host/large_globals.h"
 #include "host/layer/layer.h"
-#include "host/pages.h"
 #include "host/pieces.h"
 #include "host/process.h"
 #include "host/reset.h"
@@ -16,7 +14,14 @@
 
 #include <string.h>
 
-enum { MOST_MARKS = 64, LARGEST_MARK = 8 << 20, ROOM = 64 << 20, USUAL_PIECES = 32, CACHE_LINE = 64 };
+enum {
+    MOST_MARKS = 64,
+    LARGEST_MARK = 8 << 20,
+    ROOM = 64 << 20,
+    USUAL_PIECES = 32,
+    CACHE_LINE = 64,
+    REWINDS_A_LOOK = 32
+};
 
 typedef struct saved_range {
     mv_range live;
@@ -26,8 +31,8 @@ typedef struct saved_range {
 typedef struct mark {
     char *start; /* of what it takes of the room */
     int pieces, copies;
-    char **tops; /* of each copy's arena, of the engine's, and of the execution's memory */
-    saved_range *ranges;
+    char **tops;         /* of each copy's arena, of the engine's, and of the execution's memory */
+    saved_range *ranges; /* the last are of the stacks */
     int range_count;
 } mark;
 
@@ -35,9 +40,9 @@ typedef struct keeper {
     mark marks[MOST_MARKS];
     int count;
     char *free;
-    char *untracked;  /* the execution's memory from here on is not among the pieces */
-    long page_faults; /* when the stacks were last known not to have grown */
-    unsigned growths;
+    char *untracked; /* the execution's memory from here on is not among the pieces */
+    bool stacks_are_sealed, leaves_descriptors;
+    unsigned rewinds;
     void (*outer_file_hook)(void);
     _Alignas(CACHE_LINE) char room[ROOM];
 } keeper;
@@ -49,10 +54,24 @@ int mv_rewind_mark_count(void) {
     return own ? own->count : 0;
 }
 
+static void seal_stacks(bool seals) {
+    if (own->stacks_are_sealed != seals)
+        mv_stacks_seal(own->marks[0].copies, seals);
+    own->stacks_are_sealed = seals;
+}
+
+bool mv_rewind_take_fault(const void *address) {
+    if (!own || !own->stacks_are_sealed || mv_stack_owner(address) < 0)
+        return false;
+    seal_stacks(false);
+    return true;
+}
+
 void mv_rewind_drop_marks(void) {
     if (mv_rewind_mark_count() == 0)
         return;
     mv_pieces_end();
+    seal_stacks(false);
     own->count = 0;
     mv_before_file_call = own->outer_file_hook;
 }
@@ -115,12 +134,15 @@ static void save(mark *made, void *start, size_t bytes) {
     made->ranges[made->range_count++] = (saved_range){{start, bytes}, memcpy(take_room(bytes), start, bytes)};
 }
 
+static uint8_t fresh_byte_of(int copy) {
+    return mv_stack_has_pattern(copy) ? mv_unset_byte_of(copy) : 0;
+}
+
 /* What is still as a reset leaves it need not be saved. */
 static void save_stack(mark *made, int copy) {
     mv_range used = mv_stack_in_use(copy);
     const uint64_t *word = (const uint64_t *)used.start, *end = (const uint64_t *)(used.start + used.bytes);
-    for (uint64_t fresh = mv_word_of(mv_stack_has_pattern(copy) ? mv_unset_byte_of(copy) : 0);
-         word < end && *word == fresh;)
+    for (uint64_t fresh = mv_word_of(fresh_byte_of(copy)); word < end && *word == fresh;)
         word++;
     save(made, (void *)word, (size_t)((const char *)end - (const char *)word));
 }
@@ -155,6 +177,7 @@ static void begin_tracking(void) {
     own->untracked = mv_alloc_region()->base + mv_alloc_bytes() / MV_PAGE * MV_PAGE;
     mv_pieces_track((mv_range){mv_alloc_region()->base, mv_alloc_bytes() / MV_PAGE * MV_PAGE}, false);
     mv_pieces_protect();
+    seal_stacks(true);
 }
 
 static bool has_room(void) {
@@ -170,18 +193,18 @@ bool mv_rewind_mark(void) {
     own = own ? own : mv_reserve(&bytes);
     if (!own || bytes < sizeof *own)
         mv_die("no room for marks");
-    if (mv_page_faults() != own->page_faults)
-        mv_stacks_measure(mv_process_count());
-    if (!has_room() || mv_reset_has_descriptors())
-        return false;
     if (own->count == 0)
-        begin_tracking();
+        mv_stacks_measure(mv_process_count());
+    if (!has_room() || mv_reset_has_descriptors() ||
+        (own->count > 0 && (!own->stacks_are_sealed || own->marks[0].copies != mv_process_count())))
+        return false;
     mark *made = &own->marks[own->count++];
-    *made = (mark){own->free, .copies = mv_process_count()};
+    *made = (mark){own->count == 1 ? own->room : own->free, .copies = mv_process_count()};
+    if (own->count == 1)
+        begin_tracking();
     mv_is_switching = true; /* so it is during a rewind */
     save_all(made);
     mv_is_switching = false;
-    own->page_faults = mv_page_faults();
     return true;
 }
 
@@ -208,21 +231,36 @@ static void restore(const mark *to) {
         memcpy(range->live.start, range->bytes, range->live.bytes);
 }
 
+static void clear_stacks(const mark *to) {
+    const saved_range *saved = to->ranges + to->range_count - to->copies;
+    for (int copy = 0; copy < to->copies; copy++) {
+        char *bottom = mv_stack_in_use(copy).start;
+        memset(bottom, fresh_byte_of(copy), (size_t)(saved[copy].live.start - bottom));
+    }
+}
+
+/* The host does not hear of every descriptor that is made, but few programs make and leave such a one. */
+static bool put_back_outside(void) {
+    if (own->rewinds++ % REWINDS_A_LOOK == 0)
+        own->leaves_descriptors |= mv_reset_has_descriptors();
+    return mv_reset_outside(own->leaves_descriptors);
+}
+
 bool mv_rewind_to(int number) {
     const mark *to = &own->marks[number];
-    if (to->copies != mv_process_count() || mv_pieces_have_overflowed() || has_state_in_kernel() || has_far_heap() ||
-        !mv_reset_outside()) {
+    if (!own->stacks_are_sealed) /* so that later marks take in what they have grown by */
+        mv_stacks_measure(to->copies);
+    if (!own->stacks_are_sealed || to->copies != mv_process_count() || mv_pieces_have_overflowed() ||
+        has_state_in_kernel() || has_far_heap() || !put_back_outside()) {
         mv_rewind_drop_marks();
         return false;
     }
     if (number + 1 < own->count)
         own->free = own->marks[number + 1].start;
     own->count = number + 1;
-    long faults = mv_page_faults();
     mv_is_switching = true;
-    mv_stacks_clear(to->copies, faults != own->page_faults ? ++own->growths : 0);
-    own->page_faults = faults;
     cut_back_heaps(to);
+    clear_stacks(to);
     restore(to);
     mv_is_switching = false;
     return true;

@@ -236,6 +236,12 @@ mv_range mv_stack_in_use(int id) {
     return (mv_range){usual_bottom_of(id) + stacks.bytes - stacks.used[id], stacks.used[id]};
 }
 
+void mv_stacks_seal(int count, bool seals) {
+    for (int id = 0; id < count; id++)
+        MV_KERNEL(mprotect, usual_bottom_of(id), stacks.bytes - stacks.used[id],
+                  seals ? stacks.protection & ~PROT_WRITE : stacks.protection);
+}
+
 bool mv_stack_has_pattern(int id) {
     return stacks.used[id] <= stacks.with_pattern[id];
 }

@@ -50,7 +50,8 @@ void mv_files_begin(bool watches, bool may_reach_out) {
     mv_layer.may_reach_out = may_reach_out;
     if (*mv_layer.root)
         return;
-    MV_REAL(sigaction)(SIGSYS, &(struct sigaction){.sa_handler = refuse_direct_call, .sa_flags = SA_NODEFER}, NULL);
+    MV_REAL(sigaction)
+    (SIGSYS, &(struct sigaction){.sa_handler = refuse_direct_call, .sa_flags = SA_NODEFER | SA_ONSTACK}, NULL);
     mv_guard_files();
     snprintf(mv_layer.root, sizeof mv_layer.root, "%s/%ld", layers.folder, MV_KERNEL(getpid, 0));
 }
