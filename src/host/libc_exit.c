@@ -85,12 +85,12 @@ static void run_destructors(void) {
 }
 
 /* A script's interpreter exits far from the line that has made it. */
-static mv_ending as_foreseen(mv_ending ending) {
-    int status = ending.code;
-    if (status != 0 && mv_running->foreseen)
-        ending = *mv_running->foreseen;
-    ending.code = status;
-    return ending;
+static const mv_ending *as_foreseen(const mv_ending *ending) {
+    if (ending->code == 0 || !mv_running->foreseen)
+        return ending;
+    mv_ending *foreseen = mv_copy(mv_running->foreseen, sizeof *foreseen);
+    foreseen->code = ending->code;
+    return foreseen;
 }
 
 _Noreturn static void leave(const mv_ending *ending) {
@@ -111,8 +111,7 @@ _Noreturn static void leave(const mv_ending *ending) {
     mv_heed_refusal_of_children();
     if (mv_hooks->exiting)
         mv_hooks->exiting();
-    mv_ending last = as_foreseen(*ending);
-    mv_process_end(&last);
+    mv_process_end(as_foreseen(ending));
 }
 
 void mv_process_exit(int status) {

@@ -64,17 +64,19 @@ bool mv_host_is_visiting(void) {
 }
 
 /* Whatever a copy ends of, a damaged heap or a refused child is the likelier cause. */
-static mv_ending with_deeper_cause(mv_ending ending) {
-    bool has_failed = ending.fate == MV_SIGNALLED || ending.fate == MV_ASSERTED;
-    if (has_failed || ending.fate == MV_EXITED)
-        ending.misuse = mv_copies.audit_heap(mv_running->id, has_failed);
-    if (ending.misuse.kind)
-        ending.fate = MV_MISUSED_HEAP;
-    return ending.fate != MV_HALTED && mv_child_refusal() ? *mv_child_refusal() : ending;
+static void find_deeper_cause(mv_ending *ending) {
+    bool has_failed = ending->fate == MV_SIGNALLED || ending->fate == MV_ASSERTED;
+    if (has_failed || ending->fate == MV_EXITED)
+        ending->misuse = mv_copies.audit_heap(mv_running->id, has_failed);
+    if (ending->misuse.kind)
+        ending->fate = MV_MISUSED_HEAP;
+    if (ending->fate != MV_HALTED && mv_child_refusal())
+        *ending = *mv_child_refusal();
 }
 
 void mv_process_end(const mv_ending *ending) {
-    mv_copies.ending = with_deeper_cause(*ending);
+    mv_copies.ending = *ending;
+    find_deeper_cause(&mv_copies.ending);
     mv_fate fate = mv_copies.ending.fate;
     if (fate == MV_SIGNALLED || fate == MV_OVERFLOWED || fate == MV_MISUSED_HEAP)
         mv_spoil_reset();
