@@ -38,7 +38,7 @@ typedef enum mv_set {
     MV_SOURCE_ORDERS,
     MV_SETS,
     MV_INDICES = MV_SETS, /* which count from 1 in Fortran */
-    MV_NO_SET,           /* which stay as they are */
+    MV_NO_SET,            /* which stay as they are */
 } mv_set;
 
 /* Special addresses. */

@@ -57,10 +57,9 @@ static long get_attribute(mv_translator *self) {
                             given[2] ? &value : NULL, flag, form);
     if (error || !*flag || !given[2])
         return error;
-    if (set != MV_NO_SET) {
-        long *number = form == MV_AS_POINTER ? (long *)value : &value;
+    long *number = form == MV_AS_POINTER ? (long *)value : &value;
+    if (set != MV_NO_SET && number)
         *number = mv_foreign_constant(self->dialect, set, (int)*number);
-    }
     memcpy((void *)given[2], &value, form == MV_AS_INT ? sizeof(int) : sizeof value);
     return error;
 }
