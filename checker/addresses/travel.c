@@ -6,12 +6,12 @@
 #include "checker/addresses/shared_cells.h"
 #include "checker/report/suspicion.h"
 #include "checker/settings.h"
-#include "checker/spin/memory.h"
 #include "checker/state.h"
 #include "host/aliases.h"
 #include "mpi_model/call.h"
 #include "mpi_model/observer.h"
 #include "mpi_model/packing.h"
+#include "rma/access.h"
 
 enum {
     /* Of long data, only so much at each end is looked at; but all bytes in the first execution. */
@@ -77,7 +77,7 @@ static void look_at_cell(char *cell, uintptr_t number) {
 
 void mv_travel_begin(void) {
     static const mv_address_filter filter = {.leaving = look_at, .displacement = look_at_displacement};
-    travel = (__typeof__(travel)){.is_thorough = mv_memory_is_thorough()};
+    travel = (__typeof__(travel)){.is_thorough = mv_the_driver.ordering->is_thorough()};
     mv_filter_of_addresses = mv_settings.replays ? mv_apart_begin() : mv_settings.setup.size > 1 ? &filter : NULL;
     mv_shared_cells_begin(!mv_filter_of_addresses ? NULL : mv_settings.replays ? mv_apart_note_cell : look_at_cell);
 }
