@@ -3,6 +3,7 @@
 #include "mpi_model/call.h"
 #include "mpi_model/driver.h"
 #include "mpi_model/finding.h"
+#include "mpi_model/notices.h"
 #include "mpi_model/observer.h"
 
 static void count_done(mv_wait *wait, const mv_operation *operation) {
@@ -16,6 +17,8 @@ void mv_operation_announce(mv_operation *operation) {
     MV_NOTIFY(done, operation);
     if (!operation->parent)
         mv_the_driver.wake(operation->rank);
+    if (operation->rank->listeners.first)
+        mv_give_notice(operation->rank, operation);
     if (operation->when_done)
         operation->when_done(operation);
 }
@@ -45,9 +48,13 @@ bool mv_rule_can_end(mv_rule rule, int total, int done, int failed) {
     return rule == MV_ONE ? done > 0 : mv_rule_allows(rule, total, done, failed);
 }
 
+static bool only_looks(const mv_origin *call) {
+    return call->function == MV_FN_REQUEST_GET_STATUS || call->function == MV_FN_PARRIVED;
+}
+
 _Noreturn static void halt_on_second_waiter(const mv_operation *operation) {
     const mv_call *call = mv_self->call;
-    if (call->origin.function == MV_FN_REQUEST_GET_STATUS || call->origin.function == MV_FN_PARRIVED)
+    if (only_looks(&call->origin))
         mv_unsupported(call, "a look at a request for which another thread waits");
     mv_finding *finding = mv_finding_new(MV_MPI_ERROR, "two threads of rank %d complete the same request", mv_self->id);
     mv_finding_at(finding, mv_self->id, "calls", &call->origin);
@@ -57,13 +64,20 @@ _Noreturn static void halt_on_second_waiter(const mv_operation *operation) {
     mv_finding_halt(finding);
 }
 
-static void claim_operations(mv_wait *wait) {
+/* An operation is in one wait at a time. Returns false if a poll misses while another thread looks at one. */
+static bool claim_operations(mv_wait *wait) {
     wait->call = &mv_self->call->origin;
     for (int i = 0; i < wait->count; i++) {
         const mv_wait *other = wait->operations[i]->wait;
-        if (other && other->call && other->call->thread != wait->call->thread)
+        if (!other || !other->call || other->call->thread == wait->call->thread)
+            continue;
+        if (!only_looks(other->call))
             halt_on_second_waiter(wait->operations[i]);
+        if (!mv_await_notice(wait->operations[i], wait))
+            return false;
+        i = -1;
     }
+    return true;
 }
 
 bool mv_await(mv_wait *wait) {
@@ -71,8 +85,8 @@ bool mv_await(mv_wait *wait) {
     int certain = 0;
     for (int i = 0; rank->call && rank->call->translation && i < MV_MOST_OUTPUTS; i++)
         mv_find_original(rank->call->translation, &wait->outputs[i].start, &wait->outputs[i].bytes);
-    if (rank->thread && rank->call)
-        claim_operations(wait);
+    if (rank->thread && rank->call && !claim_operations(wait))
+        return false;
     for (int i = 0; i < wait->count; i++) {
         mv_operation *operation = wait->operations[i];
         operation->wait = wait;
@@ -89,5 +103,8 @@ bool mv_await(mv_wait *wait) {
     rank->changes += ended && !wait->found_again;
     for (int i = 0; i < wait->count; i++)
         wait->operations[i]->wait = NULL;
+    for (int i = 0; rank->listeners.first && i < wait->count; i++)
+        if (mv_operation_done(wait->operations[i]))
+            mv_give_notice(rank, wait->operations[i]);
     return ended;
 }

@@ -3,6 +3,7 @@
 #include "rma/epochs.h"
 
 #include "mpi_model/driver.h"
+#include "mpi_model/notices.h"
 #include "mpi_model/observer.h"
 #include "requests/transfer.h"
 #include "rma/atomics.h"
@@ -56,11 +57,13 @@ static void complete_accesses(mv_accesses *accesses) {
 }
 
 static void flush(mv_call *call, mv_window *window, mv_target *target, bool only_locally) {
+    mv_latch_take(&target->is_busy);
     mv_rma_reach(call, window, target, only_locally);
     mv_effects_complete(target, only_locally);
     mv_rma_complete_locally(call, target);
     if (!only_locally)
         complete_accesses(&target->writes);
+    mv_latch_give(&target->is_busy);
 }
 
 static void give_lock(mv_call *call, mv_window *window, mv_target *target) {

@@ -1,5 +1,6 @@
 #include "rma/operations.h"
 
+#include "mpi_model/notices.h"
 #include "mpi_model/observer.h"
 #include "mpi_model/packing.h"
 #include "mpi_model/status.h"
@@ -119,7 +120,9 @@ static int start(mv_call *call, mv_request *request) {
         return MPI_SUCCESS;
     }
     self->target = mv_window_target(self->window, rma->target);
+    mv_latch_take(&self->target->is_busy);
     issue(call, self);
+    mv_latch_give(&self->target->is_busy);
     if (rma->fetched.type && mv_data_bytes(&rma->remote) > MOST_HELD_BACK &&
         !mv_the_driver.choose(MV_FETCH_LARGE_DATA_LATE))
         hand_over(self);

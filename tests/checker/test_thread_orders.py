@@ -157,8 +157,10 @@ class ThreadOrders(Case):
     def test_tags_of_their_own_take_one_execution(self):
         self.assertEqual(self.assert_agrees("s10r10/s11r11/s12r12", "r00s00/r01s01/r02s02")["executions"], 1)
 
-    def test_each_order_of_three_sends_takes_one_execution(self):
-        self.assertEqual(self.assert_agrees("s10/s10/s10", "r00r00r00")["executions"], 6)
+    def test_each_order_of_three_sends_is_tried(self):
+        report = self.assert_agrees("s10/s10/s10", "r00r00r00")
+        self.assertEqual(len(report["outcomes"]), 6)
+        self.assertLess(report["executions"], 10)
 
     def test_any_tag_makes_the_order_of_other_tags_matter(self):
         self.assertEqual(len(self.assert_agrees("s10/s11", "r0*r0*")["outcomes"]), 2)
