@@ -9,6 +9,7 @@
 #include "checker/threads/probes.h"
 #include "checker/threads/turns.h"
 #include "checker/windows/shortcuts.h"
+#include "host/scripts/python_frames.h"
 #include "host/threads/idling.h"
 #include "runtime/thread_levels.h"
 
@@ -58,6 +59,24 @@ static void note_first_call_of_thread(const mv_call *call) {
         mv_unsupported(call, "the death of a rank in which several threads call MPI");
 }
 
+static bool is_another_on_its_way(const mv_thread *self) {
+    const mv_thread *other = mv_first_of_team(self);
+    while (other && (!other->runnable || other->interleaver->is_at_call))
+        other = other->sibling;
+    return other;
+}
+
+/* The order of Python's locks is no choice, and it would hide the races of calls that come after them. */
+static void let_others_catch_up(mv_thread *self) {
+    enum { MOST_ROUNDS = 32 };
+    int rounds = mv_python ? MOST_ROUNDS : 1;
+    self->interleaver->is_at_call = true;
+    do
+        mv_let_team_run();
+    while (--rounds > 0 && is_another_on_its_way(self));
+    self->interleaver->is_at_call = false;
+}
+
 static void begin_call(const mv_call *call) {
     mv_thread *thread = mv_own_thread();
     mv_interleaver *self = thread->interleaver;
@@ -75,7 +94,7 @@ static void begin_call(const mv_call *call) {
     mv_pass_point();
     if (!self->is_polling && !self->team->are_late &&
         mv_choose((mv_choice){.kind = MV_CHOICE_ORDER, .alternatives = 2}).branch == 0)
-        mv_let_team_run();
+        let_others_catch_up(thread);
 }
 
 void mv_order_call(mv_call *call) {

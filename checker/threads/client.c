@@ -8,6 +8,7 @@
 #include "checker/threads/conflicts.h"
 #include "checker/threads/loops.h"
 #include "checker/threads/turns.h"
+#include "host/scripts/python_frames.h"
 #include "runtime/thread_levels.h"
 
 #include <math.h>
@@ -66,7 +67,10 @@ static void note_windows(void) {
         mv_memory_leaves_unwatched();
 }
 
+/* Python's global lock decides which thread comes first, and is not explored. */
 static void began(void) {
+    if (mv_python)
+        mv_note_unseen_order(mv_first_of_team(mv_own_thread()));
     mv_await_turn();
     mv_hold_if_late();
     note_windows();
@@ -111,7 +115,7 @@ static mv_step *new_step(mv_sync *sync, mv_sync_use use, const mv_lock_kind *kin
         subject->history.was_free = kind && kind->is_free(sync->address);
     }
     mv_step *step = mv_step_new(subject, pattern_of(use));
-    step->is_choice = self->syncs < MOST_SYNCS_TO_CHOOSE && mv_rank_is_in_mpi(mv_self) &&
+    step->is_choice = !sync->is_of_interpreter && self->syncs < MOST_SYNCS_TO_CHOOSE && mv_rank_is_in_mpi(mv_self) &&
                       mv_thread_level_of(mv_self) >= MPI_THREAD_SERIALIZED;
     step->takes_lock = use == MV_SYNC_TAKE;
     step->site = sync->site ? sync->site : sync;
@@ -167,24 +171,32 @@ static void wait_to_be_woken(mv_thread *self, double seconds) {
     mv_hold_if_late();
 }
 
+/* A thread of Python's does that when its wait times out. A holder that is late would otherwise keep the lock. */
+static bool asks_for_global_lock(mv_interleaver *self) {
+    self->has_asked = self->team->are_late && !self->has_asked;
+    return self->has_asked;
+}
+
 /* A lock has its own record of whom its next holder follows. */
 static void block(double seconds, bool for_lock) {
     mv_thread *thread = mv_own_thread();
     mv_interleaver *self = thread->interleaver;
     const mv_host_thread *host = mv_thread_self();
     bool may_be_lock = host->awaited->may_be_lock;
+    bool is_global_lock = host->awaited->is_of_interpreter && host->awaited->is_internal;
+    bool times_out = is_global_lock && !isinf(seconds) && asks_for_global_lock(self);
     if (isinf(seconds) && !for_lock)
         mv_thread_leaves_loop(true);
     self->is_blocked = true;
     self->waker = NULL;
     mv_pass_point();
-    if (host->awaited && (isinf(seconds) || !mv_follows_turns()))
+    if (host->awaited && !times_out && (isinf(seconds) || !mv_follows_turns()))
         wait_to_be_woken(thread, seconds);
     self->is_blocked = false;
     if (host->awaited) {
         self->attempt = NULL;
         mv_logical_sleep(seconds);
-    } else if (self->waker && !for_lock) {
+    } else if (self->waker && !for_lock && !is_global_lock) {
         mv_follow_thread(self->waker, self->waking, host->purpose, thread->own_points);
         if (may_be_lock)
             mv_note_unseen_order(self->waker);
@@ -218,7 +230,7 @@ static void give_way(bool must) {
     mv_pass_point();
     if (must || (are_late ? self->name != 0 : self->name == 0))
         mv_let_team_run();
-    if (!must)
+    if (!must || mv_python) /* there it may have handed the global lock on */
         mv_hold_if_late();
 }
 

@@ -54,6 +54,9 @@ typedef struct mv_interleaver {
     int points_on_record;
     long resumptions;
 
+    bool is_at_call; /* and lets the others run first */
+    bool has_asked;  /* for Python's global lock */
+
     bool is_blocked, is_for_lock;
     double timeout, deadline; /* of that; the first may be INFINITY */
     int waking;               /* the latest event of the thread that has ended it, or MV_NEVER */

@@ -113,8 +113,8 @@ const char *mv_explanation_of_bound(const char *bound) {
                      "was not watched"},
         {"replays", "addresses leave their rank, or ranks share a file in no fixed order, and only some of what could "
                     "come of that was tried"},
-        {"threads", "threads take locks very often, or wait for each other through flags of their own, and only some "
-                    "of their orders were tried"},
+        {"threads", "threads take locks very often, wait for flags of their own, or are Python's, so only some of "
+                    "their orders were tried"},
         {"suppressions", "a suppressed finding ends some executions or leaves their data open, so not all that could "
                          "follow it was checked"},
         {"timeout", "the time ran out; --timeout gives more"},

@@ -1,5 +1,6 @@
 #include "host/threads/syncs.h"
 
+#include "host/scripts/python_frames.h"
 #include "host/timers.h"
 
 #include <errno.h>
@@ -30,7 +31,8 @@ mv_sync *mv_sync_at(const volatile void *address, const void *caller) {
     mv_sync *sync = mv_map_get(&mv_running->threads->syncs, (uintptr_t)address);
     if (!sync) {
         sync = mv_copy(&(mv_sync){.address = (void *)address}, sizeof *sync);
-        sync->is_internal = is_internal(sync->address, caller);
+        sync->is_of_interpreter = mv_python && mv_image_at(caller) == mv_python;
+        sync->is_internal = is_internal(sync->address, caller) || (mv_python && mv_image_at(sync->address) == mv_python);
         mv_map_put(&mv_running->threads->syncs, (uintptr_t)address, sync);
     }
     sync->site = caller;

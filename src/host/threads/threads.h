@@ -16,6 +16,7 @@ typedef struct mv_sync {
     const void *site; /* of its latest use */
     bool is_internal; /* to a runtime, where the order of its uses means nothing to the program */
     bool may_be_lock; /* a futex, of which only the waits are seen */
+    bool is_of_interpreter; /* Python's, which uses it only under its global lock; or, if internal, part of that lock */
     mv_list waiters;
     unsigned arrivals, rounds; /* at a barrier */
     void *note;                /* the client's */
