@@ -42,6 +42,11 @@ pkg_check_modules(HDF5 QUIET hdf5-mpich)
 add_library(hdf5_grid OBJECT EXCLUDE_FROM_ALL programs/io/grid.c)
 target_include_directories(hdf5_grid SYSTEM PRIVATE ${HDF5_INCLUDE_DIRS})
 
+# Likewise for test_threads.py.
+add_library(threading OBJECT EXCLUDE_FROM_ALL programs/threading/openmp.c programs/threading/standard.cpp)
+set_target_properties(threading PROPERTIES CXX_STANDARD 20)
+target_compile_options(threading PRIVATE -UNDEBUG -Wno-unknown-pragmas)
+
 file(GLOB SUITES RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS test_*.py */test_*.py)
 list(FILTER SUITES EXCLUDE REGEX ^sanitizers/)
 foreach(suite IN LISTS SUITES)

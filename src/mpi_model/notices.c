@@ -10,7 +10,9 @@ typedef struct listener {
 
 bool mv_await_notice(const void *subject, const mv_wait *wait) {
     listener self = {
-        .subject = subject, .operation = {.kind = MV_LOCAL, .rank = mv_self, .holds = 1, .blocking = true, .purpose = "for another thread"}};
+        .subject = subject,
+        .operation = {
+            .kind = MV_LOCAL, .rank = mv_self, .holds = 1, .blocking = true, .purpose = "for another thread"}};
     mv_wait instead = {
         .rule = MV_ONE, .may_miss = wait->may_miss, .count = 1, .operations = (mv_operation *[]){&self.operation}};
     memcpy(instead.outputs, wait->outputs, sizeof instead.outputs);

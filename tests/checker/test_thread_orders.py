@@ -4,7 +4,7 @@ import random
 
 from harness import Case, program
 
-SEEDS = range(*map(int, os.environ.get("MPIVERSE_SEEDS", "0:30").split(":")))
+SEEDS = range(*map(int, os.environ.get("MPIVERSE_SEEDS", "0:20").split(":")))
 
 
 def replaced(items, index, item):

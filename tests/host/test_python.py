@@ -67,3 +67,9 @@ class Python(Case):
     def test_numpy(self):
         self.assertEqual(by_rank(self.mpiverse("run", "-np", 2, PYTHON, SCRIPT, "arrays").stdout), {0: ["4.0"], 1: ["0.0"]})
         self.assert_at(self.finding("check", 2, "arrays"), "deadlock", "blocks")
+
+    def test_threads(self):
+        report = self.report("check", "-np", 2, PYTHON, SCRIPT, "threads")
+        self.assertEqual((report["executions"], report["bounds"]), (4, ["threads"]))
+        report = self.report("check", "-np", 2, PYTHON, SCRIPT, "threads", "with one lock", status=1)
+        self.assertEqual(report["findings"][0]["kind"], "deadlock")

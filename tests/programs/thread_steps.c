@@ -1,5 +1,5 @@
-/* Each argument is a rank, whose threads are parted by slashes; the first thread only starts and joins them. A step is a
- * letter and two characters, a peer and a tag, either of which may be * in a receive or a probe.
+/* Each argument is a rank, whose threads are parted by slashes; the first thread only starts and joins them. A step is
+ * a letter and two characters, a peer and a tag, either of which may be * in a receive or a probe.
  *
  *   s send   S send synchronously   r receive   p probe   m matched probe and receive
  *   l u lock and unlock   t try the lock, and unlock it   c count under the lock

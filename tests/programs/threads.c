@@ -3,12 +3,10 @@
 #include <assert.h>
 #include <errno.h>
 #include <mpi.h>
+#include <mpiverse.h>
 #include <pthread.h>
 #include <sched.h>
-#include <semaphore.h>
 #include <stdatomic.h>
-#include <stdint.h>
-#include <stdio.h>
 #include <string.h>
 #include <threads.h>
 #include <time.h>
@@ -346,6 +344,10 @@ static void overflow(int depth) {
 }
 
 static void compute(int id) {
+    mpiverse_compute(1e9 + id);
+}
+
+static void nap(int id) {
     struct timespec now, began;
     clock_gettime(CLOCK_MONOTONIC, &began);
     usleep(1000 * (unsigned)(1 + id));
@@ -372,7 +374,8 @@ static const struct {
     {"both_flush", MPI_THREAD_MULTIPLE, NULL, both_flush},
     {"endpoints", MPI_THREAD_MULTIPLE, NULL, with_endpoints},
     {"serialized", MPI_THREAD_SERIALIZED, ask_under_lock, NULL},
-    {"sleep", MPI_THREAD_FUNNELED, compute, NULL},
+    {"sleep", MPI_THREAD_FUNNELED, nap, NULL},
+    {"compute", MPI_THREAD_FUNNELED, compute, NULL},
     {"not_funneled", MPI_THREAD_FUNNELED, exchange, NULL},
     {"not_serialized", MPI_THREAD_SERIALIZED, exchange, NULL},
     {"big_lock", MPI_THREAD_SERIALIZED, exchange_under_lock, NULL},

@@ -32,7 +32,8 @@ mv_sync *mv_sync_at(const volatile void *address, const void *caller) {
     if (!sync) {
         sync = mv_copy(&(mv_sync){.address = (void *)address}, sizeof *sync);
         sync->is_of_interpreter = mv_python && mv_image_at(caller) == mv_python;
-        sync->is_internal = is_internal(sync->address, caller) || (mv_python && mv_image_at(sync->address) == mv_python);
+        sync->is_internal =
+            is_internal(sync->address, caller) || (mv_python && mv_image_at(sync->address) == mv_python);
         mv_map_put(&mv_running->threads->syncs, (uintptr_t)address, sync);
     }
     sync->site = caller;

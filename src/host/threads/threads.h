@@ -13,9 +13,9 @@
 /* What threads synchronise on, such as a mutex or a futex. */
 typedef struct mv_sync {
     void *address;
-    const void *site; /* of its latest use */
-    bool is_internal; /* to a runtime, where the order of its uses means nothing to the program */
-    bool may_be_lock; /* a futex, of which only the waits are seen */
+    const void *site;       /* of its latest use */
+    bool is_internal;       /* to a runtime, where the order of its uses means nothing to the program */
+    bool may_be_lock;       /* a futex, of which only the waits are seen */
     bool is_of_interpreter; /* Python's, which uses it only under its global lock; or, if internal, part of that lock */
     mv_list waiters;
     unsigned arrivals, rounds; /* at a barrier */

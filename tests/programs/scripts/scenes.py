@@ -67,4 +67,20 @@ def arrays():
     print(f"{rank}: {halo.sum()}")
 
 
+def threads():
+    """With a further argument, the lock lets the ranks begin with different tags."""
+    import threading
+    locks = [threading.Lock(), threading.Lock()]
+
+    def exchange(tag):
+        with locks[0 if sys.argv[2:] else tag]:
+            comm.sendrecv(tag, 1 - rank, tag, None, 1 - rank, tag)
+
+    workers = [threading.Thread(target=exchange, args=(tag,)) for tag in range(2)]
+    for worker in workers:
+        worker.start()
+    for worker in workers:
+        worker.join()
+
+
 globals()[sys.argv[1]]()
