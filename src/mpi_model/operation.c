@@ -3,8 +3,50 @@
 #include "mpi_model/call.h"
 #include "mpi_model/driver.h"
 #include "mpi_model/finding.h"
-#include "mpi_model/notices.h"
 #include "mpi_model/observer.h"
+
+#include <string.h>
+
+/* A call that waits for what another thread of its rank is doing inside MPI. */
+typedef struct listener {
+    const void *subject; /* an operation or a latch */
+    mv_operation operation;
+    mv_link in_rank;
+} listener;
+
+/* Instead of `wait`, whose outputs it has, and like which it may miss. Returns false if it does. */
+static bool await_notice(const void *subject, const mv_wait *wait) {
+    listener self = {
+        .subject = subject,
+        .operation = {
+            .kind = MV_LOCAL, .rank = mv_self, .holds = 1, .blocking = true, .purpose = "for another thread"}};
+    mv_wait instead = {
+        .rule = MV_ONE, .may_miss = wait->may_miss, .count = 1, .operations = (mv_operation *[]){&self.operation}};
+    memcpy(instead.outputs, wait->outputs, sizeof instead.outputs);
+    mv_list_append(&mv_self->listeners, &self.in_rank);
+    bool has_come = mv_await(&instead);
+    mv_list_remove(&mv_self->listeners, &self.in_rank);
+    return has_come;
+}
+
+static void give_notice(mv_rank *rank, const void *subject) {
+    MV_LIST_EACH (link, &rank->listeners) {
+        listener *each = MV_CONTAINER(link, listener, in_rank);
+        if (each->subject == subject && each->operation.holds > 0)
+            mv_operation_release(&each->operation);
+    }
+}
+
+void mv_latch_take(bool *latch) {
+    while (*latch)
+        await_notice(latch, &(mv_wait){0});
+    *latch = true;
+}
+
+void mv_latch_give(bool *latch) {
+    *latch = false;
+    give_notice(mv_self, latch);
+}
 
 static void count_done(mv_wait *wait, const mv_operation *operation) {
     wait->done++;
@@ -18,7 +60,7 @@ void mv_operation_announce(mv_operation *operation) {
     if (!operation->parent)
         mv_the_driver.wake(operation->rank);
     if (operation->rank->listeners.first)
-        mv_give_notice(operation->rank, operation);
+        give_notice(operation->rank, operation);
     if (operation->when_done)
         operation->when_done(operation);
 }
@@ -73,7 +115,7 @@ static bool claim_operations(mv_wait *wait) {
             continue;
         if (!only_looks(other->call))
             halt_on_second_waiter(wait->operations[i]);
-        if (!mv_await_notice(wait->operations[i], wait))
+        if (!await_notice(wait->operations[i], wait))
             return false;
         i = -1;
     }
@@ -105,6 +147,6 @@ bool mv_await(mv_wait *wait) {
         wait->operations[i]->wait = NULL;
     for (int i = 0; rank->listeners.first && i < wait->count; i++)
         if (mv_operation_done(wait->operations[i]))
-            mv_give_notice(rank, wait->operations[i]);
+            give_notice(rank, wait->operations[i]);
     return ended;
 }

@@ -113,6 +113,10 @@ static inline void mv_await_one(mv_operation *operation) {
     mv_await(&(mv_wait){.rule = MV_ALL, .count = 1, .operations = &operation});
 }
 
+/* Between these, the rank's other threads are kept out of code that may block. */
+void mv_latch_take(bool *latch);
+void mv_latch_give(bool *latch);
+
 /* May a wait for `total` operations end by completing `count` of them, of which `failed` let it end early?
  * An interrupted one does so under any rule. */
 bool mv_rule_allows(mv_rule rule, int total, int count, int failed);

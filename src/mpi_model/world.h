@@ -48,7 +48,7 @@ typedef struct mv_rank {
     int thread_level;
     int thread, main_thread; /* 1 + the number of the current one, and of the one that has called MPI_Init; 0 while it
                                 has no others */
-    mv_list listeners;       /* see notices.h */
+    mv_list listeners;       /* calls that wait for those of its other threads */
     int comms;               /* that it has made and still holds, with those of its windows */
     mv_handles handles;
     struct mv_comm *world, *self;

@@ -3,7 +3,6 @@
 #include "rma/epochs.h"
 
 #include "mpi_model/driver.h"
-#include "mpi_model/notices.h"
 #include "mpi_model/observer.h"
 #include "requests/transfer.h"
 #include "rma/atomics.h"

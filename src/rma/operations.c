@@ -1,6 +1,5 @@
 #include "rma/operations.h"
 
-#include "mpi_model/notices.h"
 #include "mpi_model/observer.h"
 #include "mpi_model/packing.h"
 #include "mpi_model/status.h"

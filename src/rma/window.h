@@ -58,7 +58,7 @@ typedef struct mv_target {
     bool holds_lock; /* as opposed to having asserted MPI_MODE_NOCHECK, or not needing it yet */
     struct mv_lock_claim *claim, *claims[2][MV_CLAIM_KINDS]; /* the open one; the latest shared and exclusive ones */
     bool is_started;
-    bool is_busy;                          /* a latch; see mpi_model/notices.h */
+    bool is_busy;                          /* see mv_latch_take */
     bool has_fetched;                      /* ever, atomically and under a lock */
     mv_gate gate;                          /* of MPI_Win_start */
     MV_ARRAY(struct mv_deferred) deferred; /* operations that wait for a gate or for the lock */
