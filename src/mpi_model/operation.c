@@ -8,15 +8,15 @@
 #include <string.h>
 
 /* A call that waits for what another thread of its rank is doing inside MPI. */
-typedef struct listener {
+typedef struct waiting_call {
     const void *subject; /* an operation or a latch */
     mv_operation operation;
     mv_link in_rank;
-} listener;
+} waiting_call;
 
 /* Instead of `wait`, whose outputs it has, and like which it may miss. Returns false if it does. */
 static bool await_notice(const void *subject, const mv_wait *wait) {
-    listener self = {
+    waiting_call self = {
         .subject = subject,
         .operation = {
             .kind = MV_LOCAL, .rank = mv_self, .holds = 1, .blocking = true, .purpose = "for another thread"}};
@@ -31,7 +31,7 @@ static bool await_notice(const void *subject, const mv_wait *wait) {
 
 static void give_notice(mv_rank *rank, const void *subject) {
     MV_LIST_EACH (link, &rank->listeners) {
-        listener *each = MV_CONTAINER(link, listener, in_rank);
+        waiting_call *each = MV_CONTAINER(link, waiting_call, in_rank);
         if (each->subject == subject && each->operation.holds > 0)
             mv_operation_release(&each->operation);
     }
