@@ -1,6 +1,7 @@
 #include "io/known_libraries.h"
 
 #include "base/alloc.h"
+#include "host/unwatched.h"
 
 #include <link.h>
 #include <string.h>
@@ -17,7 +18,7 @@ typedef struct verdict {
 
 static bool has_mark(const char *start, size_t bytes) {
     for (size_t i = 0; i < MV_COUNT_OF(marks); i++)
-        if (memmem(start, bytes, marks[i], strlen(marks[i])))
+        if (mv_find_unwatched(start, bytes, marks[i], strlen(marks[i])))
             return true;
     return false;
 }

@@ -1,7 +1,7 @@
 """What `check` finds in wrong uses of MPI-IO, and which orders it tries."""
 from itertools import permutations, product
 
-from harness import Case, marked_lines, program
+from harness import BIN, SOURCE, Case, marked_lines, program
 
 PROGRAM = program("io_faults")
 FAULTS = {
@@ -23,6 +23,10 @@ class Faults(Case):
     def check(self, ranks, *words, **options):
         self.data = self.write("data", ZEROES)
         return self.report("check", "-n", ranks, *words, **options)
+
+    def test_a_program_with_address_sanitizer(self):
+        self.call(BIN / "mpiverse-cc", "-fsanitize=address", "-I", SOURCE, SOURCE / "tests/programs/io_faults.c", "-o", "faults")
+        self.assertEqual([each["kind"] for each in self.check(2, "./faults", "no_barrier", status=1)["findings"]], ["file-race"])
 
     def test_each_has_its_lines_replays_and_leaves_the_file_alone(self):
         for kind, scenario in ((kind, scenario) for kind in FAULTS for scenario in FAULTS[kind]):
