@@ -10,6 +10,47 @@
 #include <math.h>
 #include <string.h>
 
+static const char *const test_names[MV_PAIR_TESTS] = {"ping_pong", "stream"};
+
+bool mv_calibration_has_pairs(const mv_calibration *calibration) {
+    for (mv_level level = 0; level < MV_LEVELS; level++)
+        if (calibration->pairs[level][MV_PING_PONG])
+            return true;
+    return false;
+}
+
+double mv_calibrated_gap(const mv_calibration *calibration, mv_level level) {
+    enum { SMALL_BYTES = 64 };
+    const GArray *points = calibration->pairs[level][MV_STREAM];
+    double least = INFINITY;
+    for (guint i = 0; points && i < points->len && g_array_index(points, mv_point, i).size <= SMALL_BYTES; i++)
+        least = fmin(least, g_array_index(points, mv_point, i).seconds);
+    return isinf(least) ? 0 : least;
+}
+
+static json_t *points_json(const GArray *points) {
+    json_t *list = json_array();
+    for (guint i = 0; i < points->len; i++) {
+        const mv_point *point = &g_array_index(points, mv_point, i);
+        json_array_append_new(list, json_pack("{sI sf}", "bytes", (json_int_t)point->size, "seconds", point->seconds));
+    }
+    return list;
+}
+
+static json_t *pairs_json(const mv_calibration *calibration) {
+    json_t *pairs = json_object();
+    for (mv_level level = 0; level < MV_LEVELS; level++) {
+        if (!calibration->pairs[level][MV_PING_PONG])
+            continue;
+        json_t *tests = json_object();
+        for (mv_pair_test test = 0; test < MV_PAIR_TESTS; test++)
+            if (calibration->pairs[level][test])
+                json_object_set_new(tests, test_names[test], points_json(calibration->pairs[level][test]));
+        json_object_set_new(pairs, mv_level_name(level), tests);
+    }
+    return pairs;
+}
+
 static json_t *network_json(const GArray *pieces) {
     json_t *list = json_array();
     for (guint i = 0; i < pieces->len; i++) {
@@ -34,12 +75,18 @@ static json_t *nominal_json(double value) {
     return value > 0 ? json_real(value) : json_null();
 }
 
-void mv_calibration_write(const char *path, const mv_calibration *calibration, json_t *quality) {
+static json_t *format_2_json(const mv_calibration *calibration) {
+    return json_pack("{si so so so so}", "format", 2, "library", mv_json_text(calibration->library),
+                     "nominal_bandwidth", nominal_json(calibration->nominal_bandwidth), "nominal_latency",
+                     nominal_json(calibration->nominal_latency), "pairs", pairs_json(calibration));
+}
+
+static json_t *format_1_json(const mv_calibration *calibration, json_t *quality) {
     json_t *waitall =
         json_pack("{sf sf sf sf}", "fast", calibration->waitall_fast, "null", calibration->waitall_null, "statuses",
                   calibration->waitall_statuses, "allocation", calibration->waitall_allocation);
-    json_t *root = json_pack("{si so si}", "format", MV_CALIBRATION_FORMAT, "library",
-                             mv_json_text(calibration->library), "hosts", calibration->hosts);
+    json_t *root = json_pack("{si so si}", "format", 1, "library", mv_json_text(calibration->library), "hosts",
+                             calibration->hosts);
     json_object_set_new(root, "nominal_bandwidth", nominal_json(calibration->nominal_bandwidth));
     json_object_set_new(root, "nominal_latency", nominal_json(calibration->nominal_latency));
     json_object_set_new(root, "eager_limit", json_integer(calibration->eager_limit));
@@ -50,7 +97,12 @@ void mv_calibration_write(const char *path, const mv_calibration *calibration, j
     json_object_set_new(root, "copy_seconds_per_byte", json_real(calibration->copy));
     json_object_set_new(root, "waitall", waitall);
     json_object_set_new(root, "quality", quality);
-    mv_write_json("calibration", path, root, 6);
+    return root;
+}
+
+void mv_calibration_write(const char *path, const mv_calibration *calibration, json_t *quality) {
+    bool has_pairs = mv_calibration_has_pairs(calibration);
+    mv_write_json("calibration", path, has_pairs ? format_2_json(calibration) : format_1_json(calibration, quality), 6);
 }
 
 /* An object of the file. Members are removed as they are read, so that those left over are unknown. */
@@ -149,6 +201,72 @@ static void take_waitall(const reader *from, mv_calibration *calibration) {
     json_object_del(from->object, "waitall");
 }
 
+static void take_costs(const reader *from, mv_calibration *calibration) {
+    calibration->hosts = (int)take_whole(from, "hosts", 1, 2);
+    calibration->eager_limit = take_whole(from, "eager_limit", 0, MV_LARGEST_CALIBRATED);
+    calibration->network = take_pieces(from, "network", TRUE);
+    calibration->send = take_pieces(from, "send_overhead", FALSE);
+    calibration->isend = take_pieces(from, "isend_overhead", FALSE);
+    calibration->receive = take_pieces(from, "receive_overhead", FALSE);
+    calibration->copy = take_quantity(from, "copy_seconds_per_byte", MV_TIME);
+    take_waitall(from, calibration);
+}
+
+static GArray *take_points(const reader *from, const char *key) {
+    const json_t *list = json_object_get(from->object, key);
+    GArray *points = g_array_new(FALSE, FALSE, sizeof(mv_point));
+    if (json_array_size(list) == 0)
+        refuse_member(from, key, "must be a list of one point or more");
+    mv_point point = {.size = -1};
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        g_autofree char *place = g_strdup_printf("%s%s[%zu].", from->place, key, i);
+        reader item = {from->path, place, json_array_get(list, i)};
+        point.size = take_whole(&item, "bytes", point.size + 1, MV_LARGEST_CALIBRATED);
+        point.seconds = take_quantity(&item, "seconds", MV_TIME);
+        if (point.seconds < 1e-12)
+            mv_refuse("%s: %sseconds must be a picosecond or more", from->path, place);
+        warn_of_the_rest(&item);
+        g_array_append_val(points, point);
+    }
+    json_object_del(from->object, key);
+    return points;
+}
+
+/* For what needs lines with no negative latency: the default cluster, and SMPI's model. */
+static GArray *network_of(const GArray *ping_pong) {
+    static const double TOLERANCE = 0.02;
+    g_autoptr(GArray) joined = mv_piecewise_join(ping_pong, MV_NEVER_COPIED_BYTES);
+    g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(mv_point));
+    GArray *pieces = g_array_new(FALSE, FALSE, sizeof(mv_piece));
+    for (long size = 1; size <= MV_LARGEST_CALIBRATED; size *= 2) {
+        double seconds = mv_piecewise_at(joined, size);
+        g_array_append_vals(points, &(mv_point){size, seconds, TOLERANCE * seconds}, 1);
+    }
+    mv_piecewise_fit(pieces, 0, (const mv_point *)points->data, (int)points->len,
+                     g_array_index(joined, mv_piece, joined->len - 1).per_byte);
+    return pieces;
+}
+
+static void take_pairs(const reader *from, mv_calibration *calibration) {
+    reader pairs = {from->path, "pairs.", json_object_get(from->object, "pairs")};
+    for (mv_level level = 0; level < MV_LEVELS; level++) {
+        g_autofree char *place = g_strdup_printf("pairs.%s.", mv_level_name(level));
+        reader tests = {from->path, place, json_object_get(pairs.object, mv_level_name(level))};
+        for (mv_pair_test test = 0; tests.object && test < MV_PAIR_TESTS; test++)
+            if (test == MV_PING_PONG || json_object_get(tests.object, test_names[test]))
+                calibration->pairs[level][test] = take_points(&tests, test_names[test]);
+        warn_of_the_rest(&tests);
+        json_object_del(pairs.object, mv_level_name(level));
+    }
+    if (!mv_calibration_has_pairs(calibration))
+        refuse_member(from, "pairs", "must hold one of same_cache, same_socket, other_socket and other_node");
+    warn_of_the_rest(&pairs);
+    json_object_del(from->object, "pairs");
+    if (calibration->pairs[MV_OTHER_NODE][MV_PING_PONG])
+        calibration->network = network_of(calibration->pairs[MV_OTHER_NODE][MV_PING_PONG]);
+    calibration->hosts = calibration->network ? 2 : 1;
+}
+
 static json_t *load(const char *path, const char *text) {
     json_error_t error;
     if (!text[strspn(text, " \t\n")])
@@ -176,22 +294,17 @@ mv_calibration mv_calibration_read(const char *path) {
     reader from = {path, "", load(path, text->str)};
     long format = json_object_get(from.object, "format") ? take_whole(&from, "format", 1, G_MAXINT) : 0;
     if (format > MV_CALIBRATION_FORMAT)
-        mv_refuse("%s has format %ld, which needs a newer mpiverse; this one reads format %d", path, format,
+        mv_refuse("%s has format %ld, which needs a newer mpiverse; this one reads up to format %d", path, format,
                   MV_CALIBRATION_FORMAT);
-    if (!json_object_get(from.object, "network") && !json_object_get(from.object, "waitall"))
+    if (!json_object_get(from.object, "network") && !json_object_get(from.object, "waitall") &&
+        !json_object_get(from.object, "pairs"))
         mv_refuse("%s is not a calibration; `mpiverse calibrate` writes one", path);
     if (!format)
         refuse_member(&from, "format", "");
-    mv_calibration calibration = {.hosts = (int)take_whole(&from, "hosts", 1, 2)};
+    mv_calibration calibration = {0};
     calibration.nominal_bandwidth = take_nominal(&from, "nominal_bandwidth", MV_BANDWIDTH);
     calibration.nominal_latency = take_nominal(&from, "nominal_latency", MV_TIME);
-    calibration.eager_limit = take_whole(&from, "eager_limit", 0, MV_LARGEST_CALIBRATED);
-    calibration.network = take_pieces(&from, "network", TRUE);
-    calibration.send = take_pieces(&from, "send_overhead", FALSE);
-    calibration.isend = take_pieces(&from, "isend_overhead", FALSE);
-    calibration.receive = take_pieces(&from, "receive_overhead", FALSE);
-    calibration.copy = take_quantity(&from, "copy_seconds_per_byte", MV_TIME);
-    take_waitall(&from, &calibration);
+    (format == 1 ? take_costs : take_pairs)(&from, &calibration);
     json_object_del(from.object, "library");
     json_object_del(from.object, "quality");
     warn_of_the_rest(&from);

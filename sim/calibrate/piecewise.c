@@ -1,6 +1,7 @@
 #include "sim/calibrate/piecewise.h"
 
 #include <math.h>
+#include <stdbool.h>
 
 enum {
     LEAST_POINTS = 3,    /* of a piece; a line through two would fit any noise */
@@ -68,4 +69,36 @@ void mv_piecewise_fit(GArray *pieces, long from, const mv_point *points, int cou
         g_array_append_val(pieces, piece);
     }
     g_free(best);
+}
+
+static GArray *without_noise(const GArray *points, long change) {
+    GArray *smooth = g_array_copy((GArray *)points);
+    for (mv_point *first = (mv_point *)smooth->data, *each = first + smooth->len - 1; each > first; each--)
+        if (each->size < change || each[-1].size >= change)
+            each[-1].seconds = fmin(each[-1].seconds, each->seconds);
+    return smooth;
+}
+
+static void append_line(GArray *pieces, long from, const mv_point *through, double slope) {
+    g_array_append_vals(pieces, &(mv_piece){from, through->seconds - slope * (double)through->size, slope}, 1);
+}
+
+GArray *mv_piecewise_join(const GArray *points, long change) {
+    g_autoptr(GArray) smooth = without_noise(points, change);
+    const mv_point *first = (const mv_point *)smooth->data, *last = first + smooth->len - 1;
+    GArray *pieces = g_array_new(FALSE, FALSE, sizeof(mv_piece));
+    double slope = 0;
+    if (first->size > 0)
+        append_line(pieces, 0, first, 0);
+    for (const mv_point *each = first; each < last; each++) {
+        bool falls = each[1].seconds < each->seconds;
+        slope = falls ? slope : (each[1].seconds - each->seconds) / (double)(each[1].size - each->size);
+        append_line(pieces, each->size, each, slope);
+        if (falls && each[1].size > change)
+            append_line(pieces, change, each + 1, 0);
+    }
+    /* The last step may have left a cache, or be noise; a large message's own rate is safer. Small ones have none. */
+    double own = last->seconds / (double)MAX(last->size, 1);
+    append_line(pieces, last->size, last, last->size >= change ? CLAMP(slope, own / 2, own) : fmax(slope, 1e-15));
+    return pieces;
 }

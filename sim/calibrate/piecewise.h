@@ -22,5 +22,8 @@ double mv_piecewise_at(const GArray *pieces, long size);
 /* Appends the pieces that fit best, by least squares; the first starts at `from`. No piece has a negative fixed part or
  * a slope below `least_slope`. The points are in order of size, and no two have the same. */
 void mv_piecewise_fit(GArray *pieces, long from, const mv_point *points, int count, double least_slope);
+/* Pieces that join the points, of which there is one or more, and never fall but at the size `change`, where the
+ * protocol may change. A point that is above a later one is noise, and gets that one's time. The last piece rises. */
+GArray *mv_piecewise_join(const GArray *points, long change);
 
 #endif

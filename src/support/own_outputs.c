@@ -34,7 +34,7 @@ static const kind kinds[] = {
      LEAD "{\"displayTimeUnit\":\"ns\",\"traceEvents\":\\[\\s*{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":"},
     {"trace", false, LEAD "# Written by mpiverse "},
     {"trace", false, LEAD "#This file was generated using SimGrid"}, /* smpirun has the same default name */
-    {"calibration", false, LEAD FORMAT "\"library\":\\s*(null|" TEXT "),\\s*\"hosts\":"},
+    {"calibration", false, LEAD FORMAT "\"library\":\\s*(null|" TEXT "),\\s*\"(hosts|nominal_bandwidth)\":"},
     {"measurements", false, LEAD "mpiverse-measurements"},
     {"measurements", false, "\\Wmpiverse-measurements"}, /* after what a launcher prints */
     {"benchmark", false, LEAD "/\\* The benchmark of `mpiverse calibrate`"},

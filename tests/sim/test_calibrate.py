@@ -226,7 +226,7 @@ class Simulating(Calibrating):
         refused(GOLDEN_MEASUREMENTS, "--measurements")
         refused(self.write("cut.json", '{\n"format": 1,\n'), "cut.json:3:", "not valid JSON")
         refused(self.write("report.json", '{"format": 1, "rows": []}'), "not a calibration")
-        refused(self.write("new.json", '{"format": 2}'), "format 2", "newer mpiverse")
+        refused(self.write("new.json", '{"format": 3}'), "format 3", "newer mpiverse")
         refused(self.edited(network=[]), "network", "one piece or more")
         refused(self.edited(network=[piece, piece]), "network[1].from_bytes")
         refused(self.edited(network=[{**piece, "bandwidth": 0}]), "network[0].bandwidth")

@@ -6,7 +6,7 @@
 
 const mv_calibration *mv_calibration_in_force(const mv_options *options) {
     static mv_calibration calibration;
-    if (options->calibration && !calibration.network)
+    if (options->calibration && !calibration.hosts)
         calibration = mv_calibration_read(options->calibration);
     return options->calibration ? &calibration : NULL;
 }
@@ -53,9 +53,10 @@ static int partner_host(const mv_calibration *calibration, const mv_placement *p
 
 void mv_job_calibrate(GString *job, GPtrArray *settings, const mv_options *options, const mv_placement *placement) {
     const mv_calibration *calibration = mv_calibration_in_force(options);
-    if (!calibration)
+    if (!calibration || !calibration->network)
         return;
-    add_costs(settings, calibration);
+    if (!mv_calibration_has_pairs(calibration))
+        add_costs(settings, calibration);
     g_ptr_array_add(settings, g_strdup("network/model:SMPI"));
     g_ptr_array_add(settings, g_strdup("smpi/lat-factor:" MV_FITTED));
     g_ptr_array_add(settings, g_strdup("smpi/bw-factor:" MV_FITTED));

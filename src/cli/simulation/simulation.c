@@ -20,6 +20,7 @@ static double link_property(const char *flag, mv_dimension dimension, const char
 /* It calls its hosts n0, n1..., whatever a hostfile does. A calibration makes it a cluster like the measured one. */
 static GString *default_cluster(const mv_options *options, guint hosts) {
     const mv_calibration *calibration = mv_calibration_in_force(options);
+    calibration = calibration && calibration->network ? calibration : NULL;
     double bandwidth = calibration ? mv_calibrated_link_bandwidth(calibration) : 1.25e9;
     double latency = calibration ? mv_calibrated_link_latency(calibration) : 2e-6;
     bool knows_loopback = calibration && calibration->hosts == 1;
