@@ -42,10 +42,10 @@ void mv_end_turn(mv_thread *thread) {
     mv_interleaver *self = thread->interleaver;
     mv_thread_team *team = self->team;
     int until = thread->own_points + mv_first_of_team(thread)->ended;
-    mv_turn *last = team->turns.count ? &team->turns.items[team->turns.count - 1] : NULL;
+    int last = team->turns.count - 1;
     team->is_running = false;
-    if (last && last->thread == thread)
-        last->until = until;
+    if (last >= 0 && team->turns.items[last].thread == thread)
+        team->turns.items[last].until = until;
     else if (until > self->points_on_record)
         MV_PUSH(team->turns, (mv_turn){thread, self->points_on_record, until});
     self->points_on_record = until;

@@ -87,7 +87,7 @@ static pthread_barrier_t barrier;
 /* Each hands the buffer over to the other in another way. */
 static void hand_over(int id) {
     static pthread_cond_t condition = PTHREAD_COND_INITIALIZER;
-    static int is_posted;
+    static volatile int is_posted;
     if (id == 0) {
         MPI_Irecv(&box, 1, MPI_INT, peer, 0, WORLD, &request);
         pthread_mutex_lock(&locks[0]);

@@ -35,10 +35,10 @@ static void in_team(const char *scenario) {
     if (strcmp(scenario, "single") == 0) {
 #pragma omp single
         exchange();
-    } else {
-#pragma omp master
-        exchange();
+        return;
     }
+#pragma omp master
+    exchange();
 }
 
 int main(int argc, char **argv) {
