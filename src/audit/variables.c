@@ -31,6 +31,7 @@ void mv_finding_declared(mv_finding *finding, int rank, const mv_declaration *va
     if (!variable || !variable->file || !variable->line)
         return;
     mv_location *place = mv_finding_at(finding, rank, mv_format("declares `%s`", mv_variable_name(variable)), NULL);
+    place->origin.thread = 0;
     place->file = MV_IN_CATALOGUE(char, variable->file);
     place->line = variable->line;
     place->aside = true;

@@ -118,3 +118,7 @@ class OpenMP(Case):
         for scenario, kind in (("single", "mpi-error"), ("nowait", "assertion")):
             report = self.report("check", "-n", 2, "./openmp", scenario, env=self.environment, status=1)
             self.assertEqual(report["findings"][0]["kind"], kind)
+
+    def test_a_load_from_a_buffer_in_flight(self):
+        finding = self.report("check", "-n", 2, "./openmp", "early", env=self.environment, status=1)["findings"][0]
+        self.assertEqual((finding["kind"], finding["locations"][0]["thread"]), ("buffer-race", 1))

@@ -509,6 +509,11 @@ void mv_stepper_leave(void *context) {
     tell_end();
 }
 
+void mv_stepper_interrupt(void *context) {
+    self.end = MV_HAS_PAUSED;
+    mv_stepper_leave(context);
+}
+
 void mv_stepper_resume(void *context) {
     greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
     if (!begin())

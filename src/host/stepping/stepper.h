@@ -63,5 +63,7 @@ mv_polling mv_stepper_examine_call(const mv_registers *at_entry, const mv_read *
  * has the copy go on stepping after the handler. */
 void mv_stepper_leave(void *context);
 void mv_stepper_resume(void *context);
+/* As mv_stepper_leave, for a handler that will resume. */
+void mv_stepper_interrupt(void *context);
 
 #endif

@@ -99,9 +99,7 @@ static bool is_caught(const void *place) {
 static void on_invalid_instruction(int number, siginfo_t *info, void *context) {
     greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
     int kept_errno = errno;
-    bool was_stepping = mv_is_stepping;
-    if (was_stepping)
-        mv_stepper_leave(context);
+    mv_stepper_interrupt(context);
     const char *place = (const char *)registers[REG_RIP];
     if (!is_caught(place)) {
         caught.on_fault.sa_sigaction(number, info, context);
@@ -111,11 +109,14 @@ static void on_invalid_instruction(int number, siginfo_t *info, void *context) {
                           registers[REG_R10], registers[REG_R8],  registers[REG_R9]};
     registers[REG_RIP] += LENGTH;
     if (registers[REG_RAX] == SYS_futex && mv_has_threads()) {
+        mv_thread_self()->is_trapped = true;
         registers[REG_RAX] = mv_futex(words, place + LENGTH);
+        mv_thread_self()->is_trapped = false;
     } else {
         long result = MV_REAL(syscall)(registers[REG_RAX], words[0], words[1], words[2], words[3], words[4], words[5]);
         registers[REG_RAX] = result == -1 ? -errno : result;
     }
+    mv_stepper_resume(context);
     errno = kept_errno;
 }
 

@@ -3,6 +3,7 @@
 #include "host/dispositions.h"
 #include "host/releases.h"
 #include "host/stacks.h"
+#include "host/stepping/stepper.h"
 #include "host/threads/futexes.h"
 #include "host/threads/keys.h"
 #include "host/threads/syncs.h"
@@ -47,6 +48,7 @@ static void run_thread(void) {
     mv_the_thread_client->began();
     pthread_cleanup_push(finish, NULL);
     mv_clear_dead_stack();
+    mv_stepper_start();
     void *result = mv_thread_self()->start(mv_thread_self()->argument);
     mv_thread_self()->result = result;
     pthread_cleanup_pop(true);

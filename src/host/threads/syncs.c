@@ -1,6 +1,7 @@
 #include "host/threads/syncs.h"
 
 #include "host/scripts/python_frames.h"
+#include "host/stepping/stepper.h"
 #include "host/timers.h"
 
 #include <errno.h>
@@ -69,6 +70,8 @@ static int wait_in_queue(mv_deadline deadline, bool for_lock) {
     double seconds = is_valid(deadline) ? seconds_until(deadline) : 0;
     if (self->awaited && seconds > 0)
         mv_the_thread_client->block(seconds, for_lock);
+    if (!self->is_trapped)
+        mv_stepper_start();
     if (!self->awaited)
         return 0;
     mv_list_remove(&self->awaited->waiters, &self->in_queue);

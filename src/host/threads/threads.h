@@ -39,6 +39,7 @@ typedef struct mv_host_thread {
     void *(*start)(void *);
     void *argument, *result;
     bool is_detached, is_joined, is_cancelled, has_ended;
+    bool is_trapped; /* in the handler that stands in for a system call */
     char name[16];
     mv_sync end;
     mv_sync *awaited;

@@ -41,6 +41,16 @@ static void in_team(const char *scenario) {
     exchange();
 }
 
+static void load_early(void) {
+    MPI_Request request;
+    MPI_Irecv(&got[3], 1, MPI_INT, peer, 0, MPI_COMM_WORLD, &request);
+#pragma omp parallel for
+    for (int i = 0; i < 4; i++)
+        printf("%d\n", got[i]);
+    MPI_Send(data, 1, MPI_INT, peer, 0, MPI_COMM_WORLD);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
 int main(int argc, char **argv) {
     int provided, rank;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
@@ -48,6 +58,8 @@ int main(int argc, char **argv) {
     peer = 1 - rank;
     if (rank == 0)
         count();
+    if (strcmp(argv[1], "early") == 0)
+        load_early();
 #pragma omp parallel
     in_team(argv[1]);
     MPI_Finalize();
