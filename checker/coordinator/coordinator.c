@@ -114,10 +114,21 @@ static void stop_unfinished(coordinator *self, const char *reason) {
 
 /* Entering results. */
 
+/* Each takes an execution at least. */
+static double branches_left_on(const mv_position *at) {
+    double count = 0;
+    for (const mv_node *node = at->nodes; node < at->nodes + at->depth; node++)
+        count += node->alternatives + node->backtracks - node->taken - 1;
+    return count;
+}
+
 static void pass(coordinator *self, mv_frontier *frontier, const mv_parcel *parcel) {
     mv_frontier_pass(frontier, parcel);
     if (parcel->end->polls || !mv_parcel_starts_over(parcel))
         self->progress->deviations_covered = MAX(self->progress->deviations_covered, 0);
+    if (*frontier->next && frontier == &self->frontiers[BY_DEVIATIONS])
+        self->is_level_out_of_sight |= branches_left_on(*frontier->next) * self->lanes[BY_DEVIATIONS].latest >
+                                       FAR_BEYOND * (double)MAX(parcel->yield.totals.executions, 1);
     if (*frontier->next || !parcel->end->is_bounded)
         return;
     *frontier->next = mv_progress_deepen(self->progress, parcel->end);
