@@ -19,7 +19,7 @@ enum { FEW_EXECUTIONS = 64 };
 #define SHARE_WITHOUT_GAIN 0.002
 /* Of the time: until it does, and from then on. The rest is earned by coming up the path. */
 #define FIRST_SHARE 0.1
-#define SECOND_SHARE 0.3
+#define SECOND_SHARE 0.5
 
 typedef struct search {
     mv_merging_totals *totals;
@@ -76,7 +76,7 @@ static void run_one(void) {
 /* Where steps add up, the search comes up the path at an even pace. */
 static void set_deadline(const search *self, bool gains) {
     double height = 1 - (double)self->highest_branch / MV_MAX(self->first_depth, 1);
-    double share = gains ? SECOND_SHARE + (1 - SECOND_SHARE) * height * height : FIRST_SHARE;
+    double share = gains ? SECOND_SHARE + (1 - SECOND_SHARE) * height : FIRST_SHARE;
     mv_the_attempt->deadline = self->started + share * (self->deadline - self->started);
 }
 
