@@ -8,7 +8,7 @@
 #include <signal.h>
 #include <sys/mman.h>
 
-enum { WORTH_PROTECTING = 16 << 10, MOST_PIECES = 6000, MOST_RANGES = 256 };
+enum { WORTH_PROTECTING = 16 << 10, MOST_PIECES = 16000, MOST_RANGES = 256 };
 
 typedef struct tracker {
     char bases[MOST_PIECES][MV_PAGE];

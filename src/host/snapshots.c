@@ -13,7 +13,7 @@ enum {
     FEW_PIECES = 96,
     CHUNK = 64,
     CHUNKS_A_BATCH = 25,
-    ROOM_TO_GROW = 32 << 20, /* more than the pieces can take in */
+    ROOM_TO_GROW = 64 << 20, /* more than the pieces can take in */
 };
 
 typedef struct chunk {
