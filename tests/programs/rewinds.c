@@ -23,6 +23,7 @@ static int has_odd_order(void) {
 static void in_memory(void) {
     old_block = calloc(1, sizeof *old_block);
     int is_odd = has_odd_order(), *new_block = malloc(8 * sizeof *new_block);
+    /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): what a new block holds is the point */
     assert(global_trace == 0 && *old_block == 0 && ((volatile int *)new_block)[5] != 42);
     if (is_odd)
         global_trace = *old_block = ((volatile int *)new_block)[5] = 42;
