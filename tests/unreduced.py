@@ -59,8 +59,10 @@ def generate(seed, most_messages=4, wildness=(0.3, 1)):
     return [tuple(own) for own in steps]
 
 
-def insert(rng, own, step):
-    own.insert(rng.choice([i for i in range(len(own) + 1) if ("swap",) not in own[max(i - 2, 0):i]]), step)
+def insert(rng, own, step, before=None):
+    """At any place, or at one before the first step of that name."""
+    end = next((i for i, other in enumerate(own) if other[0] == before), len(own))
+    own.insert(rng.choice([i for i in range(end + 1) if ("swap",) not in own[max(i - 2, 0):i]]), step)
 
 
 def with_overtaking(seed, program):
@@ -71,7 +73,7 @@ def with_overtaking(seed, program):
     for own in program:
         own[:] = [(*step[:-1], 0) if is_empty and step[0].endswith("send") else step for step in own]
         if manner in ("late", "revoked"):
-            insert(rng, own, ("hint", int(manner == "late")))
+            insert(rng, own, ("hint", int(manner == "late")), before="bcast")  # both are collectives
         if manner != "late":
             own.insert(0, ("hint", rng.randrange(2) if manner == "some" else 1))
     return [tuple(own) for own in program]
@@ -292,8 +294,8 @@ def effects(state, rank, transfers, name, *operands):
             yield told(state, rank, "all", fault, f"{word_for(fault)} "), True
     elif name == "bcast":
         yield with_rank(state, rank, log=f"{me.log}{known_failure(me, 'all')} "), True
-    elif name == "hint":
-        yield with_rank(state, rank, hint=(me.hint[0] + 1, operands[0])), True
+    elif name == "hinted":  # a library may wait for the others, unless it copes with faults
+        yield state, operands[0] or all(other.hint[0] >= me.hint[0] for other in state) or any(it.revoker for it in state)
     elif name == "revoke":
         yield with_rank(state, rank, revoker=True, lost=me.lost | {"revoked"}), True
     elif name == "ack":
@@ -315,7 +317,7 @@ def communicates(me):
         return any(r.slot in operands and r.slot not in me.reaped for r in me.requests)
     if name in ("probe", "spinprobe", "claim"):
         return not known_failure(me, operands[1])
-    return name not in ("swap", "quit", "hint", "cancel", "ack") and (name != "revoke" or "revoked" not in me.lost)
+    return name not in ("swap", "quit", "hint", "hinted", "cancel", "ack") and (name != "revoke" or "revoked" not in me.lost)
 
 
 def moves(state, transfers, ranks):
@@ -332,6 +334,8 @@ def moves(state, transfers, ranks):
             yield with_rank(state, rank, steps=() if "error" in me.log else rest), True
         elif step[0] == "bcast" and not known_failure(me, "all"):
             yield with_rank(state, rank, steps=(("leave", step[1]), *rest), entered=me.entered + 1), True
+        elif step[0] == "hint":
+            yield with_rank(state, rank, steps=(("hinted", ranks > 0), *rest), hint=(me.hint[0] + 1, step[1])), True
         elif step[0] == "agree":
             yield with_rank(state, rank, steps=(("agreed",), *rest), vote=(me.known, me.acked)), True
         else:

@@ -32,9 +32,9 @@ const char *mv_describe_handle(int handle) {
     if (name)
         return name;
     const char *kind = mv_kind_name(mv_handle_kind(handle));
-    if (kind && mv_handle_is_created(handle))
-        return mv_format("%s #%d", kind, mv_handle_serial(handle));
     bool is_unset = mv_looks_unset((unsigned)handle, sizeof handle);
+    if (kind && mv_handle_is_created(handle) && !is_unset)
+        return mv_format("%s #%d", kind, mv_handle_serial(handle));
     return mv_format("0x%x%s", (unsigned)handle, is_unset ? " (memory that was never set)" : "");
 }
 

@@ -8,7 +8,7 @@ TRUNCATED = "message 1 from endpoint 2 has failed"
 
 class LayeredEndpoints(Case):
     def check(self, *words, flags=(), **options):
-        return self.report("check", "-n", 2, *flags, EXAMPLE, *words, **options)
+        return self.report("check", "-n", 2, "--timeout", 230, *flags, EXAMPLE, *words, **options)
 
     def assert_verified(self, report):
         self.assertEqual((report["verdict"], report["findings"], report["bounds"]), ("verified", [], []))
