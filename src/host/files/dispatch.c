@@ -15,6 +15,7 @@
 #include "host/layer/stack.h"
 #include "host/libc_streams.h"
 #include "host/process.h"
+#include "host/scripts/python_frames.h"
 #include "host/stacks.h"
 
 #include <errno.h>
@@ -41,8 +42,9 @@ size_t mv_printed_bytes(void) {
     return now.printed;
 }
 
+/* Python lists each folder of its path for one name, and then looks at that. */
 static void tell_use(const mv_file_use *use) {
-    if (!mv_watches_files || now.is_unseen)
+    if (!mv_watches_files || now.is_unseen || (use->kind == MV_LISTING && mv_python_seeks_module()))
         return;
     if (!now.place)
         now.place = mv_file_watcher->place(mv_descriptors_owner(), NULL, NULL);

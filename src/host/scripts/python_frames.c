@@ -163,13 +163,25 @@ int mv_python_counters(mv_range *ranges, int room) {
     return count;
 }
 
+static bool is_of_importer(const char *file) {
+    return strstr(file, "<frozen importlib");
+}
+
+bool mv_python_seeks_module(void) {
+    char name[PATH_MAX] = "";
+    const char *frame = innermost_frame();
+    if (frame && code_in(frame))
+        read_name(pointer_at(code_in(frame), python.at->file), name);
+    return is_of_importer(name);
+}
+
 bool mv_python_is_importing_package(void) {
     char name[PATH_MAX];
     for (const char *frame = innermost_frame(); frame; frame = pointer_at(frame, python.at->previous)) {
         if (!code_in(frame))
             continue;
         read_name(pointer_at(code_in(frame), python.at->file), name);
-        if (strstr(name, "<frozen importlib"))
+        if (is_of_importer(name))
             return true;
         if (*name != '<' && !mv_is_installed_for_python(name))
             return false;

@@ -21,6 +21,8 @@ int mv_python_frames(const void **frames, int room);
 int mv_python_counters(mv_range *ranges, int room);
 /* The address of a line in the file that a string object names. NULL if that is no file. */
 const void *mv_python_address(const void *file, int line);
+/* Whether the code of `import` itself is running. */
+bool mv_python_seeks_module(void);
 /* Whether an installed package is being imported, and none of the user's own code is running for that. */
 bool mv_python_is_importing_package(void);
 

@@ -1,4 +1,5 @@
 """Plays the scene that its first argument names, with mpi4py."""
+import importlib
 import sys
 
 from mpi4py import MPI
@@ -24,6 +25,8 @@ def logged():
     """A file is open and half written when the ranks first meet."""
     with open(f"log{rank}", "w+") as log:
         print("before", file=log, flush=True)
+        importlib.invalidate_caches()
+        importlib.import_module("colorsys")  # for which it lists the script's folder, where the others make their files
         order = gather_in_arrival_order()
         print(order, file=log)
         log.seek(0)
