@@ -103,7 +103,8 @@ void mv_processor_wake(mv_actor *waiter) {
 void mv_processor_end_wait(const mv_wait *wait) {
     start_chores(mv_actor_self());
     mv_function function = mv_self->call->origin.function;
-    bool only_looks = function >= MV_FN_REQUEST_GET_STATUS && function <= MV_FN_REQUEST_GET_STATUS_SOME;
+    bool only_looks = function == MV_FN_REQUEST_GET_STATUS || function == MV_FN_REQUEST_GET_STATUS_ANY ||
+                      function == MV_FN_REQUEST_GET_STATUS_ALL || function == MV_FN_REQUEST_GET_STATUS_SOME;
     if (!mv_messages_have_costs() || pays_on_arrival(wait) || only_looks)
         return;
     for (int i = 0; i < wait->count; i++)
