@@ -113,6 +113,16 @@ add_library(cli STATIC ${CLI_PARTS} src/base/folders.c src/base/kernel.c)
 target_link_libraries(cli PUBLIC PkgConfig::GLIB PkgConfig::LAUNCHER m PRIVATE wire)
 target_link_options(cli INTERFACE LINKER:--as-needed)
 
+# The platforms that -platform takes by name.
+file(GLOB READY_PLATFORMS CONFIGURE_DEPENDS sim/platforms/*.xml)
+foreach(platform IN LISTS READY_PLATFORMS)
+  get_filename_component(name ${platform} NAME)
+  configure_file(${platform} ${PROJECT_BINARY_DIR}/${DATA_DIR}/mpiverse/platforms/${name} COPYONLY)
+endforeach()
+path_between(PLATFORMS_FROM_BIN ${BIN_DIR} ${DATA_DIR}/mpiverse/platforms)
+set_source_files_properties(sim/platform/ready_platforms.c PROPERTIES
+                            COMPILE_DEFINITIONS MV_PLATFORMS_FROM_BIN="${PLATFORMS_FROM_BIN}")
+
 sources_in(COMMANDS src/cli)
 add_executable(mpiverse ${COMMANDS})
 target_link_libraries(mpiverse PRIVATE cli)

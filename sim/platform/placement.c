@@ -6,6 +6,8 @@
 #include "support/input_limits.h"
 #include "wire/spawning.h"
 
+#include <string.h>
+
 enum { USUAL_SPARE_HOSTS = 64, USUAL_SPARE_IN_UNIVERSE = 4 };
 
 static GArray *entries_without_hostfile(long ranks, const GPtrArray *hosts) {
@@ -67,6 +69,33 @@ mv_placement mv_place_ranks(long ranks, const mv_platform_file *platform, const 
     if (platform)
         require_reach(&platform->file, placement.hosts);
     return placement;
+}
+
+static int by_number(const void *a, const void *b) {
+    return strverscmp(((const mv_host_entry *)a)->name, ((const mv_host_entry *)b)->name);
+}
+
+static GArray *distinct_entries(const GArray *listed) {
+    GArray *entries = g_array_new(FALSE, FALSE, sizeof(mv_host_entry));
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < listed->len; i++) {
+        char *name = g_array_index(listed, mv_host_entry, i).name;
+        if (g_hash_table_add(seen, name))
+            g_array_append_vals(entries, &(mv_host_entry){.name = g_strdup(name)}, 1);
+    }
+    return entries;
+}
+
+GArray *mv_hosts_with_slots(long slots, long ranks, const mv_platform_file *platform, const GArray *listed) {
+    GArray *entries = listed     ? distinct_entries(listed)
+                      : platform ? entries_without_hostfile(0, platform->names.hosts)
+                                 : entries_without_hostfile((ranks + slots - 1) / slots, NULL);
+    g_array_set_clear_func(entries, clear_entry);
+    if (!listed)
+        g_array_sort(entries, by_number);
+    for (guint i = 0; i < entries->len; i++)
+        g_array_index(entries, mv_host_entry, i).slots = (int)slots;
+    return entries;
 }
 
 /* Ranks fill the slots in order, so a placement of more ranks begins with that of fewer. */

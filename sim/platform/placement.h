@@ -16,6 +16,10 @@ typedef struct mv_placement {
 /* With 0 ranks each slot gets one. `listed` is what `hostfile` holds; both may be NULL, and so may `platform`. */
 mv_placement mv_place_ranks(long ranks, const mv_platform_file *platform, const char *hostfile, GArray *listed);
 
+/* A list for mv_place_ranks in which each host has so many slots: the hosts of `listed`, or else those of the platform
+ * in the order of the numbers in their names, or else as many as the ranks need. */
+GArray *mv_hosts_with_slots(long slots, long ranks, const mv_platform_file *platform, const GArray *listed);
+
 /* Adds the slots that are left, and a universe of all slots. With no list of hosts there are new ones. */
 void mv_place_spare_slots(mv_placement *placement, GArray *listed, long universe);
 

@@ -214,6 +214,9 @@ mv_estimate mv_estimate_trial(const mv_trial *trial) {
     else
         follow_all();
     estimate.seconds = model.finish;
+    for (int rank = 0; rank < mv_world.setup.size; rank++)
+        estimate.mean_seconds +=
+            (estimate.is_lower_bound ? model.finish : model.walkers[rank].clock) / mv_world.setup.size;
     estimate.link = mv_links_busiest(&estimate.link_seconds);
     return estimate;
 }

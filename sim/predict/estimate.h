@@ -5,7 +5,7 @@
 #include "sim/predict/trial.h"
 
 typedef struct mv_estimate {
-    double seconds;
+    double seconds, mean_seconds; /* of the last rank, and over all */
     bool is_lower_bound; /* there were too many messages, so one rank's were timed as if the others were never late */
     const char *link;    /* the busiest; NULL if no message travels */
     double link_seconds;

@@ -15,17 +15,20 @@
 
 static struct {
     int arrived;
-    double start;
+    double start, total;
 } race;
 
 /* The last rank to return reports the time, and starts all again at once. */
 static void cross_line(void) {
     mv_work_catch_up();
     mv_actor_self()->state = MV_BUSY;
+    race.total += mv_actors.now - race.start;
     if (++race.arrived == mv_world.setup.size) {
+        mv_reply_real("mean-seconds", race.total / race.arrived);
         mv_reply_real("seconds", mv_actors.now - race.start);
         mv_reply_send();
         race.arrived = 0;
+        race.total = 0;
         race.start = mv_actors.now;
         for (int rank = 0; rank < mv_world.setup.size; rank++)
             mv_actor_make_runnable(&mv_actors.all[rank]);
@@ -50,12 +53,14 @@ static int run_trials(int argc, char **argv, char **environment) {
 
 static void reply_estimate(const mv_trial *trial) {
     const mv_comm *comm = mv_trial_comm(&mv_world.ranks[0]);
-    if (!mv_algorithm_applies(comm, trial->collective, trial->algorithm, trial->bytes)) {
+    bool is_selected = mv_select_algorithm(comm, trial->collective, trial->bytes) == trial->algorithm;
+    if ((trial->needs_selection && !is_selected) ||
+        !mv_algorithm_applies(comm, trial->collective, trial->algorithm, trial->bytes)) {
         mv_reply("inapplicable", "1");
         return;
     }
     mv_estimate estimate = mv_estimate_trial(trial);
-    if (mv_select_algorithm(comm, trial->collective, trial->bytes) == trial->algorithm)
+    if (is_selected)
         mv_reply("selected", "1");
     if (estimate.is_lower_bound)
         mv_reply("lower-bound", "1");
@@ -63,6 +68,7 @@ static void reply_estimate(const mv_trial *trial) {
         mv_reply("link", "%s", estimate.link);
         mv_reply_real("link-seconds", estimate.link_seconds);
     }
+    mv_reply_real("mean-seconds", estimate.mean_seconds);
     mv_reply_real("seconds", estimate.seconds);
 }
 

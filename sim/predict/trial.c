@@ -17,7 +17,8 @@ bool mv_trial_at(int index, mv_trial *trial) {
         char *rest;
         mv_trial read = {.collective = (mv_collective)strtol(field.value, &rest, 10)};
         read.algorithm = (int)strtol(rest, &rest, 10);
-        read.bytes = strtol(rest, NULL, 10);
+        read.bytes = strtol(rest, &rest, 10);
+        read.needs_selection = strtol(rest, NULL, 10);
         MV_PUSH(job.trials, read);
     }
     if (index < job.trials.count)
@@ -45,10 +46,20 @@ mv_comm *mv_trial_comm(mv_rank *rank) {
 }
 
 void mv_trial_prepare_call(const mv_trial *trial, mv_call *call) {
-    static const mv_function functions[MV_COLLECTIVES] = {
-        [MV_SCATTER] = MV_FN_SCATTER,  [MV_BCAST] = MV_FN_BCAST,         [MV_GATHER] = MV_FN_GATHER,
-        [MV_REDUCE] = MV_FN_REDUCE,    [MV_ALLREDUCE] = MV_FN_ALLREDUCE, [MV_ALLGATHER] = MV_FN_ALLGATHER,
-        [MV_ALLTOALL] = MV_FN_ALLTOALL};
+    static const mv_function functions[MV_COLLECTIVES] = {[MV_SCATTER] = MV_FN_SCATTER,
+                                                          [MV_BCAST] = MV_FN_BCAST,
+                                                          [MV_GATHER] = MV_FN_GATHER,
+                                                          [MV_REDUCE] = MV_FN_REDUCE,
+                                                          [MV_ALLREDUCE] = MV_FN_ALLREDUCE,
+                                                          [MV_ALLGATHER] = MV_FN_ALLGATHER,
+                                                          [MV_ALLTOALL] = MV_FN_ALLTOALL,
+                                                          [MV_BARRIER] = MV_FN_BARRIER,
+                                                          [MV_REDUCE_SCATTER] = MV_FN_REDUCE_SCATTER,
+                                                          [MV_SCAN] = MV_FN_SCAN,
+                                                          [MV_SCATTERV] = MV_FN_SCATTERV,
+                                                          [MV_GATHERV] = MV_FN_GATHERV,
+                                                          [MV_ALLGATHERV] = MV_FN_ALLGATHERV,
+                                                          [MV_ALLTOALLV] = MV_FN_ALLTOALLV};
     mv_trial_comm(mv_self);
     *call = (mv_call){.origin.function = functions[trial->collective], .rank = mv_self};
 }

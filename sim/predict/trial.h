@@ -9,6 +9,7 @@ typedef struct mv_trial {
     mv_collective collective;
     int algorithm;
     MPI_Count bytes;
+    bool needs_selection; /* it is wanted only if the library would pick it */
 } mv_trial;
 
 /* The job's trials, in its order; false past the last. */

@@ -10,7 +10,7 @@ int mv_api_barrier(mv_call *call, MPI_Comm comm, mv_launch launch) {
     if (!mv_check_collective(call, comm, launch, &found))
         return call->error;
     mv_plan *plan = mv_plan_new(call, found, MV_FN_BARRIER);
-    mv_add_barrier(plan);
+    mv_add_barrier(plan, traits_of(launch, false));
     return mv_plan_launch(call, plan, launch);
 }
 

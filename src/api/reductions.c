@@ -104,7 +104,7 @@ static int scan(mv_call *call, reduction asked, MPI_Comm comm, mv_launch launch)
         asked.gets = true; /* which has the call rejected */
     if (!prepare(call, &asked, found, launch, &ready))
         return call->error;
-    mv_add_scan(ready.plan, ready.data, inclusive);
+    mv_add_scan(ready.plan, ready.data, inclusive, ready.traits);
     return mv_plan_launch(call, ready.plan, launch);
 }
 

@@ -1,6 +1,8 @@
 /* mpiverse calibrate */
 #include "cli/commands.h"
 #include "cli/flags/options.h"
+#include "sim/calibrate/importing.h"
+#include "sim/calibrate/pairs.h"
 #include "sim/calibrate/real_mpi.h"
 #include "sim/calibrate/report_fit.h"
 #include "support/diagnostics.h"
@@ -19,12 +21,22 @@ static double nominal(const char *flag, mv_dimension dimension, const char *give
     return value;
 }
 
+static bool imports(const mv_options *options) {
+    for (int level = 0; level <= MV_LEVELS; level++)
+        if (options->imports[level]->len > 0)
+            return true;
+    return false;
+}
+
 static void check_usage(const mv_options *options, const char *output) {
     bool measures = options->mpicc || options->mpiexec || options->saved_measurements;
     const char *measurements = options->measurements ? options->measurements : options->saved_measurements;
     if (options->operands[0])
         mv_refuse("`mpiverse calibrate` takes only flags, not '%s'; quote a command, as in --mpiexec 'srun -N 2'",
                   options->operands[0]);
+    if (imports(options) && (measures || options->measurements || options->benchmark))
+        mv_refuse("importing runs nothing, so it goes with none of --mpicc, --mpiexec, --save-measurements, "
+                  "--measurements and --write-benchmark");
     if (options->benchmark && (measures || options->measurements || options->output))
         mv_refuse("--write-benchmark only writes the source, and goes with no flag for measuring or fitting");
     if (options->measurements && measures)
@@ -50,11 +62,25 @@ static mv_measurements read_measurements(const char *path) {
     return mv_measurements_parse(path, lines);
 }
 
+static void import(const mv_options *options, mv_calibration calibration, const char *output) {
+    for (int level = 0; level <= MV_LEVELS; level++)
+        for (guint i = 0; i < options->imports[level]->len; i++)
+            mv_import_benchmark(&calibration, options->imports[level]->pdata[i], level);
+    mv_pairs_fit(&calibration);
+    mv_require_writable("calibration", output);
+    FILE *report = mv_is_same_file(output, "/dev/stdout") ? stderr : stdout;
+    mv_calibration_write(output, &calibration, NULL);
+    mv_print_pairs(report, &calibration);
+    mv_say("wrote %s, for --calibration", output);
+}
+
 int mv_command_calibrate(char **words) {
-    mv_options options = mv_options_parse(MV_CALIBRATE, "calibrate",
-                                          "usage: mpiverse calibrate [FLAGS]\n\n"
-                                          "Measures a real MPI between two ranks, and writes a file for --calibration.",
-                                          words);
+    mv_options options =
+        mv_options_parse(MV_CALIBRATE, "calibrate",
+                         "usage: mpiverse calibrate [FLAGS]\n\n"
+                         "Measures a real MPI between two ranks, or imports what OSU or IMB has measured,\n"
+                         "and writes a file for --calibration.",
+                         words);
     const char *output = options.output ? options.output : "calibration.json";
     check_usage(&options, output);
     if (options.benchmark) {
@@ -64,6 +90,10 @@ int mv_command_calibrate(char **words) {
     }
     double bandwidth = nominal("--bandwidth", MV_BANDWIDTH, options.bandwidth);
     double latency = nominal("--latency", MV_TIME, options.latency);
+    if (imports(&options)) {
+        import(&options, (mv_calibration){.nominal_bandwidth = bandwidth, .nominal_latency = latency}, output);
+        return MV_STATUS_FINE;
+    }
     mv_note_inputs_in_command("compiler's file", options.mpicc);
     mv_note_inputs_in_command("launcher's file", options.mpiexec);
     mv_require_writable("calibration", output);

@@ -7,6 +7,7 @@ int mv_command_check(char **words);
 int mv_command_replay(char **words);
 int mv_command_predict(char **words);
 int mv_command_calibrate(char **words);
+int mv_command_platform(char **words);
 int mv_command_supports(char **words);
 
 #endif

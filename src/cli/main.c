@@ -19,6 +19,8 @@ static const struct {
     {"replay", MV_REPLAY, mv_command_replay, "one execution that a check has recorded"},
     {"predict", MV_PREDICT, mv_command_predict, "the time of a collective on a platform, with no program to write"},
     {"calibrate", MV_CALIBRATE, mv_command_calibrate, "measure a real MPI, and fit the costs that --calibration takes"},
+    {"platform", MV_PLATFORM, mv_command_platform,
+     "print a platform from a few flags, or from files of Slurm and hwloc"},
     {"supports", MV_SUPPORTS, mv_command_supports, "the MPI calls that a program uses and that are not modelled"},
 };
 

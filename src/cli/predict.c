@@ -1,8 +1,11 @@
 /* mpiverse predict */
 #include "cli/commands.h"
 #include "cli/flags/cfg.h"
+#include "cli/flags/cluster_options.h"
+#include "cli/flags/limit_options.h"
 #include "cli/flags/placement_options.h"
 #include "cli/flags/sweep.h"
+#include "cli/prediction/measured.h"
 #include "cli/prediction/prediction.h"
 #include "cli/simulation/algorithm_options.h"
 #include "cli/simulation/simulation.h"
@@ -10,6 +13,7 @@
 #include "launch/launch.h"
 #include "support/diagnostics.h"
 #include "support/files.h"
+#include "support/spelling.h"
 #include "support/writing.h"
 #include "wire/algorithms.h"
 
@@ -20,11 +24,17 @@
 
 enum { USUAL_RANKS = 8, MANY_RANKS = 4096, STACK_BYTES = 128 << 10 };
 
+typedef struct candidate {
+    int algorithm;
+    bool is_optional; /* as in mv_row */
+} candidate;
+
 typedef struct question {
     mv_options options;
     mv_collective collective;
     const char *const *names;    /* of its algorithms */
-    GArray *algorithms;          /* of int */
+    GArray *algorithms;          /* of candidate */
+    GPtrArray *measured;         /* the tables of --measured, or NULL */
     GArray *sizes, *rank_counts; /* of long; a rank count of 0 is one for each slot */
     long groups[2];
     const char *selector; /* known once the platform has been read */
@@ -60,7 +70,10 @@ static GArray *rank_counts_of(const question *asked) {
     if (count > 0 && counts->len > 0 && (counts->len > 1 || g_array_index(counts, long, 0) != count))
         mv_refuse("--inter %s makes %ld ranks, and -np says %s; leave -np out", options->inter, count,
                   options->rank_counts);
-    count = count || options->platform || options->hostfile ? count : USUAL_RANKS;
+    bool has_slots = options->platform || options->hostfile || options->nodes || options->topology;
+    if (asked->measured)
+        mv_complete_rank_counts(asked->measured, counts, count || options->hostfile || options->nodes);
+    count = count || has_slots ? count : MAX(USUAL_RANKS, MAX(options->ranks_a_host, options->cores));
     return counts->len ? counts : g_array_append_val(counts, count);
 }
 
@@ -68,18 +81,33 @@ static GArray *algorithms_of(const question *asked) {
     g_autoptr(GPtrArray) given = g_ptr_array_copy(asked->options.algorithms, NULL, NULL);
     g_ptr_array_add(given, NULL);
     g_autofree char *joined = g_strjoinv(",", (char **)given->pdata);
-    g_auto(GStrv) wanted = g_strsplit(given->len == 1 ? "all" : *joined ? joined : " ", ",", -1);
-    GArray *algorithms = g_array_new(FALSE, FALSE, sizeof(int));
+    g_auto(GStrv) wanted = g_strsplit(given->len == 1 ? (asked->measured ? "default" : "all")
+                                      : *joined       ? joined
+                                                      : " ",
+                                      ",", -1);
+    GArray *algorithms = g_array_new(FALSE, FALSE, sizeof(candidate));
     for (char **name = wanted; *name; name++)
-        if (strcmp(g_strstrip(*name), "all") != 0 && !g_strv_contains(asked->names, *name))
+        if (!mv_is_among(g_strstrip(*name), "all default") && !g_strv_contains(asked->names, *name))
             mv_refuse("%s%s has no algorithm '%s'; it has %s", mv_collective_name(asked->collective),
                       asked->groups[0] ? " on an intercommunicator" : "", *name,
                       g_strjoinv(", ", (char **)asked->names));
-    for (int i = 0; asked->names[i]; i++)
-        if (g_strv_contains((const char *const *)wanted, asked->names[i]) ||
-            g_strv_contains((const char *const *)wanted, "all"))
-            g_array_append_val(algorithms, i);
+    const char *const *listed = (const char *const *)wanted;
+    for (int i = 0; asked->names[i]; i++) {
+        bool is_named = g_strv_contains(listed, asked->names[i]) || g_strv_contains(listed, "all");
+        if (is_named || g_strv_contains(listed, "default"))
+            g_array_append_vals(algorithms, &(candidate){i, !is_named}, 1);
+    }
     return algorithms;
+}
+
+static GArray *sizes_of(const question *asked) {
+    const char *given = asked->options.sizes;
+    if (asked->collective == MV_BARRIER && given && strcmp(given, "0") != 0)
+        mv_refuse("a barrier carries no data; leave --sizes out");
+    if (asked->collective == MV_BARRIER)
+        return mv_sweep_of_sizes("--sizes", "0");
+    return asked->measured && !given ? mv_measured_sizes(asked->measured)
+                                     : mv_sweep_of_sizes("--sizes", given ? given : "8..16MiB");
 }
 
 static question question_in(char **words) {
@@ -101,10 +129,14 @@ static question question_in(char **words) {
     asked.names = mv_algorithm_names(asked.collective, asked.groups[0] > 0);
     if (!asked.names[0])
         mv_refuse("%s cannot be predicted on an intercommunicator", mv_collective_name(asked.collective));
+    if (asked.options.measured)
+        asked.measured = mv_measured_read(asked.options.measured, mv_collective_name(asked.collective));
     asked.algorithms = algorithms_of(&asked);
     g_ptr_array_set_size(asked.options.algorithms, 0);
-    asked.sizes = mv_sweep_of_sizes("--sizes", asked.options.sizes ? asked.options.sizes : "8..16MiB");
+    asked.sizes = sizes_of(&asked);
     asked.rank_counts = rank_counts_of(&asked);
+    mv_take_cluster_flags(&asked.options, g_array_index(asked.rank_counts, long, asked.rank_counts->len - 1));
+    mv_take_limits(&asked.options);
     return asked;
 }
 
@@ -125,8 +157,12 @@ static void hear(void *context, const mv_field *field) {
     row->is_lower_bound |= mv_field_is(field, "lower-bound");
     if (mv_field_is(field, "link"))
         row->link = g_intern_string(field->value);
-    if (mv_field_is(field, "link-seconds") || mv_field_is(field, "seconds"))
-        memcpy(mv_field_is(field, "seconds") ? &row->seconds : &row->link_seconds, field->value, sizeof(double));
+    double *figure = mv_field_is(field, "seconds")        ? &row->seconds
+                     : mv_field_is(field, "mean-seconds") ? &row->mean_seconds
+                     : mv_field_is(field, "link-seconds") ? &row->link_seconds
+                                                          : NULL;
+    if (figure)
+        memcpy(figure, field->value, sizeof *figure);
     heard->next += !row->applies || mv_field_is(field, "seconds");
 }
 
@@ -142,8 +178,9 @@ static void ask_engine(const question *asked, const GString *simulation, mv_row 
             continue;
         rows[i].is_lower_bound = false;
         g_ptr_array_add(open, &rows[i]);
-        mv_job_add(job, "trial", "%d %d %ld", asked->collective,
-                   g_array_index(asked->algorithms, int, i % asked->algorithms->len), rows[i].bytes);
+        mv_job_add(job, "trial", "%d %d %ld %d", asked->collective,
+                   g_array_index(asked->algorithms, candidate, i % asked->algorithms->len).algorithm, rows[i].bytes,
+                   rows[i].is_optional);
     }
     if (open->len == 0)
         return;
@@ -161,6 +198,11 @@ static void ask_engine(const question *asked, const GString *simulation, mv_row 
 
 static const char *selector_of(const mv_options *options, const mv_platform_file *platform) {
     g_autoptr(GTree) settings = mv_cfg_merge(platform ? platform->configuration : NULL, options->configuration);
+    if (options->selector) {
+        const char *dash = strchr(options->selector, '-');
+        g_autofree char *name = dash ? g_strconcat("Open MPI ", dash + 1, NULL) : g_strdup("MPICH");
+        return g_intern_string(name);
+    }
     if (g_tree_lookup(settings, "smpi/coll-selector"))
         return "smpi/coll-selector";
     return g_strcmp0(options->profile, "openmpi") == 0 ? "Open MPI" : "MPICH";
@@ -183,16 +225,23 @@ static void predict_for(question *asked, long ranks, mv_row *rows) {
     if (!asked->selector) /* the inputs have now been read, for the first time */
         require_outputs(&asked->options);
     asked->selector = selector_of(&asked->options, placement.platform);
-    for (guint i = 0; i < asked->sizes->len * asked->algorithms->len; i++)
-        rows[i] =
-            (mv_row){placement.host_of->len, g_array_index(asked->sizes, long, i / asked->algorithms->len),
-                     asked->names[g_array_index(asked->algorithms, int, i % asked->algorithms->len)], .applies = true};
+    for (guint i = 0; i < asked->sizes->len * asked->algorithms->len; i++) {
+        candidate each = g_array_index(asked->algorithms, candidate, i % asked->algorithms->len);
+        rows[i] = (mv_row){placement.host_of->len, g_array_index(asked->sizes, long, i / asked->algorithms->len),
+                           asked->names[each.algorithm], .applies = true, .is_optional = each.is_optional};
+    }
     ask_engine(asked, job, rows, true);
     if (g_strcmp0(asked->options.model, "analytic") == 0)
         return;
     if (rows->ranks > MANY_RANKS)
         mv_say("simulating the flows of %ld ranks may take long; --model analytic is much faster", rows->ranks);
     ask_engine(asked, job, rows, false);
+}
+
+static bool runs_along_ranks(const question *asked) {
+    if (asked->options.along)
+        return strcmp(asked->options.along, "ranks") == 0;
+    return asked->collective == MV_BARRIER || (asked->sizes->len == 1 && asked->rank_counts->len > 1);
 }
 
 int mv_command_predict(char **words) {
@@ -218,11 +267,14 @@ int mv_command_predict(char **words) {
                                 .rank_counts = asked.rank_counts->len,
                                 .sizes = asked.sizes->len,
                                 .algorithms = asked.algorithms->len,
-                                .rows = rows};
+                                .rows = rows,
+                                .runs_along_ranks = runs_along_ranks(&asked)};
     for (guint i = 0; i < asked.rank_counts->len; i++)
         predict_for(&asked, g_array_index(asked.rank_counts, long, i), mv_rows_at(&prediction, i, 0));
     prediction.selector = asked.selector;
     mv_prediction_judge(&prediction);
+    if (asked.measured)
+        mv_add_measurements(&prediction, asked.measured);
 
     mv_print_prediction(stdout, &prediction);
     if (fflush(stdout) != 0)

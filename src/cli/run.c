@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/findings/report_json.h"
 #include "cli/findings/report_text.h"
+#include "cli/flags/cluster_options.h"
 #include "cli/flags/limit_options.h"
 #include "cli/flags/placement_options.h"
 #include "cli/simulation/simulation.h"
@@ -153,6 +154,7 @@ int mv_command_run(char **words) {
         mv_refuse("no program to run; usage: mpiverse run [FLAGS] PROGRAM [ARG...]");
     mv_take_limits(&options);
     mv_programs_find(options.sections);
+    mv_take_cluster_flags(&options, options.ranks);
     mv_placement placement = mv_place(&options);
     g_autoptr(GString) job = mv_job_for_simulation(&options, &placement);
     mv_note_inputs_in_command("wrapper's file", options.wrapper);

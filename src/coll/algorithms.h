@@ -7,7 +7,7 @@
 #include "coll/pieces.h"
 
 /* Where `root` appears, it is the program's argument: on an intercommunicator it may be MPI_ROOT or MPI_PROC_NULL. */
-void mv_add_barrier(mv_plan *plan);
+void mv_add_barrier(mv_plan *plan, mv_traits traits);
 /* A barrier that takes as long as gathering `bytes` from every member at every member. */
 void mv_add_exchange(mv_plan *plan, MPI_Count bytes);
 void mv_add_bcast(mv_plan *plan, mv_span data, int root, mv_traits traits);
@@ -21,9 +21,14 @@ void mv_add_reduce(mv_plan *plan, mv_span data, int root, mv_traits traits);
 void mv_add_allreduce(mv_plan *plan, mv_span data, mv_traits traits);
 /* `pieces` has one for each rank of the caller's group, whose own then holds its result. */
 void mv_add_reduce_scatter(mv_plan *plan, const mv_pieces *pieces, mv_traits traits);
-void mv_add_scan(mv_plan *plan, mv_span data, bool inclusive);
+void mv_add_scan(mv_plan *plan, mv_span data, bool inclusive, mv_traits traits);
 
 /* Parts of other algorithms. They may leave transfers under way, so a step that needs their result follows a fence. */
+void mv_barrier_among(mv_plan *plan, const mv_team *team, mv_traits traits);
+void mv_scatter_among(mv_plan *plan, const mv_team *team, const mv_pieces *pieces, const mv_span *mine, int root,
+                      mv_traits traits);
+void mv_gather_among(mv_plan *plan, const mv_team *team, const mv_span *mine, const mv_pieces *pieces, int root,
+                     mv_traits traits);
 void mv_bcast_among(mv_plan *plan, const mv_team *team, mv_span data, int root, mv_traits traits);
 void mv_reduce_among(mv_plan *plan, const mv_team *team, mv_span data, int root, mv_traits traits);
 /* The root takes the operands one by one, from the last rank's down. */
@@ -32,6 +37,10 @@ void mv_reduce_linear(mv_plan *plan, const mv_team *team, mv_span data, int root
 void mv_reduce_in_any_order(mv_plan *plan, const mv_team *team, mv_span data, int root);
 /* On an intercommunicator, leaves the reduction of the other group's operands in the `data` of rank 0. */
 void mv_reduce_across_to_leaders(mv_plan *plan, mv_span data, mv_traits traits);
+/* p - 1 rounds round a ring, after which the rank's own piece holds its result. The op must commute. */
+void mv_reduce_scatter_ring(mv_plan *plan, const mv_team *team, const mv_pieces *pieces);
+/* The pieces of a group's ranks, host by host: a copy, unless they are in that order. */
+mv_pieces mv_sort_by_host(mv_plan *plan, const mv_hosts *hosts, const mv_pieces *pieces);
 /* The rank's own piece is in place. */
 void mv_allgather_among(mv_plan *plan, const mv_team *team, const mv_pieces *pieces, mv_traits traits);
 

@@ -47,8 +47,17 @@ static void ring(mv_plan *plan, const mv_team *team, const mv_pieces *pieces) {
                       mv_piece(pieces, mv_team_around(team, -round)), mv_team_around(team, -1));
 }
 
+/* A Gatherv to rank 0, and a Bcast of all that it has. */
+static void gather_and_bcast(mv_plan *plan, const mv_team *team, const mv_pieces *pieces, bool nonblocking) {
+    mv_span mine = mv_piece(pieces, team->rank);
+    mv_gather_among(plan, team, team->rank > 0 ? &mine : NULL, pieces, 0,
+                    (mv_traits){.nonblocking = nonblocking, .varies = true});
+    mv_plan_fence(plan);
+    mv_bcast_among(plan, team, pieces->all, 0, (mv_traits){.nonblocking = nonblocking});
+}
+
 void mv_allgather_among(mv_plan *plan, const mv_team *team, const mv_pieces *pieces, mv_traits traits) {
-    mv_method method = mv_choose_among(MV_ALLGATHER, team, pieces->each, traits);
+    mv_method method = mv_choose_among(MV_ALLGATHER, team, pieces->all.bytes / team->size, traits);
     if (mv_algorithm_of(method))
         mv_algorithm_of(method)->add(plan, &(mv_arguments){team, .pieces = pieces, .traits = traits});
     else if (method == MV_RECURSIVE_DOUBLING)
@@ -57,6 +66,8 @@ void mv_allgather_among(mv_plan *plan, const mv_team *team, const mv_pieces *pie
         bruck(plan, team, pieces);
     else if (method == MV_RING)
         ring(plan, team, pieces);
+    else if (method == MV_GATHER_BCAST)
+        gather_and_bcast(plan, team, pieces, traits.nonblocking);
     else
         linear(plan, team, pieces);
 }

@@ -4,13 +4,7 @@
 /* Each piece goes round the ring once to be reduced, and once to be shared: 2 (p - 1) rounds of 1/p of the message. */
 static void ring(mv_plan *plan, const mv_team *team, mv_span data, MPI_Count element) {
     mv_pieces pieces = mv_divide(data, element, team->size);
-    mv_span room = mv_plan_scratch_like(plan, mv_piece(&pieces, 0));
-    for (int round = 1; round < team->size; round++) {
-        mv_span own = mv_piece(&pieces, mv_team_around(team, -round - 1)), other = mv_subspan(room, 0, own.bytes);
-        mv_team_trade(plan, team, mv_piece(&pieces, mv_team_around(team, -round)), mv_team_around(team, 1), other,
-                      mv_team_around(team, -1));
-        mv_plan_reduce(plan, other, own);
-    }
+    mv_reduce_scatter_ring(plan, team, &pieces);
     mv_allgather_among(plan, team, &pieces, (mv_traits){.method = MV_RING});
 }
 

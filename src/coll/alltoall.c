@@ -109,6 +109,7 @@ void mv_add_alltoall(mv_plan *plan, const mv_pieces *out, const mv_pieces *in, m
         mv_the_driver.collectives->alltoall_across(plan, out, in);
         return;
     }
+    traits.has_types = mv_plan_family(plan) == MV_FN_ALLTOALLW;
     mv_method method = mv_choose_among(MV_ALLTOALL, &team, out->each, traits);
     if (mv_algorithm_of(method)) {
         mv_algorithm_of(method)->add(plan, &(mv_arguments){&team, .pieces = in, .out = out, .traits = traits});

@@ -13,7 +13,7 @@ const mv_algorithm *mv_algorithm_of(mv_method method) {
 }
 
 static bool is_reduction(mv_collective collective) {
-    return collective == MV_REDUCE || collective == MV_ALLREDUCE;
+    return collective == MV_REDUCE || collective == MV_ALLREDUCE || collective == MV_REDUCE_SCATTER;
 }
 
 static bool has_elements_for(const mv_question *asked, int ranks) {
@@ -24,49 +24,64 @@ bool mv_method_applies(const mv_question *asked, mv_method method) {
     const mv_algorithm *own = mv_algorithm_of(method);
     if (own)
         return !own->applies || own->applies(asked);
-    bool reduces = is_reduction(asked->collective), may_reorder = !reduces || asked->traits.commutes;
+    mv_collective collective = asked->collective;
+    bool may_reorder = !is_reduction(collective) || asked->traits.commutes;
     int size = asked->team->size;
     switch (method) {
     case MV_BINARY:
     case MV_CHAIN:
     case MV_PIPELINE:
+    case MV_RECURSIVE_HALVING:
+    case MV_SHIFT:
         return may_reorder;
     case MV_TWO_LEVEL:
-        return may_reorder && mv_team_hosts(asked->team);
+        return may_reorder && mv_team_hosts(asked->team) &&
+               (collective != MV_SCAN || mv_team_hosts(asked->team)->in_order);
     case MV_RING:
-        return may_reorder && (!reduces || has_elements_for(asked, size));
+        return may_reorder && (collective != MV_ALLREDUCE || has_elements_for(asked, size));
     case MV_RABENSEIFNER:
         return has_elements_for(asked, mv_power_of_two_within(size));
     case MV_RECURSIVE_DOUBLING:
-        return reduces || mv_is_power_of_two(size);
+        return (collective != MV_ALLGATHER && collective != MV_ALLGATHERV) || mv_is_power_of_two(size);
     default:
         return true;
     }
 }
 
 mv_method mv_select(const mv_question *asked) {
+    static mv_method (*const selectors[])(const mv_question *) = {[MV_AS_MPICH] = mv_select_as_mpich,
+                                                                  [MV_AS_OPEN_MPI_4_0] = mv_select_as_open_mpi_4_0,
+                                                                  [MV_AS_OPEN_MPI] = mv_select_as_open_mpi,
+                                                                  [MV_AS_OPEN_MPI_5] = mv_select_as_open_mpi_5,
+                                                                  [MV_AS_SMPI] = mv_select_as_smpi};
     mv_selector selector = mv_world.setup.forced[asked->collective].selector;
-    if (selector == MV_AS_PROFILE)
-        selector = mv_world.setup.profile->selector;
-    if (selector == MV_AS_MPICH)
-        return mv_select_as_mpich(asked);
-    return selector == MV_AS_OPEN_MPI ? mv_select_as_open_mpi(asked) : mv_select_as_smpi(asked);
+    return selectors[selector == MV_AS_PROFILE ? mv_world.setup.profile->selector : selector](asked);
 }
 
-/* Scatterv and its kin have one method each. */
-static mv_method for_varying_pieces(mv_collective collective) {
-    if (collective == MV_ALLGATHER)
-        return MV_BRUCK;
-    return collective == MV_ALLTOALL ? MV_SCATTERED : MV_LINEAR_NONBLOCKING;
+/* Scatterv and its kin share the code of the plain collectives, but not their rules. */
+static mv_collective with_varying_pieces(mv_collective collective) {
+    switch (collective) {
+    case MV_SCATTER:
+        return MV_SCATTERV;
+    case MV_GATHER:
+        return MV_GATHERV;
+    case MV_ALLGATHER:
+        return MV_ALLGATHERV;
+    case MV_ALLTOALL:
+        return MV_ALLTOALLV;
+    default:
+        return collective;
+    }
 }
 
 mv_method mv_library_choose(const mv_question *asked) {
+    mv_question exact = *asked;
     if (asked->traits.varies)
-        return for_varying_pieces(asked->collective);
+        exact.collective = with_varying_pieces(asked->collective);
     mv_method forced = asked->traits.method;
     if (forced == MV_NO_METHOD)
-        forced = mv_world.setup.forced[asked->collective].methods[asked->inter];
-    return forced != MV_NO_METHOD && mv_method_applies(asked, forced) ? forced : mv_select(asked);
+        forced = mv_world.setup.forced[exact.collective].methods[asked->inter];
+    return forced != MV_NO_METHOD && mv_method_applies(&exact, forced) ? forced : mv_select(&exact);
 }
 
 mv_method mv_choose_rooted(mv_collective collective, const mv_comm *comm, int root, MPI_Count bytes, mv_traits traits) {

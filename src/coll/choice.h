@@ -12,6 +12,7 @@ typedef struct mv_traits {
     mv_method method; /* if there is one, it takes the place of what the user has forced */
     bool nonblocking; /* or persistent */
     bool varies;      /* the pieces have sizes of their own */
+    bool has_types;   /* and datatypes of their own */
     bool in_place;
     bool commutes, predefined; /* of a reduction's op */
     MPI_Count element;         /* the bytes of a reduction's datatype */
@@ -27,7 +28,7 @@ typedef struct mv_question {
     mv_collective collective;
     const mv_team *team; /* across an intercommunicator, the side without the root */
     bool inter;
-    MPI_Count bytes; /* of one rank, or in Alltoall of one pair */
+    MPI_Count bytes; /* of one rank, in Allgatherv on average, and in Alltoall of one pair */
     mv_traits traits;
 } mv_question;
 
@@ -39,8 +40,8 @@ typedef struct mv_arguments {
     mv_span data;
     /* The rank's piece in Scatter and Gather; NULL at a root that has it in place. */
     const mv_span *mine;
-    /* One for each rank: those of the root in Scatter and Gather, those of Allgather with the rank's own in place, and
-     * those that Alltoall receives. */
+    /* One for each rank: those of the root in Scatter and Gather, those of Allgather with the rank's own in place,
+     * those that Alltoall receives, and the operand of Reduce_scatter, whose own piece gets the result. */
     const mv_pieces *pieces;
     const mv_pieces *out; /* what Alltoall sends, to the rank itself too */
     mv_traits traits;
@@ -95,7 +96,9 @@ mv_method mv_choose_rooted(mv_collective collective, const mv_comm *comm, int ro
 
 /* The selectors. Each gives a method that applies. */
 mv_method mv_select_as_mpich(const mv_question *asked);
+mv_method mv_select_as_open_mpi_4_0(const mv_question *asked);
 mv_method mv_select_as_open_mpi(const mv_question *asked);
+mv_method mv_select_as_open_mpi_5(const mv_question *asked);
 mv_method mv_select_as_smpi(const mv_question *asked);
 
 #endif

@@ -60,11 +60,17 @@ static void gather_by(mv_plan *plan, mv_method method, const mv_team *team, cons
         linear(plan, method, team, mine, pieces, root);
 }
 
+void mv_gather_among(mv_plan *plan, const mv_team *team, const mv_span *mine, const mv_pieces *pieces, int root,
+                     mv_traits traits) {
+    MPI_Count bytes = team->rank == root ? pieces->each : mine->bytes;
+    gather_by(plan, mv_choose_among(MV_GATHER, team, bytes, traits), team, mine, pieces, root, traits);
+}
+
 /* The far side of `remote-leader`: its rank 0 gathers the pieces, and sends them in one message. */
 static void gather_at_leader(mv_plan *plan, const mv_team *peers, mv_span mine, int root, mv_traits traits) {
     mv_team own = mv_team_of(mv_plan_comm(plan));
     mv_pieces held = own.rank == 0 ? mv_plan_scratch_pieces(plan, mine, own.size) : (mv_pieces){0};
-    gather_by(plan, mv_choose_among(MV_GATHER, &own, mine.bytes, traits), &own, &mine, &held, 0, traits);
+    mv_gather_among(plan, &own, &mine, &held, 0, traits);
     if (own.rank == 0) {
         mv_plan_fence(plan);
         mv_team_send(plan, peers, held.all, root);

@@ -27,8 +27,11 @@ static mv_hosts *group_by_host(const mv_group *group) {
         hosts->place_of[rank] = hosts->starts[hosts->host_of[rank] + 1]++;
     }
     mv_map_clear(&seen);
-    for (int host = 0; host < hosts->count; host++)
+    hosts->are_even = true;
+    for (int host = 0; host < hosts->count; host++) {
+        hosts->are_even &= hosts->starts[host + 1] == hosts->starts[1];
         hosts->starts[host + 1] += hosts->starts[host];
+    }
     hosts->in_order = true;
     for (int rank = 0; rank < group->size; rank++) {
         int entry = hosts->starts[hosts->host_of[rank]] + hosts->place_of[rank];

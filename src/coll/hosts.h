@@ -7,6 +7,7 @@
 typedef struct mv_hosts {
     int count;
     bool in_order;           /* `ranks` ascends */
+    bool are_even;           /* each has as many ranks */
     int *ranks;              /* host by host */
     int *starts;             /* for each host, where its ranks begin among those; and their end */
     int *firsts;             /* for each host, its lowest rank */

@@ -43,7 +43,7 @@ static void binomial(mv_plan *plan, const mv_team *team, const mv_pieces *pieces
         mv_plan_copy(plan, mv_piece(&held, 0), *mine);
 }
 
-static mv_pieces sort_by_host(mv_plan *plan, const mv_hosts *hosts, const mv_pieces *pieces) {
+mv_pieces mv_sort_by_host(mv_plan *plan, const mv_hosts *hosts, const mv_pieces *pieces) {
     if (hosts->in_order)
         return *pieces;
     int count = hosts->starts[hosts->count];
@@ -56,7 +56,7 @@ static mv_pieces sort_by_host(mv_plan *plan, const mv_hosts *hosts, const mv_pie
 /* Returns the pieces of the root's own host. */
 static mv_pieces send_to_leaders(mv_plan *plan, const mv_hosts *hosts, const mv_team *leaders,
                                  const mv_pieces *pieces) {
-    mv_pieces sorted = sort_by_host(plan, hosts, pieces), kept = {.each = pieces->each};
+    mv_pieces sorted = mv_sort_by_host(plan, hosts, pieces), kept = {.each = pieces->each};
     for (int host = 0; host < hosts->count; host++) {
         mv_span block = mv_piece_range(&sorted, hosts->starts[host], hosts->starts[host + 1]);
         if (host == leaders->rank)
@@ -94,6 +94,12 @@ static void scatter_by(mv_plan *plan, mv_method method, const mv_team *team, con
         linear(plan, team, pieces, mine, root, method == MV_LINEAR);
 }
 
+void mv_scatter_among(mv_plan *plan, const mv_team *team, const mv_pieces *pieces, const mv_span *mine, int root,
+                      mv_traits traits) {
+    MPI_Count bytes = team->rank == root ? pieces->each : mine->bytes;
+    scatter_by(plan, mv_choose_among(MV_SCATTER, team, bytes, traits), team, pieces, mine, root, traits);
+}
+
 /* The far side of `remote-leader`: its rank 0 takes all the pieces in one message, and scatters them. */
 static void scatter_from_leader(mv_plan *plan, const mv_team *peers, mv_span mine, int root, mv_traits traits) {
     mv_team own = mv_team_of(mv_plan_comm(plan));
@@ -103,7 +109,7 @@ static void scatter_from_leader(mv_plan *plan, const mv_team *peers, mv_span min
         mv_team_receive(plan, peers, held.all, root);
         mv_plan_fence(plan);
     }
-    scatter_by(plan, mv_choose_among(MV_SCATTER, &own, mine.bytes, traits), &own, &held, &mine, 0, traits);
+    mv_scatter_among(plan, &own, &held, &mine, 0, traits);
 }
 
 void mv_add_scatter(mv_plan *plan, const mv_pieces *pieces, const mv_span *mine, int root, mv_traits traits) {

@@ -1,4 +1,4 @@
-/* The choices of MPICH 4.0.2 with the ch4 device, after its tuning files in maint/tuning/coll. */
+/* The choices of MPICH 4.0 to 4.3 with the ch4 device, after its tuning files in maint/tuning/coll. */
 #include "coll/choice.h"
 
 /* Of Scatter or Gather. */
@@ -51,6 +51,12 @@ static mv_method for_alltoall(const mv_question *asked) {
     return asked->bytes <= 32768 ? MV_SCATTERED : MV_PAIRWISE;
 }
 
+static mv_method for_reduce_scatter(const mv_question *asked) {
+    if (asked->traits.commutes)
+        return asked->bytes < 524288 ? MV_RECURSIVE_HALVING : MV_SHIFT;
+    return !asked->traits.varies && mv_is_power_of_two(asked->team->size) ? MV_BUTTERFLY : MV_RECURSIVE_DOUBLING;
+}
+
 mv_method mv_select_as_mpich(const mv_question *asked) {
     switch (asked->collective) {
     case MV_BCAST:
@@ -60,9 +66,21 @@ mv_method mv_select_as_mpich(const mv_question *asked) {
     case MV_ALLREDUCE:
         return for_allreduce(asked);
     case MV_ALLGATHER:
+    case MV_ALLGATHERV:
         return for_allgather(asked);
     case MV_ALLTOALL:
         return for_alltoall(asked);
+    case MV_ALLTOALLV:
+        return asked->traits.in_place ? MV_SWAP : MV_SCATTERED;
+    case MV_BARRIER:
+        return !asked->traits.nonblocking && mv_team_hosts(asked->team) ? MV_TWO_LEVEL : MV_BRUCK;
+    case MV_REDUCE_SCATTER:
+        return for_reduce_scatter(asked);
+    case MV_SCAN:
+        return mv_method_applies(asked, MV_TWO_LEVEL) ? MV_TWO_LEVEL : MV_RECURSIVE_DOUBLING;
+    case MV_SCATTERV:
+    case MV_GATHERV:
+        return MV_LINEAR_NONBLOCKING;
     default:
         return asked->inter ? for_pieces_across(asked) : MV_BINOMIAL;
     }

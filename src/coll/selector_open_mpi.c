@@ -1,5 +1,6 @@
 /* The choices of Open MPI 4.1.4: the fixed rules of its `tuned` component, `inter` for intercommunicators, and
- * `libnbc` for nonblocking calls. The fixed rules ask for no segments, so what they call a pipeline is a chain. */
+ * `libnbc` for nonblocking calls; `basic` has what `tuned` lacks. The fixed rules ask for no segments, so what they
+ * call a pipeline is a chain. */
 #include "coll/choice.h"
 
 enum { ANY = 0, KIB = 1024, MIB = 1024 * KIB, MOST_RANGES = 10 };
@@ -219,10 +220,114 @@ static const row alltoall[] = {
     {ANY, {{2 * KIB, MV_BRUCK}, {ANY, MV_LINEAR_NONBLOCKING}}},
 };
 
+static const row barrier[] = {
+    {4, {{ANY, MV_RECURSIVE_DOUBLING}}},  {8, {{ANY, MV_LINEAR_NONBLOCKING}}},
+    {64, {{ANY, MV_RECURSIVE_DOUBLING}}}, {256, {{ANY, MV_BRUCK}}},
+    {512, {{ANY, MV_BINOMIAL}}},          {1024, {{ANY, MV_BRUCK}}},
+    {4096, {{ANY, MV_BINOMIAL}}},         {ANY, {{ANY, MV_BRUCK}}},
+};
+
+static const row allgatherv[] = {
+    {3, {{ANY, MV_RING}}},
+    {8,
+     {{256, MV_GATHER_BCAST},
+      {4 * KIB, MV_NEIGHBOR},
+      {8 * KIB, MV_RING},
+      {16 * KIB, MV_NEIGHBOR},
+      {256 * KIB, MV_BRUCK},
+      {ANY, MV_NEIGHBOR}}},
+    {16, {{1 * KIB, MV_GATHER_BCAST}, {ANY, MV_BRUCK}}},
+    {32, {{128, MV_GATHER_BCAST}, {256 * KIB, MV_BRUCK}, {ANY, MV_RING}}},
+    {64, {{256, MV_GATHER_BCAST}, {8 * KIB, MV_BRUCK}, {ANY, MV_RING}}},
+    {128, {{256, MV_GATHER_BCAST}, {4 * KIB, MV_BRUCK}, {ANY, MV_RING}}},
+    {256, {{1 * KIB, MV_BRUCK}, {64 * KIB, MV_NEIGHBOR}, {ANY, MV_RING}}},
+    {512, {{1 * KIB, MV_BRUCK}, {ANY, MV_RING}}},
+    {1024, {{512, MV_BRUCK}, {1 * KIB, MV_GATHER_BCAST}, {4 * KIB, MV_BRUCK}, {1 * MIB, MV_NEIGHBOR}, {ANY, MV_RING}}},
+    {ANY, {{4 * KIB, MV_BRUCK}, {ANY, MV_NEIGHBOR}}},
+};
+
+static const row alltoallv[] = {
+    {4, {{ANY, MV_SHIFT}}},    {64, {{ANY, MV_LINEAR_NONBLOCKING}}},
+    {128, {{ANY, MV_SHIFT}}},  {256, {{ANY, MV_LINEAR_NONBLOCKING}}},
+    {1024, {{ANY, MV_SHIFT}}}, {ANY, {{ANY, MV_LINEAR_NONBLOCKING}}},
+};
+
+/* By the bytes of the whole vector. */
+static const row reduce_scatter[] = {
+    {4, {{64 * KIB, MV_RING}, {128 * KIB, MV_BUTTERFLY}, {ANY, MV_RING}}},
+    {8, {{8, MV_REDUCE_SCATTERV}, {256 * KIB, MV_RECURSIVE_HALVING}, {ANY, MV_RING}}},
+    {32, {{256 * KIB, MV_RECURSIVE_HALVING}, {ANY, MV_RING}}},
+    {64, {{64, MV_REDUCE_SCATTERV}, {2 * KIB, MV_RECURSIVE_HALVING}, {512 * KIB, MV_BUTTERFLY}, {ANY, MV_RING}}},
+    {128,
+     {{256, MV_REDUCE_SCATTERV},
+      {512, MV_RECURSIVE_HALVING},
+      {2 * KIB, MV_BUTTERFLY},
+      {4 * KIB, MV_RECURSIVE_HALVING},
+      {ANY, MV_BUTTERFLY}}},
+    {256, {{256, MV_REDUCE_SCATTERV}, {512, MV_RECURSIVE_HALVING}, {ANY, MV_BUTTERFLY}}},
+    {512, {{256, MV_REDUCE_SCATTERV}, {1 * KIB, MV_RECURSIVE_HALVING}, {ANY, MV_BUTTERFLY}}},
+    {1024,
+     {{512, MV_REDUCE_SCATTERV},
+      {2 * KIB, MV_RECURSIVE_HALVING},
+      {8 * KIB, MV_BUTTERFLY},
+      {16 * KIB, MV_RECURSIVE_HALVING},
+      {ANY, MV_BUTTERFLY}}},
+    {2048,
+     {{512, MV_REDUCE_SCATTERV},
+      {4 * KIB, MV_RECURSIVE_HALVING},
+      {16 * KIB, MV_BUTTERFLY},
+      {32 * KIB, MV_RECURSIVE_HALVING},
+      {ANY, MV_BUTTERFLY}}},
+    {4096, {{512, MV_REDUCE_SCATTERV}, {4 * KIB, MV_RECURSIVE_HALVING}, {ANY, MV_BUTTERFLY}}},
+    {ANY, {{1 * KIB, MV_REDUCE_SCATTERV}, {8 * KIB, MV_RECURSIVE_HALVING}, {ANY, MV_BUTTERFLY}}},
+};
+
+/* By the bytes of one block. */
+static const row reduce_scatter_block[] = {
+    {4,
+     {{4, MV_RECURSIVE_DOUBLING},
+      {8, MV_BUTTERFLY},
+      {16, MV_RECURSIVE_HALVING},
+      {128, MV_BUTTERFLY},
+      {256, MV_RECURSIVE_HALVING},
+      {4 * KIB, MV_BUTTERFLY},
+      {8 * KIB, MV_RECURSIVE_HALVING},
+      {128 * KIB, MV_BUTTERFLY},
+      {ANY, MV_REDUCE_SCATTERV}}},
+    {8,
+     {{8, MV_RECURSIVE_HALVING},
+      {32, MV_RECURSIVE_DOUBLING},
+      {256, MV_BUTTERFLY},
+      {8 * KIB, MV_RECURSIVE_HALVING},
+      {16 * KIB, MV_BUTTERFLY},
+      {1 * MIB, MV_RECURSIVE_HALVING},
+      {ANY, MV_REDUCE_SCATTERV}}},
+    {16,
+     {{4, MV_REDUCE_SCATTERV},
+      {32, MV_RECURSIVE_HALVING},
+      {128, MV_BUTTERFLY},
+      {512 * KIB, MV_RECURSIVE_HALVING},
+      {4 * MIB, MV_REDUCE_SCATTERV},
+      {ANY, MV_BUTTERFLY}}},
+    {32,
+     {{32, MV_REDUCE_SCATTERV},
+      {512 * KIB, MV_RECURSIVE_HALVING},
+      {2 * MIB, MV_REDUCE_SCATTERV},
+      {4 * MIB, MV_RECURSIVE_HALVING},
+      {ANY, MV_BUTTERFLY}}},
+    {ANY,
+     {{4, MV_RECURSIVE_HALVING},
+      {16, MV_REDUCE_SCATTERV},
+      {64 * KIB, MV_BUTTERFLY},
+      {256 * KIB, MV_REDUCE_SCATTERV},
+      {ANY, MV_BUTTERFLY}}},
+};
+
 static const row *rules_for(const mv_question *asked) {
     static const row *const rules[MV_COLLECTIVES] = {
-        [MV_SCATTER] = scatter,     [MV_BCAST] = bcast,         [MV_GATHER] = gather,    [MV_REDUCE] = reduce,
-        [MV_ALLREDUCE] = allreduce, [MV_ALLGATHER] = allgather, [MV_ALLTOALL] = alltoall};
+        [MV_SCATTER] = scatter,       [MV_BCAST] = bcast,         [MV_GATHER] = gather,     [MV_REDUCE] = reduce,
+        [MV_ALLREDUCE] = allreduce,   [MV_ALLGATHER] = allgather, [MV_ALLTOALL] = alltoall, [MV_BARRIER] = barrier,
+        [MV_ALLGATHERV] = allgatherv, [MV_ALLTOALLV] = alltoallv};
     if (asked->collective == MV_REDUCE && !asked->traits.commutes)
         return reduce_in_order;
     if (asked->collective == MV_ALLREDUCE && !asked->traits.commutes)
@@ -230,20 +335,43 @@ static const row *rules_for(const mv_question *asked) {
     return rules[asked->collective];
 }
 
-static mv_method for_blocking(const mv_question *asked) {
-    const row *found = rules_for(asked);
-    while (found->ranks_below != ANY && asked->team->size >= found->ranks_below)
-        found++;
+static mv_method look_up(const row *rules, int ranks, MPI_Count bytes) {
+    while (rules->ranks_below != ANY && ranks >= rules->ranks_below)
+        rules++;
     int range = 0;
-    while (found->ranges[range].bytes_below != ANY && asked->bytes >= found->ranges[range].bytes_below)
+    while (rules->ranges[range].bytes_below != ANY && bytes >= rules->ranges[range].bytes_below)
         range++;
-    return found->ranges[range].method;
+    return rules->ranges[range].method;
+}
+
+static mv_method for_blocking(const mv_question *asked) {
+    int size = asked->team->size;
+    switch (asked->collective) {
+    case MV_SCATTERV:
+    case MV_GATHERV:
+        return MV_LINEAR;
+    case MV_SCAN:
+        return MV_CHAIN;
+    case MV_REDUCE_SCATTER:
+        if (!asked->traits.commutes)
+            return MV_REDUCE_SCATTERV;
+        return asked->traits.varies ? look_up(reduce_scatter, size, asked->bytes)
+                                    : look_up(reduce_scatter_block, size, asked->bytes / size);
+    default:
+        return asked->traits.has_types ? MV_LINEAR_NONBLOCKING : look_up(rules_for(asked), size, asked->bytes);
+    }
 }
 
 static mv_method for_nonblocking(const mv_question *asked) {
     int size = asked->team->size;
     bool long_and_commutes = asked->bytes >= 65536 && asked->traits.commutes;
     switch (asked->collective) {
+    case MV_BARRIER:
+        return MV_BRUCK;
+    case MV_REDUCE_SCATTER:
+        return MV_REDUCE_SCATTERV;
+    case MV_SCAN:
+        return MV_CHAIN;
     case MV_BCAST:
         return size <= 4 ? MV_LINEAR_NONBLOCKING : MV_BINOMIAL_NONBLOCKING;
     case MV_REDUCE:
@@ -275,9 +403,19 @@ static mv_method instead_of(mv_method method) {
 
 mv_method mv_select_as_open_mpi(const mv_question *asked) {
     if (asked->inter)
-        return asked->traits.nonblocking ? MV_LINEAR_NONBLOCKING : MV_REMOTE_LEADER;
-    if (asked->collective == MV_ALLTOALL && asked->traits.in_place)
+        return asked->traits.nonblocking || asked->traits.varies ? MV_LINEAR_NONBLOCKING : MV_REMOTE_LEADER;
+    if ((asked->collective == MV_ALLTOALL || asked->collective == MV_ALLTOALLV) && asked->traits.in_place)
         return MV_SHIFT;
     mv_method method = asked->traits.nonblocking ? for_nonblocking(asked) : for_blocking(asked);
     return mv_method_applies(asked, method) ? method : instead_of(method);
+}
+
+/* Version 5 has the same rules, but asks `han` first. */
+mv_method mv_select_as_open_mpi_5(const mv_question *asked) {
+    static const mv_method han[MV_COLLECTIVES] = {
+        [MV_SCATTER] = MV_SCATTER_HAN, [MV_BCAST] = MV_BCAST_HAN,         [MV_GATHER] = MV_GATHER_HAN,
+        [MV_REDUCE] = MV_REDUCE_HAN,   [MV_ALLREDUCE] = MV_ALLREDUCE_HAN, [MV_ALLGATHER] = MV_ALLGATHER_HAN,
+        [MV_BARRIER] = MV_BARRIER_HAN};
+    mv_method method = asked->inter || asked->traits.nonblocking ? MV_NO_METHOD : han[asked->collective];
+    return method != MV_NO_METHOD && mv_method_applies(asked, method) ? method : mv_select_as_open_mpi(asked);
 }

@@ -9,6 +9,10 @@ mv_method mv_select_as_smpi(const mv_question *asked) {
         return MV_LINEAR;
     case MV_ALLREDUCE:
         return MV_REDUCE_BCAST;
+    case MV_REDUCE_SCATTER:
+        return MV_REDUCE_SCATTERV;
+    case MV_SCAN:
+        return MV_RECURSIVE_DOUBLING;
     case MV_ALLTOALL:
         return mv_select_as_open_mpi(asked);
     default:

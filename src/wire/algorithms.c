@@ -29,6 +29,10 @@ static const char *const method_names[MV_METHODS] = {
     [MV_SWAP] = "swap",
     [MV_TWO_LEVEL] = "two-level",
     [MV_REMOTE_LEADER] = "remote-leader",
+    [MV_GATHER_BCAST] = "gather-bcast",
+    [MV_REDUCE_SCATTERV] = "reduce-scatterv",
+    [MV_RECURSIVE_HALVING] = "recursive-halving",
+    [MV_BUTTERFLY] = "butterfly",
     MV_ALGORITHM_FILES(NAME_OF) /* each with its comma */
 };
 
@@ -60,6 +64,17 @@ static const struct {
                         MV_TWO_LEVEL}}},
     [MV_ALLGATHER] = {"allgather", {{MV_LINEAR_NONBLOCKING, MV_RECURSIVE_DOUBLING, MV_BRUCK, MV_RING}}},
     [MV_ALLTOALL] = {"alltoall", {{MV_LINEAR_NONBLOCKING, MV_SCATTERED, MV_PAIRWISE, MV_SHIFT, MV_SWAP, MV_BRUCK}}},
+    [MV_BARRIER] = {"barrier", {{MV_LINEAR_NONBLOCKING, MV_BINOMIAL, MV_RECURSIVE_DOUBLING, MV_BRUCK, MV_TWO_LEVEL}}},
+    [MV_REDUCE_SCATTER] = {"reduce_scatter",
+                           {{MV_REDUCE_SCATTERV, MV_RECURSIVE_DOUBLING, MV_RECURSIVE_HALVING, MV_BUTTERFLY, MV_RING,
+                             MV_SHIFT}}},
+    [MV_SCAN] = {"scan", {{MV_CHAIN, MV_RECURSIVE_DOUBLING, MV_TWO_LEVEL}}},
+    [MV_SCATTERV] = {"scatterv", {{MV_LINEAR, MV_LINEAR_NONBLOCKING}, {MV_LINEAR, MV_LINEAR_NONBLOCKING}}},
+    [MV_GATHERV] = {"gatherv", {{MV_LINEAR, MV_LINEAR_NONBLOCKING}, {MV_LINEAR, MV_LINEAR_NONBLOCKING}}},
+    [MV_ALLGATHERV] = {"allgatherv",
+                       {{MV_LINEAR_NONBLOCKING, MV_GATHER_BCAST, MV_RECURSIVE_DOUBLING, MV_BRUCK, MV_RING,
+                         MV_NEIGHBOR}}},
+    [MV_ALLTOALLV] = {"alltoallv", {{MV_LINEAR_NONBLOCKING, MV_SCATTERED, MV_PAIRWISE, MV_SHIFT, MV_SWAP}}},
 };
 
 const char *mv_collective_name(mv_collective collective) {
@@ -78,10 +93,14 @@ const char *mv_method_name(mv_method method) {
 }
 
 mv_selector mv_selector_named(const char *name) {
-    static const char *const names[] = {[MV_AS_MPICH] = "mpich", [MV_AS_OPEN_MPI] = "ompi", [MV_AS_SMPI] = "default"};
-    for (mv_selector selector = MV_AS_MPICH; selector < MV_SELECTORS; selector++)
-        if (strcmp(names[selector], name) == 0)
-            return selector;
+    static const struct {
+        const char *name;
+        mv_selector selector;
+    } selectors[] = {{"mpich", MV_AS_MPICH},   {"openmpi-4.0", MV_AS_OPEN_MPI_4_0}, {"openmpi-4.1", MV_AS_OPEN_MPI},
+                     {"ompi", MV_AS_OPEN_MPI}, {"openmpi-5", MV_AS_OPEN_MPI_5},     {"default", MV_AS_SMPI}};
+    for (size_t i = 0; i < sizeof selectors / sizeof *selectors; i++)
+        if (strcmp(selectors[i].name, name) == 0)
+            return selectors[i].selector;
     return MV_AS_PROFILE;
 }
 

@@ -248,7 +248,7 @@ class Options(Algorithms):
 
     def test_unknown_names_are_refused_with_the_known_ones(self):
         for flags, phrase in [(force("scatter", "ring"), "linear, linear-nonblocking, binomial, two-level"),
-                              (force("barrier", "linear"), "scatter, bcast, gather"),
+                              (force("shuffle", "linear"), "scatter, bcast, gather"),
                               (["--algorithm", "binomial"], "COLLECTIVE=NAME"),
                               (["--cfg=smpi/coll-selector:lam"], "mpich, ompi, default"),
                               (["--cfg=smpi/scatter:fast"], "ompi_binomial")]:

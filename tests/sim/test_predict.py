@@ -1,5 +1,6 @@
 """`mpiverse predict`. On the platform of test_timing.py a message of s bytes takes 2 ms + (s + 16) µs."""
 import csv
+import re
 import resource
 from xml.etree import ElementTree
 
@@ -77,6 +78,27 @@ class Outputs(Predicting):
         rows = self.predict("bcast", "-np", "2..6,3", "--sizes", "1kB, 1.5 KiB,0..2,1k", "--algorithm", "binomial")["rows"]
         self.assertEqual([(row["ranks"], row["bytes"]) for row in rows],
                          [(ranks, size) for ranks in (2, 3, 4, 6) for size in (0, 1, 2, 1000, 1024, 1536)])
+
+    def test_default_is_the_selected_row(self):
+        flags = "-np", 8, "--sizes", "8,64KiB,1MiB"
+        selected = [(row["algorithm"], round(row["seconds"], 8)) for row in self.predict("bcast", *flags)["rows"] if row["selected"]]
+        report = self.predict("bcast", *flags, "--algorithm", "default")
+        self.assertEqual([(row["algorithm"], round(row["seconds"], 8)) for row in report["rows"]], selected)
+        self.assertEqual((len(selected), report["crossovers"]), (3, []))
+        self.assertEqual(len(self.predict("bcast", *flags, "--algorithm", "default,binomial")["rows"]), 5)
+
+    def test_crossovers_along_the_ranks(self):
+        report = self.by_hand("-np", "2,4", "--sizes", "8,60000", "--algorithm", "linear,binomial", "--cfg=smpi/os:0:0.02:0",
+                              "--along", "ranks")
+        self.assertEqual(report["crossovers"], [{"below": {"ranks": 2, "bytes": 60000, "algorithm": "binomial"},
+                                                 "above": {"ranks": 4, "bytes": 60000, "algorithm": "linear"}}])
+
+    def test_many_algorithms_fit_a_terminal_and_differ_in_the_plot(self):
+        rows = self.predict("bcast", "-np", 4, "-ppn", 2, "--sizes", "8,1MiB", "--plot", "t.svg")["rows"]
+        self.assertLessEqual(max(map(len, self.printed.stdout.splitlines())), 100)
+        self.assertEqual(len(re.findall(r"\d [nµm]?s\b", self.printed.stdout)), len(rows))
+        colours = set(re.findall(r"<g fill='none' stroke='(#\w+)'", (self.folder / "t.svg").read_text()))
+        self.assertEqual(len(colours), len(rows) / 2)
 
     def test_names_stay_text_in_csv_and_svg(self):
         platform = self.write("a<b>&.xml", PLATFORM.replace('id="c"', 'id="=x,y"'))

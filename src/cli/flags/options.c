@@ -11,30 +11,56 @@
 #include <unistd.h>
 
 #define FIELD(name) offsetof(mv_options, name)
+#define DESCRIBING (MV_RUN | MV_PREDICT | MV_PLATFORM)
 
 static const mv_flag flags[] = {
     {"np n", "N", MV_FLAG_COUNT, MV_RUN | MV_CHECK, FIELD(ranks),
      "ranks (default: one for each host that is listed, or 1)", MV_MOST_RANKS},
     {"np n", "N,N..N", MV_FLAG_TEXT, MV_PREDICT, FIELD(rank_counts),
      "ranks; a range doubles (default: one for each host, or 8)", 0},
+    {"ppn N", "N", MV_FLAG_COUNT, MV_RUN | MV_CHECK | MV_PREDICT, FIELD(ranks_a_host), "ranks on each host",
+     MV_MOST_RANKS},
     {"sizes", "SIZE,SIZE..SIZE", MV_FLAG_TEXT, MV_PREDICT, FIELD(sizes),
      "bytes a rank; a range doubles (default: 8..16MiB)", 0},
-    {"algorithm", "NAME|all", MV_FLAG_LIST, MV_PREDICT, FIELD(algorithms), "the algorithms to compare (default: all)",
-     0},
+    {"algorithm", "NAME|default|all", MV_FLAG_LIST, MV_PREDICT, FIELD(algorithms),
+     "the algorithms to compare; default is the library's pick (default: all)", 0},
     {"inter", "A:B", MV_FLAG_TEXT, MV_PREDICT, FIELD(inter),
      "from a root among A ranks to B others, on an intercommunicator", 0},
     {"model", "flow|analytic", MV_FLAG_CHOICE, MV_PREDICT, FIELD(model),
      "simulate the flows, or estimate (default: flow)", 0},
+    {"along", "sizes|ranks", MV_FLAG_CHOICE, MV_PREDICT, FIELD(along),
+     "what lines and crossovers run along (default: sizes)", 0},
+    {"measured", "FILE", MV_FLAG_INPUT, MV_PREDICT, FIELD(measured),
+     "output of OSU or IMB to hold the prediction against", 0},
     {"csv", "FILE", MV_FLAG_REPORT, MV_PREDICT, FIELD(csv), "write the rows as CSV too", 0},
     {"plot", "FILE", MV_FLAG_REPORT, MV_PREDICT, FIELD(plot), "draw them as SVG too", 0},
     {"platform", "FILE", MV_FLAG_INPUT, MV_RUN | MV_CHECK | MV_PREDICT, FIELD(platform),
-     "SimGrid platform (default: a cluster with a host for each rank)", 0},
+     "SimGrid platform, or a ready one's name (default: a cluster with a host for each rank)", 0},
+    {"nodes", "N", MV_FLAG_COUNT, DESCRIBING, FIELD(nodes), "describe a cluster of so many nodes", MV_MOST_HOSTS},
+    {"cores", "N", MV_FLAG_COUNT, DESCRIBING, FIELD(cores), "of each node, and the default for -ppn (default: 1)",
+     1 << 16},
+    {"sockets", "N", MV_FLAG_COUNT, DESCRIBING, FIELD(sockets), "of each node", 1 << 16},
+    {"cores-per-cache", "N", MV_FLAG_COUNT, DESCRIBING, FIELD(cores_per_cache), "that share a last-level cache",
+     1 << 16},
+    {"memory-bandwidth", "RATE", MV_FLAG_TEXT, DESCRIBING, FIELD(memory_bandwidth), "of a whole node", 0},
+    {"hwloc", "FILE", MV_FLAG_INPUT, DESCRIBING, FIELD(hwloc), "take cores, sockets and caches from the XML of lstopo",
+     0},
+    {"network", "NAME", MV_FLAG_TEXT, DESCRIBING, FIELD(network),
+     "such as infiniband-hdr, slingshot, roce-100g or ethernet-10g", 0},
+    {"nodes-per-switch", "N", MV_FLAG_COUNT, DESCRIBING, FIELD(nodes_per_switch),
+     "in a tree of two levels (default: one switch for all)", MV_MOST_HOSTS},
+    {"topology", "FILE", MV_FLAG_INPUT, DESCRIBING, FIELD(topology),
+     "take nodes and switches from Slurm's topology.conf", 0},
+    {"oversubscription", "RATIO", MV_FLAG_TEXT, DESCRIBING, FIELD(oversubscription),
+     "of the links above a switch, like 2:1 (default: 1:1)", 0},
     {"hostfile machinefile", "FILE", MV_FLAG_INPUT, MV_RUN | MV_CHECK | MV_PREDICT, FIELD(hostfile),
      "hosts to put the ranks on, in turn", 0},
     {"usize", "N", MV_FLAG_COUNT, MV_RUN | MV_CHECK, FIELD(universe),
      "MPI_UNIVERSE_SIZE, for a program that spawns (default: the slots, or 4 more than the ranks)", MV_MOST_RANKS},
     {"profile", "standard|mpich|openmpi", MV_FLAG_CHOICE, MV_RUN | MV_CHECK | MV_PREDICT, FIELD(profile),
      "the library to behave like", 0},
+    {"selector", "mpich|openmpi-4.0|openmpi-4.1|openmpi-5", MV_FLAG_CHOICE, MV_RUN | MV_PREDICT, FIELD(selector),
+     "whose rules pick the algorithms (default: the profile's)", 0},
     {"json", "FILE", MV_FLAG_REPORT, MV_RUN | MV_CHECK | MV_REPLAY | MV_PREDICT, FIELD(json),
      "write the report as JSON too", 0},
     {"junit", "FILE", MV_FLAG_REPORT, MV_CHECK, FIELD(junit),
@@ -77,17 +103,16 @@ static const mv_flag flags[] = {
     {"stack-size", "KIB", MV_FLAG_COUNT, MV_CHECK, FIELD(stack_kib), "of each rank (default: ulimit -s)", 1 << 30},
     {"timeout", "SECONDS", MV_FLAG_SECONDS, MV_RUN, FIELD(timeout), "stop after this much real time (default: never)",
      0},
-    {"max-memory", "SIZE", MV_FLAG_TEXT, MV_RUN | MV_CHECK | MV_REPLAY, FIELD(most_memory),
+    {"max-memory", "SIZE", MV_FLAG_TEXT, MV_RUN | MV_CHECK | MV_REPLAY | MV_PREDICT, FIELD(most_memory),
      "stop at so much (default: half the machine's, and less for messages)", 0},
     {"max-output", "SIZE", MV_FLAG_TEXT, MV_RUN | MV_CHECK | MV_REPLAY, FIELD(most_output),
      "stop when an execution has printed so much (default: 2GiB)", 0},
     {"program", "FILE", MV_FLAG_INPUT, MV_REPLAY, FIELD(program), "the program, if it is not where it was", 0},
     {"cfg", "KEY:VALUE", MV_FLAG_LIST, MV_RUN | MV_PREDICT, FIELD(configuration), "an option of SimGrid or SMPI", 0},
     {"log", "SETTING", MV_FLAG_LIST, MV_RUN, FIELD(logging), "a log setting of SimGrid", 0},
-    {"bandwidth", "RATE", MV_FLAG_TEXT, MV_RUN | MV_PREDICT, FIELD(bandwidth),
-     "of the default cluster's links (default: 10Gbps)", 0},
-    {"latency", "TIME", MV_FLAG_TEXT, MV_RUN | MV_PREDICT, FIELD(latency),
-     "of the default cluster's links (default: 2us)", 0},
+    {"bandwidth", "RATE", MV_FLAG_TEXT, DESCRIBING, FIELD(bandwidth),
+     "of a host's link, without -platform (default: 10Gbps)", 0},
+    {"latency", "TIME", MV_FLAG_TEXT, DESCRIBING, FIELD(latency), "of that link (default: 2us)", 0},
     {"progress", "async|on-call", MV_FLAG_CHOICE, MV_RUN, FIELD(progress),
      "whether transfers advance while a rank is outside MPI", 0},
     {"calibration", "FILE", MV_FLAG_INPUT, MV_RUN | MV_PREDICT, FIELD(calibration),
@@ -119,6 +144,14 @@ static const mv_flag flags[] = {
      "only write the benchmark's source, to run it elsewhere", 0},
     {"measurements", "FILE", MV_FLAG_INPUT, MV_CALIBRATE, FIELD(measurements), "only fit this output of the benchmark",
      0},
+    {"import", "FILE", MV_FLAG_LIST, MV_CALIBRATE, FIELD(imports[MV_LEVELS]),
+     "only fit output of OSU or IMB; several files may follow, named like same_socket.txt", 0},
+    {"same-cache", "FILE", MV_FLAG_LIST, MV_CALIBRATE, FIELD(imports[MV_SAME_CACHE]),
+     "likewise under any name, for two ranks that share a cache", 0},
+    {"same-socket", "FILE", MV_FLAG_LIST, MV_CALIBRATE, FIELD(imports[MV_SAME_SOCKET]), "for two on one socket", 0},
+    {"other-socket", "FILE", MV_FLAG_LIST, MV_CALIBRATE, FIELD(imports[MV_OTHER_SOCKET]),
+     "for two on different sockets of a node", 0},
+    {"other-node", "FILE", MV_FLAG_LIST, MV_CALIBRATE, FIELD(imports[MV_OTHER_NODE]), "for two on different nodes", 0},
     {"keep-temps foreground", NULL, MV_FLAG_HARMLESS, MV_RUN, 0, NULL, 0},
     {"tmpdir", "FOLDER", MV_FLAG_HARMLESS, MV_RUN, 0, NULL, 0},
     {"no-privatize analyze trace-ti trace-grouped trace-resource", NULL, MV_FLAG_UNHONOURED, MV_RUN, 0, NULL, 0},
@@ -152,6 +185,8 @@ static mv_parser parser_for(mv_command command, char **words, mv_options *option
                             .algorithms = g_ptr_array_new(),
                             .variables = g_ptr_array_new(),
                             .sections = g_array_new(FALSE, FALSE, sizeof(mv_job_section))};
+    for (int level = 0; command == MV_CALIBRATE && level <= MV_LEVELS; level++)
+        options->imports[level] = g_ptr_array_new();
     return (mv_parser){flags, command, options, options->inputs, options->reports, "", "", .words = words};
 }
 
@@ -160,6 +195,9 @@ static void take_flags(mv_parser *self, mv_options *options) {
         mv_taken_flag taken = mv_parser_take_flag(self);
         if (taken.flag && taken.flag->kind == MV_FLAG_CUSTOM) /* without its effect the run would be another one */
             mv_parser_object(self, "smpirun's %s is not supported", taken.spelling);
+        bool takes_more = taken.flag && taken.flag->kind == MV_FLAG_LIST && options->command == MV_CALIBRATE;
+        while (takes_more && *self->words && **self->words != '-' && !mv_parser_is_at_flag(self))
+            g_ptr_array_add(*(GPtrArray **)((char *)options + taken.flag->field), *self->words++);
     }
     mv_parser_end_flags(self);
     options->operands = self->words;

@@ -4,6 +4,7 @@
 
 #include "launch/sections.h"
 #include "support/input_limits.h"
+#include "wire/levels.h"
 
 #include <glib.h>
 #include <stdbool.h>
@@ -14,7 +15,8 @@ typedef enum mv_command {
     MV_REPLAY = 4,
     MV_PREDICT = 8,
     MV_CALIBRATE = 16,
-    MV_SUPPORTS = 32
+    MV_SUPPORTS = 32,
+    MV_PLATFORM = 64
 } mv_command;
 
 typedef struct mv_options {
@@ -23,12 +25,16 @@ typedef struct mv_options {
     GPtrArray *inputs, *reports; /* the paths in flags, as they were typed */
     /* Of several commands. What is not given is 0, NULL or an empty list. */
     long ranks; /* of all sections */
-    long universe;
-    const char *platform, *hostfile, *bandwidth, *latency, *calibration;
+    long universe, ranks_a_host;
+    const char *platform, *hostfile, *bandwidth, *latency, *calibration, *selector;
     GPtrArray *configuration, *algorithms, *variables;
     const char *profile, *json, *directory, *most_memory, *most_output;
     double timeout;
     bool gdb;
+    /* a cluster that flags describe */
+    long nodes, cores, sockets, cores_per_cache, nodes_per_switch;
+    const char *memory_bandwidth, *network, *oversubscription, *topology, *hwloc;
+    const char *described_platform; /* the path of its XML; `platform` is then its name for people */
     /* run */
     GPtrArray *logging;
     const char *progress, *wrapper, *timeline, *trace_file;
@@ -42,9 +48,10 @@ typedef struct mv_options {
     /* replay */
     const char *program;
     /* predict */
-    const char *rank_counts, *sizes, *inter, *model, *csv, *plot;
+    const char *rank_counts, *sizes, *inter, *model, *csv, *plot, *along, *measured;
     /* calibrate */
     const char *mpicc, *mpiexec, *output, *benchmark, *measurements, *saved_measurements;
+    GPtrArray *imports[MV_LEVELS + 1]; /* for each pair; and last the files whose names say which */
 
     char **operands;  /* the words after the flags */
     GArray *sections; /* of mv_job_section: what the operands of run and check come to */

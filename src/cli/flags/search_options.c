@@ -3,7 +3,7 @@
 mv_subject mv_subject_named(const mv_options *options, char *directory) {
     return (mv_subject){.sections = options->sections,
                         .directory = directory,
-                        .has_any_placement = !options->hostfile && !options->platform,
+                        .has_any_placement = !options->hostfile && !options->platform && !options->ranks_a_host,
                         .profile = options->profile ? options->profile : "standard",
                         .buffering = options->buffering ? options->buffering : "any",
                         .stack_kib = options->stack_kib};

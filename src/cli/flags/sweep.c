@@ -64,6 +64,14 @@ static int ascending(const void *a, const void *b) {
     return (*(const long *)a > *(const long *)b) - (*(const long *)a < *(const long *)b);
 }
 
+GArray *mv_sweep_in_order(GArray *values) {
+    g_array_sort(values, ascending);
+    for (guint i = values->len; i-- > 1;)
+        if (g_array_index(values, long, i) == g_array_index(values, long, i - 1))
+            g_array_remove_index(values, i);
+    return values;
+}
+
 static GArray *sweep_of(const kind *of, const char *text) {
     GArray *values = g_array_new(FALSE, FALSE, sizeof(long));
     g_autofree char *plain = mv_plain(text);
@@ -75,11 +83,7 @@ static GArray *sweep_of(const kind *of, const char *text) {
     g_auto(GStrv) items = g_strsplit(list->len ? list->str : " ", ",", -1);
     for (char **item = items; *item; item++)
         add_item(values, of, *item);
-    g_array_sort(values, ascending);
-    for (guint i = values->len - 1; i > 0; i--)
-        if (g_array_index(values, long, i) == g_array_index(values, long, i - 1))
-            g_array_remove_index(values, i);
-    return values;
+    return mv_sweep_in_order(values);
 }
 
 GArray *mv_sweep_of_sizes(const char *flag, const char *text) {

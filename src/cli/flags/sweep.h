@@ -7,5 +7,7 @@
 /* Each is an array of long, ascending and without repeats. Bad text is refused. */
 GArray *mv_sweep_of_sizes(const char *flag, const char *text);
 GArray *mv_sweep_of_counts(const char *flag, const char *text, long most);
+/* Sorts them, and drops repeats. */
+GArray *mv_sweep_in_order(GArray *values);
 
 #endif

@@ -24,18 +24,40 @@ static mv_row *best_of(mv_row *rows, guint count, const mv_row *before) {
     return best;
 }
 
-void mv_prediction_judge(mv_prediction *prediction) {
+bool mv_is_compared(const mv_prediction *prediction, const mv_row *row) {
+    return row->applies && (row->selected || prediction->algorithms == 1) && mv_measured_at(prediction, row) > 0;
+}
+
+bool mv_algorithm_has_rows(const mv_prediction *prediction, guint algorithm) {
+    for (const mv_row *rows = prediction->rows; rows < mv_rows_end(prediction); rows += prediction->algorithms)
+        if (rows[algorithm].applies)
+            return true;
+    return false;
+}
+
+bool mv_has_rivals(const mv_prediction *prediction) {
+    for (guint i = 0; i < prediction->algorithms; i++)
+        if (!prediction->rows[i].is_optional)
+            return prediction->algorithms > 1;
+    return false;
+}
+
+static void judge_series(mv_prediction *prediction, guint series) {
     const mv_row *before = NULL;
-    prediction->crossovers = g_array_new(FALSE, FALSE, sizeof(mv_crossover));
-    for (guint point = 0; point < prediction->rank_counts * prediction->sizes; point++) {
-        before = point % mv_series_length(prediction) ? before : NULL;
-        mv_row *best = best_of(mv_rows_at(prediction, 0, point), prediction->algorithms, before);
+    for (guint place = 0; place < mv_series_length(prediction); place++) {
+        mv_row *best = best_of(mv_rows_in(prediction, series, place), prediction->algorithms, before);
         if (best)
             best->best = true;
-        if (best && before && best->algorithm != before->algorithm)
+        if (best && before && best->algorithm != before->algorithm && mv_has_rivals(prediction))
             g_array_append_vals(prediction->crossovers, &(mv_crossover){before, best}, 1);
         before = best;
     }
+}
+
+void mv_prediction_judge(mv_prediction *prediction) {
+    prediction->crossovers = g_array_new(FALSE, FALSE, sizeof(mv_crossover));
+    for (guint series = 0; series < mv_series_count(prediction); series++)
+        judge_series(prediction, series);
 }
 
 char *mv_prediction_title(const mv_prediction *prediction) {

@@ -9,10 +9,11 @@
 typedef struct mv_row {
     long ranks, bytes;
     const char *algorithm;
-    bool applies; /* the algorithm can serve these ranks and this size; if not, nothing below is set */
+    bool applies;     /* the algorithm can serve these ranks and this size; if not, nothing below is set */
+    bool is_optional; /* it was asked for only where the library selects it, and elsewhere counts as not applying */
     bool selected, best, is_lower_bound;
-    double seconds;
-    const char *link; /* the busiest; NULL if no message travels */
+    double seconds, mean_seconds; /* of the last rank, and over all */
+    const char *link;             /* or whatever else is the busiest; NULL if no message travels */
     double link_seconds;
 } mv_row;
 
@@ -27,8 +28,11 @@ typedef struct mv_prediction {
     const char *platform; /* its name, for people */
     long groups[2];       /* of an intercommunicator; otherwise 0 */
     guint rank_counts, sizes, algorithms;
-    mv_row *rows; /* by rank count, then size, then algorithm */
+    mv_row *rows;          /* by rank count, then size, then algorithm */
+    bool runs_along_ranks; /* a series has one size; otherwise one rank count */
     GArray *crossovers;
+    const char *measured_name; /* NULL unless there are measurements */
+    double *measured;          /* for each rank count and size, the mean over the ranks; or 0 */
 } mv_prediction;
 
 /* The first of the algorithms' rows. */
@@ -40,13 +44,22 @@ static inline mv_row *mv_rows_end(const mv_prediction *prediction) {
     return mv_rows_at(prediction, prediction->rank_counts, 0);
 }
 
-/* A series runs along the sizes, unless there is only one size and there are several rank counts. */
-static inline bool mv_runs_along_ranks(const mv_prediction *prediction) {
-    return prediction->sizes == 1 && prediction->rank_counts > 1;
+static inline guint mv_series_count(const mv_prediction *prediction) {
+    return prediction->runs_along_ranks ? prediction->sizes : prediction->rank_counts;
 }
 
 static inline guint mv_series_length(const mv_prediction *prediction) {
-    return mv_runs_along_ranks(prediction) ? prediction->rank_counts : prediction->sizes;
+    return prediction->runs_along_ranks ? prediction->rank_counts : prediction->sizes;
+}
+
+/* The first of the algorithms' rows at a place in a series. */
+static inline mv_row *mv_rows_in(const mv_prediction *prediction, guint series, guint place) {
+    return prediction->runs_along_ranks ? mv_rows_at(prediction, place, series) : mv_rows_at(prediction, series, place);
+}
+
+/* What was measured for the row's ranks and size; or 0. */
+static inline double mv_measured_at(const mv_prediction *prediction, const mv_row *row) {
+    return prediction->measured ? prediction->measured[(row - prediction->rows) / prediction->algorithms] : 0;
 }
 
 /* The part of the time for which the row's link is busy. */
@@ -54,6 +67,12 @@ static inline double mv_link_share(const mv_row *row) {
     return row->seconds > 0 ? MIN(row->link_seconds / row->seconds, 1) : 0;
 }
 
+/* Whether the measurement is held against this row: that of the library's selection, or of the only algorithm. */
+bool mv_is_compared(const mv_prediction *prediction, const mv_row *row);
+/* Whether the algorithm has a time anywhere. */
+bool mv_algorithm_has_rows(const mv_prediction *prediction, guint algorithm);
+/* False if all that was asked for is one algorithm, or the library's selection. */
+bool mv_has_rivals(const mv_prediction *prediction);
 /* Marks the best rows, and lists the crossovers. */
 void mv_prediction_judge(mv_prediction *prediction);
 /* "scatter on the default cluster, flow model" */

@@ -7,10 +7,12 @@
 #include <string.h>
 
 static json_t *row_json(const mv_prediction *prediction, const mv_row *row) {
-    return json_pack("{ss sI sI ss sf sb sb sb so sf}", "collective", prediction->collective, "ranks",
+    json_t *measured = mv_is_compared(prediction, row) ? json_real(mv_measured_at(prediction, row)) : NULL;
+    return json_pack("{ss sI sI ss sf sf so* sb sb sb so sf}", "collective", prediction->collective, "ranks",
                      (json_int_t)row->ranks, "bytes", (json_int_t)row->bytes, "algorithm", row->algorithm, "seconds",
-                     row->seconds, "selected", row->selected, "best", row->best, "lower_bound", row->is_lower_bound,
-                     "link", mv_json_text(row->link), "link_busy", mv_link_share(row));
+                     row->seconds, "mean_seconds", row->mean_seconds, "measured_seconds", measured, "selected",
+                     row->selected, "best", row->best, "lower_bound", row->is_lower_bound, "link",
+                     mv_json_text(row->link), "link_busy", mv_link_share(row));
 }
 
 static json_t *side_json(const mv_row *row) {
@@ -51,7 +53,8 @@ static const char *truth(bool value) {
 
 void mv_write_prediction_csv(const char *path, const mv_prediction *prediction) {
     g_autoptr(GString) csv =
-        g_string_new("collective,ranks,bytes,algorithm,seconds,selected,best,lower_bound,link,link_busy\n");
+        g_string_new("collective,ranks,bytes,algorithm,seconds,selected,best,lower_bound,link,link_busy,mean_seconds");
+    g_string_append(csv, prediction->measured ? ",measured_seconds\n" : "\n");
     for (const mv_row *row = prediction->rows; row < mv_rows_end(prediction); row++) {
         if (!row->applies)
             continue;
@@ -59,7 +62,11 @@ void mv_write_prediction_csv(const char *path, const mv_prediction *prediction) 
                                row->algorithm, row->seconds, truth(row->selected), truth(row->best),
                                truth(row->is_lower_bound));
         append_text(csv, row->link ? row->link : "");
-        g_string_append_printf(csv, ",%.4f\n", mv_link_share(row));
+        g_string_append_printf(csv, ",%.4f,%.15g%s", mv_link_share(row), row->mean_seconds,
+                               prediction->measured ? "," : "");
+        if (mv_is_compared(prediction, row))
+            g_string_append_printf(csv, "%.15g", mv_measured_at(prediction, row));
+        g_string_append_c(csv, '\n');
     }
     mv_write_file("table", path, csv->str, csv->len);
 }

@@ -5,7 +5,6 @@
 #include "support/writing.h"
 
 #include <math.h>
-#include <string.h>
 
 enum {
     WIDTH = 440,
@@ -20,8 +19,8 @@ enum {
 };
 enum { MOST_COLUMNS = 2, MOST_LABELS = 8, INSET = 12 };
 
-/* Okabe and Ito's colours, which colour-blind readers can tell apart. Shapes and dashes differ too, for print, and so
- * that lines which coincide stay visible. */
+/* Okabe and Ito's colours and then Tol's, which colour-blind readers can tell apart. Shapes and dashes differ too, for
+ * print, and so that lines which coincide stay visible. */
 static const struct style {
     const char *colour, *dashes, *shape;
 } styles[] = {
@@ -32,7 +31,16 @@ static const struct style {
     {"#e69f00", "4,4", "m0,-4l4,4l-4,4l-4,-4z"},
     {"#000000", "1,3", "m-3.8,0h7.6m-3.8,-3.8v7.6"},
     {"#56b4e9", "11,4", "m0,3.8l3.6,-6h-7.2z"},
+    {"#882255", "none", "m-3.8,0l6,3.6v-7.2z"},
+    {"#999933", "8,2,2,2,2,2", "m3.8,0l-6,3.6v-7.2z"},
+    {"#332288", "5,2", "m-3,-3h6l-6,6h6z"},
+    {"#777777", "2,6", "m0,0v4m0,-4l-3.5,-2m3.5,2l3.5,-2"},
+    {"#117733", "14,3,3,3", "m0,-4v8m-3.5,-6l7,4m0,-4l-7,4"},
+    {"#aa4499", "3,2", "m0,-4l3.8,2.8l-1.4,4.4h-4.8l-1.4,-4.4z"},
+    {"#44aa99", "6,6", "m-3,-3v6l6,-6v6z"},
 };
+
+#define MEASURED_MARKER "<circle cx='%.1f' cy='%.1f' r='2.8' fill='#b2182b'/>\n"
 
 #define SELECTED_STYLE "fill='none' stroke='#d9d9d9' stroke-width='9' stroke-linecap='round' stroke-linejoin='round'"
 
@@ -44,11 +52,16 @@ typedef struct plot {
 } plot;
 
 static double abscissa(const plot *on, const mv_row *row) {
-    return (double)(mv_runs_along_ranks(on->of) ? row->ranks : row->bytes);
+    return (double)(on->of->runs_along_ranks ? row->ranks : row->bytes);
+}
+
+/* Benchmarks give the mean over the ranks, so beside their figures that is drawn. */
+static double ordinate(const plot *on, const mv_row *row) {
+    return on->of->measured ? row->mean_seconds : row->seconds;
 }
 
 static bool is_drawn(const plot *on, const mv_row *row) {
-    return row->applies && row->seconds > 0 && abscissa(on, row) > 0;
+    return row->applies && ordinate(on, row) > 0 && abscissa(on, row) > 0;
 }
 
 static double x_at(const plot *on, double power) {
@@ -62,12 +75,13 @@ static double y_at(const plot *on, double seconds) {
 static void fit_axes(plot *on) {
     double x_low = INFINITY, x_high = 0, y_low = INFINITY, y_high = 0;
     for (const mv_row *row = on->of->rows; row < mv_rows_end(on->of); row++) {
-        if (!is_drawn(on, row))
+        double measured = mv_measured_at(on->of, row), predicted = is_drawn(on, row) ? ordinate(on, row) : measured;
+        if (predicted == 0 || abscissa(on, row) == 0)
             continue;
         x_low = MIN(x_low, abscissa(on, row));
         x_high = MAX(x_high, abscissa(on, row));
-        y_low = MIN(y_low, row->seconds);
-        y_high = MAX(y_high, row->seconds);
+        y_low = MIN(y_low, measured > 0 ? MIN(measured, predicted) : predicted);
+        y_high = MAX(y_high, MAX(measured, predicted));
     }
     if (x_high == 0) {
         x_low = x_high = 2;
@@ -100,15 +114,15 @@ static void add_x_axis(const plot *on) {
         if (!is_major)
             continue;
         g_autofree char *label =
-            mv_runs_along_ranks(on->of) ? g_strdup_printf("%.0f", exp2(power)) : mv_format_bytes(exp2(power));
+            on->of->runs_along_ranks ? g_strdup_printf("%.0f", exp2(power)) : mv_format_bytes(exp2(power));
         g_string_append_printf(on->svg, "<path d='M%.1f,0V%d' stroke='#ececec'/>\n", x, HEIGHT);
         add_text(on, x, HEIGHT + 19, "text-anchor='middle'", label);
     }
-    bool is_pairwise = strcmp(on->of->collective, "alltoall") == 0;
+    bool is_pairwise = g_str_has_prefix(on->of->collective, "alltoall");
     add_text(on, WIDTH / 2.0, HEIGHT + 39, "text-anchor='middle' font-size='13'",
-             mv_runs_along_ranks(on->of) ? "Ranks"
-             : is_pairwise               ? "Size per pair of ranks"
-                                         : "Size per rank");
+             on->of->runs_along_ranks ? "Ranks"
+             : is_pairwise            ? "Size per pair of ranks"
+                                      : "Size per rank");
 }
 
 static void add_y_axis(const plot *on) {
@@ -121,7 +135,8 @@ static void add_y_axis(const plot *on) {
         g_string_append(on->svg, "' stroke='#000'/>\n");
         add_text(on, -8, y + 4, "text-anchor='end'", label);
     }
-    add_text(on, -HEIGHT / 2.0, -56, "text-anchor='middle' font-size='13' transform='rotate(-90)'", "Time");
+    add_text(on, -HEIGHT / 2.0, -56, "text-anchor='middle' font-size='13' transform='rotate(-90)'",
+             on->of->measured ? "Mean time over the ranks" : "Time");
 }
 
 static void add_styled(const plot *on, guint algorithm, const char *line, const char *markers) {
@@ -133,15 +148,15 @@ static void add_styled(const plot *on, guint algorithm, const char *line, const 
 }
 
 /* An algorithm past the last stands for whichever the profile selects. */
-static void add_curve(const plot *on, const mv_row *series, guint algorithm) {
+static void add_curve(const plot *on, guint series, guint algorithm) {
     g_autoptr(GString) line = g_string_new(NULL);
     g_autoptr(GString) markers = g_string_new(NULL);
     bool is_selection = algorithm == on->of->algorithms;
     for (guint i = 0; i < mv_series_length(on->of) * on->of->algorithms; i++) {
-        const mv_row *row = &series[i];
+        const mv_row *row = mv_rows_in(on->of, series, i / on->of->algorithms) + i % on->of->algorithms;
         if (!is_drawn(on, row) || (is_selection ? !row->selected : i % on->of->algorithms != algorithm))
             continue;
-        double x = x_at(on, log2(abscissa(on, row))), y = y_at(on, row->seconds);
+        double x = x_at(on, log2(abscissa(on, row))), y = y_at(on, ordinate(on, row));
         g_string_append_printf(line, line->len ? "L%.1f,%.1f" : "M%.1f,%.1fh0", x, y);
         g_string_append_printf(markers, "M%.1f,%.1f%s", x, y, styles[algorithm % G_N_ELEMENTS(styles)].shape);
         if (row->is_lower_bound)
@@ -153,10 +168,20 @@ static void add_curve(const plot *on, const mv_row *series, guint algorithm) {
         add_styled(on, algorithm, line->str, markers->str);
 }
 
-static void add_panel(const plot *on, const mv_row *series, guint x, guint y) {
-    g_autofree char *size = mv_format_bytes((double)series->bytes);
-    g_autofree char *heading = mv_runs_along_ranks(on->of) ? g_strconcat(size, " per rank", NULL)
-                                                           : g_strdup_printf("%ld ranks", series->ranks);
+static void add_measurements(const plot *on, guint series) {
+    for (guint place = 0; place < mv_series_length(on->of); place++) {
+        const mv_row *row = mv_rows_in(on->of, series, place);
+        double seconds = mv_measured_at(on->of, row);
+        if (seconds > 0 && abscissa(on, row) > 0)
+            g_string_append_printf(on->svg, MEASURED_MARKER, x_at(on, log2(abscissa(on, row))), y_at(on, seconds));
+    }
+}
+
+static void add_panel(const plot *on, guint series, guint x, guint y) {
+    const mv_row *first = mv_rows_in(on->of, series, 0);
+    g_autofree char *size = mv_format_bytes((double)first->bytes);
+    g_autofree char *heading =
+        on->of->runs_along_ranks ? g_strconcat(size, " per rank", NULL) : g_strdup_printf("%ld ranks", first->ranks);
     g_string_append_printf(on->svg, "<g transform='translate(%u,%u)'>\n", x + LEFT, y + TOP);
     add_x_axis(on);
     add_y_axis(on);
@@ -165,40 +190,46 @@ static void add_panel(const plot *on, const mv_row *series, guint x, guint y) {
         add_curve(on, series, on->of->algorithms);
     for (guint algorithm = 0; algorithm < on->of->algorithms; algorithm++)
         add_curve(on, series, algorithm);
+    add_measurements(on, series);
     g_string_append_printf(on->svg, "<rect width='%d' height='%d' fill='none' stroke='#000'/>\n</g>\n", WIDTH, HEIGHT);
 }
 
-/* The entry after the last algorithm is the library's selection. */
+/* After the algorithms come the library's selection and the measurements. */
 static bool is_in_key(const mv_prediction *prediction, guint entry) {
-    if (entry == prediction->algorithms)
-        return prediction->algorithms > 1;
-    for (const mv_row *row = prediction->rows; row < mv_rows_end(prediction); row += prediction->algorithms)
-        if (row[entry].applies)
-            return true;
-    return false;
+    if (entry < prediction->algorithms)
+        return mv_algorithm_has_rows(prediction, entry);
+    return entry == prediction->algorithms ? prediction->algorithms > 1 : prediction->measured != NULL;
 }
 
 static guint key_entries(const mv_prediction *prediction) {
     guint entries = 0;
-    for (guint i = 0; i <= prediction->algorithms; i++)
+    for (guint i = 0; i < prediction->algorithms + 2; i++)
         entries += is_in_key(prediction, i);
     return entries;
 }
 
+static void add_key_entry(const plot *on, guint entry, guint x, guint y) {
+    g_autofree char *line = g_strdup_printf("M%u,%uh30", x, y);
+    g_autofree char *marker = g_strdup_printf("M%u,%u%s", x + 15, y, styles[entry % G_N_ELEMENTS(styles)].shape);
+    g_autofree char *selection = g_strdup_printf("what %s selects", on->of->selector);
+    if (entry < on->of->algorithms) {
+        add_styled(on, entry, line, marker);
+        add_text(on, x + 40, y + 4, "", on->of->rows[entry].algorithm);
+    } else if (entry == on->of->algorithms) {
+        g_string_append_printf(on->svg, "<path d='%s' " SELECTED_STYLE "/>\n", line);
+        add_text(on, x + 40, y + 4, "", selection);
+    } else {
+        g_string_append_printf(on->svg, MEASURED_MARKER, x + 15.0, (double)y);
+        add_text(on, x + 40, y + 4, "", "measured");
+    }
+}
+
 static void add_key(const plot *on, guint columns, guint top) {
-    for (guint i = 0, place = 0; i <= on->of->algorithms; i++) {
+    for (guint i = 0, place = 0; i < on->of->algorithms + 2; i++) {
         if (!is_in_key(on->of, i))
             continue;
-        guint x = LEFT + place % columns * KEY_COLUMN, y = top + KEY_ROW / 2 + place / columns * KEY_ROW;
+        add_key_entry(on, i, LEFT + place % columns * KEY_COLUMN, top + KEY_ROW / 2 + place / columns * KEY_ROW);
         place++;
-        g_autofree char *line = g_strdup_printf("M%u,%uh30", x, y);
-        g_autofree char *marker = g_strdup_printf("M%u,%u%s", x + 15, y, styles[i % G_N_ELEMENTS(styles)].shape);
-        g_autofree char *selection = g_strdup_printf("what %s selects", on->of->selector);
-        if (i < on->of->algorithms)
-            add_styled(on, i, line, marker);
-        else
-            g_string_append_printf(on->svg, "<path d='%s' " SELECTED_STYLE "/>\n", line);
-        add_text(on, x + 40, y + 4, "", i < on->of->algorithms ? on->of->rows[i].algorithm : selection);
     }
 }
 
@@ -206,7 +237,7 @@ void mv_write_prediction_plot(const char *path, const mv_prediction *prediction)
     g_autoptr(GString) svg = g_string_new("<?xml version='1.0' encoding='UTF-8'?>\n");
     g_autofree char *title = mv_prediction_title(prediction);
     plot on = {.of = prediction, .svg = svg};
-    guint length = mv_series_length(prediction), panels = prediction->rank_counts * prediction->sizes / length;
+    guint panels = mv_series_count(prediction);
     guint columns = MIN(panels, MOST_COLUMNS), across = LEFT + WIDTH + RIGHT, down = TOP + HEIGHT + BOTTOM;
     guint key_top = TITLE + (panels + columns - 1) / columns * down, key_columns = 2 * columns;
     guint width = columns * across,
@@ -222,8 +253,7 @@ void mv_write_prediction_plot(const char *path, const mv_prediction *prediction)
                                               MIN(14, 1.7 * width / (double)g_utf8_strlen(title, -1)));
     add_text(&on, width / 2.0, 20, fitted, title);
     for (guint panel = 0; panel < panels; panel++)
-        add_panel(&on, mv_rows_at(prediction, 0, panel * length), panel % columns * across,
-                  TITLE + panel / columns * down);
+        add_panel(&on, panel, panel % columns * across, TITLE + panel / columns * down);
     add_key(&on, key_columns, key_top);
     g_string_append(svg, "</svg>\n");
     mv_write_file("plot", path, svg->str, svg->len);

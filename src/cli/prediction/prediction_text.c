@@ -2,14 +2,20 @@
 #include "cli/prediction/prediction.h"
 
 #include "cli/prediction/labels.h"
+#include "cli/prediction/table.h"
+#include "sim/calibrate/measurements.h"
 
-/* A link that is busy for less than this does not explain the time. */
+#include <math.h>
+
+/* What is busy for less than this does not explain the time. */
 #define LIMITING_SHARE 0.25
+
+enum { KEY_COLUMNS = 2 };
 
 static char *time_cell(const mv_row *row) {
     g_autofree char *time = mv_format_seconds(row->seconds, FALSE);
     return row->applies ? g_strconcat(row->is_lower_bound ? ">" : "", time, row->selected ? "*" : " ", NULL)
-                        : g_strdup("- ");
+                        : g_strdup(row->is_optional ? "" : "- ");
 }
 
 static char *limit_cell(const mv_row *row) {
@@ -17,48 +23,72 @@ static char *limit_cell(const mv_row *row) {
         return g_strdup("-");
     g_autofree char *link = g_utf8_make_valid(row->link, -1);
     if (mv_link_share(row) < LIMITING_SHARE)
-        return g_strdup_printf("latency and waiting; no link is over %.0f%% busy", 100 * mv_link_share(row) + 0.5);
+        return g_strdup_printf("latency; nothing over %.0f%% busy", 100 * mv_link_share(row) + 0.5);
     return g_strdup_printf("%s, %.0f%% busy", link, 100 * mv_link_share(row));
 }
 
-static void add_line(GPtrArray *cells, const mv_row *rows, guint count) {
-    const mv_row *best = NULL;
-    g_ptr_array_add(cells, g_strdup_printf("%ld", rows->ranks));
-    g_ptr_array_add(cells, mv_format_bytes((double)rows->bytes));
-    for (const mv_row *row = rows; row < rows + count; row++) {
-        g_ptr_array_add(cells, time_cell(row));
-        best = row->best ? row : best;
-    }
-    g_ptr_array_add(cells, g_strdup(best ? best->algorithm : "-"));
-    g_ptr_array_add(cells, limit_cell(best));
+static double error_of(const mv_prediction *prediction, const mv_row *row) {
+    return row->mean_seconds / mv_measured_at(prediction, row) - 1;
 }
 
-/* The last two columns are words, and the others numbers. */
-static void print_cells(FILE *out, const GPtrArray *cells, guint columns) {
-    long *widths = g_new0(long, columns);
-    for (guint i = 0; i < cells->len; i++)
-        widths[i % columns] = MAX(widths[i % columns], g_utf8_strlen(cells->pdata[i], -1));
-    for (guint i = 0; i < cells->len; i++) {
-        const char *cell = cells->pdata[i];
-        int padding = (int)(widths[i % columns] - g_utf8_strlen(cell, -1));
-        if (i % columns == columns - 1)
-            fprintf(out, "%s\n", cell);
-        else if (i % columns == columns - 2)
-            fprintf(out, "%s%*s  ", cell, padding, "");
-        else
-            fprintf(out, "%*s%s  ", padding, "", cell);
+static bool has_column(const mv_prediction *prediction, guint algorithm) {
+    return prediction->algorithms == 1 || mv_algorithm_has_rows(prediction, algorithm);
+}
+
+static void add_comparison(mv_table *table, const mv_prediction *prediction, const mv_row *rows) {
+    const mv_row *compared = NULL;
+    for (const mv_row *row = rows; row < rows + prediction->algorithms; row++)
+        compared = mv_is_compared(prediction, row) ? row : compared;
+    double measured = mv_measured_at(prediction, rows);
+    mv_table_add(table, compared ? mv_format_seconds(compared->mean_seconds, FALSE) : g_strdup(""));
+    mv_table_add(table, measured > 0 ? mv_format_seconds(measured, FALSE) : g_strdup(""));
+    mv_table_add(table, compared ? g_strdup_printf("%+.0f%%", 100 * error_of(prediction, compared)) : g_strdup(""));
+}
+
+static void add_line(mv_table *table, const mv_prediction *prediction, const mv_row *rows) {
+    const mv_row *best = NULL;
+    mv_table_add(table, g_strdup_printf("%ld", rows->ranks));
+    mv_table_add(table, mv_format_bytes((double)rows->bytes));
+    for (guint i = 0; i < prediction->algorithms; i++) {
+        if (has_column(prediction, i))
+            mv_table_add(table, time_cell(&rows[i]));
+        best = rows[i].best ? &rows[i] : best;
     }
-    g_free(widths);
+    if (prediction->measured)
+        add_comparison(table, prediction, rows);
+    if (mv_has_rivals(prediction))
+        mv_table_add(table, g_strdup(best ? best->algorithm : "-"));
+    mv_table_add(table, limit_cell(best));
+}
+
+static void add_headings(mv_table *table, const mv_prediction *prediction) {
+    mv_table_add_column(table, "ranks", MV_NUMBERS);
+    mv_table_add_column(table, "size", MV_NUMBERS);
+    for (guint i = 0; i < prediction->algorithms; i++) {
+        g_autofree char *heading = g_strconcat(prediction->rows[i].algorithm, " ", NULL);
+        if (has_column(prediction, i))
+            mv_table_add_column(table, heading, MV_NUMBERS);
+    }
+    if (prediction->measured) {
+        mv_table_add_column(table, "mean", MV_NUMBERS);
+        mv_table_add_column(table, "measured", MV_NUMBERS | MV_JOINED);
+        mv_table_add_column(table, "error", MV_NUMBERS | MV_JOINED);
+    }
+    if (mv_has_rivals(prediction))
+        mv_table_add_column(table, "best", MV_WORDS);
+    mv_table_add_column(table, "its limit", MV_WORDS | (mv_has_rivals(prediction) ? MV_JOINED : 0));
 }
 
 static void print_crossovers(FILE *out, const mv_prediction *prediction) {
-    if (prediction->algorithms > 1 && mv_series_length(prediction) > 1)
+    if (mv_has_rivals(prediction) && mv_series_length(prediction) > 1)
         fputs(prediction->crossovers->len ? "\ncrossovers:\n" : "\ncrossovers: none\n", out);
     for (guint i = 0; i < prediction->crossovers->len; i++) {
         mv_crossover at = g_array_index(prediction->crossovers, mv_crossover, i);
         g_autofree char *below = mv_format_bytes((double)at.below->bytes);
         g_autofree char *above = mv_format_bytes((double)at.above->bytes);
-        if (mv_runs_along_ranks(prediction))
+        if (prediction->runs_along_ranks && prediction->sizes > 1)
+            fprintf(out, "  at %s, between %ld and %ld ranks", below, at.below->ranks, at.above->ranks);
+        else if (prediction->runs_along_ranks)
             fprintf(out, "  between %ld and %ld ranks", at.below->ranks, at.above->ranks);
         else
             fprintf(out, "  on %ld ranks, between %s and %s", at.below->ranks, below, above);
@@ -70,7 +100,8 @@ static void print_key(FILE *out, const mv_prediction *prediction) {
     bool any_selected = false, any_missing = false, any_bound = false;
     for (const mv_row *row = prediction->rows; row < mv_rows_end(prediction); row++) {
         any_selected |= row->selected;
-        any_missing |= !row->applies;
+        any_missing |= !row->applies && !row->is_optional &&
+                       has_column(prediction, (guint)((row - prediction->rows) % prediction->algorithms));
         any_bound |= row->is_lower_bound;
     }
     if (any_selected)
@@ -82,20 +113,38 @@ static void print_key(FILE *out, const mv_prediction *prediction) {
               out);
 }
 
-void mv_print_prediction(FILE *out, const mv_prediction *prediction) {
-    g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
-    g_autofree char *title = mv_prediction_title(prediction);
-    g_ptr_array_add(cells, g_strdup("ranks"));
-    g_ptr_array_add(cells, g_strdup("size"));
+static void print_unserved(FILE *out, const mv_prediction *prediction) {
+    g_autoptr(GString) names = g_string_new(NULL);
     for (guint i = 0; i < prediction->algorithms; i++)
-        g_ptr_array_add(cells, g_strconcat(prediction->rows[i].algorithm, " ", NULL));
-    g_ptr_array_add(cells, g_strdup("best"));
-    g_ptr_array_add(cells, g_strdup("its limiting link"));
-    guint columns = cells->len;
-    for (const mv_row *rows = prediction->rows; rows < mv_rows_end(prediction); rows += prediction->algorithms)
-        add_line(cells, rows, prediction->algorithms);
+        if (!has_column(prediction, i) && !prediction->rows[i].is_optional)
+            g_string_append_printf(names, "%s%s", names->len ? ", " : "", prediction->rows[i].algorithm);
+    if (names->len)
+        fprintf(out, "left out, for serving none of these: %s\n", names->str);
+}
+
+static void print_comparison(FILE *out, const mv_prediction *prediction) {
+    g_autoptr(GArray) errors = g_array_new(FALSE, FALSE, sizeof(double));
+    for (const mv_row *row = prediction->rows; row < mv_rows_end(prediction); row++)
+        if (mv_is_compared(prediction, row))
+            g_array_append_vals(errors, &(double){fabs(error_of(prediction, row))}, 1);
+    if (errors->len == 0)
+        return;
+    double median = mv_median((double *)errors->data, errors->len);
+    fprintf(out, "\nagainst %s, the mean over the ranks is off by %.0f%% in the median, and %.0f%% at worst\n",
+            prediction->measured_name, 100 * median, 100 * g_array_index(errors, double, errors->len - 1));
+}
+
+void mv_print_prediction(FILE *out, const mv_prediction *prediction) {
+    g_autofree char *title = mv_prediction_title(prediction);
+    g_auto(mv_table) table = mv_table_new(KEY_COLUMNS);
+    add_headings(&table, prediction);
+    for (guint series = 0; series < mv_series_count(prediction); series++)
+        for (guint place = 0; place < mv_series_length(prediction); place++)
+            add_line(&table, prediction, mv_rows_in(prediction, series, place));
     fprintf(out, "%s\n\n", title);
-    print_cells(out, cells, columns);
+    mv_table_print(out, &table);
     print_key(out, prediction);
+    print_unserved(out, prediction);
     print_crossovers(out, prediction);
+    print_comparison(out, prediction);
 }

@@ -108,6 +108,8 @@ GString *mv_job_for_simulation(const mv_options *options, const mv_placement *pl
     GString *job = mv_job_new(placement, options->profile ? options->profile : "mpich");
     if (!options->profile)
         mv_job_add(job, "any-profile", "1");
+    if (options->selector) /* the first counts, so it wins over smpi/coll-selector */
+        mv_job_add(job, "selector", "%s", options->selector);
     g_autofree char *plugin = mv_library_to_load("libmpiverse-simgrid.so");
     mv_job_add(job, "simgrid-plugin", "%s", plugin);
     const mv_platform_file *platform = placement->platform;

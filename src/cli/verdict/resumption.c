@@ -42,8 +42,12 @@ static void require_same_section(const mv_options *options, const mv_job_section
 /* So that a job script can repeat its first command, with --resume added. */
 static void require_same_search(const mv_options *given, const mv_options *stored, const mv_subject *subject) {
     require_agreement(given, !given->ranks || given->ranks == subject->placement.host_of->len, "-np");
-    require_agreement(given, (!given->platform && !given->hostfile) || has_same_hosts(given, &subject->placement),
-                      given->hostfile ? "-hostfile" : "-platform");
+    require_agreement(given,
+                      (!given->platform && !given->hostfile && !given->ranks_a_host) ||
+                          has_same_hosts(given, &subject->placement),
+                      given->ranks_a_host ? "-ppn"
+                      : given->hostfile   ? "-hostfile"
+                                          : "-platform");
     require_agreement(given, !given->profile || strcmp(given->profile, subject->profile) == 0, "--profile");
     require_agreement(given, !given->buffering || strcmp(given->buffering, subject->buffering) == 0, "--buffering");
     require_agreement(given, !given->stack_kib || given->stack_kib == subject->stack_kib, "--stack-size");

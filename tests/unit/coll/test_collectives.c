@@ -12,7 +12,7 @@ typedef int piece[PIECE];
 static struct {
     mv_collective collective;
     mv_method method;
-    int root, wrong_values;
+    int root, wrong_values, entered;
 } trial;
 
 /* What goes from one rank to another; or, for MPI_ANY_SOURCE, the sum of what all send. */
@@ -30,29 +30,42 @@ static mv_pieces pieces_of(piece *all) {
     return (mv_pieces){{(char *)all, mv_world.setup.size * (MPI_Count)sizeof(piece)}, .each = sizeof(piece)};
 }
 
+/* Scatterv and its kin are tried with even pieces. */
+static mv_collective plain(void) {
+    static const mv_collective forms[] = {MV_SCATTER, MV_GATHER, MV_ALLGATHER, MV_ALLTOALL};
+    return trial.collective >= MV_SCATTERV ? forms[trial.collective - MV_SCATTERV] : trial.collective;
+}
+
 static void add_steps(mv_plan *plan, piece *sent, piece *received) {
-    mv_traits traits = {trial.method, .commutes = true, .predefined = true, .element = sizeof(int)};
+    mv_traits traits = {trial.method, .varies = plain() != trial.collective, .commutes = true, .predefined = true,
+                        .element = sizeof(int)};
     mv_pieces out = pieces_of(sent), in = pieces_of(received);
     mv_span first = mv_piece(&out, 0), room = mv_piece(&in, 0);
     mv_plan_set_reduction(plan, mv_op_builtin(MPI_SUM), mv_datatype_builtin(MPI_INT));
-    if (trial.collective == MV_SCATTER)
+    if (plain() == MV_SCATTER)
         mv_add_scatter(plan, &out, &room, trial.root, traits);
     else if (trial.collective == MV_BCAST)
         mv_add_bcast(plan, first, trial.root, traits);
-    else if (trial.collective == MV_GATHER)
+    else if (plain() == MV_GATHER)
         mv_add_gather(plan, &first, &in, trial.root, traits);
     else if (trial.collective == MV_REDUCE)
         mv_add_reduce(plan, first, trial.root, traits);
     else if (trial.collective == MV_ALLREDUCE)
         mv_add_allreduce(plan, first, traits);
-    else if (trial.collective == MV_ALLGATHER)
+    else if (trial.collective == MV_BARRIER)
+        mv_add_barrier(plan, traits);
+    else if (trial.collective == MV_REDUCE_SCATTER)
+        mv_add_reduce_scatter(plan, &out, traits);
+    else if (trial.collective == MV_SCAN)
+        mv_add_scan(plan, first, true, traits);
+    else if (plain() == MV_ALLGATHER)
         mv_add_allgather(plan, &first, &in, traits);
     else
         mv_add_alltoall(plan, &out, &in, traits);
 }
 
 static void expect_results(int me, piece *sent, piece *received) {
-    mv_collective which = trial.collective;
+    mv_collective which = plain();
     if ((which == MV_GATHER || which == MV_REDUCE) && me != trial.root)
         return;
     if (which == MV_SCATTER)
@@ -61,6 +74,12 @@ static void expect_results(int me, piece *sent, piece *received) {
         expect(sent[0], trial.root, 0);
     else if (which == MV_REDUCE || which == MV_ALLREDUCE)
         expect(sent[0], MPI_ANY_SOURCE, 0);
+    else if (which == MV_REDUCE_SCATTER)
+        expect(sent[me], MPI_ANY_SOURCE, me);
+    else if (which == MV_SCAN)
+        trial.wrong_values += sent[0][1] != 10000 * me * (me + 1) / 2 + me + 1;
+    else if (which == MV_BARRIER)
+        trial.wrong_values += trial.entered != mv_world.setup.size;
     else
         for (int from = 0; from < mv_world.setup.size; from++)
             expect(received[from], from, which == MV_ALLTOALL ? me : 0);
@@ -74,13 +93,14 @@ static void take_part(mv_comm *world) {
     mv_call *call = mv_test_call(MV_FN_ALLTOALL); /* the family only keeps plans apart */
     mv_plan *plan = mv_plan_new(call, world, MV_FN_ALLTOALL);
     add_steps(plan, sent, received);
+    trial.entered++;
     CU_ASSERT_EQUAL(mv_plan_launch(call, plan, (mv_launch){.form = MV_BLOCKING}), MPI_SUCCESS);
     expect_results(world->rank, sent, received);
 }
 
 /* Returns the number of messages. */
 static int run_trial(const char *name, int ranks, const mv_algorithm_set *set) {
-    trial.wrong_values = 0;
+    trial.wrong_values = trial.entered = 0;
     mv_tally got = mv_test_explore((mv_test_job){take_part, ranks, .collectives = set});
     mv_expect_eq(name, "deadlocks", got.deadlocks, 0);
     mv_expect_eq(name, "the number of wrong values", trial.wrong_values, 0);
@@ -97,6 +117,7 @@ static void run_with_each_root(const char *algorithm, const mv_algorithm_set *se
 
 static void every_algorithm_gives_right_results(void) {
     for (trial.collective = 0; trial.collective < MV_COLLECTIVES; trial.collective++) {
+        trial.method = MV_NO_METHOD;
         run_with_each_root("the direct algorithm", &mv_direct_algorithms);
         for (int algorithm = 0; mv_algorithm_names(trial.collective, false)[algorithm]; algorithm++) {
             trial.method = mv_algorithm_method(trial.collective, false, algorithm);
@@ -120,6 +141,10 @@ static void algorithms_send_as_many_messages_as_their_papers_say(void) {
         {"p / 2 rounds between neighbours", MV_ALLGATHER, MV_NEIGHBOR, 4 * 8},
         {"log p rounds of Bruck's", MV_ALLTOALL, MV_BRUCK, 3 * 8},
         {"one message for each ordered pair", MV_ALLTOALL, MV_PAIRWISE, 7 * 8},
+        {"up a tree and down", MV_BARRIER, MV_BINOMIAL, 2 * 7},
+        {"a round on each of 4 hosts, two among them, and a message on each", MV_BARRIER, MV_TWO_LEVEL, 8 + 2 * 4 + 4},
+        {"log p rounds, and a trade for the 4 ranks that are not their own mirror", MV_REDUCE_SCATTER, MV_BUTTERFLY,
+         3 * 8 + 4},
     };
     trial.root = 0;
     for (size_t i = 0; i < MV_COUNT_OF(cases); i++) {
