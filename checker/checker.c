@@ -16,6 +16,7 @@
 #include "checker/worker/work_units.h"
 #include "host/interruption.h"
 #include "host/reset.h"
+#include "host/scripts/python_exits.h"
 #include "host/unset.h"
 #include "runtime/job.h"
 #include "runtime/reply.h"
@@ -146,6 +147,7 @@ void mv_check(const mv_program *program) {
     if (!mv_job_text("zeroes-memory"))
         mv_unset_prepare();
     mv_host_prepare(program, mv_settings.setup.size, (size_t)mv_job_number("stack-bytes", 0), &mv_checker_hooks);
+    mv_python_heeds_threads = true;
     mv_host_catch_faults();
     if (mv_settings.replays)
         replay();

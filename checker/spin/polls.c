@@ -10,6 +10,7 @@
 #include "checker/spin/memory.h"
 #include "checker/spin/retries.h"
 #include "checker/spin/rounds.h"
+#include "checker/spin/script_loops.h"
 #include "checker/state.h"
 #include "host/heaps.h"
 #include "host/mappings.h"
@@ -81,6 +82,7 @@ void mv_polls_begin(void) {
     tally = (typeof(tally)){0};
     mv_rounds_begin();
     mv_retries_begin();
+    mv_script_loops_begin();
 }
 
 static mv_poller *own_poller(void) {
@@ -154,6 +156,7 @@ static bool remember_state(mv_poller *poller, mv_call_record *call, const mv_wai
         poller->broken_cycle = 0;
         poller->cycle = state;
         poller->cycles++;
+        mv_script_loop_waits();
         if (!mv_attempt_merges())
             mv_first_poll_note_cycle(poller->misses.items, first, call);
         forget_misses(poller);
@@ -245,9 +248,10 @@ static bool may_always_succeed(const site *place) {
 /* Success after more misses comes after one other early success at most, and is the last in its execution. So it adds
  * to the search, and does not multiply it. */
 static mv_call_record *begin_by_missing(mv_poller *poller, site *place, const mv_wait *wait, int number) {
-    bool is_early = may_always_succeed(place);
-    bool is_choice =
-        !tally.has_deepened && (is_early || (tally.early_successes < 2 && mv_is_tried_after(place->misses)));
+    mv_script_loop loop = mv_script_loop_of(place, place->misses_in_run);
+    bool is_soon = may_always_succeed(place), is_early = is_soon && loop != MV_HAS_WAITED;
+    bool is_choice = !tally.has_deepened && mv_script_loop_may_end(loop, tally.early_successes) &&
+                     (is_soon || (tally.early_successes < 2 && mv_is_tried_after(place->misses)));
     bool has_state = is_worth_a_state(poller, place);
     mv_call_record *call = has_state || is_choice ? mv_trace_wait(MV_POLLING, wait, number) : NULL;
     if (!has_state)

@@ -1,6 +1,8 @@
 #include "runtime/masks.h"
 
+#include "host/registers.h"
 #include "host/scripts/python_frames.h"
+#include "mpi_model/call.h"
 
 #include <string.h>
 
@@ -12,8 +14,15 @@ static struct {
     int count;
 } masks;
 
+/* At a later call, mpi4py may hold on its stack what a poll has given. */
+static int list_for_python(bool is_poll) {
+    int count = mv_python_counters(masks.ranges, MOST_MASKS - MV_MOST_OUTPUTS - 1);
+    masks.ranges[count] = mv_python_binding_stack(mv_self->call->origin.site, mv_entry_registers.stack_pointer);
+    return count + (is_poll && masks.ranges[count].bytes > 0);
+}
+
 void mv_mask_leftovers(const mv_wait *wait) {
-    masks.count = mv_python ? mv_python_counters(masks.ranges, MOST_MASKS - MV_MOST_OUTPUTS) : 0;
+    masks.count = mv_python ? list_for_python(wait != NULL) : 0;
     for (int i = 0; wait && i < MV_MOST_OUTPUTS; i++)
         if (wait->outputs[i].start)
             masks.ranges[masks.count++] = (mv_range){wait->outputs[i].start, wait->outputs[i].bytes};

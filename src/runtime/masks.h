@@ -4,7 +4,7 @@
 
 #include "mpi_model/operation.h"
 
-/* Those are an interpreter's counters, and what `wait` is about to overwrite unless it is NULL. */
+/* Those are an interpreter's counters and leftovers, and what `wait` is about to overwrite unless it is NULL. */
 void mv_mask_leftovers(const mv_wait *wait);
 void mv_unmask_leftovers(void);
 

@@ -59,6 +59,24 @@ class Python(Case):
 
     def test_an_exit_shows_its_line(self):
         self.assert_at(self.finding("run", 2, "exits", status=7), "exit", "exits")
+        self.assert_at(self.finding("run", 2, "gives_up"), "exit", "gives up")
+
+    def test_an_exception_in_a_thread_is_a_finding_of_check(self):
+        self.assert_at(self.finding("check", 2, "raises_in_thread"), "assertion", "in a thread")
+        self.assertIn("AssertionError", self.mpiverse("run", "-np", 2, PYTHON, SCRIPT, "raises_in_thread").stderr)
+
+    def test_a_loop_that_polls_and_sleeps_is_a_wait(self):
+        finding = self.report("check", "-np", 1, PYTHON, SCRIPT, "naps", "another tag", status=1)["findings"][0]
+        self.assertEqual((finding["kind"], finding["locations"][0]["line"]), ("deadlock", *lines_marked("naps")))
+
+    def test_loops_of_polls_add_up(self):
+        report = self.report("check", "-np", 2, PYTHON, SCRIPT, "naps")
+        self.assertEqual(report["bounds"], ["polls"])
+        self.assertLess(report["executions"], 3 ** 3)
+
+    def test_a_sleep_goes_on_after_a_signal(self):
+        self.assertEqual(self.mpiverse("run", "-np", 1, PYTHON, SCRIPT, "sleeps").stdout.splitlines(),
+                         ["2", "None 5", "ValueError", "TypeError", "ValueError"])
 
     def test_an_endless_loop_of_polls_is_a_deadlock(self):
         finding = self.finding("check", 2, "polls")

@@ -2,63 +2,45 @@
 
 #include "base/text.h"
 #include "host/process.h"
-#include "host/scripts/python_frames.h"
+#include "host/scripts/python_objects.h"
+#include "host/scripts/python_sleeps.h"
 
 #include <string.h>
-#include <sys/types.h>
 
-enum { LONGEST_MESSAGE = 300 };
+enum { LONGEST_MESSAGE = 300, INITIALIZER_OF_TYPE = 37 /* tp_init, in words */ };
 
-typedef struct object {
-    ssize_t references;
-    struct object *type;
-} object;
+typedef mv_python_object object;
 
-typedef object *fast_function(object *self, object *const *arguments, ssize_t count);
-
-typedef struct builtin {
-    object head;
-    struct {
-        const char *name;
-        fast_function *function;
-        int flags;
-    } * definition;
-} builtin;
-
-enum { METH_FASTCALL = 0x80 };
-
-/* Of Python's documented interface. The references that they give are kept, since the script is over. */
-#define PYTHON(name) ((__typeof__(name) *)mv_python_symbol(#name))
-object *PyObject_GetAttrString(object *owner, const char *name);
 object *PyObject_Str(object *value);
-object *PySys_GetObject(const char *name);
 object *PyTuple_GetItem(object *tuple, ssize_t index);
 const char *PyUnicode_AsUTF8(object *string);
 long PyLong_AsLong(object *number);
 int PyErr_GivenExceptionMatches(object *exception, object *class);
-void PyErr_Clear(void);
 int PySys_AddAuditHook(int (*hook)(const char *event, object *arguments, void *context), void *context);
 
-static fast_function *real_exit;
+bool mv_python_heeds_threads;
 
-/* NULL for None, and for a failure. */
-static object *attribute(object *owner, const char *name) {
-    object *value = owner ? PYTHON(PyObject_GetAttrString)(owner, name) : NULL;
-    PYTHON(PyErr_Clear)();
-    return value == mv_python_symbol("_Py_NoneStruct") ? NULL : value;
+static mv_python_function *real_exit, *real_initializer, *real_thread_hook;
+
+static object *class_named(const char *symbol) {
+    return *(object **)mv_python_symbol(symbol);
+}
+
+static bool is_instance(object *exception, const char *class) {
+    return MV_PYTHON(PyErr_GivenExceptionMatches)(exception, class_named(class));
 }
 
 static const char *text_of(object *value) {
-    object *string = value ? PYTHON(PyObject_Str)(value) : NULL;
-    const char *text = string ? PYTHON(PyUnicode_AsUTF8)(string) : NULL;
-    PYTHON(PyErr_Clear)();
+    object *string = value ? MV_PYTHON(PyObject_Str)(value) : NULL;
+    const char *text = string ? MV_PYTHON(PyUnicode_AsUTF8)(string) : NULL;
+    MV_PYTHON(PyErr_Clear)();
     return text ? text : "";
 }
 
 static void add_innermost(mv_ending *ending, object *file, object *line) {
     bool is_place = file && line && file->type == mv_python_symbol("PyUnicode_Type") &&
                     line->type == mv_python_symbol("PyLong_Type");
-    const void *address = is_place ? mv_python_address(file, (int)PYTHON(PyLong_AsLong)(line)) : NULL;
+    const void *address = is_place ? mv_python_address(file, (int)MV_PYTHON(PyLong_AsLong)(line)) : NULL;
     if (!address)
         return;
     memmove((void *)(ending->frames + 1), (const void *)ending->frames, sizeof ending->frames - sizeof(void *));
@@ -67,42 +49,63 @@ static void add_innermost(mv_ending *ending, object *file, object *line) {
 }
 
 static const char *describe(object *exception) {
-    const char *name = text_of(attribute(exception->type, "__name__")), *message = text_of(exception);
+    const char *name = text_of(mv_python_attribute(exception->type, "__name__")), *message = text_of(exception);
     size_t length = MV_MIN(strcspn(message, "\n"), (size_t)LONGEST_MESSAGE);
     while ((message[length] & 0xc0) == 0x80)
         length--;
     return mv_format("%s%s%.*s%s", name, *message ? ": " : "", (int)length, message, message[length] ? " ..." : "");
 }
 
-static void foresee_exception(object *exception, object *traceback) {
+static const mv_ending *ending_over(object *exception, object *traceback) {
     mv_ending *ending = MV_NEW(mv_ending);
-    bool asserts = exception->type == *(object **)mv_python_symbol("PyExc_AssertionError");
+    bool asserts = exception->type == class_named("PyExc_AssertionError");
     *ending = (mv_ending){asserts ? MV_RAISED_ASSERTION : MV_RAISED, 1, .text = describe(exception)};
-    for (object *entry = traceback; attribute(entry, "tb_frame"); entry = attribute(entry, "tb_next"))
-        add_innermost(ending, attribute(attribute(attribute(entry, "tb_frame"), "f_code"), "co_filename"),
-                      attribute(entry, "tb_lineno"));
-    object *syntax_error = *(object **)mv_python_symbol("PyExc_SyntaxError");
-    if (PYTHON(PyErr_GivenExceptionMatches)(exception, syntax_error))
-        add_innermost(ending, attribute(exception, "filename"), attribute(exception, "lineno"));
-    mv_running->foreseen = ending;
+    for (object *entry = traceback; mv_python_attribute(entry, "tb_frame");
+         entry = mv_python_attribute(entry, "tb_next"))
+        add_innermost(
+            ending,
+            mv_python_attribute(mv_python_attribute(mv_python_attribute(entry, "tb_frame"), "f_code"), "co_filename"),
+            mv_python_attribute(entry, "tb_lineno"));
+    if (is_instance(exception, "PyExc_SyntaxError"))
+        add_innermost(ending, mv_python_attribute(exception, "filename"), mv_python_attribute(exception, "lineno"));
+    return ending;
 }
 
-static object *note_exit(object *self, object *const *arguments, ssize_t count) {
-    mv_ending *ending = MV_NEW(mv_ending);
-    *ending = (mv_ending){MV_EXITED, .frame_count = 0};
-    ending->frame_count = mv_python_frames(ending->frames, MV_MOST_FRAMES);
-    if (!mv_running->foreseen || mv_running->foreseen->fate == MV_EXITED)
-        mv_running->foreseen = ending;
-    return real_exit(self, arguments, count);
+static void foresee_exit(void) {
+    mv_ending ending = {MV_EXITED, .frame_count = 0};
+    ending.frame_count = mv_python_frames(ending.frames, MV_MOST_FRAMES);
+    if (ending.frame_count > 0 && (!mv_running->foreseen || mv_running->foreseen->fate == MV_EXITED))
+        mv_running->foreseen = mv_copy(&ending, sizeof ending);
 }
 
-/* SystemExit has no event. The definition is among the copy's globals. */
-static void wrap_exit(void) {
-    builtin *exit = (builtin *)PYTHON(PySys_GetObject)("exit");
-    if (exit && exit->head.type == mv_python_symbol("PyCFunction_Type") && exit->definition->flags == METH_FASTCALL &&
-        exit->definition->function != note_exit) {
-        real_exit = exit->definition->function;
-        exit->definition->function = note_exit;
+/* Before Python 3.12, its SystemExit is only made when something catches it. */
+static object *note_exit(object *module, object *const *arguments, ssize_t count) {
+    foresee_exit();
+    return ((__typeof__(note_exit) *)real_exit)(module, arguments, count);
+}
+
+static int note_system_exit(object *self, object *arguments, object *keywords) {
+    foresee_exit();
+    return ((__typeof__(note_system_exit) *)real_initializer)(self, arguments, keywords);
+}
+
+static object *note_end_of_thread(object *module, object *facts) {
+    object *result = ((__typeof__(note_end_of_thread) *)real_thread_hook)(module, facts);
+    object *exception = result && mv_python_heeds_threads ? mv_python_attribute(facts, "exc_value") : NULL;
+    if (exception && !is_instance(exception, "PyExc_SystemExit"))
+        mv_process_end(ending_over(exception, mv_python_attribute(facts, "exc_traceback")));
+    return result;
+}
+
+/* These have no events. */
+static void wrap_endings(void) {
+    mv_python_wrap("sys", "exit", MV_PYTHON_FAST_CALL, (mv_python_function *)note_exit, &real_exit);
+    mv_python_wrap("_thread", "_excepthook", MV_PYTHON_ONE_ARGUMENT, (mv_python_function *)note_end_of_thread,
+                   &real_thread_hook);
+    mv_python_function **initializer = (mv_python_function **)class_named("PyExc_SystemExit") + INITIALIZER_OF_TYPE;
+    if (mv_python_has_known_layout() && *initializer != (mv_python_function *)note_system_exit) {
+        real_initializer = *initializer;
+        *initializer = (mv_python_function *)note_system_exit;
     }
 }
 
@@ -113,15 +116,17 @@ static int hear(const char *event, object *arguments, void *unused) {
         return 0;
     if (strncmp(event, "cpython.run_", strlen("cpython.run_")) == 0) {
         mv_running->runs_script = true;
-        wrap_exit();
+        wrap_endings();
+        mv_python_wrap_sleep();
     } else if (mv_running->runs_script && strcmp(event, "sys.excepthook") == 0 &&
                mv_python_frames(&(const void *){0}, 1) == 0) {
-        foresee_exception(PYTHON(PyTuple_GetItem)(arguments, 2), PYTHON(PyTuple_GetItem)(arguments, 3));
+        mv_running->foreseen =
+            ending_over(MV_PYTHON(PyTuple_GetItem)(arguments, 2), MV_PYTHON(PyTuple_GetItem)(arguments, 3));
     }
     return 0;
 }
 
 void mv_python_watch(const mv_image *image) {
     if (mv_python_adopt(image))
-        PYTHON(PySys_AddAuditHook)(hear, NULL);
+        MV_PYTHON(PySys_AddAuditHook)(hear, NULL);
 }

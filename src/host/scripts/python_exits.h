@@ -4,7 +4,10 @@
 
 #include "host/images.h"
 
-/* The running copy has constructed the image. If that is CPython, an uncaught exception and a call of sys.exit will
+/* Whether a copy ends when one of its threads does not catch an exception. A real interpreter goes on. */
+extern bool mv_python_heeds_threads;
+
+/* The running copy has constructed the image. If that is CPython, an uncaught exception and a SystemExit will
  * leave their ending in the copy's `foreseen`. */
 void mv_python_watch(const mv_image *image);
 

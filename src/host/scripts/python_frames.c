@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 enum { NONE = -1, TYPE_OF_OBJECT = 8, LENGTH_OF_OBJECT = 16, STATE_OF_STRING = 32, TAGS_OF_REFERENCE = 3 };
+enum { DEEPEST_BINDING = 4096 };
 
 /* Offsets, from the headers of each version. */
 typedef struct layout {
@@ -65,6 +66,10 @@ bool mv_python_adopt(const mv_image *image) {
         if (strncmp(version(), each->version, strlen(each->version)) == 0)
             python.at = each;
     return true;
+}
+
+bool mv_python_has_known_layout(void) {
+    return python.at;
 }
 
 void mv_python_prepare(void) {
@@ -173,6 +178,24 @@ bool mv_python_seeks_module(void) {
     if (frame && code_in(frame))
         read_name(pointer_at(code_in(frame), python.at->file), name);
     return is_of_importer(name);
+}
+
+/* A record that the innermost run of the interpreter's loop keeps on the stack; there is none before Python 3.11. */
+static const char *record_on_stack(void) {
+    const char *frame = innermost_frame();
+    if (!frame || python.at->bytecode == NONE)
+        return NULL;
+    if (python.at->state_to_c_frame != NONE)
+        return pointer_at(python.thread_state(), python.at->state_to_c_frame);
+    while (frame && code_in(frame))
+        frame = pointer_at(frame, python.at->previous);
+    return frame;
+}
+
+mv_range mv_python_binding_stack(const void *site, const char *stack) {
+    const mv_image *caller = mv_image_at(site);
+    size_t bytes = caller && strstr(caller->path, "/mpi4py/MPI.") ? (uintptr_t)record_on_stack() - (uintptr_t)stack : 0;
+    return (mv_range){(char *)stack, bytes < DEEPEST_BINDING ? bytes : 0};
 }
 
 bool mv_python_is_importing_package(void) {

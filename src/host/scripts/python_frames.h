@@ -11,6 +11,8 @@ extern const mv_image *mv_python;
 void mv_python_prepare(void);
 /* False unless the image is CPython. */
 bool mv_python_adopt(const mv_image *image);
+/* Whether its records can be read. */
+bool mv_python_has_known_layout(void);
 /* One of its functions or variables. */
 void *mv_python_symbol(const char *name);
 /* Stores at most `room` addresses of host/scripts/places.h, innermost first, and returns how many. It needs no lock of
@@ -19,6 +21,9 @@ int mv_python_frames(const void **frames, int room);
 /* Likewise the ranges in which the interpreter counts how often the code of those frames has run, to speed it up. What
  * the script does never depends on them. */
 int mv_python_counters(mv_range *ranges, int room);
+/* If the script has called mpi4py, and that calls MPI from `site`: the stack from there up to the interpreter's loop.
+ * It holds only what follows from the script's state, and leftovers. Otherwise no bytes. */
+mv_range mv_python_binding_stack(const void *site, const char *stack);
 /* The address of a line in the file that a string object names. NULL if that is no file. */
 const void *mv_python_address(const void *file, int line);
 /* Whether the code of `import` itself is running. */

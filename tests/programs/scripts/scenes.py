@@ -48,6 +48,48 @@ def exits():
     sys.exit(7 * rank)  # exits
 
 
+def gives_up():
+    if comm.allreduce(1) != 3:
+        raise SystemExit("too few ranks")  # gives up
+
+
+def raises_in_thread():
+    import threading
+
+    def exchange():
+        assert comm.sendrecv(rank, 1 - rank) == 0  # in a thread
+
+    for target in sys.exit, exchange:
+        worker = threading.Thread(target=target)
+        worker.start()
+        worker.join()
+
+
+def naps():
+    """A ring that is closed unless there is a further argument."""
+    import time
+    for step in range(2):
+        request = comm.isend(step, (rank + 1) % comm.size, tag=len(sys.argv[2:]))
+        while not comm.Iprobe((rank - 1) % comm.size, 0):  # naps
+            time.sleep(0.001)
+        assert comm.recv(source=(rank - 1) % comm.size) == step
+        request.wait()
+
+
+def sleeps():
+    import signal
+    import time
+    start = MPI.Wtime()
+    signal.signal(signal.SIGALRM, lambda *_: print(round(MPI.Wtime() - start)))
+    signal.alarm(2)
+    print(time.sleep(5), round(MPI.Wtime() - start))
+    for length in -1, "1", float("nan"):
+        try:
+            time.sleep(length)
+        except (TypeError, ValueError) as error:
+            print(type(error).__name__)
+
+
 def polls():
     """Only rank 0 gets a message."""
     copy, request = comm.Idup()

@@ -1,0 +1,49 @@
+#include "checker/spin/script_loops.h"
+
+#include "checker/settings.h"
+#include "checker/state.h"
+#include "host/scripts/python_frames.h"
+#include "mpi_model/call.h"
+
+/* A loop that changes its state counts as a wait after so many misses, if it polls for nothing else. */
+enum { MISSES_OF_A_WAIT = 16 };
+
+static struct {
+    mv_map by_line;
+    const void *latest;
+    int in_a_row; /* polls for that subject */
+} loops;
+
+void mv_script_loops_begin(void) {
+    loops = (typeof(loops)){0};
+}
+
+static uint64_t own_line(void) {
+    return mv_origin_place(&mv_self->call->origin);
+}
+
+static void note(mv_script_loop loop) {
+    mv_map_put(&loops.by_line, own_line(), (void *)(uintptr_t)loop);
+}
+
+void mv_script_loop_waits(void) {
+    if (mv_python)
+        note(MV_HAS_WAITED);
+}
+
+mv_script_loop mv_script_loop_of(const void *subject, long misses) {
+    if (!mv_python || mv_settings.replays)
+        return MV_NO_KNOWN_LOOP;
+    mv_script_loop loop = (mv_script_loop)(uintptr_t)mv_map_get(&loops.by_line, own_line());
+    loops.in_a_row = misses > 0 && subject == loops.latest ? loops.in_a_row + 1 : 0;
+    loops.latest = subject;
+    if (loops.in_a_row == MISSES_OF_A_WAIT)
+        note(MV_HAS_WAITED);
+    else if (misses > 0 && loop == MV_NO_KNOWN_LOOP)
+        note(MV_HAS_REPEATED);
+    return loop;
+}
+
+bool mv_script_loop_may_end(mv_script_loop loop, int early_successes) {
+    return loop == MV_NO_KNOWN_LOOP || early_successes < (loop == MV_HAS_WAITED ? 1 : 2);
+}
