@@ -12,8 +12,8 @@
 
 #define LARGEST_SIZE (1L << 40)
 
-/* What srun, Open MPI and MPICH can put before each line. */
-#define LABEL "^\\s*(?:\\d+: |\\[[^]]*\\]\\s*<stdout>:|\\[\\d+\\] )"
+/* A terminal's colours, and what srun, Open MPI and MPICH can put before each line. */
+#define LABEL "\\e\\[[0-9;]*m|^\\s*(?:\\d+: |\\[[^]]*\\]\\s*<stdout>:|\\[\\d+\\] )"
 #define TITLE "^\\W*(?:osu mpi(?:-\\w+ | |_)(.*?) test\\b|#\\s*benchmarking (\\S+))"
 #define HEADER "^\\W*(?:size|bytes|repetitions|avg latency)\\b.*(?:\\(us\\)|\\[usec\\]|/s)"
 #define COLUMN "(?:(?:avg|min|max|p\\d+ tail) +)?[a-z][\\w/-]*(?: *[([][^])]*[])])?"

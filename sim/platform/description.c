@@ -2,8 +2,6 @@
 
 #include "support/diagnostics.h"
 
-#include <stdbool.h>
-
 #define GBPS 125e6
 #define SPEED "20Gf"
 
@@ -66,45 +64,51 @@ static void add_one_switch(GString *xml, const mv_description *cluster) {
     add(xml, "  </cluster>\n");
 }
 
-/* A switch may have the name of a node, so it gets a prefix. One link stands for all that lead up from it. */
-static void add_uplinks(GString *xml, const mv_description *cluster, const GPtrArray *stations, bool as_routes) {
-    bool are_nodes = stations == cluster->tree.nodes;
-    const char *prefix = are_nodes ? "" : "switch_";
-    for (guint i = 0; i < stations->len; i++) {
-        const mv_station *each = stations->pdata[i];
-        double links = are_nodes ? 1 : (double)each->nodes / cluster->oversubscription;
-        if (!each->parent || each->nodes == 0)
-            continue;
-        if (as_routes)
-            add(xml,
-                "    <route src=\"%s%s\" dst=\"switch_%s\"><link_ctn id=\"%s%s_link\" direction=\"UP\"/></route>\n",
-                prefix, each->name, each->parent->name, prefix, each->name);
-        else
-            add(xml,
-                "    <link id=\"%s%s_link\" bandwidth=\"%.9gGbps\" latency=\"%.9gns\" "
-                "sharing_policy=\"SPLITDUPLEX\"/>\n",
-                prefix, each->name, MAX(links, 1) * cluster->fabric.bandwidth / GBPS,
-                (are_nodes ? cluster->fabric.latency : cluster->fabric.switch_latency) * 1e9);
-    }
+static void add_link(GString *xml, int indent, const char *name, double bandwidth, double latency) {
+    add(xml, "%*s<link id=\"%s_link\" bandwidth=\"%.9gGbps\" latency=\"%.9gns\" sharing_policy=\"SPLITDUPLEX\"/>\n",
+        indent, "", name, bandwidth / GBPS, latency * 1e9);
 }
 
+/* A zone for each switch keeps SimGrid's searches for routes short. A switch may have the name of a node, so it gets a
+ * prefix. */
+static void add_zone(GString *xml, const mv_description *cluster, const mv_station *hub) {
+    mv_station **first = (mv_station **)hub->own_nodes->pdata;
+    guint count = hub->own_nodes->len;
+    add(xml, "    <zone id=\"zone_%s\" routing=\"%s\">\n", hub->name, count ? "DijkstraCache" : "Full");
+    for (guint i = 0; i < count; i++) {
+        add(xml, "      <host id=\"%s\" core=\"%ld\" speed=\"" SPEED "\">\n", first[i]->name, cluster->shape.cores);
+        add_shape(xml, cluster, 8);
+        add(xml, "      </host>\n");
+    }
+    add(xml, "      <router id=\"switch_%s\"/>\n", hub->name);
+    for (guint i = 0; i < count; i++)
+        add_link(xml, 6, first[i]->name, cluster->fabric.bandwidth, cluster->fabric.latency);
+    for (guint i = 0; i < count; i++)
+        add(xml, "      <route src=\"%s\" dst=\"switch_%s\"><link_ctn id=\"%s_link\" direction=\"UP\"/></route>\n",
+            first[i]->name, hub->name, first[i]->name);
+    add(xml, "    </zone>\n");
+}
+
+/* One link stands for all that lead up from a switch. */
 static void add_tree(GString *xml, const mv_description *cluster) {
-    const mv_switch_tree *tree = &cluster->tree;
+    g_autoptr(GString) links = g_string_new(NULL);
+    g_autoptr(GString) routes = g_string_new(NULL);
     add(xml, "  <zone id=\"cluster\" routing=\"DijkstraCache\">\n");
-    for (guint i = 0; i < tree->nodes->len; i++) {
-        add(xml, "    <host id=\"%s\" core=\"%ld\" speed=\"" SPEED "\">\n",
-            ((const mv_station *)tree->nodes->pdata[i])->name, cluster->shape.cores);
-        add_shape(xml, cluster, 6);
-        add(xml, "    </host>\n");
+    for (guint i = 0; i < cluster->tree.switches->len; i++) {
+        const mv_station *hub = cluster->tree.switches->pdata[i];
+        if (hub->nodes > 0)
+            add_zone(xml, cluster, hub);
+        if (hub->nodes == 0 || !hub->parent)
+            continue;
+        g_autofree char *name = g_strconcat("switch_", hub->name, NULL);
+        double width = MAX((double)hub->nodes / cluster->oversubscription, 1);
+        add_link(links, 4, name, width * cluster->fabric.bandwidth, cluster->fabric.switch_latency);
+        add(routes,
+            "    <zoneRoute src=\"zone_%s\" dst=\"zone_%s\" gw_src=\"%s\" gw_dst=\"switch_%s\">"
+            "<link_ctn id=\"%s_link\" direction=\"UP\"/></zoneRoute>\n",
+            hub->name, hub->parent->name, name, hub->parent->name, name);
     }
-    for (guint i = 0; i < tree->switches->len; i++)
-        if (((const mv_station *)tree->switches->pdata[i])->nodes > 0)
-            add(xml, "    <router id=\"switch_%s\"/>\n", ((const mv_station *)tree->switches->pdata[i])->name);
-    for (int as_routes = 0; as_routes < 2; as_routes++) {
-        add_uplinks(xml, cluster, tree->nodes, as_routes);
-        add_uplinks(xml, cluster, tree->switches, as_routes);
-    }
-    add(xml, "  </zone>\n");
+    g_string_append_printf(xml, "%s%s  </zone>\n", links->str, routes->str);
 }
 
 GString *mv_described_platform(const mv_description *cluster) {

@@ -14,10 +14,17 @@ static mv_switch_tree new_tree(void) {
     return (mv_switch_tree){g_ptr_array_new(), g_ptr_array_new()};
 }
 
-static mv_station *add_station(GPtrArray *stations, char *name, mv_station *parent) {
-    mv_station *station = g_memdup2(&(mv_station){name, parent, 1}, sizeof *station);
-    g_ptr_array_add(stations, station);
-    return station;
+static mv_station *add_switch(const mv_switch_tree *tree, char *name, mv_station *parent) {
+    mv_station *added = g_memdup2(&(mv_station){name, parent, 0, g_ptr_array_new()}, sizeof *added);
+    g_ptr_array_add(tree->switches, added);
+    return added;
+}
+
+static mv_station *add_node(const mv_switch_tree *tree, char *name, mv_station *parent) {
+    mv_station *added = g_memdup2(&(mv_station){name, parent, 1, NULL}, sizeof *added);
+    g_ptr_array_add(tree->nodes, added);
+    g_ptr_array_add(parent->own_nodes, added);
+    return added;
 }
 
 static void count_nodes(const mv_switch_tree *tree) {
@@ -30,11 +37,11 @@ static void count_nodes(const mv_switch_tree *tree) {
 
 mv_switch_tree mv_switch_tree_even(long nodes, long nodes_per_switch) {
     mv_switch_tree tree = new_tree();
-    mv_station *top = add_station(tree.switches, g_strdup("spine"), NULL), *leaf = NULL;
+    mv_station *top = add_switch(&tree, g_strdup("spine"), NULL), *leaf = NULL;
     for (long i = 0; i < nodes; i++) {
         if (i % nodes_per_switch == 0)
-            leaf = add_station(tree.switches, g_strdup_printf("leaf%ld", i / nodes_per_switch), top);
-        add_station(tree.nodes, g_strdup_printf("node%ld", i), leaf);
+            leaf = add_switch(&tree, g_strdup_printf("leaf%ld", i / nodes_per_switch), top);
+        add_node(&tree, g_strdup_printf("node%ld", i), leaf);
     }
     count_nodes(&tree);
     return tree;
@@ -74,7 +81,7 @@ static mv_station *define_switch(reader *self, const char *name) {
         mv_refuse_at(self->path, self->line, "the switch has no name; write it like SwitchName=s0");
     if (g_hash_table_contains(self->switches, name))
         mv_refuse_at(self->path, self->line, "'%.80s' is defined twice; keep one line for it", name);
-    mv_station *defined = add_station(self->tree.switches, g_strdup(name), NULL);
+    mv_station *defined = add_switch(&self->tree, g_strdup(name), NULL);
     g_hash_table_insert(self->switches, defined->name, defined);
     return defined;
 }
@@ -86,7 +93,7 @@ static void attach(reader *self, mv_station *parent, const char *list, bool are_
         if (!are_nodes)
             g_array_append_vals(self->uplinks, &(uplink){self->line, g_strdup(name), parent}, 1);
         else if (!g_hash_table_contains(self->nodes, name))
-            g_hash_table_add(self->nodes, add_station(self->tree.nodes, g_strdup(name), parent)->name);
+            g_hash_table_add(self->nodes, add_node(&self->tree, g_strdup(name), parent)->name);
     }
 }
 
@@ -164,7 +171,7 @@ mv_switch_tree mv_switch_tree_read(const char *path) {
     count_nodes(&self.tree);
     link_switches(&self, true);
     guint blocks = self.has_blocks ? self.tree.switches->len : 0;
-    mv_station *top = blocks ? add_station(self.tree.switches, g_strdup("between blocks"), NULL) : NULL;
+    mv_station *top = blocks ? add_switch(&self.tree, g_strdup("between blocks"), NULL) : NULL;
     for (guint i = 0; i < blocks; i++)
         ((mv_station *)self.tree.switches->pdata[i])->parent = top;
     count_nodes(&self.tree);

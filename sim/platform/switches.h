@@ -9,6 +9,7 @@ typedef struct mv_station {
     char *name;
     struct mv_station *parent; /* the switch above it; NULL at a top */
     long nodes;                /* at or below it */
+    GPtrArray *own_nodes;      /* of a switch, those that hang on itself */
 } mv_station;
 
 typedef struct mv_switch_tree {

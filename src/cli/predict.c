@@ -166,6 +166,16 @@ static void hear(void *context, const mv_field *field) {
     heard->next += !row->applies || mv_field_is(field, "seconds");
 }
 
+/* A finding about memory speaks of a program, and there is none. */
+static const char *cause_of_failure(const mv_findings *findings) {
+    const mv_shown_finding *first = findings->all->len ? findings->all->pdata[0] : NULL;
+    for (guint i = 0; first && i < first->notes->len; i++)
+        if (strstr(first->notes->pdata[i], "--max-memory"))
+            return "that takes more memory than is allowed; raise --max-memory, or take fewer ranks or --model "
+                   "analytic";
+    return first ? first->message : "the simulation has ended early, perhaps for lack of memory";
+}
+
 static void ask_engine(const question *asked, const GString *simulation, mv_row *rows, bool analytic) {
     g_autoptr(GString) job = g_string_new(NULL);
     g_autoptr(GPtrArray) open = g_ptr_array_new();
@@ -191,9 +201,7 @@ static void ask_engine(const question *asked, const GString *simulation, mv_row 
     mv_launch(&(mv_launch_order){job, sections, NULL, hear, &heard, .checks = false});
     if (heard.next < open->len)
         mv_refuse("cannot predict %s on %ld ranks: %s", ((const mv_row *)open->pdata[heard.next])->algorithm,
-                  rows->ranks,
-                  heard.findings.all->len ? ((const mv_shown_finding *)heard.findings.all->pdata[0])->message
-                                          : "the simulation has ended early, perhaps for lack of memory");
+                  rows->ranks, cause_of_failure(&heard.findings));
 }
 
 static const char *selector_of(const mv_options *options, const mv_platform_file *platform) {

@@ -63,9 +63,18 @@ class Describing(Case):
             self.assertAlmostEqual(seconds(*tree), 1.002 + 1.002002, delta=1e-6)
             self.assertAlmostEqual(seconds(*tree, "--oversubscription", "2:1"), 1.002 + 2.002002, delta=1e-6)
 
+    def test_routes_through_trees_of_any_depth(self):
+        """Two nodes' links take 1 ms each, and each further link 1 µs."""
+        deep = TOPOLOGY + "SwitchName=core Nodes=login Switches=top,far\nSwitchName=far Nodes=d\n"
+        for text, hosts, links in ((deep, "c08 c09", 0), (deep, "c08 c11", 2), (deep, "login c10", 2), (deep, "c09 d", 3),
+                                   ("SwitchName=a Nodes=a,b", "b a", 0)):
+            flags = "--topology", self.write("t", text), "-hostfile", self.write("h", hosts.replace(" ", "\n"))
+            row, = self.report("predict", "bcast", "--sizes", 984, "--algorithm", "chain", *PLAIN, *flags)["rows"]
+            self.assertAlmostEqual(row["seconds"], 0.003 + links * 1e-6, delta=1e-8, msg=hosts)
+
     def test_forms_of_a_topology(self):
         def routes(text):
-            return sorted(re.findall(r'src="(.*?)" dst="(.*?)"', self.platform("--topology", self.write("t", text))))
+            return sorted(re.findall(r'[_ ]src="(?!zone)(.*?)" \w*dst="(.*?)"', self.platform("--topology", self.write("t", text))))
         expected = routes(TOPOLOGY)
         self.assertEqual(expected[3:], [("c11", "switch_s1"), ("switch_s0", "switch_top"), ("switch_s1", "switch_top")])
         for form in (TOPOLOGY.lower().replace("=", " = "), TOPOLOGY.replace(" Nodes", " \\\r\n  Nodes"),

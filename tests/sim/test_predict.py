@@ -64,6 +64,12 @@ class Times(Predicting):
         self.assertGreater(rows[0]["seconds"], 1999 * 2**20 / 1.25e9)
         self.assertIn("> too many messages", self.printed.stdout)
 
+    def test_memory_is_bounded(self):
+        if SANITIZED:
+            self.skipTest("ASan's own memory counts")
+        self.assert_refused(["predict", "alltoall", "-np", 900, "--sizes", 8, "--algorithm", "linear-nonblocking",
+                             "--max-memory", "64MiB"], "raise --max-memory")
+
 
 class Outputs(Predicting):
     def test_a_crossover_lies_where_latency_stops_mattering(self):

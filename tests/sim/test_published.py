@@ -53,7 +53,7 @@ class Importing(Case):
                      LATENCY.replace("Latency (us)", "Avg Latency(us)"), LATENCY.replace("\n", "\r\n"),
                      LATENCY.replace("\n", "\n 0: "), LATENCY.replace("\n", "\n[1,0]<stdout>:"),
                      "job 17 starts\n" + LATENCY.replace("\n8 ", "\n[1.5] UCX WARN\n8 ") + "2 total processes\n12:00:01 done\n",
-                     latency(3) + LATENCY + latency(0.5)):
+                     LATENCY.replace("\n", "\x1b[0m\n\x1b[1;32m"), latency(3) + LATENCY + latency(0.5)):
             with self.subTest(form):
                 self.assertEqual(self.imported(form), expected)
 

@@ -84,8 +84,10 @@ void mv_require_usable_platform(const mv_options *options, const mv_placement *p
     mv_configure(unused, settings, placement->platform->origins);
     guint apart = needs_routes(settings) ? first_host_apart(placement) : 0;
     if (apart)
-        mv_refuse("%s: cannot send from %s to %s: " MV_NO_ROUTE, options->platform,
-                  (const char *)placement->hosts->pdata[0], (const char *)placement->hosts->pdata[apart]);
+        mv_refuse("%s: cannot send from %s to %s: %s", options->topology ? options->topology : options->platform,
+                  (const char *)placement->hosts->pdata[0], (const char *)placement->hosts->pdata[apart],
+                  options->topology ? "no switch joins them; add one above theirs, or choose nodes with a hostfile"
+                                    : MV_NO_ROUTE);
 }
 
 static void add_settings(GString *job, const mv_options *options, const mv_placement *placement) {
