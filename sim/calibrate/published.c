@@ -179,7 +179,7 @@ static int by_size(const void *a, const void *b) {
 }
 
 static void merge_runs(GArray *points) {
-    g_autofree double *means = g_new(double, points->len), *maxima = g_new(double, points->len);
+    double *means = g_new(double, 2 * (gsize)points->len), *maxima = means + points->len;
     guint kept = 0;
     g_array_sort(points, by_size);
     for (guint next = 0; next < points->len;) {
@@ -194,6 +194,7 @@ static void merge_runs(GArray *points) {
         all[kept++] = (mv_published_point){bytes, mv_median(means, runs), with_max ? mv_median(maxima, with_max) : 0};
     }
     g_array_set_size(points, kept);
+    g_free(means);
 }
 
 static void free_table(void *table) {
@@ -214,8 +215,9 @@ GPtrArray *mv_published_read(const char *path) {
         take_line(&self, lines[self.line - 1]);
     for (guint i = self.tables->len; i-- > 0;) {
         mv_published *table = self.tables->pdata[i];
-        merge_runs(table->points);
-        if (table->points->len == 0 && table->kind != MV_OTHER_BENCHMARK)
+        if (table->points->len > 0)
+            merge_runs(table->points);
+        else if (table->kind != MV_OTHER_BENCHMARK)
             g_ptr_array_remove_index(self.tables, i);
     }
     if (self.tables->len == 0)

@@ -18,6 +18,7 @@ static bool is_third_level_cache(const xmlNode *element) {
 /* Hardware threads count only where the file has no cores. */
 mv_node_shape mv_hwloc_read(const char *path) {
     mv_xml_file file = mv_xml_read("topology", path);
+    xmlDoc *document = file.root->doc;
     long cores = 0, threads = 0, sockets = 0, caches = 0;
     for (const xmlNode *each = file.root; each; each = mv_xml_following(each)) {
         cores += is_object(each, "Core");
@@ -25,7 +26,7 @@ mv_node_shape mv_hwloc_read(const char *path) {
         sockets += is_object(each, "Package Socket");
         caches += is_third_level_cache(each);
     }
-    xmlFreeDoc(file.root->doc);
+    xmlFreeDoc(document);
     cores = cores ? cores : threads;
     if (cores == 0)
         mv_refuse("%s names no core; make it on a compute node, with `lstopo node.xml`", path);

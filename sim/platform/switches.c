@@ -10,8 +10,20 @@
 
 enum { MOST_LEVELS = 64 };
 
+static void free_station(void *freed) {
+    mv_station *station = freed;
+    g_clear_pointer(&station->own_nodes, g_ptr_array_unref);
+    g_free(station->name);
+    g_free(station);
+}
+
 static mv_switch_tree new_tree(void) {
-    return (mv_switch_tree){g_ptr_array_new(), g_ptr_array_new()};
+    return (mv_switch_tree){g_ptr_array_new_with_free_func(free_station), g_ptr_array_new_with_free_func(free_station)};
+}
+
+void mv_switch_tree_free(mv_switch_tree *tree) {
+    g_clear_pointer(&tree->nodes, g_ptr_array_unref);
+    g_clear_pointer(&tree->switches, g_ptr_array_unref);
 }
 
 static mv_station *add_switch(const mv_switch_tree *tree, char *name, mv_station *parent) {
@@ -50,7 +62,7 @@ mv_switch_tree mv_switch_tree_even(long nodes, long nodes_per_switch) {
 /* A line may name switches that later ones define. */
 typedef struct uplink {
     long line;
-    char *child;
+    const char *child; /* interned */
     mv_station *parent;
 } uplink;
 
@@ -91,7 +103,7 @@ static void attach(reader *self, mv_station *parent, const char *list, bool are_
     for (guint i = 0; i < names->len; i++) {
         const char *name = names->pdata[i];
         if (!are_nodes)
-            g_array_append_vals(self->uplinks, &(uplink){self->line, g_strdup(name), parent}, 1);
+            g_array_append_vals(self->uplinks, &(uplink){self->line, g_intern_string(name), parent}, 1);
         else if (!g_hash_table_contains(self->nodes, name))
             g_hash_table_add(self->nodes, add_node(&self->tree, g_strdup(name), parent)->name);
     }

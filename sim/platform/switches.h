@@ -20,5 +20,6 @@ typedef struct mv_switch_tree {
 mv_switch_tree mv_switch_tree_read(const char *path);
 /* node0, node1 and so on, on switches that one more joins. */
 mv_switch_tree mv_switch_tree_even(long nodes, long nodes_per_switch);
+void mv_switch_tree_free(mv_switch_tree *tree);
 
 #endif

@@ -70,6 +70,7 @@ void mv_take_cluster_flags(mv_options *options, long ranks) {
             "a hostfile needs the cluster's nodes, from --topology, or from --nodes, which names them node0, node1...");
     mv_description cluster = mv_description_in(options, ranks);
     g_autoptr(GString) xml = mv_described_platform(&cluster);
+    mv_switch_tree_free(&cluster.tree);
     options->described_platform = g_strdup_printf("/proc/self/fd/%d", mv_memory_file(xml->str, xml->len));
     options->platform =
         g_strdup_printf("%ld node%s of %ld core%s%s%s", cluster.nodes, cluster.nodes > 1 ? "s" : "",

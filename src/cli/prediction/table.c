@@ -60,7 +60,7 @@ static void print_block(FILE *out, const mv_table *table, const long *widths, gu
 
 void mv_table_print(FILE *out, const mv_table *table) {
     guint columns = table->kinds->len;
-    g_autofree long *widths = g_new0(long, columns);
+    long *widths = g_new0(long, columns);
     for (guint i = 0; i < table->cells->len; i++)
         widths[i % columns] = MAX(widths[i % columns], g_utf8_strlen(table->cells->pdata[i], -1));
     for (guint first = table->key_columns; first < columns;) {
@@ -69,4 +69,5 @@ void mv_table_print(FILE *out, const mv_table *table) {
         fputs(end < columns ? "\n" : "", out);
         first = end;
     }
+    g_free(widths);
 }
