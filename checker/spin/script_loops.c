@@ -2,8 +2,13 @@
 
 #include "checker/settings.h"
 #include "checker/state.h"
+#include "host/callers.h"
+#include "host/scripts/places.h"
 #include "host/scripts/python_frames.h"
 #include "mpi_model/call.h"
+
+#include <limits.h>
+#include <string.h>
 
 /* A loop that changes its state counts as a wait after so many misses, if it polls for nothing else. */
 enum { MISSES_OF_A_WAIT = 16 };
@@ -31,9 +36,16 @@ void mv_script_loop_waits(void) {
         note(MV_HAS_WAITED);
 }
 
+static bool is_in_futures(void) {
+    const void *line = mv_script_line_among(mv_self->call->origin.callers);
+    return line && strstr(mv_script_place_at(line)->file, "/mpi4py/futures/");
+}
+
 mv_script_loop mv_script_loop_of(const void *subject, long misses) {
     if (!mv_python || mv_settings.replays)
         return MV_NO_KNOWN_LOOP;
+    if (is_in_futures())
+        return MV_ONLY_WAITS;
     mv_script_loop loop = (mv_script_loop)(uintptr_t)mv_map_get(&loops.by_line, own_line());
     loops.in_a_row = misses > 0 && subject == loops.latest ? loops.in_a_row + 1 : 0;
     loops.latest = subject;
@@ -45,5 +57,7 @@ mv_script_loop mv_script_loop_of(const void *subject, long misses) {
 }
 
 bool mv_script_loop_may_end(mv_script_loop loop, int early_successes) {
-    return loop == MV_NO_KNOWN_LOOP || early_successes < (loop == MV_HAS_WAITED ? 1 : 2);
+    static const int limits[] = {
+        [MV_NO_KNOWN_LOOP] = INT_MAX, [MV_HAS_REPEATED] = 2, [MV_HAS_WAITED] = 1, [MV_ONLY_WAITS] = 0};
+    return early_successes < limits[loop];
 }

@@ -6,8 +6,9 @@
 
 #include <stdbool.h>
 
-/* What a line has done so far in this execution. A compiled program's is never known. */
-typedef enum mv_script_loop { MV_NO_KNOWN_LOOP, MV_HAS_REPEATED, MV_HAS_WAITED } mv_script_loop;
+/* What a line has done so far in this execution. A compiled program's is never known. Those of mpi4py.futures
+ * poll only so as not to keep a core busy. */
+typedef enum mv_script_loop { MV_NO_KNOWN_LOOP, MV_HAS_REPEATED, MV_HAS_WAITED, MV_ONLY_WAITS } mv_script_loop;
 
 void mv_script_loops_begin(void);
 /* The running rank's poll has come back to an earlier state. */

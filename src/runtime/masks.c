@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { MOST_MASKS = MV_MOST_OUTPUTS + 32 };
+enum { MOST_MASKS = MV_MOST_OUTPUTS + 48 };
 
 static struct {
     mv_range ranges[MOST_MASKS];

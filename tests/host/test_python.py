@@ -74,6 +74,9 @@ class Python(Case):
         self.assertEqual(report["bounds"], ["polls"])
         self.assertLess(report["executions"], 3 ** 3)
 
+    def test_the_polls_of_futures_add_no_executions(self):
+        self.assertLess(self.report("check", "-np", 2, PYTHON, SCRIPT, "pool")["executions"], 9)
+
     def test_a_sleep_goes_on_after_a_signal(self):
         self.assertEqual(self.mpiverse("run", "-np", 1, PYTHON, SCRIPT, "sleeps").stdout.splitlines(),
                          ["2", "None 5", "ValueError", "TypeError", "ValueError"])

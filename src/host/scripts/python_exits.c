@@ -118,6 +118,7 @@ static int hear(const char *event, object *arguments, void *unused) {
         mv_running->runs_script = true;
         wrap_endings();
         mv_python_wrap_sleep();
+        mv_python_find_counters();
     } else if (mv_running->runs_script && strcmp(event, "sys.excepthook") == 0 &&
                mv_python_frames(&(const void *){0}, 1) == 0) {
         mv_running->foreseen =

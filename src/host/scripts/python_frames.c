@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 enum { NONE = -1, TYPE_OF_OBJECT = 8, LENGTH_OF_OBJECT = 16, STATE_OF_STRING = 32, TAGS_OF_REFERENCE = 3 };
-enum { DEEPEST_BINDING = 4096 };
+enum { DEEPEST_BINDING = 4096, VERSION_OF_DICTIONARY = 24 };
 
 /* Offsets, from the headers of each version. */
 typedef struct layout {
@@ -24,15 +24,16 @@ typedef struct layout {
     int instruction_bytes;           /* by which to multiply an index; 0 if the frame holds a pointer */
     int bytecode, warm_up, file;     /* in a code object */
     int ascii_text, other_text;      /* in a string */
+    int globals;                     /* in a frame, if dictionaries have versions and counters are masked */
 } layout;
 
 static const layout layouts[] = {
-    {"3.9.", NONE, 24, 24, 32, 104, 1, NONE, NONE, 104, 48, 72},
-    {"3.10.", NONE, 24, 24, 32, 96, 2, NONE, NONE, 104, 48, 72},
-    {"3.11.", 56, 8, 48, 32, 56, 0, 184, 52, 112, 48, 72},
-    {"3.12.", 56, 0, 8, 0, 56, 0, 192, NONE, 112, 40, 56},
-    {"3.13.", NONE, 72, 8, 0, 56, 0, 200, NONE, 112, 40, 56},
-    {"3.14.", NONE, 72, 8, 0, 56, 0, 208, NONE, 112, 40, 56},
+    {"3.9.", NONE, 24, 24, 32, 104, 1, NONE, NONE, 104, 48, 72, NONE},
+    {"3.10.", NONE, 24, 24, 32, 96, 2, NONE, NONE, 104, 48, 72, NONE},
+    {"3.11.", 56, 8, 48, 32, 56, 0, 184, 52, 112, 48, 72, 8},
+    {"3.12.", 56, 0, 8, 0, 56, 0, 192, NONE, 112, 40, 56, 24},
+    {"3.13.", NONE, 72, 8, 0, 56, 0, 200, NONE, 112, 40, 56, 24},
+    {"3.14.", NONE, 72, 8, 0, 56, 0, 208, NONE, 112, 40, 56, NONE},
 };
 
 const mv_image *mv_python;
@@ -43,6 +44,7 @@ static struct {
     int (*is_initialized)(void);
     const char *(*thread_state)(void);
     int (*line_at)(const void *code, int offset);
+    uint64_t *latest_version; /* of any dictionary */
 } python;
 
 void *mv_python_symbol(const char *name) {
@@ -155,15 +157,45 @@ int mv_python_frames(const void **frames, int room) {
     return count;
 }
 
+static uint64_t version_of_new_dictionary(void) {
+    const char *(*make)(void);
+    *(void **)&make = mv_python_symbol("PyDict_New");
+    return *(const uint64_t *)(make() + VERSION_OF_DICTIONARY);
+}
+
+/* It has no symbol. */
+__attribute__((no_sanitize_address)) void mv_python_find_counters(void) {
+    if (!python.at || python.at->globals == NONE)
+        return;
+    uint64_t version = version_of_new_dictionary();
+    for (const mv_range *data = mv_python->data; data < mv_python->data + mv_python->data_count; data++) {
+        uint64_t *word = (uint64_t *)(data->start + -(uintptr_t)data->start % sizeof *word);
+        for (; (char *)(word + 1) <= data->start + data->bytes; word++) {
+            if (*word != version)
+                continue;
+            version = version_of_new_dictionary();
+            if (*word == version) {
+                python.latest_version = word;
+                return;
+            }
+        }
+    }
+}
+
 int mv_python_counters(mv_range *ranges, int room) {
     int count = 0;
-    for (const char *frame = innermost_frame(); frame && python.at->bytecode != NONE && count + 2 <= room;
+    if (python.latest_version)
+        ranges[count++] = (mv_range){(char *)python.latest_version, sizeof(uint64_t)};
+    for (const char *frame = innermost_frame(); frame && python.at->bytecode != NONE && count + 3 <= room;
          frame = pointer_at(frame, python.at->previous)) {
         char *code = (char *)code_in(frame);
         if (code)
             ranges[count++] = (mv_range){code + python.at->bytecode, 2 * *(const size_t *)(code + LENGTH_OF_OBJECT)};
         if (code && python.at->warm_up != NONE)
             ranges[count++] = (mv_range){code + python.at->warm_up, sizeof(short)};
+        if (code && python.latest_version && address_in(frame, code)) /* a frame that has no file may have no globals */
+            ranges[count++] =
+                (mv_range){(char *)pointer_at(frame, python.at->globals) + VERSION_OF_DICTIONARY, sizeof(uint64_t)};
     }
     return count;
 }

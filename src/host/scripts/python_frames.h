@@ -18,9 +18,11 @@ void *mv_python_symbol(const char *name);
 /* Stores at most `room` addresses of host/scripts/places.h, innermost first, and returns how many. It needs no lock of
  * the interpreter's, and changes nothing. */
 int mv_python_frames(const void **frames, int room);
-/* Likewise the ranges in which the interpreter counts how often the code of those frames has run, to speed it up. What
- * the script does never depends on them. */
+/* Likewise the ranges in which the interpreter counts how often the code of those frames has run, and their globals
+ * have changed, to speed it up. What the script does never depends on them. */
 int mv_python_counters(mv_range *ranges, int room);
+/* Before that, with the interpreter running and its lock held. */
+void mv_python_find_counters(void);
 /* If the script has called mpi4py, and that calls MPI from `site`: the stack from there up to the interpreter's loop.
  * It holds only what follows from the script's state, and leftovers. Otherwise no bytes. */
 mv_range mv_python_binding_stack(const void *site, const char *stack);

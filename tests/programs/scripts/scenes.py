@@ -66,14 +66,23 @@ def raises_in_thread():
 
 
 def naps():
-    """A ring that is closed unless there is a further argument."""
+    """A ring that is closed unless there is a further argument. Then the loop also keeps changing a global."""
     import time
+    global status
+    tag = len(sys.argv[2:])
     for step in range(2):
-        request = comm.isend(step, (rank + 1) % comm.size, tag=len(sys.argv[2:]))
+        request = comm.isend(step, (rank + 1) % comm.size, tag)
         while not comm.Iprobe((rank - 1) % comm.size, 0):  # naps
+            status = MPI.Status() if tag else None
             time.sleep(0.001)
         assert comm.recv(source=(rank - 1) % comm.size) == step
         request.wait()
+
+
+def pool():
+    from mpi4py.futures import MPICommExecutor
+    with MPICommExecutor() as executor:
+        assert executor is None or executor.submit(abs, -1).result() == 1
 
 
 def sleeps():
