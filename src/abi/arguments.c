@@ -75,6 +75,12 @@ void mv_take_values(mv_translator *self) {
     }
 }
 
+const mv_comm *mv_comm_of_call(const mv_translator *self) {
+    MPI_Comm handle = (int)self->arguments[self->form->comm_at];
+    mv_rank *rank = self->call.rank;
+    return mv_comm_builtin(rank, handle) ?: mv_handles_find(&rank->handles, MV_KIND_COMM, handle);
+}
+
 static long neighbors_of(const mv_comm *comm, bool incoming) {
     if (!comm->topology)
         return 0;
@@ -87,9 +93,7 @@ static long neighbors_of(const mv_comm *comm, bool incoming) {
 static long length_of(const mv_translator *self, int length) {
     if (length >= MV_LENGTH_ONE)
         return length == MV_LENGTH_ONE ? 1 : MV_MAX(self->arguments[length], 0);
-    MPI_Comm handle = (int)self->arguments[self->form->comm_at];
-    mv_rank *rank = self->call.rank;
-    const mv_comm *comm = mv_comm_builtin(rank, handle) ?: mv_handles_find(&rank->handles, MV_KIND_COMM, handle);
+    const mv_comm *comm = mv_comm_of_call(self);
     if (!comm || (length == MV_LENGTH_SENT_TO_PEERS && self->arguments[0] == (long)MPI_IN_PLACE))
         return 0;
     if (length == MV_LENGTH_AT_ROOT)

@@ -35,6 +35,8 @@ static inline size_t mv_hidden_length(const mv_translator *self, int text) {
 
 /* Before the call is entered: the values, and what the call's record takes of them. */
 void mv_take_values(mv_translator *self);
+/* After that, for a call that has a communicator. NULL if its handle is not valid. */
+const struct mv_comm *mv_comm_of_call(const mv_translator *self);
 /* Then what the pointers lead to. */
 void mv_copy_in(mv_translator *self);
 /* Writes back what the model has written, and frees the copies. */

@@ -23,10 +23,6 @@ static bool starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-static const char *name_of(const char *path) {
-    return strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
-}
-
 static bool defines(const mv_image *image, const char *symbol) {
     return mv_look_up(&(mv_reference){.name = symbol, .is_call = true}, (mv_image_list){&image, 1}).symbol;
 }
@@ -53,14 +49,14 @@ static bool is_replaced(const mv_image *image) {
                                              "libpmix.so", "libpmi.so",    "libpsm2.so",    "libibverbs.so",
                                              "libefa.so",  "librdmacm.so", "libnl-route-3", "libnl-3.so"};
     for (size_t i = 0; i < MV_COUNT_OF(transports); i++)
-        if (starts_with(name_of(image->path), transports[i]))
+        if (starts_with(basename(image->path), transports[i]))
             return true;
     return is_real_library(image) || defines(image, "ompi_send_f");
 }
 
 static void write_path(char *path, const mv_stand_in_file *file) {
     const char *own = mv_image_at(&found)->path;
-    size_t folder = (size_t)(name_of(own) - own);
+    size_t folder = (size_t)(basename(own) - own);
     memcpy(path, own, folder);
     memcpy(path + folder, file->name, strlen(file->name) + 1);
 }
@@ -69,8 +65,8 @@ static void write_path(char *path, const mv_stand_in_file *file) {
 static const char *path_for(const char *library) {
     static char path[PATH_MAX + NAME_MAX];
     const mv_stand_in_file *file = mv_stand_in_named(library);
-    bool is_bare = strcmp(name_of(library), "libmpi.so") == 0 || strcmp(name_of(library), "libmpich.so") == 0;
-    if (strcmp(name_of(library), "libmpi_abi.so") == 0)
+    bool is_bare = strcmp(basename(library), "libmpi.so") == 0 || strcmp(basename(library), "libmpich.so") == 0;
+    if (strcmp(basename(library), "libmpi_abi.so") == 0)
         file = mv_stand_in_of(MV_STANDARD_ABI);
     else if (is_bare && strchr(library, '/'))
         file = realpath(library, path) ? mv_stand_in_named(path) : NULL;
@@ -191,7 +187,7 @@ mv_interface mv_recognised_interface(void) {
 }
 
 static const char *part_named(const mv_image *image) {
-    return *image->path ? name_of(image->path) : "its executable";
+    return *image->path ? basename(image->path) : "its executable";
 }
 
 const char *mv_fault_of_interfaces(void) {

@@ -123,9 +123,7 @@ static void free_texts(char **texts) {
 }
 
 static bool is_root(const mv_translator *self) {
-    mv_rank *rank = self->call.rank;
-    MPI_Comm handle = (int)self->arguments[self->form->comm_at];
-    const mv_comm *comm = mv_comm_builtin(rank, handle) ?: mv_handles_find(&rank->handles, MV_KIND_COMM, handle);
+    const mv_comm *comm = mv_comm_of_call(self);
     return comm && comm->rank == self->arguments[self->form->root_at];
 }
 

@@ -56,6 +56,19 @@ class Plugins(Case):
         self.call("gcc", "-shared", "-fPIC", "nested.c", "-o", "nested.so")
         self.assertEqual(by_rank(self.said(2, "local", "./nested.so")), {0: ["5"], 1: ["6"]})
 
+    def test_profilers_that_look_up_the_next_call(self):
+        if SANITIZED:
+            self.skipTest("AddressSanitizer's dlsym is the caller")
+        self.write("next.c", "#define _GNU_SOURCE\n#include <dlfcn.h>\n#include <mpi.h>\n#include <stdio.h>\n"
+                             "int MPI_Barrier(MPI_Comm comm) {\n    puts(NAME);\n"
+                             '    return ((int (*)(MPI_Comm))dlsym(RTLD_NEXT, "MPI_Barrier"))(comm);\n}\n')
+        self.write("main.c", "#include <mpi.h>\n"
+                             "int main(void) { MPI_Init(0, 0); MPI_Barrier(MPI_COMM_WORLD); return MPI_Finalize(); }\n")
+        for name in "first", "second":
+            self.call(BIN / "mpiverse-cc", "-shared", "-fPIC", f'-DNAME="{name}"', "next.c", "-o", f"{name}.so")
+        self.call(BIN / "mpiverse-cc", "main.c", "-Wl,--no-as-needed", "./first.so", "./second.so", "-o", "main")
+        self.assertEqual(self.mpiverse("run", "-np", 1, "./main").stdout.split(), ["first", "second"])
+
     def test_ranks_load_different_libraries(self):
         libraries = "lib/plugin.so", "lib/other.so"
         self.assertEqual(by_rank(self.said(2, "local", *libraries)), {0: [str(FRESH)], 1: [str(FRESH + 104)]})
