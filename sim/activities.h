@@ -3,10 +3,10 @@
 #ifndef MV_ACTIVITIES_H
 #define MV_ACTIVITIES_H
 
-#include "sim/network.h"
+#include "sim/courses.h"
 
 void mv_activities_configure(void);
-void mv_activity_start_flow(double now, int source, int destination, double bytes, mv_activity *activity);
+void mv_activity_start_flow(double now, const mv_haul *haul, mv_activity *activity);
 void mv_activity_start_computation(double now, int host, double flops, mv_activity *activity);
 void mv_activity_start_disk_work(double now, const mv_disk *disk, bool writes, double bytes, mv_activity *activity);
 /* Ends an activity at once, without telling it. */

@@ -30,6 +30,8 @@ typedef struct mv_actor {
     double flops;        /* of the computation that it is about to start */
     double ahead;        /* time that it has spent on the clock or in MPI's work, and has yet to wait out */
     double busy_until;   /* with MPI's work */
+    double worked;       /* on that, in all */
+    double carried;      /* of `ahead`, into its present call; see mv_processor_carries_on */
     double chores;       /* that start when its wait ends */
     int tasks;           /* that wait for that */
     double left_call_at; /* in real processor time, when computation is measured */

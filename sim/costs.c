@@ -1,6 +1,7 @@
 #include "sim/costs.h"
 
 #include "base/alloc.h"
+#include "mpi_model/inbox.h"
 #include "mpi_model/profile.h"
 #include "runtime/job.h"
 
@@ -15,6 +16,7 @@ typedef struct piece {
 typedef MV_ARRAY(piece) piecewise;
 
 static struct {
+    bool follows_smpi;
     MPI_Count eager_limit, at_once_limit;
     piecewise send, isend, receive;
     double copy, test, iprobe;
@@ -41,6 +43,7 @@ static void read_chores(void) {
 }
 
 void mv_costs_configure(void) {
+    costs.follows_smpi = mv_job_text("smpi-model") || mv_job_text("needs-simgrid-kernel");
     costs.eager_limit = (MPI_Count)mv_job_number("eager-limit", 65536);
     costs.at_once_limit = (MPI_Count)mv_job_number("at-once-limit", (double)costs.eager_limit);
     costs.send = read_pieces("send-overhead");
@@ -52,16 +55,25 @@ void mv_costs_configure(void) {
     read_chores();
 }
 
-bool mv_is_eager(MPI_Count bytes) {
-    return bytes < costs.eager_limit;
+bool mv_follows_smpi(void) {
+    return costs.follows_smpi;
 }
 
-bool mv_message_is_eager(const mv_message *message) {
-    return mv_is_eager(message->bytes) && message->mode != MV_SYNCHRONOUS;
+bool mv_is_eager(MPI_Count bytes, mv_send_mode mode) {
+    return bytes < costs.eager_limit && mode != MV_SYNCHRONOUS;
 }
 
-bool mv_message_leaves_at_once(const mv_message *message) {
-    return mv_message_is_eager(message) && message->bytes < costs.at_once_limit;
+bool mv_leaves_at_once(MPI_Count bytes, mv_send_mode mode) {
+    return mv_is_eager(bytes, mode) && bytes < costs.at_once_limit;
+}
+
+mv_shipment mv_shipment_of(const mv_message *message) {
+    const mv_operation *send = message->send;
+    mv_shipment shipment = {message->sender->id, message->inbox->owner->id, message->mode,
+                            .call = send && !send->parent ? &message->origin : NULL};
+    if (!send || !mv_plan_move_of(send, &shipment.move))
+        shipment.move = (mv_move){MV_MOVE_SEND, .bytes = message->bytes, .is_blocking = send && send->blocking};
+    return shipment;
 }
 
 static double overhead(const piecewise *pieces, MPI_Count bytes) {
@@ -77,23 +89,12 @@ static double cost_of_copy(MPI_Count bytes) {
     return costs.copy * (double)bytes;
 }
 
-/* A collective posts its sends without blocking. */
-double mv_cost_of_send(MPI_Count bytes) {
-    if (!mv_is_eager(bytes))
-        return overhead(&costs.isend, bytes);
-    return overhead(costs.isend.count ? &costs.isend : &costs.send, bytes) + cost_of_copy(bytes);
-}
-
-double mv_cost_of_receive(MPI_Count bytes) {
-    return mv_is_eager(bytes) ? overhead(&costs.receive, bytes) + cost_of_copy(bytes) : 0;
-}
-
 bool mv_messages_have_costs(void) {
-    return costs.send.count || costs.isend.count || costs.receive.count || costs.copy > 0;
+    return !costs.follows_smpi || costs.send.count || costs.isend.count || costs.receive.count || costs.copy > 0;
 }
 
-static bool is_copied(const mv_message *message) {
-    return mv_message_is_eager(message) || message->mode == MV_BUFFERED;
+static bool is_copied(MPI_Count bytes, mv_send_mode mode) {
+    return mv_is_eager(bytes, mode) || mode == MV_BUFFERED;
 }
 
 /* As in SMPI, MPI_Sendrecv counts as one, and a persistent send does not. */
@@ -121,17 +122,18 @@ static bool counts_as_isend(mv_function call) {
     }
 }
 
-double mv_cost_of_sending(const mv_message *message) {
-    if (message->send->parent)
-        return mv_cost_of_send(message->bytes);
-    double copy = is_copied(message) ? cost_of_copy(message->bytes) : 0;
-    if (counts_as_isend(message->origin.function))
-        return overhead(&costs.isend, message->bytes) + copy;
-    return is_copied(message) || message->mode == MV_SYNCHRONOUS ? overhead(&costs.send, message->bytes) + copy : 0;
+/* A collective posts its sends without blocking. */
+double mv_overhead_of_sending(const mv_shipment *shipment) {
+    MPI_Count bytes = shipment->move.bytes;
+    bool copied = is_copied(bytes, shipment->mode);
+    double copy = copied ? cost_of_copy(bytes) : 0;
+    if (shipment->call ? counts_as_isend(shipment->call->function) : costs.isend.count > 0)
+        return overhead(&costs.isend, bytes) + copy;
+    return copied || shipment->mode == MV_SYNCHRONOUS ? overhead(&costs.send, bytes) + copy : 0;
 }
 
-double mv_cost_of_receiving(const mv_message *message) {
-    return is_copied(message) ? overhead(&costs.receive, message->bytes) + cost_of_copy(message->bytes) : 0;
+double mv_overhead_of_receiving(MPI_Count bytes, mv_send_mode mode) {
+    return is_copied(bytes, mode) ? overhead(&costs.receive, bytes) + cost_of_copy(bytes) : 0;
 }
 
 /* The defaults were measured on MPICH 4.0.2, and say nothing of another library. */

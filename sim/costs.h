@@ -1,29 +1,35 @@
-/* The prices, in seconds of a rank's processor, of what an MPI library does; and the sizes at which its protocol
- * changes. The overheads of messages mean what SMPI's smpi/os, smpi/ois and smpi/or do. */
+/* What the job's options say of the time that an MPI library takes on a rank's processor, and of the size from which a
+ * send waits. The overheads of messages mean what SMPI's smpi/os, smpi/ois and smpi/or do. */
 #ifndef MV_COSTS_H
 #define MV_COSTS_H
 
+#include "coll/plan.h"
 #include "mpi_model/cost_model.h"
 #include "mpi_model/message.h"
 
+/* A message, as far as its time depends on it. */
+typedef struct mv_shipment {
+    int sender, receiver; /* ranks */
+    mv_send_mode mode;
+    const mv_origin *call; /* NULL inside a collective */
+    mv_move move;          /* outside one, it has no footprint */
+} mv_shipment;
+
 /* Reads the job's options. */
 void mv_costs_configure(void);
+/* Whether the job has SMPI's model of messages, and not that of sim/prices.h. */
+bool mv_follows_smpi(void);
 
-/* Is a standard send of this size buffered, so that it does not wait for its receive? */
-bool mv_is_eager(MPI_Count bytes);
-bool mv_message_is_eager(const mv_message *message);
+/* Does such a send end without a receive? */
+bool mv_is_eager(MPI_Count bytes, mv_send_mode mode);
 /* Does its data leave before a receive has matched? Only that of an eager message can. */
-bool mv_message_leaves_at_once(const mv_message *message);
+bool mv_leaves_at_once(MPI_Count bytes, mv_send_mode mode);
 
-/* Of one message inside a collective. */
-double mv_cost_of_send(MPI_Count bytes);
-double mv_cost_of_receive(MPI_Count bytes);
-
-/* False if all messages are free. */
+mv_shipment mv_shipment_of(const mv_message *message);
+/* False if no message takes a processor's time. */
 bool mv_messages_have_costs(void);
-/* Of any message. Its send must not be done yet. */
-double mv_cost_of_sending(const mv_message *message);
-double mv_cost_of_receiving(const mv_message *message);
+double mv_overhead_of_sending(const mv_shipment *shipment);
+double mv_overhead_of_receiving(MPI_Count bytes, mv_send_mode mode);
 double mv_cost_of_chore(mv_chore chore);
 /* Of a test or a probe that does not block, whether it misses or not; 0 if no option sets it. */
 double mv_cost_of_poll(const mv_wait *wait);

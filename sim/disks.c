@@ -74,9 +74,9 @@ void mv_disks_start_transfers(double now) {
     for (int i = 0; i < disks.waiting.count; i++) {
         part *next = disks.waiting.items[i];
         int far = next->disk->host;
+        mv_haul haul = mv_plain_haul(next->writes ? next->host : far, next->writes ? far : next->host, next->bytes);
         if (next->is_flow)
-            mv_activity_start_flow(now, next->writes ? next->host : far, next->writes ? far : next->host, next->bytes,
-                                   &next->activity);
+            mv_activity_start_flow(now, &haul, &next->activity);
         else
             mv_activity_start_disk_work(now, next->disk, next->writes, next->bytes, &next->activity);
     }

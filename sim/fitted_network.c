@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "runtime/job.h"
 #include "runtime/reply.h"
+#include "sim/costs.h"
 #include "sim/platform.h"
 #include "wire/fitted.h"
 
@@ -105,7 +106,29 @@ static void fit_bandwidth(const route *measured, const char *between) {
                  between, measured->narrowest / 1e6, last.bandwidth / 1e6);
 }
 
+static void warn_of_another_rate(const char *const *host_names) {
+    int partner = (int)mv_job_number("fitted-partner", -1);
+    if (partner <= 0 || mv_job_text("nominal-bandwidth"))
+        return;
+    piece last = {0};
+    for (mv_field field = {0}; mv_job_next("fitted-piece", &field);)
+        last = piece_in(field.value);
+    double narrowest = route_to(partner).narrowest, efficiency = last.bandwidth / narrowest;
+    if (isinf(narrowest) || (efficiency >= LEAST_LIKELY_EFFICIENCY && efficiency <= MOST_LIKELY_EFFICIENCY))
+        return;
+    mv_reply("warning",
+             "the route from %s to %s has %.4g MB/s and the calibration %.4g MB/s, so a message gets the lesser; to "
+             "carry only the efficiency over, give `mpiverse calibrate` the --bandwidth of the measured links",
+             host_names[0], host_names[partner], narrowest / 1e6, last.bandwidth / 1e6);
+}
+
 void mv_fitted_network_apply(const char *const *host_names) {
+    if (!mv_follows_smpi()) {
+        warn_of_another_rate(host_names);
+        return;
+    }
+    if (mv_job_text("measured-in-node"))
+        mv_reply("warning", "under SMPI's model, the calibration's times inside a node have no effect");
     if (!mv_job_text("fitted-piece"))
         return;
     if (!has_option("network/model:SMPI") && !has_option("network/model:IB")) {

@@ -1,5 +1,6 @@
-/* Turns a calibration's latencies and bandwidths into SimGrid's factors. They are relative to the nominal figures of
- * the measured route, and where the calibration has none, a route of the platform stands for it. */
+/* Holds a calibration against the platform. For SMPI's model it turns the latencies and bandwidths into SimGrid's
+ * factors. They are relative to the nominal figures of the measured route, and where the calibration has none, a route
+ * of the platform stands for it. */
 #ifndef MV_FITTED_NETWORK_H
 #define MV_FITTED_NETWORK_H
 

@@ -1,10 +1,10 @@
 /* Each flow or computation is a task with work left, which goes at the rate that sim/sharing.h gives it; its
- * alarm moves whenever that rate changes. A flow first waits for its latency, and only then takes bandwidth. Its work
- * is its bytes over the model's bandwidth factor. A fat pipe is no resource, only a bound on each flow. */
+ * alarm moves whenever that rate changes. A flow first waits for its latency, and only then takes bandwidth.
+ * A fat pipe is no resource, only a bound on each flow. */
 #include "sim/fluid.h"
 
+#include "sim/costs.h"
 #include "sim/platform.h"
-#include "sim/routes.h"
 #include "sim/sharing.h"
 
 #include <math.h>
@@ -12,9 +12,20 @@
 
 enum { MOST_ROUTES_KEPT = 1 << 20 };
 
+/* Seconds. It only joins what rounding has parted: a small message takes less than SMPI's nanosecond on a fast link. */
+static const double PRECISION = 1e-14;
+
+typedef struct gate {
+    int passing;
+    mv_list queue;
+} gate;
+
 typedef struct fluid_link {
     mv_resource resource;
+    gate gates[MV_COURSE_LANES];
+    const char *name;
     bool is_shared;
+    double busy, busy_until; /* the latter of a fat pipe */
 } fluid_link;
 
 /* Reads and writes together go no faster than the faster of the two alone. */
@@ -26,14 +37,22 @@ typedef struct task {
     mv_activity *activity;
     uint64_t number;
     double work, since; /* so much was left at that time */
-    bool is_latent;
+    bool is_latent, is_queued;
+    int seats;
+    gate *gate; /* NULL if it need not take turns */
+    mv_link in_queue;
     mv_alarm alarm; /* for the end of its latency, and then of its work */
     mv_consumer consumer;
     mv_use uses[];
 } task;
 
+static MV_ARRAY(fluid_link *) all_links;
+
 static void *new_link(const mv_network_link *link) {
-    return mv_copy(&(fluid_link){{.capacity = link->bandwidth}, link->is_shared}, sizeof(fluid_link));
+    fluid_link *made = mv_copy(
+        &(fluid_link){{.capacity = link->bandwidth}, .name = link->name, .is_shared = link->is_shared}, sizeof *made);
+    MV_PUSH(all_links, made);
+    return made;
 }
 
 static struct {
@@ -55,6 +74,13 @@ static void set_rate(mv_consumer *consumer, double rate) {
 
 static void begin_work(task *ready) {
     ready->is_latent = false;
+    ready->is_queued = ready->gate && ready->gate->passing >= ready->seats;
+    if (ready->is_queued) {
+        mv_list_append(&ready->gate->queue, &ready->in_queue);
+        return;
+    }
+    if (ready->gate)
+        ready->gate->passing++;
     if (ready->consumer.use_count > 0)
         mv_sharing_join(&ready->consumer);
     else
@@ -64,6 +90,14 @@ static void begin_work(task *ready) {
 static void end_work(task *working) {
     if (working->consumer.use_count > 0)
         mv_sharing_leave(&working->consumer);
+    if (!working->gate)
+        return;
+    mv_link *next = working->gate->queue.first;
+    working->gate->passing--;
+    if (next) {
+        mv_list_remove(&working->gate->queue, next);
+        begin_work(MV_CONTAINER(next, task, in_queue));
+    }
 }
 
 static task *new_task(mv_activity *activity, double work, int most_uses) {
@@ -77,28 +111,46 @@ static void add_use(task *user, mv_resource *resource, double weight) {
     user->uses[user->consumer.use_count++] = (mv_use){.resource = resource, .weight = weight};
 }
 
-void mv_fluid_start_flow(double now, int source, int destination, double bytes, mv_activity *activity) {
+static void note_load(fluid_link *link, double start, double seconds) {
+    link->busy += link->is_shared ? seconds : MV_MAX(start + seconds - MV_MAX(link->busy_until, start), 0);
+    link->busy_until = MV_MAX(link->busy_until, start + seconds);
+}
+
+const char *mv_fluid_busiest(double *seconds) {
+    const char *name = NULL;
+    *seconds = 0;
+    for (int i = 0; i < all_links.count; i++) {
+        fluid_link *link = all_links.items[i];
+        if (link->busy > *seconds * (1 + 1e-9)) {
+            name = link->name;
+            *seconds = link->busy;
+        }
+        link->busy = 0;
+    }
+    return name;
+}
+
+void mv_fluid_start_flow(double now, const mv_haul *haul, mv_activity *activity) {
     mv_routes_trim(&fluid.routes, MOST_ROUTES_KEPT);
-    const mv_route *route = mv_route_between(&fluid.routes, source, destination);
-    if (isinf(route->bandwidth) && route->latency == 0)
-        mv_platform_refuse_route(source, destination);
-    mv_flow_rules rules = mv_platform_flow_rules(bytes);
-    double delay = route->latency * rules.latency_factor;
-    double bound = mv_within_window(&rules, route->latency, route->bandwidth);
-    task *flow = new_task(activity, isinf(route->bandwidth) ? 0 : bytes / rules.bandwidth_factor, route->count);
-    for (const mv_hop *hop = route->hops; hop < route->hops + route->count; hop++) {
+    mv_course course = mv_course_of(&fluid.routes, haul);
+    task *flow = new_task(activity, course.work, course.count);
+    for (const mv_hop *hop = course.hops; hop < course.hops + course.count; hop++) {
         fluid_link *link = hop->link;
+        note_load(link, now + course.delay, course.work * hop->weight / link->resource.capacity);
+        if (link->is_shared && course.seats > 0 && !flow->gate && hop >= course.hops + course.gate)
+            flow->gate = &link->gates[course.lane];
         if (link->is_shared)
             add_use(flow, &link->resource, hop->weight);
         else
-            bound = MV_MIN(bound, link->resource.capacity / hop->weight);
+            course.bound = MV_MIN(course.bound, link->resource.capacity / hop->weight);
     }
-    flow->consumer.bound = bound;
-    flow->consumer.share = delay > 0 ? 1 / (route->latency + rules.queued_bytes * route->slowness) : 1;
+    flow->consumer.bound = course.bound;
+    flow->consumer.share = course.share;
+    flow->seats = course.seats;
     flow->is_latent = true;
     fluid.now = now;
-    if (delay > 0)
-        mv_agenda_set(&fluid.agenda, &flow->alarm, now + delay);
+    if (course.delay > 0)
+        mv_agenda_set(&fluid.agenda, &flow->alarm, now + course.delay);
     else
         begin_work(flow);
 }
@@ -140,7 +192,9 @@ void mv_fluid_cancel(double now, mv_activity *activity) {
     task *unwanted = activity->handle;
     fluid.now = now;
     mv_agenda_cancel(&fluid.agenda, &unwanted->alarm);
-    if (!unwanted->is_latent)
+    if (unwanted->is_queued)
+        mv_list_remove(&unwanted->gate->queue, &unwanted->in_queue);
+    else if (!unwanted->is_latent)
         end_work(unwanted);
     mv_free(unwanted);
 }
@@ -180,7 +234,7 @@ static void tell_finished(void) {
 
 /* As in SimGrid, whatever is due within the precision of the time at which the clock stops happens then. */
 void mv_fluid_advance(double *now, double limit) {
-    double precision = mv_platform_flow_rules(0).precision;
+    double precision = mv_follows_smpi() ? mv_platform_flow_rules(0).precision : PRECISION * (1 + *now);
     fluid.now = *now;
     while (fluid.finished.count == 0 && fluid.now < limit) {
         mv_sharing_settle(set_rate);

@@ -74,6 +74,7 @@ typedef struct mv_network {
     /* Those of the hosts that it has been given. */
     const mv_disk *(*disks)(int *count);
     const char *(*start_disk_work)(double now, const mv_disk *disk, bool writes, double bytes, mv_activity *activity);
+    const char *(*property)(int host, const char *name); /* NULL if it has none of that name */
 } mv_network;
 
 #define MV_NETWORK_SYMBOL "mv_simgrid_network"

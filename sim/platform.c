@@ -238,6 +238,10 @@ int mv_platform_cores(int host) {
     return platform.network->cores(host);
 }
 
+const char *mv_platform_property(int host, const char *name) {
+    return platform.network->property(host, name);
+}
+
 const mv_disk *mv_platform_disks(int *count) {
     return platform.network->disks(count);
 }

@@ -16,6 +16,8 @@ void mv_platform_show_log(void);
 
 double mv_platform_speed(int host);
 int mv_platform_cores(int host);
+/* NULL if it has none of that name. */
+const char *mv_platform_property(int host, const char *name);
 /* Hosts that have disks and no ranks are numbered after the others. */
 const mv_disk *mv_platform_disks(int *count);
 

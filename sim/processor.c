@@ -1,8 +1,9 @@
 #include "sim/processor.h"
 
+#include "host/host.h"
 #include "mpi_model/call.h"
 #include "sim/actors.h"
-#include "sim/costs.h"
+#include "sim/prices.h"
 #include "sim/spin.h"
 #include "sim/work.h"
 
@@ -11,8 +12,8 @@
 typedef struct queued_task {
     mv_alarm alarm;
     mv_actor *owner;
-    void (*run)(mv_message *);
-    mv_message *message;
+    void (*run)(void *);
+    void *argument;
 } queued_task;
 
 static mv_agenda tasks;
@@ -20,16 +21,51 @@ static mv_agenda tasks;
 static void spend(mv_actor *spender, double seconds) {
     if (seconds > 0)
         spender->busy_until = MV_MAX(spender->busy_until, mv_actors.now) + seconds;
+    spender->worked += seconds;
 }
 
-void mv_processor_queue(mv_rank *rank, double seconds, void (*task)(mv_message *), mv_message *message) {
+void mv_processor_occupy(mv_rank *rank, double seconds) {
+    spend(&mv_actors.all[rank->id], seconds);
+}
+
+void mv_processor_work(mv_rank *rank, const mv_move *move) {
+    mv_processor_occupy(rank, mv_price_of_work(rank->id, move));
+}
+
+double mv_processor_backlog(const mv_rank *rank) {
+    return MV_MAX(mv_actors.all[rank->id].busy_until - mv_actors.now, 0);
+}
+
+/* All that these calls do takes its turn behind the processor's earlier work, so the rank need not be stopped first. */
+bool mv_processor_carries_on(void) {
+    mv_actor *caller = mv_actor_self();
+    mv_function call = mv_self->call->origin.function;
+    if (caller->busy_until <= mv_actors.now || mv_follows_smpi() || mv_self->thread || mv_work_is_measured() ||
+        mv_host_is_visiting())
+        return false;
+    if (call != MV_FN_SEND && call != MV_FN_ISEND && call != MV_FN_RECV && call != MV_FN_IRECV && call != MV_FN_WAIT &&
+        call != MV_FN_WAITALL)
+        return false;
+    caller->busy_until = MV_MAX(caller->busy_until, mv_actors.now + caller->ahead);
+    caller->carried = caller->ahead;
+    return true;
+}
+
+/* That time is in busy_until, and will be counted again. */
+static void drop_carried(mv_actor *caller) {
+    caller->ahead = MV_MAX(caller->ahead - caller->carried, 0);
+    caller->mpi_seconds -= caller->carried;
+    caller->carried = 0;
+}
+
+void mv_processor_queue(mv_rank *rank, double seconds, void (*task)(void *), void *argument) {
     mv_actor *owner = &mv_actors.all[rank->id];
     if (seconds == 0 && owner->tasks == 0) {
-        task(message);
+        task(argument);
         return;
     }
     queued_task *queued = MV_NEW(queued_task);
-    *queued = (queued_task){.owner = owner, .run = task, .message = message};
+    *queued = (queued_task){.owner = owner, .run = task, .argument = argument};
     owner->tasks++;
     spend(owner, seconds);
     mv_agenda_set(&tasks, &queued->alarm, owner->busy_until);
@@ -46,7 +82,7 @@ void mv_processor_run_tasks(void) {
         mv_agenda_cancel(&tasks, due);
         next->owner->tasks--;
         if (!next->owner->rank->dead)
-            next->run(next->message);
+            next->run(next->argument);
         mv_free(next);
         mv_spin_progress();
     }
@@ -57,16 +93,18 @@ static bool pays_on_arrival(const mv_wait *wait) {
     return !wait->may_miss && (wait->rule == MV_ALL || wait->rule == MV_ALL_OR_FAILURE);
 }
 
-static void end_step(mv_message *message) {
-    mv_operation_release(&message->receive->operation);
+static void end_step(void *receive) {
+    mv_operation_release(receive);
 }
 
 void mv_processor_receive(mv_message *message) {
     mv_operation *receive = &message->receive->operation;
-    double seconds = mv_cost_of_receiving(message);
-    if (receive->parent && seconds > 0) {
+    double seconds = message->paid ? 0 : mv_price_of_receiving(message);
+    if (receive->parent && !mv_follows_smpi()) { /* each later step takes its turn behind this */
+        mv_processor_occupy(receive->rank, seconds);
+    } else if (receive->parent && seconds > 0) {
         receive->holds++;
-        mv_processor_queue(receive->rank, seconds, end_step, message);
+        mv_processor_queue(receive->rank, seconds, end_step, receive);
     } else if (receive->wait ? pays_on_arrival(receive->wait) : receive->rank->call != NULL) {
         spend(&mv_actors.all[receive->rank->id], seconds);
         message->paid = true;
@@ -76,10 +114,11 @@ void mv_processor_receive(mv_message *message) {
 static void pay_for(const mv_operation *operation) {
     if (operation->kind == MV_RECEIVING && operation->holds == 0 && operation->receive->message &&
         !operation->receive->message->paid)
-        spend(mv_actor_self(), mv_cost_of_receiving(operation->receive->message));
+        spend(mv_actor_self(), mv_price_of_receiving(operation->receive->message));
 }
 
 void mv_processor_begin_wait(const mv_wait *wait) {
+    drop_carried(mv_actor_self());
     if (mv_messages_have_costs() && pays_on_arrival(wait))
         for (int i = 0; i < wait->count; i++)
             pay_for(wait->operations[i]);
@@ -122,6 +161,7 @@ void mv_processor_charge(mv_chore chore, int times) {
 
 void mv_processor_end_call(void) {
     mv_actor *caller = mv_actor_self();
+    drop_carried(caller);
     start_chores(caller);
     double owed = caller->busy_until - mv_actors.now;
     mv_work_begin_measuring();

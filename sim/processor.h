@@ -6,12 +6,21 @@
 #ifndef MV_PROCESSOR_H
 #define MV_PROCESSOR_H
 
+#include "coll/plan.h"
 #include "mpi_model/cost_model.h"
 #include "mpi_model/message.h"
 #include "sim/actors.h"
 
-/* Runs `task` when the rank has spent `seconds` on the message, and after all its earlier tasks; never if it dies. */
-void mv_processor_queue(mv_rank *rank, double seconds, void (*task)(mv_message *), mv_message *message);
+/* Runs `task` when the rank has spent `seconds`, and after all its earlier tasks; never if it dies. */
+void mv_processor_queue(mv_rank *rank, double seconds, void (*task)(void *), void *argument);
+/* More work for that queue, with nothing to run at its end. */
+void mv_processor_occupy(mv_rank *rank, double seconds);
+/* For mv_plan_worker. */
+void mv_processor_work(mv_rank *rank, const mv_move *move);
+/* The seconds until the rank is through with all that. */
+double mv_processor_backlog(const mv_rank *rank);
+/* The running rank enters a call. Returns whether it need not wait out the time that it is ahead. */
+bool mv_processor_carries_on(void);
 /* The message has been matched and its data is there; its receive is about to be told. */
 void mv_processor_receive(mv_message *message);
 /* Of the running rank, inside a call. */

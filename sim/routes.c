@@ -1,6 +1,7 @@
 #include "sim/routes.h"
 
 #include "base/alloc.h"
+#include "sim/costs.h"
 #include "sim/platform.h"
 
 #include <math.h>
@@ -63,7 +64,7 @@ const mv_route *mv_route_between(mv_routes *routes, int source, int destination)
     mv_route *route = mv_map_get(&routes->known, mv_pair_key(source, destination));
     if (route)
         return route;
-    double cross_traffic = mv_platform_cross_traffic();
+    double cross_traffic = mv_follows_smpi() ? mv_platform_cross_traffic() : 0;
     find_way(&there, routes, source, destination);
     back.passages.count = 0;
     if (cross_traffic > 0)

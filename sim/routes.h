@@ -21,6 +21,7 @@ typedef struct mv_route {
 typedef struct mv_routes {
     void *(*new_link)(const mv_network_link *link); /* makes the owner's record of a link, when it first turns up */
     mv_map links, known;
+    mv_map parts; /* records of the same kind for what is shared inside a node; see sim/courses.h */
 } mv_routes;
 
 /* Valid until the routes are trimmed. */

@@ -140,6 +140,10 @@ int cores(int host) {
     return platform().hosts[host]->get_core_count();
 }
 
+const char *property(int host, const char *name) {
+    return platform().hosts[host]->get_property(name);
+}
+
 bool is_before(double limit) {
     return s4u::Engine::get_clock() < limit * (1 - 1e-15);
 }
@@ -308,5 +312,5 @@ const char *advance(double *now, double limit) {
 } // namespace
 
 extern "C" __attribute__((visibility("default"))) const mv_network mv_simgrid_network = {
-    start,  configure, load,        flush,       speed,      cores,   start_flow, start_computation,
-    cancel, mark_link, visit_marks, visit_route, flow_rules, advance, disks,      start_disk_work};
+    start,     configure,   load,        flush,      speed,   cores, start_flow,      start_computation, cancel,
+    mark_link, visit_marks, visit_route, flow_rules, advance, disks, start_disk_work, property};

@@ -27,8 +27,8 @@
 #include "sim/costs.h"
 #include "sim/disks.h"
 #include "sim/file_locks.h"
-#include "sim/fitted_network.h"
 #include "sim/flow_control.h"
+#include "sim/machine.h"
 #include "sim/outages.h"
 #include "sim/platform.h"
 #include "sim/processor.h"
@@ -256,7 +256,8 @@ static void matched(mv_message *message) {
 static void begin_call(void) {
     mv_spin_at_call();
     mv_actor_self()->idle_turns = 0;
-    mv_work_catch_up();
+    if (!mv_processor_carries_on())
+        mv_work_catch_up();
     mv_doubling_at_call();
     mv_flow_control_at_call();
 }
@@ -379,13 +380,13 @@ void mv_simulate(const mv_program *program) {
     mv_alloc_forgo_reset();
     mv_limits_admit(&limits, setup.size);
     mv_work_configure();
-    mv_costs_configure();
     mv_activities_configure();
     if (mv_job_text("progress-on-call"))
         mv_progress_on_call(&driver, setup.room, &mv_actors.now);
+    mv_plan_worker = mv_processor_work;
     mv_file_lock_arbiter = &mv_lock_queue;
     mv_host_prepare(program, setup.size, (size_t)mv_job_number("stack-bytes", 0), &hooks);
-    mv_platform_load(setup.host_names, mv_fitted_network_apply);
+    mv_simulated_machine_load(setup.host_names);
     mv_outages_load(&setup);
     mv_world_create(&setup, &driver, &cost_model);
     mv_audit_begin(MV_LENIENT);

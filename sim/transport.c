@@ -5,10 +5,9 @@
 #include "mpi_model/inbox.h"
 #include "sim/activities.h"
 #include "sim/agenda.h"
-#include "sim/costs.h"
 #include "sim/outages.h"
+#include "sim/prices.h"
 #include "sim/processor.h"
-#include "wire/envelope.h"
 
 enum {
     /* Messages beyond this many between two ranks share a flow, as they share a connection. SimGrid's cost for each
@@ -28,7 +27,8 @@ typedef struct channel {
 
 typedef struct parcel {
     mv_message *message;
-    bool at_once, landed;
+    mv_haul haul;
+    bool at_once, holds_sender, landed;
     mv_link in_announcing, in_flow;
 } parcel;
 
@@ -45,6 +45,7 @@ static struct {
     mv_map channels;
     MV_ARRAY(channel *) to_flush; /* those that have changed */
     mv_agenda outages;
+    bool has_cut;
 } transport;
 
 static void list_for_flush(channel *route) {
@@ -71,9 +72,9 @@ static channel *channel_for(const mv_message *message) {
     return route && !route->cut ? route : NULL;
 }
 
-static parcel *new_parcel(mv_message *message, bool at_once) {
-    parcel *made = MV_NEW(parcel);
-    *made = (parcel){.message = message, .at_once = at_once, .landed = !at_once};
+static parcel *new_parcel(mv_message *message, const mv_price *price, bool at_once) {
+    parcel *made = mv_alloc(sizeof *made);
+    *made = (parcel){message, price->haul, at_once, price->holds_sender, .landed = !at_once};
     return made;
 }
 
@@ -86,6 +87,7 @@ static void announce(channel *route) {
     while (route->announcing.first) {
         parcel *first = MV_CONTAINER(route->announcing.first, parcel, in_announcing);
         mv_message *message = first->message;
+        bool frees_sender = first->at_once && first->holds_sender;
         if (!first->landed)
             return;
         mv_list_remove(&route->announcing, &first->in_announcing);
@@ -93,42 +95,65 @@ static void announce(channel *route) {
             mv_message_deliver(message);
         mv_free(first);
         mv_message_arrive(message);
+        if (frees_sender)
+            mv_message_release(message);
     }
 }
 
-static void depart(mv_message *message) {
+static void depart(void *load) {
+    parcel *sent = load;
+    mv_message *message = sent->message;
     channel *route = channel_for(message);
-    if (!route)
+    bool frees_sender = !sent->holds_sender && !message->released;
+    if (!route) {
+        mv_free(sent);
         return;
-    parcel *sent = new_parcel(message, mv_message_leaves_at_once(message));
-    bool is_eager = mv_message_is_eager(message);
+    }
     mv_list_append(&route->announcing, &sent->in_announcing);
     if (sent->at_once)
         want_flow(route, sent);
     else
         announce(route);
-    if (is_eager)
+    if (frees_sender)
         mv_message_release(message);
 }
 
+/* The sender's later work takes its turn behind the message, so it need not wait here; unless the send may yet fail. */
+static bool may_go_on_early(const mv_message *message) {
+    const mv_rank *sender = message->sender;
+    return !mv_follows_smpi() && !sender->thread && !message->inbox->owner->dead && !transport.has_cut;
+}
+
 void mv_transport_send(mv_message *message) {
-    if (mv_messages_have_costs())
-        mv_processor_queue(message->sender, mv_cost_of_sending(message), depart, message);
-    else
-        depart(message);
+    mv_shipment shipment = mv_shipment_of(message);
+    mv_price price = mv_price_of(&shipment);
+    mv_rank *sender = message->sender;
+    bool is_free = price.before > 0 && !price.holds_sender && may_go_on_early(message);
+    message->paid = price.receiving == 0;
+    mv_processor_queue(sender, price.before, depart, new_parcel(message, &price, price.leaves_at_once));
+    mv_processor_occupy(sender, price.after);
+    if (is_free)
+        mv_message_release(message);
+}
+
+/* The receiver answers once its processor is free. */
+static void fetch(channel *route, mv_message *message) {
+    mv_shipment shipment = mv_shipment_of(message);
+    mv_price price = mv_price_of(&shipment);
+    price.haul.wait = mv_processor_backlog(message->inbox->owner);
+    want_flow(route, new_parcel(message, &price, false));
 }
 
 void mv_transport_matched(mv_message *message) {
     channel *route = message->delivered ? NULL : channel_for(message);
     if (route)
-        want_flow(route, new_parcel(message, false));
+        fetch(route, message);
     else if (message->delivered && mv_messages_have_costs())
         mv_processor_receive(message);
 }
 
 /* For a message that has waited for its receive. */
-static void hand_over(mv_message *message) {
-    bool holds_sender = !mv_message_is_eager(message);
+static void hand_over(mv_message *message, bool holds_sender) {
     if (mv_messages_have_costs())
         mv_processor_receive(message);
     mv_message_deliver(message);
@@ -152,7 +177,7 @@ static void flow_finished(mv_activity *activity) {
         next = link->next;
         load->landed = true;
         if (!load->at_once) {
-            hand_over(load->message);
+            hand_over(load->message, load->holds_sender);
             mv_free(load);
         }
     }
@@ -198,11 +223,19 @@ void mv_transport_drop_dead(double now) {
 
 static void cut(channel *route, mv_outage outage, double now) {
     channel *back = open_channel(route->receiver, route->sender);
-    route->cut = back->cut = true;
+    route->cut = back->cut = transport.has_cut = true;
     drop_all(route, now);
     drop_all(back, now);
     mv_outage_report(outage, route->sender, route->receiver);
     mv_sever(route->sender, route->receiver);
+}
+
+/* The next parcel that waits. */
+static const mv_haul *take_on(flow *carrier) {
+    mv_link *link = carrier->route->waiting.first;
+    mv_list_remove(&carrier->route->waiting, link);
+    mv_list_append(&carrier->parcels, link);
+    return &MV_CONTAINER(link, parcel, in_flow)->haul;
 }
 
 static void start_flow(channel *route, double now) {
@@ -213,19 +246,15 @@ static void start_flow(channel *route, double now) {
         return;
     }
     flow *started = MV_NEW(flow);
-    double bytes = 0;
     *started = (flow){.activity.finished = flow_finished, .route = route, .outage = outage};
     if (outage.link)
         mv_agenda_set(&transport.outages, &started->alarm, outage.time);
     mv_list_append(&route->flowing, &started->in_route);
     route->flows++;
-    do {
-        mv_link *link = route->waiting.first;
-        mv_list_remove(&route->waiting, link);
-        mv_list_append(&started->parcels, link);
-        bytes += (double)MV_CONTAINER(link, parcel, in_flow)->message->bytes + MV_ENVELOPE_BYTES;
-    } while (route->flows == MOST_FLOWS && route->waiting.first);
-    mv_activity_start_flow(now, source, destination, bytes, &started->activity);
+    mv_haul haul = *take_on(started);
+    while (route->flows == MOST_FLOWS && route->waiting.first)
+        mv_haul_add(&haul, take_on(started));
+    mv_activity_start_flow(now, &haul, &started->activity);
 }
 
 double mv_transport_next_outage(void) {

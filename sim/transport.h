@@ -1,9 +1,10 @@
 /* How messages cross the platform.
  *
- * A message below the eager limit leaves at once, and frees its sender. A larger or a synchronous one announces
- * itself, and its data leaves when a receive has matched. As in SMPI, the network model's latency factors stand for
- * that handshake, so the announcement itself takes no time. Under smpi/async-small-thresh some eager messages free
- * their sender and still wait for the match. All of this starts once the sender's processor has dealt with the message.
+ * A message below the eager limit leaves at once. A larger or a synchronous one announces itself, and its data leaves
+ * when a receive has matched. The handshake is part of that flow's latency, so the announcement itself takes no time.
+ * Under smpi/async-small-thresh some eager messages free their sender and still wait for the match. All of this starts
+ * once the sender's processor has dealt with the message; sim/prices.h says how long that takes, and who waits for
+ * what.
  *
  * Messages to or from a dead rank are dropped. So are all between two ranks, for good, once a flow of theirs has met a
  * link that is off. */

@@ -62,6 +62,10 @@ void mv_work_start_computations(void) {
     work.computing = (mv_list){0};
 }
 
+bool mv_work_is_measured(void) {
+    return work.measures;
+}
+
 void mv_work_begin_measuring(void) {
     if (work.measures)
         mv_actor_self()->left_call_at = mv_host_real_seconds(CLOCK_THREAD_CPUTIME_ID);

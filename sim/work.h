@@ -6,6 +6,8 @@
 
 /* Reads the job's options. */
 void mv_work_configure(void);
+/* Whether the real time between calls is charged. */
+bool mv_work_is_measured(void);
 
 /* The rank's own code starts, or goes on. */
 void mv_work_begin_measuring(void);

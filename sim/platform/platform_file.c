@@ -1,5 +1,6 @@
 #include "sim/platform/platform_file.h"
 
+#include "sim/platform/node_properties.h"
 #include "sim/platform/platform_routes.h"
 #include "sim/platform/platform_schema.h"
 #include "support/diagnostics.h"
@@ -52,7 +53,8 @@ mv_platform_file *mv_platform_file_read(const char *path) {
         platform->needs_kernel |= g_array_index(platform->profiles, mv_profile_use, i).kind != MV_OF_STATE;
     platform->configuration = g_ptr_array_new_with_free_func(g_free);
     platform->origins = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
-    for (const xmlNode *each = platform->file.root; each; each = mv_xml_following(each)) {
+    for (xmlNode *each = platform->file.root; each; each = mv_xml_following(each)) {
+        mv_check_node_property(path, each);
         if (mv_xml_is(each->parent, "config"))
             take_setting(platform, each);
         platform->needs_kernel |= is_wireless(each);

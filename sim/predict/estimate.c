@@ -2,20 +2,23 @@
  * ends are known at once, from sim/predict/links.h; the last end that a fence waits for sets its rank's alarm. */
 #include "sim/predict/estimate.h"
 
+#include "base/text.h"
 #include "sim/agenda.h"
-#include "sim/costs.h"
+#include "sim/nodes.h"
 #include "sim/predict/links.h"
-#include "wire/envelope.h"
+#include "sim/prices.h"
 
-enum { MOST_MOVES = 1 << 21, MOST_MOVES_A_RANK = 12 };
+enum { MOST_MOVES = 1 << 21, MOST_MOVES_A_RANK = 12, MOST_MOVES_OF_A_HOST = 1 << 18 };
 
-/* A send, a receive or a fence of one rank. */
+/* A send, a receive or a fence of one rank, after any work of its own. */
 typedef struct move {
     mv_move_kind kind;
     int rank, peer;
     int partner; /* the other end; until that is known, the next of its kind between the same ranks, or -1 */
-    MPI_Count bytes;
+    bool is_blocking, is_fresh;
     bool is_posted, has_landed;
+    MPI_Count bytes;
+    double work;
     mv_alarm start; /* of a send's transfer; its time is that of posting until the alarm is set, and later of the end */
 } move;
 
@@ -25,6 +28,9 @@ typedef struct walker {
     double clock;  /* what its processor is busy until */
     double until;  /* the latest end that is known */
     double owed;   /* for receives, once they have landed */
+    double last;   /* the latest of those */
+    double worked;
+    MPI_Count footprint;
     bool is_blocked;
     mv_alarm wake;
 } walker;
@@ -34,22 +40,41 @@ static struct {
     MV_ARRAY(mv_crossing) batch;
     walker *walkers;
     mv_agenda wakes, starts;
+    double work; /* for the next move that is added */
     double finish;
 } model;
 
-static void add_move(void *rank, mv_move_kind kind, int member, MPI_Count bytes) {
-    MV_PUSH(model.moves, (move){kind, ((const mv_rank *)rank)->id, member, -1, .bytes = bytes});
+static void add_move(mv_rank *rank, const mv_move *next) {
+    if (next->kind == MV_MOVE_COPY || next->kind == MV_MOVE_REDUCE) {
+        model.work += mv_price_of_work(rank->id, next);
+        return;
+    }
+    MV_PUSH(model.moves, (move){next->kind, rank->id, next->member, -1, next->is_blocking, next->is_fresh,
+                                .bytes = next->bytes, .work = model.work});
+    model.walkers[rank->id].footprint = MV_MAX(model.walkers[rank->id].footprint, next->footprint);
+    model.work = 0;
+}
+
+/* A receive stands for a send that is not known. */
+static mv_price price_of(const move *transfer) {
+    bool sends = transfer->kind == MV_MOVE_SEND;
+    return mv_price_of(&(mv_shipment){
+        sends ? transfer->rank : transfer->peer, sends ? transfer->peer : transfer->rank, MV_STANDARD,
+        .move = {MV_MOVE_SEND, .bytes = transfer->bytes, .footprint = model.walkers[transfer->rank].footprint,
+                 .is_blocking = transfer->is_blocking, .is_fresh = transfer->is_fresh}});
 }
 
 /* Returns how many there are. A member's number is its rank, on an intercommunicator too. */
 static int add_moves_of(const mv_trial *trial, int rank) {
     int before = model.moves.count;
     mv_call call;
+    model.walkers[rank] = (walker){.next = before};
     mv_self = &mv_world.ranks[rank];
     mv_trial_prepare_call(trial, &call);
-    mv_plan_give_moves(mv_trial_plan(trial, &call), add_move, mv_self);
-    add_move(mv_self, MV_MOVE_FENCE, 0, 0);
+    mv_plan_give_moves(mv_trial_plan(trial, &call), add_move);
+    add_move(mv_self, &(mv_move){.kind = MV_MOVE_FENCE});
     mv_self = NULL;
+    model.walkers[rank].end = model.moves.count;
     return model.moves.count - before;
 }
 
@@ -84,64 +109,67 @@ static void close_transfer(walker *rank, double end) {
         mv_agenda_set(&model.wakes, &rank->wake, MV_MAX(rank->until, rank->clock));
 }
 
+static void spend(walker *rank, double seconds) {
+    rank->clock += seconds;
+    rank->worked += seconds;
+}
+
 static void post(walker *rank, move *next) {
     move *other = &model.moves.items[next->partner], *send = next->kind == MV_MOVE_SEND ? next : other;
-    bool is_eager = mv_is_eager(send->bytes);
-    if (next == send)
-        rank->clock += mv_cost_of_send(send->bytes);
-    else
-        rank->owed += mv_cost_of_receive(send->bytes);
-    rank->open += next != send || !is_eager;
+    mv_price price = price_of(send);
+    bool is_eager = mv_is_eager(send->bytes, MV_STANDARD);
+    next->start.time = rank->clock + (next == send ? price.before : 0);
+    if (next == send) {
+        spend(rank, price.before + price.after);
+    } else {
+        rank->owed += price.receiving;
+        rank->last = price.receiving;
+    }
+    rank->open += next != send || price.holds_sender;
     next->is_posted = true;
-    next->start.time = rank->clock;
     if (send->has_landed)
         close_transfer(rank, send->start.time);
     else if (is_eager ? next == send : other->is_posted)
-        mv_agenda_set(&model.starts, &send->start, is_eager ? rank->clock : MV_MAX(rank->clock, other->start.time));
+        mv_agenda_set(&model.starts, &send->start, MV_MAX(next->start.time, is_eager ? 0 : other->start.time));
 }
 
 /* Receives are paid for as they land, so that only the last one adds to a wait that is long enough. */
-static void pass_fence(walker *rank, const move *fence) {
-    double last =
-        fence->rank == fence[-1].rank && fence[-1].kind != MV_MOVE_FENCE ? mv_cost_of_receive(fence[-1].bytes) : 0;
-    rank->clock = MV_MAX(rank->clock + rank->owed, rank->until + MV_MIN(rank->owed, last));
-    rank->owed = 0;
+static void pass_fence(walker *rank) {
+    spend(rank, rank->owed);
+    rank->clock = MV_MAX(rank->clock, rank->until + rank->last);
+    rank->owed = rank->last = 0;
 }
 
 static void walk(walker *rank) {
     for (rank->is_blocked = false; rank->next < rank->end; rank->next++) {
         move *next = &model.moves.items[rank->next];
+        spend(rank, next->work);
+        next->work = 0;
         rank->is_blocked = next->kind == MV_MOVE_FENCE && rank->open > 0;
         if (rank->is_blocked)
             return;
-        if (next->kind != MV_MOVE_FENCE)
+        if (next->kind == MV_MOVE_FENCE)
+            pass_fence(rank);
+        else
             post(rank, next);
-        else if (rank->next > 0)
-            pass_fence(rank, next);
     }
     model.finish = MV_MAX(model.finish, rank->clock);
-}
-
-static void add_to_batch(move *transfer) {
-    const int *host_of = mv_world.setup.host_of;
-    bool sends = transfer->kind == MV_MOVE_SEND;
-    MV_PUSH(model.batch, (mv_crossing){host_of[sends ? transfer->rank : transfer->peer],
-                                       host_of[sends ? transfer->peer : transfer->rank],
-                                       (double)transfer->bytes + MV_ENVELOPE_BYTES, .owner = transfer});
 }
 
 static void start_transfers(double now) {
     model.batch.count = 0;
     for (mv_alarm *due; (due = mv_agenda_first(&model.starts)) && due->time <= now * (1 + 1e-12);) {
+        move *send = MV_CONTAINER(due, move, start);
         mv_agenda_cancel(&model.starts, due);
-        add_to_batch(MV_CONTAINER(due, move, start));
+        mv_price price = price_of(send);
+        MV_PUSH(model.batch, (mv_crossing){price.haul, .owner = send, .holds_owner = price.holds_sender});
     }
     mv_links_cross(model.batch.items, model.batch.count, now);
     for (const mv_crossing *each = model.batch.items; each < model.batch.items + model.batch.count; each++) {
         move *send = each->owner;
         send->has_landed = true;
         send->start.time = each->end;
-        if (!mv_is_eager(send->bytes))
+        if (each->holds_owner)
             close_transfer(&model.walkers[send->rank], each->end);
         if (model.moves.items[send->partner].is_posted)
             close_transfer(&model.walkers[send->peer], each->end);
@@ -167,23 +195,48 @@ static void follow_all(void) {
 
 /* Each round between two fences takes as long as the rank's own messages do on idle links. */
 static void follow_alone(const mv_trial *trial, int rank) {
-    double clock = 0;
+    walker *own = &model.walkers[rank];
+    double start = 0;
     model.moves.count = model.batch.count = 0;
     add_moves_of(trial, rank);
-    mv_links_begin();
     for (move *next = model.moves.items; next < model.moves.items + model.moves.count; next++) {
+        spend(own, next->work);
         if (next->kind != MV_MOVE_FENCE) {
-            clock += next->kind == MV_MOVE_SEND ? mv_cost_of_send(next->bytes) : mv_cost_of_receive(next->bytes);
-            add_to_batch(next);
+            mv_price price = price_of(next);
+            bool sends = next->kind == MV_MOVE_SEND;
+            start = model.batch.count ? start : own->clock + price.before;
+            spend(own, sends ? price.before + price.after : price.receiving);
+            MV_PUSH(model.batch, (mv_crossing){price.haul, .holds_owner = !sends || price.holds_sender});
             continue;
         }
-        mv_links_cross(model.batch.items, model.batch.count, clock);
+        mv_links_cross(model.batch.items, model.batch.count, start);
         for (; model.batch.count > 0; model.batch.count--) {
             const mv_crossing *crossing = &model.batch.items[model.batch.count - 1];
-            const move *transfer = crossing->owner;
             model.finish = MV_MAX(model.finish, crossing->end);
-            if (transfer->kind == MV_MOVE_RECEIVE || !mv_is_eager(transfer->bytes))
-                clock = MV_MAX(clock, crossing->end);
+            own->clock = MV_MAX(own->clock, crossing->holds_owner ? crossing->end : 0);
+        }
+    }
+    model.finish = MV_MAX(model.finish, own->clock);
+}
+
+/* Loads the links and the memory of rank 0's host with the messages of all its ranks, or of a sample of them. */
+static void load_first_host(const mv_trial *trial) {
+    const int *host_of = mv_world.setup.host_of;
+    int ranks = mv_node_of_rank(0)->ranks, seen = 0;
+    int stride = (int)MV_MIN(1 + (long)model.moves.count * ranks / MOST_MOVES_OF_A_HOST, ranks);
+    int samples = (ranks + stride - 1) / stride;
+    mv_links_begin();
+    for (int rank = 0; rank < mv_world.setup.size; rank++) {
+        if (host_of[rank] != host_of[0] || seen++ % stride != 0)
+            continue;
+        model.moves.count = 0;
+        add_moves_of(trial, rank);
+        for (const move *next = model.moves.items; next < model.moves.items + model.moves.count; next++) {
+            if (next->kind == MV_MOVE_FENCE || (next->kind == MV_MOVE_RECEIVE && host_of[next->peer] == host_of[0]))
+                continue;
+            mv_haul haul = price_of(next).haul;
+            haul.pinning_seconds = haul.reading_seconds = 0;
+            mv_links_load(&haul, (double)ranks / samples);
         }
     }
 }
@@ -196,27 +249,45 @@ static bool add_all_moves(const mv_trial *trial) {
     if ((long)MV_MIN(add_moves_of(trial, size - 1), add_moves_of(trial, size / 3)) * size > most)
         return false;
     model.moves.count = 0;
-    for (int rank = 0; rank < size && model.moves.count <= most; rank++) {
-        int first = model.moves.count;
-        model.walkers[rank] = (walker){.next = first, .end = first + add_moves_of(trial, rank)};
-    }
+    for (int rank = 0; rank < size && model.moves.count <= most; rank++)
+        add_moves_of(trial, rank);
     return model.moves.count <= most;
 }
 
+static void blame_processor(mv_estimate *estimate, int rank, double worked) {
+    if (worked <= estimate->link_seconds)
+        return;
+    estimate->link = mv_format(MV_PROCESSOR_OF_RANK, rank);
+    estimate->link_seconds = worked;
+}
+
+static mv_estimate bound_from_below(const mv_trial *trial) {
+    follow_alone(trial, 0);
+    walker first = model.walkers[0];
+    mv_estimate estimate = {.mean_seconds = first.clock, .is_lower_bound = true};
+    if (mv_node_of_rank(0)->ranks > 1)
+        load_first_host(trial);
+    estimate.link = mv_links_busiest(&estimate.link_seconds);
+    blame_processor(&estimate, 0, first.worked);
+    estimate.seconds = MV_MAX(model.finish, estimate.link_seconds);
+    return estimate;
+}
+
 mv_estimate mv_estimate_trial(const mv_trial *trial) {
+    int size = mv_world.setup.size, busiest = 0;
     if (!model.walkers)
-        model.walkers = MV_NEW_ARRAY(walker, mv_world.setup.size);
-    mv_estimate estimate = {.is_lower_bound = !add_all_moves(trial)};
+        model.walkers = MV_NEW_ARRAY(walker, size);
     model.finish = 0;
     mv_links_begin();
-    if (estimate.is_lower_bound)
-        follow_alone(trial, 0);
-    else
-        follow_all();
-    estimate.seconds = model.finish;
-    for (int rank = 0; rank < mv_world.setup.size; rank++)
-        estimate.mean_seconds +=
-            (estimate.is_lower_bound ? model.finish : model.walkers[rank].clock) / mv_world.setup.size;
+    if (!add_all_moves(trial))
+        return bound_from_below(trial);
+    follow_all();
+    mv_estimate estimate = {.seconds = model.finish};
+    for (int rank = 0; rank < size; rank++) {
+        estimate.mean_seconds += model.walkers[rank].clock / size;
+        busiest = model.walkers[rank].worked > model.walkers[busiest].worked * (1 + 1e-9) ? rank : busiest;
+    }
     estimate.link = mv_links_busiest(&estimate.link_seconds);
+    blame_processor(&estimate, busiest, model.walkers[busiest].worked);
     return estimate;
 }

@@ -7,7 +7,7 @@
 typedef struct mv_estimate {
     double seconds, mean_seconds; /* of the last rank, and over all */
     bool is_lower_bound; /* there were too many messages, so one rank's were timed as if the others were never late */
-    const char *link;    /* the busiest; NULL if no message travels */
+    const char *link;    /* the busiest link or part of a node; NULL if nothing has work */
     double link_seconds;
 } mv_estimate;
 

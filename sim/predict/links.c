@@ -1,8 +1,7 @@
 #include "sim/predict/links.h"
 
 #include "base/alloc.h"
-#include "sim/platform.h"
-#include "sim/routes.h"
+#include "sim/costs.h"
 
 #include <stdlib.h>
 
@@ -34,25 +33,25 @@ void mv_links_begin(void) {
 }
 
 static int by_size(const void *a, const void *b) {
-    double first = ((const mv_crossing *)a)->bytes, second = ((const mv_crossing *)b)->bytes;
+    double first = ((const mv_crossing *)a)->haul.bytes, second = ((const mv_crossing *)b)->haul.bytes;
     return (first > second) - (first < second);
 }
 
 /* The shorter ones are through, and the longer ones take as much as this one meanwhile. */
 static void cross(mv_crossing *crossing, double now) {
-    const mv_route *route = crossing->route;
-    double delay, rate, load = crossing->bytes / mv_platform_efficiency(crossing->bytes);
-    mv_platform_flow_alone(crossing->bytes, route->latency, route->bandwidth, &delay, &rate);
-    crossing->end = now + delay + crossing->bytes / rate;
-    for (const mv_hop *each = route->hops; each < route->hops + route->count; each++) {
+    mv_course course = mv_course_of(&routes, &crossing->haul);
+    double delay = course.delay;
+    crossing->end = now + delay + course.work / course.bound;
+    for (const mv_hop *each = course.hops; each < course.hops + course.count; each++) {
         link_record *link = each->link;
-        double alone = load / link->bandwidth, start = MV_MAX(link->free_at, now + delay);
+        double alone = course.work / link->bandwidth, start = MV_MAX(link->free_at, now + delay);
+        bool is_way_back = mv_follows_smpi() && each->weight < 1;
         if (link->is_shared) {
-            double wait = each->weight < 1 ? now + delay : start;
+            double wait = is_way_back ? now + delay : start;
             crossing->end = MV_MAX(crossing->end, wait + alone * link->sharers);
             link->free_at = start + alone * each->weight;
             link->busy += alone * each->weight;
-        } else if (each->weight >= 1) {
+        } else if (!is_way_back) {
             link->busy += MV_MAX(now + delay + alone - start, 0);
             link->free_at = MV_MAX(link->free_at, now + delay + alone);
         }
@@ -63,15 +62,23 @@ static void cross(mv_crossing *crossing, double now) {
 void mv_links_cross(mv_crossing *crossings, int count, double now) {
     bool is_sorted = true;
     for (mv_crossing *each = crossings; each < crossings + count; each++) {
-        each->route = mv_route_between(&routes, each->source, each->destination);
-        for (int i = 0; i < each->route->count; i++)
-            ((link_record *)each->route->hops[i].link)->sharers += each->route->hops[i].weight;
-        is_sorted &= each == crossings || each[-1].bytes <= each->bytes;
+        mv_course course = mv_course_of(&routes, &each->haul);
+        for (int i = 0; i < course.count; i++)
+            ((link_record *)course.hops[i].link)->sharers += course.hops[i].weight;
+        is_sorted &= each == crossings || each[-1].haul.bytes <= each->haul.bytes;
     }
     if (!is_sorted)
         qsort(crossings, (size_t)count, sizeof *crossings, by_size);
     for (int i = 0; i < count; i++)
         cross(&crossings[i], now);
+}
+
+void mv_links_load(const mv_haul *haul, double times) {
+    mv_course course = mv_course_of(&routes, haul);
+    for (const mv_hop *each = course.hops; each < course.hops + course.count; each++) {
+        link_record *link = each->link;
+        link->busy += link->is_shared ? times * course.work * each->weight / link->bandwidth : 0;
+    }
 }
 
 const char *mv_links_busiest(double *seconds) {

@@ -6,8 +6,8 @@
 #include "runtime/job.h"
 #include "runtime/reply.h"
 #include "sim/actors.h"
-#include "sim/costs.h"
-#include "sim/fitted_network.h"
+#include "sim/fluid.h"
+#include "sim/machine.h"
 #include "sim/platform.h"
 #include "sim/predict/estimate.h"
 #include "sim/simulator.h"
@@ -15,8 +15,30 @@
 
 static struct {
     int arrived;
-    double start, total;
+    double start, total; /* the latter of all ranks' times */
 } race;
+
+/* Under SimGrid's kernel the loads are not known, and the analytic model's stand. */
+static void reply_busiest(void) {
+    double seconds;
+    const char *link = mv_fluid_busiest(&seconds);
+    int busiest = -1;
+    for (int rank = 0; rank < mv_world.setup.size; rank++) {
+        mv_actor *each = &mv_actors.all[rank];
+        if (each->worked > seconds * (1 + 1e-9)) {
+            busiest = rank;
+            seconds = each->worked;
+        }
+        each->worked = 0;
+    }
+    if (seconds == 0 || mv_job_text("needs-simgrid-kernel"))
+        return;
+    if (busiest >= 0)
+        mv_reply("link", MV_PROCESSOR_OF_RANK, busiest);
+    else
+        mv_reply("link", "%s", link);
+    mv_reply_real("link-seconds", seconds);
+}
 
 /* The last rank to return reports the time, and starts all again at once. */
 static void cross_line(void) {
@@ -24,6 +46,7 @@ static void cross_line(void) {
     mv_actor_self()->state = MV_BUSY;
     race.total += mv_actors.now - race.start;
     if (++race.arrived == mv_world.setup.size) {
+        reply_busiest();
         mv_reply_real("mean-seconds", race.total / race.arrived);
         mv_reply_real("seconds", mv_actors.now - race.start);
         mv_reply_send();
@@ -77,8 +100,7 @@ _Noreturn static void estimate_trials(const mv_program *stub) {
     mv_setup setup = mv_job_setup();
     mv_trial trial;
     mv_host_prepare(stub, 1, 0, &hooks);
-    mv_costs_configure();
-    mv_platform_load(setup.host_names, mv_fitted_network_apply);
+    mv_simulated_machine_load(setup.host_names);
     mv_world_create(&setup, &(mv_driver){.collectives = &mv_library_algorithms}, &mv_no_costs);
     for (int i = 0; mv_trial_at(i, &trial); i++) {
         reply_estimate(&trial);

@@ -64,9 +64,9 @@ static void deliver(mv_plan *plan, void *argument) {
         copy_piece(&move->held, index, &move->other, (move->rank - index + move->size) % move->size);
 }
 
-/* The copy has no memory, and is only there to notice pieces that are too long. */
+/* The copy has no memory, and is only there to take time, and to notice pieces that are too long. */
 static void add_shuffle(mv_plan *plan, void (*function)(mv_plan *, void *), shuffle move, int count) {
-    mv_plan_copy(plan, (mv_span){NULL, count * move.held.each}, (mv_span){NULL, count * move.other.each});
+    mv_plan_copy_pieces(plan, (mv_span){NULL, count * move.held.each}, (mv_span){NULL, count * move.other.each}, count);
     if (move.held.all.start)
         mv_plan_run(plan, function, memcpy(mv_plan_scratch(plan, sizeof move).start, &move, sizeof move));
 }

@@ -18,8 +18,8 @@ typedef enum step_kind {
     SEND = MV_MOVE_SEND,
     RECEIVE = MV_MOVE_RECEIVE,
     FENCE = MV_MOVE_FENCE,
-    COPY,
-    REDUCE,
+    COPY = MV_MOVE_COPY,
+    REDUCE = MV_MOVE_REDUCE,
     RUN,
     RUN_OP
 } step_kind;
@@ -74,6 +74,10 @@ struct mv_plan {
         int end;             /* the index of its fence; 0 until a send has asked */
         uintptr_t low, high; /* around all that it writes */
     } round;                 /* the steps between two fences */
+    struct {
+        MPI_Count footprint; /* 0 until a move has asked */
+        int first_fresh;     /* the index of the first step that follows a whole receive */
+    } survey;
     bool queued, in_place;
     mv_link in_queue;
     MPI_Count misfit_bytes, misfit_room; /* of the first message that did not fit; equal if another rank met it */
@@ -83,7 +87,10 @@ struct mv_plan {
 typedef struct transfer {
     mv_receive receive;
     mv_span span;
+    int step;
 } transfer;
+
+mv_move_visitor *mv_plan_worker;
 
 static void advance(mv_plan *plan);
 
@@ -189,6 +196,7 @@ static void start_transfer(mv_plan *plan, const step *next) {
     operation->parent = &plan->operation;
     operation->when_done = transfer_done;
     started->span = next->span;
+    started->step = plan->next_step;
     plan->transfers++;
     if (next->kind == RECEIVE) {
         started->receive.inbox = mv_context_inbox(comm->context, mv_comm_member(comm), MV_LANE_INNER);
@@ -209,6 +217,61 @@ static void start_transfer(mv_plan *plan, const step *next) {
     mv_message_send(message, operation);
 }
 
+/* A broadcast sends the same bytes again and again, and most of an exchange's pieces go straight to their owners. */
+static void survey_plan(mv_plan *plan) {
+    MPI_Count sent = 0, received = 0, longest = 1;
+    bool has_received = false;
+    plan->survey.first_fresh = plan->steps.count;
+    for (int i = 0; i < plan->steps.count; i++) {
+        const step *each = &plan->steps.items[i];
+        sent += each->kind == SEND ? each->span.bytes : 0;
+        received += each->kind == RECEIVE ? each->span.bytes : 0;
+        longest = MV_MAX(longest, each->span.bytes);
+        has_received |= each->kind == RECEIVE;
+        if (each->kind == FENCE && has_received)
+            plan->survey.first_fresh = MV_MIN(plan->survey.first_fresh, i);
+    }
+    plan->survey.footprint = MV_MAX(MV_MAX(received, longest), plan->family == MV_FN_BCAST ? 0 : sent);
+    if (plan->family == MV_FN_ALLTOALL || plan->family == MV_FN_ALLTOALLV || plan->family == MV_FN_ALLTOALLW)
+        plan->survey.first_fresh = plan->steps.count;
+}
+
+static bool is_only_send_of_round(const mv_plan *plan, const step *send) {
+    const step *first = plan->steps.items, *end = first + plan->steps.count, *before = send, *after = send + 1;
+    while (before > first && before[-1].kind != FENCE && before[-1].kind != SEND)
+        before--;
+    while (after < end && after->kind != FENCE && after->kind != SEND)
+        after++;
+    return (before == first || before[-1].kind == FENCE) && (after == end || after->kind == FENCE);
+}
+
+/* Open MPI's broadcasts never block in a send. */
+static mv_move move_of(mv_plan *plan, const step *taken) {
+    if (plan->survey.footprint == 0)
+        survey_plan(plan);
+    MPI_Count bytes = taken->kind == COPY ? MV_MIN(taken->span.bytes, taken->target.bytes) : taken->span.bytes;
+    return (mv_move){(mv_move_kind)taken->kind,
+                     taken->member,
+                     bytes,
+                     plan->survey.footprint,
+                     .is_blocking =
+                         taken->kind == SEND && plan->family != MV_FN_BCAST && is_only_send_of_round(plan, taken),
+                     .is_fresh = taken - plan->steps.items > plan->survey.first_fresh};
+}
+
+bool mv_plan_move_of(const mv_operation *send, mv_move *move) {
+    if (send->when_done != transfer_done)
+        return false;
+    mv_plan *plan = MV_CONTAINER(send->parent, mv_plan, operation);
+    *move = move_of(plan, &plan->steps.items[MV_CONTAINER(send, transfer, receive.operation)->step]);
+    return true;
+}
+
+static void tell_move(mv_plan *plan, const step *taken, mv_move_visitor *visit) {
+    mv_move move = move_of(plan, taken);
+    visit(plan->request.rank, &move);
+}
+
 static void advance(mv_plan *plan) {
     for (; plan->next_step < plan->steps.count; plan->next_step++) {
         const step *next = &plan->steps.items[plan->next_step];
@@ -216,6 +279,8 @@ static void advance(mv_plan *plan) {
         plan->transfers += is_stuck; /* for good: the program does not expect its op to be called any more */
         if (is_stuck || (next->kind == FENCE && plan->transfers > 0))
             break;
+        if (mv_plan_worker && (next->kind == COPY || next->kind == REDUCE))
+            tell_move(plan, next, mv_plan_worker);
         if (next->kind == SEND || next->kind == RECEIVE)
             start_transfer(plan, next);
         else if (next->kind == COPY)
@@ -356,10 +421,10 @@ int mv_plan_launch(mv_call *call, mv_plan *plan, mv_launch launch) {
     return mv_request_launch(call, &plan->request, launch, MPI_STATUS_IGNORE);
 }
 
-void mv_plan_give_moves(mv_plan *plan, mv_move_visitor *visit, void *context) {
+void mv_plan_give_moves(mv_plan *plan, mv_move_visitor *visit) {
     for (const step *each = plan->steps.items; each < plan->steps.items + plan->steps.count; each++)
-        if (each->kind <= FENCE)
-            visit(context, (mv_move_kind)each->kind, each->member, each->span.bytes);
+        if (each->kind < RUN)
+            tell_move(plan, each, visit);
     mv_request_destroy(&plan->request);
 }
 
@@ -431,6 +496,10 @@ void mv_plan_fence(mv_plan *plan) {
 
 void mv_plan_copy(mv_plan *plan, mv_span from, mv_span to) {
     MV_PUSH(plan->steps, (step){.kind = COPY, .span = from, .target = to});
+}
+
+void mv_plan_copy_pieces(mv_plan *plan, mv_span from, mv_span to, int count) {
+    MV_PUSH(plan->steps, (step){COPY, count, from, .target = to});
 }
 
 void mv_plan_reduce(mv_plan *plan, mv_span in, mv_span inout) {

@@ -32,10 +32,25 @@ mv_meeting *mv_plan_meeting(const mv_plan *plan);
 mv_terms *mv_plan_terms(const mv_plan *plan);
 int mv_plan_launch(mv_call *call, mv_plan *plan, mv_launch launch);
 
-typedef enum mv_move_kind { MV_MOVE_SEND, MV_MOVE_RECEIVE, MV_MOVE_FENCE } mv_move_kind;
-typedef void mv_move_visitor(void *context, mv_move_kind kind, int member, MPI_Count bytes);
-/* In place of launching it: tells the steps that can take time, in order, and destroys the plan. */
-void mv_plan_give_moves(mv_plan *plan, mv_move_visitor *visit, void *context);
+typedef enum mv_move_kind { MV_MOVE_SEND, MV_MOVE_RECEIVE, MV_MOVE_FENCE, MV_MOVE_COPY, MV_MOVE_REDUCE } mv_move_kind;
+
+/* A step that can take time, and what that time depends on. */
+typedef struct mv_move {
+    mv_move_kind kind;
+    int member; /* of a copy, the number of its pieces if it has several */
+    MPI_Count bytes;
+    MPI_Count footprint; /* about how much memory the whole plan goes through */
+    bool is_blocking;    /* a send that a library makes with a blocking call */
+    bool is_fresh;       /* a send of data that the rank has just received or reduced */
+} mv_move;
+
+typedef void mv_move_visitor(mv_rank *rank, const mv_move *move);
+/* If it is set, it is told of each copy and reduction of a plan that runs. */
+extern mv_move_visitor *mv_plan_worker;
+/* In place of launching it: tells its moves in order, and destroys the plan. */
+void mv_plan_give_moves(mv_plan *plan, mv_move_visitor *visit);
+/* Of a send that is not yet done. False if it is no step of a plan. */
+bool mv_plan_move_of(const mv_operation *send, mv_move *move);
 
 mv_span mv_plan_scratch(mv_plan *plan, MPI_Count bytes);
 /* At each start, `data` is packed into the span. */
@@ -61,6 +76,8 @@ void mv_plan_receive(mv_plan *plan, mv_span span, int member);
 /* Later steps wait until the earlier sends and receives are done. */
 void mv_plan_fence(mv_plan *plan);
 void mv_plan_copy(mv_plan *plan, mv_span from, mv_span to);
+/* A copy that a library makes in so many separate pieces. */
+void mv_plan_copy_pieces(mv_plan *plan, mv_span from, mv_span to, int count);
 /* inout = in op inout */
 void mv_plan_reduce(mv_plan *plan, mv_span in, mv_span inout);
 void mv_plan_run(mv_plan *plan, void (*function)(mv_plan *, void *), void *argument);

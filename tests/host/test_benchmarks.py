@@ -21,7 +21,8 @@ class Benchmarks(Case):
         self.assertEqual((again, later), (first, 8 * first))
 
     def test_a_sweep_of_message_sizes_keeps_its_times(self):
-        self.assertEqual(self.report("run", "-n", 2, PROGRAM, "MPI_Wtime", 0, 0, "sweep")["findings"], [])
+        free_sends = "--cfg=network/model:SMPI"
+        self.assertEqual(self.report("run", "-n", 2, free_sends, PROGRAM, "MPI_Wtime", 0, 0, "sweep")["findings"], [])
 
     def test_a_sweep_that_only_computes_keeps_its_times(self):
         # ASan's large frames put the program's pointers out of sight.

@@ -183,7 +183,7 @@ class Simulating(Calibrating):
 
     def test_without_them_another_rate_gets_a_warning(self):
         self.assert_ping_pongs(self.simulate(GOLDEN_CALIBRATION, *self.on("4Gbps", "12us")))
-        self.assertIn("from n0 to n1 has 500 MB/s, but is scaled to the measured 110 MB/s", self.printed.stderr)
+        self.assertIn("from n0 to n1 has 500 MB/s and the calibration 110 MB/s", self.printed.stderr)
 
     def test_ranks_that_shared_a_host(self):
         hosts = self.write("hosts", "n0:2")

@@ -6,6 +6,7 @@ from harness import SOURCE, Case, by_rank, program
 
 # SimGrid's lazy default misses some changes of shares.
 KERNEL = "--cfg=network/optim:Full"
+SMPI = "--cfg=network/TCP-gamma:4194304"  # its default, which selects SMPI's model and leaves network/model free
 SETTINGS = [[], ["--cfg=network/model:LV08"], ["--cfg=network/model:CM02"], ["--cfg=network/crosstraffic:0"],
             ["--cfg=network/TCP-gamma:20000"], ["--cfg=network/weight-S:0"]]
 
@@ -42,7 +43,7 @@ class FluidTest(Case):
 
     def assert_same_times(self, seed, *flags):
         """The precision of time lets either end some flows 1 ns early."""
-        ours, theirs = self.times(seed, *flags), self.times(seed, KERNEL, *flags)
+        ours, theirs = self.times(seed, SMPI, *flags), self.times(seed, KERNEL, *flags)
         self.assertEqual(len(ours), len(theirs))
         self.assertGreater(len(set(ours)), 5)
         for our, their in zip(ours, theirs):
@@ -96,4 +97,4 @@ class FluidTest(Case):
             self.assertGreater(max(self.times(1, "-platform", self.write("p.xml", platform))), 2 * max(steady), platform)
 
     def test_other_options_of_the_kernel_take_effect(self):
-        self.assertNotEqual(self.times(1, "-np", 4, "--cfg=maxmin/concurrency-limit:1"), self.times(1, "-np", 4))
+        self.assertNotEqual(self.times(1, "-np", 4, "--cfg=maxmin/concurrency-limit:1"), self.times(1, "-np", 4, SMPI))

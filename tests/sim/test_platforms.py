@@ -154,7 +154,7 @@ class Forms(Platforms):
         self.assertEqual(self.seconds(configured(**{"smpi/bw-factor": " 0 : 0.5;", "network/crosstraffic": "OFF",
                                                     "network/model": "smpi"})), expected)
         self.assertEqual(self.seconds(configured(**{"network/model": "Nope"}), "--cfg=network/model:SMPI"),
-                         self.seconds(cluster()))
+                         self.seconds(cluster(), "--cfg=network/model:SMPI"))
 
     def test_one_profile_serves_many(self):
         self.write("half", "# shared\r\n0 s\t0.5\r\n")

@@ -98,7 +98,7 @@ class Timing(Case):
                    'bw="10Gbps" lat="20us"/></platform>')
         self.write("mpiverse.h", "#define mpiverse_compute(flops)\n")
         self.call("smpicc", "-I.", "-I", SOURCE, SOURCE / "tests/programs/timing.c", "-o", "theirs")
-        flags = ["-np", 2, "-platform", "p.xml", "--cfg=smpi/simulate-computation:no"]
+        flags = ["-np", 2, "-platform", "p.xml", "--cfg=smpi/simulate-computation:no", "--cfg=network/model:SMPI"]
         for size in (8, 5000, 1 << 20):
             theirs = float(by_rank(self.call("smpirun", *flags, "./theirs", "converge", size).stdout)[0][0])
             ours = float(by_rank(self.mpiverse("run", *flags, program("timing"), "converge", size).stdout)[0][0])

@@ -29,10 +29,7 @@ static int by_key(const void *a, const void *b, void *unused) {
     return strcmp(a, b);
 }
 
-GTree *mv_cfg_merge(const GPtrArray *earlier, const GPtrArray *from_command_line) {
-    GTree *settings = g_tree_new_full(by_key, NULL, g_free, g_free);
-    set(settings, "network/model:SMPI"); /* smpirun's defaults, so that times compare */
-    set(settings, "surf/precision:1e-9");
+static GTree *set_all(GTree *settings, const GPtrArray *earlier, const GPtrArray *from_command_line) {
     for (guint i = 0; earlier && i < earlier->len; i++)
         set(settings, earlier->pdata[i]);
     for (guint i = 0; i < from_command_line->len; i++) {
@@ -46,6 +43,17 @@ GTree *mv_cfg_merge(const GPtrArray *earlier, const GPtrArray *from_command_line
                 set(settings, *word);
     }
     return settings;
+}
+
+GTree *mv_cfg_given(const GPtrArray *earlier, const GPtrArray *from_command_line) {
+    return set_all(g_tree_new_full(by_key, NULL, g_free, g_free), earlier, from_command_line);
+}
+
+GTree *mv_cfg_merge(const GPtrArray *earlier, const GPtrArray *from_command_line) {
+    GTree *settings = g_tree_new_full(by_key, NULL, g_free, g_free);
+    set(settings, "network/model:SMPI"); /* smpirun's defaults, so that times compare */
+    set(settings, "surf/precision:1e-9");
+    return set_all(settings, earlier, from_command_line);
 }
 
 bool mv_cfg_truth(const mv_cfg *setting) {

@@ -13,6 +13,8 @@ typedef struct mv_cfg {
 /* From key to value, with smpirun's defaults. Each list holds "key:value" texts, and those of the command line win.
  * `earlier` may be NULL. */
 GTree *mv_cfg_merge(const GPtrArray *earlier, const GPtrArray *from_command_line);
+/* The same without the defaults. */
+GTree *mv_cfg_given(const GPtrArray *earlier, const GPtrArray *from_command_line);
 /* These two refuse any other value. */
 bool mv_cfg_truth(const mv_cfg *setting);
 long mv_cfg_integer(const mv_cfg *setting, long least, long most);

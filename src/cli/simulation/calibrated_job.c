@@ -51,12 +51,28 @@ static int partner_host(const mv_calibration *calibration, const mv_placement *p
     return placement->hosts->len > 1 ? 1 : -1;
 }
 
+static void add_pair(GString *job, const mv_calibration *calibration, mv_level level) {
+    g_autoptr(GArray) pieces = mv_piecewise_join(calibration->pairs[level][MV_PING_PONG], MV_NEVER_COPIED_BYTES);
+    for (guint i = 0; i < pieces->len; i++) {
+        const mv_piece *piece = &g_array_index(pieces, mv_piece, i);
+        mv_job_add(job, "pair-piece", "%d %ld %a %a", level, piece->from, piece->fixed, piece->per_byte);
+    }
+    mv_job_add(job, "pair-gap", "%d %a", level, mv_calibrated_gap(calibration, level));
+    if (level != MV_OTHER_NODE)
+        mv_job_add(job, "measured-in-node", "1");
+}
+
 void mv_job_calibrate(GString *job, GPtrArray *settings, const mv_options *options, const mv_placement *placement) {
     const mv_calibration *calibration = mv_calibration_in_force(options);
+    for (mv_level level = 0; calibration && level < MV_LEVELS; level++)
+        if (calibration->pairs[level][MV_PING_PONG])
+            add_pair(job, calibration, level);
     if (!calibration || !calibration->network)
         return;
-    if (!mv_calibration_has_pairs(calibration))
+    if (!mv_calibration_has_pairs(calibration)) {
         add_costs(settings, calibration);
+        mv_job_add(job, "fitted-hosts", "%d", calibration->hosts);
+    }
     g_ptr_array_add(settings, g_strdup("network/model:SMPI"));
     g_ptr_array_add(settings, g_strdup("smpi/lat-factor:" MV_FITTED));
     g_ptr_array_add(settings, g_strdup("smpi/bw-factor:" MV_FITTED));

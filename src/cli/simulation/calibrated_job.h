@@ -11,7 +11,7 @@ const mv_calibration *mv_calibration_in_force(const mv_options *options);
 /* Of a host's link in a cluster like the measured one, whose routes have two links. */
 double mv_calibrated_link_bandwidth(const mv_calibration *calibration);
 double mv_calibrated_link_latency(const mv_calibration *calibration);
-/* Adds "key:value" texts to `settings`, for mv_configure, and to the job what sim/fitted_network.c needs. */
+/* Adds "key:value" texts to `settings`, for mv_configure, and to the job what the simulator needs. */
 void mv_job_calibrate(GString *job, GPtrArray *settings, const mv_options *options, const mv_placement *placement);
 
 #endif

@@ -134,3 +134,13 @@ void mv_configure(GString *job, GTree *settings, GHashTable *origins) {
         add_to_job(job, settings, &(mv_cfg){key, value, where});
     }
 }
+
+bool mv_asks_for_smpi(const GPtrArray *earlier, const GPtrArray *from_command_line) {
+    g_autoptr(GTree) given = mv_cfg_given(earlier, from_command_line);
+    for (GTreeNode *node = g_tree_node_first(given); node; node = g_tree_node_next(node))
+        if (g_str_has_prefix(g_tree_node_key(node), "network/") ||
+            mv_is_among(g_tree_node_key(node), "smpi/bw-factor smpi/lat-factor smpi/os smpi/ois smpi/or "
+                                               "smpi/async-small-thresh mpiverse/copy-cost surf/precision"))
+            return true;
+    return false;
+}

@@ -95,6 +95,8 @@ static void add_settings(GString *job, const mv_options *options, const mv_place
     g_autoptr(GPtrArray) earlier = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; platform && i < platform->configuration->len; i++)
         g_ptr_array_add(earlier, g_strdup(platform->configuration->pdata[i]));
+    if (mv_asks_for_smpi(options->calibration ? NULL : earlier, options->configuration)) /* a calibration wins */
+        mv_job_add(job, "smpi-model", "1");
     mv_job_calibrate(job, earlier, options, placement);
     g_autoptr(GTree) settings = mv_cfg_merge(earlier, options->configuration);
     mv_configure(job, settings, platform ? platform->origins : NULL);

@@ -1,0 +1,57 @@
+#include "sim/nodes.h"
+
+#include "base/alloc.h"
+#include "mpi_model/world.h"
+#include "runtime/job.h"
+#include "sim/platform.h"
+
+#include <stdlib.h>
+
+/* Two sockets, each with four channels of DDR4-3200. */
+static const double USUAL_MEMORY_BANDWIDTH = 204.8e9;
+
+static struct {
+    mv_node_shape *shapes;
+    MV_ARRAY(int) core_of; /* each rank that has been seated */
+} nodes;
+
+/* The launcher has checked it, and made it a plain number. */
+static double property(mv_node_shape *shape, int host, const char *name, double usual) {
+    const char *value = mv_platform_property(host, name);
+    shape->is_described |= value != NULL;
+    return value ? strtod(value, NULL) : usual;
+}
+
+void mv_nodes_load(void) {
+    int count = mv_job_host_count();
+    nodes.shapes = MV_NEW_ARRAY(mv_node_shape, count);
+    for (int host = 0; host < count; host++) {
+        mv_node_shape *shape = &nodes.shapes[host];
+        int sockets = (int)property(shape, host, "sockets", 1);
+        shape->cores = mv_platform_cores(host);
+        shape->speed = mv_platform_speed(host);
+        shape->cores_per_socket = (shape->cores + sockets - 1) / sockets;
+        shape->cores_per_cache = (int)property(shape, host, "cores_per_cache", shape->cores_per_socket);
+        shape->memory_bandwidth = property(shape, host, "memory_bandwidth", USUAL_MEMORY_BANDWIDTH);
+    }
+}
+
+const mv_node_shape *mv_node_of_rank(int rank) {
+    while (nodes.core_of.count < mv_world.setup.size) {
+        mv_node_shape *shape = &nodes.shapes[mv_world.setup.host_of[nodes.core_of.count]];
+        int core = shape->ranks++ % shape->cores;
+        MV_PUSH(nodes.core_of, core);
+    }
+    return &nodes.shapes[mv_world.setup.host_of[rank]];
+}
+
+mv_level mv_level_between(int rank, int other) {
+    if (mv_world.setup.host_of[rank] != mv_world.setup.host_of[other])
+        return MV_OTHER_NODE;
+    const mv_node_shape *shape = mv_node_of_rank(rank);
+    int one = nodes.core_of.items[rank], two = nodes.core_of.items[other], socket = shape->cores_per_socket;
+    if (one / socket != two / socket)
+        return MV_OTHER_SOCKET;
+    bool share_cache = one % socket / shape->cores_per_cache == two % socket / shape->cores_per_cache;
+    return share_cache && shape->cores_per_cache < socket ? MV_SAME_CACHE : MV_SAME_SOCKET;
+}
