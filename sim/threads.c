@@ -62,7 +62,7 @@ static void follow(mv_host_thread *other) {
     laggard->follower->laggards++;
 }
 
-/* std::call_once has left its function in storage that the first threads of all ranks share, so no other may run now. */
+/* std::call_once has left its function in storage that the first threads of all ranks share, so no other may run. */
 static void arrive(mv_sync *sync, mv_sync_use use, const mv_lock_kind *kind) {
     (void)sync, (void)use;
     if (!kind || strcmp(kind->purpose, MV_PURPOSE_OF_ONCE) != 0)
