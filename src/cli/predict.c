@@ -8,6 +8,8 @@
 #include "cli/prediction/measured.h"
 #include "cli/prediction/prediction.h"
 #include "cli/simulation/algorithm_options.h"
+#include "cli/simulation/calibrated_job.h"
+#include "cli/simulation/configuration.h"
 #include "cli/simulation/simulation.h"
 #include "launch/findings.h"
 #include "launch/launch.h"
@@ -37,7 +39,9 @@ typedef struct question {
     GPtrArray *measured;         /* the tables of --measured, or NULL */
     GArray *sizes, *rank_counts; /* of long; a rank count of 0 is one for each slot */
     long groups[2];
-    const char *selector; /* known once the platform has been read */
+    /* Known once the platform has been read. */
+    const char *selector;
+    mv_basis basis;
 } question;
 
 static mv_collective collective_named(const char *name) {
@@ -216,6 +220,17 @@ static const char *selector_of(const mv_options *options, const mv_platform_file
     return g_strcmp0(options->profile, "openmpi") == 0 ? "Open MPI" : "MPICH";
 }
 
+static mv_basis basis_of(const question *asked, const mv_platform_file *platform) {
+    const mv_options *options = &asked->options;
+    const mv_calibration *calibration = mv_calibration_in_force(options);
+    bool is_smpi = mv_asks_for_smpi(platform && !calibration ? platform->configuration : NULL, options->configuration);
+    g_autoptr(GTree) settings = mv_cfg_merge(platform ? platform->configuration : NULL, options->configuration);
+    is_smpi |= (platform && platform->needs_kernel) || g_tree_lookup(settings, "mpiverse/simgrid-kernel");
+    bool is_usual = !is_smpi && !options->inter && g_strcmp0(options->model, "analytic") != 0;
+    return (mv_basis){asked->collective, calibration != NULL,
+                      is_usual && (!calibration || mv_calibration_has_pairs(calibration))};
+}
+
 static void require_outputs(const mv_options *options) {
     if (options->json)
         mv_require_writable("report", options->json);
@@ -233,6 +248,7 @@ static void predict_for(question *asked, long ranks, mv_row *rows) {
     if (!asked->selector) /* the inputs have now been read, for the first time */
         require_outputs(&asked->options);
     asked->selector = selector_of(&asked->options, placement.platform);
+    asked->basis = basis_of(asked, placement.platform);
     for (guint i = 0; i < asked->sizes->len * asked->algorithms->len; i++) {
         candidate each = g_array_index(asked->algorithms, candidate, i % asked->algorithms->len);
         rows[i] = (mv_row){placement.host_of->len, g_array_index(asked->sizes, long, i / asked->algorithms->len),
@@ -280,6 +296,7 @@ int mv_command_predict(char **words) {
     for (guint i = 0; i < asked.rank_counts->len; i++)
         predict_for(&asked, g_array_index(asked.rank_counts, long, i), mv_rows_at(&prediction, i, 0));
     prediction.selector = asked.selector;
+    prediction.basis = asked.basis;
     mv_prediction_judge(&prediction);
     if (asked.measured)
         mv_add_measurements(&prediction, asked.measured);

@@ -47,6 +47,16 @@ class Importing(Case):
         self.imported(LATENCY)
         self.assertRegex(self.printed.stdout, r"other_node +6 +2\.000 +8192\.00")
 
+    def test_a_prediction_says_what_it_rests_on(self):
+        self.imported(LATENCY)
+        for words, calibrated, has_error in ((["scatter"], False, True), (["scatter", "--calibration", "c.json"], True, True),
+                                             (["scan"], False, False), (["scatter", "--model", "analytic"], False, False),
+                                             (["scatter", "--cfg=network/model:SMPI"], False, False)):
+            report = self.report("predict", *words, "-np", 2, "--sizes", 8)
+            self.assertEqual((report["calibrated"], report["median_error"] is not None), (calibrated, has_error), words)
+            line = self.printed.stdout.splitlines()[1]
+            self.assertEqual((line.startswith("calibrated;"), line.endswith("%")), (calibrated, has_error), line)
+
     def test_forms_of_one_measurement(self):
         expected = self.imported(LATENCY)
         for form in (PING_PONG, PING_PONG + "  8388608 out-of-mem.; needed X= 1.0 GB\n" + SEVERAL,

@@ -2,6 +2,8 @@
 #ifndef MV_PREDICTION_H
 #define MV_PREDICTION_H
 
+#include "cli/prediction/basis.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -27,6 +29,7 @@ typedef struct mv_prediction {
     const char *selector; /* who picks the rows that are `selected`, such as "MPICH" */
     const char *platform; /* its name, for people */
     long groups[2];       /* of an intercommunicator; otherwise 0 */
+    mv_basis basis;
     guint rank_counts, sizes, algorithms;
     mv_row *rows;          /* by rank count, then size, then algorithm */
     bool runs_along_ranks; /* a series has one size; otherwise one rank count */

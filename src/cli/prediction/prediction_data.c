@@ -33,8 +33,11 @@ void mv_write_prediction_json(const char *path, const mv_prediction *prediction)
     json_t *inter = prediction->groups[0]
                         ? json_pack("[II]", (json_int_t)prediction->groups[0], (json_int_t)prediction->groups[1])
                         : json_null();
-    mv_write_json_report(path, json_pack("{si ss so so so}", "format", 1, "model", prediction->model, "inter", inter,
-                                         "rows", rows, "crossovers", crossovers));
+    double error = mv_median_error(&prediction->basis);
+    mv_write_json_report(path,
+                         json_pack("{si ss so sb so so so}", "format", 1, "model", prediction->model, "inter", inter,
+                                   "calibrated", prediction->basis.is_calibrated, "median_error",
+                                   error > 0 ? json_real(error) : json_null(), "rows", rows, "crossovers", crossovers));
 }
 
 /* A spreadsheet would take some names for formulas. */

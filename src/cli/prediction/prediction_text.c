@@ -136,12 +136,13 @@ static void print_comparison(FILE *out, const mv_prediction *prediction) {
 
 void mv_print_prediction(FILE *out, const mv_prediction *prediction) {
     g_autofree char *title = mv_prediction_title(prediction);
+    g_autofree char *basis = mv_basis_text(&prediction->basis);
     g_auto(mv_table) table = mv_table_new(KEY_COLUMNS);
     add_headings(&table, prediction);
     for (guint series = 0; series < mv_series_count(prediction); series++)
         for (guint place = 0; place < mv_series_length(prediction); place++)
             add_line(&table, prediction, mv_rows_in(prediction, series, place));
-    fprintf(out, "%s\n\n", title);
+    fprintf(out, "%s\n%s\n\n", title, basis);
     mv_table_print(out, &table);
     print_key(out, prediction);
     print_unserved(out, prediction);
