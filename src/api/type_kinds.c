@@ -1,5 +1,7 @@
 /* Datatypes for Fortran's kinds of numbers, by precision and range or by size. */
 #include "api/api.h"
+#include "api/headers.h"
+#include "mpi_model/later_constants.h"
 #include "mpi_model/recipe.h"
 
 typedef struct fortran_kind {
@@ -70,18 +72,22 @@ int mv_api_type_create_f90_complex(mv_call *call, int p, int r, MPI_Datatype *ne
 }
 
 int mv_api_type_match_size(mv_call *call, int typeclass, int size, MPI_Datatype *datatype) {
-    static const MPI_Datatype sized[][4] = {
-        [MPI_TYPECLASS_REAL] = {MPI_REAL4, MPI_REAL8, MPI_REAL16},
-        [MPI_TYPECLASS_INTEGER] = {MPI_INTEGER1, MPI_INTEGER2, MPI_INTEGER4, MPI_INTEGER8},
-        [MPI_TYPECLASS_COMPLEX] = {MPI_COMPLEX8, MPI_COMPLEX16, MPI_COMPLEX32},
+    static const MPI_Datatype sized[][5] = {
+        [MPI_TYPECLASS_REAL] = {MPI_REAL2, MPI_REAL4, MPI_REAL8, MPI_REAL16},
+        [MPI_TYPECLASS_INTEGER] = {MPI_INTEGER1, MPI_INTEGER2, MPI_INTEGER4, MPI_INTEGER8, MPI_INTEGER16},
+        [MPI_TYPECLASS_COMPLEX] = {MPI_COMPLEX4, MPI_COMPLEX8, MPI_COMPLEX16, MPI_COMPLEX32},
+        [MPI_TYPECLASS_LOGICAL] = {MPI_LOGICAL1, MPI_LOGICAL2, MPI_LOGICAL4, MPI_LOGICAL8, MPI_LOGICAL16},
     };
     if (!mv_check_pointer(call, "datatype", datatype))
         return call->error;
-    if (typeclass < MPI_TYPECLASS_REAL || typeclass > MPI_TYPECLASS_COMPLEX)
+    if (typeclass < MPI_TYPECLASS_REAL ||
+        typeclass > (mv_has_mpi_4_1(call) ? MPI_TYPECLASS_LOGICAL : MPI_TYPECLASS_COMPLEX))
         return mv_fail(call, MPI_ERR_ARG, "typeclass is %d, which is no MPI_TYPECLASS_ constant", typeclass);
     for (size_t i = 0; i < MV_COUNT_OF(*sized) && sized[typeclass][i]; i++) {
-        if (mv_datatype_builtin(sized[typeclass][i])->size == size) {
-            *datatype = sized[typeclass][i];
+        MPI_Datatype each = sized[typeclass][i];
+        bool is_recent = each == MPI_REAL2 || each == MPI_INTEGER16 || each == MPI_COMPLEX4;
+        if (mv_datatype_builtin(each)->size == size && (!is_recent || mv_has_mpi_4_1(call))) {
+            *datatype = each;
             return MPI_SUCCESS;
         }
     }
