@@ -1,7 +1,7 @@
 """Races of plain loads and stores on windows, in programs that are not built to tell their accesses."""
 from itertools import cycle
 
-from harness import BIN, SOURCE, Case, marked_lines, program
+from harness import BIN, SANITIZED, SOURCE, Case, marked_lines, program
 
 # For each scenario, the marks of the lines that its race shows.
 REMOTE = {"prints": ["prints", "puts"], "stores_the_same": ["stores_the_same"], "copies": ["copies", "puts"],
@@ -36,7 +36,8 @@ class WindowMemory(Case):
             for origin in origins:
                 with self.subTest((scenario, origin)):
                     self.assertEqual(self.findings(binary, scenario, place, origin), [])
-                    self.assertNotIn("accesses", self.last["bounds"])
+                    if not (SANITIZED and scenario == "prints_text"):  # whose interceptors load the text in vectors
+                        self.assertNotIn("accesses", self.last["bounds"])
 
     def assert_found(self, kind, scenario):
         (found, lines), = self.findings(PLAIN, scenario, "stack", 0)
