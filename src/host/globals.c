@@ -111,6 +111,8 @@ static void add_cxx_runtime(void) {
         construct_streams(&(char){0});
     if (exceptions_in_flight)
         add_variable(exceptions_in_flight(), 2 * sizeof(void *));
+    add_variable(dlsym(RTLD_DEFAULT, "_ZSt15__once_callable"), sizeof(void *)); /* std::call_once's arguments */
+    add_variable(dlsym(RTLD_DEFAULT, "_ZSt11__once_call"), sizeof(void *));
     for (size_t i = 0; i < MV_COUNT_OF(streams); i++) {
         Dl_info info;
         void *stream = dlsym(RTLD_DEFAULT, streams[i]), *symbol = NULL;
