@@ -1,14 +1,11 @@
 #include "sim/threads.h"
 
 #include "host/threads/idling.h"
-#include "host/threads/syncs.h"
 #include "runtime/thread_levels.h"
 #include "sim/actors.h"
 #include "sim/platform.h"
 #include "sim/spin.h"
 #include "sim/work.h"
-
-#include <string.h>
 
 #define SECONDS_OF_A_BUSY_TURN 3e-7
 #define SECONDS_OF_A_STUCK_TURN 1e-3
@@ -62,11 +59,9 @@ static void follow(mv_host_thread *other) {
     laggard->follower->laggards++;
 }
 
-/* std::call_once has left its function in storage that the first threads of all ranks share, so no other may run. */
 static void arrive(mv_sync *sync, mv_sync_use use, const mv_lock_kind *kind) {
-    (void)sync, (void)use;
-    if (!kind || strcmp(kind->purpose, MV_PURPOSE_OF_ONCE) != 0)
-        catch_up();
+    (void)sync, (void)use, (void)kind;
+    catch_up();
 }
 
 static void used(mv_sync *sync, mv_sync_use use, bool is_held, bool is_free) {

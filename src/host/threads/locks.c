@@ -232,7 +232,7 @@ static void do_nothing(void *control) {
     (void)control;
 }
 
-static const mv_lock_kind once_kind = {MV_PURPOSE_OF_ONCE, is_once_free, do_nothing, true};
+static const mv_lock_kind once_kind = {"for another thread to run what runs once", is_once_free, do_nothing, true};
 
 static void leave_once(pthread_once_t *const *control) {
     if (mv_has_threads())

@@ -15,7 +15,6 @@ typedef struct mv_deadline {
 #define MV_NO_DEADLINE ((mv_deadline){0, NULL})
 #define MV_CALLER __builtin_return_address(0)
 
-#define MV_PURPOSE_OF_ONCE "for another thread to run what runs once"
 #define MV_PURPOSE_OF_JOIN "for another thread to end"
 
 enum { MV_ALL_WAITERS = INT_MAX };
