@@ -54,7 +54,7 @@ static bool check_op(mv_call *call, const asked *args, mv_rma *rma) {
     if (args->compared && rma->unit->family & (MV_FAMILY_FLOAT | MV_FAMILY_COMPLEX | MV_FAMILY_PAIR))
         return MV_REJECT(call, MPI_ERR_TYPE, "datatype is %s, and only integers can be compared and swapped",
                          rma->unit->name);
-    return !op->families || mv_check_reduction(call, args->op, rma->unit, &op);
+    return !op->families || mv_data_bytes(&rma->remote) == 0 || mv_check_reduction(call, args->op, rma->unit, &op);
 }
 
 static bool check_transfer(mv_call *call, const mv_data *from, const mv_data *to) {

@@ -85,6 +85,9 @@ class Python(Case):
         finding = self.finding("check", 2, "polls")
         self.assertEqual((finding["kind"], finding["locations"][0]["line"]), ("deadlock", *lines_marked("polls")))
 
+    def test_an_op_need_not_suit_the_type_of_no_data(self):
+        self.assert_at(self.finding("run", 1, "sums_nothing"), "exit", "sums bytes")
+
     def test_numpy(self):
         self.assertEqual(by_rank(self.mpiverse("run", "-np", 2, PYTHON, SCRIPT, "arrays").stdout), {0: ["4.0"], 1: ["0.0"]})
         self.assert_at(self.finding("check", 2, "arrays"), "deadlock", "blocks")

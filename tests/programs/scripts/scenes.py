@@ -110,6 +110,14 @@ def polls():
         pass
 
 
+def sums_nothing():
+    window = MPI.Win.Allocate(8, comm=comm)
+    window.Fence()
+    window.Accumulate([b"", MPI.BYTE], rank, op=MPI.SUM)
+    window.Fence()
+    window.Accumulate([b"1", MPI.BYTE], rank, op=MPI.SUM)  # sums bytes
+
+
 def arrays():
     import numpy
     edge, halo = numpy.full(4, float(rank)), numpy.empty(4)
