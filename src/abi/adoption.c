@@ -41,11 +41,9 @@ void mpiverse_refuse(const char *name) {
 static void route_in_one_program(const char *name, mv_code **route) {
     int count;
     for (const mv_image *image = mv_images(&count) + 1; count > 1; count--, image++) {
-        mv_definition found = {0};
-        if (image->own)
-            found = mv_look_up(&(mv_reference){.name = name, .is_call = true}, (mv_image_list){&image, 1});
-        if (found.symbol) {
-            *route = (mv_code *)(image->bias + found.symbol->st_value);
+        void *found = image->own ? mv_symbol_in(image, name) : NULL;
+        if (found) {
+            *route = (mv_code *)found;
             return;
         }
     }

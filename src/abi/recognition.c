@@ -23,23 +23,20 @@ static bool starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-static bool defines(const mv_image *image, const char *symbol) {
-    return mv_look_up(&(mv_reference){.name = symbol, .is_call = true}, (mv_image_list){&image, 1}).symbol;
-}
-
 static bool is_real_library(const mv_image *image) {
-    return *image->path && !image->is_stand_in && defines(image, "PMPI_Init") && defines(image, "PMPI_Comm_rank");
+    return *image->path && !image->is_stand_in && mv_symbol_in(image, "PMPI_Init") &&
+           mv_symbol_in(image, "PMPI_Comm_rank");
 }
 
 /* Of a real library or a stand-in. */
 static mv_interface interface_offered_by(const mv_image *image) {
     if (image->is_stand_in)
         return mv_stand_in_named(image->path)->interface;
-    if (defines(image, "ompi_mpi_comm_world"))
+    if (mv_symbol_in(image, "ompi_mpi_comm_world"))
         return MV_OPEN_MPI;
-    if (defines(image, "MPIR_Dup_fn"))
+    if (mv_symbol_in(image, "MPIR_Dup_fn"))
         return MV_MPICH;
-    return defines(image, "MPI_Comm_toint") ? MV_STANDARD_ABI : MV_NO_INTERFACE;
+    return mv_symbol_in(image, "MPI_Comm_toint") ? MV_STANDARD_ABI : MV_NO_INTERFACE;
 }
 
 /* The libraries for other languages, which stay, are often linked with the transports too. */
@@ -51,7 +48,7 @@ static bool is_replaced(const mv_image *image) {
     for (size_t i = 0; i < MV_COUNT_OF(transports); i++)
         if (starts_with(basename(image->path), transports[i]))
             return true;
-    return is_real_library(image) || defines(image, "ompi_send_f");
+    return is_real_library(image) || mv_symbol_in(image, "ompi_send_f");
 }
 
 static void write_path(char *path, const mv_stand_in_file *file) {
@@ -81,17 +78,13 @@ static const char *path_at(int index) {
     return mv_stand_in_at(index) ? path_for(mv_stand_in_at(index)->name) : NULL;
 }
 
-static bool refers_to(const mv_image *image, const char *prefix) {
-    static const ElfW(Sxword) tables[][2] = {{DT_RELA, DT_RELASZ}, {DT_JMPREL, DT_PLTRELSZ}};
+static bool has_prefix(const mv_image *image, const ElfW(Rela) * relocation, const void *prefix) {
     const char *names = mv_dynamic_address(image, DT_STRTAB);
-    const ElfW(Sym) *symbols = mv_symbol_of(image, 0);
-    for (size_t table = 0; table < MV_COUNT_OF(tables); table++) {
-        const ElfW(Rela) *relocations = mv_dynamic_address(image, tables[table][0]);
-        for (size_t i = mv_dynamic_value(image, tables[table][1]) / sizeof *relocations; i > 0; i--)
-            if (starts_with(names + symbols[ELF64_R_SYM(relocations[i - 1].r_info)].st_name, prefix))
-                return true;
-    }
-    return false;
+    return starts_with(names + mv_symbol_of(image, ELF64_R_SYM(relocation->r_info))->st_name, prefix);
+}
+
+static bool refers_to(const mv_image *image, const char *prefix) {
+    return mv_any_relocation(image, has_prefix, prefix);
 }
 
 static mv_interface interface_behind(const char *needed) {

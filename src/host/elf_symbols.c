@@ -1,5 +1,7 @@
 #include "host/elf_symbols.h"
 
+#include "base/alloc.h"
+
 #include <string.h>
 
 enum { VERSION_IS_HIDDEN = 0x8000, FIRST_VERSION = 2 };
@@ -101,4 +103,15 @@ mv_definition mv_look_up(const mv_reference *reference, mv_image_list scope) {
 void *mv_symbol_in(const mv_image *image, const char *name) {
     mv_definition found = mv_look_up(&(mv_reference){.name = name, .is_call = true}, (mv_image_list){&image, 1});
     return found.symbol ? (void *)(image->bias + found.symbol->st_value) : NULL;
+}
+
+bool mv_any_relocation(const mv_image *image, mv_relocation_test *holds, const void *context) {
+    static const ElfW(Sxword) tables[][2] = {{DT_RELA, DT_RELASZ}, {DT_JMPREL, DT_PLTRELSZ}};
+    for (size_t table = 0; table < MV_COUNT_OF(tables); table++) {
+        const ElfW(Rela) *relocations = mv_dynamic_address(image, tables[table][0]);
+        for (size_t i = 0; relocations && i < mv_dynamic_value(image, tables[table][1]) / sizeof *relocations; i++)
+            if (ELF64_R_SYM(relocations[i].r_info) && holds(image, &relocations[i], context))
+                return true;
+    }
+    return false;
 }

@@ -22,4 +22,8 @@ mv_definition mv_look_up(const mv_reference *reference, mv_image_list scope);
 /* The address of a plain function or variable that the image itself defines; or NULL. */
 void *mv_symbol_in(const mv_image *image, const char *name);
 
+typedef bool mv_relocation_test(const mv_image *image, const ElfW(Rela) * relocation, const void *context);
+/* Among those that name a symbol. */
+bool mv_any_relocation(const mv_image *image, mv_relocation_test *holds, const void *context);
+
 #endif

@@ -45,17 +45,6 @@ static void each_needed(const mv_image *image, void (*visit)(const mv_image *)) 
     }
 }
 
-static bool any_relocation(const mv_image *image, bool (*holds)(const mv_image *, const ElfW(Rela) *)) {
-    static const ElfW(Sxword) tables[][2] = {{DT_RELA, DT_RELASZ}, {DT_JMPREL, DT_PLTRELSZ}};
-    for (size_t table = 0; table < MV_COUNT_OF(tables); table++) {
-        const ElfW(Rela) *relocations = mv_dynamic_address(image, tables[table][0]);
-        for (size_t i = 0; relocations && i < mv_dynamic_value(image, tables[table][1]) / sizeof *relocations; i++)
-            if (ELF64_R_SYM(relocations[i].r_info) && holds(image, &relocations[i]))
-                return true;
-    }
-    return false;
-}
-
 static void take(const mv_image *image) {
     if (!is_counted(image))
         return;
@@ -82,7 +71,8 @@ static void make_global(const mv_image *image) {
 }
 
 /* A weak symbol, such as an instance of a template, is the same wherever it is defined. */
-static bool is_bound_to_stranger(const mv_image *image, const ElfW(Rela) * relocation) {
+static bool is_bound_to_stranger(const mv_image *image, const ElfW(Rela) * relocation, const void *unused) {
+    (void)unused;
     const void *target;
     memcpy((void *)&target, (const void *)(image->bias + relocation->r_offset), sizeof target);
     const mv_image *definer = mv_image_at(target);
@@ -101,7 +91,7 @@ static void refuse_bindings_to_strangers(int first_new) {
         stranger++;
     for (int i = first_new; i < mv_running->libraries.count; i++) {
         const mv_image *image = mv_running->libraries.items[i].image;
-        if (stranger < image && any_relocation(image, is_bound_to_stranger))
+        if (stranger < image && mv_any_relocation(image, is_bound_to_stranger, NULL))
             mv_process_refuse("ranks that load different libraries, in which the same symbols are defined");
     }
 }
@@ -118,14 +108,15 @@ void mv_library_open(const mv_image *image, int flags) {
 }
 
 /* The dynamic linker never unloads a library that has given the process a static variable of an inline function. */
-static bool is_to_unique_symbol(const mv_image *image, const ElfW(Rela) * relocation) {
+static bool is_to_unique_symbol(const mv_image *image, const ElfW(Rela) * relocation, const void *unused) {
+    (void)unused;
     return ELF64_ST_BIND(mv_symbol_of(image, ELF64_R_SYM(relocation->r_info))->st_info) == STB_GNU_UNIQUE;
 }
 
 void mv_library_close(const mv_image *image) {
     open_library *entry = entry_of(image);
     if (!entry || --entry->users > 0 || entry->stays || mv_has_thread_destructors(image) ||
-        any_relocation(image, is_to_unique_symbol))
+        mv_any_relocation(image, is_to_unique_symbol, NULL))
         return;
     mv_image_destruct(image);
     mv_run_exit_handlers_of(image);
