@@ -5,6 +5,7 @@
 #include "checker/deadlock/ending.h"
 #include "checker/explore/execution.h"
 #include "checker/explore/search.h"
+#include "checker/explore/teardown.h"
 #include "checker/files/observer.h"
 #include "checker/graph/records.h"
 #include "checker/report/output.h"
@@ -17,6 +18,7 @@
 #include "host/interruption.h"
 #include "host/reset.h"
 #include "host/scripts/python_exits.h"
+#include "host/scripts/python_teardown.h"
 #include "host/unset.h"
 #include "runtime/job.h"
 #include "runtime/reply.h"
@@ -148,6 +150,7 @@ void mv_check(const mv_program *program) {
         mv_unset_prepare();
     mv_host_prepare(program, mv_settings.setup.size, (size_t)mv_job_number("stack-bytes", 0), &mv_checker_hooks);
     mv_python_heeds_threads = true;
+    mv_python_may_skip_teardown = mv_teardown_is_needless;
     mv_host_catch_faults();
     if (mv_settings.replays)
         replay();

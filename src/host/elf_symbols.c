@@ -115,3 +115,8 @@ bool mv_any_relocation(const mv_image *image, mv_relocation_test *holds, const v
     }
     return false;
 }
+
+bool mv_image_mentions(const mv_image *image, const char *text, size_t bytes) {
+    const char *names = mv_dynamic_address(image, DT_STRTAB);
+    return names && memmem(names, mv_dynamic_value(image, DT_STRSZ), text, bytes);
+}

@@ -21,6 +21,8 @@ mv_reference mv_reference_of(const mv_image *image, const ElfW(Rela) * relocatio
 mv_definition mv_look_up(const mv_reference *reference, mv_image_list scope);
 /* The address of a plain function or variable that the image itself defines; or NULL. */
 void *mv_symbol_in(const mv_image *image, const char *name);
+/* Whether those bytes are in the names of its dynamic symbols and needed libraries. */
+bool mv_image_mentions(const mv_image *image, const char *text, size_t bytes);
 
 typedef bool mv_relocation_test(const mv_image *image, const ElfW(Rela) * relocation, const void *context);
 /* Among those that name a symbol. */

@@ -1,7 +1,7 @@
 #include "host/globals.h"
 
 #include "base/hash.h"
-#include "host/images.h"
+#include "host/elf_symbols.h"
 #include "host/large_globals.h"
 #include "host/pages.h"
 #include "host/unwatched.h"
@@ -62,20 +62,9 @@ static void add_variable(void *start, size_t bytes) {
         add_copied(start, bytes);
 }
 
-static bool is_named_by(const mv_image *image, const char *symbol) {
-    uintptr_t names = 0;
-    size_t bytes = 0;
-    for (const ElfW(Dyn) *entry = image->dynamic; entry && entry->d_tag != DT_NULL; entry++) {
-        names = entry->d_tag == DT_STRTAB ? entry->d_un.d_ptr : names;
-        bytes = entry->d_tag == DT_STRSZ ? entry->d_un.d_val : bytes;
-    }
-    return names &&
-           memmem((char *)(names < image->bias ? names + image->bias : names), bytes, symbol, strlen(symbol) + 1);
-}
-
 /* Each range slows every switch, and few programs have heard of these. */
 static void add_if_named(const mv_image *image, const char *symbol, void *start, size_t bytes) {
-    if (is_named_by(image, symbol))
+    if (mv_image_mentions(image, symbol, strlen(symbol) + 1))
         add_variable(start ? start : dlsym(RTLD_DEFAULT, symbol), bytes);
 }
 

@@ -26,7 +26,7 @@ typedef struct mv_process {
     int copied_ranges, large_ranges; /* of globals that it has had in place; libraries add further ones */
 
     MV_ARRAY(struct mv_open_library) libraries;
-    bool runs_script;
+    bool runs_script, script_may_fail, script_is_torn_down;
     uint32_t script_callers;   /* of its latest call; see host/callers.h */
     const mv_ending *foreseen; /* see host/scripts/python_exits.h */
     MV_ARRAY(mv_exit_handler) exit_handlers, thread_exit_handlers, quick_exit_handlers;

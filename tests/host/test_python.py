@@ -1,5 +1,6 @@
 """Scripts under Debian's Python, with its mpi4py and NumPy."""
 import itertools
+import resource
 import shutil
 import subprocess
 
@@ -42,6 +43,20 @@ class Python(Case):
     def test_each_execution_finds_the_files_of_its_start_up(self):
         self.assertEqual(self.report("check", "-np", 4, PYTHON, SCRIPT, "logged")["executions"], 6)
         self.assertEqual((self.folder / "log0").read_text(), "before\n[1, 2, 3]\n")
+
+    def test_what_is_left_to_the_exit_happens_in_every_execution(self):
+        report = self.report("check", "-np", 4, "--outcomes", PYTHON, SCRIPT, "leaves_behind")
+        self.assertEqual(sorted(outcome["stdout"][0].strip() for outcome in report["outcomes"]),
+                         ["", "atexit", "buffer", "callback", "finalizer", "generator"])
+        self.assertIn("status 3", self.finding("check", 3, "changes_status")["message"])
+
+    def test_a_teardown_that_nothing_could_show_is_left_out(self):
+        def pages_touched(*arguments):
+            before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_minflt
+            self.assertEqual(self.report("check", "-np", 4, "-j", 1, PYTHON, SCRIPT, "keeps", *arguments)["executions"], 6)
+            return resource.getrusage(resource.RUSAGE_CHILDREN).ru_minflt - before
+
+        self.assertLess(pages_touched(), 0.8 * pages_touched("a finalizer"))
 
     def test_an_assertion_shows_its_line_and_replays(self):
         finding = self.finding("check", 3, "assumes_order")

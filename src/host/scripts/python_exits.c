@@ -4,6 +4,7 @@
 #include "host/process.h"
 #include "host/scripts/python_objects.h"
 #include "host/scripts/python_sleeps.h"
+#include "host/scripts/python_teardown.h"
 
 #include <string.h>
 
@@ -11,9 +12,7 @@ enum { LONGEST_MESSAGE = 300, INITIALIZER_OF_TYPE = 37 /* tp_init, in words */ }
 
 typedef mv_python_object object;
 
-object *PyObject_Str(object *value);
 object *PyTuple_GetItem(object *tuple, ssize_t index);
-const char *PyUnicode_AsUTF8(object *string);
 long PyLong_AsLong(object *number);
 int PyErr_GivenExceptionMatches(object *exception, object *class);
 int PySys_AddAuditHook(int (*hook)(const char *event, object *arguments, void *context), void *context);
@@ -30,13 +29,6 @@ static bool is_instance(object *exception, const char *class) {
     return MV_PYTHON(PyErr_GivenExceptionMatches)(exception, class_named(class));
 }
 
-static const char *text_of(object *value) {
-    object *string = value ? MV_PYTHON(PyObject_Str)(value) : NULL;
-    const char *text = string ? MV_PYTHON(PyUnicode_AsUTF8)(string) : NULL;
-    MV_PYTHON(PyErr_Clear)();
-    return text ? text : "";
-}
-
 static void add_innermost(mv_ending *ending, object *file, object *line) {
     bool is_place = file && line && file->type == mv_python_symbol("PyUnicode_Type") &&
                     line->type == mv_python_symbol("PyLong_Type");
@@ -49,7 +41,8 @@ static void add_innermost(mv_ending *ending, object *file, object *line) {
 }
 
 static const char *describe(object *exception) {
-    const char *name = text_of(mv_python_attribute(exception->type, "__name__")), *message = text_of(exception);
+    const char *name = mv_python_text(mv_python_attribute(exception->type, "__name__")),
+               *message = mv_python_text(exception);
     size_t length = MV_MIN(strcspn(message, "\n"), (size_t)LONGEST_MESSAGE);
     while ((message[length] & 0xc0) == 0x80)
         length--;
@@ -73,15 +66,24 @@ static const mv_ending *ending_over(object *exception, object *traceback) {
 
 static void foresee_exit(void) {
     mv_ending ending = {MV_EXITED, .frame_count = 0};
+    mv_running->script_may_fail = true;
     ending.frame_count = mv_python_frames(ending.frames, MV_MOST_FRAMES);
     if (ending.frame_count > 0 && (!mv_running->foreseen || mv_running->foreseen->fate == MV_EXITED))
         mv_running->foreseen = mv_copy(&ending, sizeof ending);
 }
 
-/* Before Python 3.12, its SystemExit is only made when something catches it. */
+static bool means_success(object *status) {
+    return status == mv_python_symbol("_Py_NoneStruct") ||
+           (status->type == mv_python_symbol("PyLong_Type") && strcmp(mv_python_text(status), "0") == 0);
+}
+
+/* Before Python 3.12, its SystemExit is only made when something catches it. What does may change its status. */
 static object *note_exit(object *module, object *const *arguments, ssize_t count) {
+    bool may_fail = mv_running->script_may_fail || (count > 0 && !means_success(arguments[0])) || mv_python_may_catch();
     foresee_exit();
-    return ((__typeof__(note_exit) *)real_exit)(module, arguments, count);
+    object *result = ((__typeof__(note_exit) *)real_exit)(module, arguments, count);
+    mv_running->script_may_fail = may_fail;
+    return result;
 }
 
 static int note_system_exit(object *self, object *arguments, object *keywords) {
@@ -119,8 +121,10 @@ static int hear(const char *event, object *arguments, void *unused) {
         wrap_endings();
         mv_python_wrap_sleep();
         mv_python_find_counters();
+        mv_python_watch_teardown();
     } else if (mv_running->runs_script && strcmp(event, "sys.excepthook") == 0 &&
                mv_python_frames(&(const void *){0}, 1) == 0) {
+        mv_running->script_may_fail = true;
         mv_running->foreseen =
             ending_over(MV_PYTHON(PyTuple_GetItem)(arguments, 2), MV_PYTHON(PyTuple_GetItem)(arguments, 3));
     }

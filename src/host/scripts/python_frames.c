@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 enum { NONE = -1, TYPE_OF_OBJECT = 8, LENGTH_OF_OBJECT = 16, STATE_OF_STRING = 32, TAGS_OF_REFERENCE = 3 };
-enum { DEEPEST_BINDING = 4096, VERSION_OF_DICTIONARY = 24 };
+enum { DEEPEST_BINDING = 4096, VERSION_OF_DICTIONARY = 24, HANDLERS_OF_CODE = 40 };
 
 /* Offsets, from the headers of each version. */
 typedef struct layout {
@@ -155,6 +155,16 @@ int mv_python_frames(const void **frames, int room) {
         if (code_in(frame) && (frames[count] = address_in(frame, code_in(frame))))
             count++;
     return count;
+}
+
+/* Code has had a table of its handlers for as long as it has held its bytecode. */
+bool mv_python_may_catch(void) {
+    if (!python.at || python.at->bytecode == NONE)
+        return true;
+    for (const char *frame = innermost_frame(); frame; frame = pointer_at(frame, python.at->previous))
+        if (code_in(frame) && *(const size_t *)(pointer_at(code_in(frame), HANDLERS_OF_CODE) + LENGTH_OF_OBJECT) > 0)
+            return true;
+    return false;
 }
 
 static uint64_t version_of_new_dictionary(void) {

@@ -23,6 +23,8 @@ int mv_python_frames(const void **frames, int room);
 int mv_python_counters(mv_range *ranges, int room);
 /* Before that, with the interpreter running and its lock held. */
 void mv_python_find_counters(void);
+/* False if none of the functions that are running has a handler of exceptions. */
+bool mv_python_may_catch(void);
 /* If the script has called mpi4py, and that calls MPI from `site`: the stack from there up to the interpreter's loop.
  * It holds only what follows from the script's state, and leftovers. Otherwise no bytes. */
 mv_range mv_python_binding_stack(const void *site, const char *stack);

@@ -17,11 +17,27 @@ typedef struct mv_python_object {
 typedef enum mv_python_convention { MV_PYTHON_ONE_ARGUMENT = 0x8, MV_PYTHON_FAST_CALL = 0x80 } mv_python_convention;
 typedef void mv_python_function(void);
 
+typedef struct mv_python_method {
+    const char *name;
+    mv_python_function *function;
+    int flags;
+    const char *documentation;
+} mv_python_method;
+
+typedef struct mv_python_builtin {
+    mv_python_object head;
+    mv_python_method *definition;
+} mv_python_builtin;
+
 #define MV_PYTHON(name) ((__typeof__(name) *)mv_python_symbol(#name))
 void PyErr_Clear(void);
+mv_python_object *PyImport_ImportModule(const char *name);
+mv_python_object *Py_BuildValue(const char *format, ...);
 
 /* NULL for None, for a failure, and if `owner` is NULL. */
 mv_python_object *mv_python_attribute(mv_python_object *owner, const char *name);
+/* As str() gives it; empty for NULL and for a failure. */
+const char *mv_python_text(mv_python_object *value);
 /* For the running copy, puts `wrapper` in the place of a function of a built-in module, which it keeps in `real`. Does
  * nothing if that has another convention. */
 void mv_python_wrap(const char *module, const char *name, mv_python_convention convention, mv_python_function *wrapper,

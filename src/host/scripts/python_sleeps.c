@@ -12,7 +12,6 @@ int PyType_IsSubtype(object *type, object *base);
 void *PyEval_SaveThread(void);
 void PyEval_RestoreThread(void *state);
 int PyErr_CheckSignals(void);
-object *Py_BuildValue(const char *format, ...);
 
 static mv_python_function *real_sleep;
 

@@ -1,6 +1,9 @@
 """Plays the scene that its first argument names, with mpi4py."""
+import atexit
 import importlib
+import os
 import sys
+import weakref
 
 from mpi4py import MPI
 
@@ -143,6 +146,54 @@ def threads():
         worker.start()
     for worker in workers:
         worker.join()
+
+
+class Farewell:
+    def __init__(self):
+        self.itself = self
+
+    def __del__(self, write=os.write):
+        write(1, b"finalizer\n")
+
+
+def pausing():
+    try:
+        yield
+    finally:
+        os.write(1, b"generator\n")
+
+
+def leaves_behind():
+    """What happens at the exit depends on the order of arrival. The first order leaves nothing to do."""
+    global kept
+    order = gather_in_arrival_order()
+    if order == [1, 3, 2]:
+        kept = Farewell()
+    elif order == [2, 1, 3]:
+        next(kept := pausing())
+    elif order == [2, 3, 1]:
+        kept = open(1, "w", closefd=False)
+        kept.write("buffer\n")
+    elif order == [3, 1, 2]:
+        referent = {1}
+        sys.kept = [weakref.ref(referent, lambda _, write=os.write: write(1, b"callback\n")), referent]
+    elif order == [3, 2, 1]:
+        atexit.register(print, "atexit")
+
+
+def changes_status():
+    if gather_in_arrival_order() == [2, 1]:
+        try:
+            sys.exit(0)
+        except SystemExit as leaving:
+            leaving.code = 3
+            raise
+
+
+def keeps():
+    global kept
+    kept = Farewell() if sys.argv[2:] else None
+    comm.bcast(gather_in_arrival_order())
 
 
 globals()[sys.argv[1]]()
