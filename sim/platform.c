@@ -6,6 +6,7 @@
 #include "host/images.h"
 #include "runtime/job.h"
 #include "runtime/reply.h"
+#include "sim/plain_cluster.h"
 #include "wire/fitted.h"
 #include "wire/routes.h"
 
@@ -20,7 +21,7 @@
 #include <unistd.h>
 
 static struct {
-    const mv_network *network;
+    mv_network network;
     const char *const *host_names;
     int log; /* a file in memory that SimGrid's messages go to */
     int kept_streams[2];
@@ -41,7 +42,7 @@ static void mute(void) {
 }
 
 static void unmute(void) {
-    platform.network->flush();
+    platform.network.flush();
     for (int i = 0; i < 2; i++) {
         dup2(platform.kept_streams[i], STDOUT_FILENO + i);
         close(platform.kept_streams[i]);
@@ -51,7 +52,7 @@ static void unmute(void) {
 static char *read_log(void) {
     enum { MOST = 4096 };
     char *text = mv_alloc_zeroed(MOST + 1);
-    platform.network->flush();
+    platform.network.flush();
     if (pread(platform.log, text, MOST, 0) < 0)
         text[0] = '\0';
     return text;
@@ -155,9 +156,10 @@ static void start_simgrid(void) {
     const char *path = mv_job_text("simgrid-plugin");
     void *plugin =
         mv_image_named("vgpreload") ? dlopen(path, RTLD_LAZY | RTLD_GLOBAL) : dlmopen(LM_ID_NEWLM, path, RTLD_LAZY);
-    platform.network = plugin ? dlsym(plugin, MV_NETWORK_SYMBOL) : NULL;
-    if (!platform.network)
+    const mv_network *network = plugin ? dlsym(plugin, MV_NETWORK_SYMBOL) : NULL;
+    if (!network)
         mv_die("cannot load SimGrid: %s", dlerror());
+    platform.network = *network;
     platform.log = mv_keep_descriptor(memfd_create("simgrid-log", 0));
     MV_ARRAY(const char *) options = {0};
     platform.shows_log = mv_job_text("log") != NULL;
@@ -171,7 +173,7 @@ static void start_simgrid(void) {
     mv_host_catch_faults();
     mute();
     platform.option = platform.shows_log ? "--log" : NULL;
-    require(platform.network->start(options.items));
+    require(platform.network.start(options.items));
     platform.option = NULL;
     signal(SIGINT, SIG_DFL);
     mv_host_catch_faults();
@@ -179,7 +181,8 @@ static void start_simgrid(void) {
 
 void mv_platform_show_log(void) {
     char block[4096];
-    platform.network->flush();
+    if (platform.shows_log)
+        platform.network.flush();
     for (ssize_t got; platform.shows_log && (got = read(platform.log, block, sizeof block)) > 0;)
         fwrite(block, 1, (size_t)got, stderr);
 }
@@ -205,11 +208,12 @@ static const char *const *with_file_servers(const char *const *host_names) {
 
 void mv_platform_configure(const char *key, const char *value) {
     platform.option = mv_format("%s:%s", key, value);
-    require(platform.network->configure(key, value));
+    require(platform.network.configure(key, value));
     platform.option = NULL;
 }
 
-void mv_platform_load(const char *const *host_names, void (*adjust)(const char *const *host_names)) {
+/* SimGrid stays muted until pass_on_warnings. */
+static void load_into_simgrid(const char *const *names) {
     start_simgrid();
     for (mv_field field = {0}; mv_job_next("cfg", &field);) {
         int key_length = (int)strcspn(field.value, ":");
@@ -217,33 +221,61 @@ void mv_platform_load(const char *const *host_names, void (*adjust)(const char *
         if (strcmp(value, MV_FITTED) != 0 || !mv_job_text("fitted-piece"))
             mv_platform_configure(mv_format("%.*s", key_length, field.value), value);
     }
-    const char *const *names = with_file_servers(host_names);
-    require(platform.network->load(mv_job_text("platform"), mv_job_text("numbered-hosts") ? numbered_hosts() : names));
-    platform.host_names = names;
-    for (mv_field field = {0}; mv_job_next("island", &field);)
-        MV_PUSH(platform.islands, field.value);
-    adjust(host_names);
+    names = mv_job_text("plain-cluster")    ? (const char *const[]){NULL}
+            : mv_job_text("numbered-hosts") ? numbered_hosts()
+                                            : names;
+    require(platform.network.load(mv_job_text("platform"), names));
+}
+
+static void pass_on_warnings(void) {
     unmute();
     for (char *rest = read_log(), *line; (line = strsep(&rest, "\n"));)
         if (strncmp(line, "WARNING ", strlen("WARNING ")) == 0)
             mv_reply("warning", "SimGrid: %s", line + strlen("WARNING "));
+}
+
+/* What mpiverse's own model takes from SimGrid's, when no option has changed that. */
+static const char *usual_flow_rules(double bytes, mv_flow_rules *rules) {
+    (void)bytes;
+    *rules = (mv_flow_rules){.latency_factor = 1, .bandwidth_factor = 1, .window = 4 << 20, .precision = 1e-9};
+    return NULL;
+}
+
+void mv_platform_load(const char *const *host_names, void (*adjust)(const char *const *host_names)) {
+    bool needs_simgrid = mv_job_text("simgrid-plugin") != NULL;
+    const char *const *names = mv_job_text("file-server") ? with_file_servers(host_names) : host_names;
+    if (needs_simgrid) {
+        load_into_simgrid(names);
+    } else {
+        platform.network.flow_rules = usual_flow_rules;
+        signal(SIGINT, SIG_DFL);
+        mv_host_catch_faults();
+    }
+    platform.host_names = names;
+    if (mv_job_text("plain-cluster"))
+        mv_plain_cluster_load(&platform.network, mv_job_text("numbered-hosts") ? NULL : host_names);
+    for (mv_field field = {0}; mv_job_next("island", &field);)
+        MV_PUSH(platform.islands, field.value);
+    adjust(host_names);
+    if (needs_simgrid)
+        pass_on_warnings();
     mv_reply_send();
 }
 
 double mv_platform_speed(int host) {
-    return platform.network->speed(host);
+    return platform.network.speed(host);
 }
 
 int mv_platform_cores(int host) {
-    return platform.network->cores(host);
+    return platform.network.cores(host);
 }
 
 const char *mv_platform_property(int host, const char *name) {
-    return platform.network->property(host, name);
+    return platform.network.property(host, name);
 }
 
 const mv_disk *mv_platform_disks(int *count) {
-    return platform.network->disks(count);
+    return platform.network.disks(count);
 }
 
 static void require_modelled(const char *error) {
@@ -256,19 +288,19 @@ static void require_modelled(const char *error) {
 }
 
 bool mv_platform_mark_link(const char *name, void *mark) {
-    return platform.network->mark_link(name, mark);
+    return platform.network.mark_link(name, mark);
 }
 
 void mv_platform_visit_marks(int source, int destination, mv_mark_visitor *visit, void *context) {
     begin_route(source, destination);
-    require(platform.network->visit_marks(source, destination, visit, context));
+    require(platform.network.visit_marks(source, destination, visit, context));
     platform.source = -1;
 }
 
 double mv_platform_visit_route(int source, int destination, mv_link_visitor *visit, void *context) {
     double latency = 0;
     begin_route(source, destination);
-    require(platform.network->visit_route(source, destination, visit, context, &latency));
+    require(platform.network.visit_route(source, destination, visit, context, &latency));
     platform.source = -1;
     return latency;
 }
@@ -280,7 +312,7 @@ void mv_platform_refuse_route(int source, int destination) {
 
 mv_flow_rules mv_platform_flow_rules(double bytes) {
     mv_flow_rules rules;
-    require(platform.network->flow_rules(bytes, &rules));
+    require(platform.network.flow_rules(bytes, &rules));
     return rules;
 }
 
@@ -300,24 +332,24 @@ double mv_platform_cross_traffic(void) {
 
 void mv_platform_start_flow(double now, int source, int destination, double bytes, mv_activity *activity) {
     begin_route(source, destination);
-    require(platform.network->start_flow(now, source, destination, bytes, activity));
+    require(platform.network.start_flow(now, source, destination, bytes, activity));
     platform.source = -1;
 }
 
 void mv_platform_start_computation(double now, int host, double flops, mv_activity *activity) {
-    require(platform.network->start_computation(now, host, flops, activity));
+    require(platform.network.start_computation(now, host, flops, activity));
 }
 
 void mv_platform_start_disk_work(double now, const mv_disk *disk, bool writes, double bytes, mv_activity *activity) {
-    require(platform.network->start_disk_work(now, disk, writes, bytes, activity));
+    require(platform.network.start_disk_work(now, disk, writes, bytes, activity));
 }
 
 void mv_platform_cancel(double now, mv_activity *activity) {
-    require(platform.network->cancel(now, activity));
+    require(platform.network.cancel(now, activity));
 }
 
 void mv_platform_advance(double *now, double limit) {
     platform.is_advancing = true;
-    require_modelled(platform.network->advance(now, limit));
+    require_modelled(platform.network.advance(now, limit));
     platform.is_advancing = false;
 }

@@ -1,4 +1,5 @@
-/* Loads the job's platform into SimGrid, and turns SimGrid's complaints into one sentence each. */
+/* Loads the job's platform, into SimGrid unless it is a plain cluster, and turns SimGrid's complaints into one sentence
+ * each. */
 #ifndef MV_PLATFORM_H
 #define MV_PLATFORM_H
 

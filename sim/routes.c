@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "sim/costs.h"
+#include "sim/plain_cluster.h"
 #include "sim/platform.h"
 
 #include <math.h>
@@ -29,10 +30,27 @@ static void add_passage(const mv_network_link *link, void *context) {
     MV_PUSH(found->passages, (passage){record, link->bandwidth, link->is_shared});
 }
 
+static void find_plain_way(way *found, int source, int destination) {
+    mv_plain_route route;
+    mv_plain_cluster_route(source, destination, &route);
+    for (const mv_plain_hop *hop = route.hops; hop < route.hops + route.count; hop++) {
+        void **record = &found->routes->numbered[hop->link];
+        if (!*record) {
+            mv_network_link link = mv_plain_cluster_link(hop->link);
+            *record = found->routes->new_link(&link);
+        }
+        MV_PUSH(found->passages, (passage){*record, hop->bandwidth, hop->is_shared});
+    }
+    found->latency = route.latency;
+}
+
 static void find_way(way *found, mv_routes *routes, int source, int destination) {
     found->routes = routes;
     found->passages.count = 0;
-    found->latency = mv_platform_visit_route(source, destination, add_passage, found);
+    if (routes->numbered)
+        find_plain_way(found, source, destination);
+    else
+        found->latency = mv_platform_visit_route(source, destination, add_passage, found);
 }
 
 static void add_hop(mv_route *route, const passage *passed, double weight) {
@@ -45,8 +63,7 @@ static void add_hop(mv_route *route, const passage *passed, double weight) {
     route->hops[route->count++] = (mv_hop){passed->link, weight};
 }
 
-static mv_route *new_route(const way *there, const way *back, double cross_traffic) {
-    mv_route *route = mv_alloc(offsetof(mv_route, hops[there->passages.count + back->passages.count]));
+static mv_route *fill_route(mv_route *route, const way *there, const way *back, double cross_traffic) {
     *route = (mv_route){.latency = there->latency, .bandwidth = INFINITY};
     for (const passage *each = there->passages.items; each < there->passages.items + there->passages.count; each++) {
         route->bandwidth = MV_MIN(route->bandwidth, each->bandwidth);
@@ -58,17 +75,35 @@ static mv_route *new_route(const way *there, const way *back, double cross_traff
     return route;
 }
 
+static mv_route *new_route(const way *there, const way *back, double cross_traffic) {
+    size_t bytes = offsetof(mv_route, hops[there->passages.count + back->passages.count]);
+    return fill_route(mv_alloc(bytes), there, back, cross_traffic);
+}
+
+/* To make one again is quicker than to find it among millions. */
+static const mv_route *plain_route(const way *there, const way *back, double cross_traffic) {
+    static mv_route *latest, *before;
+    mv_route *room = before ? before : mv_alloc(offsetof(mv_route, hops[2 * MV_LONGEST_PLAIN_ROUTE]));
+    before = latest;
+    latest = room;
+    return fill_route(room, there, back, cross_traffic);
+}
+
 /* With cross traffic a route needs both ways, which then give the opposite route too. */
 const mv_route *mv_route_between(mv_routes *routes, int source, int destination) {
     static way there, back;
-    mv_route *route = mv_map_get(&routes->known, mv_pair_key(source, destination));
+    mv_route *route = routes->numbered ? NULL : mv_map_get(&routes->known, mv_pair_key(source, destination));
     if (route)
         return route;
+    if (!routes->numbered && mv_plain_cluster_links() > 0)
+        routes->numbered = MV_NEW_ARRAY(void *, mv_plain_cluster_links());
     double cross_traffic = mv_follows_smpi() ? mv_platform_cross_traffic() : 0;
     find_way(&there, routes, source, destination);
     back.passages.count = 0;
     if (cross_traffic > 0)
         find_way(&back, routes, destination, source);
+    if (routes->numbered)
+        return plain_route(&there, &back, cross_traffic);
     if (cross_traffic > 0 && source != destination)
         mv_map_put(&routes->known, mv_pair_key(destination, source), new_route(&back, &there, cross_traffic));
     route = new_route(&there, &back, cross_traffic);

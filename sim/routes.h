@@ -1,4 +1,4 @@
-/* Routes as SimGrid finds them, kept because finding one takes longer than simulating a flow on it. */
+/* Routes between hosts. Those that SimGrid finds are kept, because that takes longer than simulating a flow. */
 #ifndef MV_ROUTES_H
 #define MV_ROUTES_H
 
@@ -21,10 +21,11 @@ typedef struct mv_route {
 typedef struct mv_routes {
     void *(*new_link)(const mv_network_link *link); /* makes the owner's record of a link, when it first turns up */
     mv_map links, known;
-    mv_map parts; /* records of the same kind for what is shared inside a node; see sim/courses.h */
+    void **numbered; /* in place of those two, the records of a plain cluster's links */
+    mv_map parts;    /* records of the same kind for what is shared inside a node; see sim/courses.h */
 } mv_routes;
 
-/* Valid until the routes are trimmed. */
+/* Valid until the next call but one, or until the routes are trimmed. */
 const mv_route *mv_route_between(mv_routes *routes, int source, int destination);
 /* Forgets all routes if there are more than `most`. */
 void mv_routes_trim(mv_routes *routes, uint32_t most);

@@ -47,11 +47,13 @@ static void clear_entry(void *entry) {
 
 static void require_reach(const mv_xml_file *file, const GPtrArray *hosts) {
     g_autoptr(GHashTable) used = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < hosts->len; i++)
-        g_hash_table_add(used, hosts->pdata[i]);
-    for (const xmlNode *each = file->root; each; each = mv_xml_following(each))
-        if (mv_xml_is(each, "cluster"))
-            mv_cluster_require_reach(file->path, each, used);
+    for (const xmlNode *each = file->root; each; each = mv_xml_following(each)) {
+        if (!mv_xml_is(each, "cluster") || mv_cluster_is_flat(each))
+            continue;
+        for (guint i = g_hash_table_size(used); i < hosts->len; i++)
+            g_hash_table_add(used, hosts->pdata[i]);
+        mv_cluster_require_reach(file->path, each, used);
+    }
 }
 
 mv_placement mv_place_ranks(long ranks, const mv_platform_file *platform, const char *hostfile, GArray *listed) {

@@ -18,6 +18,15 @@ void mv_job_add(GString *job, const char *key, const char *format, ...) {
     mv_wire_put(append, job, key, value, strlen(value));
 }
 
+/* In one field, since each look for another passes over all. */
+static void add_hosts(GString *job, const GPtrArray *hosts) {
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (guint i = 0; i < hosts->len; i++)
+        append(names, hosts->pdata[i], strlen(hosts->pdata[i]) + 1);
+    mv_job_add(job, "host-count", "%u", hosts->len);
+    mv_job_add_bytes(job, "hosts", names->str, names->len);
+}
+
 GString *mv_job_new(const mv_placement *placement, const char *profile) {
     GString *job = g_string_new(NULL);
     mv_job_add(job, "profile", "%s", profile);
@@ -27,7 +36,6 @@ GString *mv_job_new(const mv_placement *placement, const char *profile) {
                     placement->host_of_spare->len * sizeof(int));
     if (placement->universe)
         mv_job_add(job, "universe", "%ld", placement->universe);
-    for (guint i = 0; i < placement->hosts->len; i++)
-        mv_job_add(job, "host", "%s", (const char *)placement->hosts->pdata[i]);
+    add_hosts(job, placement->hosts);
     return job;
 }

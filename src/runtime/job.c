@@ -88,10 +88,7 @@ double mv_job_number(const char *key, double fallback) {
 }
 
 int mv_job_host_count(void) {
-    int count = 0;
-    for (mv_field field = {0}; mv_job_next("host", &field);)
-        count++;
-    return count;
+    return (int)mv_job_number("host-count", 0);
 }
 
 /* A collective's fields name algorithms or selectors. */
@@ -111,15 +108,16 @@ static mv_forced forced_on(mv_collective collective) {
 }
 
 mv_setup mv_job_setup(void) {
-    mv_field placement = {0}, spare = {0};
+    mv_field placement = {0}, spare = {0}, hosts = {0};
+    mv_job_next("hosts", &hosts);
     mv_job_next("placement", &placement);
     size_t spare_bytes = mv_job_next("spare-slots", &spare) ? spare.length : 0;
     const char **names = calloc((size_t)mv_job_host_count() + 1, sizeof *names), **next = names;
     int *host_of = malloc(placement.length + MV_MOST_SPAWNED * sizeof(int)), *host_of_spare = malloc(spare_bytes + 1);
     if (!names || !host_of || !host_of_spare)
         mv_die("out of memory");
-    for (mv_field field = {0}; mv_job_next("host", &field);)
-        *next++ = field.value;
+    for (const char *name = hosts.value; name < hosts.value + hosts.length; name += strlen(name) + 1)
+        *next++ = name;
     mv_setup setup = {.size = (int)(placement.length / sizeof(int)),
                       .profile = mv_profile_named(mv_job_text("profile")),
                       .profile_follows_library = mv_job_text("any-profile") != NULL,

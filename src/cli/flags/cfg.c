@@ -51,8 +51,8 @@ GTree *mv_cfg_given(const GPtrArray *earlier, const GPtrArray *from_command_line
 
 GTree *mv_cfg_merge(const GPtrArray *earlier, const GPtrArray *from_command_line) {
     GTree *settings = g_tree_new_full(by_key, NULL, g_free, g_free);
-    set(settings, "network/model:SMPI"); /* smpirun's defaults, so that times compare */
-    set(settings, "surf/precision:1e-9");
+    set(settings, MV_USUAL_MODEL);
+    set(settings, MV_USUAL_PRECISION);
     return set_all(settings, earlier, from_command_line);
 }
 

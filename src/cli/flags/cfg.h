@@ -5,6 +5,10 @@
 #include <glib.h>
 #include <stdbool.h>
 
+/* smpirun's defaults, so that times compare. */
+#define MV_USUAL_MODEL "network/model:SMPI"
+#define MV_USUAL_PRECISION "surf/precision:1e-9"
+
 typedef struct mv_cfg {
     const char *key, *value;
     const char *where; /* starts a message about it: "--cfg=KEY" or "path:line: KEY" */
