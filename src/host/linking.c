@@ -409,9 +409,33 @@ static bool share_thread_locals(void) {
 static void list_images(void) {
     int count;
     const mv_image *images = mv_images(&count);
+    linking.all.count = 0;
     for (int i = 0; i < count; i++)
         if (!images[i].is_late && strncmp(images[i].path, "linux-vdso", strlen("linux-vdso")) != 0)
             APPEND(linking.all, &images[i]);
+}
+
+/* Until its first use, the slot leads back into its own image. */
+static bool bind_call(const mv_image *image, const ElfW(Rela) * relocation, const void *unused) {
+    (void)unused;
+    uintptr_t *slot = (uintptr_t *)(image->bias + relocation->r_offset);
+    if (ELF64_R_TYPE(relocation->r_info) != R_X86_64_JUMP_SLOT || !is_in_data(image, slot) || *slot < image->low ||
+        *slot >= image->high || !is_open_to_binding(image, relocation))
+        return false;
+    mv_reference reference = mv_reference_of(image, relocation);
+    mv_definition found = mv_look_up(&reference, linking.all);
+    if (found.symbol)
+        *slot = address_of(found);
+    return false;
+}
+
+void mv_bind_calls(void) {
+    if (linking.first)
+        return;
+    list_images();
+    for (int i = 0; i < linking.all.count; i++)
+        if (linking.all.items[i]->own)
+            mv_any_relocation(linking.all.items[i], bind_call, NULL);
 }
 
 const char *mv_link_all(const mv_image *room) {

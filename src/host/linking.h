@@ -33,6 +33,10 @@ void *mv_linkage_next(const mv_linkage *linkage, const void *address, const char
 mv_linkage *mv_linkage_after(const mv_linkage *linkage);
 const mv_image *mv_linkage_executable(const mv_linkage *linkage);
 
+/* For a job of one executable: binds the calls that the dynamic linker would bind in each copy, at their first use.
+ * Unlike LD_BIND_NOW, it lets those pass that nothing defines. */
+void mv_bind_calls(void);
+
 /* A copy's globals have been put in place. */
 void mv_linkage_enter(mv_linkage *linkage, bool has_started);
 /* For a new thread of the running copy, whose thread pointer will be that. */

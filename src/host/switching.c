@@ -11,6 +11,7 @@
 #include "host/interruption.h"
 #include "host/libc_effects.h"
 #include "host/libc_streams.h"
+#include "host/linking.h"
 #include "host/loader/executables.h"
 #include "host/process.h"
 #include "host/programs.h"
@@ -30,6 +31,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+enum { WORTH_BINDING_AHEAD = 256 }; /* copies; a library has many calls that none will make */
+
 static mv_misuse audit_heap(int copy, bool has_failed) {
     return has_failed || mv_is_last_of_arena(copy) ? mv_heaps_audit(copy) : (mv_misuse){0};
 }
@@ -44,6 +47,8 @@ void mv_host_prepare(const mv_program *program, int count, size_t stack_bytes, c
     mv_files_prepare();
     mv_streams_prepare();
     mv_directory_prepare();
+    if (count >= WORTH_BINDING_AHEAD)
+        mv_bind_calls();
     mv_globals_prepare(count);
     mv_exit_prepare();
     mv_threads_prepare();
