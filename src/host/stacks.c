@@ -31,6 +31,10 @@ enum {
     /* A guarded stack takes two of a process's 65,530 mappings. */
     MOST_SEPARATE = 24000,
     GUARD_WITHOUT_MAPPING = 102, /* MADV_GUARD_INSTALL, from Linux 6.13 on */
+    /* A stack that lies apart takes a page table of its own, which is as much as most ranks touch of it. So more small
+     * ones than that are *packed*, with a guard of their own size below each, and very many are small by default. */
+    SMALL_STACK = 256 << 10,
+    MOST_OF_USUAL_SIZE = 1 << 19,
     /* The pattern is mapped in pieces, of which a stack has fewer the more stacks there are. */
     PIECE = 256 << 10,
     MOST_PIECES = 32,
@@ -45,6 +49,9 @@ static struct {
     char *base;
     int count, protection;
     size_t bytes, stride;
+    char *packed; /* NULL unless they are; their usual places, which lie before this, then serve only threads */
+    size_t packed_stride;
+    bool follows_limit;
     size_t *used, *grown; /* the latter below the usual bottom */
     size_t *with_pattern; /* bytes at the top */
     char *added_base;     /* NULL until a copy is added */
@@ -61,10 +68,24 @@ static size_t bytes_of_a_process(void) {
     return MV_MIN(limit.rlim_cur, (rlim_t)UNLIMITED_STACK);
 }
 
-static char *usual_bottom_of(int id) {
+static bool is_packed(int id) {
+    return stacks.packed && id < stacks.count;
+}
+
+static size_t gap_below(int id) {
+    return (id < stacks.count ? stacks.stride : stacks.added_stride) - stacks.bytes;
+}
+
+static char *start_of_gap(int id) {
     if (id >= stacks.count)
-        return stacks.added_base + (size_t)(id - stacks.count + 1) * stacks.added_stride - stacks.bytes;
-    return stacks.base + ((size_t)id + 1) * stacks.stride - stacks.bytes;
+        return stacks.added_base + (size_t)(id - stacks.count) * stacks.added_stride;
+    return stacks.base + (size_t)id * stacks.stride;
+}
+
+static char *usual_bottom_of(int id) {
+    if (is_packed(id))
+        return stacks.packed + ((size_t)id + 1) * stacks.packed_stride - stacks.bytes;
+    return start_of_gap(id) + gap_below(id);
 }
 
 static char *bottom_of(int id) {
@@ -77,10 +98,6 @@ static bool is_of_thread(int id) {
 
 static char *bottom_in_use(int id) {
     return is_of_thread(id) ? stacks.of_thread[id].start : bottom_of(id);
-}
-
-static size_t gap_below(int id) {
-    return (id < stacks.count ? stacks.stride : stacks.added_stride) - stacks.bytes;
 }
 
 /* Under a limit on addresses, most are left to the heaps. */
@@ -108,30 +125,49 @@ static void map_pattern(int id) {
     }
 }
 
-void mv_stacks_create(int count, size_t bytes) {
-    bool separate = count <= MOST_SEPARATE;
-    stacks.bytes = ((bytes ? bytes : bytes_of_a_process()) + 2 * (size_t)MV_PAGE - 1) / MV_PAGE * MV_PAGE;
+/* Packed stacks are an odd number of pages apart, so that no frame of a round size ends in those of another. */
+static void reserve(bool packs) {
+    size_t count = (size_t)stacks.count, bytes = 0;
+    stacks.packed_stride = packs ? 2 * stacks.bytes + MV_PAGE : 0;
     stacks.base = MAP_FAILED;
-    stacks.count = count;
-    stacks.protection = protection_needed();
-    for (size_t gap = widest_gap(count); stacks.base == MAP_FAILED && gap >= NARROWEST_GAP; gap /= 2) {
+    for (size_t gap = widest_gap(stacks.count); stacks.base == MAP_FAILED && gap >= NARROWEST_GAP; gap /= 2) {
         stacks.stride = stacks.bytes + gap / MV_PAGE * MV_PAGE;
-        stacks.base = mmap(NULL, (size_t)count * stacks.stride, separate ? PROT_NONE : stacks.protection,
+        bytes = count * (stacks.stride + stacks.packed_stride);
+        stacks.base = mmap(NULL, bytes, count <= MOST_SEPARATE ? PROT_NONE : stacks.protection,
                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
     }
     if (stacks.base == MAP_FAILED)
-        mv_die("no room for %d stacks of %zu KiB; lower --cfg=contexts/stack-size", count, stacks.bytes >> 10);
+        mv_die("no room for %d stacks of %zu KiB; lower --cfg=contexts/stack-size", stacks.count, stacks.bytes >> 10);
+    madvise(stacks.base, bytes, MADV_NOHUGEPAGE);
+    stacks.packed = packs ? stacks.base + count * stacks.stride : NULL;
+}
+
+static void guard(int id) {
+    size_t below = stacks.packed_stride - stacks.bytes;
+    if (stacks.packed)
+        madvise(usual_bottom_of(id) - below, below, GUARD_WITHOUT_MAPPING);
+    else if (stacks.count > MOST_SEPARATE) /* at the far end, where it shares a page table with the next stack's top */
+        madvise(start_of_gap(id), NARROWEST_GAP, GUARD_WITHOUT_MAPPING);
+    else if (mprotect(bottom_of(id), stacks.bytes, stacks.protection) != 0)
+        mv_die("cannot map the stack of rank %d; raise vm.max_map_count", id);
+}
+
+void mv_stacks_create(int count, size_t bytes) {
+    bool may_pack = count > MOST_SEPARATE && madvise(NULL, 0, GUARD_WITHOUT_MAPPING) == 0;
+    if (!bytes && may_pack && count > MOST_OF_USUAL_SIZE)
+        bytes = MV_MIN(bytes_of_a_process(), (size_t)SMALL_STACK);
+    stacks.follows_limit = !bytes;
+    stacks.bytes = ((bytes ? bytes : bytes_of_a_process()) + 2 * (size_t)MV_PAGE - 1) / MV_PAGE * MV_PAGE;
+    stacks.count = count;
+    stacks.protection = protection_needed();
+    reserve(may_pack && bytes && bytes <= SMALL_STACK);
     stacks.used = calloc((size_t)count + MV_MOST_SPAWNED, sizeof *stacks.used);
     stacks.grown = calloc((size_t)count + MV_MOST_SPAWNED, sizeof *stacks.grown);
     stacks.with_pattern = calloc((size_t)count + MV_MOST_SPAWNED, sizeof *stacks.with_pattern);
     if (!stacks.used || !stacks.grown || !stacks.with_pattern)
         mv_die("out of memory");
-    madvise(stacks.base, (size_t)count * stacks.stride, MADV_NOHUGEPAGE);
     for (int id = 0; id < count; id++) {
-        if (!separate) /* at the far end of the gap, where it shares a page table with the top of the next stack */
-            madvise(stacks.base + (size_t)id * stacks.stride, NARROWEST_GAP, GUARD_WITHOUT_MAPPING);
-        else if (mprotect(bottom_of(id), stacks.bytes, stacks.protection) != 0)
-            mv_die("cannot map the stack of rank %d; raise vm.max_map_count", id);
+        guard(id);
         if (mv_unset_byte_of(id))
             map_pattern(id);
     }
@@ -176,12 +212,16 @@ size_t mv_stack_bytes(int id) {
     return is_of_thread(id) ? stacks.of_thread[id].bytes : stacks.bytes + stacks.grown[id] - MV_PAGE;
 }
 
+bool mv_stacks_follow_limit(void) {
+    return stacks.follows_limit;
+}
+
 /* A quarter of the gap stays, for frames to land in. */
 void mv_stack_grow(int id, size_t limit) {
     size_t wanted = limit == RLIM_INFINITY ? UNLIMITED_STACK : limit, usual = stacks.bytes - MV_PAGE;
     size_t most = (gap_below(id) - (stacks.below ? stacks.below[id].bytes : 0) - NARROWEST_GAP) / 4 * 3;
     size_t more = (MV_MIN(wanted - MV_MIN(wanted, usual), most) + MV_PAGE - 1) / MV_PAGE * MV_PAGE;
-    if (more > stacks.grown[id] && mprotect(usual_bottom_of(id) - more, more, stacks.protection) == 0)
+    if (more > stacks.grown[id] && !is_packed(id) && mprotect(usual_bottom_of(id) - more, more, stacks.protection) == 0)
         stacks.grown[id] = more;
 }
 
@@ -193,7 +233,7 @@ static void shrink(int id) {
 }
 
 char *mv_stack_map_below(int id, size_t offset, size_t bytes) {
-    char *gap = usual_bottom_of(id) - gap_below(id);
+    char *gap = start_of_gap(id);
     if (!stacks.below) {
         size_t room = 2 * (size_t)MOST_COPIES * sizeof(mv_range);
         stacks.of_thread = mv_reserve(&room);
@@ -271,6 +311,9 @@ int mv_stack_owner(const void *address) {
     uintptr_t offset = (uintptr_t)address - (uintptr_t)stacks.added_base;
     if (offset < (size_t)stacks.added * stacks.added_stride)
         return stacks.count + (int)(offset / stacks.added_stride);
+    offset = (uintptr_t)address - (uintptr_t)stacks.packed;
+    if (offset < (size_t)stacks.count * stacks.packed_stride)
+        return (int)(offset / stacks.packed_stride);
     offset = (uintptr_t)address - (uintptr_t)stacks.base;
     return offset < (size_t)stacks.count * stacks.stride ? (int)(offset / stacks.stride) : -1;
 }

@@ -13,6 +13,8 @@ void mv_stack_add(int id);
 /* Once one has been added. */
 int mv_stacks_most_added(void);
 size_t mv_stack_bytes(int id);
+/* Their size is that of RLIMIT_STACK. */
+bool mv_stacks_follow_limit(void);
 /* To a new RLIMIT_STACK, as far as the gap allows, until mv_stacks_clear. */
 void mv_stack_grow(int id, size_t limit);
 char *mv_stack_top(int id);

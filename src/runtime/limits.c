@@ -22,8 +22,9 @@ enum {
     BACKLOG_FOR_A_BYTE = 4,
     BACKLOG_FOR_A_HANDLE = 1280,
     MOST_FOR_RECORD = 384 << 20,
-    LEAST_FOR_A_RANK = 6 << 10, /* a page of stack, and its records */
-    LEAST_GRACE = 24 << 20,     /* in which to come to a place that a finding can name */
+    LEAST_FOR_A_RANK = 6 << 10,  /* a page of stack, and its records */
+    USUAL_FOR_A_RANK = 16 << 10, /* very many may need more than half of the machine without running away */
+    LEAST_GRACE = 24 << 20,      /* in which to come to a place that a finding can name */
 };
 
 typedef enum reason { NO_REASON, MEMORY, BACKLOG, OUTPUT, INTERRUPTION } reason;
@@ -183,7 +184,8 @@ void mv_limits_admit(const mv_limits *limits, int ranks) {
         return;
     watch.given_memory = (size_t)mv_job_number("most-memory", 0);
     watch.usual_memory = (size_t)mv_job_number("usual-memory", 0x1p60);
-    watch.most_memory = watch.given_memory ? watch.given_memory : watch.usual_memory;
+    size_t for_ranks = MV_MIN((size_t)ranks * USUAL_FOR_A_RANK, watch.usual_memory / 4 * 7);
+    watch.most_memory = watch.given_memory ? watch.given_memory : MV_MAX(watch.usual_memory, for_ranks);
     size_t least = (size_t)ranks * LEAST_FOR_A_RANK;
     if (least <= watch.most_memory)
         return;

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "host/heaps.h"
+#include "host/stacks.h"
 #include "mpi_model/call.h"
 #include "runtime/masks.h"
 #include "runtime/signal_points.h"
@@ -80,7 +81,8 @@ static mv_finding *finding_of_exception(const mv_rank *rank, const mv_ending *en
 static mv_finding *finding_of_overflow(const mv_rank *rank) {
     mv_finding *finding = mv_finding_new(MV_CRASH, "stack overflow in rank %d, whose stack has %zu KiB", rank->id,
                                          mv_host_stack_bytes(rank->id) >> 10);
-    mv_finding_help(finding, "if it needs more, raise `ulimit -s`");
+    mv_finding_help(finding, "if it needs more, raise %s",
+                    mv_stacks_follow_limit() ? "`ulimit -s`" : "--cfg=contexts/stack-size, which is in KiB");
     return finding;
 }
 

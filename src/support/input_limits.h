@@ -3,7 +3,7 @@
 #define MV_INPUT_LIMITS_H
 
 enum {
-    MV_MOST_RANKS = 1000000,
+    MV_MOST_RANKS = 2000000,
     MV_MOST_HOSTS = 2000000,
     MV_LARGEST_FILE_MIB = 512,
     MV_LARGEST_WITH_INPUT_MIB = 1280, /* of a schedule or a checkpoint, which holds stdin in Base64 */

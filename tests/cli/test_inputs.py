@@ -70,7 +70,7 @@ class Hostfiles(Case):
                                ("+n0", "batch job"),
                                ("a;4", "HOST:N"), ("a:-1", "'-1'"), ("n[3-1]", "node[01-04,07]"),
                                ("n[1-3", "node[01-04,07]"),
-                               ("n[0-9999][0-9999]", "limit"), ("a:1000001", "1000000"), ("<platform/>", "-platform")):
+                               ("n[0-9999][0-9999]", "limit"), ("a:2000001", "2000000"), ("<platform/>", "-platform")):
             self.write("hosts", f"# first\n{text}\n")
             self.assert_refused(["run", "-hostfile", "hosts", program("ring")], "hosts:2:", *phrases)
 
