@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "host/arena.h"
 #include "host/folding.h"
+#include "host/mappings.h"
 #include "host/process.h"
 #include "host/releases.h"
 #include "host/stacks.h"
@@ -198,12 +199,19 @@ uint64_t mv_host_hash_heap(uint64_t hash) {
     return own.arenas ? mv_arena_hash_small_blocks(arena_of_copy(mv_running->id), hash) : hash;
 }
 
+/* Large blocks lie in the far part, and many are hardly touched. */
+static uint64_t hash_arena(const mv_arena *arena, uint64_t hash) {
+    char *top = arena->region.top, *far = arena->filling.far ? arena->filling.far : top;
+    hash = mv_hash_bytes(hash, arena->region.base, (size_t)(far - arena->region.base));
+    return far < top ? mv_hash_sparse(hash, (mv_range){far, (size_t)(top - far)}) : hash;
+}
+
 uint64_t mv_host_hash_whole_heap(uint64_t hash) {
     if (!own.arenas)
         return hash_noted_blocks(hash);
     const mv_arena *home = arena_of_copy(mv_running->id);
     if (own.apart)
-        return mv_hash_bytes(hash, home->region.base, mv_region_used(&home->region));
+        return hash_arena(home, hash);
     for (const mv_arena *arena = own.arenas; arena < own.arenas + own.arena_count; arena++)
         if (arena == home || arena->has_lent)
             hash = mv_arena_hash_blocks_of(arena, mv_running->id, hash);
