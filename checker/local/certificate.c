@@ -1,6 +1,5 @@
 #include "checker/local/certificate.h"
 
-#include "base/hash.h"
 #include "checker/deadlock/ending.h"
 #include "checker/explore/choices.h"
 #include "checker/explore/execution.h"
@@ -89,31 +88,34 @@ static void add_lead(proof *self, int rank, const mv_trail *trail) {
         self->leads[self->lead_count++] = (lead){rank, trail};
 }
 
-static mv_conditions *offers_to(int rank, uint64_t *hash) {
+static mv_conditions *offers_to(int rank) {
     MV_IN_ATTEMPTS_HEAP;
-    mv_conditions *offers = mv_offers_to(&mv_the_attempt->facts, rank);
-    *hash = 1;
-    for (int i = 0; i < mv_the_attempt->facts.of[rank].count; i++)
-        *hash = mv_hash_bytes(*hash, offers[i].facts, (size_t)offers[i].count * sizeof(int));
-    return offers;
+    return mv_offers_to(&mv_the_attempt->facts, rank);
+}
+
+static void free_offers(mv_conditions *offers) {
+    MV_IN_ATTEMPTS_HEAP;
+    mv_free(offers);
 }
 
 static void explore_until_offers_stay(proof *self, mv_rests *rests) {
     int ranks = mv_settings.setup.size;
-    uint64_t explored_with[MV_MOST_CERTIFIED_RANKS] = {0};
+    mv_conditions *explored[MV_MOST_CERTIFIED_RANKS] = {0};
     for (int rank = 0, unchanged = 0; unchanged < ranks && !mv_the_attempt->failure; rank = (rank + 1) % ranks) {
-        uint64_t hash;
-        mv_conditions *offers = offers_to(rank, &hash);
+        mv_conditions *offers = offers_to(rank);
         unchanged++;
-        if (hash != explored_with[rank] && start_afresh()) {
-            explored_with[rank] = hash;
-            unchanged = 1;
-            rests[rank].count = 0;
-            const mv_trail *trail = mv_explore_rank(rank, offers, &rests[rank]);
-            if (mv_the_attempt->is_lead)
-                add_lead(self, rank, trail);
+        if ((explored[rank] && !mv_offers_have_grown(explored[rank], offers, mv_the_attempt->facts.of[rank].count)) ||
+            !start_afresh()) {
+            free_offers(offers);
+            continue;
         }
-        mv_heap_free(&mv_the_attempt->heap, offers);
+        free_offers(explored[rank]);
+        explored[rank] = offers;
+        unchanged = 1;
+        rests[rank].count = 0;
+        const mv_trail *trail = mv_explore_rank(rank, offers, &rests[rank]);
+        if (mv_the_attempt->is_lead)
+            add_lead(self, rank, trail);
     }
 }
 

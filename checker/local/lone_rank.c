@@ -25,7 +25,7 @@ static struct {
     uint32_t usual_serial; /* 1 + the rank's own, while that of a fact is in its place */
 } coming;
 
-void mv_lone_begin(int rank, const mv_conditions *offers) {
+void mv_lone_begin(int rank, mv_conditions *offers) {
     mv_lone = (mv_lone_rank){.id = rank, .offers = offers};
     coming = (typeof(coming)){0};
     mv_handles_reserve(&mv_world.ranks[rank].handles, RESERVED_HANDLES);

@@ -21,7 +21,7 @@ typedef struct mv_lone_op {
 
 typedef struct mv_lone_rank {
     int id;
-    const mv_conditions *offers;
+    mv_conditions *offers;
     mv_fact_set made, answered;
     long completions;
     mv_list ops;
@@ -31,7 +31,7 @@ typedef struct mv_lone_rank {
 extern mv_lone_rank mv_lone;
 extern const mv_observer mv_lone_observer;
 
-void mv_lone_begin(int rank, const mv_conditions *offers);
+void mv_lone_begin(int rank, mv_conditions *offers);
 /* Fails the attempt, and halts the rank. */
 _Noreturn void mv_lone_give_up(const char *why, bool is_lead);
 

@@ -15,7 +15,8 @@ static void add(mv_conditions *conditions, int fact) {
         at++;
     if (at == MV_MOST_CONDITIONS || (at < conditions->count && conditions->facts[at] == fact))
         return;
-    conditions->count += conditions->count < MV_MOST_CONDITIONS;
+    if (conditions->count < MV_MOST_CONDITIONS)
+        conditions->count++;
     memmove(conditions->facts + at + 1, conditions->facts + at, (size_t)(conditions->count - 1 - at) * sizeof(int));
     conditions->facts[at] = fact;
 }
@@ -77,10 +78,28 @@ mv_conditions *mv_offers_to(const mv_facts *facts, int rank) {
     return offers;
 }
 
-bool mv_conditions_hold(const mv_conditions *conditions, const mv_fact_set *made) {
+bool mv_conditions_hold(mv_conditions *conditions, const mv_fact_set *made) {
     int first_gap = mv_fact_set_next_gap(made, 0);
-    for (int i = 0; i < conditions->count && conditions->facts[i] >= first_gap; i++)
-        if (!mv_fact_set_has(made, conditions->facts[i]))
+    for (int i = 0; i < conditions->count && conditions->facts[i] >= first_gap; i++) {
+        if (!mv_fact_set_has(made, conditions->facts[i])) {
+            conditions->decisive |= (uint16_t)(1 << i);
             return false;
+        }
+    }
     return true;
+}
+
+static bool includes(const mv_conditions *conditions, int fact) {
+    for (int i = 0; i < conditions->count; i++)
+        if (conditions->facts[i] == fact)
+            return true;
+    return false;
+}
+
+bool mv_offers_have_grown(const mv_conditions *explored, const mv_conditions *offers, int count) {
+    for (int number = 0; number < count; number++)
+        for (int i = 0; explored[number].decisive >> i; i++)
+            if (explored[number].decisive >> i & 1 && !includes(&offers[number], explored[number].facts[i]))
+                return true;
+    return false;
 }

@@ -233,7 +233,7 @@ static void do_not_wait(bool is_endless) {
         mv_lone_give_up("a rank spins", true);
 }
 
-void mv_solo_begin(int rank, const mv_conditions *offers, mv_rests *rests) {
+void mv_solo_begin(int rank, mv_conditions *offers, mv_rests *rests) {
     static const mv_observer observer = {.call_ended = note_call, .gave_result = mv_cover};
     static const mv_file_observer file_observer = {
         .input = ignore_input, .changing = ignore_change, .retrying = refuse_retries};

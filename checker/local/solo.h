@@ -21,7 +21,7 @@ typedef struct mv_stop {
 } mv_stop;
 
 /* Each wait that the rank comes to is added to `rests`. */
-void mv_solo_begin(int rank, const mv_conditions *offers, mv_rests *rests);
+void mv_solo_begin(int rank, mv_conditions *offers, mv_rests *rests);
 void mv_solo_end(void);
 /* `move` is ignored at the start. `is_alone` says that the rank has no other state left to explore. NULL if it has
  * ended, or the attempt has failed; otherwise valid until the rank runs again or a snapshot is restored. */

@@ -13,7 +13,9 @@ enum {
     /* The first few such loops of a rank get this many. */
     MOST_ROUNDS = 1024,
     LONG_LOOPS = 16,
+    /* A state that is alone becomes the base after so many, or if it differs from the base by so much. */
     STATES_FOR_A_BASE = 32,
+    BYTES_FOR_A_BASE = 8 << 10,
     WIDE_FRONTIER = 1024,
     DEEPEST_DIVE = 64,
     MOST_VARIANTS = 2, /* of a state, that differ only in what its call's outputs hold from before */
@@ -239,9 +241,16 @@ static void arrive_by_miss(search *self, const mv_stop *stop, state *from) {
 /* A fresh base keeps snapshots and fingerprints small. */
 static state *renew_base(search *self, state *only) {
     mv_snapshot_restore(only->snapshot);
-    mv_snapshots_end();
+    forget_states(self);
+    mv_snapshots_begin_anew(self->rank);
+    mv_the_attempt->states--;
     find_or_add(self, mv_solo_stop(), NULL);
     return pop(self);
+}
+
+static bool is_worth_a_base(const search *self, const state *next) {
+    return self->frontier.count == 0 && !next->missed_from &&
+           (self->all.count >= STATES_FOR_A_BASE || mv_snapshot_bytes(next->snapshot) >= BYTES_FOR_A_BASE);
 }
 
 static void leave(search *self, state *from) {
@@ -269,7 +278,7 @@ static void dive(const state *from) {
         stop = mv_solo_run(stop->moves - 1 - stop->polls, false);
 }
 
-const mv_trail *mv_explore_rank(int rank, const mv_conditions *offers, mv_rests *rests) {
+const mv_trail *mv_explore_rank(int rank, mv_conditions *offers, mv_rests *rests) {
     search self = {.rank = rank};
     mv_solo_begin(rank, offers, rests);
     MV_IN_ATTEMPTS_HEAP;
@@ -282,7 +291,7 @@ const mv_trail *mv_explore_rank(int rank, const mv_conditions *offers, mv_rests 
             dive(next);
             wide *= 2;
         }
-        if (self.frontier.count == 0 && !next->missed_from && self.all.count >= STATES_FOR_A_BASE)
+        if (is_worth_a_base(&self, next))
             next = renew_base(&self, next);
         leave(&self, next);
     }

@@ -7,6 +7,6 @@
 
 /* In a process that has been reset. It lowers the `needs` of the rank's facts, and lists its rests. If the attempt
  * fails, this gives the way there. */
-const mv_trail *mv_explore_rank(int rank, const mv_conditions *offers, mv_rests *rests);
+const mv_trail *mv_explore_rank(int rank, mv_conditions *offers, mv_rests *rests);
 
 #endif

@@ -73,12 +73,23 @@ static uint64_t number_for(uint64_t address) {
     return POINTER_MARK + ((uint64_t)block->number << 32) + offset;
 }
 
-static void add_value(uint64_t word) {
-    mv_fingerprint_add(word - (uintptr_t)own->nursery.start < own->nursery.bytes ? number_for(word) : word);
+static void add_words(const any_word *words, size_t count) {
+    const uint64_t nursery = (uintptr_t)own->nursery.start, bytes = own->nursery.bytes;
+    while (count > 0) {
+        if (own->word_count == WORDS_AT_ONCE)
+            flush();
+        size_t now = MV_MIN(count, (size_t)(WORDS_AT_ONCE - own->word_count));
+        uint64_t *to = own->words + own->word_count;
+        for (size_t i = 0; i < now; i++)
+            to[i] = __builtin_expect(words[i] - nursery < bytes, false) ? number_for(words[i]) : words[i];
+        own->word_count += (int)now;
+        words += now;
+        count -= now;
+    }
 }
 
 void mv_fingerprint_add_address(const void *address) {
-    add_value((uintptr_t)address);
+    add_words(&(uint64_t){(uintptr_t)address}, 1);
 }
 
 /* It may read up to 7 bytes more, which are there. */
@@ -86,22 +97,21 @@ static void add_values(mv_range range) {
     const any_word *words = (const any_word *)range.start;
     size_t whole = range.bytes / sizeof *words, rest = range.bytes % sizeof *words;
     mv_fingerprint_add(range.bytes);
-    for (size_t i = 0; i < whole; i++)
-        add_value(words[i]);
+    add_words(words, whole);
     if (rest)
         mv_fingerprint_add(words[whole] << 8 * (sizeof *words - rest));
 }
 
 static void add_changes(const mv_piece_of_state *piece) {
-    const any_word *live = (const any_word *)piece->live.start, *base = (const any_word *)piece->base;
+    const char *live = piece->live.start;
     size_t older = (uintptr_t)own->nursery.start - (uintptr_t)live;
-    if (piece->live.start >= own->nursery.start && !mv_image_at(live))
+    if (piece->is_asleep || (live >= own->nursery.start && !mv_image_at(live)))
         return;
-    for (size_t i = 0, count = MV_MIN(piece->live.bytes, older) / sizeof *live; i < count; i++) {
-        if (live[i] != base[i]) {
-            mv_fingerprint_add((uintptr_t)&live[i]);
-            add_value(live[i]);
-        }
+    mv_piece_of_state old = {{piece->live.start, MV_MIN(piece->live.bytes, older)}, .base = piece->base};
+    for (uint64_t chunks = mv_changed_chunks(&old); chunks;) {
+        size_t at = mv_next_chunk(&chunks);
+        mv_fingerprint_add((uintptr_t)live + at);
+        add_words((const any_word *)(live + at), mv_chunk_bytes(&old, at) / sizeof(uint64_t));
     }
 }
 

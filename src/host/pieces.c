@@ -5,16 +5,19 @@
 #include "base/region.h"
 #include "host/unwatched.h"
 
+#include <emmintrin.h>
 #include <signal.h>
 #include <sys/mman.h>
 
 enum { WORTH_PROTECTING = 16 << 10, MOST_PIECES = 16000, MOST_RANGES = 256 };
+/* So many looks at a page take as long as protecting it and taking its fault. */
+enum { REVERTS_BEFORE_SLEEP = 64 };
 
 typedef struct tracker {
     char bases[MOST_PIECES][MV_PAGE];
     mv_piece_of_state pieces[MOST_PIECES];
     mv_piece_of_state protected[MOST_RANGES];
-    int count, protected_count;
+    int count, protected_count, sleepers;
     bool has_overflowed;
 } tracker;
 
@@ -32,7 +35,7 @@ void mv_pieces_end(void) {
 }
 
 /* A signal handler may fault in the middle of this. */
-static void add_piece(mv_range live, bool is_programs) {
+static void add_piece(mv_range live, bool is_programs, bool is_page) {
     int index = __atomic_fetch_add(&own->count, 1, __ATOMIC_RELAXED);
     if (index >= MOST_PIECES) {
         own->count = MOST_PIECES;
@@ -40,13 +43,13 @@ static void add_piece(mv_range live, bool is_programs) {
         mv_pieces_end();
         return;
     }
-    own->pieces[index] = (mv_piece_of_state){live, own->bases[index], is_programs};
+    own->pieces[index] = (mv_piece_of_state){live, own->bases[index], is_programs, .is_page = is_page};
     mv_copy_unwatched(own->bases[index], live.start, live.bytes);
 }
 
 static void add_pieces(char *start, const char *end, bool is_programs) {
     for (; start < end; start += MV_PAGE)
-        add_piece((mv_range){start, MV_MIN((size_t)(end - start), (size_t)MV_PAGE)}, is_programs);
+        add_piece((mv_range){start, MV_MIN((size_t)(end - start), (size_t)MV_PAGE)}, is_programs, false);
 }
 
 static void track(mv_range range, bool is_programs, bool protects) {
@@ -59,7 +62,8 @@ static void track(mv_range range, bool is_programs, bool protects) {
     char *first = start + -(uintptr_t)start % MV_PAGE, *last = end - (uintptr_t)end % MV_PAGE;
     add_pieces(start, first, is_programs);
     add_pieces(last, end, is_programs);
-    own->protected[own->protected_count++] = (mv_piece_of_state){{first, (size_t)(last - first)}, NULL, is_programs};
+    own->protected[own->protected_count++] =
+        (mv_piece_of_state){{first, (size_t)(last - first)}, .is_programs = is_programs};
 }
 
 void mv_pieces_track(mv_range range, bool is_programs) {
@@ -97,7 +101,7 @@ void mv_pieces_begin(void) {
     own = own ? own : mv_reserve(&bytes);
     if (!own || bytes < sizeof *own)
         mv_die("no room for snapshots");
-    own->count = 0;
+    own->count = own->sleepers = 0;
     own->has_overflowed = false;
 }
 
@@ -109,6 +113,60 @@ void mv_pieces_protect(void) {
 const mv_piece_of_state *mv_pieces_of_state(int *count) {
     *count = own->count;
     return own->pieces;
+}
+
+/* Plain loads, since a sanitizer would object to its red zones. */
+static __m128i difference(const char *live, const char *base, size_t at) {
+    return _mm_xor_si128(_mm_loadu_si128((const __m128i *)(live + at)), _mm_loadu_si128((const __m128i *)(base + at)));
+}
+
+uint64_t mv_changed_chunks(const mv_piece_of_state *piece) {
+    const char *live = piece->live.start, *base = piece->base;
+    size_t bytes = piece->is_asleep ? 0 : piece->live.bytes, at = 0;
+    uint64_t chunks = 0, bit = 1;
+    for (; at + MV_CHUNK <= bytes; at += MV_CHUNK, bit <<= 1) {
+        __m128i any = _mm_or_si128(_mm_or_si128(difference(live, base, at), difference(live, base, at + 16)),
+                                   _mm_or_si128(difference(live, base, at + 32), difference(live, base, at + 48)));
+        chunks |= _mm_movemask_epi8(_mm_cmpeq_epi8(any, _mm_setzero_si128())) != 0xffff ? bit : 0;
+    }
+    for (; at < bytes; at += sizeof(uint64_t))
+        chunks |= *(const uint64_t *)(live + at) != *(const uint64_t *)(base + at) ? bit : 0;
+    return chunks;
+}
+
+void mv_copy_chunk(void *to, const void *from, size_t bytes) {
+    typedef char whole __attribute__((vector_size(MV_CHUNK), aligned(1), may_alias));
+    if (bytes == MV_CHUNK)
+        *(whole *)to = *(const whole *)from;
+    else
+        mv_copy_unwatched(to, from, bytes);
+}
+
+static void copy_chunks(const mv_piece_of_state *piece, uint64_t chunks, char *to, const char *from) {
+    while (chunks) {
+        size_t at = mv_next_chunk(&chunks);
+        mv_copy_chunk(to + at, from + at, mv_chunk_bytes(piece, at));
+    }
+}
+
+void mv_pieces_revert(void) {
+    for (mv_piece_of_state *piece = own->pieces; piece < own->pieces + own->count; piece++) {
+        if (piece->is_asleep)
+            continue;
+        uint64_t chunks = mv_changed_chunks(piece);
+        copy_chunks(piece, chunks, piece->live.start, piece->base);
+        piece->idle_reverts = chunks || !piece->is_page ? 0 : piece->idle_reverts + 1;
+        if (piece->idle_reverts < REVERTS_BEFORE_SLEEP)
+            continue;
+        piece->is_asleep = true;
+        own->sleepers++;
+        protect(piece->live, PROT_READ);
+    }
+}
+
+void mv_pieces_rebase(void) {
+    for (int i = 0; i < own->count; i++)
+        copy_chunks(&own->pieces[i], mv_changed_chunks(&own->pieces[i]), own->bases[i], own->pieces[i].live.start);
 }
 
 bool mv_pieces_have_overflowed(void) {
@@ -126,12 +184,25 @@ bool mv_pieces_are_protected_at(const void *address) {
     return protected_range_at(address) != NULL;
 }
 
+static bool wake(const char *page) {
+    for (mv_piece_of_state *piece = own->pieces; own->sleepers > 0 && piece < own->pieces + own->count; piece++) {
+        if (piece->live.start == page && piece->is_asleep) {
+            piece->is_asleep = false;
+            piece->idle_reverts = 0;
+            own->sleepers--;
+            return true;
+        }
+    }
+    return false;
+}
+
 bool mv_pieces_take_fault(const void *address) {
     const mv_piece_of_state *range = protected_range_at(address);
     if (!range)
         return false;
     mv_range page = {(char *)address - (uintptr_t)address % MV_PAGE, MV_PAGE};
-    add_piece(page, range->is_programs);
+    if (!wake(page.start))
+        add_piece(page, range->is_programs, true);
     protect(page, PROT_READ | PROT_WRITE);
     if (own->has_overflowed)
         mv_pieces_end();

@@ -10,15 +10,18 @@
 #include "host/unwatched.h"
 
 enum {
-    FEW_PIECES = 96,
-    CHUNK = 64,
-    CHUNKS_A_BATCH = 25,
+    /* A base is a burden once a run has taken so many faults, and one for so many of the pages that a new base would
+     * have to protect. */
+    FEW_FAULTS = 96,
+    PAGES_A_FAULT = 16,
+    MOST_KEPT_PIECES = 1024,
+    CHUNKS_A_BATCH = 28,
     ROOM_TO_GROW = 64 << 20, /* more than the pieces can take in */
 };
 
 typedef struct chunk {
-    mv_range place;
-    uint64_t words[CHUNK / sizeof(uint64_t)];
+    int piece, offset;
+    uint64_t words[MV_CHUNK / sizeof(uint64_t)];
 } chunk;
 
 /* All have one size, so that the memory of small snapshots serves for large ones. */
@@ -29,7 +32,8 @@ typedef struct batch {
 } batch;
 
 struct mv_snapshot {
-    batch *changes;
+    batch *changes; /* in the order of the pieces */
+    size_t program_bytes;
     mv_range stack;
     char saved_stack[];
 };
@@ -37,6 +41,7 @@ struct mv_snapshot {
 typedef struct tracker {
     int copy;
     bool has_base, is_dispensable;
+    size_t faults; /* since it has become so */
     mv_arena *arena;
     const mv_region *regions[2];
     const char *ends[2]; /* of what was accessible of those */
@@ -45,8 +50,12 @@ typedef struct tracker {
 /* Outside of what it tracks. */
 static tracker *own;
 
+static bool has_room(const mv_region *region) {
+    return (size_t)(region->accessible - region->top) >= ROOM_TO_GROW;
+}
+
 static void make_room(mv_region *region) {
-    if ((size_t)(region->accessible - region->top) < ROOM_TO_GROW)
+    if (!has_room(region))
         mv_region_open(region, ROOM_TO_GROW);
 }
 
@@ -76,6 +85,18 @@ void mv_snapshots_begin(int copy) {
     mv_pieces_protect();
 }
 
+void mv_snapshots_begin_anew(int copy) {
+    int count = 0;
+    if (mv_snapshots_have_base())
+        mv_pieces_of_state(&count);
+    if (count == 0 || count > MOST_KEPT_PIECES || !has_room(own->regions[0]) || !has_room(own->regions[1])) {
+        mv_snapshots_begin(copy);
+        return;
+    }
+    mv_arena_begin_generation(own->arena);
+    mv_pieces_rebase();
+}
+
 void mv_snapshots_end(void) {
     if (!mv_snapshots_have_base())
         return;
@@ -84,8 +105,10 @@ void mv_snapshots_end(void) {
 }
 
 void mv_snapshots_may_end(bool may) {
-    if (own)
-        own->is_dispensable = may;
+    if (!own)
+        return;
+    own->is_dispensable = may;
+    own->faults = 0;
 }
 
 bool mv_snapshots_have_base(void) {
@@ -102,36 +125,28 @@ bool mv_snapshots_are_sound(int copy) {
                                           own->regions[1]->accessible == own->ends[1]));
 }
 
+static bool is_burden(void) {
+    size_t pages = (mv_region_used(own->regions[0]) + mv_region_used(own->regions[1])) / MV_PAGE;
+    return ++own->faults >= FEW_FAULTS + MV_MIN(pages / PAGES_A_FAULT, (size_t)MOST_KEPT_PIECES);
+}
+
 bool mv_snapshots_take_fault(const void *address) {
-    int count = 0;
-    if (mv_snapshots_have_base() && own->is_dispensable && mv_pieces_are_protected_at(address))
-        mv_pieces_of_state(&count);
-    if (count < FEW_PIECES)
+    if (!mv_snapshots_have_base() || !own->is_dispensable || !mv_pieces_are_protected_at(address) || !is_burden())
         return mv_pieces_take_fault(address);
     mv_snapshots_end();
     return true;
 }
 
-/* Plain loads, since a sanitizer would object to its red zones. */
-static bool differ(const char *live, const char *base, size_t bytes) {
-    typedef uint64_t pair __attribute__((vector_size(16), aligned(8), may_alias));
-    const pair *a = (const pair *)live, *b = (const pair *)base;
-    if (bytes < CHUNK)
-        return true;
-    pair differences = (a[0] ^ b[0]) | (a[1] ^ b[1]) | (a[2] ^ b[2]) | (a[3] ^ b[3]);
-    return differences[0] | differences[1];
-}
-
-static void add_change(mv_snapshot *snapshot, mv_range place) {
-    if (!snapshot->changes || snapshot->changes->count == CHUNKS_A_BATCH) {
-        batch *fresh = mv_alloc(sizeof *fresh);
-        fresh->next = snapshot->changes;
-        fresh->count = 0;
-        snapshot->changes = fresh;
+/* `last` is where the link to the snapshot's last batch is. */
+static chunk *add_chunk(batch ***last) {
+    if (**last && (**last)->count == CHUNKS_A_BATCH)
+        *last = &(**last)->next;
+    if (!**last) {
+        **last = mv_alloc(sizeof(batch));
+        (**last)->next = NULL;
+        (**last)->count = 0;
     }
-    chunk *added = &snapshot->changes->chunks[snapshot->changes->count++];
-    added->place = place;
-    mv_copy_unwatched(added->words, place.start, place.bytes);
+    return &(**last)->chunks[(**last)->count++];
 }
 
 mv_snapshot *mv_snapshot_take(void) {
@@ -141,14 +156,23 @@ mv_snapshot *mv_snapshot_take(void) {
     *snapshot = (mv_snapshot){.stack = stack};
     mv_copy_unwatched(snapshot->saved_stack, stack.start, stack.bytes);
     int count;
-    for (const mv_piece_of_state *piece = mv_pieces_of_state(&count); count > 0; count--, piece++) {
-        for (size_t at = 0; at < piece->live.bytes; at += CHUNK) {
-            mv_range place = {piece->live.start + at, MV_MIN(piece->live.bytes - at, (size_t)CHUNK)};
-            if (differ(place.start, piece->base + at, place.bytes))
-                add_change(snapshot, place);
+    const mv_piece_of_state *pieces = mv_pieces_of_state(&count);
+    batch **last = &snapshot->changes;
+    for (int i = 0; i < count; i++) {
+        for (uint64_t chunks = mv_changed_chunks(&pieces[i]); chunks;) {
+            size_t at = mv_next_chunk(&chunks);
+            chunk *added = add_chunk(&last);
+            added->piece = i;
+            added->offset = (int)at;
+            mv_copy_chunk(added->words, pieces[i].live.start + at, mv_chunk_bytes(&pieces[i], at));
+            snapshot->program_bytes += pieces[i].is_programs ? MV_CHUNK : 0;
         }
     }
     return snapshot;
+}
+
+size_t mv_snapshot_bytes(const mv_snapshot *snapshot) {
+    return snapshot->program_bytes;
 }
 
 void mv_snapshot_free(mv_snapshot *snapshot) {
@@ -162,11 +186,12 @@ void mv_snapshot_free(mv_snapshot *snapshot) {
 /* A sanitizer's view of what is in use is not restored, so it is told that all may be. */
 void mv_snapshot_restore(const mv_snapshot *snapshot) {
     int count;
-    for (const mv_piece_of_state *piece = mv_pieces_of_state(&count); count > 0; count--, piece++)
-        mv_copy_unwatched(piece->live.start, piece->base, piece->live.bytes);
+    const mv_piece_of_state *pieces = mv_pieces_of_state(&count);
+    mv_pieces_revert();
     for (const batch *changes = snapshot->changes; changes; changes = changes->next)
         for (const chunk *each = changes->chunks; each < changes->chunks + changes->count; each++)
-            mv_copy_unwatched(each->place.start, each->words, each->place.bytes);
+            mv_copy_chunk(pieces[each->piece].live.start + each->offset, each->words,
+                          mv_chunk_bytes(&pieces[each->piece], (size_t)each->offset));
     mv_copy_unwatched(snapshot->stack.start, snapshot->saved_stack, snapshot->stack.bytes);
     MV_UNPOISON(own->regions[1]->base, mv_region_used(own->regions[1]));
     MV_UNPOISON(snapshot->stack.start - (64 << 10), snapshot->stack.bytes + (64 << 10));

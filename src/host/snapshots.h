@@ -12,6 +12,8 @@ typedef struct mv_snapshot mv_snapshot;
 
 /* Makes the present state the base. The copy is suspended, and its memory is in place. */
 void mv_snapshots_begin(int copy);
+/* The same, where the copy's snapshots are no longer needed. It is quicker if there is a base. */
+void mv_snapshots_begin_anew(int copy);
 /* Does nothing if there is no base. */
 void mv_snapshots_end(void);
 /* While no snapshot is needed any more, the base goes once it has become a burden. */
@@ -25,6 +27,8 @@ bool mv_snapshots_can_hold_stack(int copy);
 /* From mv_alloc, whose heap must not be the execution's. */
 mv_snapshot *mv_snapshot_take(void);
 void mv_snapshot_restore(const mv_snapshot *snapshot);
+/* How much of the program's memory differs from the base. */
+size_t mv_snapshot_bytes(const mv_snapshot *snapshot);
 void mv_snapshot_free(mv_snapshot *snapshot); /* or NULL */
 
 /* For the handler of faults. True if the access may now be tried again. */
