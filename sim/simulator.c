@@ -20,6 +20,7 @@
 #include "runtime/endless.h"
 #include "runtime/job.h"
 #include "runtime/limits.h"
+#include "runtime/rank_variables.h"
 #include "runtime/ranks.h"
 #include "runtime/reply.h"
 #include "sim/activities.h"
@@ -313,12 +314,18 @@ static mv_driver driver = {
     .halt = mv_host_halt,
 };
 
+static void began(void) {
+    mv_set_rank_variables_for_script();
+    mv_work_begin_measuring();
+}
+
 static const mv_host_hooks hooks = {
-    .began = mv_work_begin_measuring,
+    .began = began,
     .exiting = mv_work_catch_up,
     .read_clock = mv_work_read_clock,
     .sleep = mv_work_sleep,
     .host_name = mv_node_name,
+    .node = mv_node_of,
     .processors = mv_sim_processors,
     .ended = ended,
     .fault = mv_platform_fault,

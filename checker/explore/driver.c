@@ -48,6 +48,7 @@
 #include "rma/protocol.h"
 #include "runtime/backlog.h"
 #include "runtime/doubling.h"
+#include "runtime/rank_variables.h"
 #include "runtime/ranks.h"
 
 /* No flag moves it, since it bears on the order of choices. */
@@ -439,10 +440,12 @@ const mv_driver mv_checker_driver = {
 const mv_observer mv_checker_observer = {.done = completed, .finished = finished, .gave_result = mv_cover};
 
 const mv_host_hooks mv_checker_hooks = {
+    .began = mv_set_rank_variables_for_script,
     .read_clock = mv_rank_time,
     .clock_offset = mv_clock_offset,
     .sleep = mv_rank_sleep,
     .host_name = mv_node_name,
+    .node = mv_node_of,
     .unheeded_host_name = mv_unheeded_node_name,
     .processors = mv_processors_of_rank,
     .ended = ended,

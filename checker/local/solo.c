@@ -241,6 +241,7 @@ void mv_solo_begin(int rank, mv_conditions *offers, mv_rests *rests) {
                                         .clock_offset = mv_clock_offset,
                                         .sleep = mv_rank_sleep,
                                         .host_name = mv_node_name,
+                                        .node = mv_node_of,
                                         .ended = ended,
                                         .fault = mv_verdict_on_own_fault};
     int size = mv_settings.setup.size;

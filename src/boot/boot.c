@@ -9,6 +9,7 @@
 #include "host/process.h"
 #include "host/stand_ins.h"
 #include "runtime/job.h"
+#include "runtime/rank_variables.h"
 #include "runtime/reply.h"
 #include "sim/predict/predictor.h"
 #include "sim/simulator.h"
@@ -56,6 +57,7 @@ static int start_engine(int argc, char **argv, char **environment) {
         mv_reply_bad_input("the debugger has closed the program's input");
     mv_sections_take(program_main);
     mv_route_to_profilers();
+    mv_rank_variables_prepare(mv_recognised_interface());
     if (mv_job_text("buffering"))
         mv_check(&program);
     if (mv_job_text("trial"))

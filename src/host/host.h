@@ -83,6 +83,7 @@ typedef struct mv_host_hooks {
     double (*clock_offset)(mv_clock_kind kind, double now);
     void (*sleep)(double seconds);
     const char *(*host_name)(int id);
+    int (*node)(int id); /* the number of that host */
     /* Optional: the same, where it comes along with what the copy has asked for. */
     const char *(*unheeded_host_name)(int id);
     /* Optional: how many processors it has. */

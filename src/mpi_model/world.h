@@ -29,6 +29,7 @@ typedef struct mv_cohort {
     int finalizing; /* so many have come to MPI_Finalize, or have ended without */
     MV_ARRAY(struct mv_tie *) ties;
     unsigned walk; /* the latest along ties that has reached it */
+    int *census;   /* NULL, or each member's place on its node, and then how many each node has */
 
     /* Of a spawned one. */
     struct mv_context *with_parents; /* NULL in the one that was launched */

@@ -111,6 +111,10 @@ class Runtimes(Scenarios):
         for scenario in ("hash_table", "buffers", "settings", "zones", "variables"):
             self.assert_holds("hidden_state", scenario)
 
+    def test_what_a_launcher_and_a_cluster_provide(self):
+        for scenario in "launcher", "hosts":
+            self.assert_holds("hidden_state", scenario)
+
     def test_handlers_for_a_quick_exit(self):
         self.assertEqual(self.mpiverse("run", "-n", 3, program("hidden_state"), "exits_quickly").stdout, "1: goodbye\n")
 

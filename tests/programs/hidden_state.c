@@ -38,6 +38,40 @@ static void buffers(void) {
     assert(host->h_addr_list[0][3] == (rank ? 2 : 1));
 }
 
+static int number_in(const char *variable) {
+    const char *text = getenv(variable);
+    return text ? (int)strtol(text, NULL, 10) : -1;
+}
+
+static void launcher(void) {
+    MPI_Comm node;
+    int place, neighbours;
+    MPI_Comm_split_type(WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    MPI_Comm_rank(node, &place);
+    MPI_Comm_size(node, &neighbours);
+    MPI_Comm_free(&node);
+    assert(number_in("PMI_RANK") == rank);
+    let_others_run();
+    assert(number_in("PMI_RANK") == rank && number_in("PMI_SIZE") == size && !getenv("OMPI_COMM_WORLD_RANK"));
+    assert(number_in("MPI_LOCALRANKID") == place && number_in("MPI_LOCALNRANKS") == neighbours);
+}
+
+static void hosts(void) {
+    char own[MPI_MAX_PROCESSOR_NAME] = "", first[sizeof own], again[sizeof own];
+    struct addrinfo *found;
+    gethostname(own, sizeof own);
+    memcpy(first, own, sizeof own);
+    MPI_Bcast(first, sizeof first, MPI_CHAR, 0, WORLD);
+    let_others_run();
+    assert(getaddrinfo(first, "80", &(struct addrinfo){.ai_flags = AI_CANONNAME}, &found) == 0);
+    assert(getnameinfo(found->ai_addr, found->ai_addrlen, again, sizeof again, NULL, 0, NI_NAMEREQD) == 0);
+    assert(strcmp(found->ai_canonname, first) == 0 && strcmp(again, first) == 0);
+    const char *address = gethostbyname(own)->h_addr_list[0];
+    assert(!memcmp(address, &((struct sockaddr_in *)found->ai_addr)->sin_addr, 4) == !strcmp(own, first));
+    assert(strcmp(gethostbyaddr(address, 4, AF_INET)->h_name, own) == 0);
+    freeaddrinfo(found);
+}
+
 static void settings(void) {
     wchar_t wide = 0;
     unsigned short seed[3] = {0};
@@ -103,6 +137,8 @@ int main(int argc, char **argv) {
     return run_scenario(argc, argv,
                         (scenario[]){SCENARIO(hash_table),
                                      SCENARIO(buffers),
+                                     SCENARIO(launcher),
+                                     SCENARIO(hosts),
                                      SCENARIO(settings),
                                      SCENARIO(zones),
                                      SCENARIO(variables),
