@@ -12,6 +12,8 @@
 /* These can load libraries, as a program would that gets its MPI late. */
 #define SHELLS "^(sh|[bd]?ash|[kz]sh|t?csh|fish|perl)$"
 #define RANK_VARIABLES "\\b(PMIX?_(RANK|ID)|OMPI_COMM_WORLD_\\w*RANK|MPI_LOCALRANKID|SLURM_(PROC|LOCAL)ID)\\b"
+#define PYTHON_USING_MPI "mpi4py|petsc4py|\\bMPI[._]"
+#define PYTHON_STARTING "\\bsubprocess\\b|\\bos\\.(exec|spawn|posix_spawn|system)"
 
 enum { MOST_SCRIPT_BYTES = 1 << 16, LAST_OF_SHELL = 9 };
 
@@ -59,14 +61,30 @@ bool mv_is_front(const char *path) {
            (mv_program_imports(path, starters) && !mv_program_imports(path, (const char *[]){"dlopen", NULL}));
 }
 
-bool mv_has_front(const mv_job_section *section, const char *directory) {
-    g_autofree char *first = executable_named(section->arguments[0], directory);
-    return first && mv_is_front(first);
-}
-
 static bool is_python(const char *path) {
     g_autofree char *name = g_path_get_basename(path);
     return g_str_has_prefix(name, "python");
+}
+
+/* As in `python launch.py ./solver`: the script starts processes, knows nothing of MPI, and is given an MPI program. */
+static bool is_launching_script(char *const *words, const char *directory) {
+    g_autofree char *path = words[0] ? g_canonicalize_filename(words[0], directory) : NULL, *text = NULL;
+    if (!path || !g_str_has_suffix(path, ".py") || !g_file_test(path, G_FILE_TEST_IS_REGULAR) ||
+        !g_file_get_contents(path, &text, NULL, NULL) || g_regex_match_simple(PYTHON_USING_MPI, text, G_REGEX_RAW, 0) ||
+        !g_regex_match_simple(PYTHON_STARTING, text, G_REGEX_RAW, 0))
+        return false;
+    while (*++words) {
+        g_autofree char *program = executable_named(*words, directory);
+        if (program && is_linked_with_mpi(program))
+            return true;
+    }
+    return false;
+}
+
+bool mv_has_front(const mv_job_section *section, const char *directory) {
+    g_autofree char *first = executable_named(section->arguments[0], directory);
+    return first &&
+           (mv_is_front(first) || (is_python(first) && is_launching_script(section->arguments + 1, directory)));
 }
 
 /* The first that is linked with MPI. Or else, if the words are the user's, the first that may load it later. */

@@ -197,7 +197,7 @@ char *mv_why_not_loaded(const GArray *sections) {
         return g_strdup("the programs cannot be loaded into one process; does `ldd -r` find all that each needs?");
     if (mv_has_front(mv_section_at(sections, 0), NULL))
         return g_strdup_printf("%s has started no MPI program; it must keep the environment, and LD_PRELOAD in it, and "
-                               "its open descriptors",
+                               "its open descriptors (in Python, with close_fds=False)",
                                mv_section_at(sections, 0)->arguments[0]);
     return g_strdup_printf("%s cannot be loaded; does `ldd` find every library that it needs?",
                            mv_section_at(sections, 0)->arguments[0]);

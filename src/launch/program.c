@@ -77,7 +77,7 @@ char *mv_program_find(const char *name) {
 
 char *mv_program_of_section(const mv_job_section *section) {
     g_autofree char *first = mv_program_find(section->arguments[0]);
-    g_autofree char *behind = mv_is_front(first) ? mv_program_behind_front(section) : NULL;
+    g_autofree char *behind = mv_has_front(section, NULL) ? mv_program_behind_front(section) : NULL;
     return behind ? mv_program_find(behind) : g_steal_pointer(&first);
 }
 

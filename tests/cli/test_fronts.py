@@ -1,5 +1,6 @@
 """Scripts, env and taskset in front of the program."""
 import os
+import sys
 
 from harness import BIN, Case
 
@@ -31,11 +32,13 @@ class Fronts(Case):
 
     def test_each_kind_starts_the_program_once(self):
         (self.folder / "inner").mkdir()
+        self.write("launch.py", "import os, sys\nos.execve(sys.argv[1], sys.argv[1:], dict(os.environ, WORD='set'))\n")
         core = min(os.sched_getaffinity(0))
         for command in (
             ["env", "WORD=set", "./app"],
             ["taskset", "-c", core, "env", "WORD=set", "./app"],
             ["sh", "-c", "WORD=set ./app"],
+            [sys.executable, "launch.py", "./app"],
             [self.script('#!/bin/sh\nexport WORD=set\nexec "$@"\n'), "./app"],
             [self.script('#!/bin/bash\nexec 3>log 4>&1 5>&1 6>&1\nWORD=$(echo set) "$@"\n', "no_exec"), "./app"],
             [self.script('#!/bin/sh\ncd inner\nname=ap\nWORD=set "../${name}p"\n', "computed")],
