@@ -4,6 +4,7 @@
 #include "coll/selection.h"
 #include "mpi_model/creation.h"
 #include "runtime/job.h"
+#include "runtime/limits.h"
 #include "runtime/reply.h"
 #include "sim/actors.h"
 #include "sim/fluid.h"
@@ -95,11 +96,24 @@ static void reply_estimate(const mv_trial *trial) {
     mv_reply_real("seconds", estimate.seconds);
 }
 
+__attribute__((noreturn)) static void abandon(const mv_finding *finding) {
+    mv_reply_finding(finding);
+    mv_reply_finish();
+}
+
+__attribute__((noreturn)) static void stop(const mv_finding *finding, const char *bound) {
+    (void)bound;
+    abandon(finding);
+}
+
 _Noreturn static void estimate_trials(const mv_program *stub) {
+    static const mv_limits limits = {.stop = stop, .abandon = abandon};
     static const mv_host_hooks hooks = {.fault = mv_platform_fault};
     mv_setup setup = mv_job_setup();
     mv_trial trial;
+    mv_limits_admit(&limits, 1); /* the ranks have no stacks here */
     mv_host_prepare(stub, 1, 0, &hooks);
+    mv_limits_watch(&limits);
     mv_simulated_machine_load(setup.host_names);
     mv_world_create(&setup, &(mv_driver){.collectives = &mv_library_algorithms}, &mv_no_costs);
     for (int i = 0; mv_trial_at(i, &trial); i++) {

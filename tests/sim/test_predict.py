@@ -70,6 +70,13 @@ class Times(Predicting):
         self.assert_refused(["predict", "alltoall", "-np", 900, "--sizes", 8, "--algorithm", "linear-nonblocking",
                              "--max-memory", "64MiB"], "raise --max-memory")
 
+    def test_the_analytic_model_is_bounded_too(self):
+        if SANITIZED:
+            self.skipTest("ASan's own memory counts")
+        words = ["predict", "alltoall", "--sizes", "8..1KiB", "--algorithm", "pairwise", "--model", "analytic", "--max-memory", "64MiB"]
+        self.mpiverse(*words, "-np", 20)
+        self.assert_refused([*words, "-np", 800], "raise --max-memory, or take fewer ranks")
+
 
 class Outputs(Predicting):
     def test_a_crossover_lies_where_latency_stops_mattering(self):
