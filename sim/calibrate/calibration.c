@@ -305,6 +305,7 @@ mv_calibration mv_calibration_read(const char *path) {
     calibration.nominal_bandwidth = take_nominal(&from, "nominal_bandwidth", MV_BANDWIDTH);
     calibration.nominal_latency = take_nominal(&from, "nominal_latency", MV_TIME);
     (format == 1 ? take_costs : take_pairs)(&from, &calibration);
+    calibration.library = g_intern_string(json_string_value(json_object_get(from.object, "library")));
     json_object_del(from.object, "library");
     json_object_del(from.object, "quality");
     warn_of_the_rest(&from);

@@ -42,6 +42,8 @@ void mv_import_benchmark(mv_calibration *calibration, const char *path, mv_level
             continue;
         level = level == MV_LEVELS ? level_named_by(path) : level;
         add_table(calibration, tables->pdata[i], level);
+        if (!calibration->library)
+            calibration->library = ((const mv_published *)tables->pdata[i])->library;
         has_any = true;
     }
     if (!has_any)

@@ -1,5 +1,6 @@
 #include "sim/calibrate/published.h"
 
+#include "sim/calibrate/library.h"
 #include "sim/calibrate/measurements.h"
 #include "support/diagnostics.h"
 #include "support/input_limits.h"
@@ -211,10 +212,14 @@ GPtrArray *mv_published_read(const char *path) {
     g_autoptr(GRegex) processes = g_regex_new("^\\W*#processes ?= ?(\\S+)", G_REGEX_RAW, 0, NULL);
     reader self = {path,   1,      label,     title,
                    header, column, processes, .tables = g_ptr_array_new_with_free_func(free_table)};
-    for (; lines[self.line - 1]; self.line++)
+    const char *library = NULL;
+    for (; lines[self.line - 1]; self.line++) {
         take_line(&self, lines[self.line - 1]);
+        library = library ? library : mv_open_mpi_named_in(lines[self.line - 1]);
+    }
     for (guint i = self.tables->len; i-- > 0;) {
         mv_published *table = self.tables->pdata[i];
+        table->library = library;
         if (table->points->len > 0)
             merge_runs(table->points);
         else if (table->kind != MV_OTHER_BENCHMARK)

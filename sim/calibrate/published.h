@@ -21,9 +21,10 @@ typedef struct mv_published_point {
 typedef struct mv_published {
     mv_benchmark_kind kind;
     const char *path;
-    const char *name; /* in lower case; of a collective, that of mv_collective_name */
-    long ranks;       /* 0 if the file does not say */
-    GArray *points;   /* of mv_published_point, in order of size */
+    const char *name;    /* in lower case; of a collective, that of mv_collective_name */
+    long ranks;          /* 0 if the file does not say */
+    GArray *points;      /* of mv_published_point, in order of size */
+    const char *library; /* like "Open MPI 4.1.4", if the file names a version of that anywhere; else NULL */
 } mv_published;
 
 /* The file's tables, of mv_published, in its order. Runs of one benchmark on as many ranks are one table, of their

@@ -71,6 +71,9 @@ static void import(const mv_options *options, mv_calibration calibration, const 
     FILE *report = mv_is_same_file(output, "/dev/stdout") ? stderr : stdout;
     mv_calibration_write(output, &calibration, NULL);
     mv_print_pairs(report, &calibration);
+    if (calibration.library)
+        mv_say("the files name %s, so --profile openmpi will pick algorithms as that version does",
+               calibration.library);
     mv_say("wrote %s, for --calibration", output);
 }
 

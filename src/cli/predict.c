@@ -23,6 +23,7 @@
 #include <string.h>
 
 #define USAGE "usage: mpiverse predict COLLECTIVE [FLAGS]"
+#define TOO_LARGE "that takes more memory than is allowed; raise --max-memory, or take fewer ranks"
 
 enum { USUAL_RANKS = 8, MANY_RANKS = 4096, STACK_BYTES = 128 << 10 };
 
@@ -171,12 +172,11 @@ static void hear(void *context, const mv_field *field) {
 }
 
 /* A finding about memory speaks of a program, and there is none. */
-static const char *cause_of_failure(const mv_findings *findings) {
+static const char *cause_of_failure(const mv_findings *findings, bool analytic) {
     const mv_shown_finding *first = findings->all->len ? findings->all->pdata[0] : NULL;
     for (guint i = 0; first && i < first->notes->len; i++)
         if (strstr(first->notes->pdata[i], "--max-memory"))
-            return "that takes more memory than is allowed; raise --max-memory, or take fewer ranks or --model "
-                   "analytic";
+            return analytic ? TOO_LARGE : TOO_LARGE " or --model analytic";
     return first ? first->message : "the simulation has ended early, perhaps for lack of memory";
 }
 
@@ -205,19 +205,19 @@ static void ask_engine(const question *asked, const GString *simulation, mv_row 
     mv_launch(&(mv_launch_order){job, sections, NULL, hear, &heard, .checks = false});
     if (heard.next < open->len)
         mv_refuse("cannot predict %s on %ld ranks: %s", ((const mv_row *)open->pdata[heard.next])->algorithm,
-                  rows->ranks, cause_of_failure(&heard.findings));
+                  rows->ranks, cause_of_failure(&heard.findings, analytic));
 }
 
 static const char *selector_of(const mv_options *options, const mv_platform_file *platform) {
     g_autoptr(GTree) settings = mv_cfg_merge(platform ? platform->configuration : NULL, options->configuration);
-    if (options->selector) {
-        const char *dash = strchr(options->selector, '-');
-        g_autofree char *name = dash ? g_strconcat("Open MPI ", dash + 1, NULL) : g_strdup("MPICH");
-        return g_intern_string(name);
-    }
-    if (g_tree_lookup(settings, "smpi/coll-selector"))
+    if (!options->selector && g_tree_lookup(settings, "smpi/coll-selector"))
         return "smpi/coll-selector";
-    return g_strcmp0(options->profile, "openmpi") == 0 ? "Open MPI" : "MPICH";
+    const char *selector = options->selector ? options->selector : mv_calibrated_selector(options);
+    if (!selector)
+        return g_strcmp0(options->profile, "openmpi") == 0 ? "Open MPI" : "MPICH";
+    const char *dash = strchr(selector, '-');
+    g_autofree char *name = dash ? g_strconcat("Open MPI ", dash + 1, NULL) : g_strdup("MPICH");
+    return g_intern_string(name);
 }
 
 static mv_basis basis_of(const question *asked, const mv_platform_file *platform) {

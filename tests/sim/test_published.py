@@ -57,6 +57,19 @@ class Importing(Case):
             line = self.printed.stdout.splitlines()[1]
             self.assertEqual((line.startswith("calibrated;"), line.endswith("%")), (calibrated, has_error), line)
 
+    def test_a_version_of_open_mpi_in_the_log_picks_its_rules(self):
+        def selected(*flags):
+            [row] = self.report("predict", "scatter", "-np", 64, "-ppn", 32, "--sizes", 4096, "--algorithm", "default",
+                                "--calibration", "c.json", "--model", "analytic", *flags)["rows"]
+            return row["algorithm"]
+        for line, algorithm in (("# MPI Version : 3.1", "linear-nonblocking"), ("1) OpenMPI/4.1.4-GCC-11.3.0", "linear-nonblocking"),
+                                ("# /opt/openmpi-3.1.6/bin/IMB-MPI1 pingpong", "linear"), ("mpirun (Open MPI) 5.0.5", "han")):
+            self.imported(f"{line}\n{LATENCY}")
+            self.assertEqual(selected("--profile", "openmpi"), algorithm, line)
+        self.assertIn("* what Open MPI 5 selects", self.printed.stdout)
+        self.assertEqual(selected("--profile", "openmpi", "--selector", "openmpi-4.0"), "linear")
+        self.assertEqual(selected(), "binomial")
+
     def test_forms_of_one_measurement(self):
         expected = self.imported(LATENCY)
         for form in (PING_PONG, PING_PONG + "  8388608 out-of-mem.; needed X= 1.0 GB\n" + SEVERAL,

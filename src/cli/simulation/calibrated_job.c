@@ -1,6 +1,7 @@
 #include "cli/simulation/calibrated_job.h"
 
 #include "launch/job.h"
+#include "sim/calibrate/library.h"
 #include "wire/envelope.h"
 #include "wire/fitted.h"
 
@@ -9,6 +10,12 @@ const mv_calibration *mv_calibration_in_force(const mv_options *options) {
     if (options->calibration && !calibration.hosts)
         calibration = mv_calibration_read(options->calibration);
     return options->calibration ? &calibration : NULL;
+}
+
+const char *mv_calibrated_selector(const mv_options *options) {
+    const mv_calibration *calibration = mv_calibration_in_force(options);
+    return calibration && g_strcmp0(options->profile, "openmpi") == 0 ? mv_selector_for_library(calibration->library)
+                                                                      : NULL;
 }
 
 double mv_calibrated_link_bandwidth(const mv_calibration *calibration) {

@@ -174,6 +174,8 @@ GString *mv_job_for_simulation(const mv_options *options, const mv_placement *pl
         mv_job_add(job, "log", "--log=%s", (const char *)options->logging->pdata[i]);
     add_settings(job, options, placement);
     add_platform(job, options, placement);
+    if (mv_calibrated_selector(options))
+        mv_job_add(job, "selector", "%s", mv_calibrated_selector(options));
     mv_job_force_algorithms(job, options->algorithms);
     return job;
 }
