@@ -18,7 +18,8 @@ static const double LONGEST_IN_CLUSTER = 100e-6;
  * square of the flows. Fragments queue apart, so that they need not wait for large messages. */
 enum { SEATS = 32, SEATS_OF_FRAGMENTS = 8 };
 
-typedef enum part_kind { MEMORY, PAGE_TABLES, PROCESSOR } part_kind;
+/* MEMORY is last, since each socket has its own. */
+typedef enum part_kind { PAGE_TABLES, PROCESSOR, MEMORY } part_kind;
 
 static struct {
     double nominal_bandwidth, nominal_latency; /* of the measured route; 0 if they are not known */
@@ -92,17 +93,26 @@ static void follow_route(mv_course *course, mv_routes *routes, const mv_haul *ha
     course->hops = route->hops;
 }
 
+static mv_network_link describe_part(part_kind kind, int rank) {
+    const mv_node_shape *node = mv_node_of_rank(rank);
+    const char *host = mv_world.setup.host_names[mv_world.setup.host_of[rank]];
+    if (kind == PAGE_TABLES)
+        return (mv_network_link){mv_format("the page tables of rank %d", rank), 1, .is_shared = true};
+    if (kind == PROCESSOR)
+        return (mv_network_link){mv_format(MV_PROCESSOR_OF_RANK, rank), 1, .is_shared = true};
+    const char *name = node->sockets == 1 ? mv_format("the memory of %s", host)
+                                          : mv_format("the memory of %s's socket %d", host, mv_socket_of_rank(rank));
+    return (mv_network_link){name, node->memory_bandwidth / node->sockets, .is_shared = true};
+}
+
 static void *part_of(mv_routes *routes, part_kind kind, int rank) {
-    int host = mv_world.setup.host_of[rank];
-    uint64_t key = mv_pair_key((int)kind, kind == MEMORY ? host : rank);
+    uint64_t key = kind == MEMORY ? mv_pair_key(MEMORY + mv_socket_of_rank(rank), mv_world.setup.host_of[rank])
+                                  : mv_pair_key((int)kind, rank);
     void *record = mv_map_get(&routes->parts, key);
     if (record)
         return record;
-    const char *name = kind == MEMORY        ? mv_format("the memory of %s", mv_world.setup.host_names[host])
-                       : kind == PAGE_TABLES ? mv_format("the page tables of rank %d", rank)
-                                             : mv_format(MV_PROCESSOR_OF_RANK, rank);
-    double capacity = kind == MEMORY ? mv_node_of_rank(rank)->memory_bandwidth : 1;
-    record = routes->new_link(&(mv_network_link){name, capacity, .is_shared = true});
+    mv_network_link part = describe_part(kind, rank);
+    record = routes->new_link(&part);
     mv_map_put(&routes->parts, key, record);
     return record;
 }
@@ -137,7 +147,7 @@ mv_course mv_course_of(mv_routes *routes, const mv_haul *haul) {
         course.gate = course.count;
     }
     add_part(&course, routes, PROCESSOR, haul->receiver, haul->reading_seconds);
-    add_part(&course, routes, MEMORY, haul->sender, haul->memory_bytes);
+    add_part(&course, routes, MEMORY, haul->receiver, haul->memory_bytes);
     add_part(&course, routes, PAGE_TABLES, haul->sender, haul->pinning_seconds);
     return course;
 }

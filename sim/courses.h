@@ -17,7 +17,7 @@ typedef struct mv_haul {
     bool takes_route;
     bool is_fragment;       /* it fits one of the library's buffers */
     bool is_measured;       /* its times are those of a calibration between nodes, and not the route's */
-    double memory_bytes;    /* what it takes of its node's memory, */
+    double memory_bytes;    /* what it takes of the memory of the receiver's socket, */
     double pinning_seconds; /* of the lock on the sender's pages, */
     double reading_seconds; /* and of the receiver's core */
 } mv_haul;

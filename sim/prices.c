@@ -15,6 +15,11 @@ static const mv_line COPIED_IN_NODE[MV_OTHER_NODE] = {[MV_SAME_CACHE] = {0.2e-6,
 static const mv_line DIRECT_IN_NODE = {2e-6, 1 / 20e9};
 /* Handing a message to the adapter or taking one from it, with the copy. */
 static const mv_line AT_ADAPTER = {0.2e-6, 1 / 8e9};
+/* What a message takes of a link beside its data: headers, an acknowledgement, and on the adapter's bus a descriptor
+ * and a completion. */
+static const double FRAMING_BYTES = 256;
+/* A flow takes so much of the opposite direction for its acknowledgements, as SimGrid's network/crosstraffic has it. */
+static const double CROSS_TRAFFIC = 0.05;
 /* From one round of a collective to the next: some hundreds of instructions, to complete requests and post others. */
 static const double TURN_OF_ROUND = 0.1e-6;
 /* One core's rates, for data in its caches and for data in memory. */
@@ -23,8 +28,10 @@ static const double CACHED_COPY = 25e9, UNCACHED_COPY = 10e9, CACHED_REDUCTION =
 static const double PIECE_OF_COPY = 20e-9;
 /* A copy reads a line, allocates one and writes that back; and memory sustains three quarters of its nominal rate. */
 static const double MEMORY_BYTES_OF_A_COPY = 3 / 0.75;
-/* The cache that a rank has when all cores are at work, and when it is alone. */
-static const double SHARE_OF_CACHE = 4 << 20, WHOLE_CACHE = 16 << 20;
+/* A line that goes from one last-level cache to another takes the same way as one that is read from memory. */
+static const double MEMORY_BYTES_BETWEEN_CACHES = 1 / 0.75;
+/* The cache that a rank has when it is alone. */
+static const double WHOLE_CACHE = 16 << 20;
 /* Linux pins the pages that another process reads under one lock for each page table, which maps this much. */
 static const double PAGE_TABLE_SPAN = 2 << 20;
 
@@ -68,13 +75,12 @@ static void price_copied_in_node(mv_price *price, mv_level level, const mv_move 
     price->before = move->is_fresh ? 2 * quarter : quarter;
     price->haul.seconds = quarter;
     price->after = price->receiving = 2 * quarter;
-    price->haul.memory_bytes *= 2;
 }
 
-/* A ping-pong's data never changes, and stays in the reader's cache. Fresh data moves between the caches as
- * that of a copied message does. */
+/* A ping-pong's data never changes, and stays in the reader's cache. Fresh data moves between the caches as that of a
+ * copied message does, which a ping-pong shows at a size that every library copies in one piece. */
 static void price_direct_in_node(mv_price *price, mv_level level, const mv_move *move) {
-    enum { MIDDLING = 64 << 10 };
+    enum { ALWAYS_COPIED = 4 << 10 };
     const mv_ping_pong *measured = mv_ping_pong_of(level);
     mv_line line = measured ? measured->direct : DIRECT_IN_NODE;
     mv_haul *haul = &price->haul;
@@ -87,10 +93,8 @@ static void price_direct_in_node(mv_price *price, mv_level level, const mv_move 
     haul->latency -= price->before;
     haul->seconds = MV_MAX(haul->seconds, bytes * part_beyond(WHOLE_CACHE, (double)move->footprint) / UNCACHED_COPY);
     haul->pinning_seconds = line.per_byte * bytes * MV_MIN(PAGE_TABLE_SPAN / footprint, 1);
-    if (move->is_fresh) {
-        haul->seconds += bytes * copied_in_node(level, MIDDLING) / MIDDLING;
-        haul->memory_bytes *= 2;
-    }
+    if (move->is_fresh)
+        haul->seconds += bytes * (copied_in_node(level, ALWAYS_COPIED) - copied_in_node(level, 0)) / ALWAYS_COPIED;
     haul->reading_seconds = haul->seconds;
 }
 
@@ -106,6 +110,7 @@ static double at_one_end(const mv_ping_pong *measured, double bytes) {
 
 static void price_between_nodes(mv_price *price, double bytes, bool copied) {
     price->before = at_one_end(NULL, copied ? bytes : 0);
+    price->haul.bytes += FRAMING_BYTES;
     price->haul.trips = copied && price->leaves_at_once ? 1 : 3;
     if (!copied)
         return;
@@ -129,7 +134,11 @@ static void price_as_measured(mv_price *price, const mv_ping_pong *measured, dou
         price->before = MV_MIN(price->before, haul->latency);
         haul->latency -= price->before;
     }
-    haul->bytes = mv_load_on_links(bytes, measured->pieces.items[measured->pieces.count - 1].line.per_byte);
+    double per_byte = measured->pieces.items[measured->pieces.count - 1].line.per_byte;
+    double framing = MV_MIN(FRAMING_BYTES * per_byte, haul->latency); /* which the ping-pong has in it */
+    haul->latency -= framing;
+    haul->seconds += framing;
+    haul->bytes = mv_load_on_links(bytes + FRAMING_BYTES, per_byte);
 }
 
 /* The overheads are the options', and only the flight is left. */
@@ -144,21 +153,29 @@ static bool has_given_overheads(mv_level level) {
     return mv_follows_smpi() || (mv_ping_pong_of(level) && mv_ping_pong_of(level)->is_flight);
 }
 
-/* Memory that the node's ranks could not fill with such messages is left out, which saves sharing it. */
-static void spare_memory(mv_haul *haul) {
+/* Half of the lines are missed where a rank goes through as much as its cache holds. Memory that the socket's ranks
+ * could not fill with such messages is left out, which saves sharing it. */
+static void load_memory(mv_haul *haul, mv_level level, const mv_move *move, bool moves_twice) {
     const mv_node_shape *node = mv_node_of_rank(haul->sender);
-    if (haul->memory_bytes * node->ranks < haul->seconds * node->memory_bandwidth)
-        haul->memory_bytes = 0;
+    double fill = (double)MV_MAX(move->footprint, move->bytes) / node->cache_for_a_rank;
+    double per_byte = MEMORY_BYTES_OF_A_COPY * fill * fill / (1 + fill * fill);
+    bool leaves_cache =
+        level == MV_OTHER_SOCKET || (level == MV_SAME_SOCKET && node->cores_per_cache < node->cores_per_socket);
+    int sharers = node->ranks > node->cores ? node->ranks : MV_MIN(node->ranks, node->cores_per_socket);
+    double bytes = (double)move->bytes * (moves_twice ? 2 : 1), load = per_byte * bytes;
+    double room = haul->seconds * node->memory_bandwidth / node->sockets; /* for a message that is alone */
+    if (moves_twice && leaves_cache)                                      /* which its own time already has in it */
+        load = MV_MAX(load, MV_MIN(MEMORY_BYTES_BETWEEN_CACHES * bytes, room));
+    haul->memory_bytes = load * sharers < room ? 0 : load;
 }
 
 static void price_by_level(mv_price *price, mv_level level, const mv_move *move) {
     const mv_ping_pong *measured = mv_ping_pong_of(level);
-    double bytes = (double)move->bytes, footprint = (double)MV_MAX(move->footprint, move->bytes);
+    double bytes = (double)move->bytes;
     bool copied = is_copied(move), is_inside = level != MV_OTHER_NODE;
     price->haul.is_fragment = move->bytes <= MV_FRAGMENT_BYTES;
     price->haul.is_measured = measured && !is_inside;
     price->haul.takes_route = !is_inside || (!measured && !mv_node_of_rank(price->haul.sender)->is_described);
-    price->haul.memory_bytes = is_inside ? MEMORY_BYTES_OF_A_COPY * bytes * part_beyond(SHARE_OF_CACHE, footprint) : 0;
     price->holds_sender |= !copied && !has_given_overheads(level);
     if (measured && measured->is_flight)
         price_flight(price, measured);
@@ -172,7 +189,9 @@ static void price_by_level(mv_price *price, mv_level level, const mv_move *move)
         price_between_nodes(price, bytes, copied);
     price->before += move->is_fresh && !has_given_overheads(level) ? TURN_OF_ROUND : 0;
     if (is_inside)
-        spare_memory(&price->haul);
+        load_memory(&price->haul, level, move, (copied || move->is_fresh) && !has_given_overheads(level));
+    else if (move->is_mutual)
+        price->haul.bytes *= 1 + CROSS_TRAFFIC;
 }
 
 mv_price mv_price_of(const mv_shipment *shipment) {

@@ -15,7 +15,7 @@ typedef struct move {
     mv_move_kind kind;
     int rank, peer;
     int partner; /* the other end; until that is known, the next of its kind between the same ranks, or -1 */
-    bool is_blocking, is_fresh;
+    bool is_blocking, is_fresh, is_mutual;
     bool is_posted, has_landed;
     MPI_Count bytes;
     double work;
@@ -50,7 +50,7 @@ static void add_move(mv_rank *rank, const mv_move *next) {
         return;
     }
     MV_PUSH(model.moves, (move){next->kind, rank->id, next->member, -1, next->is_blocking, next->is_fresh,
-                                .bytes = next->bytes, .work = model.work});
+                                next->is_mutual, .bytes = next->bytes, .work = model.work});
     model.walkers[rank->id].footprint = MV_MAX(model.walkers[rank->id].footprint, next->footprint);
     model.work = 0;
 }
@@ -61,7 +61,8 @@ static mv_price price_of(const move *transfer) {
     return mv_price_of(&(mv_shipment){
         sends ? transfer->rank : transfer->peer, sends ? transfer->peer : transfer->rank, MV_STANDARD,
         .move = {MV_MOVE_SEND, .bytes = transfer->bytes, .footprint = model.walkers[transfer->rank].footprint,
-                 .is_blocking = transfer->is_blocking, .is_fresh = transfer->is_fresh}});
+                 .is_blocking = transfer->is_blocking, .is_fresh = transfer->is_fresh,
+                 .is_mutual = transfer->is_mutual}});
 }
 
 /* Returns how many there are. A member's number is its rank, on an intercommunicator too. */

@@ -30,6 +30,9 @@ static void two_level(mv_plan *plan, const mv_team *team, mv_span data, mv_trait
 
 static void allreduce_among(mv_plan *plan, const mv_team *team, mv_span data, mv_traits traits) {
     mv_method method = mv_choose_among(MV_ALLREDUCE, team, data.bytes, traits);
+    bool works_in_output = method == MV_RECURSIVE_DOUBLING || method == MV_RABENSEIFNER || method == MV_RING;
+    if (works_in_output && !traits.in_place) /* a library first copies the input there */
+        mv_plan_copy(plan, (mv_span){NULL, data.bytes}, (mv_span){NULL, data.bytes});
     if (mv_algorithm_of(method))
         mv_algorithm_of(method)->add(plan, &(mv_arguments){team, .data = data, .traits = traits});
     else if (method == MV_RECURSIVE_DOUBLING)

@@ -71,6 +71,8 @@ void mv_bcast_among(mv_plan *plan, const mv_team *team, mv_span data, int root, 
         mv_algorithm_of(method)->add(plan, &(mv_arguments){team, root, data, .traits = traits});
     else if (method == MV_BINOMIAL)
         binomial(plan, &from_root, data);
+    else if (method == MV_BINOMIAL_NONBLOCKING && mv_selects_as_open_mpi(MV_BCAST))
+        descend(plan, &from_root, mv_strided_binomial_tree(&from_root), data, 1);
     else if (method == MV_BINOMIAL_NONBLOCKING || method == MV_KNOMIAL)
         descend(plan, &from_root, mv_knomial_tree(&from_root, method == MV_KNOMIAL ? 4 : 2), data, 1);
     else if (method == MV_BINARY)

@@ -48,14 +48,23 @@ bool mv_method_applies(const mv_question *asked, mv_method method) {
     }
 }
 
+static mv_selector selector_of(mv_collective collective) {
+    mv_selector selector = mv_world.setup.forced[collective].selector;
+    return selector == MV_AS_PROFILE ? mv_world.setup.profile->selector : selector;
+}
+
+bool mv_selects_as_open_mpi(mv_collective collective) {
+    mv_selector selector = selector_of(collective);
+    return selector == MV_AS_OPEN_MPI_4_0 || selector == MV_AS_OPEN_MPI || selector == MV_AS_OPEN_MPI_5;
+}
+
 mv_method mv_select(const mv_question *asked) {
     static mv_method (*const selectors[])(const mv_question *) = {[MV_AS_MPICH] = mv_select_as_mpich,
                                                                   [MV_AS_OPEN_MPI_4_0] = mv_select_as_open_mpi_4_0,
                                                                   [MV_AS_OPEN_MPI] = mv_select_as_open_mpi,
                                                                   [MV_AS_OPEN_MPI_5] = mv_select_as_open_mpi_5,
                                                                   [MV_AS_SMPI] = mv_select_as_smpi};
-    mv_selector selector = mv_world.setup.forced[asked->collective].selector;
-    return selectors[selector == MV_AS_PROFILE ? mv_world.setup.profile->selector : selector](asked);
+    return selectors[selector_of(asked->collective)](asked);
 }
 
 /* Scatterv and its kin share the code of the plain collectives, but not their rules. */

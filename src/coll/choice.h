@@ -84,6 +84,8 @@ static inline mv_method mv_choose(const mv_question *asked) {
 /* The forced method, if it applies; else the selector's. */
 mv_method mv_library_choose(const mv_question *asked);
 mv_method mv_select(const mv_question *asked);
+/* Of any version. Some algorithms have a variant for that library. */
+bool mv_selects_as_open_mpi(mv_collective collective);
 bool mv_method_applies(const mv_question *asked, mv_method method);
 
 static inline mv_method mv_choose_among(mv_collective collective, const mv_team *team, MPI_Count bytes,

@@ -33,6 +33,7 @@ typedef struct step {
         struct {
             mv_comm *comm;
             int tag;
+            bool is_mutual; /* as in mv_move, once the plan is surveyed */
         } detour;
         struct {
             void (*function)(mv_plan *, void *);
@@ -217,7 +218,20 @@ static void start_transfer(mv_plan *plan, const step *next) {
     mv_message_send(message, operation);
 }
 
-/* A broadcast sends the same bytes again and again, and most of an exchange's pieces go straight to their owners. */
+static void mark_mutual_sends(mv_plan *plan) {
+    step *steps = plan->steps.items;
+    for (int first = 0, end = 0; first < plan->steps.count; first = ++end) {
+        bool receives = false;
+        for (; end < plan->steps.count && steps[end].kind != FENCE; end++)
+            receives |= steps[end].kind == RECEIVE;
+        for (int i = first; receives && i < end; i++)
+            if (steps[i].kind == SEND)
+                steps[i].detour.is_mutual = true;
+    }
+}
+
+/* A broadcast sends the same bytes again and again. Most of an exchange's pieces go straight to their owners, from one
+ * buffer to another. */
 static void survey_plan(mv_plan *plan) {
     MPI_Count sent = 0, received = 0, longest = 1;
     bool has_received = false;
@@ -232,8 +246,11 @@ static void survey_plan(mv_plan *plan) {
             plan->survey.first_fresh = MV_MIN(plan->survey.first_fresh, i);
     }
     plan->survey.footprint = MV_MAX(MV_MAX(received, longest), plan->family == MV_FN_BCAST ? 0 : sent);
-    if (plan->family == MV_FN_ALLTOALL || plan->family == MV_FN_ALLTOALLV || plan->family == MV_FN_ALLTOALLW)
+    if (plan->family == MV_FN_ALLTOALL || plan->family == MV_FN_ALLTOALLV || plan->family == MV_FN_ALLTOALLW) {
         plan->survey.first_fresh = plan->steps.count;
+        plan->survey.footprint = MV_MAX(sent + received, longest);
+    }
+    mark_mutual_sends(plan);
 }
 
 static bool is_only_send_of_round(const mv_plan *plan, const step *send) {
@@ -256,7 +273,8 @@ static mv_move move_of(mv_plan *plan, const step *taken) {
                      plan->survey.footprint,
                      .is_blocking =
                          taken->kind == SEND && plan->family != MV_FN_BCAST && is_only_send_of_round(plan, taken),
-                     .is_fresh = taken - plan->steps.items > plan->survey.first_fresh};
+                     .is_fresh = taken - plan->steps.items > plan->survey.first_fresh,
+                     .is_mutual = taken->kind == SEND && taken->detour.is_mutual};
 }
 
 bool mv_plan_move_of(const mv_operation *send, mv_move *move) {

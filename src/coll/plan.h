@@ -42,6 +42,7 @@ typedef struct mv_move {
     MPI_Count footprint; /* about how much memory the whole plan goes through */
     bool is_blocking;    /* a send that a library makes with a blocking call */
     bool is_fresh;       /* a send of data that the rank has just received or reduced */
+    bool is_mutual;      /* a send in a round in which the rank receives too */
 } mv_move;
 
 typedef void mv_move_visitor(mv_rank *rank, const mv_move *move);

@@ -49,3 +49,11 @@ mv_tree mv_knomial_tree(const mv_team *team, int radix) {
             adopt(&tree, team, team->rank + digit * distance);
     return tree;
 }
+
+mv_tree mv_strided_binomial_tree(const mv_team *team) {
+    int highest = team->rank > 0 ? mv_power_of_two_within(team->rank) : 0;
+    mv_tree tree = {.parent = team->rank > 0 ? team->rank - highest : -1};
+    for (int distance = MV_MAX(2 * highest, 1); distance < team->size; distance *= 2)
+        adopt(&tree, team, team->rank + distance);
+    return tree;
+}

@@ -20,6 +20,10 @@ mv_tree mv_in_order_tree(const mv_team *team);
 /* A radix of 2 to 4; the child with the largest subtree comes first. */
 mv_tree mv_knomial_tree(const mv_team *team, int radix);
 
+/* A binomial tree whose subtrees are no ranges: a rank's parent lacks its highest bit. The largest subtree comes first.
+ */
+mv_tree mv_strided_binomial_tree(const mv_team *team);
+
 /* In the binomial tree a rank's subtree is the `reach` ranks from itself on, cut off at the team's size; its parent is
  * `reach` below it; its children are 1, 2, 4... above it, short of `reach`. */
 static inline int mv_binomial_reach(const mv_team *team) {

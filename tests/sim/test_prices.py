@@ -34,13 +34,13 @@ class ByHand(Modelling):
     def test_a_copied_message_costs_both_ends(self):
         end = 0.2 * US + 1000 / 8e9
         receiver, sender = self.ends("ping", 1000)
-        self.assert_near(receiver, end + 2 * US + 1016 / 12e9 + end, 0.01)
+        self.assert_near(receiver, end + 2 * US + (1000 + 16 + 256) / 12e9 + end, 0.01)
         self.assert_near(sender, end, 0.05)
 
     def test_a_direct_message_has_a_handshake_and_holds_its_sender(self):
         for size in 30000, 1000000:
             for seconds in self.ends("ping", size):
-                self.assert_near(seconds, 0.2 * US + 3 * 2 * US + (size + 16) / 12e9, 0.002)
+                self.assert_near(seconds, 0.2 * US + 3 * 2 * US + (size + 16 + 256) / 12e9, 0.002)
 
     def test_no_send_below_64_kib_waits_for_its_receive(self):
         self.assertLess(self.ends("late_receiver", 65535, "isend")[1], 20 * US)
@@ -62,12 +62,44 @@ class ByHand(Modelling):
                          for name in ("bcast", "reduce"))
         self.assert_near(reduce - bcast, MIB / 10e9)
 
-    def test_ranks_share_the_memory_of_their_node(self):
+    def test_ranks_share_the_memory_of_their_socket(self):
         for model in "flow", "analytic":
-            [row] = self.rows("alltoall", cluster(memory_bandwidth="1 GB/s"), "-np", 8, "-ppn", 8, "--sizes", 4 * MIB,
-                              "--algorithm", "pairwise", "--model", model)
-            self.assert_near(row["seconds"], 8 * 7 * 4 * MIB * 4 / 1e9, 0.01)
-            self.assertEqual(row["link"], "the memory of n0")
+            for row in self.rows("alltoall", cluster(memory_bandwidth="1 GB/s"), "-np", "4,8", "-ppn", 8, "--sizes",
+                                 16 * MIB, "--algorithm", "pairwise", "--model", model):
+                self.assert_near(row["seconds"], 4 * (row["ranks"] - 1) * 16 * MIB * 4 / 0.5e9, 0.01)
+                self.assertEqual(row["link"], "the memory of n0's socket 0")
+
+    def test_caches_spare_the_memory(self):
+        """Two ranks share 8 MiB, and have 1 MiB each. A rank goes through twice the size."""
+        slow = cluster(memory_bandwidth="2MBps")
+        for row, missed in zip(self.rows("alltoall", slow, "-np", 2, "-ppn", 2, "--sizes", "1280KiB,2560KiB,5MiB",
+                                         "--algorithm", "pairwise"), (0.2, 0.5, 0.8), strict=True):
+            self.assert_near(row["seconds"], 2 * row["bytes"] * 4 * missed / 1e6, 0.001)
+
+    def test_copied_messages_between_caches_load_the_memory(self):
+        """Each rank has a cache of its own, and receives 31 messages."""
+        [row] = self.rows("alltoall", cluster(core=32, sockets=1, cores_per_cache=1, memory_bandwidth="50GBps"), "-np", 32,
+                          "-ppn", 32, "--sizes", 8192, "--algorithm", "linear-nonblocking")
+        self.assertEqual(row["link"], "the memory of n0")
+        self.assert_near(row["seconds"] * row["link_busy"], 32 * 31 * 2 * 8192 / 0.75 / 50e9)
+
+    def test_an_exchange_loads_the_links_with_its_acknowledgements(self):
+        scatter, alltoall = (self.rows(name, cluster(), "-np", 2, "--sizes", MIB, "--algorithm", "linear-nonblocking")[0]
+                             for name in ("scatter", "alltoall"))
+        self.assert_near(scatter["seconds"] * scatter["link_busy"], (MIB + 272) / 12e9)
+        self.assert_near(alltoall["seconds"] * alltoall["link_busy"], 1.05 * (MIB + 272) / 12e9)
+
+    def test_an_allreduce_first_copies_its_input(self):
+        """Rank 0 copies, trades, reduces, and copies the result back."""
+        [row] = self.rows("allreduce", cluster(), "-np", 2, "--sizes", MIB, "--algorithm", "recursive-doubling")
+        self.assert_near(row["seconds"], 2 * MIB / 25e9 + 6.2 * US + 1.05 * (MIB + 272) / 12e9 + MIB / 10e9)
+
+    def test_open_mpis_binomial_tree_reaches_the_far_ranks_last(self):
+        """So four messages go from one host to the other, and in MPICH's tree one."""
+        for profile, messages in ("mpich", 1), ("openmpi", 4):
+            [row] = self.rows("bcast", cluster("1Gbps"), "-np", 8, "-ppn", 4, "--sizes", MIB, "--algorithm",
+                              "binomial-nonblocking", "--profile", profile)
+            self.assert_near(row["seconds"] * row["link_busy"], messages * (MIB + 272) / 120e6)
 
     def test_run_and_predict_agree(self):
         flags = "-np", 12, "-ppn", 6, "--profile", "openmpi", "--calibration", FORMAT_2
@@ -168,5 +200,5 @@ class Laws(Modelling):
         [row] = self.rows("alltoall", cluster(core=36), "-np", 32 * 36, "-ppn", 36, "--sizes", 65536, "--algorithm",
                           "pairwise", "--model", "analytic")
         self.assertTrue(row["lower_bound"])
-        self.assert_near(row["seconds"] * row["link_busy"], 36 * 31 * 36 * 65552 / 12e9)
+        self.assert_near(row["seconds"] * row["link_busy"], 36 * 31 * 36 * 1.05 * (65536 + 272) / 12e9)
         self.assertGreater(row["link_busy"], 0.9)
