@@ -1,62 +1,78 @@
 #include "sim/agenda.h"
 
-static bool is_earlier(const mv_alarm *a, const mv_alarm *b) {
+#include <string.h>
+
+static bool is_earlier(const mv_alarm_run *a, const mv_alarm_run *b) {
     return a->time != b->time ? a->time < b->time : a->order < b->order;
 }
 
-static void place(mv_agenda *agenda, int at, mv_alarm *alarm) {
-    agenda->heap.items[at] = alarm;
-    alarm->slot = at + 1;
+static void place(mv_alarm_run *heap, int at, const mv_alarm_run *run) {
+    heap[at] = *run;
+    run->first->slot = at + 1;
 }
 
-/* Puts the alarm where it belongs, starting from the free place `at`. */
-static void sift(mv_agenda *agenda, int at, mv_alarm *alarm) {
-    mv_alarm **heap = agenda->heap.items;
-    for (; at > 0 && is_earlier(alarm, heap[(at - 1) / 2]); at = (at - 1) / 2)
-        place(agenda, at, heap[(at - 1) / 2]);
-    for (int child; (child = 2 * at + 1) < agenda->heap.count; at = child) {
-        child += child + 1 < agenda->heap.count && is_earlier(heap[child + 1], heap[child]);
-        if (!is_earlier(heap[child], alarm))
+/* Puts the run where it belongs, starting from the free place `at`. */
+static inline void sift(mv_agenda *agenda, int at, mv_alarm_run run) {
+    mv_alarm_run *heap = agenda->heap.items;
+    int count = agenda->heap.count;
+    for (; at > 0 && is_earlier(&run, &heap[(at - 1) / 2]); at = (at - 1) / 2)
+        place(heap, at, &heap[(at - 1) / 2]);
+    for (int child; (child = 2 * at + 1) < count; at = child) {
+        child += child + 1 < count && is_earlier(&heap[child + 1], &heap[child]);
+        if (!is_earlier(&heap[child], &run))
             break;
-        place(agenda, at, heap[child]);
+        place(heap, at, &heap[child]);
     }
-    place(agenda, at, alarm);
+    place(heap, at, &run);
+}
+
+/* Only the latest run of a time may grow, so the runs of one time ring one after the other. */
+static mv_alarm **end_for(mv_agenda *agenda, double time) {
+    uint64_t bits;
+    time += 0.0; /* so that -0 is 0 */
+    memcpy(&bits, &time, sizeof bits);
+    return &agenda->ends[bits * 0x9e3779b97f4a7c15U >> (64 - MV_OPEN_RUN_BITS)];
+}
+
+static void leave_end(mv_agenda *agenda, const mv_alarm *alarm) {
+    mv_alarm **end = end_for(agenda, alarm->time);
+    *end = *end == alarm ? alarm->previous : *end;
 }
 
 void mv_agenda_set(mv_agenda *agenda, mv_alarm *alarm, double time) {
-    mv_agenda_cancel(agenda, alarm);
+    mv_alarm **end = end_for(agenda, time);
+    if (alarm->slot && !alarm->next && !(*end && (*end)->time == time))
+        leave_end(agenda, alarm); /* it keeps its place in the heap, which is likely to be near the right one */
+    else if (mv_alarm_is_set(alarm))
+        mv_agenda_cancel(agenda, alarm);
     alarm->time = time;
-    alarm->order = agenda->alarms_set++;
-    if (agenda->latest && agenda->latest->time == time) {
-        alarm->previous = agenda->latest;
-        agenda->latest->next = alarm;
+    if (*end && (*end)->time == time) {
+        alarm->previous = *end;
+        (*end)->next = alarm;
     } else {
-        MV_PUSH(agenda->heap, alarm);
-        sift(agenda, agenda->heap.count - 1, alarm);
+        mv_alarm_run run = {time, agenda->runs_begun++, alarm};
+        if (!alarm->slot)
+            MV_PUSH(agenda->heap, run);
+        sift(agenda, (alarm->slot ? alarm->slot : agenda->heap.count) - 1, run);
     }
-    agenda->latest = alarm;
+    *end = alarm;
 }
 
-/* No other alarm was set in the middle of a run, so the next of it fits the place of the first. */
 void mv_agenda_cancel(mv_agenda *agenda, mv_alarm *alarm) {
-    if (agenda->latest == alarm)
-        agenda->latest = alarm->previous;
+    if (!mv_alarm_is_set(alarm))
+        return;
     if (alarm->next)
         alarm->next->previous = alarm->previous;
+    else
+        leave_end(agenda, alarm);
     if (alarm->previous) {
         alarm->previous->next = alarm->next;
     } else if (alarm->next) {
-        place(agenda, alarm->slot - 1, alarm->next);
-    } else if (alarm->slot) {
-        mv_alarm *last = agenda->heap.items[--agenda->heap.count];
-        if (last != alarm)
-            sift(agenda, alarm->slot - 1, last);
+        agenda->heap.items[alarm->slot - 1].first = alarm->next;
+        alarm->next->slot = alarm->slot;
+    } else if (alarm->slot <= --agenda->heap.count) {
+        sift(agenda, alarm->slot - 1, agenda->heap.items[agenda->heap.count]);
     }
     alarm->slot = 0;
     alarm->previous = alarm->next = NULL;
-}
-
-void mv_agenda_clear(mv_agenda *agenda) {
-    while (agenda->heap.count > 0)
-        mv_agenda_cancel(agenda, agenda->heap.items[agenda->heap.count - 1]);
 }

@@ -1,5 +1,6 @@
 /* A priority queue of alarms, mostly in simulated time. Those for the same time ring in the order in which they were
- * set. */
+ * set. Ranks in step set thousands of alarms for a few times, so those of one time are chained into a run, of which
+ * only the first is in the heap. */
 #ifndef MV_AGENDA_H
 #define MV_AGENDA_H
 
@@ -12,30 +13,39 @@
 /* All zeroes is one that is not set. */
 typedef struct mv_alarm {
     double time;
-    uint64_t order;
-    int slot; /* 1 + its place in the heap; 0 if it is not there */
-    /* Ranks in step set thousands of alarms for one time in a row. Only the first of such a run is in the heap. */
-    struct mv_alarm *previous, *next;
+    struct mv_alarm *previous, *next; /* in its run */
+    int slot;                         /* 1 + its place in the heap; 0 if it is not there */
 } mv_alarm;
 
+typedef struct mv_alarm_run {
+    double time;
+    uint64_t order;
+    mv_alarm *first;
+} mv_alarm_run;
+
+enum { MV_OPEN_RUN_BITS = 8 };
+
 typedef struct mv_agenda {
-    MV_ARRAY(mv_alarm *) heap;
-    mv_alarm *latest; /* to be set, while it still is */
-    uint64_t alarms_set;
+    MV_ARRAY(mv_alarm_run) heap;
+    uint64_t runs_begun;
+    mv_alarm *ends[1 << MV_OPEN_RUN_BITS]; /* by a hash of their time, the last alarms of the runs that may grow */
 } mv_agenda;
 
 /* An alarm that is set already is moved. */
 void mv_agenda_set(mv_agenda *agenda, mv_alarm *alarm, double time);
 void mv_agenda_cancel(mv_agenda *agenda, mv_alarm *alarm);
-void mv_agenda_clear(mv_agenda *agenda);
+
+static inline bool mv_alarm_is_set(const mv_alarm *alarm) {
+    return alarm->slot || alarm->previous;
+}
 
 static inline mv_alarm *mv_agenda_first(const mv_agenda *agenda) {
-    return agenda->heap.count ? agenda->heap.items[0] : NULL;
+    return agenda->heap.count ? agenda->heap.items[0].first : NULL;
 }
 
 /* INFINITY if no alarm is set. */
 static inline double mv_agenda_next_time(const mv_agenda *agenda) {
-    return agenda->heap.count ? agenda->heap.items[0]->time : INFINITY;
+    return agenda->heap.count ? agenda->heap.items[0].time : INFINITY;
 }
 
 #endif

@@ -1,5 +1,5 @@
 /* Weighted max-min fairness: all rates rise together, each in proportion to its consumer's share, until the consumer
- * is at its bound or one of its resources is full. */
+ * is at its bound or one of its resources is full. A rate over its share is a level. */
 #ifndef MV_SHARING_H
 #define MV_SHARING_H
 
@@ -8,14 +8,16 @@
 
 /* All zeroes but the capacity is an unused one. */
 typedef struct mv_resource {
-    double capacity;
+    double capacity, load;
     mv_list uses;
-    uint64_t reached_in; /* the latest call of mv_sharing_settle that has looked at it */
-    bool has_changed, has_newcomer;
-    /* While rates are being found: */
-    int rising;          /* its consumers that have no rate yet */
-    double left, demand; /* what the others leave, and what these take for each unit of level */
-    mv_alarm level;      /* its time is a level: at most that at which the resource fills */
+    int held; /* the consumers whose bottleneck it is */
+    bool is_in_doubt, is_queued, is_exact;
+    double level;      /* of those */
+    uint64_t final_in; /* the call of mv_sharing_settle in which that can rise no more */
+    /* While it is queued: at most the level at which it fills, and at most what its load grows by for each unit of
+     * level below that. */
+    double fills_at, demand;
+    mv_alarm turn; /* its time is a level */
 } mv_resource;
 
 typedef struct mv_use {
@@ -30,8 +32,10 @@ typedef struct mv_consumer {
     double rate;  /* the result; 0 until it has one */
     mv_use *uses; /* at least one, and at most one of a resource */
     int use_count;
-    bool is_rising;
-    uint64_t reached_in;
+    /* The rest starts as zeroes. */
+    int changed_at;          /* 1 + its place among those whose rate may be out of date */
+    double allowed;          /* the rate that its resources count */
+    mv_resource *bottleneck; /* NULL if it is at its bound */
 } mv_consumer;
 
 void mv_sharing_join(mv_consumer *consumer);

@@ -5,7 +5,8 @@ if(CUNIT_FOUND)
   list(TRANSFORM RULE_SOURCES PREPEND ${PROJECT_SOURCE_DIR}/src/audit/)
   set(FILES_SOURCES descriptors.c saved_layer.c snapshot.c)
   list(TRANSFORM FILES_SOURCES PREPEND ${PROJECT_SOURCE_DIR}/src/host/files/)
-  add_executable(unit_tests ${UNIT_SOURCES} ${PROJECT_SOURCE_DIR}/sim/agenda.c ${FILES_SOURCES} ${RULE_SOURCES}
+  add_executable(unit_tests ${UNIT_SOURCES} ${FILES_SOURCES} ${RULE_SOURCES}
+                            ${PROJECT_SOURCE_DIR}/sim/agenda.c ${PROJECT_SOURCE_DIR}/sim/sharing.c
                             ${PROJECT_SOURCE_DIR}/src/host/stepping/decoder.c ${PROJECT_SOURCE_DIR}/src/io/runs.c)
   set_target_properties(unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   target_link_libraries(unit_tests PRIVATE model wire layer PkgConfig::CUNIT ${CMAKE_DL_LIBS})

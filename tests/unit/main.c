@@ -20,6 +20,7 @@ int main(void) {
         {.pName = "snapshots", .pTests = mv_snapshot_tests},
         {.pName = "decoder", .pTests = mv_decoder_tests},
         {.pName = "runs of files", .pTests = mv_run_tests},
+        {.pName = "sharing", .pTests = mv_sharing_tests},
         {.pName = "strategies", .pTests = mv_strategy_tests},
         CU_SUITE_INFO_NULL,
     };

@@ -70,8 +70,8 @@ static void agenda_rings_by_time_then_by_order(void) {
     mv_agenda agenda = {0};
     uint64_t seed = 3;
     int rung = 0;
-    for (int i = 0; i < ALARMS; i++)
-        mv_agenda_set(&agenda, &alarms[i], mv_draw(&seed, 0, 20));
+    for (int i = 0; i < 2 * ALARMS; i++) /* the second time round moves them */
+        mv_agenda_set(&agenda, &alarms[i % ALARMS], mv_draw(&seed, 0, i % 2 ? 20 : 2000));
     for (int i = 0; i < ALARMS; i += 3)
         mv_agenda_cancel(&agenda, &alarms[i]);
     for (mv_alarm *last = NULL, *next; (next = mv_agenda_first(&agenda)); last = next, rung++) {
