@@ -9,12 +9,11 @@
 
 #include <float.h>
 
-typedef struct queued_task {
-    mv_alarm alarm;
-    mv_actor *owner;
-    void (*run)(void *);
-    void *argument;
-} queued_task;
+/* The end of a collective's receive. */
+typedef struct step_end {
+    mv_task task;
+    mv_operation *receive;
+} step_end;
 
 static mv_agenda tasks;
 
@@ -58,17 +57,16 @@ static void drop_carried(mv_actor *caller) {
     caller->carried = 0;
 }
 
-void mv_processor_queue(mv_rank *rank, double seconds, void (*task)(void *), void *argument) {
+void mv_processor_queue(mv_rank *rank, double seconds, mv_task *task, void (*run)(mv_task *)) {
     mv_actor *owner = &mv_actors.all[rank->id];
     if (seconds == 0 && owner->tasks == 0) {
-        task(argument);
+        run(task);
         return;
     }
-    queued_task *queued = MV_NEW(queued_task);
-    *queued = (queued_task){.owner = owner, .run = task, .argument = argument};
+    *task = (mv_task){.owner = owner, .run = run};
     owner->tasks++;
     spend(owner, seconds);
-    mv_agenda_set(&tasks, &queued->alarm, owner->busy_until);
+    mv_agenda_set(&tasks, &task->alarm, owner->busy_until);
 }
 
 double mv_processor_next_task(void) {
@@ -77,13 +75,12 @@ double mv_processor_next_task(void) {
 
 /* A rank that has waited for its processor may wake a rounding error early, and must find the work done. */
 void mv_processor_run_tasks(void) {
-    for (mv_alarm *due; (due = mv_agenda_first(&tasks)) && due->time <= mv_actors.now * (1 + 2 * DBL_EPSILON);) {
-        queued_task *next = MV_CONTAINER(due, queued_task, alarm);
-        mv_agenda_cancel(&tasks, due);
+    while (tasks.heap.count > 0 && mv_agenda_next_time(&tasks) <= mv_actors.now * (1 + 2 * DBL_EPSILON)) {
+        mv_task *next = MV_CONTAINER(mv_agenda_first(&tasks), mv_task, alarm);
+        mv_agenda_cancel(&tasks, &next->alarm);
         next->owner->tasks--;
         if (!next->owner->rank->dead)
-            next->run(next->argument);
-        mv_free(next);
+            next->run(next);
         mv_spin_progress();
     }
 }
@@ -93,8 +90,10 @@ static bool pays_on_arrival(const mv_wait *wait) {
     return !wait->may_miss && (wait->rule == MV_ALL || wait->rule == MV_ALL_OR_FAILURE);
 }
 
-static void end_step(void *receive) {
-    mv_operation_release(receive);
+static void end_step(mv_task *task) {
+    step_end *due = MV_CONTAINER(task, step_end, task);
+    mv_operation_release(due->receive);
+    mv_free(due);
 }
 
 void mv_processor_receive(mv_message *message) {
@@ -103,8 +102,9 @@ void mv_processor_receive(mv_message *message) {
     if (receive->parent && !mv_follows_smpi()) { /* each later step takes its turn behind this */
         mv_processor_occupy(receive->rank, seconds);
     } else if (receive->parent && seconds > 0) {
+        step_end *later = mv_copy(&(step_end){.receive = receive}, sizeof *later);
         receive->holds++;
-        mv_processor_queue(receive->rank, seconds, end_step, receive);
+        mv_processor_queue(receive->rank, seconds, &later->task, end_step);
     } else if (receive->wait ? pays_on_arrival(receive->wait) : receive->rank->call != NULL) {
         spend(&mv_actors.all[receive->rank->id], seconds);
         message->paid = true;

@@ -11,8 +11,15 @@
 #include "mpi_model/message.h"
 #include "sim/actors.h"
 
-/* Runs `task` when the rank has spent `seconds`, and after all its earlier tasks; never if it dies. */
-void mv_processor_queue(mv_rank *rank, double seconds, void (*task)(void *), void *argument);
+typedef struct mv_task {
+    mv_alarm alarm;
+    mv_actor *owner;
+    void (*run)(struct mv_task *task);
+} mv_task;
+
+/* Calls `run` when the rank has spent `seconds`, and after all its earlier tasks; never if it dies. It fills in the
+ * task, which must last until then. */
+void mv_processor_queue(mv_rank *rank, double seconds, mv_task *task, void (*run)(mv_task *));
 /* More work for that queue, with nothing to run at its end. */
 void mv_processor_occupy(mv_rank *rank, double seconds);
 /* For mv_plan_worker. */

@@ -5,6 +5,7 @@
 #include "mpi_model/inbox.h"
 #include "sim/activities.h"
 #include "sim/agenda.h"
+#include "sim/connections.h"
 #include "sim/outages.h"
 #include "sim/prices.h"
 #include "sim/processor.h"
@@ -15,75 +16,73 @@ enum {
     MOST_FLOWS = 16,
 };
 
-/* All that travels from one rank to another. It exists only while something does, or once it is cut. */
-typedef struct channel {
-    int sender, receiver;
-    mv_list announcing; /* parcels whose envelope has not arrived, in the order of sending */
-    mv_list waiting;    /* parcels that want a flow */
-    mv_list flowing;
-    int flows;
-    bool listed, cut;
-} channel;
-
-typedef struct parcel {
-    mv_message *message;
-    mv_haul haul;
-    bool at_once, holds_sender, landed;
-    mv_link in_announcing, in_flow;
-} parcel;
-
 typedef struct flow {
     mv_activity activity;
-    channel *route;
+    mv_connection *route;
     mv_list parcels;
     mv_link in_route;
-    mv_outage outage;
-    mv_alarm alarm; /* for that */
+    struct doom *doom; /* NULL if no outage lies ahead of it */
 } flow;
 
+typedef struct doom {
+    mv_alarm alarm;
+    mv_outage outage;
+    mv_connection *route;
+} doom;
+
+typedef struct parcel {
+    union {
+        mv_task departure;
+        flow flow; /* of which it is the first */
+    };
+    mv_message *message;
+    bool at_once, holds_sender, landed;
+    mv_link in_announcing, in_flow;
+    mv_haul haul;
+} parcel;
+
 static struct {
-    mv_map channels;
-    MV_ARRAY(channel *) to_flush; /* those that have changed */
-    mv_agenda outages;
+    MV_ARRAY(mv_connection *) to_flush; /* those that have changed */
     bool has_cut;
+    mv_agenda outages;
 } transport;
 
-static void list_for_flush(channel *route) {
+static void list_for_flush(mv_connection *route) {
     if (!route->listed)
         MV_PUSH(transport.to_flush, route);
     route->listed = true;
 }
 
-static channel *open_channel(int sender, int receiver) {
-    channel *route = mv_map_get(&transport.channels, mv_pair_key(sender, receiver));
-    if (!route) {
-        route = MV_NEW(channel);
-        *route = (channel){.sender = sender, .receiver = receiver};
-        mv_map_put(&transport.channels, mv_pair_key(sender, receiver), route);
-    }
+/* It exists only while something travels, or once it is cut. */
+static mv_connection *open_connection(int sender, int receiver) {
+    mv_connection *route = mv_connection_between(sender, receiver);
     list_for_flush(route);
     return route;
 }
 
 /* NULL if it cannot travel. */
-static channel *channel_for(const mv_message *message) {
+static mv_connection *connection_for(const mv_message *message) {
     const mv_rank *sender = message->sender, *receiver = message->inbox->owner;
-    channel *route = sender->dead || receiver->dead ? NULL : open_channel(sender->id, receiver->id);
+    mv_connection *route = sender->dead || receiver->dead ? NULL : open_connection(sender->id, receiver->id);
     return route && !route->cut ? route : NULL;
 }
 
 static parcel *new_parcel(mv_message *message, const mv_price *price, bool at_once) {
     parcel *made = mv_alloc(sizeof *made);
-    *made = (parcel){message, price->haul, at_once, price->holds_sender, .landed = !at_once};
+    made->message = message;
+    made->at_once = at_once;
+    made->holds_sender = price->holds_sender;
+    made->landed = !at_once;
+    made->haul = price->haul;
     return made;
 }
 
-static void want_flow(channel *route, parcel *load) {
+static void want_flow(mv_connection *route, parcel *load) {
     mv_list_append(&route->waiting, &load->in_flow);
 }
 
 /* No message overtakes an earlier one, whichever flow has ended first. */
-static void announce(channel *route) {
+static void announce(mv_connection *route) {
     while (route->announcing.first) {
         parcel *first = MV_CONTAINER(route->announcing.first, parcel, in_announcing);
         mv_message *message = first->message;
@@ -100,10 +99,10 @@ static void announce(channel *route) {
     }
 }
 
-static void depart(void *load) {
-    parcel *sent = load;
+static void depart(mv_task *departure) {
+    parcel *sent = MV_CONTAINER(departure, parcel, departure);
     mv_message *message = sent->message;
-    channel *route = channel_for(message);
+    mv_connection *route = connection_for(message);
     bool frees_sender = !sent->holds_sender && !message->released;
     if (!route) {
         mv_free(sent);
@@ -130,14 +129,14 @@ void mv_transport_send(mv_message *message) {
     mv_rank *sender = message->sender;
     bool is_free = price.before > 0 && !price.holds_sender && may_go_on_early(message);
     message->paid = price.receiving == 0;
-    mv_processor_queue(sender, price.before, depart, new_parcel(message, &price, price.leaves_at_once));
+    mv_processor_queue(sender, price.before, &new_parcel(message, &price, price.leaves_at_once)->departure, depart);
     mv_processor_occupy(sender, price.after);
     if (is_free)
         mv_message_release(message);
 }
 
 /* The receiver answers once its processor is free. */
-static void fetch(channel *route, mv_message *message) {
+static void fetch(mv_connection *route, mv_message *message) {
     mv_shipment shipment = mv_shipment_of(message);
     mv_price price = mv_price_of(&shipment);
     price.haul.wait = mv_processor_backlog(message->inbox->owner);
@@ -145,7 +144,7 @@ static void fetch(channel *route, mv_message *message) {
 }
 
 void mv_transport_matched(mv_message *message) {
-    channel *route = message->delivered ? NULL : channel_for(message);
+    mv_connection *route = message->delivered ? NULL : connection_for(message);
     if (route)
         fetch(route, message);
     else if (message->delivered && mv_messages_have_costs())
@@ -162,7 +161,10 @@ static void hand_over(mv_message *message, bool holds_sender) {
 }
 
 static void retire(flow *ended) {
-    mv_agenda_cancel(&transport.outages, &ended->alarm);
+    if (ended->doom) {
+        mv_agenda_cancel(&transport.outages, &ended->doom->alarm);
+        mv_free(ended->doom);
+    }
     mv_list_remove(&ended->route->flowing, &ended->in_route);
     ended->route->flows--;
     list_for_flush(ended->route);
@@ -170,6 +172,7 @@ static void retire(flow *ended) {
 
 static void flow_finished(mv_activity *activity) {
     flow *ended = MV_CONTAINER(activity, flow, activity);
+    mv_connection *route = ended->route;
     mv_activity_ended();
     retire(ended);
     for (mv_link *link = ended->parcels.first, *next; link; link = next) {
@@ -181,48 +184,46 @@ static void flow_finished(mv_activity *activity) {
             mv_free(load);
         }
     }
-    announce(ended->route);
-    mv_free(ended);
+    announce(route);
 }
 
 /* A parcel that left at once belongs to the list of those that are announcing. */
-static void drop_data(mv_list *parcels) {
-    for (mv_link *link = parcels->first, *next; link; link = next) {
+static void drop_data(mv_list parcels) {
+    for (mv_link *link = parcels.first, *next; link; link = next) {
         parcel *load = MV_CONTAINER(link, parcel, in_flow);
         next = link->next;
         if (!load->at_once)
             mv_free(load);
     }
-    *parcels = (mv_list){0};
 }
 
-static void drop_all(channel *route, double now) {
+static void drop_all(mv_connection *route, double now) {
     for (mv_link *link = route->flowing.first, *next; link; link = next) {
         flow *lost = MV_CONTAINER(link, flow, in_route);
         next = link->next;
         mv_activity_cancel(now, &lost->activity);
         retire(lost);
-        drop_data(&lost->parcels);
-        mv_free(lost);
+        drop_data(lost->parcels);
     }
-    drop_data(&route->waiting);
+    drop_data(route->waiting);
     for (mv_link *link = route->announcing.first, *next; link; link = next) {
         next = link->next;
         mv_free(MV_CONTAINER(link, parcel, in_announcing));
     }
-    route->announcing = (mv_list){0};
+    route->waiting = route->announcing = (mv_list){0};
+}
+
+static void drop_if_dead(mv_connection *route, void *now) {
+    if (mv_world.ranks[route->sender].dead || mv_world.ranks[route->receiver].dead)
+        drop_all(route, *(double *)now);
 }
 
 void mv_transport_drop_dead(double now) {
-    for (uint32_t i = 0; i < transport.channels.capacity; i++) {
-        channel *route = transport.channels.slots[i].value;
-        if (route && (mv_world.ranks[route->sender].dead || mv_world.ranks[route->receiver].dead))
-            drop_all(route, now);
-    }
+    mv_each_connection(drop_if_dead, &now);
 }
 
-static void cut(channel *route, mv_outage outage, double now) {
-    channel *back = open_channel(route->receiver, route->sender);
+static void cut(mv_connection *route, mv_outage outage, double now) {
+    mv_connection *back = open_connection(route->receiver, route->sender);
     route->cut = back->cut = transport.has_cut = true;
     drop_all(route, now);
     drop_all(back, now);
@@ -238,23 +239,26 @@ static const mv_haul *take_on(flow *carrier) {
     return &MV_CONTAINER(link, parcel, in_flow)->haul;
 }
 
-static void start_flow(channel *route, double now) {
+static void start_flow(mv_connection *route, double now) {
     int source = mv_world.setup.host_of[route->sender], destination = mv_world.setup.host_of[route->receiver];
     mv_outage outage = mv_outage_of_route(now, source, destination);
     if (outage.time <= now) {
         cut(route, outage, now);
         return;
     }
-    flow *started = MV_NEW(flow);
-    *started = (flow){.activity.finished = flow_finished, .route = route, .outage = outage};
-    if (outage.link)
-        mv_agenda_set(&transport.outages, &started->alarm, outage.time);
+    parcel *first = MV_CONTAINER(route->waiting.first, parcel, in_flow);
+    flow *started = &first->flow;
+    *started = (flow){.activity.finished = flow_finished, .route = route};
+    if (outage.link) {
+        started->doom = mv_copy(&(doom){.outage = outage, .route = route}, sizeof(doom));
+        mv_agenda_set(&transport.outages, &started->doom->alarm, outage.time);
+    }
     mv_list_append(&route->flowing, &started->in_route);
     route->flows++;
-    mv_haul haul = *take_on(started);
+    take_on(started);
     while (route->flows == MOST_FLOWS && route->waiting.first)
-        mv_haul_add(&haul, take_on(started));
-    mv_activity_start_flow(now, &haul, &started->activity);
+        mv_haul_add(&first->haul, take_on(started));
+    mv_activity_start_flow(now, &first->haul, &started->activity);
 }
 
 double mv_transport_next_outage(void) {
@@ -263,18 +267,16 @@ double mv_transport_next_outage(void) {
 
 void mv_transport_flush(double now) {
     for (mv_alarm *first; (first = mv_agenda_first(&transport.outages)) && first->time <= now;) {
-        const flow *caught = MV_CONTAINER(first, flow, alarm);
+        const doom *caught = MV_CONTAINER(first, doom, alarm);
         cut(caught->route, caught->outage, now);
     }
     for (int i = 0; i < transport.to_flush.count; i++) {
-        channel *route = transport.to_flush.items[i];
+        mv_connection *route = transport.to_flush.items[i];
         while (route->waiting.first && route->flows < MOST_FLOWS)
             start_flow(route, now);
         route->listed = false;
-        if (route->flows == 0 && !route->cut) {
-            mv_map_remove(&transport.channels, mv_pair_key(route->sender, route->receiver));
-            mv_free(route);
-        }
+        if (route->flows == 0 && !route->cut)
+            mv_connection_close(route);
     }
     transport.to_flush.count = 0;
 }
