@@ -14,9 +14,9 @@ typedef struct mv_inbox {
     struct mv_context *context;
     mv_lane lane;
     mv_rank *owner;
-    const mv_group *senders; /* whom the ranks in envelopes of the user lane refer to */
-    mv_map queues;           /* by pattern */
-    unsigned classes_in_use; /* messages are queued only under the classes of pattern that have been asked for */
+    const mv_group *senders;                   /* whom the ranks in envelopes of the user lane refer to */
+    mv_map queues;                             /* by pattern, once a search has had far to go */
+    unsigned message_classes, receive_classes; /* a bit for each class of pattern under which they are queued */
     mv_list messages, receives;
     uint64_t posted;
     int named_receives;        /* how many of `receives` name their source */

@@ -6,6 +6,8 @@
 
 /* The class whose one pattern fits everything. Its messages are inbox->messages, which is always kept. */
 enum { EVERYTHING = MV_PATTERN_CLASSES - 1 };
+/* A search goes through so many before it has them all queued, which lasts until there are none. */
+enum { FEW = 8 };
 
 typedef struct queue {
     mv_list messages, receives;
@@ -16,7 +18,7 @@ static int class_of(mv_envelope pattern) {
 }
 
 static bool in_use(const mv_inbox *inbox, int pattern_class) {
-    return inbox->classes_in_use >> pattern_class & 1;
+    return inbox->message_classes >> pattern_class & 1;
 }
 
 static mv_message *message_at(mv_link *link, int pattern_class) {
@@ -51,10 +53,14 @@ static void file_under(mv_inbox *inbox, mv_message *message, int pattern_class) 
 static void use_class(mv_inbox *inbox, int pattern_class) {
     if (in_use(inbox, pattern_class))
         return;
-    inbox->classes_in_use |= 1U << pattern_class;
-    if (pattern_class != EVERYTHING)
-        MV_LIST_EACH (link, &inbox->messages)
-            file_under(inbox, message_at(link, EVERYTHING), pattern_class);
+    inbox->message_classes |= 1U << pattern_class;
+    MV_LIST_EACH (link, &inbox->messages)
+        file_under(inbox, message_at(link, EVERYTHING), pattern_class);
+}
+
+static void file_receive(mv_inbox *inbox, mv_receive *receive) {
+    inbox->receive_classes |= 1U << class_of(receive->pattern);
+    mv_list_append(&open_queue(inbox, receive->pattern)->receives, &receive->in_queue);
 }
 
 mv_message *mv_inbox_next_message(const mv_inbox *inbox, const mv_message *previous) {
@@ -64,20 +70,26 @@ mv_message *mv_inbox_next_message(const mv_inbox *inbox, const mv_message *previ
 mv_message *mv_inbox_oldest(mv_inbox *inbox, mv_envelope pattern) {
     int pattern_class = class_of(pattern);
     mv_message *first = mv_inbox_next_message(inbox, NULL);
-    if (!first || mv_pattern_fits(pattern, first->envelope))
-        return first;
+    for (int left = in_use(inbox, pattern_class) ? 1 : FEW; first && left > 0; left--) {
+        if (mv_pattern_fits(pattern, first->envelope))
+            return first;
+        first = mv_inbox_next_message(inbox, first);
+    }
+    if (!first)
+        return NULL;
     use_class(inbox, pattern_class);
     queue *found = find_queue(inbox, pattern);
     return found ? message_at(found->messages.first, pattern_class) : NULL;
 }
 
-static mv_receive *oldest_receive(const mv_inbox *inbox, mv_envelope envelope) {
-    mv_receive *oldest = inbox->receives.first ? MV_CONTAINER(inbox->receives.first, mv_receive, in_inbox) : NULL;
-    if (!oldest || mv_pattern_fits(oldest->pattern, envelope))
-        return oldest;
-    oldest = NULL;
+static mv_receive *oldest_in_queues(mv_inbox *inbox, mv_envelope envelope) {
+    mv_receive *oldest = NULL;
+    if (!inbox->receive_classes)
+        MV_LIST_EACH (link, &inbox->receives)
+            file_receive(inbox, MV_CONTAINER(link, mv_receive, in_inbox));
     for (int pattern_class = 0; pattern_class < MV_PATTERN_CLASSES; pattern_class++) {
-        queue *found = in_use(inbox, pattern_class) ? find_queue(inbox, mv_pattern_for(envelope, pattern_class)) : NULL;
+        bool has_any = inbox->receive_classes >> pattern_class & 1;
+        queue *found = has_any ? find_queue(inbox, mv_pattern_for(envelope, pattern_class)) : NULL;
         if (found && found->receives.first) {
             mv_receive *receive = MV_CONTAINER(found->receives.first, mv_receive, in_queue);
             oldest = oldest && oldest->order < receive->order ? oldest : receive;
@@ -86,9 +98,17 @@ static mv_receive *oldest_receive(const mv_inbox *inbox, mv_envelope envelope) {
     return oldest;
 }
 
+static mv_receive *oldest_receive(mv_inbox *inbox, mv_envelope envelope) {
+    mv_link *link = inbox->receives.first;
+    for (int left = inbox->receive_classes ? 1 : FEW; link && left > 0; left--, link = link->next)
+        if (mv_pattern_fits(MV_CONTAINER(link, mv_receive, in_inbox)->pattern, envelope))
+            return MV_CONTAINER(link, mv_receive, in_inbox);
+    return link ? oldest_in_queues(inbox, envelope) : NULL;
+}
+
 static void remove_message(mv_inbox *inbox, mv_message *message) {
     mv_list_remove(&inbox->messages, &message->links[EVERYTHING]);
-    for (int pattern_class = 0; pattern_class < EVERYTHING; pattern_class++) {
+    for (int pattern_class = 0; inbox->message_classes >> pattern_class; pattern_class++) {
         if (!in_use(inbox, pattern_class))
             continue;
         mv_envelope pattern = mv_pattern_for(message->envelope, pattern_class);
@@ -96,14 +116,18 @@ static void remove_message(mv_inbox *inbox, mv_message *message) {
         mv_list_remove(&found->messages, &message->links[pattern_class]);
         close_queue_if_empty(inbox, pattern, found);
     }
+    inbox->message_classes = inbox->messages.first ? inbox->message_classes : 0;
 }
 
 static void remove_receive(mv_inbox *inbox, mv_receive *receive) {
-    queue *found = find_queue(inbox, receive->pattern);
     inbox->named_receives -= receive->pattern.source != MPI_ANY_SOURCE;
     mv_list_remove(&inbox->receives, &receive->in_inbox);
+    if (!inbox->receive_classes)
+        return;
+    queue *found = find_queue(inbox, receive->pattern);
     mv_list_remove(&found->receives, &receive->in_queue);
     close_queue_if_empty(inbox, receive->pattern, found);
+    inbox->receive_classes = inbox->receives.first ? inbox->receive_classes : 0;
 }
 
 static void pair(mv_receive *receive, mv_message *message) {
@@ -124,7 +148,7 @@ static void add_message(mv_inbox *inbox, mv_message *message) {
         return;
     }
     mv_list_append(&inbox->messages, &message->links[EVERYTHING]);
-    for (int pattern_class = 0; pattern_class < EVERYTHING; pattern_class++)
+    for (int pattern_class = 0; inbox->message_classes >> pattern_class; pattern_class++)
         if (in_use(inbox, pattern_class))
             file_under(inbox, message, pattern_class);
     wake_prober(inbox);
@@ -138,10 +162,10 @@ static void add_receive(mv_inbox *inbox, mv_receive *receive) {
         pair(receive, message);
         return;
     }
-    use_class(inbox, class_of(receive->pattern));
     inbox->named_receives += receive->pattern.source != MPI_ANY_SOURCE;
     mv_list_append(&inbox->receives, &receive->in_inbox);
-    mv_list_append(&open_queue(inbox, receive->pattern)->receives, &receive->in_queue);
+    if (inbox->receive_classes)
+        file_receive(inbox, receive);
 }
 
 /* A match can only clear the way for later receives, so one pass finds them all. */
@@ -150,7 +174,8 @@ void mv_inbox_settle(mv_inbox *inbox) {
     for (mv_link *link = inbox->receives.first; link && inbox->messages.first; link = next) {
         next = link->next;
         mv_receive *receive = MV_CONTAINER(link, mv_receive, in_inbox);
-        mv_message *message = receive->in_queue.previous ? NULL : mv_inbox_oldest(inbox, receive->pattern);
+        bool is_behind = inbox->receive_classes && receive->in_queue.previous;
+        mv_message *message = is_behind ? NULL : mv_inbox_oldest(inbox, receive->pattern);
         if (message && oldest_receive(inbox, message->envelope) == receive &&
             mv_the_driver.may_match(receive, message)) {
             remove_receive(inbox, receive);
@@ -176,7 +201,7 @@ mv_message *mv_inbox_offer(mv_inbox *inbox, mv_envelope pattern, const mv_receiv
     return message && oldest_receive(inbox, message->envelope) == receive ? message : NULL;
 }
 
-bool mv_inbox_expects(const mv_inbox *inbox, mv_envelope envelope) {
+bool mv_inbox_expects(mv_inbox *inbox, mv_envelope envelope) {
     return oldest_receive(inbox, envelope) != NULL;
 }
 
@@ -221,6 +246,7 @@ static void cancel_send(mv_operation *send) {
     if (message->taken)
         return;
     send->cancelled = message->cancelled = true;
+    mv_message_end_loan(message, true);
     if (message->arrived) {
         mv_inbox_withdraw_message(message->inbox, message);
         mv_message_unref(message);

@@ -1,7 +1,8 @@
 /* Matching: the messages that have reached one member of a communicator, and the receives that it has posted.
  *
  * A receive and a message may match when it is the oldest receive that fits the message, and the message is the oldest
- * from its sender that fits the receive. Both are queued by pattern, so each step takes constant time. */
+ * from its sender that fits the receive. Where many wait, they are queued by pattern, so each step takes constant time.
+ */
 #ifndef MV_INBOX_H
 #define MV_INBOX_H
 
@@ -35,7 +36,7 @@ mv_message *mv_inbox_oldest(mv_inbox *inbox, mv_envelope pattern);
 /* The message from `source` that a posted receive may take now, or a probe if `receive` is NULL. */
 mv_message *mv_inbox_offer(mv_inbox *inbox, mv_envelope pattern, const mv_receive *receive, int source);
 /* Whether a receive that fits is waiting. */
-bool mv_inbox_expects(const mv_inbox *inbox, mv_envelope envelope);
+bool mv_inbox_expects(mv_inbox *inbox, mv_envelope envelope);
 /* Makes a match that the driver had put off, and those that were waiting behind it. */
 void mv_inbox_match(mv_receive *receive, mv_message *message);
 /* Offers the driver every match that is allowed now. */
