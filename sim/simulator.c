@@ -5,6 +5,7 @@
 #include "audit/rules.h"
 #include "coll/choice.h"
 #include "dynamic/ports.h"
+#include "host/bulk_copy.h"
 #include "host/mappings.h"
 #include "host/spinning.h"
 #include "mpi_model/call.h"
@@ -294,6 +295,8 @@ static mv_driver driver = {
     .collectives = &mv_library_algorithms,
     .rma = &mv_rma_by_messages,
     .io = &mv_io_on_disks,
+    .can_reach = mv_is_plain_heap,
+    .copy = mv_bulk_copy,
     .send = send,
     .matched = matched,
     .await = await,
@@ -393,6 +396,7 @@ void mv_simulate(const mv_program *program) {
     mv_plan_worker = mv_processor_work;
     mv_file_lock_arbiter = &mv_lock_queue;
     mv_host_prepare(program, setup.size, (size_t)mv_job_number("stack-bytes", 0), &hooks);
+    mv_bulk_copy_start();
     mv_simulated_machine_load(setup.host_names);
     mv_outages_load(&setup);
     mv_world_create(&setup, &driver, &cost_model);

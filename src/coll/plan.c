@@ -1,5 +1,6 @@
 #include "coll/plan.h"
 
+#include "coll/ports.h"
 #include "mpi_model/driver.h"
 #include "mpi_model/failure.h"
 #include "mpi_model/inbox.h"
@@ -13,6 +14,8 @@
 /* From this size on, a message points into the plan's memory rather than copying it, unless a step could change that
  * before the send is done. */
 enum { WORTH_LENDING = 4096 };
+/* Each takes a look at all steps and ports. */
+enum { MOST_BLOCKS_REPLACED = 32 };
 
 typedef enum step_kind {
     SEND = MV_MOVE_SEND,
@@ -42,13 +45,6 @@ typedef struct step {
     };
 } step;
 
-/* A buffer of the program. */
-typedef struct port {
-    mv_data data;
-    mv_span span;
-    bool read, written;
-} port;
-
 typedef struct borrowed {
     const char *what;
     const void *start;
@@ -61,9 +57,9 @@ struct mv_plan {
     mv_function family;
     uint32_t position, starts;
     MV_ARRAY(step) steps;
-    MV_ARRAY(port) ports;
+    MV_ARRAY(mv_plan_port) ports;
     MV_ARRAY(borrowed) arrays;
-    MV_ARRAY(void *) scratch;
+    MV_ARRAY(mv_span) scratch;
     mv_terms *terms;
     mv_op *op;
     mv_datatype *op_type;
@@ -124,7 +120,7 @@ static void note_misfit(mv_plan *plan, MPI_Count bytes, MPI_Count room) {
 
 static void copy(mv_plan *plan, mv_span from, mv_span to) {
     if (from.start && to.start)
-        memcpy(to.start, from.start, (size_t)MV_MIN(from.bytes, to.bytes));
+        mv_copy_data(to.start, from.start, (size_t)MV_MIN(from.bytes, to.bytes));
     if (from.bytes > to.bytes)
         note_misfit(plan, from.bytes, to.bytes);
 }
@@ -310,15 +306,19 @@ static void advance(mv_plan *plan) {
     }
 }
 
+static bool is_own_span(const mv_plan_port *buffer) {
+    return buffer->span.start && mv_data_as_run(&buffer->data) == buffer->span.start;
+}
+
 static int start(mv_call *call, mv_request *request) {
     (void)call;
     mv_plan *plan = (mv_plan *)request;
     bool sends_own_output = request->spared != NULL; /* as an MPI_Allgather in place does */
     if (!mv_request_expose(request, MV_EVERY_MEMBER))
         return MPI_SUCCESS;
-    for (const port *buffer = plan->ports.items; buffer < plan->ports.items + plan->ports.count; buffer++) {
+    for (const mv_plan_port *buffer = plan->ports.items; buffer < plan->ports.items + plan->ports.count; buffer++) {
         MV_NOTIFY(buffer_taken, request, &buffer->data, buffer->written);
-        if (buffer->read)
+        if (buffer->read && !is_own_span(buffer))
             (buffer->written && !sends_own_output ? mv_pack_to_keep : mv_pack)(&buffer->data, buffer->span.start);
     }
     plan->operation.kind = MV_COLLECTIVE;
@@ -334,7 +334,7 @@ static int start(mv_call *call, mv_request *request) {
 
 /* Real algorithms leave partial results where the input was. */
 static void spoil_outputs(const mv_plan *plan) {
-    for (const port *buffer = plan->ports.items; buffer < plan->ports.items + plan->ports.count; buffer++) {
+    for (const mv_plan_port *buffer = plan->ports.items; buffer < plan->ports.items + plan->ports.count; buffer++) {
         char *junk = memset(mv_alloc((size_t)buffer->span.bytes), 0x5a, (size_t)buffer->span.bytes);
         if (buffer->written)
             mv_unpack(&buffer->data, junk, buffer->span.bytes);
@@ -350,8 +350,8 @@ static int report(mv_call *call, mv_request *request, MPI_Status *status) {
             spoil_outputs(plan);
         return MPI_SUCCESS;
     }
-    for (const port *buffer = plan->ports.items; buffer < plan->ports.items + plan->ports.count; buffer++)
-        if (buffer->written && !request->reported)
+    for (const mv_plan_port *buffer = plan->ports.items; buffer < plan->ports.items + plan->ports.count; buffer++)
+        if (buffer->written && !request->reported && !is_own_span(buffer))
             mv_unpack(&buffer->data, buffer->span.start, buffer->span.bytes);
     if (status != MPI_STATUS_IGNORE)
         mv_status_set_hidden(status, 0, false);
@@ -374,7 +374,7 @@ static void destroy(mv_request *request) {
     for (int i = 0; i < plan->ports.count; i++)
         mv_datatype_release(plan->ports.items[i].data.type);
     for (int i = 0; i < plan->scratch.count; i++)
-        mv_free(plan->scratch.items[i]);
+        mv_free(plan->scratch.items[i].start);
     if (plan->op) {
         mv_op_release(plan->op);
         mv_datatype_release(plan->op_type);
@@ -426,14 +426,60 @@ void mv_plan_work_in_place(mv_plan *plan) {
 
 static void announce_buffers(const mv_call *call, const mv_plan *plan) {
     MV_ARRAY(mv_buffer_use) uses = {0};
-    for (const port *buffer = plan->ports.items; buffer < plan->ports.items + plan->ports.count; buffer++)
+    for (const mv_plan_port *buffer = plan->ports.items; buffer < plan->ports.items + plan->ports.count; buffer++)
         if (buffer->written || !plan->in_place)
             MV_PUSH(uses, (mv_buffer_use){&buffer->data, buffer->written});
     MV_NOTIFY(buffers_given, call, uses.items, uses.count);
     mv_free(uses.items);
 }
 
+/* A function may have addresses in the block, and a user's op may change either operand. */
+static bool steps_allow(const mv_plan *plan, mv_span block, bool may_write) {
+    for (const step *each = plan->steps.items; each < plan->steps.items + plan->steps.count; each++) {
+        bool writes_span = each->kind == RECEIVE || (each->kind == REDUCE && !plan->op->name);
+        bool writes = (writes_span && mv_span_holds(block, each->span.start)) ||
+                      (each->kind >= COPY && mv_span_holds(block, each->target.start));
+        if (each->kind >= RUN || (writes && !may_write))
+            return false;
+    }
+    return true;
+}
+
+static void move_span(mv_span *span, mv_span block, char *original) {
+    if (mv_span_holds(block, span->start))
+        span->start = original + (span->start - block.start);
+}
+
+static void replace_by_original(mv_plan *plan, mv_span *block) {
+    bool is_output;
+    char *original = mv_ports_original_of(*block, plan->ports.items, plan->ports.count, &is_output);
+    bool is_aligned = !plan->op || (uintptr_t)original % _Alignof(max_align_t) == 0;
+    if (!original || !is_aligned || !steps_allow(plan, *block, is_output))
+        return;
+    for (step *each = plan->steps.items; each < plan->steps.items + plan->steps.count; each++) {
+        move_span(&each->span, *block, original);
+        if (each->kind >= COPY)
+            move_span(&each->target, *block, original);
+    }
+    for (int i = 0; i < plan->ports.count; i++)
+        move_span(&plan->ports.items[i].span, *block, original);
+    mv_free(block->start);
+    *block = (mv_span){0};
+}
+
+/* Not if the program can outlive a failure, since the plan then goes on unseen. */
+static void spare_copies(mv_call *call, mv_plan *plan) {
+    for (int i = 0, left = MOST_BLOCKS_REPLACED; i < plan->scratch.count && left > 0; i++) {
+        if (plan->scratch.items[i].bytes >= WORTH_LENDING && mv_call_error_is_fatal(call)) {
+            replace_by_original(plan, &plan->scratch.items[i]);
+            left--;
+        }
+    }
+}
+
 int mv_plan_launch(mv_call *call, mv_plan *plan, mv_launch launch) {
+    if (launch.form == MV_BLOCKING)
+        spare_copies(call, plan);
     if (MV_IS_OBSERVED(buffers_given))
         announce_buffers(call, plan);
     return mv_request_launch(call, &plan->request, launch, MPI_STATUS_IGNORE);
@@ -448,11 +494,11 @@ void mv_plan_give_moves(mv_plan *plan, mv_move_visitor *visit) {
 
 mv_span mv_plan_scratch(mv_plan *plan, MPI_Count bytes) {
     mv_span span = {mv_alloc((size_t)bytes), bytes};
-    MV_PUSH(plan->scratch, span.start);
+    MV_PUSH(plan->scratch, span);
     return span;
 }
 
-static void add_port(mv_plan *plan, port buffer) {
+static void add_port(mv_plan *plan, mv_plan_port buffer) {
     if (buffer.span.bytes == 0)
         return;
     mv_object_retain(&buffer.data.type->object);
@@ -460,11 +506,11 @@ static void add_port(mv_plan *plan, port buffer) {
 }
 
 void mv_plan_input(mv_plan *plan, const mv_data *data, mv_span span) {
-    add_port(plan, (port){*data, span, .read = true});
+    add_port(plan, (mv_plan_port){*data, span, .read = true});
 }
 
 void mv_plan_output(mv_plan *plan, const mv_data *data, mv_span span, bool also_input) {
-    add_port(plan, (port){*data, span, .read = also_input, .written = true});
+    add_port(plan, (mv_plan_port){*data, span, .read = also_input, .written = true});
 }
 
 void mv_plan_spare(mv_plan *plan, mv_data piece) {

@@ -2,26 +2,18 @@
  *
  * A plan is a request: the blocking call builds, starts and waits for it, the nonblocking one stops before the wait,
  * and the persistent one after building. The program's buffers are read at each start and written at each completion,
- * and the steps in between touch only the plan's own memory, so they can go on while the rank does something else. */
+ * and the steps in between touch only the plan's own memory, so they can go on while the rank does something else.
+ * A blocking plan works in the buffers themselves where it can. */
 #ifndef MV_PLAN_H
 #define MV_PLAN_H
 
+#include "coll/span.h"
 #include "coll/terms.h"
 #include "mpi_model/meeting.h"
 #include "mpi_model/op.h"
 #include "requests/request.h"
 
 typedef struct mv_plan mv_plan;
-
-/* Bytes of a plan. Without a start they take time to send, and no memory. */
-typedef struct mv_span {
-    char *start;
-    MPI_Count bytes;
-} mv_span;
-
-static inline mv_span mv_subspan(mv_span span, MPI_Count offset, MPI_Count bytes) {
-    return (mv_span){span.start ? span.start + offset : NULL, bytes};
-}
 
 /* `family` is the blocking form of the call. Plans of different families never exchange a message. */
 mv_plan *mv_plan_new(mv_call *call, mv_comm *comm, mv_function family);

@@ -24,6 +24,8 @@ static struct {
     bool is_sharing;
 } known;
 
+void (*mv_after_remapping)(mv_range range);
+
 void mv_mappings_begin(void) {
     known = (__typeof__(known)){0};
 }
@@ -62,6 +64,8 @@ static void change(mapping_list *list, mv_range range, int protection) {
 }
 
 void mv_note_protected(mv_range range, int protection) {
+    if (mv_after_remapping)
+        mv_after_remapping(range);
     change(own_list(), range, protection);
     change(&known.shared, range, protection);
 }

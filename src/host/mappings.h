@@ -14,6 +14,8 @@ void mv_note_mapped(mv_range range, int protection, int flags);
 void mv_note_unmapped(mv_range range);
 void mv_note_protected(mv_range range, int protection);
 void mv_note_remapped(mv_range from, mv_range to);
+/* If it is set, it hears of the pages that any of those has changed. */
+extern void (*mv_after_remapping)(mv_range range);
 
 /* The copies can now change each other's memory: by plain stores within those bytes, or else through the engine. */
 void mv_sharing_begin(void *start, size_t bytes);

@@ -1,8 +1,19 @@
 #include "mpi_model/driver.h"
 
+#include <string.h>
+
 mv_driver mv_the_driver;
 
 static void do_nothing(void) {
+}
+
+static bool reach_nothing(const void *start, size_t bytes) {
+    (void)start, (void)bytes;
+    return false;
+}
+
+static void copy_plainly(void *to, const void *from, size_t bytes) {
+    memmove(to, from, bytes);
 }
 
 static bool take_no_freedom(mv_freedom freedom) {
@@ -84,6 +95,8 @@ static void ignore_memory(void *start, size_t bytes) {
 
 void mv_driver_attach(const mv_driver *driver) {
     mv_the_driver = *driver;
+    DEFAULT(can_reach, reach_nothing);
+    DEFAULT(copy, copy_plainly);
     DEFAULT(choose, take_no_freedom);
     DEFAULT(way_of, kindest_way);
     DEFAULT(trait_matters, ignore_trait);

@@ -48,6 +48,10 @@ typedef struct mv_driver {
 
     /* A driver may leave out any of the rest. The default does nothing, or gives the answer in brackets. */
 
+    /* May the model read and write these bytes of the program's while another rank runs? (No.) */
+    bool (*can_reach)(const void *start, size_t bytes);
+    /* For many bytes. (memmove.) */
+    void (*copy)(void *to, const void *from, size_t bytes);
     /* Shall the library take that freedom, for the running rank? (No.) */
     bool (*choose)(mv_freedom freedom);
     /* Which way has that trait of the machine? (0.) The program could tell the first `ways` apart; and is it worth

@@ -156,8 +156,10 @@ void mv_comm_revoke(mv_comm *comm) {
 void mv_operation_abandon(mv_operation *operation, int fault) {
     operation->abandoned = true;
     operation->fault = fault;
-    if (operation->kind == MV_SENDING)
+    if (operation->kind == MV_SENDING) {
+        mv_message_end_loan(operation->message, false);
         operation->message->send = NULL;
+    }
     if (operation->kind == MV_RECEIVING && operation->blocking && operation->exposure.peer == MPI_ANY_SOURCE)
         mv_inbox_withdraw_receive(operation->receive->inbox, operation->receive);
     mv_operation_announce(operation);

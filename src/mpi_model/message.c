@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "mpi_model/driver.h"
 #include "mpi_model/observer.h"
+#include "mpi_model/packing.h"
 
 #include <string.h>
 
@@ -83,10 +84,28 @@ void mv_message_finish_send(mv_message *message) {
     }
 }
 
+static bool can_fill_now(const mv_receive *receive) {
+    if (!receive->buffer || receive->capacity == 0 || receive->operation.abandoned ||
+        !mv_rank_is_in_mpi(receive->operation.rank))
+        return false;
+    MPI_Aint low, high;
+    mv_data_span(receive->buffer, &low, &high);
+    return mv_the_driver.can_reach(mv_offset(receive->buffer->address, low), (size_t)(high - low));
+}
+
+/* The message is both matched and delivered. */
+static void end_receive(mv_receive *receive, mv_message *message) {
+    if (message->is_lent && can_fill_now(receive)) {
+        mv_unpack(receive->buffer, message->payload, MV_MIN(message->bytes, receive->capacity));
+        mv_message_end_loan(message, true);
+    }
+    mv_operation_release(&receive->operation);
+}
+
 void mv_message_deliver(mv_message *message) {
     message->delivered = true;
     if (message->receive)
-        mv_operation_release(&message->receive->operation);
+        end_receive(message->receive, message);
     mv_message_unref(message);
 }
 
@@ -111,6 +130,6 @@ void mv_receive_pair(mv_receive *receive, mv_message *message) {
     MV_NOTIFY(matched, message);
     mv_message_finish_send(message);
     if (delivered)
-        mv_operation_release(&receive->operation);
+        end_receive(receive, message);
     mv_message_unref(message);
 }

@@ -31,7 +31,7 @@ typedef struct mv_message {
     bool fails_receive,
         fails_send; /* a driver sets these: the receive fails, and with it a send that is not yet done */
     MPI_Count bytes;
-    char *payload;     /* NULL in a message that only takes time */
+    char *payload;     /* NULL in a message that only takes time, and once a lent one has been read */
     mv_datatype *type; /* NULL inside a collective */
     void *note;        /* the driver's */
     mv_link links[MV_PATTERN_CLASSES];
@@ -43,10 +43,11 @@ typedef struct mv_receive {
     struct mv_inbox *inbox;
     mv_envelope pattern;
     MPI_Count capacity;
-    mv_datatype *type;   /* NULL inside a collective */
-    mv_message *message; /* once matched; the receive holds a reference */
-    uint64_t order;      /* of posting, within the inbox */
-    bool is_unprompted;  /* no rank has posted it: a token is free from the start */
+    mv_datatype *type;     /* NULL inside a collective */
+    const mv_data *buffer; /* that a lent payload may go straight into; or NULL */
+    mv_message *message;   /* once matched; the receive holds a reference */
+    uint64_t order;        /* of posting, within the inbox */
+    bool is_unprompted;    /* no rank has posted it: a token is free from the start */
     mv_asserted asserted;
     mv_link in_queue, in_inbox;
     const mv_operation *whole; /* of a partition: a library need not complete it until this receive is matched */

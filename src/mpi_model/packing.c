@@ -1,6 +1,7 @@
 #include "mpi_model/packing.h"
 
 #include "base/alloc.h"
+#include "mpi_model/driver.h"
 
 #include <string.h>
 
@@ -14,6 +15,17 @@ const mv_address_filter *mv_filter_of_addresses;
 
 static bool is_one_run(const mv_datatype *type, MPI_Count count) {
     return type->dense && (count <= 1 || mv_extent(type) == type->size);
+}
+
+char *mv_data_as_run(const mv_data *data) {
+    return is_one_run(data->type, data->count) ? mv_offset(data->address, data->type->true_lb) : NULL;
+}
+
+void mv_copy_data(void *to, const void *from, size_t bytes) {
+    if (bytes < MV_BULK_BYTES)
+        memcpy(to, from, bytes);
+    else
+        mv_the_driver.copy(to, from, bytes);
 }
 
 static void walk_array(walk *state, const char *base, MPI_Count count, const mv_datatype *type) {
@@ -43,17 +55,21 @@ void mv_each_run(const mv_data *data, MPI_Count bytes, mv_run_visitor *visit, vo
 }
 
 static void pack_run(void *cursor, char *start, size_t length) {
-    memcpy(*(char **)cursor, start, length);
+    mv_copy_data(*(char **)cursor, start, length);
     *(char **)cursor += length;
 }
 
 static void unpack_run(void *cursor, char *start, size_t length) {
-    memcpy(start, *(const char **)cursor, length);
+    mv_copy_data(start, *(const char **)cursor, length);
     *(const char **)cursor += length;
 }
 
 void mv_pack_to_keep(const mv_data *data, void *packed) {
-    mv_each_run(data, mv_data_bytes(data), pack_run, &packed);
+    char *run = mv_data_as_run(data);
+    if (!run)
+        mv_each_run(data, mv_data_bytes(data), pack_run, &packed);
+    else if (mv_data_bytes(data) > 0)
+        mv_copy_data(packed, run, (size_t)mv_data_bytes(data));
 }
 
 void mv_pack(const mv_data *data, void *packed) {
@@ -66,7 +82,11 @@ void mv_unpack(const mv_data *data, const void *packed, MPI_Count bytes) {
     const mv_address_filter *filter = mv_filter_of_addresses;
     char *changed = filter && filter->arriving ? filter->arriving(packed, (size_t)bytes) : NULL;
     packed = changed ? changed : packed;
-    mv_each_run(data, bytes, unpack_run, &packed);
+    char *run = mv_data_as_run(data);
+    if (!run)
+        mv_each_run(data, bytes, unpack_run, &packed);
+    else if (MV_MIN(bytes, mv_data_bytes(data)) > 0)
+        mv_copy_data(run, packed, (size_t)MV_MIN(bytes, mv_data_bytes(data)));
     if (changed)
         mv_free(changed);
 }

@@ -23,6 +23,13 @@ extern const mv_address_filter *mv_filter_of_addresses;
 
 typedef void mv_run_visitor(void *context, char *start, size_t length);
 
+/* From this size on, data is worth being spared a copy. No library sends so much eagerly. */
+enum { MV_BULK_BYTES = 64 << 10 };
+
+/* As memcpy; through the driver if they are that many. */
+void mv_copy_data(void *to, const void *from, size_t bytes);
+/* The data's first byte, if it is its own packed form; otherwise NULL. */
+char *mv_data_as_run(const mv_data *data);
 /* Visits the runs of adjacent bytes that make up the first `bytes` of the data, in order. */
 void mv_each_run(const mv_data *data, MPI_Count bytes, mv_run_visitor *visit, void *context);
 void mv_pack(const mv_data *data, void *packed);

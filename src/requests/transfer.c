@@ -1,5 +1,6 @@
 #include "requests/transfer.h"
 
+#include "mpi_model/driver.h"
 #include "mpi_model/elements.h"
 #include "mpi_model/failure.h"
 #include "mpi_model/inbox.h"
@@ -13,6 +14,7 @@ typedef struct transfer_request {
     mv_request request;
     mv_transfer transfer;
     mv_send_mode mode;
+    bool is_replaced;   /* the send's buffer is also that of a receive */
     mv_receive receive; /* a send uses only its operation; see receive_of */
 } transfer_request;
 
@@ -34,16 +36,28 @@ static void list_memory(mv_request *request) {
         mv_request_keeps_buffer(request, &transfer->data);
 }
 
-static mv_message *compose(const mv_transfer *transfer, mv_send_mode mode) {
+/* The program's buffer, if the data can stay there until the send is done. */
+static char *lendable(const transfer_request *send) {
+    MPI_Count bytes = mv_data_bytes(&send->transfer.data);
+    if (bytes < MV_BULK_BYTES || send->mode == MV_BUFFERED || send->is_replaced)
+        return NULL;
+    char *run = mv_data_as_run(&send->transfer.data);
+    return run && mv_the_driver.can_reach(run, (size_t)bytes) ? run : NULL;
+}
+
+static mv_message *compose(const mv_transfer *transfer, mv_send_mode mode, char *lent) {
     const mv_comm *comm = transfer->comm;
     mv_inbox *inbox = mv_context_inbox(comm->context, mv_comm_peer_member(comm, transfer->peer), MV_LANE_USER);
     mv_message *message =
-        mv_message_new(inbox, (mv_envelope){comm->rank, transfer->tag}, mv_data_bytes(&transfer->data), false);
+        mv_message_new(inbox, (mv_envelope){comm->rank, transfer->tag}, mv_data_bytes(&transfer->data), lent != NULL);
     message->mode = mode;
     message->asserted = mv_asserted_now(comm->assertions);
     message->type = transfer->data.type;
     mv_object_retain(&message->type->object);
-    mv_pack(&transfer->data, message->payload);
+    if (lent)
+        mv_message_lend(message, lent);
+    else
+        mv_pack(&transfer->data, message->payload);
     return message;
 }
 
@@ -61,7 +75,7 @@ static int start_send(mv_call *call, mv_request *request) {
     if (self->mode == MV_BUFFERED && !buffer)
         return call->error;
     MV_NOTIFY(buffer_taken, request, &self->transfer.data, false);
-    mv_message *message = compose(&self->transfer, self->mode);
+    mv_message *message = compose(&self->transfer, self->mode, lendable(self));
     if (buffer)
         mv_attached_buffer_send(buffer, message, request->operation);
     else
@@ -105,6 +119,7 @@ static void post(mv_receive *receive, const mv_transfer *transfer) {
     receive->pattern = (mv_envelope){transfer->peer, transfer->tag};
     receive->capacity = mv_data_bytes(&transfer->data);
     receive->type = transfer->data.type;
+    receive->buffer = &transfer->data;
     mv_receive_post(receive);
 }
 
@@ -169,7 +184,7 @@ static int report_receive(mv_call *call, mv_request *request, MPI_Status *status
         return MPI_SUCCESS;
     }
     MPI_Count bytes = message->fails_receive ? 0 : MV_MIN(message->bytes, receive->capacity);
-    if (!request->reported)
+    if (!request->reported && message->payload)
         mv_unpack(&self->transfer.data, message->payload, bytes);
     mv_status_set(status, message->envelope.source, message->envelope.tag, bytes);
     if (call && bytes < receive->capacity && is_rejected_as_split(self->transfer.data.type, bytes))
@@ -203,8 +218,14 @@ mv_request *mv_claimed_receive_request(mv_call *call, const mv_data *data, mv_cl
     return request;
 }
 
+static mv_request *send_beside(mv_call *call, const mv_transfer *out, const mv_transfer *in) {
+    mv_request *send = mv_send_request(call, out, MV_STANDARD);
+    ((transfer_request *)send)->is_replaced = out->data.address == in->data.address;
+    return send;
+}
+
 int mv_send_and_receive(mv_call *call, const mv_transfer *out, const mv_transfer *in, MPI_Status *status) {
-    mv_request *send = mv_send_request(call, out, MV_STANDARD), *receive = mv_receive_request(call, in);
+    mv_request *send = send_beside(call, out, in), *receive = mv_receive_request(call, in);
     mv_request_start(call, send);
     mv_request_start(call, receive);
     mv_operation *both[] = {mv_request_awaited(send), mv_request_awaited(receive)};
@@ -216,7 +237,7 @@ int mv_send_and_receive(mv_call *call, const mv_transfer *out, const mv_transfer
 
 int mv_start_send_and_receive(mv_call *call, const mv_transfer *out, const mv_transfer *in, bool replaces,
                               mv_launch launch) {
-    mv_request *send = mv_send_request(call, out, MV_STANDARD), *receive = mv_receive_request(call, in);
+    mv_request *send = send_beside(call, out, in), *receive = mv_receive_request(call, in);
     send->form = launch.form;
     mv_request_start(call, send);
     MV_NOTIFY(buffers_returned, send, NULL); /* the request that the program holds guards both buffers */
