@@ -34,10 +34,11 @@ static bool is_of_a_pair(const mv_published *table) {
     return table->kind != MV_COLLECTIVE_BENCHMARK && table->kind != MV_OTHER_BENCHMARK;
 }
 
-void mv_import_benchmark(mv_calibration *calibration, const char *path, mv_level level) {
+void mv_import_benchmark(mv_calibration *calibration, const char *path, mv_level level, bool is_alone) {
     g_autoptr(GPtrArray) tables = mv_published_read(path);
-    bool has_any = false;
+    bool has_any = false, has_collective = false;
     for (guint i = 0; i < tables->len; i++) {
+        has_collective |= ((const mv_published *)tables->pdata[i])->kind == MV_COLLECTIVE_BENCHMARK;
         if (!is_of_a_pair(tables->pdata[i]))
             continue;
         level = level == MV_LEVELS ? level_named_by(path) : level;
@@ -46,7 +47,10 @@ void mv_import_benchmark(mv_calibration *calibration, const char *path, mv_level
             calibration->library = ((const mv_published *)tables->pdata[i])->library;
         has_any = true;
     }
-    if (!has_any)
+    if (!has_any && !is_alone && !has_collective)
+        mv_warn("%s is passed over: it has only %s, and no ping-pong or stream of one pair", path,
+                mv_published_names(tables));
+    else if (!has_any)
         mv_refuse(
             "%s has only %s; a calibration takes osu_latency, osu_bw and osu_bibw, or IMB's PingPong, Uniband and "
             "Biband on two ranks, and `predict --measured` takes collectives",

@@ -9,6 +9,7 @@
 #include "support/units.h"
 #include "wire/algorithms.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define LARGEST_SIZE (1L << 40)
@@ -26,13 +27,13 @@ static const char *const column_names[ROLES] = {
     [MEAN_TIME] = "latency(us) avglatency(us) t[usec] t_avg[usec]",
     [MAX_TIME] = "maxlatency(us) t_max[usec]",
     [BANDWIDTH] = "bandwidth(mb/s) bi-bandwidth(mb/s)",
-    [MESSAGE_RATE] = "msg/sec",
+    [MESSAGE_RATE] = "msg/sec messages/s",
 };
 
 typedef struct reader {
     const char *path;
     long line;
-    GRegex *label, *title, *header, *column, *processes;
+    GRegex *label, *title, *header, *column, *processes, *pairs;
     GPtrArray *tables;
     mv_published heading; /* of the table that is being read */
     mv_published *table;  /* NULL until its header */
@@ -56,6 +57,7 @@ static mv_published heading_for(const char *path, const char *title) {
         {"pingpong", "pingpong", MV_LATENCY_BENCHMARK},
         {"pingpongspecificsource", "pingpong", MV_LATENCY_BENCHMARK},
         {"bandwidth", "bandwidth", MV_STREAM_BENCHMARK},
+        {"multiple bandwidth / message rate", "message rate", MV_STREAM_BENCHMARK},
         {"uniband", "uniband", MV_STREAM_BENCHMARK},
         {"bi-directional bandwidth", "bi-directional bandwidth", MV_TWO_WAY_BENCHMARK},
         {"bidirectional bandwidth", "bi-directional bandwidth", MV_TWO_WAY_BENCHMARK},
@@ -159,6 +161,7 @@ static void take_line(reader *self, const char *line) {
     g_auto(GStrv) words = mv_words_of(bare, "");
     g_autofree char *text = g_strjoinv(" ", words);
     g_autofree char *title = capture(self->title, text), *processes = capture(self->processes, text);
+    g_autofree char *pairs = capture(self->pairs, text);
     g_auto(GStrv) figures = mv_words_of(bare, "#");
     if (title) {
         self->heading = heading_for(self->path, title);
@@ -167,6 +170,8 @@ static void take_line(reader *self, const char *line) {
         if (!mv_whole_number(processes, 1, MV_MOST_RANKS, &self->heading.ranks))
             mv_refuse_at(self->path, self->line, "'%.40s' is no number of ranks from 1 to %d", processes,
                          MV_MOST_RANKS);
+    } else if (pairs) {
+        self->heading.ranks = 2 * strtol(pairs, NULL, 10);
     } else if (g_regex_match(self->header, text, 0, NULL)) {
         take_header(self, text);
     } else if (self->table && self->table->kind != MV_OTHER_BENCHMARK && is_row(self, figures)) {
@@ -210,8 +215,9 @@ GPtrArray *mv_published_read(const char *path) {
     g_autoptr(GRegex) header = g_regex_new(HEADER, G_REGEX_RAW, 0, NULL);
     g_autoptr(GRegex) column = g_regex_new(COLUMN, G_REGEX_RAW, 0, NULL);
     g_autoptr(GRegex) processes = g_regex_new("^\\W*#processes ?= ?(\\S+)", G_REGEX_RAW, 0, NULL);
-    reader self = {path,   1,      label,     title,
-                   header, column, processes, .tables = g_ptr_array_new_with_free_func(free_table)};
+    g_autoptr(GRegex) pairs = g_regex_new("^\\W*pairs: (\\d{1,6}) ", G_REGEX_RAW, 0, NULL);
+    reader self = {
+        path, 1, label, title, header, column, processes, pairs, .tables = g_ptr_array_new_with_free_func(free_table)};
     const char *library = NULL;
     for (; lines[self.line - 1]; self.line++) {
         take_line(&self, lines[self.line - 1]);

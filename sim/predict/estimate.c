@@ -265,7 +265,7 @@ static void blame_processor(mv_estimate *estimate, int rank, double worked) {
 static mv_estimate bound_from_below(const mv_trial *trial) {
     follow_alone(trial, 0);
     walker first = model.walkers[0];
-    mv_estimate estimate = {.mean_seconds = first.clock, .is_lower_bound = true};
+    mv_estimate estimate = {.mean_seconds = first.clock, .is_lower_bound = true, .has_bulk = mv_links_had_bulk()};
     if (mv_node_of_rank(0)->ranks > 1)
         load_first_host(trial);
     estimate.link = mv_links_busiest(&estimate.link_seconds);
@@ -283,7 +283,7 @@ mv_estimate mv_estimate_trial(const mv_trial *trial) {
     if (!add_all_moves(trial))
         return bound_from_below(trial);
     follow_all();
-    mv_estimate estimate = {.seconds = model.finish};
+    mv_estimate estimate = {.seconds = model.finish, .has_bulk = mv_links_had_bulk()};
     for (int rank = 0; rank < size; rank++) {
         estimate.mean_seconds += model.walkers[rank].clock / size;
         busiest = model.walkers[rank].worked > model.walkers[busiest].worked * (1 + 1e-9) ? rank : busiest;

@@ -9,6 +9,7 @@ typedef struct mv_estimate {
     bool is_lower_bound; /* there were too many messages, so one rank's were timed as if the others were never late */
     const char *link;    /* the busiest link or part of a node; NULL if nothing has work */
     double link_seconds;
+    bool has_bulk; /* as sim/predict/links.h has it */
 } mv_estimate;
 
 mv_estimate mv_estimate_trial(const mv_trial *trial);

@@ -7,6 +7,8 @@
 
 enum { MOST_ROUTES_KEPT = 1 << 21 };
 
+static const double USUAL_OVERHEADS = 1e-6; /* of a message */
+
 typedef struct link_record {
     const char *name;
     double bandwidth;
@@ -16,6 +18,7 @@ typedef struct link_record {
 } link_record;
 
 static MV_ARRAY(link_record *) all_links;
+static double passing_beyond_latency; /* of all transfers */
 
 static void *new_link(const mv_network_link *link) {
     link_record *record =
@@ -29,6 +32,7 @@ static mv_routes routes = {.new_link = new_link};
 void mv_links_begin(void) {
     for (int i = 0; i < all_links.count; i++)
         all_links.items[i]->free_at = all_links.items[i]->busy = all_links.items[i]->sharers = 0;
+    passing_beyond_latency = 0;
     mv_routes_trim(&routes, MOST_ROUTES_KEPT);
 }
 
@@ -57,6 +61,11 @@ static void cross(mv_crossing *crossing, double now) {
         }
         link->sharers -= each->weight;
     }
+    passing_beyond_latency += crossing->end - (now + delay) - (delay + USUAL_OVERHEADS);
+}
+
+bool mv_links_had_bulk(void) {
+    return passing_beyond_latency > 0;
 }
 
 void mv_links_cross(mv_crossing *crossings, int count, double now) {

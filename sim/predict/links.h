@@ -22,5 +22,7 @@ void mv_links_cross(mv_crossing *crossings, int count, double now);
 void mv_links_load(const mv_haul *haul, double times);
 /* The name of the link that has been busy longest, or NULL. */
 const char *mv_links_busiest(double *seconds);
+/* Whether the transfers have spent more time on their bytes than on latency and the overheads at their ends. */
+bool mv_links_had_bulk(void);
 
 #endif

@@ -88,6 +88,8 @@ static void reply_estimate(const mv_trial *trial) {
         mv_reply("selected", "1");
     if (estimate.is_lower_bound)
         mv_reply("lower-bound", "1");
+    if (estimate.has_bulk)
+        mv_reply("bulk", "1");
     if (estimate.link) {
         mv_reply("link", "%s", estimate.link);
         mv_reply_real("link-seconds", estimate.link_seconds);

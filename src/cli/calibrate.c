@@ -21,11 +21,12 @@ static double nominal(const char *flag, mv_dimension dimension, const char *give
     return value;
 }
 
-static bool imports(const mv_options *options) {
+/* How many files. */
+static guint imports(const mv_options *options) {
+    guint count = 0;
     for (int level = 0; level <= MV_LEVELS; level++)
-        if (options->imports[level]->len > 0)
-            return true;
-    return false;
+        count += options->imports[level]->len;
+    return count;
 }
 
 static void check_usage(const mv_options *options, const char *output) {
@@ -65,7 +66,7 @@ static mv_measurements read_measurements(const char *path) {
 static void import(const mv_options *options, mv_calibration calibration, const char *output) {
     for (int level = 0; level <= MV_LEVELS; level++)
         for (guint i = 0; i < options->imports[level]->len; i++)
-            mv_import_benchmark(&calibration, options->imports[level]->pdata[i], level);
+            mv_import_benchmark(&calibration, options->imports[level]->pdata[i], level, imports(options) == 1);
     mv_pairs_fit(&calibration);
     mv_require_writable("calibration", output);
     FILE *report = mv_is_same_file(output, "/dev/stdout") ? stderr : stdout;

@@ -160,6 +160,7 @@ static void hear(void *context, const mv_field *field) {
     row->applies &= !mv_field_is(field, "inapplicable");
     row->selected |= mv_field_is(field, "selected");
     row->is_lower_bound |= mv_field_is(field, "lower-bound");
+    row->has_bulk |= mv_field_is(field, "bulk");
     if (mv_field_is(field, "link"))
         row->link = g_intern_string(field->value);
     double *figure = mv_field_is(field, "seconds")        ? &row->seconds

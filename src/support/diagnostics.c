@@ -29,10 +29,14 @@ void mv_refuse_at(const char *path, long line, const char *format, ...) {
 }
 
 void mv_warn(const char *format, ...) {
+    static GHashTable *given;
     va_list arguments;
     va_start(arguments, format);
-    print_line("warning: ", format, arguments);
+    char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
+    given = given ? given : g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    if (g_hash_table_add(given, text))
+        mv_say("warning: %s", text);
 }
 
 void mv_say(const char *format, ...) {

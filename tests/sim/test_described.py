@@ -41,6 +41,7 @@ class Placing(Case):
         for path in (SOURCE / "sim/platforms").glob("*.xml"):
             self.assertIn(f"| `{path.stem}` |", manual)
             self.assertEqual(self.hosts("-np", 2, "-ppn", 2, "-platform", path.stem), "node0 node0")
+        self.assertEqual(self.mpiverse("platform", "roce").stdout, (SOURCE / "sim/platforms/roce.xml").read_text())
         self.assert_refused(["predict", "bcast", "-platform", "infinyband"], "infiniband, roce")
 
 

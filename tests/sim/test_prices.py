@@ -201,4 +201,5 @@ class Laws(Modelling):
                           "pairwise", "--model", "analytic")
         self.assertTrue(row["lower_bound"])
         self.assert_near(row["seconds"] * row["link_busy"], 36 * 31 * 36 * 1.05 * (65536 + 272) / 12e9)
+        self.assertIn("c_link_0_UP, 100% busy", self.printed.stdout)
         self.assertGreater(row["link_busy"], 0.9)

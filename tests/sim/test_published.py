@@ -85,6 +85,23 @@ class Importing(Case):
         self.assertRegex(self.printed.stdout, r"other_node .* 0\.250\n")
         self.assertEqual(self.imported(PING_PONG + imb("Uniband", 2, "Mbytes/sec Msg/sec", [(8, 32, 4e6), (4096, 4096, 1e6)])), by_osu)
 
+    def test_a_message_rate_counts_only_of_one_pair(self):
+        def rate(pairs):
+            table = osu("Multiple Bandwidth / Message Rate", "MB/s  Messages/s", [(8, 32, 4e6)])
+            return self.write("rate.txt", table.replace("# Size", f"# [ pairs: {pairs} ] [ window size: 64 ]\n# Size"))
+        alone = self.imported(LATENCY)
+        self.assertEqual(self.calibration("--other-node", "other_node.txt", rate(16)), alone)
+        self.assertIn("rate.txt is passed over", self.printed.stderr)
+        self.calibration("--other-node", "other_node.txt", rate(1))
+        self.assertRegex(self.printed.stdout, r"other_node .* 0\.250\n")
+
+    def test_links_that_are_faster_than_the_calibration(self):
+        self.imported(LATENCY)
+        done = self.mpiverse("predict", "scatter", "--nodes", 4, "-np", "2,4", "-bandwidth", "800Gbps", "--calibration", "c.json",
+                             "--sizes", "16MiB", "--algorithm", "linear")
+        self.assertEqual(done.stderr.count("gets the lesser"), 1)
+        self.assertRegex(done.stdout, r"2 +16 MiB .* each message's own rate; ")
+
     def test_a_name_or_a_flag_says_which_pair_it_is(self):
         named = self.calibration("--import", self.write("same_socket.a", latency(0.25)), self.write("Other-Node.b", LATENCY))
         self.assertRegex(self.printed.stdout, r"same_socket +6 +0\.500")

@@ -17,6 +17,7 @@ typedef struct mv_row {
     double seconds, mean_seconds; /* of the last rank, and over all */
     const char *link;             /* or whatever else is the busiest; NULL if no message travels */
     double link_seconds;
+    bool has_bulk; /* its messages spend more time on their bytes than on latency */
 } mv_row;
 
 /* Between these two neighbours the best algorithm changes. */

@@ -23,7 +23,8 @@ static char *limit_cell(const mv_row *row) {
         return g_strdup("-");
     g_autofree char *link = g_utf8_make_valid(row->link, -1);
     if (mv_link_share(row) < LIMITING_SHARE)
-        return g_strdup_printf("latency; nothing over %.0f%% busy", 100 * mv_link_share(row) + 0.5);
+        return g_strdup_printf("%s; nothing over %.0f%% busy", row->has_bulk ? "each message's own rate" : "latency",
+                               100 * mv_link_share(row) + 0.5);
     return g_strdup_printf("%s, %.0f%% busy", link, 100 * mv_link_share(row));
 }
 
@@ -46,19 +47,20 @@ static void add_comparison(mv_table *table, const mv_prediction *prediction, con
 }
 
 static void add_line(mv_table *table, const mv_prediction *prediction, const mv_row *rows) {
-    const mv_row *best = NULL;
+    const mv_row *best = NULL, *least = NULL;
     mv_table_add(table, g_strdup_printf("%ld", rows->ranks));
     mv_table_add(table, mv_format_bytes((double)rows->bytes));
     for (guint i = 0; i < prediction->algorithms; i++) {
         if (has_column(prediction, i))
             mv_table_add(table, time_cell(&rows[i]));
         best = rows[i].best ? &rows[i] : best;
+        least = rows[i].applies && (!least || rows[i].seconds < least->seconds) ? &rows[i] : least;
     }
     if (prediction->measured)
         add_comparison(table, prediction, rows);
     if (mv_has_rivals(prediction))
         mv_table_add(table, g_strdup(best ? best->algorithm : "-"));
-    mv_table_add(table, limit_cell(best));
+    mv_table_add(table, limit_cell(best || mv_has_rivals(prediction) ? best : least));
 }
 
 static void add_headings(mv_table *table, const mv_prediction *prediction) {
@@ -109,8 +111,7 @@ static void print_key(FILE *out, const mv_prediction *prediction) {
     if (any_missing)
         fputs("- the algorithm does not serve these ranks or this size\n", out);
     if (any_bound)
-        fputs("> too many messages to follow: the time of rank 0's own, as if no other rank were late or in the way\n",
-              out);
+        fputs("> too many messages to follow: a lower bound, from rank 0's own and the load on its host\n", out);
 }
 
 static void print_unserved(FILE *out, const mv_prediction *prediction) {
