@@ -26,6 +26,7 @@
 #define SHARE_OUT_OF_SIGHT 0.125
 
 enum { MOST_DEATHS = 3, BULKY_REPLIES = 1 << 16, MOST_SAMPLES_A_UNIT = 1 << 16 };
+enum { WHOLE_TURNS = 60 }; /* in samples, for any number of strategies up to 6 */
 
 /* The ways of searching that share the budget once the search looks hopeless. The first two have a frontier. */
 typedef enum lane { IN_ORDER, BY_DEVIATIONS, BY_CHANCE, LANES } lane;
@@ -288,8 +289,8 @@ static void give(coordinator *self, int worker, lane of, mv_parcel *parcel, long
                     .slice = slice_now(self),
                     .seconds_left = self->deadline - seconds_of(self),
                     .seen = self->progress->seen};
-    if (of == BY_CHANCE)
-        self->progress->next_sample += unit.most_executions;
+    if (of == BY_CHANCE) /* the next strategy comes first in the next unit, which may have time for only one sample */
+        self->progress->next_sample += (unit.most_executions / WHOLE_TURNS + 1) * WHOLE_TURNS + 1;
     to->lane = of;
     to->charged = self->lanes[of].latest;
     self->lanes[of].spent += to->charged;

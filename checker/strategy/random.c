@@ -5,6 +5,7 @@
 
 /* A long hold costs as much as many short executions, so few walks have any. */
 enum { ODDS_OF_MANY_MISSES = 8, ODDS_OF_LONG_HOLDS = 16, ODDS_OF_A_LONG_HOLD = 16 };
+enum { ODDS_OF_AN_EARLY_MATCH = 16 };
 
 static uint64_t state;
 
@@ -80,3 +81,13 @@ static mv_decision choose_with_bias(const mv_choice *choice) {
 }
 
 const mv_strategy mv_biased_strategy = {.begin = begin, .choose = choose_with_bias, .deviates = true};
+
+/* The ranks run as far ahead as they can. So a wildcard has all messages of a step to choose from, and each of their
+ * orders is as likely as the next, however far apart they were sent. */
+static mv_decision choose_in_haste(const mv_choice *choice) {
+    if (choice->kind == MV_CHOICE_ORDER && choice->alternatives == 2)
+        return (mv_decision){draw(ODDS_OF_AN_EARLY_MATCH) != 0, MV_NO_NODE};
+    return choose_evenly(choice);
+}
+
+const mv_strategy mv_hasty_strategy = {.begin = begin, .choose = choose_in_haste, .deviates = true, .hurries = true};

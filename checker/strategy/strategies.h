@@ -8,6 +8,7 @@
  * mv_name_strategy. */
 /* clang-format off */
 #define MV_SAMPLING_STRATEGIES(X) \
+    X(hasty) \
     X(random) \
     X(biased) \
     /* clang-format on */

@@ -20,7 +20,8 @@ typedef enum mv_choice_kind {
     MV_CHOICE_HOLD,
     /* Nothing happens; or one of the ways, from 1 on, in which a failure or a delay can be injected here. */
     MV_CHOICE_INJECTION,
-    /* Which of the choices that are pending comes first. An exhaustive search finds the same in any order. */
+    /* Which of the choices that are pending comes first. An exhaustive search finds the same in any order. Of two
+     * branches, the second puts off a match. */
     MV_CHOICE_ORDER,
 } mv_choice_kind;
 
@@ -45,6 +46,7 @@ typedef struct mv_strategy {
     mv_decision (*choose)(const mv_choice *choice);
     bool misses_first; /* it is asked about polls; for any other, polls wait until they can succeed */
     bool deviates;     /* it is asked MV_CHOICE_RETRY and MV_CHOICE_HOLD */
+    bool hurries;      /* a poll with no complete request misses at once, unless it has only just missed */
 } mv_strategy;
 
 #endif

@@ -46,6 +46,14 @@ class Polls(Deviating):
                 self.assert_finds(kind, "--deviations", 1, "-n", 2, PROGRAM, scenario)
 
 
+class Samples(Deviating):
+    def test_messages_that_are_sent_far_apart_are_taken_in_any_order(self):
+        """Each unit has one execution, as in a slow program. About one in 10 of those that hurry has that order."""
+        words = "--max-executions", 300, "--timeout", 10000, "-n", 4, PROGRAM, "needs_late_senders_first"
+        [finding] = self.report("check", "--no-certificate", *words, env=in_units_of(1), status=1)["findings"]
+        self.assertEqual(self.report("replay", finding["schedule"], status=1)["findings"][0]["kind"], "assertion")
+
+
 class Levels(Deviating):
     UPSETS = "-n", 3, PROGRAM, "fails_after_upsets"
 

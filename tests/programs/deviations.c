@@ -102,11 +102,32 @@ static void spins_on_sends(void) {
     MPI_Recv(&value, 1, MPI_INT, (rank + size - 1) % size, 0, WORLD, MPI_STATUS_IGNORE);
 }
 
+/* The higher a rank, the more rounds of polls pass before it sends. */
+static void needs_late_senders_first(void) {
+    enum { LAST_STEP = 12, FAULTY_STEP = 7, POLLS_APART = 12 };
+    for (int step = 0; step < LAST_STEP; step++) {
+        int order = 0, flag;
+        for (int i = 0; i < rank * POLLS_APART; i++) {
+            MPI_Iprobe(0, 1, WORLD, &flag, MPI_STATUS_IGNORE);
+            MPI_Sendrecv(NULL, 0, MPI_INT, 0, 0, NULL, 0, MPI_INT, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+        }
+        if (rank != 0)
+            MPI_Send(&rank, 1, MPI_INT, 0, 0, WORLD);
+        for (int i = 1, got; rank == 0 && i < size; i++) {
+            MPI_Recv(&got, 1, MPI_INT, MPI_ANY_SOURCE, 0, WORLD, MPI_STATUS_IGNORE);
+            order = 10 * order + got;
+        }
+        assert(step != FAULTY_STEP || order != 321);
+        MPI_Barrier(WORLD);
+    }
+}
+
 int main(int argc, char **argv) {
     return run_scenario(argc, argv,
                         (scenario[]){SCENARIO(fails_at_try),
                                      SCENARIO(fails_at_try_in_one_step),
                                      SCENARIO(never_misses),
+                                     SCENARIO(needs_late_senders_first),
                                      SCENARIO(fails_after_upsets),
                                      SCENARIO(needs_a_late_request),
                                      SCENARIO(times_out),
