@@ -97,7 +97,7 @@ class Importing(Case):
 
     def test_links_that_are_faster_than_the_calibration(self):
         self.imported(LATENCY)
-        done = self.mpiverse("predict", "scatter", "--nodes", 4, "-np", "2,4", "-bandwidth", "800Gbps", "--calibration", "c.json",
+        done = self.mpiverse("predict", "bcast", "--nodes", 4, "-np", "2,4", "-bandwidth", "800Gbps", "--calibration", "c.json",
                              "--sizes", "16MiB", "--algorithm", "linear")
         self.assertEqual(done.stderr.count("gets the lesser"), 1)
         self.assertRegex(done.stdout, r"2 +16 MiB .* each message's own rate; ")
