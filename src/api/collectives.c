@@ -48,14 +48,22 @@ static int scatter_or_gather(mv_call *call, mv_function family, mv_operand at_ro
         return call->error;
     mv_plan *plan = mv_plan_new(call, found, family);
     mv_terms_set_root(mv_plan_terms(plan), root);
-    mv_pieces pieces = role.root ? mv_plan_pieces(plan, &layout, scatters ? MV_SENT : MV_RECEIVED) : (mv_pieces){0};
-    mv_span mine = role.piece ? mv_plan_buffer(plan, &data, scatters ? MV_RECEIVED : MV_SENT) : (mv_span){0};
+    mv_traits traits = traits_of(launch, at_root.varies);
+    bool in_depot = (role.root || role.piece) && !at_root.varies &&
+                    mv_is_for_depot(scatters ? MV_SCATTER : MV_GATHER, found, root,
+                                    mv_data_bytes(role.root ? &layout.data : &data), traits);
+    mv_pieces pieces = {0};
+    mv_span mine = {0};
+    if (role.root)
+        pieces = (in_depot ? mv_plan_pieces_in_depot : mv_plan_pieces)(plan, &layout, scatters ? MV_SENT : MV_RECEIVED);
+    if (role.piece)
+        mine = (in_depot ? mv_plan_buffer_in_depot : mv_plan_buffer)(plan, &data, scatters ? MV_RECEIVED : MV_SENT);
     if (role.root && own.address == MPI_IN_PLACE && !mv_comm_is_inter(found))
         mv_plan_spare(plan, mv_layout_piece(&layout, root));
     if (scatters)
-        mv_add_scatter(plan, &pieces, role.piece ? &mine : NULL, root, traits_of(launch, at_root.varies));
+        mv_add_scatter(plan, &pieces, role.piece ? &mine : NULL, root, traits);
     else
-        mv_add_gather(plan, role.piece ? &mine : NULL, &pieces, root, traits_of(launch, at_root.varies));
+        mv_add_gather(plan, role.piece ? &mine : NULL, &pieces, root, traits);
     return mv_plan_launch(call, plan, launch);
 }
 

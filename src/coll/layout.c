@@ -2,6 +2,8 @@
 
 #include "mpi_model/packing.h"
 
+enum { LEAST_RANKS_FOR_DEPOT = 32 };
+
 mv_datatype *mv_layout_type(const mv_layout *layout, int peer) {
     if (!layout->types)
         return layout->data.type;
@@ -74,4 +76,23 @@ mv_pieces mv_plan_pieces(mv_plan *plan, const mv_layout *layout, mv_direction di
         connect(plan, &piece, mv_piece(&pieces, peer), direction);
     }
     return pieces;
+}
+
+bool mv_is_for_depot(mv_collective collective, const mv_comm *comm, int root, MPI_Count bytes, mv_traits traits) {
+    if (mv_comm_is_inter(comm) || comm->context->member_count < LEAST_RANKS_FOR_DEPOT)
+        return false;
+    mv_method method = mv_choose_rooted(collective, comm, root, bytes, traits);
+    return method != MV_LINEAR && method != MV_LINEAR_NONBLOCKING && method != MV_LINEAR_SYNC;
+}
+
+mv_pieces mv_plan_pieces_in_depot(mv_plan *plan, const mv_layout *layout, mv_direction direction) {
+    mv_terms_set_amount(mv_plan_terms(plan), direction, &layout->data);
+    mv_data whole = {layout->data.address, layout->data.count * layout->peers, layout->data.type};
+    return (mv_pieces){.all = mv_plan_through_depot(plan, &whole, direction == MV_RECEIVED, true),
+                       .each = mv_data_bytes(&layout->data)};
+}
+
+mv_span mv_plan_buffer_in_depot(mv_plan *plan, const mv_data *data, mv_direction direction) {
+    mv_terms_set_amount(mv_plan_terms(plan), direction, data);
+    return mv_plan_through_depot(plan, data, direction == MV_RECEIVED, false);
 }

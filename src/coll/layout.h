@@ -27,6 +27,11 @@ mv_data mv_layout_piece(const mv_layout *layout, int peer);
  * short message does not reach. */
 mv_pieces mv_plan_pieces(mv_plan *plan, const mv_layout *layout, mv_direction direction);
 mv_span mv_plan_buffer(mv_plan *plan, const mv_data *data, mv_direction direction);
+/* Whether a scatter or a gather whose pieces all have so many bytes is to use the depot; see depot.h. */
+bool mv_is_for_depot(mv_collective collective, const mv_comm *comm, int root, MPI_Count bytes, mv_traits traits);
+/* For one that is, in place of mv_plan_pieces and mv_plan_buffer. */
+mv_pieces mv_plan_pieces_in_depot(mv_plan *plan, const mv_layout *layout, mv_direction direction);
+mv_span mv_plan_buffer_in_depot(mv_plan *plan, const mv_data *data, mv_direction direction);
 /* mv_plan_pieces does this by itself. */
 void mv_plan_borrow_arrays(mv_plan *plan, const mv_layout *layout);
 /* One piece of a layout that has neighbours. */

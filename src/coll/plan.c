@@ -1,6 +1,8 @@
 #include "coll/plan.h"
 
+#include "coll/depot.h"
 #include "coll/ports.h"
+#include "coll/steps.h"
 #include "mpi_model/driver.h"
 #include "mpi_model/failure.h"
 #include "mpi_model/inbox.h"
@@ -27,24 +29,6 @@ typedef enum step_kind {
     RUN_OP
 } step_kind;
 
-typedef struct step {
-    step_kind kind;
-    int member;
-    mv_span span;
-    union {
-        mv_span target;
-        struct {
-            mv_comm *comm;
-            int tag;
-            bool is_mutual; /* as in mv_move, once the plan is surveyed */
-        } detour;
-        struct {
-            void (*function)(mv_plan *, void *);
-            void *argument;
-        } run;
-    };
-} step;
-
 typedef struct borrowed {
     const char *what;
     const void *start;
@@ -56,7 +40,7 @@ struct mv_plan {
     mv_operation operation;
     mv_function family;
     uint32_t position, starts;
-    MV_ARRAY(step) steps;
+    mv_steps steps;
     MV_ARRAY(mv_plan_port) ports;
     MV_ARRAY(borrowed) arrays;
     MV_ARRAY(mv_span) scratch;
@@ -148,25 +132,26 @@ static void transfer_done(mv_operation *operation) {
 }
 
 /* Tags keep the collectives of a communicator apart; those of a detour lie below the wildcards. */
-static int tag_of(const mv_plan *plan, const step *next) {
+static int tag_of(const mv_plan *plan, const mv_operands *next) {
     enum { POSITIONS = 1 << 21, FAMILIES = 1 << 10 };
     if (next->detour.comm)
-        return -2 - next->detour.tag;
+        return -2 - (int)next->detour.tag;
     return (int)(plan->position % POSITIONS) * FAMILIES + (int)plan->family;
 }
 
 /* Finds the end of the round that the next step is in, and one range of addresses around all that it writes. */
 static void survey_round(mv_plan *plan) {
-    const step *steps = plan->steps.items;
+    const mv_step *steps = plan->steps.all.items;
     int at = plan->next_step;
     while (at > 0 && steps[at - 1].kind != FENCE)
         at--;
     plan->round.low = UINTPTR_MAX;
     plan->round.high = 0;
-    for (; at < plan->steps.count && steps[at].kind != FENCE; at++) {
+    for (; at < plan->steps.all.count && steps[at].kind != FENCE; at++) {
         if (steps[at].kind == SEND)
             continue;
-        mv_span written = steps[at].kind == RECEIVE ? steps[at].span : steps[at].target;
+        const mv_operands *given = mv_operands_of(&plan->steps, &steps[at]);
+        mv_span written = steps[at].kind == RECEIVE ? given->span : given->target;
         bool is_known = steps[at].kind < RUN;
         plan->round.low = is_known ? MV_MIN(plan->round.low, (uintptr_t)written.start) : 0;
         plan->round.high =
@@ -184,7 +169,8 @@ static bool can_lend(mv_plan *plan, mv_span span) {
     return (uintptr_t)span.start >= plan->round.high || (uintptr_t)span.start + (size_t)span.bytes <= plan->round.low;
 }
 
-static void start_transfer(mv_plan *plan, const step *next) {
+static void start_transfer(mv_plan *plan, const mv_step *step) {
+    const mv_operands *next = mv_operands_of(&plan->steps, step);
     const mv_comm *comm = next->detour.comm ? next->detour.comm : plan->request.comm;
     transfer *started = MV_NEW(transfer);
     mv_operation *operation = &started->receive.operation;
@@ -195,15 +181,15 @@ static void start_transfer(mv_plan *plan, const step *next) {
     started->span = next->span;
     started->step = plan->next_step;
     plan->transfers++;
-    if (next->kind == RECEIVE) {
+    if (step->kind == RECEIVE) {
         started->receive.inbox = mv_context_inbox(comm->context, mv_comm_member(comm), MV_LANE_INNER);
-        started->receive.pattern = (mv_envelope){next->member, tag_of(plan, next)};
+        started->receive.pattern = (mv_envelope){step->member, tag_of(plan, next)};
         started->receive.capacity = next->span.bytes;
         mv_receive_post(&started->receive);
         return;
     }
     bool lends = can_lend(plan, next->span);
-    mv_message *message = mv_message_new(mv_context_inbox(comm->context, next->member, MV_LANE_INNER),
+    mv_message *message = mv_message_new(mv_context_inbox(comm->context, step->member, MV_LANE_INNER),
                                          (mv_envelope){mv_comm_member(comm), tag_of(plan, next)}, next->span.bytes,
                                          lends || !next->span.start);
     message->tainted = plan->operation.error != MPI_SUCCESS;
@@ -215,14 +201,14 @@ static void start_transfer(mv_plan *plan, const step *next) {
 }
 
 static void mark_mutual_sends(mv_plan *plan) {
-    step *steps = plan->steps.items;
-    for (int first = 0, end = 0; first < plan->steps.count; first = ++end) {
+    mv_step *steps = plan->steps.all.items;
+    for (int first = 0, end = 0; first < plan->steps.all.count; first = ++end) {
         bool receives = false;
-        for (; end < plan->steps.count && steps[end].kind != FENCE; end++)
+        for (; end < plan->steps.all.count && steps[end].kind != FENCE; end++)
             receives |= steps[end].kind == RECEIVE;
         for (int i = first; receives && i < end; i++)
             if (steps[i].kind == SEND)
-                steps[i].detour.is_mutual = true;
+                steps[i].is_mutual = true;
     }
 }
 
@@ -231,26 +217,28 @@ static void mark_mutual_sends(mv_plan *plan) {
 static void survey_plan(mv_plan *plan) {
     MPI_Count sent = 0, received = 0, longest = 1;
     bool has_received = false;
-    plan->survey.first_fresh = plan->steps.count;
-    for (int i = 0; i < plan->steps.count; i++) {
-        const step *each = &plan->steps.items[i];
-        sent += each->kind == SEND ? each->span.bytes : 0;
-        received += each->kind == RECEIVE ? each->span.bytes : 0;
-        longest = MV_MAX(longest, each->span.bytes);
+    plan->survey.first_fresh = plan->steps.all.count;
+    for (int i = 0; i < plan->steps.all.count; i++) {
+        const mv_step *each = &plan->steps.all.items[i];
+        MPI_Count bytes = mv_operands_of(&plan->steps, each)->span.bytes;
+        sent += each->kind == SEND ? bytes : 0;
+        received += each->kind == RECEIVE ? bytes : 0;
+        longest = MV_MAX(longest, bytes);
         has_received |= each->kind == RECEIVE;
         if (each->kind == FENCE && has_received)
             plan->survey.first_fresh = MV_MIN(plan->survey.first_fresh, i);
     }
     plan->survey.footprint = MV_MAX(MV_MAX(received, longest), plan->family == MV_FN_BCAST ? 0 : sent);
     if (plan->family == MV_FN_ALLTOALL || plan->family == MV_FN_ALLTOALLV || plan->family == MV_FN_ALLTOALLW) {
-        plan->survey.first_fresh = plan->steps.count;
+        plan->survey.first_fresh = plan->steps.all.count;
         plan->survey.footprint = MV_MAX(sent + received, longest);
     }
     mark_mutual_sends(plan);
 }
 
-static bool is_only_send_of_round(const mv_plan *plan, const step *send) {
-    const step *first = plan->steps.items, *end = first + plan->steps.count, *before = send, *after = send + 1;
+static bool is_only_send_of_round(const mv_plan *plan, const mv_step *send) {
+    const mv_step *first = plan->steps.all.items, *end = first + plan->steps.all.count, *before = send,
+                  *after = send + 1;
     while (before > first && before[-1].kind != FENCE && before[-1].kind != SEND)
         before--;
     while (after < end && after->kind != FENCE && after->kind != SEND)
@@ -259,50 +247,52 @@ static bool is_only_send_of_round(const mv_plan *plan, const step *send) {
 }
 
 /* Open MPI's broadcasts never block in a send. */
-static mv_move move_of(mv_plan *plan, const step *taken) {
+static mv_move move_of(mv_plan *plan, const mv_step *taken) {
     if (plan->survey.footprint == 0)
         survey_plan(plan);
-    MPI_Count bytes = taken->kind == COPY ? MV_MIN(taken->span.bytes, taken->target.bytes) : taken->span.bytes;
+    const mv_operands *given = mv_operands_of(&plan->steps, taken);
+    MPI_Count bytes = taken->kind == COPY ? MV_MIN(given->span.bytes, given->target.bytes) : given->span.bytes;
     return (mv_move){(mv_move_kind)taken->kind,
                      taken->member,
                      bytes,
                      plan->survey.footprint,
                      .is_blocking =
                          taken->kind == SEND && plan->family != MV_FN_BCAST && is_only_send_of_round(plan, taken),
-                     .is_fresh = taken - plan->steps.items > plan->survey.first_fresh,
-                     .is_mutual = taken->kind == SEND && taken->detour.is_mutual};
+                     .is_fresh = taken - plan->steps.all.items > plan->survey.first_fresh,
+                     .is_mutual = taken->is_mutual};
 }
 
 bool mv_plan_move_of(const mv_operation *send, mv_move *move) {
     if (send->when_done != transfer_done)
         return false;
     mv_plan *plan = MV_CONTAINER(send->parent, mv_plan, operation);
-    *move = move_of(plan, &plan->steps.items[MV_CONTAINER(send, transfer, receive.operation)->step]);
+    *move = move_of(plan, &plan->steps.all.items[MV_CONTAINER(send, transfer, receive.operation)->step]);
     return true;
 }
 
-static void tell_move(mv_plan *plan, const step *taken, mv_move_visitor *visit) {
+static void tell_move(mv_plan *plan, const mv_step *taken, mv_move_visitor *visit) {
     mv_move move = move_of(plan, taken);
     visit(plan->request.rank, &move);
 }
 
 static void advance(mv_plan *plan) {
-    for (; plan->next_step < plan->steps.count; plan->next_step++) {
-        const step *next = &plan->steps.items[plan->next_step];
+    for (; plan->next_step < plan->steps.all.count; plan->next_step++) {
+        const mv_step *next = &plan->steps.all.items[plan->next_step];
         bool is_stuck = (next->kind == REDUCE || next->kind == RUN_OP) && plan->operation.abandoned && !plan->op->name;
         plan->transfers += is_stuck; /* for good: the program does not expect its op to be called any more */
         if (is_stuck || (next->kind == FENCE && plan->transfers > 0))
             break;
         if (mv_plan_worker && (next->kind == COPY || next->kind == REDUCE))
             tell_move(plan, next, mv_plan_worker);
+        const mv_operands *given = mv_operands_of(&plan->steps, next);
         if (next->kind == SEND || next->kind == RECEIVE)
             start_transfer(plan, next);
         else if (next->kind == COPY)
-            copy(plan, next->span, next->target);
+            copy(plan, given->span, given->target);
         else if (next->kind >= RUN)
-            next->run.function(plan, next->run.argument);
-        else if (next->kind == REDUCE && next->span.start && next->span.bytes > 0)
-            mv_plan_apply_op(plan, next->span.start, next->target.start, next->span.bytes);
+            given->run.function(plan, given->run.argument);
+        else if (next->kind == REDUCE && given->span.start && given->span.bytes > 0)
+            mv_plan_apply_op(plan, given->span.start, given->target.start, given->span.bytes);
     }
 }
 
@@ -318,12 +308,15 @@ static int start(mv_call *call, mv_request *request) {
         return MPI_SUCCESS;
     for (const mv_plan_port *buffer = plan->ports.items; buffer < plan->ports.items + plan->ports.count; buffer++) {
         MV_NOTIFY(buffer_taken, request, &buffer->data, buffer->written);
-        if (buffer->read && !is_own_span(buffer))
+        if (buffer->read && !buffer->in_depot && !is_own_span(buffer))
             (buffer->written && !sends_own_output ? mv_pack_to_keep : mv_pack)(&buffer->data, buffer->span.start);
     }
     plan->operation.kind = MV_COLLECTIVE;
     plan->operation.holds = 1;
     plan->operation.meeting = mv_meeting_enter(request->comm, plan->position, plan->starts++);
+    for (const mv_plan_port *buffer = plan->ports.items; buffer < plan->ports.items + plan->ports.count; buffer++)
+        if (buffer->in_depot)
+            mv_depot_give(plan->operation.meeting, request->comm->rank, buffer);
     plan->next_step = plan->round.end = 0;
     if (!mv_context_is_faulty(request->comm->context)) /* a fault makes members skip calls */
         mv_terms_announce(plan->terms, plan->operation.meeting, request);
@@ -342,6 +335,13 @@ static void spoil_outputs(const mv_plan *plan) {
     }
 }
 
+static void write_output(const mv_plan *plan, const mv_plan_port *buffer) {
+    if (buffer->in_depot)
+        mv_depot_take(plan->operation.meeting, plan->request.comm->rank, buffer);
+    else if (!is_own_span(buffer))
+        mv_unpack(&buffer->data, buffer->span.start, buffer->span.bytes);
+}
+
 static int report(mv_call *call, mv_request *request, MPI_Status *status) {
     const mv_plan *plan = (mv_plan *)request;
     if (request->operation->abandoned) {
@@ -351,8 +351,8 @@ static int report(mv_call *call, mv_request *request, MPI_Status *status) {
         return MPI_SUCCESS;
     }
     for (const mv_plan_port *buffer = plan->ports.items; buffer < plan->ports.items + plan->ports.count; buffer++)
-        if (buffer->written && !request->reported && !is_own_span(buffer))
-            mv_unpack(&buffer->data, buffer->span.start, buffer->span.bytes);
+        if (buffer->written && !request->reported)
+            write_output(plan, buffer);
     if (status != MPI_STATUS_IGNORE)
         mv_status_set_hidden(status, 0, false);
     if (!plan->operation.error)
@@ -382,7 +382,7 @@ static void destroy(mv_request *request) {
     mv_free(plan->ports.items);
     mv_free(plan->arrays.items);
     mv_free(plan->scratch.items);
-    mv_free(plan->steps.items);
+    mv_steps_free(&plan->steps);
 }
 
 static void list_memory(mv_request *request) {
@@ -435,10 +435,11 @@ static void announce_buffers(const mv_call *call, const mv_plan *plan) {
 
 /* A function may have addresses in the block, and a user's op may change either operand. */
 static bool steps_allow(const mv_plan *plan, mv_span block, bool may_write) {
-    for (const step *each = plan->steps.items; each < plan->steps.items + plan->steps.count; each++) {
+    for (const mv_step *each = plan->steps.all.items; each < plan->steps.all.items + plan->steps.all.count; each++) {
+        const mv_operands *given = mv_operands_of(&plan->steps, each);
         bool writes_span = each->kind == RECEIVE || (each->kind == REDUCE && !plan->op->name);
-        bool writes = (writes_span && mv_span_holds(block, each->span.start)) ||
-                      (each->kind >= COPY && mv_span_holds(block, each->target.start));
+        bool writes = (writes_span && mv_span_holds(block, given->span.start)) ||
+                      (each->kind >= COPY && mv_span_holds(block, given->target.start));
         if (each->kind >= RUN || (writes && !may_write))
             return false;
     }
@@ -456,10 +457,11 @@ static void replace_by_original(mv_plan *plan, mv_span *block) {
     bool is_aligned = !plan->op || (uintptr_t)original % _Alignof(max_align_t) == 0;
     if (!original || !is_aligned || !steps_allow(plan, *block, is_output))
         return;
-    for (step *each = plan->steps.items; each < plan->steps.items + plan->steps.count; each++) {
-        move_span(&each->span, *block, original);
+    for (mv_step *each = plan->steps.all.items; each < plan->steps.all.items + plan->steps.all.count; each++) {
+        mv_operands *given = mv_operands_of(&plan->steps, each);
+        move_span(&given->span, *block, original);
         if (each->kind >= COPY)
-            move_span(&each->target, *block, original);
+            move_span(&given->target, *block, original);
     }
     for (int i = 0; i < plan->ports.count; i++)
         move_span(&plan->ports.items[i].span, *block, original);
@@ -478,6 +480,7 @@ static void spare_copies(mv_call *call, mv_plan *plan) {
 }
 
 int mv_plan_launch(mv_call *call, mv_plan *plan, mv_launch launch) {
+    mv_steps_trim(&plan->steps);
     if (launch.form == MV_BLOCKING)
         spare_copies(call, plan);
     if (MV_IS_OBSERVED(buffers_given))
@@ -486,7 +489,7 @@ int mv_plan_launch(mv_call *call, mv_plan *plan, mv_launch launch) {
 }
 
 void mv_plan_give_moves(mv_plan *plan, mv_move_visitor *visit) {
-    for (const step *each = plan->steps.items; each < plan->steps.items + plan->steps.count; each++)
+    for (const mv_step *each = plan->steps.all.items; each < plan->steps.all.items + plan->steps.all.count; each++)
         if (each->kind < RUN)
             tell_move(plan, each, visit);
     mv_request_destroy(&plan->request);
@@ -502,6 +505,10 @@ static void add_port(mv_plan *plan, mv_plan_port buffer) {
     if (buffer.span.bytes == 0)
         return;
     mv_object_retain(&buffer.data.type->object);
+    if (plan->ports.capacity == 0) { /* most plans have no more, and a large job has a plan for each rank */
+        plan->ports.capacity = 2;
+        plan->ports.items = mv_alloc(2 * sizeof buffer);
+    }
     MV_PUSH(plan->ports, buffer);
 }
 
@@ -511,6 +518,12 @@ void mv_plan_input(mv_plan *plan, const mv_data *data, mv_span span) {
 
 void mv_plan_output(mv_plan *plan, const mv_data *data, mv_span span, bool also_input) {
     add_port(plan, (mv_plan_port){*data, span, .read = also_input, .written = true});
+}
+
+mv_span mv_plan_through_depot(mv_plan *plan, const mv_data *data, bool is_output, bool is_whole) {
+    mv_span span = {NULL, mv_data_bytes(data)};
+    add_port(plan, (mv_plan_port){*data, span, true, is_output, is_whole ? MV_ALL_PIECES : MV_OWN_PIECE});
+    return span;
 }
 
 void mv_plan_spare(mv_plan *plan, mv_data piece) {
@@ -547,35 +560,35 @@ void mv_plan_apply_op(mv_plan *plan, const void *in, void *inout, MPI_Count byte
 }
 
 void mv_plan_send(mv_plan *plan, mv_span span, int member) {
-    MV_PUSH(plan->steps, (step){SEND, member, span, .detour = {plan->detour_comm, plan->detour_tag}});
+    mv_steps_add(&plan->steps, SEND, member, (mv_operands){span, .detour = {plan->detour_comm, plan->detour_tag}});
 }
 
 void mv_plan_receive(mv_plan *plan, mv_span span, int member) {
-    MV_PUSH(plan->steps, (step){RECEIVE, member, span, .detour = {plan->detour_comm, plan->detour_tag}});
+    mv_steps_add(&plan->steps, RECEIVE, member, (mv_operands){span, .detour = {plan->detour_comm, plan->detour_tag}});
 }
 
 void mv_plan_fence(mv_plan *plan) {
-    MV_PUSH(plan->steps, (step){.kind = FENCE});
+    mv_steps_add(&plan->steps, FENCE, 0, (mv_operands){0});
 }
 
 void mv_plan_copy(mv_plan *plan, mv_span from, mv_span to) {
-    MV_PUSH(plan->steps, (step){.kind = COPY, .span = from, .target = to});
+    mv_plan_copy_pieces(plan, from, to, 0);
 }
 
 void mv_plan_copy_pieces(mv_plan *plan, mv_span from, mv_span to, int count) {
-    MV_PUSH(plan->steps, (step){COPY, count, from, .target = to});
+    mv_steps_add(&plan->steps, COPY, count, (mv_operands){from, .target = to});
 }
 
 void mv_plan_reduce(mv_plan *plan, mv_span in, mv_span inout) {
-    MV_PUSH(plan->steps, (step){.kind = REDUCE, .span = in, .target = inout});
+    mv_steps_add(&plan->steps, REDUCE, 0, (mv_operands){in, .target = inout});
 }
 
 void mv_plan_run(mv_plan *plan, void (*function)(mv_plan *, void *), void *argument) {
-    MV_PUSH(plan->steps, (step){.kind = RUN, .run = {function, argument}});
+    mv_steps_add(&plan->steps, RUN, 0, (mv_operands){.run = {function, argument}});
 }
 
 void mv_plan_run_op(mv_plan *plan, void (*function)(mv_plan *, void *), void *argument) {
-    MV_PUSH(plan->steps, (step){.kind = RUN_OP, .run = {function, argument}});
+    mv_steps_add(&plan->steps, RUN_OP, 0, (mv_operands){.run = {function, argument}});
 }
 
 void mv_plan_detour(mv_plan *plan, mv_comm *comm, int tag) {

@@ -50,6 +50,9 @@ mv_span mv_plan_scratch(mv_plan *plan, MPI_Count bytes);
 void mv_plan_input(mv_plan *plan, const mv_data *data, mv_span span);
 /* At each completion, the span is unpacked into `data`. With `also_input` it is packed at the start as well. */
 void mv_plan_output(mv_plan *plan, const mv_data *data, mv_span span, bool also_input);
+/* An input or an output that is the rank's own piece of the depot, or all of it; see depot.h. The result has no start.
+ */
+mv_span mv_plan_through_depot(mv_plan *plan, const mv_data *data, bool is_output, bool is_whole);
 /* Its inputs are its outputs. */
 void mv_plan_work_in_place(mv_plan *plan);
 /* It has that part of an output as it is, as a gather in place has its own piece. */

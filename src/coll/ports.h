@@ -5,10 +5,14 @@
 #include "coll/span.h"
 #include "mpi_model/datatype.h"
 
+/* See depot.h. */
+typedef enum mv_depot_part { MV_NOT_IN_DEPOT, MV_OWN_PIECE, MV_ALL_PIECES } mv_depot_part;
+
 typedef struct mv_plan_port {
     mv_data data;
     mv_span span;
     bool read, written;
+    mv_depot_part in_depot; /* if so, the span has no start */
 } mv_plan_port;
 
 /* Memory of the program's that can take the place of a block of the plan's, because the block is only its packed copy;

@@ -9,8 +9,9 @@ typedef struct mv_meeting {
     mv_context *context;
     uint32_t position, round;
     int entered, left;
-    bool *present; /* for each member */
-    void *shared;  /* what a constructor of communicators collects; one block, freed with the meeting */
+    bool *present;          /* for each member */
+    void *shared;           /* what a constructor of communicators collects; one block, freed with the meeting */
+    struct mv_depot *depot; /* likewise; see coll/depot.h */
     struct mv_agreement *agreement; /* what the audit has seen of the arguments */
     void *note;                     /* the driver's */
 

@@ -48,3 +48,14 @@ class Start(Case):
 
     def test_the_limit_on_ranks(self):
         self.assert_refused(["run", "-np", 2000001, program("footprint"), "idle"], "2000000")
+
+
+class Trees(Case):
+    def test_pieces_arrive_by_every_algorithm(self):
+        for scatter, gather in ("binomial", "binomial"), ("two-level", "linear"), ("han", "han"):
+            self.mpiverse("run", "-np", 36, "-ppn", 4, "--algorithm", f"scatter={scatter}", "--algorithm", f"gather={gather}",
+                          program("relays"))
+
+    def test_a_piece_that_does_not_fit_is_reported(self):
+        [finding] = self.report("run", "-np", 37, program("relays"), "short", status=1)["findings"]
+        self.assertIn("on rank 36 with MPI_ERR_TRUNCATE", finding["message"])
