@@ -6,7 +6,7 @@
 static const struct {
     int machines;
     double errors[2];
-} of_scatter = {3, {0.20, 0.15}}, of_all = {7, {0.35, 0.23}};
+} of_scatter = {3, {0.21, 0.15}}, of_all = {7, {0.25, 0.19}};
 
 double mv_median_error(const mv_basis *basis) {
     mv_collective which = basis->collective;
