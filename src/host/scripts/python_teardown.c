@@ -2,7 +2,6 @@
 
 #include "host/elf_symbols.h"
 #include "host/files/descriptors.h"
-#include "host/loader/libraries.h"
 #include "host/process.h"
 #include "host/scripts/python_finalizers.h"
 #include "host/scripts/python_objects.h"
@@ -38,8 +37,7 @@ static bool is_known_extension(const mv_image *image) {
 static bool has_only_known_extensions(void) {
     int count;
     for (const mv_image *image = mv_images(&count); count > 0; count--, image++)
-        if (image->is_late && mv_library_is_open(image) && !is_known_extension(image) &&
-            mv_image_mentions(image, "PyInit_", strlen("PyInit_")))
+        if (image->is_late && !is_known_extension(image) && mv_image_mentions(image, "PyInit_", strlen("PyInit_")))
             return false;
     return true;
 }
