@@ -79,12 +79,17 @@ static size_t usable_for(size_t bytes) {
     return MV_MAX((bytes + 8 + GRAIN - 1) / GRAIN * GRAIN, 2 * (size_t)GRAIN) - 8;
 }
 
+/* A grain more, so that a block of a round size and its end mark do not take the next class. */
+static size_t room_of_class(unsigned size_class) {
+    return mv_size_class_bytes(size_class) + GRAIN;
+}
+
 static unsigned class_for(size_t bytes) {
-    return mv_size_class_of(usable_for(bytes) + sizeof END_MARK);
+    return mv_size_class_of(usable_for(bytes) + sizeof END_MARK - GRAIN);
 }
 
 static size_t room_of(const header *head) {
-    return head->state == GAP ? head->extent : mv_size_class_bytes(head->size_class);
+    return head->state == GAP ? head->extent : room_of_class(head->size_class);
 }
 
 static header *next_after(const header *head) {
@@ -176,7 +181,7 @@ static void *take(mv_arena *arena, size_t bytes, bool zeroed) {
 
 /* The block holds zeroes, or else the arena's pattern. */
 static header *carve(mv_arena *arena, unsigned size_class, bool zeroed) {
-    size_t needed = sizeof(header) + mv_size_class_bytes(size_class);
+    size_t needed = sizeof(header) + room_of_class(size_class);
     uint64_t fitting = arena->has_gaps & ~(uint64_t)1 << highest_bit(needed - 1);
     carved_bytes += needed;
     arena->blocks++;
@@ -369,7 +374,7 @@ void mv_arena_free(mv_arena *arena, void *block, mv_caller caller) {
 
 /* Only the last block of the region can. */
 static bool grow(mv_arena *arena, header *head, unsigned size_class) {
-    size_t more = mv_size_class_bytes(size_class) - room_of(head);
+    size_t more = room_of_class(size_class) - room_of(head);
     if ((char *)next_after(head) != arena->region.top || (char *)head < arena->nursery || !take(arena, more, false))
         return false;
     carved_bytes += more;

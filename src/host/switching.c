@@ -59,9 +59,14 @@ void mv_host_prepare(const mv_program *program, int count, size_t stack_bytes, c
 
 /* Programs reorder and edit their arguments. */
 static char **copy_arguments(const mv_program *program) {
-    char **argv = MV_NEW_ARRAY(char *, program->argc + 1);
+    size_t list_bytes = ((size_t)program->argc + 1) * sizeof(char *), bytes = list_bytes;
     for (int i = 0; i < program->argc; i++)
-        argv[i] = mv_copy(program->argv[i], strlen(program->argv[i]) + 1);
+        bytes += strlen(program->argv[i]) + 1;
+    char **argv = mv_alloc_zeroed(bytes), *text = (char *)argv + list_bytes;
+    for (int i = 0; i < program->argc; i++) {
+        argv[i] = text;
+        text = stpcpy(text, program->argv[i]) + 1;
+    }
     return argv;
 }
 

@@ -108,7 +108,7 @@ static reason excess(const mv_footprint *now) {
         return MEMORY;
     if (held > (watch.exceeded = mv_alloc_room() / 2)) /* under `ulimit -v` */
         return BACKLOG;
-    if (!watch.given_memory && held > USUAL_BACKLOG) {
+    if (!watch.given_memory && held > MV_MAX(watch.most_backlog, USUAL_BACKLOG)) { /* this visits every rank */
         size_t allowed = usual_backlog(now->resident - MV_MIN(held, now->resident), recorded);
         watch.exceeded = watch.most_backlog = MV_MAX(watch.most_backlog, allowed);
         if (held > watch.exceeded)
