@@ -26,6 +26,7 @@ enum {
     NARROWEST_GAP = 64 << 10,
     /* Stacks start at different offsets, or they would all compete for the same cache sets. Very many do not:
      * they are out of the cache anyway, and an offset often costs a page. */
+    MOST_WITH_OFFSETS = 1024,
     OFFSETS = 32,
     OFFSET_STEP = 64,
     /* A guarded stack takes two of a process's 65,530 mappings. */
@@ -43,6 +44,9 @@ enum {
     MOST_COPIES = 1 << 24,
 };
 
+/* The kernel gives out the addresses above this first, of which there are terabytes. So gaps here stay empty with no
+ * mapping of their own, which saves a quarter of what a stack costs. */
+#define OUT_OF_THE_WAY ((char *)0x234500000000)
 #define WIDEST_GAP ((size_t)USUAL_GAP * 199)
 
 static struct {
@@ -129,17 +133,32 @@ static void map_pattern(int id) {
 static void reserve(bool packs) {
     size_t count = (size_t)stacks.count, bytes = 0;
     stacks.packed_stride = packs ? 2 * stacks.bytes + MV_PAGE : 0;
+    char *wanted = count > MOST_FAR_APART && count <= MOST_SEPARATE ? OUT_OF_THE_WAY : NULL;
     stacks.base = MAP_FAILED;
     for (size_t gap = widest_gap(stacks.count); stacks.base == MAP_FAILED && gap >= NARROWEST_GAP; gap /= 2) {
         stacks.stride = stacks.bytes + gap / MV_PAGE * MV_PAGE;
         bytes = count * (stacks.stride + stacks.packed_stride);
-        stacks.base = mmap(NULL, bytes, count <= MOST_SEPARATE ? PROT_NONE : stacks.protection,
+        stacks.base = mmap(wanted, bytes, count <= MOST_SEPARATE ? PROT_NONE : stacks.protection,
                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
     }
     if (stacks.base == MAP_FAILED)
         mv_die("no room for %d stacks of %zu KiB; lower --cfg=contexts/stack-size", stacks.count, stacks.bytes >> 10);
-    madvise(stacks.base, bytes, MADV_NOHUGEPAGE);
+    if (stacks.base == OUT_OF_THE_WAY)
+        munmap(stacks.base, bytes);
     stacks.packed = packs ? stacks.base + count * stacks.stride : NULL;
+}
+
+static bool map_at(char *start, size_t bytes, int protection) {
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK | MAP_FIXED;
+    return mv_kernel(SYS_mmap, (long)start, (long)bytes, protection, flags, -1, 0) == (long)start;
+}
+
+/* Before a part of it is opened. */
+static void map_gap(int id) {
+    bool is_in_use = stacks.grown[id] || (stacks.below && stacks.below[id].bytes);
+    if (stacks.base == OUT_OF_THE_WAY && id < stacks.count && !is_in_use &&
+        map_at(start_of_gap(id), gap_below(id), PROT_NONE))
+        MV_KERNEL(madvise, start_of_gap(id), gap_below(id), MADV_NOHUGEPAGE);
 }
 
 static void guard(int id) {
@@ -148,7 +167,7 @@ static void guard(int id) {
         madvise(usual_bottom_of(id) - below, below, GUARD_WITHOUT_MAPPING);
     else if (stacks.count > MOST_SEPARATE) /* at the far end, where it shares a page table with the next stack's top */
         madvise(start_of_gap(id), NARROWEST_GAP, GUARD_WITHOUT_MAPPING);
-    else if (mprotect(bottom_of(id), stacks.bytes, stacks.protection) != 0)
+    else if (!map_at(bottom_of(id), stacks.bytes, stacks.protection))
         mv_die("cannot map the stack of rank %d; raise vm.max_map_count", id);
 }
 
@@ -171,6 +190,7 @@ void mv_stacks_create(int count, size_t bytes) {
         if (mv_unset_byte_of(id))
             map_pattern(id);
     }
+    madvise(stacks.base, (size_t)count * (stacks.stride + stacks.packed_stride), MADV_NOHUGEPAGE);
 }
 
 /* Under a limit on addresses, or under valgrind, there is room for fewer. */
@@ -221,6 +241,7 @@ void mv_stack_grow(int id, size_t limit) {
     size_t wanted = limit == RLIM_INFINITY ? UNLIMITED_STACK : limit, usual = stacks.bytes - MV_PAGE;
     size_t most = (gap_below(id) - (stacks.below ? stacks.below[id].bytes : 0) - NARROWEST_GAP) / 4 * 3;
     size_t more = (MV_MIN(wanted - MV_MIN(wanted, usual), most) + MV_PAGE - 1) / MV_PAGE * MV_PAGE;
+    map_gap(id);
     if (more > stacks.grown[id] && !is_packed(id) && mprotect(usual_bottom_of(id) - more, more, stacks.protection) == 0)
         stacks.grown[id] = more;
 }
@@ -239,6 +260,7 @@ char *mv_stack_map_below(int id, size_t offset, size_t bytes) {
         stacks.of_thread = mv_reserve(&room);
         stacks.below = stacks.of_thread + room / sizeof(mv_range) / 2;
     }
+    map_gap(id);
     if (offset + bytes + NARROWEST_GAP > gap_below(id) - stacks.grown[id] ||
         MV_KERNEL(mprotect, gap + offset, bytes, stacks.protection) != 0)
         return NULL;
@@ -260,7 +282,7 @@ char *mv_stack_top(int id) {
     if (is_of_thread(id))
         return stacks.of_thread[id].start + stacks.of_thread[id].bytes;
     return usual_bottom_of(id) + stacks.bytes -
-           (size_t)(stacks.count <= MOST_SEPARATE ? id % OFFSETS : 0) * OFFSET_STEP;
+           (size_t)(stacks.count <= MOST_WITH_OFFSETS ? id % OFFSETS : 0) * OFFSET_STEP;
 }
 
 static void note_touched(size_t offset, void *used) {

@@ -1,6 +1,6 @@
 /* What a job takes of the machine. After all ranks have been through the pattern, rank 0 prints the kilobytes that
  * the process has at most had resident, and those of its page tables.
- * usage: footprint idle|scatter|allreduce|deep|thread */
+ * usage: footprint idle|scatter|deep|thread */
 #include <assert.h>
 #include <mpi.h>
 #include <pthread.h>
@@ -19,12 +19,6 @@ static void scatter(void) {
     MPI_Scatter(all, BLOCK, MPI_INT, mine, BLOCK, MPI_INT, 0, MPI_COMM_WORLD);
     assert(mine[BLOCK - 1] == rank);
     free(all);
-}
-
-static void allreduce(void) {
-    int one = 1, sum;
-    MPI_Allreduce(&one, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
-    assert(sum == size);
 }
 
 static void *fill_stack(void *result) {
@@ -66,8 +60,6 @@ int main(int argc, char **argv) {
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     if (strcmp(argv[1], "scatter") == 0)
         scatter();
-    else if (strcmp(argv[1], "allreduce") == 0)
-        allreduce();
     else if (strcmp(argv[1], "idle") != 0)
         go_deep(strcmp(argv[1], "thread") == 0);
     MPI_Finalize();

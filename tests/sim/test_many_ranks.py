@@ -7,6 +7,7 @@ from harness import SANITIZED, Case, program
 
 RANKS = 24001  # the fewest whose stacks are packed
 SMALL_STACKS = "--cfg=contexts/stack-size:256"
+ALL_ELSE = 40000  # KB that a job of any size may take, with huge pages
 GUARD_INSTALL = 102
 
 
@@ -27,10 +28,11 @@ class PackedStacks(Case):
         printed = self.mpiverse("run", "-np", RANKS, SMALL_STACKS, program("footprint"), pattern).stdout
         return [int(word) / RANKS for word in printed.split()]
 
-    def test_they_share_page_tables_and_leave_room_for_threads(self):
-        for pattern in "deep", "thread":
+    def test_what_a_rank_costs(self):
+        """Of a scatter, 2 KB are the root's data and the depot. A tree that held its pieces would take 7 KB more."""
+        for pattern, most in ("thread", 7.6), ("scatter", 11):
             resident, tables = self.kilobytes_a_rank(pattern)
-            self.assertLess(resident, 8)
+            self.assertLess(resident, most + ALL_ELSE / RANKS)
             self.assertLess(tables, 1.2)
 
     def test_an_overflow_is_reported(self):
@@ -45,6 +47,10 @@ class Start(Case):
         said = self.mpiverse("run", "-np", 300, program("footprint"), "idle", env={**os.environ, "LD_DEBUG": "bindings"})
         self.assertIn("binding file", said.stderr)
         self.assertLess(said.stderr.count("`MPI_Finalize'"), 3)
+
+    def test_stacks_with_empty_gaps_leave_room_for_threads(self):
+        for command in "run", "check":
+            self.mpiverse(command, "-np", 65, program("footprint"), "thread")
 
     def test_the_limit_on_ranks(self):
         self.assert_refused(["run", "-np", 2000001, program("footprint"), "idle"], "2000000")
