@@ -16,6 +16,8 @@
 #include <sstream>
 #include <stdexcept>
 #include <string>
+#include <string_view>
+#include <unordered_map>
 #include <vector>
 
 namespace {
@@ -119,8 +121,13 @@ const char *load(const char *path, const char *const *names) {
     return guarded([path, names] {
         platform().engine->load_platform(path);
         platform().engine->seal_platform();
-        for (const char *const *name = names; *name != nullptr; name++)
-            platform().hosts.push_back(platform().engine->host_by_name(*name));
+        std::unordered_map<std::string_view, s4u::Host *> named; // host_by_name searches every zone
+        for (s4u::Host *host : platform().engine->get_all_hosts())
+            named.emplace(host->get_name(), host);
+        for (const char *const *name = names; *name != nullptr; name++) {
+            auto found = named.find(*name);
+            platform().hosts.push_back(found != named.end() ? found->second : platform().engine->host_by_name(*name));
+        }
         for (size_t host = 0; host < platform().hosts.size(); host++)
             for (const s4u::Disk *disk : platform().hosts[host]->get_disks())
                 platform().disks.push_back({static_cast<int>(host), disk->get_property("mount"),
