@@ -3,6 +3,7 @@
 
 usage: measure.py BUILD_FOLDER simulator    processor time beside smpirun's
        measure.py BUILD_FOLDER large        collectives on 65,536 ranks, and Waitall on more and more requests
+       measure.py BUILD_FOLDER large --million    those on 1,048,576 ranks too, which takes 13 GB and some minutes
        measure.py BUILD_FOLDER checker      an execution beside a fork, and a whole check beside a bare process
        measure.py BUILD_FOLDER growth       a check of a job beside that of a tenth of it
        measure.py BUILD_FOLDER files        an execution that uses files beside one that does not
@@ -23,6 +24,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 PATTERNS = Path(__file__).resolve().with_name("patterns.c")
+MILLION = 1 << 20
 SIMULATED = [("ping_pong", 2, 100_000), ("halo", 1024, 25), ("scatter", 4096, 1), ("allreduce", 4096, 1),
              ("alltoall", 192, 1), ("uneven", 512, 1), ("waitall", 2, 1)]
 
@@ -74,12 +76,40 @@ def simulator(build: Path, folder: Path) -> None:
               f"| {float(theirs.output):.4g} | {float(ours.output):.4g} |", flush=True)
 
 
-def large(build: Path, folder: Path) -> None:
-    print("| Pattern on 65,536 ranks | Processor time, s | Times that on 4,096 | Peak memory, GB |")
-    print("|---|---|---|---|")
+def held_bytes(process: int) -> int:
+    """What it and its descendants have resident and in page tables."""
+    try:
+        status = dict(line.split(":", 1) for line in Path(f"/proc/{process}/status").read_text().splitlines())
+        children = Path(f"/proc/{process}/task/{process}/children").read_text().split()
+    except OSError:  # it has ended
+        return 0
+    own = sum(1024 * int(status[name].split()[0]) for name in ("VmRSS", "VmPTE") if name in status)
+    return own + sum(held_bytes(int(child)) for child in children)
+
+
+def whole_cost(command: list[str], folder: Path) -> Cost:
+    """The peak is that of all its processes together, as seen every 20 ms."""
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
+        peak = 0
+        while not (ended := os.wait4(child.pid, os.WNOHANG))[0]:
+            peak = max(peak, held_bytes(child.pid))
+            time.sleep(0.02)
+    if ended[1] != 0:
+        sys.exit(f"{' '.join(command)} has failed")
+    return Cost(ended[2].ru_utime + ended[2].ru_stime, peak, "")
+
+
+def large(build: Path, folder: Path, counts: tuple[int, ...] = (4096, 65536)) -> None:
+    print("| Pattern | Ranks | Processor time, s | Times that of a sixteenth | Peak memory, GB |")
+    print("|---|---|---|---|---|")
     for name in ("scatter", "allreduce"):
-        few, many = (least_cost(simulation(build, flags_for(ranks, folder), name, 1), folder) for ranks in (4096, 65536))
-        print(f"| {name} | {many.seconds:.1f} | {many.seconds / few.seconds:.0f} | {many.peak_bytes / 1e9:.2f} |")
+        fewer = least_cost(simulation(build, flags_for(counts[0], folder), name, 1), folder)
+        for ranks in counts[1:]:
+            command = simulation(build, flags_for(ranks, folder), name, 1)
+            cost = min(whole_cost(command, folder) for _ in range(1 if ranks == MILLION else 3))
+            print(f"| {name} | {ranks:,} | {cost.seconds:.1f} | {cost.seconds / fewer.seconds:.0f} "
+                  f"| {cost.peak_bytes / 1e9:.2f} |", flush=True)
+            fewer = cost
     print("\n| Requests | Processor time of posting and Waitall, ms | Times the row above |")
     print("|---|---|---|")
     flags, rounds, previous = flags_for(2, folder), 10, 0.0
@@ -209,10 +239,14 @@ def analytic(build: Path, folder: Path) -> None:
 def main() -> None:
     benchmarks = {"simulator": simulator, "large": large, "checker": checker, "growth": growth, "files": files,
                   "scale": scale, "analytic": analytic}
-    if len(sys.argv) != 3 or sys.argv[2] not in benchmarks:
+    has_million = sys.argv[2:] == ["large", "--million"]
+    if not has_million and (len(sys.argv) != 3 or sys.argv[2] not in benchmarks):
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as folder:
-        benchmarks[sys.argv[2]](Path(sys.argv[1]).resolve(), Path(folder))
+        if has_million:
+            large(Path(sys.argv[1]).resolve(), Path(folder), (4096, 65536, MILLION))
+        else:
+            benchmarks[sys.argv[2]](Path(sys.argv[1]).resolve(), Path(folder))
 
 
 if __name__ == "__main__":
