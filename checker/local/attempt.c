@@ -6,6 +6,7 @@
 #include "coll/lone_construction.h"
 #include "host/host.h"
 #include "host/process.h"
+#include "host/reset.h"
 #include "mpi_model/observer.h"
 
 #include <string.h>
@@ -53,6 +54,12 @@ bool mv_attempt_goes_on(void) {
         mv_host_real_seconds(CLOCK_MONOTONIC) > mv_the_attempt->deadline ||
         mv_region_used(&mv_the_attempt->heap.region) > mv_the_attempt->most_bytes)
         mv_attempt_fail("a rank has too many states", false);
+    return !mv_the_attempt->failure;
+}
+
+bool mv_attempt_start_afresh(void) {
+    if (!mv_the_attempt->failure && !mv_host_reset())
+        mv_attempt_fail("the program does what cannot be taken back", false);
     return !mv_the_attempt->failure;
 }
 

@@ -6,6 +6,13 @@
 #include "base/heap.h"
 #include "checker/local/facts.h"
 
+enum { MV_MOST_KINDS_APART = 32 };
+
+typedef struct mv_kind_of_block {
+    size_t bytes;
+    const void *site;
+} mv_kind_of_block;
+
 typedef struct mv_attempt {
     mv_heap heap;
     mv_facts facts;
@@ -17,6 +24,10 @@ typedef struct mv_attempt {
     long states, most_states; /* the latter is 0 if there is no bound */
     const char *failure;      /* why there is no certificate, or NULL */
     bool is_lead;             /* the execution that has shown it may go on to an error */
+    /* What bundling.h has learnt, and how often it has started an exploration over for the first of these. */
+    mv_kind_of_block apart[MV_MOST_KINDS_APART]; /* such blocks get pages of their own */
+    int apart_count, restarts;
+    mv_rank_set keep_bases; /* the ranks that must be able to go back while they have a bundle */
 } mv_attempt;
 
 /* NULL unless one is under way. */
@@ -37,6 +48,8 @@ void mv_attempt_fail(const char *why, bool is_lead);
 void mv_attempt_forgive(void);
 /* False, and a failure, once the time or the memory is used up. */
 bool mv_attempt_goes_on(void);
+/* Resets the process. Likewise if that cannot be done. */
+bool mv_attempt_start_afresh(void);
 /* Likewise if the certificate does not cover what the call does. */
 bool mv_attempt_covers(const mv_call *call);
 /* Or what the whole execution has done so far. */

@@ -47,12 +47,6 @@ static double deadline_from_now(void) {
     return now() + SHARE_OF_TIME * (mv_search->started + mv_search->unit.seconds_left - now());
 }
 
-static bool start_afresh(void) {
-    if (!mv_the_attempt->failure && !mv_host_reset())
-        mv_attempt_fail("the program does what cannot be taken back", false);
-    return !mv_the_attempt->failure;
-}
-
 static void order_streams(const mv_facts *facts) {
     for (const mv_map_slot *slot = facts->mailboxes.slots; slot < facts->mailboxes.slots + facts->mailboxes.capacity;
          slot++) {
@@ -104,15 +98,13 @@ static void explore_until_offers_stay(proof *self, mv_rests *rests) {
     for (int rank = 0, unchanged = 0; unchanged < ranks && !mv_the_attempt->failure; rank = (rank + 1) % ranks) {
         mv_conditions *offers = offers_to(rank);
         unchanged++;
-        if ((explored[rank] && !mv_offers_have_grown(explored[rank], offers, mv_the_attempt->facts.of[rank].count)) ||
-            !start_afresh()) {
+        if (explored[rank] && !mv_offers_have_grown(explored[rank], offers, mv_the_attempt->facts.of[rank].count)) {
             free_offers(offers);
             continue;
         }
         free_offers(explored[rank]);
         explored[rank] = offers;
         unchanged = 1;
-        rests[rank].count = 0;
         const mv_trail *trail = mv_explore_rank(rank, offers, &rests[rank]);
         if (mv_the_attempt->is_lead)
             add_lead(self, rank, trail);
@@ -132,7 +124,7 @@ static void rule_out_deadlocks(proof *self, mv_rests *rests) {
 static void certify_on_machine(proof *self) {
     mv_rests rests[MV_MOST_CERTIFIED_RANKS] = {0};
     self->has_record = false;
-    if (!start_afresh())
+    if (!mv_attempt_start_afresh())
         return;
     record(self);
     self->has_record = !mv_the_attempt->failure;

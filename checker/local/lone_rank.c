@@ -288,9 +288,13 @@ static void add_op_to_fingerprint(const mv_lone_op *op) {
         mv_fingerprint_add_address(op->addresses.items[i]);
 }
 
+uint64_t mv_lone_outline(void) {
+    uint64_t objects = mv_hash_of_objects(&mv_world.ranks[mv_lone.id].handles);
+    return mv_fact_set_hash(mv_fact_set_hash(objects, &mv_lone.made), &mv_lone.answered);
+}
+
 void mv_lone_add_to_fingerprint(void) {
-    mv_fingerprint_add(mv_hash_of_objects(&mv_world.ranks[mv_lone.id].handles));
-    mv_fingerprint_add(mv_fact_set_hash(mv_fact_set_hash(0, &mv_lone.made), &mv_lone.answered));
+    mv_fingerprint_add(mv_lone_outline());
     MV_ARRAY(const mv_lone_op *) ops = {0}; /* open receives in their order, and then the rest by their facts */
     MV_EACH_LONE_OP (op) {
         MV_PUSH(ops, op);

@@ -50,6 +50,8 @@ const mv_known_message *mv_lone_next_message(const mv_known_stream *stream, int 
 void mv_lone_take(mv_lone_op *receive, const mv_known_message *message);
 /* Makes it done in the model. */
 void mv_lone_complete(mv_lone_op *op);
+/* A hash of its facts, their answers and its handles. */
+uint64_t mv_lone_outline(void);
 /* Adds what the model keeps of the rank to the fingerprint that is being made. */
 void mv_lone_add_to_fingerprint(void);
 

@@ -19,6 +19,7 @@
 #include "host/process.h"
 #include "host/snapshots.h"
 #include "host/spinning.h"
+#include "host/word_watch.h"
 #include "mpi_model/creation.h"
 #include "mpi_model/machine.h"
 #include "mpi_model/packing.h"
@@ -57,6 +58,14 @@ const mv_trail *mv_solo_trail(void) {
     return mv_trail_extend(solo.trail, MV_LINE_POLLS, &own_thread()->calls, 1);
 }
 
+mv_route mv_solo_route(void) {
+    return (mv_route){solo.trail, own_thread()->calls};
+}
+
+void mv_solo_reroute(mv_route from, mv_route to) {
+    solo.trail = mv_trail_reroute(solo.trail, from, to);
+}
+
 void mv_solo_add_rest(const mv_fact_set *made, const int *exits, int length) {
     for (int i = 0; i < length; i++)
         if (exits[i] == MV_END_OF_EXIT && (i == 0 || exits[i - 1] == MV_END_OF_EXIT))
@@ -82,7 +91,24 @@ static mv_fingerprint fingerprint_in(const mv_call *call) {
     return mv_fingerprint_end();
 }
 
-/* A flag, a count and the index of an MPI_Waitany are written whatever happens. */
+/* The status of a send, or of a poll that misses, stays as it is; and so does any MPI_ERROR. */
+static bool fills_status(const mv_wait *wait) {
+    for (int i = 0; i < wait->count; i++)
+        if (wait->operations[i]->kind != MV_RECEIVING)
+            return false;
+    return (wait->rule == MV_ONE || wait->rule == MV_PROBE) && !wait->may_miss && !wait->rank->call->translation;
+}
+
+/* What the call may leave of it. A flag, a count and the index of an MPI_Waitany are written whatever happens. */
+static mv_output leftovers_in(const mv_wait *wait, int index) {
+    mv_output output = wait->outputs[index];
+    if (output.bytes == sizeof(int) && (index == 0 || wait->rule == MV_ONE))
+        return (mv_output){0};
+    if (output.bytes == sizeof(MPI_Status) && fills_status(wait))
+        return (mv_output){&((MPI_Status *)output.start)->MPI_ERROR, sizeof(int)};
+    return output;
+}
+
 mv_fingerprint mv_solo_fingerprint(uint64_t *leftovers) {
     void *kept[MV_MOST_OUTPUTS] = {NULL};
     const mv_output *outputs = solo.wait ? solo.wait->outputs : NULL;
@@ -90,8 +116,8 @@ mv_fingerprint mv_solo_fingerprint(uint64_t *leftovers) {
     for (int i = 0; outputs && i < MV_MOST_OUTPUTS; i++) {
         if (!outputs[i].start)
             continue;
-        if (i >= (solo.wait->rule == MV_ONE ? 2 : 1))
-            *leftovers = mv_hash_bytes(*leftovers, outputs[i].start, outputs[i].bytes);
+        mv_output left = leftovers_in(solo.wait, i);
+        *leftovers = mv_hash_bytes(*leftovers, left.start, left.bytes);
         kept[i] = mv_copy(outputs[i].start, outputs[i].bytes);
         memset(outputs[i].start, 0, outputs[i].bytes);
     }
@@ -152,7 +178,14 @@ static void finalizing(void) {
         stop_at((mv_stop){.moves = 1}, NULL);
 }
 
+/* The run will be made again for each member of the bundle, so it is never resumed. */
+static void leave_if_bundle_was_read(void) {
+    if (mv_watched_word_was_read() && !mv_host_is_visiting())
+        mv_host_yield();
+}
+
 static void begin_call(void) {
+    leave_if_bundle_was_read();
     solo.ops_before_call = own_thread()->ops;
     if (!mv_attempt_covers(mv_self->call) || (++solo.calls % CALLS_BETWEEN_LOOKS == 0 && !mv_attempt_goes_on()))
         mv_host_halt();
@@ -162,12 +195,16 @@ static void begin_call(void) {
 static void note_call(const mv_call *call) {
     if (call->error || call->cause)
         mv_lone_give_up("a call fails", true);
-    if (own_thread()->ops == solo.ops_before_call && mv_snapshots_have_base() && mv_call_leaves_trace(call))
-        solo.history = mv_snapshots_can_hold_stack(mv_lone.id) ? fingerprint_in(call).low : (uintptr_t)mv_solo_trail();
+    if (own_thread()->ops != solo.ops_before_call || !mv_snapshots_have_base() || !mv_call_leaves_trace(call))
+        return;
+    mv_word_watch_pause();
+    solo.history = mv_snapshots_can_hold_stack(mv_lone.id) ? fingerprint_in(call).low : (uintptr_t)mv_solo_trail();
+    mv_word_watch_resume();
 }
 
 /* The layer is in no snapshot. */
 static void before_file_call(void) {
+    leave_if_bundle_was_read();
     if (!solo.is_alone)
         mv_lone_give_up("a rank uses a file in states that differ", false);
     mv_snapshots_end();

@@ -31,6 +31,8 @@ const mv_stop *mv_solo_stop(void);
 /* What the call's outputs hold from before is left out. *leftovers is a hash of those that it may leave as they are. */
 mv_fingerprint mv_solo_fingerprint(uint64_t *leftovers);
 const mv_trail *mv_solo_trail(void);
+mv_route mv_solo_route(void);
+void mv_solo_reroute(mv_route from, mv_route to);
 /* With the running state's facts and trail. */
 void mv_solo_add_rest(const mv_fact_set *made, const int *exits, int length);
 

@@ -5,8 +5,8 @@
 
 #include "checker/local/solo.h"
 
-/* In a process that has been reset. It lowers the `needs` of the rank's facts, and lists its rests. If the attempt
- * fails, this gives the way there. */
+/* It resets the process, lowers the `needs` of the rank's facts, and lists its rests. If the attempt fails, this gives
+ * the way there. */
 const mv_trail *mv_explore_rank(int rank, mv_conditions *offers, mv_rests *rests);
 
 #endif

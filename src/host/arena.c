@@ -256,6 +256,20 @@ void *mv_arena_alloc(mv_arena *arena, size_t bytes, size_t alignment, bool zeroe
     return seal(inner);
 }
 
+void mv_arena_end_page(mv_arena *arena) {
+    size_t rest = -(uintptr_t)arena->region.top % MV_PAGE;
+    if (rest == 0)
+        return;
+    rest += rest < sizeof(header) ? MV_PAGE : 0;
+    set_changing(arena, true);
+    header *gap = take(arena, rest, false);
+    if (gap) {
+        *gap = (header){.copy = -1, .state = GAP, .extent = rest - sizeof *gap};
+        seal(gap);
+    }
+    set_changing(arena, false);
+}
+
 static bool has_idle(const mv_arena *arena, unsigned size_class) {
     return arena && arena->freed[size_class] && arena->freed[size_class]->state == FREED;
 }

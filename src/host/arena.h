@@ -39,6 +39,8 @@ void mv_arena_init(mv_arena *arena, void *base, size_t bytes);
 void mv_arena_reset(mv_arena *arena);
 /* `alignment` is a power of 2. NULL if the arena is full or suspect. */
 void *mv_arena_alloc(mv_arena *arena, size_t bytes, size_t alignment, bool zeroed, mv_caller caller);
+/* What is carved next starts on a new page. Only for an arena that is never swept. */
+void mv_arena_end_page(mv_arena *arena);
 
 /* For arenas whose addresses may depend on each other. If much memory lies idle, and much else has been carved since
  * the last call, this sweeps them and gives the gaps' pages back to the system. */

@@ -14,6 +14,7 @@
 #include "host/stacks.h"
 #include "host/stepping/stepper.h"
 #include "host/watch.h"
+#include "host/word_watch.h"
 
 #include <errno.h>
 #include <setjmp.h>
@@ -100,6 +101,8 @@ static bool lets_stack_execute(char *address, const greg_t *registers) {
 }
 
 static void on_fatal_signal(int number, siginfo_t *info, void *context) {
+    if (mv_word_watch_take_signal(info, context))
+        return;
     if (number == SIGSEGV && (mv_snapshots_take_fault(info->si_addr) || mv_rewind_take_fault(info->si_addr)))
         return;
     if (unwinding)

@@ -53,13 +53,18 @@ static void meet(int index) {
     own->layout = mv_hash_word(own->layout, (uintptr_t)own->blocks[index].range.start);
 }
 
-/* A pointer may stand just past the end of its block. All that point to free memory are alike. */
-static uint64_t number_for(uint64_t address) {
+static int young_block_at(uint64_t address) {
     int low = 0, high = own->block_count;
     while (high - low > 1) {
         int middle = (low + high) / 2;
         *((uintptr_t)own->blocks[middle].range.start <= address ? &low : &high) = middle;
     }
+    return low;
+}
+
+/* A pointer may stand just past the end of its block. All that point to free memory are alike. */
+static uint64_t number_for(uint64_t address) {
+    int low = young_block_at(address);
     const young_block *block = &own->blocks[low];
     uint64_t offset = address - (uintptr_t)block->range.start;
     if (block->number < 0) {
@@ -178,4 +183,11 @@ mv_fingerprint mv_fingerprint_end(void) {
     flush();
     XXH128_hash_t hash = XXH3_128bits_digest(&own->hash);
     return (mv_fingerprint){hash.low64, hash.high64, own->layout};
+}
+
+bool mv_fingerprint_takes_in(uintptr_t address) {
+    if (address < (uintptr_t)own->nursery.start || mv_image_at((const void *)address))
+        return true;
+    const young_block *block = &own->blocks[young_block_at(address)];
+    return own->block_count > 0 && address - (uintptr_t)block->range.start < block->range.bytes;
 }

@@ -23,5 +23,7 @@ void mv_fingerprint_begin_whole(int copy, const mv_registers *entry);
 void mv_fingerprint_add(uint64_t word);
 void mv_fingerprint_add_address(const void *address);
 mv_fingerprint mv_fingerprint_end(void);
+/* Whether the latest has taken in that word of the heap or the globals: of the young part, only blocks in use count. */
+bool mv_fingerprint_takes_in(uintptr_t address);
 
 #endif

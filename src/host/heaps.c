@@ -9,6 +9,7 @@
 #include "host/releases.h"
 #include "host/stacks.h"
 #include "host/watch.h"
+#include "host/word_watch.h"
 #include "wire/spawning.h"
 
 #include <errno.h>
@@ -57,6 +58,7 @@ static struct {
 } own;
 
 void (*mv_before_engine_allocates)(void);
+bool (*mv_block_gets_own_pages)(size_t bytes, const void *site);
 
 static void note_block(const void *block, size_t bytes) {
     if (mv_running)
@@ -321,7 +323,11 @@ static void *allocate(size_t bytes, size_t alignment, bool zeroed, const void *s
     void *block = NULL;
     if (!arena->region.base)
         open_arena(arena);
-    if (own.apart) {
+    if (mv_block_gets_own_pages && mv_running && mv_block_gets_own_pages(bytes, site)) {
+        mv_arena_end_page(arena);
+        block = mv_arena_alloc(arena, bytes, alignment, zeroed, caller_at(site));
+        mv_arena_end_page(arena);
+    } else if (own.apart) {
         block = mv_arena_alloc(arena, bytes, alignment, zeroed, caller_at(site));
     } else if (!exceeds_machine(bytes)) {
         arena = mv_arena_for(arena, bytes, alignment);
@@ -365,6 +371,8 @@ static bool is_sound(const void *block, const void *site) {
 
 /* With arenas apart a block from before is left alone: a reset brings back the pointers to it. */
 static void release(void *block, const void *site) {
+    if (mv_the_word_watch && arena_at(block))
+        mv_word_watch_forget((mv_range){block, mv_arena_usable(block)});
     if (arena_at(block) && !mv_is_child)
         mv_arena_free(arena_at(block), block, caller_at(site));
     else if (!arena_at(block) && (!own.arenas || !own.apart || mv_is_child))

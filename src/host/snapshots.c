@@ -8,6 +8,7 @@
 #include "host/reset.h"
 #include "host/stacks.h"
 #include "host/unwatched.h"
+#include "host/word_watch.h"
 
 enum {
     /* A base is a burden once a run has taken so many faults, and one for so many of the pages that a new base would
@@ -101,6 +102,7 @@ void mv_snapshots_end(void) {
     if (!mv_snapshots_have_base())
         return;
     mv_pieces_end();
+    mv_word_watch_renew();
     own->has_base = own->arena->filling.is_by_hand = false;
 }
 
@@ -131,7 +133,8 @@ static bool is_burden(void) {
 }
 
 bool mv_snapshots_take_fault(const void *address) {
-    if (!mv_snapshots_have_base() || !own->is_dispensable || !mv_pieces_are_protected_at(address) || !is_burden())
+    if (!mv_snapshots_have_base() || !own->is_dispensable || !mv_pieces_are_protected_at(address) ||
+        mv_watched_word_was_read() || !is_burden())
         return mv_pieces_take_fault(address);
     mv_snapshots_end();
     return true;
@@ -173,6 +176,37 @@ mv_snapshot *mv_snapshot_take(void) {
 
 size_t mv_snapshot_bytes(const mv_snapshot *snapshot) {
     return snapshot->program_bytes;
+}
+
+/* Goes through a snapshot's chunks. */
+typedef struct cursor {
+    const batch *batch;
+    int index;
+} cursor;
+
+/* NULL once there is no further one of that piece. */
+static const chunk *next_of(cursor *at, int piece) {
+    if (at->batch && at->index == at->batch->count)
+        *at = (cursor){at->batch->next, 0};
+    return at->batch && at->batch->chunks[at->index].piece == piece ? &at->batch->chunks[at->index++] : NULL;
+}
+
+mv_word_changes mv_snapshot_differences(const mv_snapshot *snapshot, bool (*counts)(uintptr_t address), int most) {
+    mv_word_changes found = {0};
+    cursor at = {snapshot->changes, 0};
+    int count;
+    const mv_piece_of_state *pieces = mv_pieces_of_state(&count);
+    for (int i = 0; i < count; i++) {
+        uint64_t saved[MV_PAGE / sizeof(uint64_t)];
+        const uint64_t *live = (const uint64_t *)pieces[i].live.start;
+        mv_copy_unwatched(saved, pieces[i].base, pieces[i].live.bytes);
+        for (const chunk *each; (each = next_of(&at, i));)
+            mv_copy_chunk((char *)saved + each->offset, each->words, mv_chunk_bytes(&pieces[i], (size_t)each->offset));
+        for (size_t k = 0; pieces[i].is_programs && k < pieces[i].live.bytes / sizeof *live; k++)
+            if (live[k] != saved[k] && found.count < most && counts((uintptr_t)&live[k]))
+                MV_PUSH(found, (mv_word_change){(uintptr_t)&live[k], live[k] ^ saved[k]});
+    }
+    return found;
 }
 
 void mv_snapshot_free(mv_snapshot *snapshot) {

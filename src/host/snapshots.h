@@ -6,9 +6,17 @@
 #ifndef MV_SNAPSHOTS_H
 #define MV_SNAPSHOTS_H
 
+#include "base/alloc.h"
 #include "host/pieces.h"
 
 typedef struct mv_snapshot mv_snapshot;
+
+typedef struct mv_word_change {
+    uintptr_t address;
+    uint64_t flipped; /* bits */
+} mv_word_change;
+
+typedef MV_ARRAY(mv_word_change) mv_word_changes;
 
 /* Makes the present state the base. The copy is suspended, and its memory is in place. */
 void mv_snapshots_begin(int copy);
@@ -29,6 +37,9 @@ mv_snapshot *mv_snapshot_take(void);
 void mv_snapshot_restore(const mv_snapshot *snapshot);
 /* How much of the program's memory differs from the base. */
 size_t mv_snapshot_bytes(const mv_snapshot *snapshot);
+/* The words of the program's heap and globals in which it differs from what is in place: those that count, and no more
+ * than so many. From mv_alloc. */
+mv_word_changes mv_snapshot_differences(const mv_snapshot *snapshot, bool (*counts)(uintptr_t address), int most);
 void mv_snapshot_free(mv_snapshot *snapshot); /* or NULL */
 
 /* For the handler of faults. True if the access may now be tried again. */

@@ -17,6 +17,7 @@
 #include "host/process.h"
 #include "host/scripts/python_frames.h"
 #include "host/stacks.h"
+#include "host/word_watch.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -24,6 +25,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/random.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 static struct {
@@ -217,7 +219,7 @@ static bool is_in_child(void) {
     return mv_is_child || (mv_running && mv_stack_owner(__builtin_frame_address(0)) < 0 && !mv_is_host_process());
 }
 
-long mv_dispatch(mv_system_call *call) {
+static long dispatch(mv_system_call *call) {
     if (is_in_child())
         return mv_call_of_child(call);
     mv_layer.client = &mv_client_for_copies;
@@ -232,5 +234,33 @@ long mv_dispatch(mv_system_call *call) {
     long result = mv_on_layer_stack(answer, call);
     if ((result == -ENOENT || result == -EEXIST) && *mv_layer.root)
         note_failure(*call);
+    return result;
+}
+
+/* Where the size is not known, any argument may point to a path, or to as many bytes as the next one says. */
+static void note_memory_of(const mv_system_call *call) {
+    const long *given = call->arguments, number = call->number;
+    bool is_plain = number == SYS_read || number == SYS_write || number == SYS_pread64 || number == SYS_pwrite64;
+    bool has_vectors = number == SYS_readv || number == SYS_writev || number == SYS_preadv || number == SYS_pwritev ||
+                       number == SYS_preadv2 || number == SYS_pwritev2;
+    if (is_plain)
+        mv_word_watch_note_read((mv_range){(char *)given[1], (size_t)given[2]});
+    for (int i = 0; has_vectors && i < (int)given[2]; i++) {
+        const struct iovec *each = (const struct iovec *)given[1] + i;
+        mv_word_watch_note_read((mv_range){each->iov_base, each->iov_len});
+    }
+    for (size_t i = 0, count = MV_COUNT_OF(call->arguments); !is_plain && !has_vectors && i < count; i++) {
+        size_t next = i + 1 < count && given[i + 1] <= INT_MAX ? (size_t)MV_MAX(given[i + 1], 0) : 0;
+        mv_word_watch_note_read((mv_range){(char *)given[i], MV_MAX(next, (size_t)PATH_MAX)});
+    }
+}
+
+long mv_dispatch(mv_system_call *call) {
+    if (!mv_the_word_watch)
+        return dispatch(call);
+    note_memory_of(call);
+    mv_word_watch_pause();
+    long result = dispatch(call);
+    mv_word_watch_resume();
     return result;
 }
