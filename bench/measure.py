@@ -21,7 +21,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import NamedTuple
+from typing import Callable, NamedTuple
 
 PATTERNS = Path(__file__).resolve().with_name("patterns.c")
 MILLION = 1 << 20
@@ -237,8 +237,9 @@ def analytic(build: Path, folder: Path) -> None:
 
 
 def main() -> None:
-    benchmarks = {"simulator": simulator, "large": large, "checker": checker, "growth": growth, "files": files,
-                  "scale": scale, "analytic": analytic}
+    benchmarks: dict[str, Callable[[Path, Path], None]] = {
+        "simulator": simulator, "large": large, "checker": checker, "growth": growth, "files": files, "scale": scale,
+        "analytic": analytic}
     has_million = sys.argv[2:] == ["large", "--million"]
     if not has_million and (len(sys.argv) != 3 or sys.argv[2] not in benchmarks):
         sys.exit(__doc__)

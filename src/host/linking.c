@@ -409,7 +409,6 @@ static bool share_thread_locals(void) {
 static void list_images(void) {
     int count;
     const mv_image *images = mv_images(&count);
-    linking.all.count = 0;
     for (int i = 0; i < count; i++)
         if (!images[i].is_late && strncmp(images[i].path, "linux-vdso", strlen("linux-vdso")) != 0)
             APPEND(linking.all, &images[i]);
@@ -436,6 +435,7 @@ void mv_bind_calls(void) {
     for (int i = 0; i < linking.all.count; i++)
         if (linking.all.items[i]->own)
             mv_any_relocation(linking.all.items[i], bind_call, NULL);
+    linking.all.count = 0; /* a late executable lists them again */
 }
 
 const char *mv_link_all(const mv_image *room) {

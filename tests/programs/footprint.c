@@ -22,7 +22,7 @@ static void scatter(void) {
 }
 
 static void *fill_stack(void *result) {
-    volatile char frame[DEEP_BYTES];
+    volatile unsigned char frame[DEEP_BYTES];
     for (int i = 0; i < DEEP_BYTES; i++)
         frame[i] = 1;
     *(int *)result = frame[0];

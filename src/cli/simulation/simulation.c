@@ -28,12 +28,13 @@ static mv_plain_cluster default_cluster(const mv_options *options) {
     double bandwidth = calibration ? mv_calibrated_link_bandwidth(calibration) : 1.25e9;
     double latency = calibration ? mv_calibrated_link_latency(calibration) : 2e-6;
     bool knows_loopback = calibration && calibration->hosts == 1;
-    return (mv_plain_cluster){.speed = 1e9,
-                              .cores = 1,
-                              .is_split = true,
-                              .link = {link_property("-bandwidth", MV_BANDWIDTH, options->bandwidth, bandwidth),
-                                       link_property("-latency", MV_TIME, options->latency, latency), true},
-                              .loopback = {knows_loopback ? bandwidth : 1e10, knows_loopback ? 2 * latency : 100e-9}};
+    return (mv_plain_cluster){
+        .speed = 1e9,
+        .cores = 1,
+        .is_split = true,
+        .link = {link_property("-bandwidth", MV_BANDWIDTH, options->bandwidth, bandwidth),
+                 link_property("-latency", MV_TIME, options->latency, latency), true},
+        .loopback = {knows_loopback ? bandwidth : 1e10, knows_loopback ? 2 * latency : 100e-9, false}};
 }
 
 /* It calls its hosts n0, n1..., whatever a hostfile does. */
