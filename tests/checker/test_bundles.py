@@ -25,14 +25,16 @@ class Bundles(Case):
                 report = self.check("-n", 4, STALE, scenario, "faulty", status=1)
                 [finding] = report["findings"]
                 self.assertEqual((finding["kind"], report["executions"]), ("assertion", 2))
-                self.assertEqual(self.report("replay", finding["schedule"], status=1)["findings"][0]["kind"], "assertion")
+                [again] = self.report("replay", finding["schedule"], status=1)["findings"]
+                self.assertEqual(again["message"], finding["message"])
 
     def test_a_file_may_be_written_beside_the_orders(self):
         self.assertEqual(self.check("-n", 4, STALE, "writes_a_file", status=0)["executions"], 1)
         self.assertEqual((self.folder / "result").read_text(), "done")
 
     def test_what_the_kernel_reads_counts(self):
-        self.assertEqual(self.check("-n", 4, STALE, "reads_through_a_file", status=1)["findings"][0]["kind"], "assertion")
+        [finding] = self.check("-n", 4, STALE, "reads_through_a_file", status=1)["findings"]
+        self.assertEqual(finding["kind"], "assertion")
 
     def test_random_programs(self):
         """The search lists the values that rank 0 can read. A certificate must let none pass."""

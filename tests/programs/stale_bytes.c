@@ -9,6 +9,8 @@
 
 enum { STEPS = 12, FAULTY_STEP = 3, MOST = 4, BYTES = 48 };
 
+typedef unsigned char entry[MOST];
+
 /* Rank 0 gets the senders as digits, in the order of their arrival. */
 static __attribute__((noinline)) void gather(unsigned char *order, int takes_some) {
     MPI_Request requests[MOST];
@@ -32,9 +34,9 @@ static void meet(int times) {
         MPI_Barrier(WORLD);
 }
 
-static void keep_log(unsigned char *log, volatile int *busy, int takes_some) {
+static void keep_log(entry *log, volatile int *busy, int takes_some) {
     for (int step = 0; step < STEPS; step++) {
-        gather(log + step * MOST, takes_some);
+        gather(log[step], takes_some);
         for (int meeting = 0; meeting < 4; meeting++) {
             for (int i = 0; busy && i < 1000; i++)
                 ++*busy;
@@ -42,23 +44,23 @@ static void keep_log(unsigned char *log, volatile int *busy, int takes_some) {
         }
     }
     if (IS_FAULTY && rank == 0)
-        assert(*(uint32_t *)(log + FAULTY_STEP * MOST) != *(const uint32_t *)"321" || log[(STEPS - 1) * MOST] != '2');
+        assert(*(uint32_t *)log[FAULTY_STEP] != *(const uint32_t *)"321" || log[STEPS - 1][0] != '2');
 }
 
 static void in_a_global(void) {
-    static _Alignas(4096) unsigned char log[4096];
+    static _Alignas(4096) entry log[4096 / MOST];
     keep_log(log, NULL, 0);
 }
 
 /* The orders differ in their numbers of calls. */
 static void after_waitsome(void) {
-    unsigned char *log = calloc(STEPS, MOST);
+    entry *log = calloc(STEPS, MOST);
     keep_log(log, NULL, 1);
     free(log);
 }
 
 static void beside_a_busy_block(void) {
-    unsigned char *log = calloc(STEPS, MOST);
+    entry *log = calloc(STEPS, MOST);
     int *busy = calloc(1, sizeof *busy);
     keep_log(log, busy, 0);
     free(busy);
@@ -81,10 +83,10 @@ static void read_after_much_work(void) {
     free(log);
 }
 
-static unsigned char *log_after_steps(void) {
-    unsigned char *log = calloc(STEPS + 1, MOST);
+static entry *log_after_steps(void) {
+    entry *log = calloc(STEPS + 1, MOST);
     for (int step = 0; step < STEPS; step++) {
-        gather(log + (step + 1) * MOST, 0);
+        gather(log[step + 1], 0);
         meet(4);
     }
     return memcpy(log, "done", MOST);
@@ -98,16 +100,17 @@ static void write_file(const void *bytes, int count) {
 
 /* Only the kernel gets near the orders. */
 static void writes_a_file(void) {
-    unsigned char *log = log_after_steps();
+    entry *log = log_after_steps();
     if (rank == 0)
         write_file(log, MOST);
     free(log);
 }
 
 static void reads_through_a_file(void) {
-    unsigned char *log = log_after_steps(), first = 0;
+    entry *log = log_after_steps();
+    unsigned char first = 0;
     if (rank == 0) {
-        write_file(log + STEPS * MOST, 1);
+        write_file(log[STEPS], 1);
         int file = open("result", O_RDONLY);
         assert(read(file, &first, 1) == 1 && first != '3');
         close(file);
