@@ -28,7 +28,6 @@ enum {
     ROUNDS_BEFORE_STATES = 4, /* most waits are shorter, and a state is costly to hash */
     LONE_MISSES_WITH_STATE = 32,
     CAP = 1000,
-    ODDS_OF_WAITING = 128,
     /* A loop that changes its state, and could have ended early, triples the search, and a race doubles it. With so
      * many of either it cannot finish. So once polls have cost so much, in states or MiB hashed, the rest of the
      * execution takes the default schedule. */
@@ -205,10 +204,9 @@ static mv_call_record *cap(mv_poller *poller, site *place, mv_call_record *call)
     return call;
 }
 
-/* Now and then it waits all the same, or a loop that makes other calls in each lap would let no other rank run. */
 static bool hurries(const site *place, const mv_wait *wait) {
     return mv_the_strategy->hurries && wait->done == 0 && place->misses_in_run == 0 &&
-           mv_choose((mv_choice){.kind = MV_CHOICE_ORDER, .alternatives = ODDS_OF_WAITING}).branch != 0;
+           mv_choose((mv_choice){.kind = MV_CHOICE_HURRY, .alternatives = 2}).branch != 0;
 }
 
 static mv_call_record *begin_by_waiting(mv_poller *poller, site *place, const mv_wait *wait, int number) {

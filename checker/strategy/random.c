@@ -5,7 +5,8 @@
 
 /* A long hold costs as much as many short executions, so few walks have any. */
 enum { ODDS_OF_MANY_MISSES = 8, ODDS_OF_LONG_HOLDS = 16, ODDS_OF_A_LONG_HOLD = 16 };
-enum { ODDS_OF_AN_EARLY_MATCH = 16 };
+/* In haste. A poll must wait now and then, or a loop that makes other calls in each lap would let no other rank run. */
+enum { ODDS_OF_AN_EARLY_MATCH = 16, ODDS_OF_ANOTHER_RANK = 16, ODDS_OF_WAITING = 128, ODDS_OF_INJECTIONS = 3 };
 
 static uint64_t state;
 
@@ -85,8 +86,17 @@ const mv_strategy mv_biased_strategy = {.begin = begin, .choose = choose_with_bi
 /* The ranks run as far ahead as they can. So a wildcard has all messages of a step to choose from, and each of their
  * orders is as likely as the next, however far apart they were sent. */
 static mv_decision choose_in_haste(const mv_choice *choice) {
+    if (choice->kind == MV_CHOICE_HURRY)
+        return (mv_decision){draw(ODDS_OF_WAITING) != 0, MV_NO_NODE};
     if (choice->kind == MV_CHOICE_ORDER && choice->alternatives == 2)
         return (mv_decision){draw(ODDS_OF_AN_EARLY_MATCH) != 0, MV_NO_NODE};
+    if (choice->kind == MV_CHOICE_ORDER) {
+        if (walk.rank >= choice->alternatives || draw(ODDS_OF_ANOTHER_RANK) == 0)
+            walk.rank = draw(choice->alternatives);
+        return (mv_decision){walk.rank, MV_NO_NODE};
+    }
+    if (choice->kind == MV_CHOICE_INJECTION && draw(ODDS_OF_INJECTIONS) != 0)
+        return (mv_decision){0, MV_NO_NODE};
     return choose_evenly(choice);
 }
 

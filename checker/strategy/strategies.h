@@ -5,11 +5,12 @@
 #include "checker/strategy/strategy.h"
 
 /* Those that take turns, a sample each, once a search is seen to be too large to finish. X(name) stands for
- * mv_name_strategy. */
+ * mv_name_strategy, and one that is listed twice has two turns. */
 /* clang-format off */
 #define MV_SAMPLING_STRATEGIES(X) \
     X(hasty) \
     X(random) \
+    X(hasty) \
     X(biased) \
     /* clang-format on */
 

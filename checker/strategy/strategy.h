@@ -21,8 +21,10 @@ typedef enum mv_choice_kind {
     /* Nothing happens; or one of the ways, from 1 on, in which a failure or a delay can be injected here. */
     MV_CHOICE_INJECTION,
     /* Which of the choices that are pending comes first. An exhaustive search finds the same in any order. Of two
-     * branches, the second puts off a match. */
+     * branches, the second puts off a match; more stand for the ranks. */
     MV_CHOICE_ORDER,
+    /* A poll with no complete request waits; or it misses at once. */
+    MV_CHOICE_HURRY,
 } mv_choice_kind;
 
 enum { MV_BACKTRACK = -1, MV_NO_NODE = -1 };
@@ -46,7 +48,7 @@ typedef struct mv_strategy {
     mv_decision (*choose)(const mv_choice *choice);
     bool misses_first; /* it is asked about polls; for any other, polls wait until they can succeed */
     bool deviates;     /* it is asked MV_CHOICE_RETRY and MV_CHOICE_HOLD */
-    bool hurries;      /* a poll with no complete request misses at once, unless it has only just missed */
+    bool hurries;      /* it is asked MV_CHOICE_HURRY, unless the poll has only just missed */
 } mv_strategy;
 
 #endif
