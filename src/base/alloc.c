@@ -26,27 +26,29 @@ void mv_die(const char *format, ...) {
         syscall(SYS_exit_group, EXIT_NO_VERDICT);
 }
 
-static void *alloc_with(void *(*allocate)(mv_heap *, size_t), size_t bytes) {
-    void *block = allocate(in_use, bytes);
+__attribute__((noinline)) static void *alloc_new(size_t bytes) {
+    void *block = mv_heap_alloc(in_use, bytes);
     if (!block && !heap.region.base) {
         size_t range = (size_t)1 << 40;
         void *base = mv_reserve(&range);
         mv_heap_init(&heap, base, base ? range : 0);
         if (base && range > IN_SMALL_PAGES) /* a large job reaches all over its memory, and is bound by the TLB */
             madvise((char *)base + IN_SMALL_PAGES, range - IN_SMALL_PAGES, MADV_HUGEPAGE);
-        block = allocate(&heap, bytes);
+        block = mv_heap_alloc(&heap, bytes);
     }
     if (!block)
         mv_die("out of memory: cannot allocate %zu bytes", bytes);
     return block;
 }
 
-void *mv_alloc(size_t bytes) {
-    return alloc_with(mv_heap_alloc, bytes);
+inline void *mv_alloc(size_t bytes) {
+    void *block = mv_heap_reuse(in_use, bytes);
+    return block ? block : alloc_new(bytes);
 }
 
-void *mv_alloc_zeroed(size_t bytes) {
-    return alloc_with(mv_heap_alloc_zeroed, bytes);
+inline void *mv_alloc_zeroed(size_t bytes) {
+    void *block = mv_heap_reuse(in_use, bytes);
+    return block ? memset(block, 0, bytes) : alloc_new(bytes);
 }
 
 void mv_alloc_forgo_reset(void) {
@@ -86,7 +88,7 @@ void *mv_grow(void *block, size_t bytes) {
     return larger;
 }
 
-void mv_free(void *block) {
+inline void mv_free(void *block) {
     if (block && !mv_heap_free(in_use, block))
         mv_die("its own memory is damaged; the program may have written through a stray pointer");
 }

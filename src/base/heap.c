@@ -19,35 +19,48 @@ void mv_heap_init(mv_heap *heap, void *base, size_t bytes) {
     mv_region_init(&heap->region, base, bytes);
 }
 
-void *mv_heap_alloc(mv_heap *heap, size_t bytes) {
-    if (bytes > LARGEST_BLOCK)
-        return NULL;
-    unsigned size_class = mv_size_class_of(bytes);
-    void **block = heap->free_blocks[size_class];
-    if (block) {
-        heap->free_blocks[size_class] = *block;
-    } else {
-        size_t needed = sizeof(header) + mv_size_class_bytes(size_class);
-        header *head = mv_region_take(&heap->region, needed);
-        if (!head)
-            return NULL;
-        block = (void **)(head + 1);
-        MV_POISON(head, needed + sizeof(header));
-    }
-    ((header *)block)[-1] = (header){.size_class = size_class, .state = IN_USE};
+static inline void *mark_in_use(void *block, unsigned size_class, size_t bytes) {
+    header *head = (header *)block - 1;
+    head->size_class = size_class;
+    head->state = IN_USE;
     MV_UNPOISON(block, bytes);
     return block;
 }
 
-void *mv_heap_alloc_zeroed(mv_heap *heap, size_t bytes) {
-    const char *untouched = heap->region.top;
-    char *block = mv_heap_alloc(heap, bytes);
-    if (block && block < untouched)
-        memset(block, 0, bytes);
-    return block;
+/* The next block of the class is likely to be asked for soon, and to have left the cache. */
+inline void *mv_heap_reuse(mv_heap *heap, size_t bytes) {
+    unsigned size_class = mv_size_class_of(bytes);
+    void **block = bytes <= LARGEST_BLOCK ? heap->free_blocks[size_class] : NULL;
+    if (!block)
+        return NULL;
+    heap->free_blocks[size_class] = *block;
+    __builtin_prefetch(*block, 1);
+    return mark_in_use(block, size_class, bytes);
 }
 
-bool mv_heap_free(mv_heap *heap, void *block) {
+static void *carve(mv_heap *heap, size_t bytes) {
+    if (bytes > LARGEST_BLOCK)
+        return NULL;
+    unsigned size_class = mv_size_class_of(bytes);
+    size_t needed = sizeof(header) + mv_size_class_bytes(size_class);
+    header *head = mv_region_take(&heap->region, needed);
+    if (!head)
+        return NULL;
+    MV_POISON(head, needed + sizeof(header));
+    return mark_in_use(head + 1, size_class, bytes);
+}
+
+void *mv_heap_alloc(mv_heap *heap, size_t bytes) {
+    void *block = mv_heap_reuse(heap, bytes);
+    return block ? block : carve(heap, bytes);
+}
+
+void *mv_heap_alloc_zeroed(mv_heap *heap, size_t bytes) {
+    void *block = mv_heap_reuse(heap, bytes);
+    return block ? memset(block, 0, bytes) : carve(heap, bytes);
+}
+
+inline bool mv_heap_free(mv_heap *heap, void *block) {
     header *head = (header *)block - 1;
     if (head->state != IN_USE || head->size_class >= MV_SIZE_CLASSES)
         return false;

@@ -17,6 +17,7 @@ typedef struct node {
     uint32_t number; /* a hash of all frames from the site to this one; 0 in a free slot */
     uint32_t callee; /* 0 at the site */
     uint32_t next;   /* how far below the top of the stack the caller's return address lies; 0 if there is none */
+    uint16_t latest; /* the node of the caller that was last found there */
     const void *address;
 } node;
 
@@ -81,9 +82,13 @@ static const void *learn(const void *argument) {
 
 static const void *recognise(const void *argument) {
     const question *asked = argument;
-    const node *last = &nodes[*slot_for(number_after((uint64_t)(asked->top - asked->anchor), asked->site))];
-    for (int frames = 1; last->next && frames < MV_MOST_FRAMES; frames++)
-        last = &nodes[*slot_for(number_after(last->number, *(const void *const *)(asked->top - last->next)))];
+    node *last = &nodes[*slot_for(number_after((uint64_t)(asked->top - asked->anchor), asked->site))];
+    for (int frames = 1; last->next && frames < MV_MOST_FRAMES; frames++) {
+        const void *address = *(const void *const *)(asked->top - last->next);
+        if (nodes[last->latest].address != address)
+            last->latest = *slot_for(number_after(last->number, address));
+        last = &nodes[last->latest];
+    }
     return last != nodes || node_count == MOST_NODES ? last : learn(asked);
 }
 

@@ -197,15 +197,28 @@ static void make_room(mv_process *process) {
     process->copied_ranges = globals.copied_count;
 }
 
+/* Both in one pass, for a switch between two copies that have all ranges. */
+static void save_and_load(char *to, const char *from) {
+    for (const copied_range *next = globals.copied, *end = next + globals.copied_count; next < end; next++) {
+        copied_range range = *next;
+        copy(to + range.offset, range.start, range.bytes);
+        copy(range.start, from + range.offset, range.bytes);
+    }
+}
+
 void mv_globals_install(mv_process *process) {
-    if (globals.owner) {
+    if (globals.owner)
         make_room(globals.owner);
-        save(globals.owner->globals, 0, globals.copied_count);
+    if (globals.owner && process->copied_ranges == globals.copied_count) {
+        save_and_load(globals.owner->globals, process->globals);
+    } else {
+        if (globals.owner)
+            save(globals.owner->globals, 0, globals.copied_count);
+        load(process->globals, 0, process->copied_ranges);
+        load(globals.initial, process->copied_ranges, globals.copied_count);
+        make_room(process);
     }
     mv_large_globals_swap(globals.owner, process);
-    load(process->globals, 0, process->copied_ranges);
-    load(globals.initial, process->copied_ranges, globals.copied_count);
-    make_room(process);
     globals.owner = process;
 }
 

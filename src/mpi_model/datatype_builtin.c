@@ -149,13 +149,16 @@ static void define_pair(size_t i) {
     type->ub = 2 * field;
 }
 
+__attribute__((noinline)) static void define_all(void) {
+    for (size_t i = 0; i < MV_COUNT_OF(basics); i++)
+        define_basic(i);
+    for (size_t i = 0; i < MV_COUNT_OF(pairs); i++)
+        define_pair(i);
+}
+
 mv_datatype *mv_datatype_builtin(MPI_Datatype handle) {
-    if (!slot_of(MPI_INT)->name) {
-        for (size_t i = 0; i < MV_COUNT_OF(basics); i++)
-            define_basic(i);
-        for (size_t i = 0; i < MV_COUNT_OF(pairs); i++)
-            define_pair(i);
-    }
+    if (!slot_of(MPI_INT)->name)
+        define_all();
     mv_datatype *type = slot_of(handle);
     return type->name && type->object.handle == handle ? type : NULL;
 }

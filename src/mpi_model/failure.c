@@ -60,7 +60,7 @@ void mv_rely_on_members(mv_reliance *reliance, mv_context *members) {
     widen(&reliance->members, members);
 }
 
-mv_exposure mv_exposure_on(const mv_comm *comm, int peer) {
+inline mv_exposure mv_exposure_on(const mv_comm *comm, int peer) {
     return (mv_exposure){.context = comm->context,
                          .peer = peer >= 0 ? mv_context_process(comm->context, mv_comm_peer_member(comm, peer)) : peer,
                          .side = mv_comm_peer_side(comm),
