@@ -1,7 +1,9 @@
 #include "base/region.h"
 
+#include "base/kernel.h"
 #include "base/poison.h"
 
+#include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -22,6 +24,13 @@ void mv_wipe(void *start, size_t bytes) {
     MV_UNPOISON(start, bytes);
     if (bytes <= WIPE_BY_HAND || madvise(start, bytes, MADV_DONTNEED) != 0)
         memset(start, 0, bytes);
+}
+
+/* It has no effect before Linux 5.14. */
+void mv_populate(void *start, size_t bytes) {
+    enum { POPULATE_WRITE = 23 };
+    size_t head = (uintptr_t)start % MV_PAGE;
+    MV_KERNEL(madvise, (char *)start - head, head + bytes, POPULATE_WRITE);
 }
 
 void mv_region_init(mv_region *region, void *base, size_t bytes) {

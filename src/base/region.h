@@ -17,6 +17,8 @@ typedef struct mv_region {
 void *mv_reserve(size_t *bytes);
 /* Zeroes reserved memory; a large range goes back to the system. `start` is aligned to a page. */
 void mv_wipe(void *start, size_t bytes);
+/* Gets the pages of bytes that are about to be written, in one call, which is quicker than a fault for each. */
+void mv_populate(void *start, size_t bytes);
 
 /* Over whole pages of what has been reserved. */
 void mv_region_init(mv_region *region, void *base, size_t bytes);

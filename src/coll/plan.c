@@ -1,6 +1,9 @@
 #include "coll/plan.h"
 
+#include "base/prefetch.h"
+#include "base/region.h"
 #include "coll/depot.h"
+#include "coll/loans.h"
 #include "coll/ports.h"
 #include "coll/steps.h"
 #include "mpi_model/driver.h"
@@ -15,7 +18,7 @@
 
 /* From this size on, a message points into the plan's memory rather than copying it, unless a step could change that
  * before the send is done. */
-enum { WORTH_LENDING = 4096 };
+enum { WORTH_LENDING = 4096, WORTH_LENDING_IF_STEADY = 512 };
 /* Each takes a look at all steps and ports. */
 enum { MOST_BLOCKS_REPLACED = 32 };
 
@@ -28,6 +31,12 @@ typedef enum step_kind {
     RUN,
     RUN_OP
 } step_kind;
+
+/* Memory of the program's that no step writes. */
+typedef struct steady_input {
+    mv_span span;
+    mv_lasting_loans loans;
+} steady_input;
 
 typedef struct borrowed {
     const char *what;
@@ -44,6 +53,7 @@ struct mv_plan {
     MV_ARRAY(mv_plan_port) ports;
     MV_ARRAY(borrowed) arrays;
     MV_ARRAY(mv_span) scratch;
+    struct steady_input *steady; /* NULL if it has none */
     mv_terms *terms;
     mv_op *op;
     mv_datatype *op_type;
@@ -188,7 +198,9 @@ static void start_transfer(mv_plan *plan, const mv_step *step) {
         mv_receive_post(&started->receive);
         return;
     }
-    bool lends = can_lend(plan, next->span);
+    bool is_steady = plan->steady && next->span.bytes >= WORTH_LENDING_IF_STEADY &&
+                     mv_span_holds(plan->steady->span, next->span.start);
+    bool lends = is_steady || can_lend(plan, next->span);
     mv_message *message = mv_message_new(mv_context_inbox(comm->context, step->member, MV_LANE_INNER),
                                          (mv_envelope){mv_comm_member(comm), tag_of(plan, next)}, next->span.bytes,
                                          lends || !next->span.start);
@@ -197,6 +209,8 @@ static void start_transfer(mv_plan *plan, const mv_step *step) {
         mv_message_lend(message, next->span.start);
     else if (next->span.start)
         memcpy(message->payload, next->span.start, (size_t)next->span.bytes);
+    if (is_steady)
+        mv_lasting_loans_add(&plan->steady->loans, message);
     mv_message_send(message, operation);
 }
 
@@ -268,6 +282,19 @@ bool mv_plan_move_of(const mv_operation *send, mv_move *move) {
     mv_plan *plan = MV_CONTAINER(send->parent, mv_plan, operation);
     *move = move_of(plan, &plan->steps.all.items[MV_CONTAINER(send, transfer, receive.operation)->step]);
     return true;
+}
+
+void mv_plan_warm(const mv_operation *collective, int stage) {
+    const mv_plan *plan = MV_CONTAINER(collective, mv_plan, operation);
+    if (stage == 0) {
+        mv_prefetch(&plan->request.rank, sizeof *plan - offsetof(mv_plan, request.rank));
+        return;
+    }
+    mv_prefetch(plan->steps.all.items + plan->next_step, MV_CACHE_LINE);
+    mv_prefetch(plan->steps.operands.items, 2 * (size_t)MV_CACHE_LINE);
+    __builtin_prefetch(&plan->request.comm->context);
+    if (plan->next_step == plan->steps.all.count) /* a look at a stack is dear */
+        __builtin_prefetch(plan->operation.wait);
 }
 
 static void tell_move(mv_plan *plan, const mv_step *taken, mv_move_visitor *visit) {
@@ -371,6 +398,9 @@ static int retire(mv_request *request) {
 
 static void destroy(mv_request *request) {
     mv_plan *plan = (mv_plan *)request;
+    if (plan->steady)
+        mv_lasting_loans_end(&plan->steady->loans);
+    mv_free(plan->steady);
     for (int i = 0; i < plan->ports.count; i++)
         mv_datatype_release(plan->ports.items[i].data.type);
     for (int i = 0; i < plan->scratch.count; i++)
@@ -437,7 +467,7 @@ static void announce_buffers(const mv_call *call, const mv_plan *plan) {
 static bool steps_allow(const mv_plan *plan, mv_span block, bool may_write) {
     for (const mv_step *each = plan->steps.all.items; each < plan->steps.all.items + plan->steps.all.count; each++) {
         const mv_operands *given = mv_operands_of(&plan->steps, each);
-        bool writes_span = each->kind == RECEIVE || (each->kind == REDUCE && !plan->op->name);
+        bool writes_span = each->kind == RECEIVE || (each->kind == REDUCE && plan->op && !plan->op->name);
         bool writes = (writes_span && mv_span_holds(block, given->span.start)) ||
                       (each->kind >= COPY && mv_span_holds(block, given->target.start));
         if (each->kind >= RUN || (writes && !may_write))
@@ -449,6 +479,17 @@ static bool steps_allow(const mv_plan *plan, mv_span block, bool may_write) {
 static void move_span(mv_span *span, mv_span block, char *original) {
     if (mv_span_holds(block, span->start))
         span->start = original + (span->start - block.start);
+}
+
+/* Then each of its pages will be written, by a copy that is too short to see to them. */
+static bool is_filled_piecemeal(const mv_plan *plan, mv_span block) {
+    MPI_Count filled = 0;
+    for (const mv_step *each = plan->steps.all.items; each < plan->steps.all.items + plan->steps.all.count; each++) {
+        mv_span span = mv_operands_of(&plan->steps, each)->span;
+        filled +=
+            each->kind == RECEIVE && span.bytes < MV_MANY_BYTES && mv_span_holds(block, span.start) ? span.bytes : 0;
+    }
+    return filled >= MV_MAX(block.bytes / 2, MV_MANY_BYTES);
 }
 
 static void replace_by_original(mv_plan *plan, mv_span *block) {
@@ -465,6 +506,10 @@ static void replace_by_original(mv_plan *plan, mv_span *block) {
     }
     for (int i = 0; i < plan->ports.count; i++)
         move_span(&plan->ports.items[i].span, *block, original);
+    if (is_output && is_filled_piecemeal(plan, (mv_span){original, block->bytes}))
+        mv_populate(original, (size_t)block->bytes);
+    if (!is_output && !plan->steady)
+        plan->steady = mv_copy(&(steady_input){.span = {original, block->bytes}}, sizeof *plan->steady);
     mv_free(block->start);
     *block = (mv_span){0};
 }

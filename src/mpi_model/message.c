@@ -111,7 +111,8 @@ void mv_message_deliver(mv_message *message) {
 
 void mv_message_release(mv_message *message) {
     message->released = true;
-    mv_message_end_loan(message, false);
+    if (!message->keeps_loan)
+        mv_message_end_loan(message, false);
     mv_message_finish_send(message);
     mv_message_unref(message);
 }

@@ -25,9 +25,10 @@ typedef struct mv_message {
     bool is_counted; /* in its sender's `sent` */
     bool taken;      /* by a receive or a matched probe */
     bool cancelled;
-    bool is_lent; /* the payload is still the sender's own memory */
-    bool tainted; /* inside a collective, its sender has met counts that do not match */
-    bool paid;    /* a driver sets it: some call of the receiver has borne its overhead */
+    bool is_lent;    /* the payload is still the sender's own memory */
+    bool keeps_loan; /* when it is released; the lender ends it */
+    bool tainted;    /* inside a collective, its sender has met counts that do not match */
+    bool paid;       /* a driver sets it: some call of the receiver has borne its overhead */
     bool fails_receive,
         fails_send; /* a driver sets these: the receive fails, and with it a send that is not yet done */
     MPI_Count bytes;
@@ -57,7 +58,8 @@ typedef struct mv_receive {
 mv_message *mv_message_new(struct mv_inbox *inbox, mv_envelope envelope, MPI_Count bytes, bool empty);
 /* Gives an empty one a payload that stays as it is until the send is done, so that it may never need a copy. */
 void mv_message_lend(mv_message *message, char *payload);
-/* Unless the receiver has read a lent payload, the message gets a copy. That happens by itself when it is released. */
+/* Unless the receiver has read a lent payload, the message gets a copy. That happens by itself when it is released,
+ * unless it `keeps_loan`. */
 void mv_message_end_loan(mv_message *message, bool is_read);
 void mv_message_unref(mv_message *message);
 /* Hands the message to the driver. `send` is done when the sender may go on. */

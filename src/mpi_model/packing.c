@@ -22,7 +22,7 @@ char *mv_data_as_run(const mv_data *data) {
 }
 
 void mv_copy_data(void *to, const void *from, size_t bytes) {
-    if (bytes < MV_BULK_BYTES)
+    if (bytes < MV_MANY_BYTES)
         memcpy(to, from, bytes);
     else
         mv_the_driver.copy(to, from, bytes);

@@ -23,10 +23,9 @@ extern const mv_address_filter *mv_filter_of_addresses;
 
 typedef void mv_run_visitor(void *context, char *start, size_t length);
 
-/* From this size on, data is worth being spared a copy. No library sends so much eagerly. */
-enum { MV_BULK_BYTES = 64 << 10 };
+enum { MV_MANY_BYTES = 16 << 10 };
 
-/* As memcpy; through the driver if they are that many. */
+/* As memcpy; through the driver if the bytes are many. */
 void mv_copy_data(void *to, const void *from, size_t bytes);
 /* The data's first byte, if it is its own packed form; otherwise NULL. */
 char *mv_data_as_run(const mv_data *data);

@@ -10,17 +10,20 @@
 #include "mpi_model/status.h"
 #include "requests/attached_buffer.h"
 
+/* From this size on, libraries too read a send's buffer only when the data leaves. */
+enum { NEVER_EAGER = 64 << 10 };
+
 typedef struct transfer_request {
     mv_request request;
     mv_transfer transfer;
     mv_send_mode mode;
     bool is_replaced;   /* the send's buffer is also that of a receive */
-    mv_receive receive; /* a send uses only its operation; see receive_of */
+    mv_receive receive; /* a send has only its operation; see receive_of */
 } transfer_request;
 
-static void *new_request(mv_call *call, const mv_request_class *class, const mv_transfer *transfer) {
+static void *new_request(mv_call *call, const mv_request_class *class, size_t bytes, const mv_transfer *transfer) {
     transfer_request *self =
-        mv_request_new(call, class, sizeof *self, offsetof(transfer_request, receive.operation), transfer->comm);
+        mv_request_new(call, class, bytes, offsetof(transfer_request, receive.operation), transfer->comm);
     self->transfer = *transfer;
     mv_object_retain(&transfer->data.type->object);
     return self;
@@ -39,7 +42,7 @@ static void list_memory(mv_request *request) {
 /* The program's buffer, if the data can stay there until the send is done. */
 static char *lendable(const transfer_request *send) {
     MPI_Count bytes = mv_data_bytes(&send->transfer.data);
-    if (bytes < MV_BULK_BYTES || send->mode == MV_BUFFERED || send->is_replaced)
+    if (bytes < NEVER_EAGER || send->mode == MV_BUFFERED || send->is_replaced)
         return NULL;
     char *run = mv_data_as_run(&send->transfer.data);
     return run && mv_the_driver.can_reach(run, (size_t)bytes) ? run : NULL;
@@ -105,7 +108,7 @@ int mv_retire_send(mv_request *request) {
 mv_request *mv_send_request(mv_call *call, const mv_transfer *transfer, mv_send_mode mode) {
     static const mv_request_class class = {start_send, report_send, mv_retire_send, .destroy = destroy,
                                            .list_memory = list_memory};
-    transfer_request *self = new_request(call, &class, transfer);
+    transfer_request *self = new_request(call, &class, offsetof(transfer_request, receive.inbox), transfer);
     self->mode = mode;
     return &self->request;
 }
@@ -205,7 +208,7 @@ static int retire_receive(mv_request *request) {
 mv_request *mv_receive_request(mv_call *call, const mv_transfer *transfer) {
     static const mv_request_class class = {start_receive, report_receive, retire_receive, .destroy = destroy,
                                            .list_memory = list_memory};
-    return new_request(call, &class, transfer);
+    return new_request(call, &class, sizeof(transfer_request), transfer);
 }
 
 mv_request *mv_claimed_receive_request(mv_call *call, const mv_data *data, mv_claim *claim) {

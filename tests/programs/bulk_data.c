@@ -133,6 +133,18 @@ static void collectives(void) {
     free(out);
 }
 
+/* The root is through before the others have come, and uses its buffer again. */
+static void early_root(void) {
+    enum { PIECE = 1024 };
+    int *all = numbered(2 * PIECE, 0), *mine = numbered(PIECE, -1);
+    sleep((unsigned)rank);
+    MPI_Scatter(all, PIECE, MPI_INT, mine, PIECE, MPI_INT, 0, WORLD);
+    memset(all, 0, sizeof(int[2 * PIECE]));
+    expect(mine, PIECE, 7 * PIECE * rank);
+    free(all);
+    free(mine);
+}
+
 /* Pages of a file hold data although nothing has touched them. */
 static void mapped_over_the_heap(void) {
     int *values = numbered(INTS, 5), *block = aligned_alloc(PAGE, 2 * (size_t)BYTES), file = memfd_create("data", 0);
@@ -173,6 +185,7 @@ int main(int argc, char **argv) {
                                      SCENARIO(strided_and_truncated),
                                      SCENARIO(replaced),
                                      SCENARIO(collectives),
+                                     SCENARIO(early_root),
                                      SCENARIO(mapped_over_the_heap),
                                      SCENARIO(untouched),
                                      {0}});

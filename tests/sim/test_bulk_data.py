@@ -1,5 +1,8 @@
 """Under `run`, large data goes from buffer to buffer in one copy, and pages that nobody has touched in none."""
-from harness import Case, by_rank, program
+import os
+import unittest
+
+from harness import SANITIZED, Case, by_rank, program
 
 
 class BulkDataTest(Case):
@@ -8,12 +11,14 @@ class BulkDataTest(Case):
 
     def test_every_byte_arrives(self):
         for name in ("sparse", "into_each_kind_of_memory", "strided_and_truncated", "replaced", "collectives",
-                     "mapped_over_the_heap"):
+                     "early_root", "mapped_over_the_heap"):
             self.run_scenario(name)
 
     def test_also_if_the_sender_goes_on_before_the_data_has_left(self):
         for name in ("into_each_kind_of_memory", "collectives"):
             self.run_scenario(name, "--cfg=smpi/send-is-detached-thresh:100000000")
 
+    @unittest.skipIf(SANITIZED, "the sanitizer's allocator takes the place of the heaps")
+    @unittest.skipUnless(os.access("/proc/self/pagemap", os.R_OK), "the kernel does not tell which pages are touched")
     def test_untouched_pages_take_no_memory(self):
         self.assertLess(int(by_rank(self.run_scenario("untouched"))[0][0]), 128)
