@@ -39,12 +39,13 @@ static void leave_end(mv_agenda *agenda, const mv_alarm *alarm) {
     *end = *end == alarm ? alarm->previous : *end;
 }
 
-void mv_agenda_set(mv_agenda *agenda, mv_alarm *alarm, double time) {
+__attribute__((noinline)) static void set_among_others(mv_agenda *agenda, mv_alarm *alarm, double time) {
     mv_alarm **end = end_for(agenda, time);
     if (alarm->slot && !alarm->next && !(*end && (*end)->time == time))
         leave_end(agenda, alarm); /* it keeps its place in the heap, which is likely to be near the right one */
     else if (mv_alarm_is_set(alarm))
         mv_agenda_cancel(agenda, alarm);
+    agenda->loner = NULL;
     alarm->time = time;
     if (*end && (*end)->time == time) {
         alarm->previous = *end;
@@ -58,9 +59,19 @@ void mv_agenda_set(mv_agenda *agenda, mv_alarm *alarm, double time) {
     *end = alarm;
 }
 
-void mv_agenda_cancel(mv_agenda *agenda, mv_alarm *alarm) {
-    if (!mv_alarm_is_set(alarm))
+/* A small job mostly has one alarm at a time, which is not worth a run that can grow. */
+inline void mv_agenda_set(mv_agenda *agenda, mv_alarm *alarm, double time) {
+    if (agenda->heap.count > 0 || agenda->heap.capacity == 0) {
+        set_among_others(agenda, alarm, time);
         return;
+    }
+    alarm->time = time;
+    alarm->slot = agenda->heap.count = 1;
+    agenda->heap.items[0] = (mv_alarm_run){time, agenda->runs_begun++, alarm};
+    agenda->loner = alarm;
+}
+
+__attribute__((noinline)) static void cancel_among_others(mv_agenda *agenda, mv_alarm *alarm) {
     if (alarm->next)
         alarm->next->previous = alarm->previous;
     else
@@ -75,4 +86,13 @@ void mv_agenda_cancel(mv_agenda *agenda, mv_alarm *alarm) {
     }
     alarm->slot = 0;
     alarm->previous = alarm->next = NULL;
+}
+
+inline void mv_agenda_cancel(mv_agenda *agenda, mv_alarm *alarm) {
+    if (agenda->loner == alarm) {
+        agenda->loner = NULL;
+        alarm->slot = agenda->heap.count = 0;
+    } else if (mv_alarm_is_set(alarm)) {
+        cancel_among_others(agenda, alarm);
+    }
 }

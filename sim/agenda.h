@@ -5,6 +5,7 @@
 #define MV_AGENDA_H
 
 #include "base/alloc.h"
+#include "base/prefetch.h"
 
 #include <math.h>
 #include <stdbool.h>
@@ -28,6 +29,7 @@ enum { MV_OPEN_RUN_BITS = 8 };
 typedef struct mv_agenda {
     MV_ARRAY(mv_alarm_run) heap;
     uint64_t runs_begun;
+    mv_alarm *loner;                       /* NULL, or the only one, which is not among the ends */
     mv_alarm *ends[1 << MV_OPEN_RUN_BITS]; /* by a hash of their time, the last alarms of the runs that may grow */
 } mv_agenda;
 
@@ -41,6 +43,13 @@ static inline bool mv_alarm_is_set(const mv_alarm *alarm) {
 
 static inline mv_alarm *mv_agenda_first(const mv_agenda *agenda) {
     return agenda->heap.count ? agenda->heap.items[0].first : NULL;
+}
+
+/* Fetches into the cache the record of the alarm after the first, which lies `offset` bytes into it. */
+static inline void mv_agenda_warm(const mv_agenda *agenda, size_t offset, size_t bytes) {
+    const mv_alarm *first = mv_agenda_first(agenda);
+    if (first && first->next)
+        mv_prefetch((const char *)first->next - offset, bytes);
 }
 
 /* INFINITY if no alarm is set. */

@@ -67,13 +67,14 @@ bool mv_leaves_at_once(MPI_Count bytes, mv_send_mode mode) {
     return mv_is_eager(bytes, mode) && bytes < costs.at_once_limit;
 }
 
-mv_shipment mv_shipment_of(const mv_message *message) {
+void mv_describe_shipment(const mv_message *message, mv_shipment *shipment) {
     const mv_operation *send = message->send;
-    mv_shipment shipment = {message->sender->id, message->inbox->owner->id, message->mode,
-                            .call = send && !send->parent ? &message->origin : NULL};
-    if (!send || !mv_plan_move_of(send, &shipment.move))
-        shipment.move = (mv_move){MV_MOVE_SEND, .bytes = message->bytes, .is_blocking = send && send->blocking};
-    return shipment;
+    shipment->sender = message->sender->id;
+    shipment->receiver = message->inbox->owner->id;
+    shipment->mode = message->mode;
+    shipment->call = send && !send->parent ? &message->origin : NULL;
+    if (!send || !mv_plan_move_of(send, &shipment->move))
+        shipment->move = (mv_move){MV_MOVE_SEND, .bytes = message->bytes, .is_blocking = send && send->blocking};
 }
 
 static double overhead(const piecewise *pieces, MPI_Count bytes) {

@@ -25,7 +25,7 @@ bool mv_is_eager(MPI_Count bytes, mv_send_mode mode);
 /* Does its data leave before a receive has matched? Only that of an eager message can. */
 bool mv_leaves_at_once(MPI_Count bytes, mv_send_mode mode);
 
-mv_shipment mv_shipment_of(const mv_message *message);
+void mv_describe_shipment(const mv_message *message, mv_shipment *shipment);
 /* False if no message takes a processor's time. */
 bool mv_messages_have_costs(void);
 double mv_overhead_of_sending(const mv_shipment *shipment);

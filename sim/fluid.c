@@ -6,6 +6,7 @@
 #include "sim/costs.h"
 #include "sim/platform.h"
 #include "sim/sharing.h"
+#include "sim/warming.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -21,11 +22,11 @@ typedef struct gate {
 } gate;
 
 typedef struct fluid_link {
-    mv_resource resource;
     gate gates[MV_COURSE_LANES];
-    const char *name;
     bool is_shared;
     double busy, busy_until; /* the latter of a fat pipe */
+    mv_resource resource;
+    const char *name;
 } fluid_link;
 
 /* Reads and writes together go no faster than the faster of the two alone. */
@@ -46,11 +47,17 @@ typedef struct task {
     mv_use uses[];
 } task;
 
+typedef struct ending {
+    uint64_t number;
+    mv_activity *activity;
+} ending;
+
 static MV_ARRAY(fluid_link *) all_links;
 
 static void *new_link(const mv_network_link *link) {
-    fluid_link *made = mv_copy(
-        &(fluid_link){{.capacity = link->bandwidth}, .name = link->name, .is_shared = link->is_shared}, sizeof *made);
+    fluid_link *made =
+        mv_copy(&(fluid_link){.resource.capacity = link->bandwidth, .name = link->name, .is_shared = link->is_shared},
+                sizeof *made);
     MV_PUSH(all_links, made);
     return made;
 }
@@ -61,8 +68,8 @@ static struct {
     mv_routes routes;
     mv_map processors; /* by host */
     mv_map disks;      /* by address */
+    MV_ARRAY(ending) finished;
     mv_agenda agenda;
-    MV_ARRAY(task *) finished;
 } fluid = {.routes.new_link = new_link};
 
 static void set_rate(mv_consumer *consumer, double rate) {
@@ -199,35 +206,59 @@ void mv_fluid_cancel(double now, mv_activity *activity) {
     mv_free(unwanted);
 }
 
+/* The first alarm's task has been asked for already. */
+static void warm_next(void) {
+    enum { USUAL_USES = 2 };
+    const mv_alarm *first = mv_agenda_first(&fluid.agenda);
+    if (!first || !first->next)
+        return;
+    const task *next = MV_CONTAINER(first, task, alarm);
+    mv_agenda_warm(&fluid.agenda, offsetof(task, alarm), offsetof(task, uses[USUAL_USES]));
+    __builtin_prefetch(next->gate);
+    for (int i = 0; i < MV_MIN(next->consumer.use_count, USUAL_USES); i++)
+        mv_prefetch(next->uses[i].resource, offsetof(mv_resource, level));
+}
+
 static void ring_until(double time) {
     for (mv_alarm *due; (due = mv_agenda_first(&fluid.agenda)) && (due->time < time || due->time == fluid.now);) {
         task *woken = MV_CONTAINER(due, task, alarm);
         mv_agenda_cancel(&fluid.agenda, due);
+        warm_next();
         if (woken->is_latent) {
             begin_work(woken);
         } else {
             end_work(woken);
-            MV_PUSH(fluid.finished, woken);
+            MV_PUSH(fluid.finished, (ending){woken->number, woken->activity});
+            mv_free(woken);
         }
     }
 }
 
 static int by_number(const void *a, const void *b) {
-    return (*(task *const *)a)->number < (*(task *const *)b)->number ? -1 : 1;
+    return ((const ending *)a)->number < ((const ending *)b)->number ? -1 : 1;
+}
+
+static void warm_batch(const ending *first, int count) {
+    for (int i = 0; i < count; i++)
+        mv_prefetch(first[i].activity, 2 * (size_t)MV_CACHE_LINE);
+    for (int stage = 0; stage < MV_MESSAGE_STAGES; stage++)
+        for (int i = 0; i < count; i++)
+            if (first[i].activity->warm)
+                first[i].activity->warm(first[i].activity, stage);
 }
 
 /* In the order of their starts, so that rounding does not decide which message arrives first. */
 static void tell_finished(void) {
-    task **all = fluid.finished.items;
+    ending *all = fluid.finished.items;
     int sorted = 1;
-    while (sorted < fluid.finished.count && all[sorted - 1]->number < all[sorted]->number)
+    while (sorted < fluid.finished.count && all[sorted - 1].number < all[sorted].number)
         sorted++;
     if (sorted < fluid.finished.count)
-        qsort(all, (size_t)fluid.finished.count, sizeof(task *), by_number);
+        qsort(all, (size_t)fluid.finished.count, sizeof *all, by_number);
     for (int i = 0; i < fluid.finished.count; i++) {
-        mv_activity *activity = all[i]->activity;
-        mv_free(all[i]);
-        activity->finished(activity);
+        if (i % MV_WARMED_AT_ONCE == 0 && fluid.finished.count > MV_WARMED_AT_ONCE)
+            warm_batch(all + i, MV_MIN(fluid.finished.count - i, MV_WARMED_AT_ONCE));
+        all[i].activity->finished(all[i].activity);
     }
     fluid.finished.count = 0;
 }

@@ -13,6 +13,8 @@ extern "C" {
 typedef struct mv_activity {
     void (*finished)(struct mv_activity *activity);
     void *handle; /* the network's, while it is under way */
+    /* Optional. In stages from 0, fetches into the cache what `finished` will need; see sim/warming.h. */
+    void (*warm)(const struct mv_activity *activity, int stage);
 } mv_activity;
 
 typedef void mv_mark_visitor(void *mark, void *context);

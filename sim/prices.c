@@ -194,22 +194,23 @@ static void price_by_level(mv_price *price, mv_level level, const mv_move *move)
         price->haul.bytes *= 1 + CROSS_TRAFFIC;
 }
 
-mv_price mv_price_of(const mv_shipment *shipment) {
+void mv_price_shipment(const mv_shipment *shipment, mv_price *price) {
     const int *host_of = mv_world.setup.host_of;
     mv_level level = mv_level_between(shipment->sender, shipment->receiver);
-    mv_price price = {.leaves_at_once = mv_leaves_at_once(shipment->move.bytes, shipment->mode),
-                      .holds_sender = !mv_is_eager(shipment->move.bytes, shipment->mode),
-                      .haul = mv_plain_haul(host_of[shipment->sender], host_of[shipment->receiver],
-                                            (double)shipment->move.bytes + MV_ENVELOPE_BYTES)};
-    price.haul.sender = shipment->sender;
-    price.haul.receiver = shipment->receiver;
+    double bytes = (double)shipment->move.bytes + MV_ENVELOPE_BYTES;
+    int source = host_of[shipment->sender], destination = host_of[shipment->receiver];
+    price->leaves_at_once = mv_leaves_at_once(shipment->move.bytes, shipment->mode);
+    price->holds_sender = !mv_is_eager(shipment->move.bytes, shipment->mode);
+    price->before = price->after = price->receiving = 0;
+    price->haul = mv_plain_haul(source, destination, bytes);
+    price->haul.sender = shipment->sender;
+    price->haul.receiver = shipment->receiver;
     if (has_given_overheads(level)) {
-        price.before = mv_overhead_of_sending(shipment);
-        price.receiving = mv_overhead_of_receiving(shipment->move.bytes, shipment->mode);
+        price->before = mv_overhead_of_sending(shipment);
+        price->receiving = mv_overhead_of_receiving(shipment->move.bytes, shipment->mode);
     }
     if (!mv_follows_smpi())
-        price_by_level(&price, level, &shipment->move);
-    return price;
+        price_by_level(price, level, &shipment->move);
 }
 
 double mv_price_of_receiving(const mv_message *message) {

@@ -15,7 +15,7 @@ typedef struct mv_price {
     mv_haul haul;
 } mv_price;
 
-mv_price mv_price_of(const mv_shipment *shipment);
+void mv_price_shipment(const mv_shipment *shipment, mv_price *price);
 /* `receiving`, of a message for which that is not 0. */
 double mv_price_of_receiving(const mv_message *message);
 /* The seconds of a collective's copy or reduction. */

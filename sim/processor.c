@@ -15,6 +15,8 @@ typedef struct step_end {
     mv_operation *receive;
 } step_end;
 
+enum { USUAL_TASK = 160 }; /* bytes, with what follows it */
+
 static mv_agenda tasks;
 
 static void spend(mv_actor *spender, double seconds) {
@@ -78,8 +80,9 @@ void mv_processor_run_tasks(void) {
     while (tasks.heap.count > 0 && mv_agenda_next_time(&tasks) <= mv_actors.now * (1 + 2 * DBL_EPSILON)) {
         mv_task *next = MV_CONTAINER(mv_agenda_first(&tasks), mv_task, alarm);
         mv_agenda_cancel(&tasks, &next->alarm);
+        mv_agenda_warm(&tasks, 0, USUAL_TASK);
         next->owner->tasks--;
-        if (!next->owner->rank->dead)
+        if (!mv_world.has_faults || !next->owner->rank->dead)
             next->run(next);
         mv_spin_progress();
     }

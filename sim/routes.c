@@ -30,27 +30,18 @@ static void add_passage(const mv_network_link *link, void *context) {
     MV_PUSH(found->passages, (passage){record, link->bandwidth, link->is_shared});
 }
 
-static void find_plain_way(way *found, int source, int destination) {
-    mv_plain_route route;
-    mv_plain_cluster_route(source, destination, &route);
-    for (const mv_plain_hop *hop = route.hops; hop < route.hops + route.count; hop++) {
-        void **record = &found->routes->numbered[hop->link];
-        if (!*record) {
-            mv_network_link link = mv_plain_cluster_link(hop->link);
-            *record = found->routes->new_link(&link);
-        }
-        MV_PUSH(found->passages, (passage){*record, hop->bandwidth, hop->is_shared});
+static void *record_of(mv_routes *routes, int number) {
+    if (!routes->numbered[number]) {
+        mv_network_link link = mv_plain_cluster_link(number);
+        routes->numbered[number] = routes->new_link(&link);
     }
-    found->latency = route.latency;
+    return routes->numbered[number];
 }
 
 static void find_way(way *found, mv_routes *routes, int source, int destination) {
     found->routes = routes;
     found->passages.count = 0;
-    if (routes->numbered)
-        find_plain_way(found, source, destination);
-    else
-        found->latency = mv_platform_visit_route(source, destination, add_passage, found);
+    found->latency = mv_platform_visit_route(source, destination, add_passage, found);
 }
 
 static void add_hop(mv_route *route, const passage *passed, double weight) {
@@ -63,30 +54,39 @@ static void add_hop(mv_route *route, const passage *passed, double weight) {
     route->hops[route->count++] = (mv_hop){passed->link, weight};
 }
 
-static mv_route *fill_route(mv_route *route, const way *there, const way *back, double cross_traffic) {
+static void add_hop_there(mv_route *route, const passage *passed) {
+    route->bandwidth = MV_MIN(route->bandwidth, passed->bandwidth);
+    route->slowness += 1 / passed->bandwidth;
+    add_hop(route, passed, 1);
+}
+
+static mv_route *new_route(const way *there, const way *back, double cross_traffic) {
+    mv_route *route = mv_alloc(offsetof(mv_route, hops[there->passages.count + back->passages.count]));
     *route = (mv_route){.latency = there->latency, .bandwidth = INFINITY};
-    for (const passage *each = there->passages.items; each < there->passages.items + there->passages.count; each++) {
-        route->bandwidth = MV_MIN(route->bandwidth, each->bandwidth);
-        route->slowness += 1 / each->bandwidth;
-        add_hop(route, each, 1);
-    }
+    for (int i = 0; i < there->passages.count; i++)
+        add_hop_there(route, &there->passages.items[i]);
     for (int i = 0; i < back->passages.count; i++)
         add_hop(route, &back->passages.items[i], cross_traffic);
     return route;
 }
 
-static mv_route *new_route(const way *there, const way *back, double cross_traffic) {
-    size_t bytes = offsetof(mv_route, hops[there->passages.count + back->passages.count]);
-    return fill_route(mv_alloc(bytes), there, back, cross_traffic);
-}
-
 /* To make one again is quicker than to find it among millions. */
-static const mv_route *plain_route(const way *there, const way *back, double cross_traffic) {
+static const mv_route *plain_route(mv_routes *routes, int source, int destination, double cross_traffic) {
     static mv_route *latest, *before;
-    mv_route *room = before ? before : mv_alloc(offsetof(mv_route, hops[2 * MV_LONGEST_PLAIN_ROUTE]));
+    mv_route *route = before ? before : mv_alloc(offsetof(mv_route, hops[2 * MV_LONGEST_PLAIN_ROUTE]));
+    mv_plain_route plain;
     before = latest;
-    latest = room;
-    return fill_route(room, there, back, cross_traffic);
+    latest = route;
+    mv_plain_cluster_route(source, destination, &plain);
+    *route = (mv_route){.latency = plain.latency, .bandwidth = INFINITY};
+    for (const mv_plain_hop *hop = plain.hops; hop < plain.hops + plain.count; hop++)
+        add_hop_there(route, &(passage){record_of(routes, hop->link), hop->bandwidth, hop->is_shared});
+    if (cross_traffic == 0)
+        return route;
+    mv_plain_cluster_route(destination, source, &plain);
+    for (const mv_plain_hop *hop = plain.hops; hop < plain.hops + plain.count; hop++)
+        add_hop(route, &(passage){record_of(routes, hop->link), hop->bandwidth, hop->is_shared}, cross_traffic);
+    return route;
 }
 
 /* With cross traffic a route needs both ways, which then give the opposite route too. */
@@ -98,12 +98,12 @@ const mv_route *mv_route_between(mv_routes *routes, int source, int destination)
     if (!routes->numbered && mv_plain_cluster_links() > 0)
         routes->numbered = MV_NEW_ARRAY(void *, mv_plain_cluster_links());
     double cross_traffic = mv_follows_smpi() ? mv_platform_cross_traffic() : 0;
+    if (routes->numbered)
+        return plain_route(routes, source, destination, cross_traffic);
     find_way(&there, routes, source, destination);
     back.passages.count = 0;
     if (cross_traffic > 0)
         find_way(&back, routes, destination, source);
-    if (routes->numbered)
-        return plain_route(&there, &back, cross_traffic);
     if (cross_traffic > 0 && source != destination)
         mv_map_put(&routes->known, mv_pair_key(destination, source), new_route(&back, &there, cross_traffic));
     route = new_route(&there, &back, cross_traffic);

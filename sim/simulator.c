@@ -41,6 +41,7 @@
 #include "sim/standstill.h"
 #include "sim/threads.h"
 #include "sim/transport.h"
+#include "sim/warming.h"
 #include "sim/work.h"
 #include "wire/spawning.h"
 
@@ -295,6 +296,7 @@ static mv_driver driver = {
     .collectives = &mv_library_algorithms,
     .rma = &mv_rma_by_messages,
     .io = &mv_io_on_disks,
+    .skips_done_sends = true,
     .can_reach = mv_is_plain_heap,
     .copy = mv_bulk_copy,
     .send = send,
@@ -367,7 +369,8 @@ static void pass_time(void) {
 static void run(void) {
     for (;;) {
         turn_hosts_off();
-        while (mv_actors.runnable.first) {
+        for (int warm = 0; mv_actors.runnable.first; warm--) {
+            warm = warm > 0 ? warm : mv_warm_runnable();
             mv_actor *next = MV_CONTAINER(mv_actors.runnable.first, mv_actor, in_queue);
             mv_list_remove(&mv_actors.runnable, &next->in_queue);
             mv_actor_resume(next);

@@ -1,6 +1,7 @@
 #include "sim/transport.h"
 
 #include "base/alloc.h"
+#include "base/prefetch.h"
 #include "mpi_model/failure.h"
 #include "mpi_model/inbox.h"
 #include "sim/activities.h"
@@ -9,6 +10,7 @@
 #include "sim/outages.h"
 #include "sim/prices.h"
 #include "sim/processor.h"
+#include "sim/warming.h"
 
 enum {
     /* Messages beyond this many between two ranks share a flow, as they share a connection. SimGrid's cost for each
@@ -36,9 +38,9 @@ typedef struct parcel {
         flow flow; /* of which it is the first */
     };
     mv_message *message;
-    bool at_once, holds_sender, landed;
+    bool at_once, has_freed_sender, landed;
     mv_link in_announcing, in_flow;
-    mv_haul haul;
+    mv_price price;
 } parcel;
 
 static struct {
@@ -60,20 +62,26 @@ static mv_connection *open_connection(int sender, int receiver) {
     return route;
 }
 
-/* NULL if it cannot travel. */
-static mv_connection *connection_for(const mv_message *message) {
-    const mv_rank *sender = message->sender, *receiver = message->inbox->owner;
-    mv_connection *route = sender->dead || receiver->dead ? NULL : open_connection(sender->id, receiver->id);
+/* The first test spares a look at the rank, which is seldom in the cache. */
+static bool is_dead(int rank) {
+    return mv_world.has_faults && mv_world.ranks[rank].dead;
+}
+
+/* NULL if nothing can travel. */
+static mv_connection *connection_for(int sender, int receiver) {
+    mv_connection *route = is_dead(sender) || is_dead(receiver) ? NULL : open_connection(sender, receiver);
     return route && !route->cut ? route : NULL;
 }
 
-static parcel *new_parcel(mv_message *message, const mv_price *price, bool at_once) {
+/* The price is worked out in its place, since to copy a record that has just been filled in stalls the processor. */
+static parcel *new_parcel(mv_message *message, bool is_matched) {
     parcel *made = mv_alloc(sizeof *made);
+    mv_shipment shipment;
+    mv_describe_shipment(message, &shipment);
+    mv_price_shipment(&shipment, &made->price);
     made->message = message;
-    made->at_once = at_once;
-    made->holds_sender = price->holds_sender;
-    made->landed = !at_once;
-    made->haul = price->haul;
+    made->at_once = made->price.leaves_at_once && !is_matched;
+    made->landed = !made->at_once;
     return made;
 }
 
@@ -86,7 +94,7 @@ static void announce(mv_connection *route) {
     while (route->announcing.first) {
         parcel *first = MV_CONTAINER(route->announcing.first, parcel, in_announcing);
         mv_message *message = first->message;
-        bool frees_sender = first->at_once && first->holds_sender;
+        bool frees_sender = first->at_once && first->price.holds_sender;
         if (!first->landed)
             return;
         mv_list_remove(&route->announcing, &first->in_announcing);
@@ -102,8 +110,8 @@ static void announce(mv_connection *route) {
 static void depart(mv_task *departure) {
     parcel *sent = MV_CONTAINER(departure, parcel, departure);
     mv_message *message = sent->message;
-    mv_connection *route = connection_for(message);
-    bool frees_sender = !sent->holds_sender && !message->released;
+    mv_connection *route = connection_for(sent->price.haul.sender, sent->price.haul.receiver);
+    bool frees_sender = !sent->price.holds_sender && !sent->has_freed_sender;
     if (!route) {
         mv_free(sent);
         return;
@@ -118,33 +126,33 @@ static void depart(mv_task *departure) {
 }
 
 /* The sender's later work takes its turn behind the message, so it need not wait here; unless the send may yet fail. */
-static bool may_go_on_early(const mv_message *message) {
-    const mv_rank *sender = message->sender;
-    return !mv_follows_smpi() && !sender->thread && !message->inbox->owner->dead && !transport.has_cut;
+static bool may_go_on_early(const mv_rank *sender, int receiver) {
+    return !mv_follows_smpi() && !sender->thread && !is_dead(receiver) && !transport.has_cut;
 }
 
 void mv_transport_send(mv_message *message) {
-    mv_shipment shipment = mv_shipment_of(message);
-    mv_price price = mv_price_of(&shipment);
     mv_rank *sender = message->sender;
-    bool is_free = price.before > 0 && !price.holds_sender && may_go_on_early(message);
-    message->paid = price.receiving == 0;
-    mv_processor_queue(sender, price.before, &new_parcel(message, &price, price.leaves_at_once)->departure, depart);
-    mv_processor_occupy(sender, price.after);
+    parcel *sent = new_parcel(message, false);
+    const mv_price *price = &sent->price;
+    double after = price->after;
+    bool is_free = price->before > 0 && !price->holds_sender && may_go_on_early(sender, price->haul.receiver);
+    sent->has_freed_sender = is_free;
+    message->paid = price->receiving == 0;
+    mv_processor_queue(sender, price->before, &sent->departure, depart);
+    mv_processor_occupy(sender, after);
     if (is_free)
         mv_message_release(message);
 }
 
 /* The receiver answers once its processor is free. */
 static void fetch(mv_connection *route, mv_message *message) {
-    mv_shipment shipment = mv_shipment_of(message);
-    mv_price price = mv_price_of(&shipment);
-    price.haul.wait = mv_processor_backlog(message->inbox->owner);
-    want_flow(route, new_parcel(message, &price, false));
+    parcel *data = new_parcel(message, true);
+    data->price.haul.wait = mv_processor_backlog(message->inbox->owner);
+    want_flow(route, data);
 }
 
 void mv_transport_matched(mv_message *message) {
-    mv_connection *route = message->delivered ? NULL : connection_for(message);
+    mv_connection *route = message->delivered ? NULL : connection_for(message->sender->id, message->inbox->owner->id);
     if (route)
         fetch(route, message);
     else if (message->delivered && mv_messages_have_costs())
@@ -180,11 +188,18 @@ static void flow_finished(mv_activity *activity) {
         next = link->next;
         load->landed = true;
         if (!load->at_once) {
-            hand_over(load->message, load->holds_sender);
+            hand_over(load->message, load->price.holds_sender);
             mv_free(load);
         }
     }
     announce(route);
+}
+
+static void warm_flow(const mv_activity *activity, int stage) {
+    const parcel *first = MV_CONTAINER(activity, parcel, flow.activity);
+    if (stage == 0)
+        mv_prefetch(first->flow.route, sizeof(mv_connection));
+    mv_warm_arrival(first->message, stage);
 }
 
 /* A parcel that left at once belongs to the list of those that are announcing. */
@@ -214,7 +229,7 @@ static void drop_all(mv_connection *route, double now) {
 }
 
 static void drop_if_dead(mv_connection *route, void *now) {
-    if (mv_world.ranks[route->sender].dead || mv_world.ranks[route->receiver].dead)
+    if (is_dead(route->sender) || is_dead(route->receiver))
         drop_all(route, *(double *)now);
 }
 
@@ -236,7 +251,7 @@ static const mv_haul *take_on(flow *carrier) {
     mv_link *link = carrier->route->waiting.first;
     mv_list_remove(&carrier->route->waiting, link);
     mv_list_append(&carrier->parcels, link);
-    return &MV_CONTAINER(link, parcel, in_flow)->haul;
+    return &MV_CONTAINER(link, parcel, in_flow)->price.haul;
 }
 
 static void start_flow(mv_connection *route, double now) {
@@ -248,7 +263,7 @@ static void start_flow(mv_connection *route, double now) {
     }
     parcel *first = MV_CONTAINER(route->waiting.first, parcel, in_flow);
     flow *started = &first->flow;
-    *started = (flow){.activity.finished = flow_finished, .route = route};
+    *started = (flow){.activity = {flow_finished, .warm = warm_flow}, .route = route};
     if (outage.link) {
         started->doom = mv_copy(&(doom){.outage = outage, .route = route}, sizeof(doom));
         mv_agenda_set(&transport.outages, &started->doom->alarm, outage.time);
@@ -257,12 +272,22 @@ static void start_flow(mv_connection *route, double now) {
     route->flows++;
     take_on(started);
     while (route->flows == MOST_FLOWS && route->waiting.first)
-        mv_haul_add(&first->haul, take_on(started));
-    mv_activity_start_flow(now, &first->haul, &started->activity);
+        mv_haul_add(&first->price.haul, take_on(started));
+    mv_activity_start_flow(now, &first->price.haul, &started->activity);
 }
 
 double mv_transport_next_outage(void) {
     return mv_agenda_next_time(&transport.outages);
+}
+
+static void warm_for_flush(int at) {
+    enum { AHEAD = 4 };
+    if (at + 2 * AHEAD >= transport.to_flush.count)
+        return;
+    const mv_link *waiting = transport.to_flush.items[at + AHEAD]->waiting.first;
+    mv_prefetch(transport.to_flush.items[at + 2 * AHEAD], sizeof(mv_connection));
+    if (waiting)
+        mv_prefetch(MV_CONTAINER(waiting, parcel, in_flow), sizeof(parcel));
 }
 
 void mv_transport_flush(double now) {
@@ -272,6 +297,7 @@ void mv_transport_flush(double now) {
     }
     for (int i = 0; i < transport.to_flush.count; i++) {
         mv_connection *route = transport.to_flush.items[i];
+        warm_for_flush(i);
         while (route->waiting.first && route->flows < MOST_FLOWS)
             start_flow(route, now);
         route->listed = false;

@@ -58,11 +58,15 @@ static void add_move(mv_rank *rank, const mv_move *next) {
 /* A receive stands for a send that is not known. */
 static mv_price price_of(const move *transfer) {
     bool sends = transfer->kind == MV_MOVE_SEND;
-    return mv_price_of(&(mv_shipment){
-        sends ? transfer->rank : transfer->peer, sends ? transfer->peer : transfer->rank, MV_STANDARD,
-        .move = {MV_MOVE_SEND, .bytes = transfer->bytes, .footprint = model.walkers[transfer->rank].footprint,
-                 .is_blocking = transfer->is_blocking, .is_fresh = transfer->is_fresh,
-                 .is_mutual = transfer->is_mutual}});
+    mv_price price;
+    mv_price_shipment(&(mv_shipment){sends ? transfer->rank : transfer->peer, sends ? transfer->peer : transfer->rank,
+                                     MV_STANDARD,
+                                     .move = {MV_MOVE_SEND, .bytes = transfer->bytes,
+                                              .footprint = model.walkers[transfer->rank].footprint,
+                                              .is_blocking = transfer->is_blocking, .is_fresh = transfer->is_fresh,
+                                              .is_mutual = transfer->is_mutual}},
+                      &price);
+    return price;
 }
 
 /* Returns how many there are. A member's number is its rank, on an intercommunicator too. */

@@ -30,6 +30,7 @@ typedef struct mv_driver {
     const struct mv_algorithm_set *collectives; /* see coll/choice.h */
     const struct mv_rma_protocol *rma;          /* see rma/protocol.h */
     bool has_logical_clock;                     /* the clock does not measure what the ranks do */
+    bool skips_done_sends;                      /* it needs no `await` for a blocking send that is done at once */
 
     /* Carries a new message. In its own time the driver calls mv_message_arrive, mv_message_deliver and
      * mv_message_release, once each; messages between two ranks arrive in the order in which they were sent. */
