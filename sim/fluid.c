@@ -214,7 +214,7 @@ static void warm_next(void) {
         return;
     const task *next = MV_CONTAINER(first, task, alarm);
     mv_agenda_warm(&fluid.agenda, offsetof(task, alarm), offsetof(task, uses[USUAL_USES]));
-    __builtin_prefetch(next->gate);
+    mv_prefetch_line(next->gate);
     for (int i = 0; i < MV_MIN(next->consumer.use_count, USUAL_USES); i++)
         mv_prefetch(next->uses[i].resource, offsetof(mv_resource, level));
 }

@@ -18,19 +18,19 @@ enum {
 static void warm_records(const mv_actor *actor) {
     mv_prefetch(actor->rank, offsetof(mv_rank, error_texts));
     mv_prefetch(actor, sizeof *actor);
-    __builtin_prefetch(actor->poller);
+    mv_prefetch_line(actor->poller);
 }
 
 static void warm_process(const mv_actor *actor) {
     mv_prefetch(&mv_copies.processes[actor->rank->id], sizeof(mv_process));
     mv_prefetch(actor->rank->handles.slots, MV_CACHE_LINE);
-    __builtin_prefetch(actor->rank->world ? &actor->rank->world->context : NULL);
-    __builtin_prefetch(actor->rank->world);
+    mv_prefetch_line(actor->rank->world ? &actor->rank->world->context : NULL);
+    mv_prefetch_line(actor->rank->world);
 }
 
 /* Each stack has a page table of its own, and only a few walks through those can be under way. */
 static void warm_pages(const mv_actor *actor) {
-    __builtin_prefetch(mv_copies.processes[actor->rank->id].stack_pointer);
+    mv_prefetch_line(mv_copies.processes[actor->rank->id].stack_pointer);
 }
 
 static void warm_stack(const mv_actor *actor) {
@@ -103,7 +103,7 @@ void mv_warm_arrival(const mv_message *message, int stage) {
     } else if (stage == 2) {
         mv_prefetch(receive, sizeof *receive);
         mv_prefetch(&message->inbox->owner->listeners, offsetof(mv_rank, last) - offsetof(mv_rank, listeners));
-        __builtin_prefetch(message->inbox->owner);
+        mv_prefetch_line(message->inbox->owner);
         mv_prefetch(&mv_actors.all[message->inbox->owner - mv_world.ranks], offsetof(mv_actor, left_call_at));
     } else if (receive && receive->operation.parent) {
         mv_plan_warm(receive->operation.parent, stage - 3);

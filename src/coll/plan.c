@@ -292,9 +292,9 @@ void mv_plan_warm(const mv_operation *collective, int stage) {
     }
     mv_prefetch(plan->steps.all.items + plan->next_step, MV_CACHE_LINE);
     mv_prefetch(plan->steps.operands.items, 2 * (size_t)MV_CACHE_LINE);
-    __builtin_prefetch(&plan->request.comm->context);
+    mv_prefetch_line(&plan->request.comm->context);
     if (plan->next_step == plan->steps.all.count) /* a look at a stack is dear */
-        __builtin_prefetch(plan->operation.wait);
+        mv_prefetch_line(plan->operation.wait);
 }
 
 static void tell_move(mv_plan *plan, const mv_step *taken, mv_move_visitor *visit) {
