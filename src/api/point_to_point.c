@@ -40,6 +40,8 @@ static int send(mv_call *call, const void *buf, MPI_Count count, MPI_Datatype da
         !mv_check_launch(call, launch))
         return call->error;
     use_buffer(call, "buf", &out, MV_FOR_DATA);
+    if (mode == MV_STANDARD && launch.form == MV_BLOCKING)
+        return mv_send_blocking(call, &out);
     return mv_request_launch(call, mv_send_request(call, &out, mode), launch, MPI_STATUS_IGNORE);
 }
 

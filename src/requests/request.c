@@ -116,8 +116,7 @@ int mv_request_launch(mv_call *call, mv_request *request, mv_launch launch, MPI_
         *launch.request = mv_handles_add(&call->rank->handles, MV_KIND_REQUEST, &request->object);
         return MPI_SUCCESS;
     }
-    if (!mv_the_driver.skips_done_sends || request->operation->kind != MV_SENDING || request->operation->holds > 0)
-        mv_await_one(mv_request_awaited(request));
+    mv_await_one(mv_request_awaited(request));
     return mv_request_finish(call, request, NULL, status);
 }
 

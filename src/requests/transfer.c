@@ -40,11 +40,9 @@ static void list_memory(mv_request *request) {
 }
 
 /* The program's buffer, if the data can stay there until the send is done. */
-static char *lendable(const transfer_request *send) {
-    MPI_Count bytes = mv_data_bytes(&send->transfer.data);
-    if (bytes < NEVER_EAGER || send->mode == MV_BUFFERED || send->is_replaced)
-        return NULL;
-    char *run = mv_data_as_run(&send->transfer.data);
+static char *lendable(const mv_data *data) {
+    MPI_Count bytes = mv_data_bytes(data);
+    char *run = bytes >= NEVER_EAGER ? mv_data_as_run(data) : NULL;
     return run && mv_the_driver.can_reach(run, (size_t)bytes) ? run : NULL;
 }
 
@@ -78,7 +76,8 @@ static int start_send(mv_call *call, mv_request *request) {
     if (self->mode == MV_BUFFERED && !buffer)
         return call->error;
     MV_NOTIFY(buffer_taken, request, &self->transfer.data, false);
-    mv_message *message = compose(&self->transfer, self->mode, lendable(self));
+    mv_message *message =
+        compose(&self->transfer, self->mode, buffer || self->is_replaced ? NULL : lendable(&self->transfer.data));
     if (buffer)
         mv_attached_buffer_send(buffer, message, request->operation);
     else
@@ -111,6 +110,30 @@ mv_request *mv_send_request(mv_call *call, const mv_transfer *transfer, mv_send_
     transfer_request *self = new_request(call, &class, offsetof(transfer_request, receive.inbox), transfer);
     self->mode = mode;
     return &self->request;
+}
+
+/* Nothing could tell that a send has no request, or that one which is done has not been waited for. */
+static bool needs_no_request(const mv_call *call, const mv_transfer *transfer) {
+    return mv_the_driver.skips_done_sends && !mv_world.has_faults && !call->rank->thread &&
+           transfer->peer != MPI_PROC_NULL && !MV_IS_OBSERVED(buffer_taken) && !MV_IS_OBSERVED(finished);
+}
+
+int mv_send_blocking(mv_call *call, const mv_transfer *transfer) {
+    if (!needs_no_request(call, transfer))
+        return mv_request_launch(call, mv_send_request(call, transfer, MV_STANDARD), (mv_launch){.form = MV_BLOCKING},
+                                 MPI_STATUS_IGNORE);
+    mv_operation send = {.rank = call->rank, .origin = &call->origin, .blocking = true};
+    mv_the_driver.starting(transfer->comm->context);
+    mv_message_send(compose(transfer, MV_STANDARD, lendable(&transfer->data)), &send);
+    if (!mv_operation_done(&send)) {
+        send.exposure = mv_exposure_on(transfer->comm, transfer->peer);
+        send.tolerated = !transfer->comm->errhandler->fatal;
+        mv_await_one(&send);
+    }
+    mv_message_unref(send.message);
+    if (send.abandoned)
+        return mv_fail_by_fault(call, transfer->comm, &send.exposure, send.fault);
+    return mv_report_send(call, &send, transfer, MPI_STATUS_IGNORE);
 }
 
 static mv_receive *receive_of(const mv_request *request) {

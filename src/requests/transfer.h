@@ -12,6 +12,8 @@ typedef struct mv_transfer {
 } mv_transfer;
 
 mv_request *mv_send_request(mv_call *call, const mv_transfer *transfer, mv_send_mode mode);
+/* The whole of a standard send. */
+int mv_send_blocking(mv_call *call, const mv_transfer *transfer);
 mv_request *mv_receive_request(mv_call *call, const mv_transfer *transfer);
 /* Uses the claim up. */
 mv_request *mv_claimed_receive_request(mv_call *call, const mv_data *data, mv_claim *claim);
