@@ -125,7 +125,7 @@ static void add_part(mv_course *course, mv_routes *routes, part_kind kind, int r
         for (int i = 0; i < course->count; i++)
             MV_PUSH(courses.hops, course->hops[i]);
     }
-    MV_PUSH(courses.hops, (mv_hop){part_of(routes, kind, rank), load / course->work});
+    MV_PUSH(courses.hops, (mv_hop){part_of(routes, kind, rank), load / course->work, .is_shared = true});
     course->hops = courses.hops.items;
     course->count = courses.hops.count;
 }

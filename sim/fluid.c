@@ -65,6 +65,7 @@ static void *new_link(const mv_network_link *link) {
 static struct {
     double now;
     uint64_t started;
+    bool notes_loads;
     mv_routes routes;
     mv_map processors; /* by host */
     mv_map disks;      /* by address */
@@ -123,6 +124,10 @@ static void note_load(fluid_link *link, double start, double seconds) {
     link->busy_until = MV_MAX(link->busy_until, start + seconds);
 }
 
+void mv_fluid_note_loads(void) {
+    fluid.notes_loads = true;
+}
+
 const char *mv_fluid_busiest(double *seconds) {
     const char *name = NULL;
     *seconds = 0;
@@ -143,10 +148,11 @@ void mv_fluid_start_flow(double now, const mv_haul *haul, mv_activity *activity)
     task *flow = new_task(activity, course.work, course.count);
     for (const mv_hop *hop = course.hops; hop < course.hops + course.count; hop++) {
         fluid_link *link = hop->link;
-        note_load(link, now + course.delay, course.work * hop->weight / link->resource.capacity);
-        if (link->is_shared && course.seats > 0 && !flow->gate && hop >= course.hops + course.gate)
+        if (fluid.notes_loads)
+            note_load(link, now + course.delay, course.work * hop->weight / link->resource.capacity);
+        if (hop->is_shared && course.seats > 0 && !flow->gate && hop >= course.hops + course.gate)
             flow->gate = &link->gates[course.lane];
-        if (link->is_shared)
+        if (hop->is_shared)
             add_use(flow, &link->resource, hop->weight);
         else
             course.bound = MV_MIN(course.bound, link->resource.capacity / hop->weight);

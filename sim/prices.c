@@ -202,9 +202,8 @@ void mv_price_shipment(const mv_shipment *shipment, mv_price *price) {
     price->leaves_at_once = mv_leaves_at_once(shipment->move.bytes, shipment->mode);
     price->holds_sender = !mv_is_eager(shipment->move.bytes, shipment->mode);
     price->before = price->after = price->receiving = 0;
-    price->haul = mv_plain_haul(source, destination, bytes);
-    price->haul.sender = shipment->sender;
-    price->haul.receiver = shipment->receiver;
+    price->haul =
+        (mv_haul){source, destination, shipment->sender, shipment->receiver, bytes, .trips = 1, .takes_route = true};
     if (has_given_overheads(level)) {
         price->before = mv_overhead_of_sending(shipment);
         price->receiving = mv_overhead_of_receiving(shipment->move.bytes, shipment->mode);

@@ -51,7 +51,7 @@ static void add_hop(mv_route *route, const passage *passed, double weight) {
             return;
         }
     }
-    route->hops[route->count++] = (mv_hop){passed->link, weight};
+    route->hops[route->count++] = (mv_hop){passed->link, weight, passed->is_shared};
 }
 
 static void add_hop_there(mv_route *route, const passage *passed) {
@@ -70,23 +70,37 @@ static mv_route *new_route(const way *there, const way *back, double cross_traff
     return route;
 }
 
-/* To make one again is quicker than to find it among millions. */
-static const mv_route *plain_route(mv_routes *routes, int source, int destination, double cross_traffic) {
-    static mv_route *latest, *before;
-    mv_route *route = before ? before : mv_alloc(offsetof(mv_route, hops[2 * MV_LONGEST_PLAIN_ROUTE]));
+static double cross_traffic_now(void) {
+    return mv_follows_smpi() ? mv_platform_cross_traffic() : 0;
+}
+
+static void make_plain_route(mv_route *route, mv_routes *routes, int source, int destination) {
+    double cross_traffic = cross_traffic_now();
     mv_plain_route plain;
-    before = latest;
-    latest = route;
     mv_plain_cluster_route(source, destination, &plain);
     *route = (mv_route){.latency = plain.latency, .bandwidth = INFINITY};
     for (const mv_plain_hop *hop = plain.hops; hop < plain.hops + plain.count; hop++)
         add_hop_there(route, &(passage){record_of(routes, hop->link), hop->bandwidth, hop->is_shared});
     if (cross_traffic == 0)
-        return route;
+        return;
     mv_plain_cluster_route(destination, source, &plain);
     for (const mv_plain_hop *hop = plain.hops; hop < plain.hops + plain.count; hop++)
         add_hop(route, &(passage){record_of(routes, hop->link), hop->bandwidth, hop->is_shared}, cross_traffic);
-    return route;
+}
+
+/* To make one again is quicker than to find it among millions, so only the latest two are kept. */
+static const mv_route *plain_route(mv_routes *routes, int source, int destination) {
+    uint64_t ends = mv_pair_key(source, destination);
+    mv_map_slot *kept = &routes->recent[routes->latest];
+    if (!kept->value || kept->key != ends)
+        kept = &routes->recent[routes->latest ^= 1];
+    if (kept->value && kept->key == ends)
+        return kept->value;
+    if (!kept->value)
+        kept->value = mv_alloc(offsetof(mv_route, hops[2 * MV_LONGEST_PLAIN_ROUTE]));
+    kept->key = ends;
+    make_plain_route(kept->value, routes, source, destination);
+    return kept->value;
 }
 
 /* With cross traffic a route needs both ways, which then give the opposite route too. */
@@ -97,9 +111,9 @@ const mv_route *mv_route_between(mv_routes *routes, int source, int destination)
         return route;
     if (!routes->numbered && mv_plain_cluster_links() > 0)
         routes->numbered = MV_NEW_ARRAY(void *, mv_plain_cluster_links());
-    double cross_traffic = mv_follows_smpi() ? mv_platform_cross_traffic() : 0;
     if (routes->numbered)
-        return plain_route(routes, source, destination, cross_traffic);
+        return plain_route(routes, source, destination);
+    double cross_traffic = cross_traffic_now();
     find_way(&there, routes, source, destination);
     back.passages.count = 0;
     if (cross_traffic > 0)

@@ -8,6 +8,7 @@
 typedef struct mv_hop {
     void *link;
     double weight; /* the part of a flow's rate that falls on it; acknowledgements put a little on the way back */
+    bool is_shared;
 } mv_hop;
 
 typedef struct mv_route {
@@ -21,8 +22,10 @@ typedef struct mv_route {
 typedef struct mv_routes {
     void *(*new_link)(const mv_network_link *link); /* makes the owner's record of a link, when it first turns up */
     mv_map links, known;
-    void **numbered; /* in place of those two, the records of a plain cluster's links */
-    mv_map parts;    /* records of the same kind for what is shared inside a node; see sim/courses.h */
+    void **numbered;       /* in place of those two, the records of a plain cluster's links */
+    mv_map_slot recent[2]; /* and its latest routes */
+    int latest;
+    mv_map parts; /* records of the same kind for what is shared inside a node; see sim/courses.h */
 } mv_routes;
 
 /* Valid until the next call but one, or until the routes are trimmed. */

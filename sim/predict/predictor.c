@@ -128,5 +128,6 @@ _Noreturn static void estimate_trials(const mv_program *stub) {
 void mv_predict(const mv_program *stub) {
     if (mv_job_text("analytic"))
         estimate_trials(stub);
+    mv_fluid_note_loads();
     mv_simulate(&(mv_program){run_trials, stub->argc, stub->argv});
 }

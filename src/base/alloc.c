@@ -55,16 +55,20 @@ void mv_alloc_forgo_reset(void) {
     forgoes_reset = true;
 }
 
-/* The heap has huge pages, which serve a table better if most of it is in use. */
+/* The heap has huge pages, which serve a table better if most of it is in use. Tables start at different offsets in
+ * their pages, or a rank's entries in all of them would compete for one set of the cache. */
 void *mv_alloc_sparse(size_t item_bytes, int count) {
+    enum { STAGGER = 5 * 64 };
+    static size_t made;
     size_t bytes = item_bytes * (size_t)count;
-    void *table = forgoes_reset && count <= MOST_IN_SPARSE_TABLE
-                      ? mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)
-                      : MAP_FAILED;
+    char *table =
+        forgoes_reset && count <= MOST_IN_SPARSE_TABLE
+            ? mmap(NULL, bytes + MV_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)
+            : MAP_FAILED;
     if (table == MAP_FAILED)
         return mv_alloc_zeroed(bytes);
-    madvise(table, bytes, MADV_NOHUGEPAGE);
-    return table;
+    madvise(table, bytes + MV_PAGE, MADV_NOHUGEPAGE);
+    return table + ++made * STAGGER % MV_PAGE;
 }
 
 void *mv_copy(const void *source, size_t bytes) {
