@@ -8,11 +8,13 @@
 #include "checker/explore/teardown.h"
 #include "checker/files/observer.h"
 #include "checker/graph/records.h"
+#include "checker/machine/unset_uses.h"
 #include "checker/report/output.h"
 #include "checker/schedule/schedule.h"
 #include "checker/state.h"
 #include "checker/strategy/depth_first.h"
 #include "checker/strategy/strategies.h"
+#include "checker/threads/freedoms.h"
 #include "checker/worker/status.h"
 #include "checker/worker/work_units.h"
 #include "host/interruption.h"
@@ -73,6 +75,8 @@ _Noreturn static void replay(void) {
         mv_host_interrupt_after(mv_job_number("timeout", 0));
     if (mv_execute(true) == MV_RAN_OUT)
         mv_judge_ending();
+    if (mv_job_text("suspects") && !mv_search->stopped_by)
+        mv_suspect_waits_of_threads();
     if (mv_schedule_was_given_up())
         mv_reply("schedule-given-up", "1");
     mv_yield_unit();
@@ -146,7 +150,7 @@ void mv_check(const mv_program *program) {
     mv_search_create();
     mv_path_use(mv_search->at);
     mv_file_observer_prepare();
-    if (!mv_job_text("zeroes-memory"))
+    if (!mv_memory_has_zeroes())
         mv_unset_prepare();
     mv_host_prepare(program, mv_settings.setup.size, (size_t)mv_job_number("stack-bytes", 0), &mv_checker_hooks);
     mv_python_heeds_threads = true;

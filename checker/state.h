@@ -26,8 +26,8 @@ typedef struct mv_search_state {
     const char *stopped_by;             /* why the search ends here; a literal, at one address in all these processes */
     double started;
     mv_told covered, inputs, travels;
-    uint64_t suspicions, with_threads, with_addresses, novelties,
-        with_turns[2];          /* see report/suspicion.h and its callers */
+    uint64_t suspicions, with_threads, with_addresses, with_unset, novelties, with_turns[2],
+        with_freedoms[3];       /* see report/suspicion.h and its callers */
     const void *bare_sites[64]; /* see report/bare_sites.h */
     int bare_site_count;
     size_t outcomes_length; /* they are sent in batches, which spares waking the launcher for each */

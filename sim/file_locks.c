@@ -56,4 +56,4 @@ static void give(void *grant, bool is_last) {
     wake_next();
 }
 
-const mv_lock_arbiter mv_lock_queue = {take, give};
+const mv_lock_arbiter mv_lock_queue = {take, give, NULL};

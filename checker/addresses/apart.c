@@ -1,6 +1,7 @@
 #include "checker/addresses/apart.h"
 
 #include "base/text.h"
+#include "checker/addresses/detours.h"
 #include "checker/addresses/scan.h"
 #include "checker/schedule/schedule.h"
 #include "checker/state.h"
@@ -47,15 +48,17 @@ static bool is_kept_apart(uintptr_t number) {
 
 static void disguise(const mv_datatype *type, char *packed, size_t bytes) {
     uintptr_t number;
-    if (!mv_may_hold_addresses(type) || !mv_self)
+    if (!mv_self)
         return;
-    for (size_t at = 0; (at = mv_next_address(packed, at, bytes, &number)) < bytes; at++) {
+    for (size_t at = 0; mv_may_hold_addresses(type) && (at = mv_next_address(packed, at, bytes, &number)) < bytes;
+         at++) {
         if (!is_kept_apart(number))
             continue;
         number = mv_alias_of(mv_self->id, number);
         memcpy(packed + at, &number, sizeof number);
         note_departure(number);
     }
+    mv_look_for_recast_addresses(type, packed, bytes);
 }
 
 static char *restore(const char *packed, size_t bytes) {
@@ -172,6 +175,27 @@ static void note_sharing(const mv_call *call, const struct mv_comm *parent) {
     apart.has_shared_window = true;
 }
 
+static char *say_use(int rank, const char *deed, int owner, uintptr_t address) {
+    static const char *const names[] = {[MV_IN_HEAP] = "heap", [MV_IN_STACK] = "stack", [MV_IN_MAPPING] = "mapping"};
+    mv_address_kind kind = mv_address_kind_in(owner, address);
+    return mv_format("rank %d %s a pointer into rank %d's %s", rank, deed, owner,
+                     kind && kind < MV_IN_GLOBALS ? names[kind] : "globals or constants");
+}
+
+static void explain_use(mv_finding *finding) {
+    mv_finding_note(finding, "with each rank's addresses apart, as those of processes are, it points to nothing");
+    mv_finding_help(finding, "send the data that it points to, or an offset");
+    apart.own = finding;
+}
+
+static void report_use(const mv_location *use, const mv_location *giving, uintptr_t address) {
+    mv_finding *finding = mv_finding_new(MV_CRASH, "%s", say_use(use->rank, "follows", giving->rank, address));
+    MV_PUSH(finding->locations, *use);
+    MV_PUSH(finding->locations, *giving);
+    explain_use(finding);
+    mv_finding_report(finding);
+}
+
 const mv_address_filter *mv_apart_begin(void) {
     static const mv_address_filter filter = {disguise, restore, resolve};
     static const mv_observer observer = {.call_ended = set_cells, .sharing = note_sharing, .concealed = drop_cells};
@@ -180,6 +204,8 @@ const mv_address_filter *mv_apart_begin(void) {
         return NULL;
     apart.only_images = mv_job_text("only-images-apart") != NULL;
     mv_aliases_begin(report_call);
+    if (!apart.only_images)
+        mv_detours_watch(report_use);
     mv_observe(&observer);
     return &filter;
 }
@@ -189,18 +215,12 @@ void mv_apart_explain(mv_finding *finding, const mv_rank *rank, const mv_ending 
     int owner = mv_alias_owner(alias);
     if (owner < 0 || owner == rank->id || finding->kind != MV_CRASH)
         return;
-    mv_address_kind kind = mv_address_kind_in(owner, mv_address_behind(alias));
-    finding->message = mv_format("rank %d %s a pointer into rank %d's %s", rank->id,
-                                 ending->fate == MV_MISUSED_HEAP ? "frees" : "follows", owner,
-                                 kind == MV_IN_HEAP    ? "heap"
-                                 : kind == MV_IN_STACK ? "stack"
-                                                       : "globals or constants");
+    finding->message =
+        say_use(rank->id, ending->fate == MV_MISUSED_HEAP ? "frees" : "follows", owner, mv_address_behind(alias));
     while (finding->locations.count > 0 && finding->locations.items[finding->locations.count - 1].aside)
         finding->locations.count--;
     add_departure(finding, departure_of(alias));
-    mv_finding_note(finding, "with each rank's addresses apart, as those of processes are, it points to nothing");
-    mv_finding_help(finding, "send the data that it points to, or an offset");
-    apart.own = finding;
+    explain_use(finding);
 }
 
 static const mv_finding *blame_functions(const mv_finding *error) {

@@ -24,9 +24,41 @@ size_t mv_next_address(const char *packed, size_t from, size_t bytes, uintptr_t 
         from += sizeof(__m128i);
     for (from += found ? (size_t)__builtin_ctz(found) : 0; from + sizeof *address <= bytes; from++) {
         memcpy(address, packed + from, sizeof *address);
-        uintptr_t high = *address >> 8 * SIXTH;
-        if (high > BELOW_ANY_SIXTH && high <= INT8_MAX)
+        if (mv_is_in_range_of_addresses(*address))
             return from;
     }
     return bytes;
+}
+
+/* 16 for any other character. */
+static unsigned digit_of(char letter) {
+    unsigned decimal = (unsigned)letter - '0', other = (unsigned)(letter | ' ') - 'a';
+    return decimal < 10 ? decimal : other < 6 ? 10 + other : 16;
+}
+
+static bool read_address(const char *digits, size_t count, unsigned base, uintptr_t *address) {
+    *address = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (digit_of(digits[i]) >= base || *address >> 47)
+            return false;
+        *address = *address * base + digit_of(digits[i]);
+    }
+    return mv_is_in_range_of_addresses(*address);
+}
+
+bool mv_next_address_in_text(const char *text, size_t *from, size_t bytes, uintptr_t *address) {
+    enum { FEWEST_DIGITS = 12 };
+    for (size_t at = *from + FEWEST_DIGITS - 1; at < bytes; at += FEWEST_DIGITS) {
+        size_t start = at;
+        if (digit_of(text[at]) == 16)
+            continue;
+        while (start > *from && digit_of(text[start - 1]) < 16)
+            start--;
+        while (at < bytes && digit_of(text[at]) < 16)
+            at++;
+        *from = at;
+        if (read_address(text + start, at - start, 16, address) || read_address(text + start, at - start, 10, address))
+            return true;
+    }
+    return false;
 }

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "checker/addresses/apart.h"
+#include "checker/addresses/detours.h"
 #include "checker/addresses/scan.h"
 #include "checker/addresses/shared_cells.h"
 #include "checker/report/suspicion.h"
@@ -35,32 +36,38 @@ static void note_site(const mv_call *call) {
     }
 }
 
-static void note_address(uintptr_t number) {
+static bool note_address(uintptr_t number) {
     static const mv_observer observer = {.call_ended = note_site};
     mv_address_kind kind = mv_address_kind_in(mv_self->id, number);
     if (kind == MV_NO_ADDRESS || kind == MV_ELSEWHERE_IN_IMAGE)
-        return;
-    if (!mv_addresses_have_travelled())
+        return kind != MV_NO_ADDRESS;
+    if (!travel.has_data && !travel.has_function)
         mv_observe(&observer);
-    *(kind == MV_OF_FUNCTION ? &travel.has_function : &travel.has_data) = true;
+    return *(kind == MV_OF_FUNCTION ? &travel.has_function : &travel.has_data) = true;
 }
 
-static void scan(const char *packed, size_t from, size_t to) {
+static bool scan(const char *packed, size_t from, size_t to) {
     uintptr_t number;
+    bool has_any = false;
     for (; (from = mv_next_address(packed, from, to, &number)) < to; from++)
-        note_address(number);
+        has_any |= note_address(number);
+    return has_any;
 }
 
-static void look_at(const mv_datatype *type, char *packed, size_t bytes) {
-    if (bytes < sizeof(uintptr_t) || !mv_may_hold_addresses(type) || !mv_self)
-        return;
+static bool find_addresses(const mv_datatype *type, const char *packed, size_t bytes) {
+    if (bytes < sizeof(uintptr_t) || !mv_may_hold_addresses(type))
+        return false;
     size_t element = type->basic ? (size_t)type->basic->size : 1;
     size_t most = element != 1 && element != sizeof(uintptr_t) ? SCANNED_OF_NUMBERS
                   : travel.is_thorough                         ? bytes
                                                                : SCANNED_OF_BYTES;
-    scan(packed, 0, bytes > 2 * most ? most : bytes);
-    if (bytes > 2 * most)
-        scan(packed, bytes - most, bytes);
+    bool has_any = scan(packed, 0, bytes > 2 * most ? most : bytes);
+    return (bytes > 2 * most && scan(packed, bytes - most, bytes)) || has_any;
+}
+
+static void look_at(const mv_datatype *type, char *packed, size_t bytes) {
+    if (mv_self && !find_addresses(type, packed, bytes))
+        mv_look_for_recast_addresses(type, packed, bytes);
 }
 
 /* The origin's own address of a global, which has never left its rank, is as suspect. */
@@ -78,6 +85,7 @@ static void look_at_cell(char *cell, uintptr_t number) {
 void mv_travel_begin(void) {
     static const mv_address_filter filter = {.leaving = look_at, .displacement = look_at_displacement};
     travel = (__typeof__(travel)){.is_thorough = mv_the_driver.ordering->is_thorough()};
+    mv_detours_begin();
     mv_filter_of_addresses = mv_settings.replays ? mv_apart_begin() : mv_settings.setup.size > 1 ? &filter : NULL;
     mv_shared_cells_begin(!mv_filter_of_addresses ? NULL : mv_settings.replays ? mv_apart_note_cell : look_at_cell);
 }
@@ -91,12 +99,13 @@ static bool is_worth_a_replay(void) {
 }
 
 bool mv_addresses_have_travelled(void) {
-    return travel.has_data || travel.has_function;
+    return travel.has_data || travel.has_function || mv_has_seen_detour();
 }
 
 void mv_travel_end(void) {
     if (!mv_addresses_have_travelled())
         return;
+    mv_search->totals.bounds |= mv_has_seen_detour() ? MV_BOUND_REPLAYS : 0;
     if (!is_worth_a_replay()) {
         mv_search->totals.bounds |= MV_BOUND_REPLAYS;
         return;

@@ -173,28 +173,62 @@ static gboolean has_identity_of(const void *finding, const void *other) {
     return g_strcmp0(((const mv_shown_finding *)finding)->identity, ((const mv_shown_finding *)other)->identity) == 0;
 }
 
-/* Adds what the replay of a suspicion from checker/report/suspicion.h shows, and returns whether that is an error. */
+/* What an error needs that only a replay with the line shows; NULL unless checker/report/suspicion.h asks for such. */
+static const char *need_behind(mv_line_kind line) {
+    static const char *const needs[MV_LINE_KINDS + 1] = {
+        [MV_LINE_APART] = "",
+        [MV_LINE_FIRST] = "the ranks to come in another order to a file that they share: to append to it, create it, "
+                          "remove it, use its mapping, or see how another rank has left it",
+        [MV_LINE_LATE] = "a rank's first thread to be ahead of its others, and of those the later ones to come first",
+        [MV_LINE_ALTERNATE] = "a rank's threads to take turns at their locks, or a signal to wake another waiter",
+        [MV_LINE_SPURIOUS] = "a wait for a condition variable to end without a signal, as POSIX and C++ allow",
+        [MV_LINE_TIMEOUT] = "a thread's wait to time out because another thread or rank is slow",
+        [MV_LINE_ZEROES] = "zeroes in memory that the program uses but has never set, or has freed"};
+    return needs[line];
+}
+
+static void add_bound(mv_exploration *result, char *bound) {
+    if (!g_ptr_array_find_with_equal_func(result->bounds, bound, g_str_equal, NULL))
+        g_ptr_array_add(result->bounds, bound);
+}
+
+static void explain_by(const mv_shown_finding *suspicion, mv_shown_finding *found) {
+    found->choices = suspicion->choices;
+    g_ptr_array_extend(found->locations, suspicion->locations, NULL, NULL);
+    for (guint i = 0; i < found->choices->len; i++) {
+        const char *need = need_behind(mv_line_kind_of(found->choices->pdata[i]));
+        if (need && *need)
+            g_ptr_array_add(found->notes, g_strconcat("note: this needs ", need, NULL));
+    }
+}
+
+static const char *variation_for(const mv_shown_finding *suspicion) {
+    if (strcmp(suspicion->kind, "portability") == 0)
+        return "only-images-apart";
+    return last_line_of(suspicion) == MV_LINE_LATE ? "suspects" : NULL;
+}
+
+/* Adds what the replay of such a suspicion shows, and returns whether that is an error. It may raise further ones. */
 static bool try_variation(const mv_subject *subject, const mv_shown_finding *suspicion, double seconds_left,
-                          GPtrArray *all) {
-    const char *variation = strcmp(suspicion->kind, "portability") == 0 ? "only-images-apart" : NULL;
-    mv_exploration again = repeat_with(subject, suspicion, variation, seconds_left);
+                          mv_exploration *result) {
+    g_autoptr(GTimer) timer = g_timer_new();
+    mv_exploration again = repeat_with(subject, suspicion, variation_for(suspicion), seconds_left);
     for (guint i = 0; i < again.findings.all->len; i++) {
         mv_shown_finding *found = again.findings.all->pdata[i];
-        bool counts = found->is_error || last_line_of(suspicion) == MV_LINE_APART;
-        if (!counts || mv_finding_voids_verdict(found) ||
-            g_ptr_array_find_with_equal_func(all, found, has_identity_of, NULL))
-            continue;
-        found->choices = suspicion->choices;
-        if (last_line_of(suspicion) == MV_LINE_FIRST)
-            g_ptr_array_add(found->notes,
-                            "note: this needs the ranks to come in another order to a file that they share: "
-                            "to append to it, create it, remove it or use its mapping");
-        if (last_line_of(suspicion) == MV_LINE_LATE)
-            g_ptr_array_add(found->notes, "note: this needs a rank's first thread to be ahead of its others, and of "
-                                          "those the later ones to come first");
-        g_ptr_array_add(all, found);
-        if (found->is_error)
-            return true;
+        if (found->tentative) {
+            char *line = found->choices->pdata[found->choices->len - 1];
+            double left = seconds_left - g_timer_elapsed(timer, NULL);
+            g_ptr_array_add(found->choices = g_ptr_array_copy(suspicion->choices, NULL, NULL), line);
+            add_bound(result, "threads");
+            if (left > 0 && try_variation(subject, found, left, result))
+                return true;
+        } else if ((found->is_error || last_line_of(suspicion) == MV_LINE_APART) && !mv_finding_voids_verdict(found) &&
+                   !g_ptr_array_find_with_equal_func(result->findings.all, found, has_identity_of, NULL)) {
+            explain_by(suspicion, found);
+            g_ptr_array_add(result->findings.all, found);
+            if (found->is_error)
+                return true;
+        }
     }
     return false;
 }
@@ -236,14 +270,12 @@ void mv_confirm_errors(const mv_subject *subject, mv_exploration *result, const 
         mv_shown_finding *finding = reported->pdata[i];
         double left = seconds - g_timer_elapsed(timer, NULL);
         left = finding->tentative && g_strcmp0(result->stopped_by, "interrupt") == 0 ? 0 : left;
-        if (finding->tentative && (last_line_of(finding) == MV_LINE_APART || last_line_of(finding) == MV_LINE_LATE ||
-                                   last_line_of(finding) == MV_LINE_FIRST)) {
+        if (finding->tentative && need_behind(last_line_of(finding))) {
             bool blames_any_error = strcmp(finding->kind, "portability") == 0;
             if (left > 0 && (!has_error || (flags->keep_going && !blames_any_error)))
-                has_error |= try_variation(subject, finding, left, result->findings.all);
-            if (g_timer_elapsed(timer, NULL) >= seconds &&
-                !g_ptr_array_find_with_equal_func(result->bounds, "replays", g_str_equal, NULL))
-                g_ptr_array_add(result->bounds, "replays");
+                has_error |= try_variation(subject, finding, left, result);
+            if (g_timer_elapsed(timer, NULL) >= seconds)
+                add_bound(result, "replays");
             finding = NULL;
         } else if (finding->tentative) {
             finding = has_error && !flags->keep_going ? NULL : follow_up(subject, finding, left);

@@ -71,13 +71,13 @@ static void conclude(mv_exploration *result, const mv_totals *totals, const char
     static const struct {
         mv_bound bit;
         char *name;
-    } bounds[] = {{MV_BOUND_DEVIATIONS, "deviations"},    {MV_BOUND_POLLS, "polls"},
-                  {MV_BOUND_SUBSETS, "subsets"},          {MV_BOUND_ATOMICS, "atomics"},
-                  {MV_BOUND_ACCESSES, "accesses"},        {MV_BOUND_MACHINES, "machines"},
-                  {MV_BOUND_ADDRESSES, "addresses"},      {MV_BOUND_LEFTOVERS, "leftovers"},
-                  {MV_BOUND_THREADS, "threads"},          {MV_BOUND_WAITS, "waits"},
-                  {MV_BOUND_FAILURES, "failures"},        {MV_BOUND_REPLAYS, "replays"},
-                  {MV_BOUND_SUPPRESSIONS, "suppressions"}};
+    } bounds[] = {{MV_BOUND_DEVIATIONS, "deviations"},     {MV_BOUND_POLLS, "polls"},
+                  {MV_BOUND_SUBSETS, "subsets"},           {MV_BOUND_ATOMICS, "atomics"},
+                  {MV_BOUND_ACCESSES, "accesses"},         {MV_BOUND_MACHINES, "machines"},
+                  {MV_BOUND_ADDRESSES, "addresses"},       {MV_BOUND_LEFTOVERS, "leftovers"},
+                  {MV_BOUND_THREADS, "threads"},           {MV_BOUND_WAITS, "waits"},
+                  {MV_BOUND_FAILURES, "failures"},         {MV_BOUND_REPLAYS, "replays"},
+                  {MV_BOUND_SUPPRESSIONS, "suppressions"}, {MV_BOUND_RACES, "races"}};
     for (size_t i = 0; i < G_N_ELEMENTS(bounds); i++)
         if (totals->bounds & bounds[i].bit)
             g_ptr_array_add(result->bounds, bounds[i].name);

@@ -21,6 +21,7 @@
 #include "checker/machine/clocks.h"
 #include "checker/machine/node_names.h"
 #include "checker/machine/traits.h"
+#include "checker/machine/unset_uses.h"
 #include "checker/merging/path.h"
 #include "checker/report/omissions.h"
 #include "checker/report/output.h"
@@ -113,7 +114,7 @@ static bool end_standstill(void) {
         return true;
     }
     mv_offer_snapshot(false);
-    if (mv_give_turn() || mv_poll_notice_stores() || mv_deaths_strike() || mv_schedule_step())
+    if (mv_give_turn() || mv_poll_notice_stores() || mv_deaths_strike() || mv_schedule_step() || mv_give_late_turn())
         return true;
     if (mv_run.has_threads && (mv_release_late_thread() || mv_notice_changes_by_threads()))
         return true;
@@ -164,6 +165,7 @@ static void begin_ranks(void) {
     mv_node_names_begin();
     mv_mappings_begin();
     mv_travel_begin();
+    mv_unset_uses_begin();
     mv_turns_begin();
     mv_omissions_begin();
     mv_shortcuts_begin();
@@ -174,7 +176,6 @@ static void begin_ranks(void) {
     mv_backlog_begin(0);
     mv_doubling_begin();
     mv_deaths_begin();
-    mv_marks_begin();
     mv_output_begin();
     mv_watch_execution();
     mv_checker_threads_begin();

@@ -6,7 +6,6 @@
 #include "checker/strategy/depth_first.h"
 #include "host/reset.h"
 #include "host/rewind.h"
-#include "mpi_model/observer.h"
 
 enum {
     MOST_MARKS = 32,
@@ -34,8 +33,6 @@ typedef struct history {
 /* Outside of the marks; NULL until the search has branched. */
 static history *own;
 static bool is_at_mark;
-/* In any execution. Its rank runs copied code, which lies among mpiverse's data. */
-static bool has_window;
 
 void mv_marks_note_branch(int node) {
     size_t bytes = sizeof *own;
@@ -90,17 +87,6 @@ bool mv_is_at_mark(void) {
     return is_at_mark;
 }
 
-static void note_window(const struct mv_window *window) {
-    (void)window;
-    mv_rewind_drop_marks();
-    has_window = true;
-}
-
-void mv_marks_begin(void) {
-    static const mv_observer observer = {.window_joined = note_window};
-    mv_observe(&observer);
-}
-
 void mv_marks_go_on(void) {
     is_at_mark = false;
 }
@@ -119,7 +105,7 @@ static double executions_to_come(int first) {
 /* Each mark lies at least halfway from the one before to the latest branch, so a long path has few. The first lies near
  * that branch, since only what has changed after the first is copied. */
 bool mv_mark_is_due(void) {
-    if (!own || mv_path_next_node() >= own->branched_at || has_window)
+    if (!own || mv_path_next_node() >= own->branched_at)
         return false;
     int count = mv_rewind_mark_count(), node = mv_path_next_node();
     int reach = MV_MAX(own->branched_at / 4, NODES_LOOKED_AT / 2);

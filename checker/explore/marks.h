@@ -15,8 +15,7 @@ bool mv_is_at_mark(void);
 /* Before the path is put to another use. */
 void mv_marks_forget(void);
 
-/* In an execution that does not start at a mark, and in one that does. */
-void mv_marks_begin(void);
+/* In an execution that starts at a mark. */
 void mv_marks_go_on(void);
 /* At a standstill. */
 bool mv_mark_is_due(void);

@@ -13,6 +13,7 @@
 #include "checker/inject/faults.h"
 #include "checker/inject/transfers.h"
 #include "checker/local/certificate.h"
+#include "checker/machine/unset_uses.h"
 #include "checker/report/multipliers.h"
 #include "checker/report/verdict.h"
 #include "checker/spin/first_poll.h"
@@ -22,6 +23,7 @@
 #include "checker/strategy/deviations.h"
 #include "checker/strategy/strategies.h"
 #include "checker/threads/conflicts.h"
+#include "checker/threads/freedoms.h"
 #include "checker/threads/turns.h"
 #include "checker/windows/peeks.h"
 #include "checker/windows/shortcuts.h"
@@ -111,6 +113,8 @@ static void judge(bool is_on_path) {
         mv_travel_end();
         mv_turns_end();
         mv_suspect_late_threads();
+        mv_suspect_freedoms_of_threads();
+        mv_suspect_unset_uses();
     }
 }
 

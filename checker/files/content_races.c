@@ -134,6 +134,11 @@ static bool is_outdated(const access *old, const access *use) {
            (!changes_nothing(use) || (is_repeated && changes_nothing(old)));
 }
 
+/* It is not known how much of what a Fortran unit has buffered the program takes. */
+static bool may_have_been_read(const access *a, const access *b) {
+    return MV_MIN(a->kind, b->kind) == MV_READ_AHEAD && MV_MAX(a->kind, b->kind) == MV_WRITE;
+}
+
 /* An access is outdated once whatever would race with it would also race with a later one. */
 static bool hold_against(mv_interval *range, void *context) {
     arrival *news = context;
@@ -145,6 +150,8 @@ static bool hold_against(mv_interval *range, void *context) {
     const mv_file_flaw *flaw = byte != MV_NO_BYTE && conflict(old, use)
                                    ? mv_flaw_between(old->place, !only_reads(old), use->place, !only_reads(use))
                                    : NULL;
+    if (byte != MV_NO_BYTE && may_have_been_read(old, use) && !mv_are_ordered(old->place, use->place))
+        mv_want_turns(mv_turns_to_reverse(old->place->rank, use->place->rank));
     if (flaw && !is_harmless(news, old, byte))
         report(news, old, byte, flaw);
     else if (!flaw && byte != MV_NO_BYTE && is_outdated(old, use))

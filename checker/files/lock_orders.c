@@ -1,8 +1,10 @@
 #include "checker/files/lock_orders.h"
 
 #include "checker/explore/choices.h"
+#include "checker/files/glimpses.h"
 #include "checker/files/pauses.h"
 #include "checker/files/places.h"
+#include "checker/files/turns.h"
 #include "checker/files/watching.h"
 #include "checker/state.h"
 #include "mpi_model/token.h"
@@ -112,6 +114,7 @@ static void give_slots(slot_list *slots) {
     for (int i = 0; i < slots->count; i++) {
         slot *held = slots->items[i];
         if (--held->uses == 0) {
+            mv_glimpse_of_locks(now, true);
             held->released = now;
             mv_token_give(held->token);
         }
@@ -149,8 +152,10 @@ static void *take(const mv_file_lock *lock, bool waits) {
     mv_leave_lock_call(&call);
     give_slots(&asking.passed);
     locks.failures[mv_self->id] = has_it ? 0 : locks.failures[mv_self->id] + 1;
-    if (has_it)
+    if (has_it) {
+        mv_glimpse_of_locks(mv_file_place_of_call(NULL, NULL), true);
         return mv_copy(&asking.held, sizeof asking.held);
+    }
     give_slots(&asking.held);
     mv_search->totals.bounds |= MV_BOUND_POLLS;
     mv_pause_to_retry(locks.failures[mv_self->id]);
@@ -164,4 +169,9 @@ static void give(void *grant, bool is_last) {
     mv_free(grant);
 }
 
-const mv_lock_arbiter mv_lock_orders = {take, give};
+static void look(void) {
+    mv_let_locks_pass();
+    mv_glimpse_of_locks(mv_file_place_of_call(NULL, NULL), false);
+}
+
+const mv_lock_arbiter mv_lock_orders = {take, give, look};

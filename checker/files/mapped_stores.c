@@ -30,7 +30,7 @@ static long begin(mv_watch_list *list) {
         return 0;
     for (const mapping *each = watch.mappings.items; each < watch.mappings.items + watch.mappings.count; each++)
         if (each->rank == mv_self)
-            mv_watch_list_add(list, (mv_watched){each->low, each->high, true});
+            mv_watch_list_add(list, (mv_watched){each->low, each->high, .kind = MV_SHARED_ACCESSES});
     return list->count > 0 ? MV_MAX(MV_MIN(BUDGET - watch.steps, (long)LONGEST_LOOK), (long)SHORTEST_LOOK) : 0;
 }
 
@@ -60,9 +60,6 @@ static void note_access(const mv_stepped_access *access) {
     mv_use_contents(mv_copy(&place, sizeof place), &store);
 }
 
-static void ignore_fence(void) {
-}
-
 /* A rank that is not watched may be waiting for another. */
 static void end(mv_stepping_end how, long steps) {
     watch.steps += steps;
@@ -70,7 +67,7 @@ static void end(mv_stepping_end how, long steps) {
 }
 
 void mv_watch_mapping(const mv_file_use *use) {
-    static const mv_stepper_client client = {begin, note_access, ignore_fence, end, false};
+    static const mv_stepper_client client = {begin, note_access, .ended = end};
     if (!mv_looks_for_loads || !mv_self)
         return;
     if (watch.mappings.count == 0)

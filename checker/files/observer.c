@@ -2,8 +2,10 @@
 
 #include "base/hash.h"
 #include "base/text.h"
+#include "checker/addresses/detours.h"
 #include "checker/explore/choices.h"
 #include "checker/files/content_races.h"
+#include "checker/files/glimpses.h"
 #include "checker/files/io_orders.h"
 #include "checker/files/listing_races.h"
 #include "checker/files/lock_orders.h"
@@ -31,9 +33,15 @@ static struct {
 } watching;
 
 static void hear_of_use(void *place, const mv_file_use *use) {
-    if (!mv_is_coverage_data(use->path))
-        (use->kind <= MV_LISTING ? mv_use_name : mv_use_contents)(place, use);
-    if (use->may_store && !mv_is_coverage_data(use->path))
+    if (mv_is_coverage_data(use->path))
+        return;
+    mv_glimpse_of_use(place, use);
+    if (use->is_glimpse)
+        return;
+    (use->kind <= MV_LISTING ? mv_use_name : mv_use_contents)(place, use);
+    const mv_file_place *at = place;
+    mv_look_for_addresses_in_file((mv_location){at->rank, .frames = at->frames, .frame_count = at->frame_count}, use);
+    if (use->may_store)
         mv_watch_mapping(use);
 }
 
@@ -108,6 +116,7 @@ void mv_file_observer_begin(bool is_first) {
     mv_listing_races_begin();
     mv_content_races_begin();
     mv_mapped_stores_begin();
+    mv_glimpses_begin();
     mv_lock_orders_begin();
     mv_io_orders_begin();
     mv_file_pauses_begin();
@@ -119,6 +128,7 @@ void mv_file_observer_end(bool has_run_out) {
         is_whole &= mv_run.threads[rank].ended && !mv_run.threads[rank].failed;
     if (!mv_settings.replays && mv_search->totals.executions <= 1) /* earlier, this would move the ranks' addresses */
         send_libraries();
+    mv_glimpses_end();
     mv_search->has_run_out |= has_run_out;
     mv_files_end(watching.keeps && is_whole);
 }

@@ -16,6 +16,7 @@ static struct {
     bool *waiting; /* by distance from that rank; NULL in any other execution */
     int last;      /* the highest rank that the schedule knows of */
     int nearest;   /* no rank that is nearer waits */
+    MV_ARRAY(int) late;
 } turns;
 
 /* The rank at that distance from the first, and the other way round. */
@@ -51,6 +52,20 @@ bool mv_give_turn(void) {
         }
     }
     return false;
+}
+
+void mv_let_locks_pass(void) {
+    if (!turns.waiting || turns.first == 0 || mv_host_is_visiting())
+        return;
+    MV_PUSH(turns.late, mv_self->id);
+    mv_host_yield();
+}
+
+bool mv_give_late_turn(void) {
+    if (turns.late.count == 0)
+        return false;
+    mv_make_runnable(turns.late.items[--turns.late.count]);
+    return true;
 }
 
 mv_turns mv_turns_to_reverse(int earlier, int later) {

@@ -20,5 +20,9 @@ void mv_want_turns(mv_turns turns);
 
 /* At a standstill, before all else. False if no rank waits for its turn. */
 bool mv_give_turn(void);
+/* Locks are granted only when all have had their turns. So on the way down, a rank that is about to look at the locks
+ * waits until the schedule has no step to make. The second is for that standstill. */
+void mv_let_locks_pass(void);
+bool mv_give_late_turn(void);
 
 #endif

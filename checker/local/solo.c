@@ -1,5 +1,6 @@
 #include "checker/local/solo.h"
 
+#include "audit/load_watch.h"
 #include "audit/rules.h"
 #include "base/hash.h"
 #include "checker/local/attempt.h"
@@ -12,6 +13,7 @@
 #include "checker/report/output.h"
 #include "checker/report/verdict.h"
 #include "checker/settings.h"
+#include "checker/spin/memory.h"
 #include "checker/worker/limits.h"
 #include "coll/choice.h"
 #include "host/files/files.h"
@@ -228,7 +230,7 @@ static bool say_no(void) {
     return false;
 }
 
-static const mv_ordering no_windows = {.is_thorough = say_no};
+static const mv_ordering no_windows = {.is_thorough = say_no, .leaves_unwatched = mv_memory_leaves_unwatched};
 
 static const mv_driver driver = {
     .ordering = &no_windows,
@@ -322,6 +324,7 @@ const mv_stop *mv_solo_run(int move, bool is_alone) {
     solo.move = move;
     solo.is_alone = is_alone;
     solo.is_stopped = mv_is_switching = false;
+    mv_load_watch_refill();
     mv_snapshots_may_end(is_alone);
     mv_rank_resume(&mv_world.ranks[mv_lone.id]);
     mv_snapshots_may_end(false);

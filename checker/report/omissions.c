@@ -77,8 +77,19 @@ static void note_operation(const mv_call *call, mv_window *window, int member, c
         name(MV_BOUND_WAITS);
 }
 
+static void note_epoch(const mv_window *window, int assertions) {
+    (void)assertions;
+    if (window->has_awaited_fence)
+        add_self(&seen.has_waited_early);
+}
+
+static void note_start(const mv_window *window, int member, int assertions, int moment) {
+    (void)member, (void)moment;
+    note_epoch(window, assertions);
+}
+
 static void note_lock(const mv_window *window, const mv_target *target) {
-    (void)window;
+    note_epoch(window, 0);
     if (mv_lock_is_deferred(target))
         MV_PUSH(seen.late_locks, target->claim);
 }
@@ -133,6 +144,8 @@ void mv_omissions_begin(void) {
     static const mv_observer observer = {.exited = count_stretched_epochs,
                                          .faulted = note_fault,
                                          .locking = note_lock,
+                                         .posting = note_epoch,
+                                         .found_post = note_start,
                                          .comm_made = note_comm,
                                          .freeing = note_freeing,
                                          .issuing = note_operation};

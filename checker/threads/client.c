@@ -5,7 +5,9 @@
 #include "checker/local/attempt.h"
 #include "checker/spin/memory.h"
 #include "checker/spin/polls.h"
+#include "checker/state.h"
 #include "checker/threads/conflicts.h"
+#include "checker/threads/freedoms.h"
 #include "checker/threads/loops.h"
 #include "checker/threads/turns.h"
 #include "host/scripts/python_frames.h"
@@ -71,6 +73,8 @@ static void note_windows(void) {
 static void began(void) {
     if (mv_python)
         mv_note_unseen_order(mv_first_of_team(mv_own_thread()));
+    else
+        mv_search->totals.bounds |= MV_BOUND_RACES;
     mv_await_turn();
     mv_hold_if_late();
     note_windows();
@@ -126,6 +130,8 @@ static mv_step *new_step(mv_sync *sync, mv_sync_use use, const mv_lock_kind *kin
 /* A thread that finds a lock taken comes here again, for the same step. */
 static void arrive(mv_sync *sync, mv_sync_use use, const mv_lock_kind *kind) {
     mv_interleaver *self = mv_own_thread()->interleaver;
+    if (kind)
+        mv_alternate_at_lock();
     if (!self->attempt || self->attempt->subject != sync->note || use != MV_SYNC_TAKE)
         self->attempt = new_step(sync, use, kind);
     mv_pass_point();
@@ -184,7 +190,7 @@ static void block(double seconds, bool for_lock) {
     const mv_host_thread *host = mv_thread_self();
     bool may_be_lock = host->awaited->may_be_lock;
     bool is_global_lock = host->awaited->is_of_interpreter && host->awaited->is_internal;
-    bool times_out = is_global_lock && !isinf(seconds) && asks_for_global_lock(self);
+    bool times_out = is_global_lock ? !isinf(seconds) && asks_for_global_lock(self) : mv_times_out_early(seconds);
     if (isinf(seconds) && !for_lock)
         mv_thread_leaves_loop(true);
     self->is_blocked = true;
@@ -246,8 +252,10 @@ void mv_checker_threads_begin(void) {
                                             .wake = wake,
                                             .follow = follow,
                                             .give_way = give_way,
-                                            .idle = mv_thread_idles};
+                                            .idle = mv_thread_idles,
+                                            .has_whim = mv_has_whim};
     mv_the_thread_client = &client;
     mv_conflicts_begin();
     mv_thread_loops_begin();
+    mv_freedoms_of_threads_begin();
 }

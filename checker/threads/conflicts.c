@@ -6,6 +6,7 @@
 #include "checker/strategy/depth_first.h"
 #include "checker/strategy/strategies.h"
 #include "checker/worker/limits.h"
+#include "host/scripts/python_frames.h"
 
 #include <limits.h>
 
@@ -140,8 +141,9 @@ bool mv_has_rival(const mv_step *step) {
     return find_latest(step->subject, mailbox && mailbox->has_any_tag ? MV_WITH_ALL : step->pattern)->count > 0;
 }
 
+/* At the lower levels no race is explored, so one is enough. */
 void mv_step_arrive(mv_step *step) {
-    if (mv_self->thread_level < MPI_THREAD_SERIALIZED && mv_self->sessions == 0)
+    if (mv_self->thread_level < MPI_THREAD_SERIALIZED && mv_self->sessions == 0 && conflicts.races.count > 0)
         return;
     note_races(step, step->pattern);
     if (step->subject->kind == MV_OF_SENDS)
@@ -260,6 +262,13 @@ static bool counts(const race *each) {
     const mv_mailbox *mailbox = each->needs_any_tag ? each->earlier->subject->inbox->note : NULL;
     return each->earlier->thread->interleaver->calls_mpi && each->rival->interleaver->calls_mpi &&
            (!each->needs_any_tag || (mailbox && mailbox->has_any_tag));
+}
+
+bool mv_has_unexplored_lock_race(void) {
+    for (const race *each = conflicts.races.items; each < conflicts.races.items + conflicts.races.count; each++)
+        if (each->earlier->site && !mv_python && (each->is_beyond || !counts(each)))
+            return true;
+    return false;
 }
 
 static bool is_rationed(const race *each) {

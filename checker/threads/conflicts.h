@@ -72,5 +72,6 @@ mv_call_record *mv_stay_new(mv_call_record_kind kind, const char *purpose);
 
 /* After an execution. */
 void mv_find_orders_of_threads(void);
+bool mv_has_unexplored_lock_race(void);
 
 #endif

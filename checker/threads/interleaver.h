@@ -9,6 +9,7 @@ typedef enum mv_pause_kind {
     MV_NOT_PAUSED,
     MV_OUT_OF_TURN, /* in a replay */
     MV_HELD_LATE,   /* until a standstill */
+    MV_AT_LOCK,     /* likewise, and with all others there */
     MV_IN_LONG_LOOP,
 } mv_pause_kind;
 

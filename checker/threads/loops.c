@@ -24,8 +24,6 @@ enum {
     TURNS_OF_A_TIMEOUT = 32,
     TURNS_OF_A_STUCK_THREAD = 1 << 18,
 };
-/* One that is longer is a watchdog. */
-#define LONGEST_SHORT_TIMEOUT 2.0
 
 static struct {
     long turns;
@@ -200,7 +198,7 @@ bool mv_resume_thread_loops(bool others_go_on) {
         }
     }
     bool is_patient = lull.turns < MOST_TURNS / 2 && (has_resumed || others_go_on);
-    if (!due || (is_patient && due->interleaver->timeout > LONGEST_SHORT_TIMEOUT))
+    if (!due || (is_patient && due->interleaver->timeout > MV_LONGEST_SHORT_TIMEOUT))
         return has_resumed;
     lull.turns += TURNS_OF_A_TIMEOUT;
     due->call = NULL;

@@ -7,6 +7,9 @@
 
 #include "checker/threads/interleaver.h"
 
+/* In seconds. One that is longer is a watchdog. */
+#define MV_LONGEST_SHORT_TIMEOUT 2.0
+
 void mv_thread_loops_begin(void);
 /* For mv_thread_client. */
 void mv_thread_idles(mv_idleness idleness);

@@ -24,7 +24,9 @@ mv_thread_team *mv_thread_team_new(void) {
     mv_decision made = mv_choose((mv_choice){MV_CHOICE_INJECTION, 1, ODDS_OF_LATE_THREADS, .signature = mv_run.shape});
     team->node = made.node;
     team->are_late = made.branch || mv_schedule_line(MV_LINE_LATE, 0, 0);
-    team->line = team->are_late ? NULL : next_line_of(mv_self->id, mv_schedule_turns()->first);
+    team->line = team->are_late || mv_schedule_line(MV_LINE_ALTERNATE, 0, 0)
+                     ? NULL
+                     : next_line_of(mv_self->id, mv_schedule_turns()->first);
     team->is_running = true;
     return team;
 }
@@ -110,6 +112,17 @@ void mv_hold_if_late(void) {
         mv_pause_thread(MV_HELD_LATE);
 }
 
+static bool release_those_at_locks(void) {
+    bool has_any = false;
+    MV_EACH_THREAD (thread) {
+        if (thread->interleaver && thread->interleaver->pause == MV_AT_LOCK) {
+            mv_unpause_thread(thread);
+            has_any = true;
+        }
+    }
+    return has_any;
+}
+
 bool mv_release_late_thread(void) {
     for (int i = mv_run.further_threads.count - 1; i >= 0; i--) {
         if (mv_run.further_threads.items[i]->interleaver->pause == MV_HELD_LATE) {
@@ -117,7 +130,7 @@ bool mv_release_late_thread(void) {
             return true;
         }
     }
-    return false;
+    return mv_settings.replays && release_those_at_locks();
 }
 
 bool mv_give_up_turns(void) {

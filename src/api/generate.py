@@ -138,16 +138,19 @@ class Entry:
             passed = ["&call"] + [p.passed(self.large) for p in self.call.parameters]
             passed += [f"(mv_launch){{{self.launch}}}"] if self.launch else []
             lines += ["mv_call_enter(&call);", f"{self.call.result} returned = {self.call.body}({', '.join(passed)});"]
+            is_query = "query" in self.call.words
+            lines = ["mv_stepper_skip();"] * is_query + lines
+            go_on = ["mv_stepper_go_on();"] * is_query
             if self.call.result == "int":
-                lines += ["error = mv_call_leave(&call, returned);"]
-                result = "mv_return_int_quickly(error)" if "query" in self.call.words else "mv_return_cleanly(error)"
+                lines += ["error = mv_call_leave(&call, returned);", *go_on]
+                result = "mv_return_int_quickly(error)" if is_query else "mv_return_cleanly(error)"
                 lines = ["int error;", "{", *(f"    {line}" for line in lines), "}", f"return {result};"]
             elif self.call.result == "double":
-                lines += ["mv_call_leave(&call, MPI_SUCCESS);", "time = returned;"]
+                lines += ["mv_call_leave(&call, MPI_SUCCESS);", *go_on, "time = returned;"]
                 lines = ["double time;", "{", *(f"    {line}" for line in lines), "}"]
                 lines += ["return mv_return_double_quickly(time);"]
             else:
-                lines += ["mv_call_leave(&call, MPI_SUCCESS);", "return returned;"]
+                lines += ["mv_call_leave(&call, MPI_SUCCESS);", *go_on, "return returned;"]
         else:
             lines += ["mv_call_unsupported(&call);"]
         block = " {\n" + "".join(f"    {line}\n" for line in lines) + "}\n"
@@ -225,7 +228,8 @@ def main(table: str, folder: str, *sources: str) -> None:
         + "};\n",
         "bodies.h": guarded("MV_BODIES_H", "".join(body_prototype(call) for call in calls if call.body in bodies)),
         "modelled.h": "".join(f'{{"{e.name}", {str(e.call in modelled).lower()}}},\n' for e in entries),
-        "entries.c": '#include "api/api.h"\n#include "api/shells.h"\n#include "host/bindings.h"\n#include "host/registers.h"\n\n'
+        "entries.c": '#include "api/api.h"\n#include "api/shells.h"\n#include "host/bindings.h"\n'
+        '#include "host/registers.h"\n#include "host/stepping/pause.h"\n\n'
         + declarations(entries)
         + "".join(e.definition(e.call.body in bodies) for e in entries)
         + "void (*const mv_shells[])(void) = {\n"

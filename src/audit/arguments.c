@@ -1,6 +1,8 @@
 /* A buffer or an array is as large as the call says, and of the type that it says. */
 #include "audit/bounds.h"
+#include "audit/scopes.h"
 #include "audit/variables.h"
+#include "base/region.h"
 #include "base/text.h"
 #include "coll/layout.h"
 #include "host/images.h"
@@ -33,8 +35,16 @@ static mv_finding *new_finding(const mv_call *call, mv_finding_kind kind, bool w
 static const char *storage_of(const mv_overrun *overrun) {
     if (overrun->kind == MV_VARIABLE)
         return mv_format("`%s`", mv_variable_name(overrun->variable));
-    return overrun->variable ? mv_format("the block of `%s`", mv_variable_name(overrun->variable))
-                             : "its block of the heap";
+    bool is_mapped = overrun->kind == MV_MAPPING;
+    if (!overrun->variable)
+        return is_mapped ? "its mapping" : "its block of the heap";
+    return mv_format("the %s of `%s`", is_mapped ? "mapping" : "block", mv_variable_name(overrun->variable));
+}
+
+/* POSIX maps whole pages, so a program may use the rest of the last. */
+static bool is_harmless(const mv_memory_argument *argument, const mv_overrun *overrun) {
+    return argument->purpose == MV_FOR_A_LIMIT || (overrun->kind == MV_MAPPING && overrun->low >= overrun->start &&
+                                                   (overrun->high - 1) / MV_PAGE == (overrun->end - 1) / MV_PAGE);
 }
 
 static const mv_data *data_of(const mv_memory_argument *argument) {
@@ -72,7 +82,7 @@ static void describe_overrun(mv_finding *finding, const char *subject, const mv_
 }
 
 static void report_overrun(const mv_call *call, const mv_memory_argument *argument, const mv_overrun *overrun) {
-    mv_finding *finding = new_finding(call, MV_BUFFER_BOUNDS, argument->purpose == MV_FOR_A_LIMIT);
+    mv_finding *finding = new_finding(call, MV_BUFFER_BOUNDS, is_harmless(argument, overrun));
     if (!finding || (overrun->kind == MV_BELOW_STACK_POINTER && !mv_is_on_own_stack()))
         return;
     int rank = call->rank->id;
@@ -106,8 +116,8 @@ static void report_member(const mv_call *call, const mv_memory_argument *argumen
 
 static void report_mistype(const mv_call *call, const mv_memory_argument *argument, const mv_mistype *mistype) {
     const mv_discord *discord = &mistype->discord;
-    bool is_harmless = discord->degree == MV_OTHER_SIGN && argument->purpose != MV_FOR_AN_ORDER;
-    mv_finding *finding = new_finding(call, MV_TYPE_MISMATCH, is_harmless);
+    bool arrives_intact = discord->degree == MV_OTHER_SIGN && argument->purpose != MV_FOR_AN_ORDER;
+    mv_finding *finding = new_finding(call, MV_TYPE_MISMATCH, arrives_intact);
     if (!finding)
         return;
     const char *element = discord->element->name;
@@ -148,13 +158,15 @@ static void check(const mv_call *call, const mv_memory_argument *argument) {
         inspection.registers = &here;
     }
     mv_on_side_stack(&inspection, inspect);
+    if (inspection.is_in_inner_scope)
+        mv_scopes_heed(call);
     if (inspection.mistype.discord.degree == MV_LEAVES_MEMBER) {
         if (!inspection.overrun.kind && argument->purpose != MV_FOR_A_LIMIT)
             report_member(call, argument, &inspection.mistype);
     } else if (inspection.mistype.discord.degree) {
         report_mistype(call, argument, &inspection.mistype);
     }
-    call->rank->has_overrun |= inspection.overrun.kind && argument->purpose != MV_FOR_A_LIMIT;
+    call->rank->has_overrun |= inspection.overrun.kind && !is_harmless(argument, &inspection.overrun);
     if (inspection.overrun.kind)
         report_overrun(call, argument, &inspection.overrun);
 }

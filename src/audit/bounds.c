@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-enum { MOST_PARTS = 256, DEEPEST = 32 };
+enum { DEEPEST = 32 };
 
 /* Far more than there is memory, and far less than would overflow. */
 #define FARTHEST ((int64_t)1 << 52)
@@ -17,11 +17,6 @@ enum { MOST_PARTS = 256, DEEPEST = 32 };
 typedef struct reach {
     int64_t low, high;
 } reach;
-
-typedef struct walk {
-    mv_inspection *result;
-    int parts;
-} walk;
 
 static reach repeated(reach once, MPI_Count count, MPI_Aint stride) {
     __int128 last = (__int128)(count - 1) * stride;
@@ -69,6 +64,7 @@ static void note_overrun(mv_inspection *result, const mv_storage *storage, uintp
 }
 
 static void check_types(mv_inspection *result, const mv_data *data, const mv_storage *storage) {
+    result->is_in_inner_scope |= storage->is_in_frame && storage->variable->scope;
     if (result->mistype.discord.degree > MV_OTHER_SIGN)
         return;
     mv_mistype found = mv_find_mistype(result->registers, data, storage);
@@ -109,23 +105,24 @@ static bool is_part_of_array(const mv_datatype *type) {
            (type->recipe->combiner == MPI_COMBINER_SUBARRAY || type->recipe->combiner == MPI_COMBINER_DARRAY);
 }
 
-static void check_data(walk *all, const mv_data *data, reach around, int depth);
+static void check_data(mv_inspection *result, const mv_data *data, reach around, int depth);
 
-static void check_parts(walk *all, const mv_data *data, const mv_storage *storage, reach around, int depth) {
+static void check_parts(mv_inspection *result, const mv_data *data, const mv_storage *storage, reach around,
+                        int depth) {
     const mv_datatype *type = data->type;
     MPI_Count rows = may_scatter(type, storage) ? type->repeat : 1;
     around = repeated(repeated(around, data->count, mv_extent(type)), type->repeat - rows + 1, type->stride);
     for (MPI_Count row = 0; row < rows && depth < DEEPEST; row++) {
-        for (MPI_Count i = 0; i < type->block_count && all->parts++ < MOST_PARTS; i++) {
+        for (MPI_Count i = 0; i < type->block_count && !result->overrun.kind; i++) {
             const mv_block *block = &type->blocks[i];
             uintptr_t start = (uintptr_t)data->address + (uintptr_t)(row * type->stride + block->displacement);
-            check_data(all, &(mv_data){(void *)start, block->length, block->type}, around, depth + 1);
+            if (block->length > 0 && block->type->size > 0)
+                check_data(result, &(mv_data){(void *)start, block->length, block->type}, around, depth + 1);
         }
     }
 }
 
-static void check_data(walk *all, const mv_data *data, reach around, int depth) {
-    mv_inspection *result = all->result;
+static void check_data(mv_inspection *result, const mv_data *data, reach around, int depth) {
     reach span = reach_of(data, around);
     uintptr_t address = (uintptr_t)data->address, low = address + (uintptr_t)span.low,
               high = address + (uintptr_t)span.high;
@@ -137,7 +134,7 @@ static void check_data(walk *all, const mv_data *data, reach around, int depth) 
         check_types(result, data, &storage);
     } else if (has_scattered(data->type, &storage)) {
         bool had_overrun = result->overrun.kind;
-        check_parts(all, data, &storage, around, depth);
+        check_parts(result, data, &storage, around, depth);
         if (!had_overrun && result->overrun.kind && result->overrun.start == storage.start && data->count > 1) {
             result->overrun.low = low;
             result->overrun.high = high;
@@ -173,7 +170,7 @@ static void check_pieces(mv_inspection *result, const mv_layout *layout) {
     for (int peer = 0; peer < layout->peers && !result->overrun.kind; peer++) {
         mv_data piece = mv_layout_piece(layout, peer);
         if (piece.count > 0 && (storage.kind || piece.address == first.address))
-            check_data(&(walk){result, 0}, &piece, (reach){0}, 0);
+            check_data(result, &piece, (reach){0}, 0);
     }
 }
 
@@ -198,6 +195,7 @@ static bool check_subscript(mv_inspection *result, const mv_data *data) {
     const mv_variable *array = array_in_source(result, frame.site);
     if (!array || !mv_evaluate(&frame, &array->address, &start))
         return false;
+    mv_place_thread_local(&frame, &start);
     uintptr_t end = start + array->bytes;
     if (low - end >= array->bytes && start - 1 - low >= array->bytes)
         return false;
@@ -218,7 +216,7 @@ void mv_inspect_argument(mv_inspection *inspection) {
         for (int peer = 0; peer < layout->peers; peer++) {
             data = mv_layout_piece(layout, peer);
             if (mv_data_bytes(&data) > 0)
-                check_data(&(walk){inspection, 0}, &data, (reach){0}, 0);
+                check_data(inspection, &data, (reach){0}, 0);
         }
     } else if (layout && (layout->varies || layout->neighbors)) {
         if (data.type->size > 0)
@@ -226,6 +224,6 @@ void mv_inspect_argument(mv_inspection *inspection) {
     } else if (mv_data_bytes(&data) > 0) {
         data.count *= layout ? layout->peers : 1;
         if (data.count > 0 && !check_subscript(inspection, &data))
-            check_data(&(walk){inspection, 0}, &data, (reach){0}, 0);
+            check_data(inspection, &data, (reach){0}, 0);
     }
 }

@@ -233,6 +233,18 @@ static void report_change(busy *buffer, const mv_origin *before) {
     buffer->is_compared = false;
 }
 
+static void report_undone_change(busy *buffer) {
+    int rank = buffer->request->rank->id;
+    mv_finding *finding = mv_finding_new(
+        MV_BUFFER_RACE, "rank %d changes a send buffer while it is in flight, and then changes it back", rank);
+    MV_PUSH(finding->locations, *buffer->changed_at);
+    mv_finding_at(finding, rank, "has handed the buffer over in", &buffer->request->object.origin);
+    mv_finding_note(finding, "MPI may read the buffer in between");
+    mv_note_owner(finding, buffer);
+    mv_finding_report(finding);
+    buffer->is_compared = false;
+}
+
 static bool has_changed(const busy *buffer) {
     return buffer->is_gone || (is_hashed(buffer) && contents_of(&buffer->data) != buffer->contents);
 }
@@ -243,9 +255,12 @@ static void uncover(busy *first, const mv_origin *before) {
     for (busy *buffer = first; buffer; buffer = buffer->next_of_request)
         if (!mv_pattern_lift(&buffer->pattern, &buffer->data) && buffer->is_compared && before)
             report_change(buffer, before);
-    for (busy *buffer = first; before && buffer; buffer = buffer->next_of_request)
+    for (busy *buffer = first; before && buffer; buffer = buffer->next_of_request) {
         if (buffer->is_compared && has_changed(buffer))
             report_change(buffer, before);
+        else if (buffer->is_compared && buffer->changed_at && !buffer->overlaps)
+            report_undone_change(buffer);
+    }
 }
 
 void mv_guards_uncover(mv_request *request) {

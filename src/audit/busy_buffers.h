@@ -22,11 +22,12 @@ typedef struct mv_busy_buffer {
     bool written;
     bool is_compared; /* are its contents, at the end? */
     bool is_of_freed_send;
-    bool overlaps;                   /* another, which has been reported */
-    bool is_gone, is_unwritable;     /* its memory; the latter unless that is still on the heap */
-    const void *raced_at;            /* the latest access that was reported */
-    uint64_t contents;               /* a hash */
-    const struct mv_variable *local; /* NULL unless audit/scopes.c has found it in a frame */
+    bool overlaps;                        /* another, which has been reported */
+    bool is_gone, is_unwritable;          /* its memory; the latter unless that is still on the heap */
+    const void *raced_at;                 /* the latest access that was reported */
+    const struct mv_location *changed_at; /* NULL, or the first store that was seen to change a send buffer */
+    uint64_t contents;                    /* a hash */
+    const struct mv_variable *local;      /* NULL unless audit/scopes.c has found it in a frame */
     mv_pattern pattern;
     mv_interval span;
     mv_byte_ranges runs; /* see mv_busy_runs; its owner frees them */

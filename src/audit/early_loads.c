@@ -106,5 +106,13 @@ const mv_finding *mv_with_note_on_patterns(const mv_finding *finding) {
     return copy;
 }
 
-const mv_observer mv_early_load_rule = {
-    .attached = begin, .call_began = keep_registers, .call_ended = look_ahead, .buffer_taken = search_sent};
+static void note_completion(mv_request *request, const mv_call *call) {
+    (void)request, (void)call;
+    mv_load_watch_renew();
+}
+
+const mv_observer mv_early_load_rule = {.attached = begin,
+                                        .call_began = keep_registers,
+                                        .call_ended = look_ahead,
+                                        .buffer_taken = search_sent,
+                                        .buffers_returned = note_completion};

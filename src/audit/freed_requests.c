@@ -1,6 +1,7 @@
 /* MPI_Request_free completes nothing. The buffers stay guarded, and what a receive has got stays under its pattern,
  * until the rank knows that the message has been matched, or ends its use of MPI. */
 #include "audit/buffers.h"
+#include "audit/scopes.h"
 #include "mpi_model/driver.h"
 #include "mpi_model/finding.h"
 #include "mpi_model/message.h"
@@ -63,6 +64,7 @@ static void adopt(mv_request *request) {
 static void let_go(orphan *self, const mv_call *call) {
     if (!self->keeper.guards)
         return;
+    mv_scopes_check(&self->keeper, call);
     mv_guards_lift(&self->keeper, mv_world.has_faults ? NULL : call);
     mv_datatype_release(self->type);
     mv_list_remove(&orphans[self->keeper.rank->id], &self->in_rank);

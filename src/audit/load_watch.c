@@ -1,37 +1,59 @@
 #include "audit/load_watch.h"
 
+#include "audit/brief_changes.h"
 #include "audit/buffers.h"
 #include "host/stepping/stepper.h"
 #include "rma/access.h"
 
 #include <string.h>
 
-/* Steps: for an execution, and for the code after one call at most and at least. */
+/* Steps of long looks: for an execution, and for the code after one call at most and at least. */
 enum { BUDGET = 1 << 19, LONGEST_LOOK = 1 << 18, SHORTEST_LOOK = 1 << 10 };
+/* Any other look has a few for nothing, and the rest from a reserve of its execution's. Those end with the reserve. */
+enum { FREE_STEPS = 128, THOROUGH_RESERVE = 1 << 16, USUAL_RESERVE = 1 << 14 };
+/* A loop of polls that goes on for longer either repeats itself, or has a bound of its own. */
+enum { MOST_POLLS = 64 };
+enum { LEVELS_APART = 2, LARGEST_AREA = 1 << 30 };
 enum { NARROWEST_VECTOR = 16, WIDEST_LOAD = 64 };
 
 bool mv_program_announces;
 
 static struct {
-    bool is_thorough;
-    long steps;
+    bool is_thorough, is_long_look;
+    long steps, reserve; /* the latter is negative once it has run out */
+    struct {
+        const mv_rank *rank;
+        uint64_t changes;
+        int count;
+    } polls;
     struct {
         bool is_watched, was_lost;
     } ranks[MV_MOST_READERS];
 } watch;
 
+void mv_load_watch_refill(void) {
+    watch.reserve = watch.is_thorough ? THOROUGH_RESERVE : USUAL_RESERVE;
+    watch.polls.rank = NULL;
+}
+
 void mv_load_watch_begin(void) {
     watch.is_thorough = mv_the_driver.ordering->is_thorough();
     watch.steps = 0;
+    mv_load_watch_refill();
+    mv_brief_changes_begin();
     memset(watch.ranks, 0, (size_t)MV_MIN(mv_world.setup.room, MV_MOST_READERS) * sizeof *watch.ranks);
 }
 
-static bool is_self_watched(void) {
-    return mv_self && mv_self->id < MV_MOST_READERS && watch.ranks[mv_self->id].is_watched;
+static bool wants_long_look(void) {
+    return watch.is_thorough && mv_self->id < MV_MOST_READERS && watch.ranks[mv_self->id].is_watched;
 }
 
 void mv_watch_loads(bool is_wanted) {
     watch.ranks[mv_self->id].is_watched = is_wanted;
+}
+
+void mv_load_watch_renew(void) {
+    watch.polls.count = 0;
 }
 
 bool mv_loads_went_unseen(int rank) {
@@ -71,21 +93,48 @@ void mv_report_early_load(mv_busy_buffer *buffer, const void *site, const void *
     mv_finding_report(finding);
 }
 
-static bool list_buffer(mv_interval *span, void *list) {
-    if (has_pattern(span, NULL))
-        mv_watch_list_add(list, (mv_watched){span->low, span->high, false});
-    return false;
+/* Buffers far down in the tree count as one, unless they lie in different areas such as the heap and the stack. */
+static void list_buffers(mv_watch_list *list, const mv_interval *tree, mv_watch_kind kind, int level) {
+    const mv_interval *lowest = tree;
+    while (level >= LEVELS_APART && lowest->children[0])
+        lowest = lowest->children[0];
+    if (level >= LEVELS_APART && tree->reach - lowest->low < LARGEST_AREA) {
+        mv_watch_list_add(list, (mv_watched){lowest->low, tree->reach, .kind = kind});
+        return;
+    }
+    mv_watch_list_add(list, (mv_watched){tree->low, tree->high, .kind = kind});
+    for (int side = 0; side < 2; side++)
+        if (tree->children[side])
+            list_buffers(list, tree->children[side], kind, level + 1);
 }
 
+static bool has_polled_enough(const mv_rank *rank) {
+    if (watch.polls.rank != rank || watch.polls.changes != rank->changes)
+        watch.polls = (__typeof__(watch.polls)){rank, rank->changes, 0};
+    watch.polls.count += watch.polls.count <= MOST_POLLS;
+    return watch.polls.count > MOST_POLLS;
+}
+
+/* The watch of a rank's windows takes in its buffers. */
 static long begin(mv_watch_list *list) {
-    if (!is_self_watched() || mv_self->call || !mv_self->busy_buffers[true] || !watch.is_thorough)
+    const mv_rank *rank = mv_self;
+    if (!rank || rank->call || rank->exposed.count > 0 || !mv_has_buffers_in_flight(rank))
         return 0;
-    mv_intervals_find(&mv_self->busy_buffers[true]->span, 0, UINTPTR_MAX, list_buffer, list);
-    return MV_MAX(MV_MIN(BUDGET - watch.steps, (long)LONGEST_LOOK), (long)SHORTEST_LOOK);
+    watch.is_long_look = rank->busy_buffers[true] && wants_long_look();
+    if (!watch.is_long_look && (watch.reserve < 0 || has_polled_enough(rank)))
+        return 0;
+    for (size_t i = 0; i < MV_COUNT_OF(rank->busy_buffers); i++)
+        if (rank->busy_buffers[i])
+            list_buffers(list, &rank->busy_buffers[i]->span, i == true ? MV_LOADS : MV_EACH_STORE, 0);
+    long usual = FREE_STEPS + watch.reserve;
+    return watch.is_long_look
+               ? MV_MAX(MV_MIN(BUDGET - watch.steps, (long)LONGEST_LOOK), MV_MAX(usual, (long)SHORTEST_LOOK))
+               : usual;
 }
 
 static void lose_sight(void) {
-    watch.ranks[mv_self->id].was_lost = true;
+    if (watch.is_long_look)
+        watch.ranks[mv_self->id].was_lost = true;
     if (!mv_program_announces)
         mv_the_driver.ordering->leaves_unwatched();
 }
@@ -103,14 +152,13 @@ static bool is_sure(const mv_stepped_access *load, const mv_busy_buffer *buffer)
     return false;
 }
 
-/* Stores show as changes. A program that announces its accesses has had its own reported. */
+/* Stores to a receive buffer show as changes. A program that announces its accesses has had its own reported. */
 static void judge(const mv_stepped_access *access) {
     mv_busy_buffer *buffer =
         mv_busy_find_within(mv_self->busy_buffers[true], (mv_byte_range){access->low, access->high});
-    if (!buffer || !buffer->pattern.old || buffer->raced_at || access->writes || !is_self_watched())
+    if (!buffer || !buffer->pattern.old || buffer->raced_at)
         return;
     if (is_sure(access, buffer)) {
-        mv_watch_loads(false);
         mv_report_early_load(buffer, access->frames[0], mv_copy(access->frames, sizeof access->frames),
                              access->frame_count);
     } else if (!buffer->request->spared) {
@@ -118,13 +166,14 @@ static void judge(const mv_stepped_access *access) {
     }
 }
 
-static void ignore_fence(void) {
-}
-
 static void end(mv_stepping_end how, long steps) {
-    watch.steps += steps;
-    if (how == MV_HAS_ESCAPED)
+    if (watch.is_long_look)
+        watch.steps += steps;
+    else
+        watch.reserve = how == MV_HAS_ESCAPED ? -1 : watch.reserve - MV_MAX(steps - FREE_STEPS, 0);
+    if (how == MV_HAS_ESCAPED || (!watch.is_long_look && watch.reserve < 0))
         lose_sight();
 }
 
-const mv_stepper_client mv_load_watcher = {begin, judge, ignore_fence, end, .doubts_unused = true};
+const mv_stepper_client mv_load_watcher = {
+    begin, judge, .ended = end, .doubts_unused = true, .storing = mv_before_store, .stored = mv_after_stores};

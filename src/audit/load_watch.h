@@ -1,5 +1,5 @@
-/* Loads from a receive buffer in flight. Where the emulator cannot follow the code after a call, the stepper watches it
- * run, as far as a budget of steps allows. */
+/* Has the stepper watch the code that a rank runs while it has buffers in flight, as far as a budget of steps allows:
+ * for loads from a receive buffer, and for the stores of brief_changes.h. */
 #ifndef MV_LOAD_WATCH_H
 #define MV_LOAD_WATCH_H
 
@@ -14,10 +14,18 @@ extern const struct mv_stepper_client mv_load_watcher;
 
 /* At the start of an execution. */
 void mv_load_watch_begin(void);
-/* For the running rank, which is one of the first readers; until it says otherwise. */
+/* For a search that goes on from a state in the middle of one. */
+void mv_load_watch_refill(void);
+/* A request has completed, so a loop of polls may do something new. */
+void mv_load_watch_renew(void);
+/* Asks for long looks at the running rank, which is one of the first readers; until it says otherwise. */
 void mv_watch_loads(bool is_wanted);
 /* Whether some of such a rank's have escaped the watch. */
 bool mv_loads_went_unseen(int rank);
+
+static inline bool mv_has_buffers_in_flight(const mv_rank *rank) {
+    return rank->busy_buffers[0] || rank->busy_buffers[1] || rank->busy_buffers[2];
+}
 
 /* NULL, or a receive buffer of the rank's that has a pattern. */
 mv_busy_buffer *mv_any_with_pattern(const mv_rank *rank);

@@ -8,8 +8,10 @@
 #include "audit/races.h"
 #include "base/hash.h"
 #include "host/atomic_lines.h"
+#include "host/process.h"
 #include "host/registers.h"
 #include "mpi_model/call.h"
+#include "mpi_model/callbacks.h"
 #include "mpi_model/finding.h"
 #include "mpi_model/observer.h"
 #include "mpi_model/packing.h"
@@ -30,7 +32,14 @@ typedef struct announcement {
     bool is_atomic;
 } announcement;
 
+/* Where a rank is in callbacks. */
+typedef struct calling_back {
+    int depth;
+    const mv_call *from; /* the call that the innermost belongs to, or NULL */
+} calling_back;
+
 static struct {
+    calling_back *callbacks; /* of each rank; NULL until one with a window has made one */
     bool is_thorough;
     long spent;
     mv_map spent_after;        /* by rank and call */
@@ -53,7 +62,7 @@ typedef struct listing {
 
 static bool list_buffer(mv_interval *span, void *context) {
     listing *state = context;
-    mv_watch_list_add(state->list, (mv_watched){span->low, span->high, false});
+    mv_watch_list_add(state->list, (mv_watched){span->low, span->high, .kind = MV_ALL_ACCESSES});
     return ++state->count == MOST_BUFFERS_LISTED;
 }
 
@@ -61,17 +70,21 @@ static void list_buffers(mv_watch_list *list, mv_busy_buffer *tree) {
     const mv_interval *last =
         tree ? mv_intervals_find(&tree->span, 0, UINTPTR_MAX, list_buffer, &(listing){list, 0}) : NULL;
     if (last)
-        mv_watch_list_add(list, (mv_watched){last->low, tree->span.reach, false});
+        mv_watch_list_add(list, (mv_watched){last->low, tree->span.reach, .kind = MV_ALL_ACCESSES});
+}
+
+static bool runs_own_code(const mv_rank *rank) {
+    return !rank->call || (watch.callbacks && watch.callbacks[rank->id].from == rank->call);
 }
 
 static long begin(mv_watch_list *list) {
     const mv_rank *rank = mv_self;
-    if (!rank || rank->exposed.count == 0 || rank->call)
+    if (!rank || rank->exposed.count == 0 || !runs_own_code(rank))
         return 0;
     mv_order_set_unwatched(false);
     for (const mv_exposed *each = rank->exposed.items; each < rank->exposed.items + rank->exposed.count; each++)
-        mv_watch_list_add(list, (mv_watched){each->low, each->high, true});
-    for (size_t i = 0; i < MV_COUNT_OF(rank->busy_buffers) && !mv_program_announces; i++)
+        mv_watch_list_add(list, (mv_watched){each->low, each->high, .kind = MV_SHARED_ACCESSES});
+    for (size_t i = 0; i < MV_COUNT_OF(rank->busy_buffers) && !mv_program_announces && !rank->call; i++)
         list_buffers(list, rank->busy_buffers[i]);
     long budget = watch.is_thorough ? THOROUGH_BUDGET : USUAL_BUDGET;
     long spent_here = (long)(uintptr_t)mv_map_get(&watch.spent_after, stretch_key());
@@ -85,6 +98,8 @@ static void end(mv_stepping_end how, long steps) {
         watch.spent += steps - FREE_STEPS;
         mv_map_put(&watch.spent_after, stretch_key(), (void *)(before + (uintptr_t)(steps - FREE_STEPS)));
     }
+    if (how == MV_IS_SPINNING && mv_running->timers && !mv_program_announces) /* a handler may break in */
+        mv_the_driver.ordering->leaves_unwatched();
     if (how != MV_HAS_ESCAPED || mv_program_announces)
         return;
     mv_note_window_load();
@@ -145,7 +160,7 @@ static void note_access(const mv_stepped_access *seen) {
         pass_on_store(&access);
     if (mv_program_announces)
         take_announcement(&access);
-    else if (!access.is_doubtful)
+    else if (!access.is_doubtful && !mv_self->call) /* a callback works for the library */
         check_buffers(&access);
     mv_access_plainly(&access);
 }
@@ -224,8 +239,46 @@ static void enter_call(const mv_call *call) {
 static void leave_call(const mv_call *call) {
     if (call->rank->exposed.count > 0 && synchronises_memory(call->origin.function))
         mv_order_acquire();
-    if (call->rank->exposed.count > 0 || mv_looks_for_loads)
+    if (call->rank->exposed.count == 0 && !mv_looks_for_loads && !mv_has_buffers_in_flight(call->rank))
+        return;
+    if (call->error) /* its handler comes first */
         mv_stepper_start();
+    else
+        mv_stepper_start_at_returns();
+}
+
+static bool begin_callback(void) {
+    mv_stepper_go_on();
+    if (!mv_self || mv_self->exposed.count == 0 || mv_is_stepping || (!mv_self->call && !mv_host_is_visiting()))
+        return false;
+    watch.callbacks = watch.callbacks ? watch.callbacks : MV_PER_RANK(calling_back);
+    watch.callbacks[mv_self->id].depth++;
+    watch.callbacks[mv_self->id].from = mv_self->call;
+    mv_stepper_start();
+    return true;
+}
+
+static void end_callback(void) {
+    mv_stepper_pause();
+    watch.callbacks[mv_self->id].depth--;
+    watch.callbacks[mv_self->id].from = NULL;
+    mv_order_set_unwatched(false);
+}
+
+static bool is_in_watched_callback(const mv_call *call) {
+    return watch.callbacks && watch.callbacks[call->rank->id].depth > 0;
+}
+
+static void enter_inner_call(const mv_call *call) {
+    if (is_in_watched_callback(call))
+        enter_call(call);
+}
+
+static void leave_inner_call(const mv_call *call) {
+    if (!is_in_watched_callback(call))
+        return;
+    watch.callbacks[call->rank->id].from = call->outer;
+    leave_call(call);
 }
 
 /* A loop of gets may poll for a store of the target's. */
@@ -235,7 +288,7 @@ static void examine_get(const mv_call *call, const mv_data *from, const mv_data 
     if (!is_get(call))
         return;
     mv_data_span(to, &low, &high);
-    if (call->outer || high - low > MV_LARGEST_FLAG) {
+    if ((call->outer && !is_in_watched_callback(call)) || high - low > MV_LARGEST_FLAG) {
         mv_access_set_polling(MV_DOES_NOT_POLL);
         return;
     }
@@ -245,7 +298,9 @@ static void examine_get(const mv_call *call, const mv_data *from, const mv_data 
 }
 
 static void forget(void) {
-    static const mv_stepper_client client = {begin, note_access, note_fence, end, false};
+    static const mv_stepper_client client = {begin, note_access, note_fence, .ended = end};
+    static const mv_callback_watcher of_callbacks = {begin_callback, end_callback, enter_inner_call, leave_inner_call};
+    mv_the_callback_watcher = &of_callbacks;
     watch = (__typeof__(watch)){.is_thorough = mv_the_driver.ordering->is_thorough()};
     mv_is_atomic_in_source = mv_is_on_atomic_line;
     mv_stepper_attach(&client);

@@ -1,9 +1,6 @@
-/* A buffer on the stack can go while its frame stays: with a function that has been inlined, or in
- * Fortran with the call that a temporary copy was made for. Only debug information tells.
- *
- * A plain block that ends is let pass: its variable is safe until another takes its place, which shows as a change.
- *
- * Like the search for loads, this is left to some executions; and there to each rank's first requests. */
+/* To name variables and to find temporaries is left to some executions; and there to each rank's first requests. */
+#include "audit/scopes.h"
+
 #include "audit/buffers.h"
 #include "audit/early_loads.h"
 #include "host/bindings.h"
@@ -18,6 +15,12 @@ typedef struct question {
     mv_registers registers;
     mv_busy_buffer *buffer;
 } question;
+
+static mv_map heeded; /* sites */
+
+static void forget(void) {
+    heeded = (mv_map){0};
+}
 
 /* Gives the frame of the program's that holds the address, and whether that has made the call. */
 static bool find_frame(const question *asked, mv_stack_frame *frame, bool *is_caller) {
@@ -71,10 +74,17 @@ static void report_temporary(const mv_busy_buffer *buffer) {
     mv_finding_report(finding);
 }
 
+void mv_scopes_heed(const mv_call *call) {
+    if (!mv_map_get(&heeded, (uintptr_t)call->origin.site))
+        mv_map_put(&heeded, (uintptr_t)call->origin.site, &heeded);
+}
+
 static void note_scopes(mv_request *request) {
-    for (mv_busy_buffer *buffer = mv_looks_for_loads ? request->guards : NULL; buffer;
+    bool is_heeded = mv_map_get(&heeded, (uintptr_t)request->object.origin.site);
+    for (mv_busy_buffer *buffer = is_heeded || mv_looks_for_loads ? request->guards : NULL; buffer;
          buffer = buffer->next_of_request) {
-        if (buffer->span.serial >= MOST_BUFFERS || mv_stack_owner((const void *)buffer->span.low) != mv_self->id)
+        if ((buffer->span.serial >= MOST_BUFFERS && !is_heeded) ||
+            mv_stack_owner((const void *)buffer->span.low) != mv_self->id)
             continue;
         question asked = {.buffer = buffer};
         mv_note_registers(&asked.registers);
@@ -93,23 +103,31 @@ static bool is_in(const mv_site *site, uint32_t scope) {
     return at < site->scopes.count;
 }
 
-/* The mv_site of the frame that holds the buffer, if its scopes can be relied on. */
+/* The mv_site of the frame that holds the buffer. */
 static const void *look_at_end(const void *argument) {
     mv_stack_frame frame;
     bool is_caller;
-    return find_frame(argument, &frame, &is_caller) && frame.site->has_exact_scopes ? frame.site : NULL;
+    return find_frame(argument, &frame, &is_caller) ? frame.site : NULL;
 }
 
 static void report_return(mv_busy_buffer *buffer, const mv_call *call) {
-    mv_departure loss = {.deed = "leaves the function that holds",
+    bool is_block = buffer->local->traits & MV_IN_BLOCK;
+    mv_departure loss = {.deed = is_block ? "leaves the block that holds" : "leaves the function that holds",
                          .place = {.rank = mv_self->id, .origin = call->origin, .state = "has left it before"}};
     mv_finding_report(mv_finding_of_departure(buffer, &loss));
     mv_guard_lose(buffer, true);
 }
 
-static void check_scopes(mv_request *request, const mv_call *call) {
+/* Programs that pass for correct put or get a variable of an `if`, and end the epoch behind that. The variable is safe
+ * until another takes its place, which shows as a change. */
+static bool is_let_pass(const mv_busy_buffer *buffer) {
+    mv_function function = buffer->request->object.origin.function;
+    return buffer->local->traits & MV_IN_BLOCK && (function == MV_FN_PUT || function == MV_FN_GET);
+}
+
+void mv_scopes_check(mv_request *request, const mv_call *call) {
     for (mv_busy_buffer *buffer = call ? request->guards : NULL; buffer; buffer = buffer->next_of_request) {
-        if (!buffer->local || !buffer->local->scope || buffer->is_gone || mv_world.has_faults)
+        if (!buffer->local || !buffer->local->scope || buffer->is_gone || mv_world.has_faults || is_let_pass(buffer))
             continue;
         question asked = {.buffer = buffer};
         mv_note_registers(&asked.registers);
@@ -119,4 +137,4 @@ static void check_scopes(mv_request *request, const mv_call *call) {
     }
 }
 
-const mv_observer mv_scope_rule = {.started = note_scopes, .buffers_returned = check_scopes};
+const mv_observer mv_scope_rule = {.attached = forget, .started = note_scopes, .buffers_returned = mv_scopes_check};

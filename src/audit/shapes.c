@@ -2,7 +2,7 @@
 
 #include "host/bindings.h"
 
-enum { MOST_REPEATS = 3, MOST_STEPS = 256, DEEPEST = 32 };
+enum { MOST_REPEATS = 3, MOST_STEPS = 256, STEPS_OF_A_BLOCK = 32, DEEPEST = 32 };
 
 /* What a basic datatype asks of memory. A complex number counts as two. */
 typedef struct wish {
@@ -14,7 +14,8 @@ typedef struct wish {
 typedef struct comparison {
     const mv_shaped *memory;
     bool forgives_padding;
-    int steps;
+    long steps, most_steps;
+    bool is_repeating;
     mv_discord worst;
 } comparison;
 
@@ -104,7 +105,7 @@ static void compare_run(comparison *all, uintptr_t start, uint64_t bytes, const 
         return;
     }
     uint64_t room = memory->shape->is_open ? UINT64_MAX : size;
-    for (uint64_t end = MV_MIN(offset + bytes, size), agreeing; offset < end && all->steps++ <= MOST_STEPS;) {
+    for (uint64_t end = MV_MIN(offset + bytes, size), agreeing; offset < end && all->steps++ <= all->most_steps;) {
         mv_discord found = compare_number(&wished, memory->shape, room, offset, &agreeing);
         found.element = element;
         found.offset = offset;
@@ -119,7 +120,14 @@ static void compare_run(comparison *all, uintptr_t start, uint64_t bytes, const 
 }
 
 static bool goes_on(const comparison *all) {
-    return all->steps < MOST_STEPS && all->worst.degree <= MV_OTHER_SIGN;
+    return all->steps < all->most_steps && all->worst.degree <= MV_OTHER_SIGN;
+}
+
+/* In an array of numbers, one block at a displacement in elements is like another. */
+static bool are_blocks_alike(const comparison *all, const mv_datatype *type) {
+    int combiner = type->recipe ? type->recipe->combiner : MPI_COMBINER_NAMED;
+    return (combiner == MPI_COMBINER_INDEXED || combiner == MPI_COMBINER_INDEXED_BLOCK) && type->basic &&
+           mv_shape_is_number(mv_innermost_shape(all->memory->shape));
 }
 
 static void compare_array(comparison *all, uintptr_t base, MPI_Count count, const mv_datatype *type, int depth) {
@@ -128,14 +136,19 @@ static void compare_array(comparison *all, uintptr_t base, MPI_Count count, cons
         compare_run(all, base + (uintptr_t)type->true_lb, (uint64_t)count * (uint64_t)type->size, type->basic);
         return;
     }
+    bool was_repeating = all->is_repeating;
+    if (!was_repeating && !are_blocks_alike(all, type))
+        all->most_steps += STEPS_OF_A_BLOCK * (type->block_count - 1);
     for (MPI_Count i = 0; i < MV_MIN(count, MOST_REPEATS) && depth < DEEPEST; i++) {
         for (MPI_Count row = 0; row < MV_MIN(type->repeat, MOST_REPEATS); row++) {
+            all->is_repeating = was_repeating || i > 0 || row > 0;
             uintptr_t start = base + (uintptr_t)i * (uintptr_t)mv_extent(type) + (uintptr_t)(row * type->stride);
             for (const mv_block *block = type->blocks; block < type->blocks + type->block_count && goes_on(all);
                  block++)
                 compare_array(all, start + (uintptr_t)block->displacement, block->length, block->type, depth + 1);
         }
     }
+    all->is_repeating = was_repeating;
 }
 
 /* A variable amount of data may end anywhere in a last member that is an array, or in a struct. */
@@ -172,7 +185,7 @@ static mv_discord find_member_left(const mv_shape *shape, uint64_t offset, uint6
 }
 
 mv_discord mv_compare_with_shape(const mv_data *data, const mv_shaped *memory) {
-    comparison all = {memory, .forgives_padding = data->type->basic != NULL};
+    comparison all = {memory, .forgives_padding = data->type->basic != NULL, .most_steps = MOST_STEPS};
     if (mv_innermost_shape(memory->shape)->kind != MV_SHAPE_OPAQUE)
         compare_array(&all, (uintptr_t)data->address, data->count, data->type, 0);
     if (all.worst.degree || !data->type->name || !data->type->dense || mv_is_untyped(data->type))

@@ -70,7 +70,7 @@ static const void *find_type(const void *argument) {
     typed *memory = self->memory;
     mv_storage other;
     mv_storage_at(&self->registers, memory->span.low, &self->storage);
-    if (storage->is_hidden || (storage->kind != MV_VARIABLE && storage->kind != MV_HEAP_BLOCK) ||
+    if (storage->is_hidden || !storage->kind || mv_storage_is_gone(storage->kind) ||
         mv_storage_next_overlap(storage, &(uint32_t){0}, &other))
         return NULL;
     if (storage->kind == MV_VARIABLE) {

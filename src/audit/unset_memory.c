@@ -71,14 +71,20 @@ static void note_arguments(mv_finding *aside, const mv_location *place) {
     }
 }
 
+bool mv_find_unset_operand(mv_location *place) {
+    if (reduction.rank)
+        *place = (mv_location){reduction.rank->id, reduction.origin,
+                               .state = "has given values that look as if they were never set to", .aside = true};
+    return reduction.rank != NULL;
+}
+
 const mv_finding *mv_aside_on_unset_memory(const mv_finding *finding) {
     mv_finding *aside = MV_NEW(mv_finding);
     for (int i = 0; i < finding->locations.count && aside->notes.count == 0; i++)
         note_arguments(aside, &finding->locations.items[i]);
-    if (reduction.rank)
-        mv_finding_at(aside, reduction.rank->id, "has given values that look as if they were never set to",
-                      &reduction.origin)
-            ->aside = true;
+    mv_location operand;
+    if (mv_find_unset_operand(&operand))
+        MV_PUSH(aside->locations, operand);
     return aside;
 }
 

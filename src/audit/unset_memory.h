@@ -7,5 +7,7 @@
 
 /* The notes and places to add to an error, if any. */
 const mv_finding *mv_aside_on_unset_memory(const mv_finding *finding);
+/* False unless a reduction has been given the pattern. The place is an aside. */
+bool mv_find_unset_operand(mv_location *place);
 
 #endif

@@ -55,7 +55,7 @@ bool mv_may_dangle(const mv_storage *storage, const mv_holder *holder) {
 static mv_discord weigh(const inquiry *asked, const mv_holder *holder, uintptr_t value, mv_discord discord) {
     const mv_shape *shape = MV_IN_CATALOGUE(mv_shape, holder->shape);
     uintptr_t address = (uintptr_t)asked->data->address;
-    bool is_at_start = value == asked->storage->start && asked->storage->kind == MV_HEAP_BLOCK;
+    bool is_at_start = value == asked->storage->start && asked->storage->kind != MV_UNKNOWN_STORAGE;
     if ((!(holder->traits & MV_DIRECT) && !is_at_start) || mv_may_dangle(asked->storage, holder))
         return (mv_discord){0};
     if (shape->kind == MV_SHAPE_RECORD)

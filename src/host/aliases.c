@@ -5,6 +5,7 @@
 #include "base/map.h"
 #include "host/heaps.h"
 #include "host/images.h"
+#include "host/mappings.h"
 #include "host/stacks.h"
 
 #include <unwind.h>
@@ -38,6 +39,8 @@ mv_address_kind mv_address_kind_in(int copy, uintptr_t number) {
         return MV_IN_HEAP;
     if ((uintptr_t)mv_stack_top(copy) - number < mv_stack_bytes(copy))
         return MV_IN_STACK;
+    if (mv_is_mapped_by(copy, (const char *)number))
+        return MV_IN_MAPPING;
     const mv_image *image = mv_image_at((const void *)number);
     return image && image->bias ? kind_in_image(image, (char *)number) : MV_NO_ADDRESS;
 }

@@ -10,6 +10,7 @@ typedef enum mv_address_kind {
     MV_NO_ADDRESS, /* or one that is the same in every process */
     MV_IN_HEAP,
     MV_IN_STACK,
+    MV_IN_MAPPING,
     /* These lie in an image, which all copies have at one address. */
     MV_IN_GLOBALS,
     MV_OF_FUNCTION,

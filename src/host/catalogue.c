@@ -5,6 +5,7 @@
 #include "base/kernel.h"
 #include "host/bindings.h"
 #include "host/images.h"
+#include "host/thread_locals.h"
 #include "wire/wire.h"
 
 #include <errno.h>
@@ -120,9 +121,9 @@ static mv_ref recall(struct recent *table, mv_topic topic, const mv_image *image
     return slot->answer;
 }
 
-const mv_variable *mv_catalogue_global(uintptr_t address, uintptr_t site, uintptr_t *start) {
-    const mv_image *image = mv_catalogue ? mv_image_at((const void *)address) : NULL;
-    mv_ref list = image && image->own ? recall(own.symbols, MV_ABOUT_SYMBOLS, image, image->low, 0) : 0;
+/* Of the address in the image's terms, with its bias. */
+static const mv_variable *variable_in(const mv_image *image, uintptr_t address, uintptr_t site, uintptr_t *start) {
+    mv_ref list = mv_catalogue && image->own ? recall(own.symbols, MV_ABOUT_SYMBOLS, image, image->low, 0) : 0;
     if (!list)
         return NULL;
     const mv_symbol *symbol = MV_IN_CATALOGUE(mv_symbol, MV_IN_CATALOGUE(mv_refs, list)->first);
@@ -135,4 +136,17 @@ const mv_variable *mv_catalogue_global(uintptr_t address, uintptr_t site, uintpt
     *start = image->bias + symbol->start;
     mv_ref answer = recall(own.globals, MV_ABOUT_GLOBAL, image, *start, site);
     return answer ? MV_IN_CATALOGUE(mv_variable, answer) : NULL;
+}
+
+const mv_variable *mv_catalogue_global(uintptr_t address, uintptr_t site, uintptr_t *start) {
+    const mv_image *image = mv_image_at((const void *)address);
+    uintptr_t block;
+    if (image)
+        return variable_in(image, address, site, start);
+    if (!(image = mv_thread_locals_at(address, &block)))
+        return NULL;
+    uintptr_t shift = image->bias + MV_THREAD_LOCAL - block;
+    const mv_variable *found = variable_in(image, address + shift, site, start);
+    *start -= found ? shift : 0;
+    return found;
 }

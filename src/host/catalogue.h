@@ -21,7 +21,8 @@ typedef struct mv_known_site {
 
 /* The first time, these wait for the launcher, so call them on the side stack. */
 mv_known_site mv_catalogue_site(uintptr_t return_address);
-/* The global around that address, and where it starts; or NULL. `site` is that of the call that uses it. */
+/* The global or thread-local variable around that address, and where it starts; or NULL. `site` is that of the call
+ * that uses it. */
 const mv_variable *mv_catalogue_global(uintptr_t address, uintptr_t site, uintptr_t *start);
 /* The bare answer about an address of the program's code. */
 mv_ref mv_catalogue_about(mv_topic topic, uintptr_t address);

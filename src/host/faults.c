@@ -4,6 +4,7 @@
 #include "base/unset_pattern.h"
 #include "host/aliases.h"
 #include "host/bindings.h"
+#include "host/foresight.h"
 #include "host/images.h"
 #include "host/interruption.h"
 #include "host/process.h"
@@ -105,6 +106,8 @@ static void on_fatal_signal(int number, siginfo_t *info, void *context) {
         return;
     if (number == SIGSEGV && (mv_snapshots_take_fault(info->si_addr) || mv_rewind_take_fault(info->si_addr)))
         return;
+    if (number == SIGSEGV || number == SIGBUS)
+        mv_foresight_take_fault();
     if (unwinding)
         _longjmp(*unwinding, 1);
     if (status_on_fault >= 0)

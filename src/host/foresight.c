@@ -3,7 +3,6 @@
 #include "host/process.h"
 
 #include <setjmp.h>
-#include <signal.h>
 #include <stddef.h>
 
 enum { MOST_OPEN_PATHS = 8, MOST_WIDENINGS = 32, MOST_VISITS = 32 };
@@ -23,7 +22,8 @@ static struct {
     path open[MOST_OPEN_PATHS];
     int open_count;
     bool has_widened;
-    sigjmp_buf way_out;
+    volatile bool may_fault;
+    jmp_buf way_out;
 } proof;
 
 static void step(path *walked) {
@@ -91,21 +91,18 @@ static int first_lap_that_comes_round(const mv_machine *start) {
     return -1;
 }
 
-static void on_fault(int number) {
-    (void)number;
-    siglongjmp(proof.way_out, 1);
+void mv_foresight_take_fault(void) {
+    if (proof.may_fault)
+        _longjmp(proof.way_out, 1);
 }
 
 int mv_foresee_safely(int (*task)(const mv_machine *), const mv_machine *start) {
-    static struct sigaction on_segv, on_bus;
-    static const struct sigaction own = {.sa_handler = on_fault, .sa_flags = SA_NODEFER};
-    MV_REAL(sigaction)(SIGSEGV, &own, &on_segv);
-    MV_REAL(sigaction)(SIGBUS, &own, &on_bus);
     volatile int result = -1;
-    if (sigsetjmp(proof.way_out, 0) == 0)
+    if (_setjmp(proof.way_out) == 0) {
+        proof.may_fault = true;
         result = task(start);
-    MV_REAL(sigaction)(SIGSEGV, &on_segv, NULL);
-    MV_REAL(sigaction)(SIGBUS, &on_bus, NULL);
+    }
+    proof.may_fault = false;
     return result;
 }
 

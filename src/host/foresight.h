@@ -20,5 +20,7 @@ typedef bool mv_stand_in(mv_machine *machine, mv_trail *trail);
 int mv_foresee_endless_loop(const mv_machine *start, mv_stand_in *stand_in, int most_steps);
 /* What the task returns, or -1 if it faults: a path that the program never takes may read where nothing is mapped. */
 int mv_foresee_safely(int (*task)(const mv_machine *), const mv_machine *start);
+/* For the handler of faults. It does not return if such a task is running. */
+void mv_foresight_take_fault(void);
 
 #endif

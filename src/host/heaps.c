@@ -8,6 +8,7 @@
 #include "host/process.h"
 #include "host/releases.h"
 #include "host/stacks.h"
+#include "host/stepping/pause.h"
 #include "host/watch.h"
 #include "host/word_watch.h"
 #include "wire/spawning.h"
@@ -306,6 +307,8 @@ static void open_arena(mv_arena *arena) {
 }
 
 mv_arena *mv_heaps_arena_of(int copy) {
+    if (!own.arenas)
+        return NULL;
     mv_arena *arena = copy < 0 ? &own.arenas[own.first_count] : arena_of_copy(copy);
     if (!arena->region.base)
         open_arena(arena);
@@ -338,12 +341,18 @@ static void *allocate(size_t bytes, size_t alignment, bool zeroed, const void *s
 }
 
 MV_EXPORT void *malloc(size_t bytes) {
-    return allocate(bytes, 0, false, SITE);
+    mv_stepper_skip();
+    void *block = allocate(bytes, 0, false, SITE);
+    mv_stepper_go_on();
+    return block;
 }
 
 MV_EXPORT void *calloc(size_t count, size_t bytes) {
     size_t total;
-    return allocate(__builtin_mul_overflow(count, bytes, &total) ? SIZE_MAX : total, 0, true, SITE);
+    mv_stepper_skip();
+    void *block = allocate(__builtin_mul_overflow(count, bytes, &total) ? SIZE_MAX : total, 0, true, SITE);
+    mv_stepper_go_on();
+    return block;
 }
 
 static size_t folded_size(const void *block) {
@@ -380,6 +389,7 @@ static void release(void *block, const void *site) {
 }
 
 MV_EXPORT void free(void *block) {
+    mv_stepper_skip();
     if (folded_size(block)) {
         announce(block, folded_size(block), MV_FREES);
         mv_folded_free(block);
@@ -388,6 +398,7 @@ MV_EXPORT void free(void *block) {
             announce(block, mv_arena_usable(block), MV_FREES);
         release(block, SITE);
     }
+    mv_stepper_go_on();
 }
 
 static size_t usable_size(void *block) {

@@ -37,7 +37,7 @@ size_t mv_heaps_bytes(int copy);
 /* The first damage in a copy's arena, which may be the work of another that shares it. */
 mv_misuse mv_heaps_audit(int copy);
 mv_misuse mv_heaps_audit_all(void);
-/* While the heaps are apart. The engine has that of copy -1. */
+/* While the heaps are apart. The engine has that of copy -1. NULL under a sanitizer. */
 struct mv_arena *mv_heaps_arena_of(int copy);
 /* True for one copy of each arena. */
 bool mv_is_last_of_arena(int copy);

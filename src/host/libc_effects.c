@@ -45,7 +45,7 @@ MV_EXPORT void *mmap(void *at, size_t bytes, int protection, int flags, int desc
     if (start == MAP_FAILED || !is_from_copy(__builtin_return_address(0)))
         return start;
     forget_mappings(__builtin_return_address(0), start, bytes);
-    mv_note_mapped((mv_range){start, bytes}, protection, flags);
+    mv_note_mapped((mv_range){start, bytes}, protection, flags, at ? NULL : __builtin_return_address(0));
     if (protection & PROT_WRITE && flags & MAP_ANONYMOUS && bytes <= LARGEST_HASHED)
         MV_PUSH(mv_running->mappings, (mv_range){start, bytes});
     return start;
@@ -94,7 +94,7 @@ MV_EXPORT void *sbrk(intptr_t bytes) {
     size_t head = (uintptr_t)old % MV_PAGE, rest = -(uintptr_t)(old + bytes) % MV_PAGE;
     mv_spoil_reset();
     if (bytes > 0)
-        mv_note_mapped((mv_range){old - head, head + (size_t)bytes}, PROT_READ | PROT_WRITE, MAP_PRIVATE);
+        mv_note_mapped((mv_range){old - head, head + (size_t)bytes}, PROT_READ | PROT_WRITE, MAP_PRIVATE, NULL);
     else if ((size_t)-bytes > rest)
         mv_note_unmapped((mv_range){old + bytes + rest, (size_t)-bytes - rest});
     return old;

@@ -147,7 +147,7 @@ static bool is_stored(const mv_inputs *load) {
 }
 
 /* The machine is about to make the load. */
-static bool is_used(const mv_inputs *load) {
+static bool is_used(const mv_inputs *load, bool counts_stores) {
     unsigned vectors = 0; /* that hold the value */
     if (!load->is_floating)
         mv_machine_store(&machine, load->address, load->bytes, mv_machine_load(&machine, load->address, load->bytes));
@@ -165,7 +165,7 @@ static bool is_used(const mv_inputs *load) {
         vectors = has_value ? vectors | inputs->into : vectors & ~inputs->into;
         if (!goes_on)
             return false;
-        if (mv_machine_step(&unaware) || unaware.is_lost || is_stored(load))
+        if (mv_machine_step(&unaware) || unaware.is_lost || (counts_stores && is_stored(load)))
             return true;
     }
     return false;
@@ -176,10 +176,12 @@ static mv_outlook judge_load(const mv_registers *entry, int steps_before, uintpt
     begin(entry);
     for (int i = 0; i < steps_before; i++)
         step();
-    return is_used(&load) ? (mv_outlook){(const char *)place + 1, load.address, false} : (mv_outlook){0};
+    return is_used(&load, true)
+               ? (mv_outlook){(const char *)MV_MAX(mv_decode(place).end, place + 1), load.address, false}
+               : (mv_outlook){0};
 }
 
-bool mv_is_load_used(const mv_machine *start, uintptr_t instruction) {
+static bool comes_to_use(const mv_machine *start, uintptr_t instruction, bool counts_stores) {
     machine = *start;
     machine.may_read = may_read;
     for (int steps = 0; machine.next != instruction; steps++)
@@ -188,7 +190,15 @@ bool mv_is_load_used(const mv_machine *start, uintptr_t instruction) {
     unaware = machine;
     mv_machine_step(&unaware);
     mv_inputs load = unaware.inputs;
-    return load.bytes > 0 && is_used(&load);
+    return load.bytes > 0 && is_used(&load, counts_stores);
+}
+
+bool mv_is_load_used(const mv_machine *start, uintptr_t instruction) {
+    return comes_to_use(start, instruction, true);
+}
+
+bool mv_does_load_decide(const mv_machine *start, uintptr_t instruction) {
+    return comes_to_use(start, instruction, false);
 }
 
 mv_outlook mv_look_ahead(const mv_registers *entry, mv_watch_test *is_watched) {

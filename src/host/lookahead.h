@@ -9,7 +9,7 @@
 typedef bool mv_watch_test(uintptr_t address, size_t bytes);
 
 typedef struct mv_outlook {
-    /* NULL, or an address just inside an instruction that is sure to run and to load watched bytes, whose value is then
+    /* NULL, or the end of an instruction that is sure to run and to load watched bytes, whose value is then
      * stored, passed on or branched on. A compiler may load what the source does not, but it never uses that. */
     const void *site;
     uintptr_t address;
@@ -20,5 +20,7 @@ typedef struct mv_outlook {
 mv_outlook mv_look_ahead(const mv_registers *entry, mv_watch_test *is_watched);
 /* Whether the load that the machine comes to, before any jump, is of a value that is then used in that way. */
 bool mv_is_load_used(const mv_machine *start, uintptr_t instruction);
+/* The same, if to store it is no use. */
+bool mv_does_load_decide(const mv_machine *start, uintptr_t instruction);
 
 #endif

@@ -13,6 +13,9 @@ typedef struct mapping {
     char *start, *end;
     int protection;
     bool is_shared;
+    int copy;
+    const void *site;
+    const char *asked_end; /* of the call that has made it, of which this may be a piece */
 } mapping;
 
 typedef MV_ARRAY(mapping) mapping_list;
@@ -21,7 +24,7 @@ static struct {
     mapping_list *of_copies; /* the private ones; NULL until there is one */
     mapping_list shared;
     MV_ARRAY(mv_range) blocks;
-    bool is_sharing;
+    bool is_sharing, has_unmapped;
 } known;
 
 void (*mv_after_remapping)(mv_range range);
@@ -72,12 +75,14 @@ void mv_note_protected(mv_range range, int protection) {
 
 void mv_note_unmapped(mv_range range) {
     mv_note_protected(range, -1);
+    known.has_unmapped = true;
 }
 
-void mv_note_mapped(mv_range range, int protection, int flags) {
+void mv_note_mapped(mv_range range, int protection, int flags, const void *site) {
     mapping_list *list = flags & MAP_SHARED ? &known.shared : own_list();
-    mv_note_unmapped(range);
-    MV_PUSH(*list, (mapping){range.start, end_of(range), protection, flags & MAP_SHARED});
+    mv_note_protected(range, -1);
+    MV_PUSH(*list, (mapping){range.start, end_of(range), protection, flags & MAP_SHARED, mv_running->id, site,
+                             range.start + range.bytes});
     known.is_sharing |= (flags & MAP_SHARED) != 0;
 }
 
@@ -88,11 +93,39 @@ static mapping mapping_at(const mapping_list *list, const char *address) {
     return (mapping){0};
 }
 
+static mapping mapping_of(int copy, const char *address) {
+    mapping found = known.of_copies ? mapping_at(&known.of_copies[copy], address) : (mapping){0};
+    found = found.start ? found : mapping_at(&known.shared, address);
+    return found.copy == copy ? found : (mapping){0};
+}
+
 void mv_note_remapped(mv_range from, mv_range to) {
-    mapping old = mapping_at(own_list(), from.start);
-    old = old.start ? old : mapping_at(&known.shared, from.start);
+    mapping old = mapping_of(mv_running->id, from.start);
     mv_note_unmapped(from);
-    mv_note_mapped(to, old.protection, old.is_shared ? MAP_SHARED : MAP_PRIVATE);
+    mv_note_mapped(to, old.protection, old.is_shared ? MAP_SHARED : MAP_PRIVATE,
+                   old.start == from.start && old.end == end_of(from) ? old.site : NULL);
+}
+
+bool mv_is_mapped_by(int copy, const char *address) {
+    return mapping_of(copy, address).start != NULL;
+}
+
+/* Two calls' mappings are neighbours by chance, unless the copy has picked the place of one. */
+static bool belong_together(mapping a, mapping b) {
+    return a.start && b.start && (!a.site || !b.site || a.asked_end == b.asked_end);
+}
+
+mv_mapped mv_mapping_around(const char *address) {
+    mapping first = mapping_of(mv_running->id, address), last = first, next;
+    if (!first.start)
+        return (mv_mapped){0};
+    const void *site = first.site;
+    for (; belong_together(first, next = mapping_of(mv_running->id, first.start - 1)); first = next)
+        site = site ? site : next.site;
+    for (; belong_together(last, next = mapping_of(mv_running->id, last.end)); last = next)
+        site = site ? site : next.site;
+    const char *end = MV_MIN(last.asked_end, (const char *)last.end);
+    return (mv_mapped){{first.start, (size_t)(end - first.start)}, site, known.has_unmapped};
 }
 
 void mv_sharing_begin(void *start, size_t bytes) {
@@ -171,7 +204,8 @@ MV_EXPORT void *shmat(int id, const void *at, int flags) {
     struct shmid_ds segment;
     char *start = MV_REAL(shmat)(id, at, flags);
     if (start != MAP_FAILED && mv_running && shmctl(id, IPC_STAT, &segment) == 0)
-        mv_note_mapped((mv_range){start, segment.shm_segsz}, PROT_READ, MAP_SHARED);
+        mv_note_mapped((mv_range){start, segment.shm_segsz}, PROT_READ, MAP_SHARED,
+                       at ? NULL : __builtin_return_address(0));
     return start;
 }
 

@@ -9,13 +9,24 @@
 /* At the start of an execution. */
 void mv_mappings_begin(void);
 
-/* The running copy has called mmap, munmap, mprotect or mremap with success. */
-void mv_note_mapped(mv_range range, int protection, int flags);
+/* The running copy has called mmap, munmap, mprotect or mremap with success. `site` is that of the call if the system
+ * has picked the place, and otherwise NULL. */
+void mv_note_mapped(mv_range range, int protection, int flags, const void *site);
 void mv_note_unmapped(mv_range range);
 void mv_note_protected(mv_range range, int protection);
 void mv_note_remapped(mv_range from, mv_range to);
 /* If it is set, it hears of the pages that any of those has changed. */
 extern void (*mv_after_remapping)(mv_range range);
+
+typedef struct mv_mapped {
+    mv_range range;     /* that was asked for, and with what the copy has put next to it; empty if there is none */
+    const void *site;   /* NULL if the copy has picked the place */
+    bool may_be_reused; /* something has been unmapped before */
+} mv_mapped;
+
+/* The running copy's mapping, which the address may lie behind in its last page. */
+mv_mapped mv_mapping_around(const char *address);
+bool mv_is_mapped_by(int copy, const char *address);
 
 /* The copies can now change each other's memory: by plain stores within those bytes, or else through the engine. */
 void mv_sharing_begin(void *start, size_t bytes);

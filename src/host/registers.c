@@ -3,6 +3,7 @@
 __attribute__((used)) mv_registers mv_entry_registers;
 __attribute__((used)) bool mv_clears_stack;
 __attribute__((used)) void (*mv_after_call)(void);
+__attribute__((used)) void (*mv_before_return)(void), (*mv_way_out)(void);
 
 __asm__(".pushsection .text\n.globl mv_return_cleanly, mv_clear_dead_stack\n.hidden mv_return_cleanly, "
         "mv_clear_dead_stack\n"
@@ -15,8 +16,15 @@ __asm__(".pushsection .text\n.globl mv_return_cleanly, mv_clear_dead_stack\n.hid
         "    call *mv_after_call(%rip)\n"
         "    pop %rdi\n"
         "    .cfi_adjust_cfa_offset -8\n"
+        "2:  cmpq $0, mv_before_return(%rip)\n"
+        "    je mv_clear_dead_stack\n"
+        "    push %rdi\n"
+        "    .cfi_adjust_cfa_offset 8\n"
+        "    call *mv_before_return(%rip)\n"
+        "    pop %rdi\n"
+        "    .cfi_adjust_cfa_offset -8\n"
         "mv_clear_dead_stack:\n"
-        "2:  mov %edi, %edx\n"
+        "    mov %edi, %edx\n"
         "    cmpb $0, mv_clears_stack(%rip)\n"
         "    je 1f\n"
         "    lea -4096(%rsp), %rdi\n"
@@ -30,7 +38,10 @@ __asm__(".pushsection .text\n.globl mv_return_cleanly, mv_clear_dead_stack\n.hid
         "    pxor %xmm\\number, %xmm\\number\n"
         "    .endr\n"
         "1:  mov %edx, %eax\n"
+        "    cmpq $0, mv_way_out(%rip)\n"
+        "    jne 3f\n"
         "    ret\n"
+        "3:  jmp *mv_way_out(%rip)\n"
         "    .cfi_endproc\n"
         ".size mv_return_cleanly, . - mv_return_cleanly\n.popsection\n");
 

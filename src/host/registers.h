@@ -25,6 +25,8 @@ double mv_return_double_quickly(double result);
 extern bool mv_clears_stack;
 /* If it is set, mv_return_cleanly calls it before all that. It is NULL at the start of each execution. */
 extern void (*mv_after_call)(void);
+/* If the first is set, it comes next. It may set the second, which then returns to the caller, and unsets itself. */
+extern void (*mv_before_return)(void), (*mv_way_out)(void);
 
 /* Defines a function that notes the registers and goes on to `target`. */
 #define MV_NOTING_ENTRY(name, target)                                                        \

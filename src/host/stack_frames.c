@@ -5,6 +5,7 @@
 #include "host/images.h"
 #include "host/process.h"
 #include "host/stacks.h"
+#include "host/thread_locals.h"
 
 #define UNWATCHED __attribute__((no_sanitize("address", "alignment")))
 
@@ -40,9 +41,17 @@ static bool is_among_globals(uintptr_t address) {
     return false;
 }
 
+bool mv_place_thread_local(const mv_stack_frame *frame, uintptr_t *address) {
+    uintptr_t offset = *address - frame->bases[MV_BIAS] - MV_THREAD_LOCAL;
+    const mv_image *image = offset <= UINT32_MAX ? mv_image_at((const void *)frame->return_address) : NULL;
+    uintptr_t block = image && offset < image->tls.bytes ? mv_own_thread_locals(image) : 0;
+    *address = block ? block + offset : *address;
+    return block != 0;
+}
+
 /* A pointer that has not been set may hold anything. */
 static bool load(const mv_stack_frame *frame, uintptr_t *value, int64_t bytes) {
-    if (!is_on_stack(frame, *value) &&
+    if (!is_on_stack(frame, *value) && !mv_place_thread_local(frame, value) &&
         (*value < MV_PAGE || *value > INTPTR_MAX ||
          !(mv_heaps_hold((const char *)*value, sizeof *value) || is_among_globals(*value))))
         return false;

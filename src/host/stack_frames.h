@@ -19,6 +19,8 @@ void mv_note_registers(mv_registers *registers);
 bool mv_stack_frame_first(const mv_registers *registers, mv_stack_frame *frame);
 bool mv_stack_frame_next(mv_stack_frame *frame);
 
+/* If the address stands for a thread-local variable of the frame's module, makes it that of the running thread's. */
+bool mv_place_thread_local(const mv_stack_frame *frame, uintptr_t *address);
 bool mv_evaluate_terms(const mv_stack_frame *frame, const mv_term *first, uintptr_t *value);
 
 /* False if the formula is unknown, or would load from memory that may not be there. */

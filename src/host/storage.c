@@ -3,8 +3,10 @@
 #include "base/hash.h"
 #include "base/region.h"
 #include "host/heaps.h"
+#include "host/mappings.h"
 #include "host/process.h"
 #include "host/stacks.h"
+#include "host/thread_locals.h"
 
 enum { MOST_FRAMES = 256, FRAMES_FOR_A_NAME = 4 };
 
@@ -96,6 +98,29 @@ static void find_global(const mv_registers *registers, uintptr_t address, mv_sto
     found->is_hidden = !has_frame || !found->frame.site->is_described;
 }
 
+/* An allocator may join mappings that happen to be neighbours. Those have no debug information, as a rule. */
+static void find_mapping(uintptr_t address, mv_storage *found) {
+    mv_mapped mapped = mv_mapping_around((const char *)address);
+    const mv_site *site = mapped.site ? mv_catalogue_site((uintptr_t)mapped.site).site : NULL;
+    if (!site || !site->is_described)
+        return;
+    found->kind = MV_MAPPING;
+    found->start = (uintptr_t)mapped.range.start;
+    found->end = found->start + mapped.range.bytes;
+    found->site = mapped.site;
+    found->is_reused = mapped.may_be_reused;
+}
+
+/* A further thread's local variables lie above its stack. */
+static bool is_in_a_stack(uintptr_t address) {
+    uintptr_t block;
+    if (mv_stack_owner((const void *)address) < 0)
+        return false;
+    return !mv_running->threads ||
+           (uintptr_t)mv_stack_top(mv_running->id) - address - 1 < mv_stack_bytes(mv_running->id) ||
+           !mv_thread_locals_at(address, &block);
+}
+
 void mv_storage_at(const mv_registers *registers, uintptr_t address, mv_storage *found) {
     mv_heap_block block;
     found->kind = MV_UNKNOWN_STORAGE;
@@ -107,7 +132,7 @@ void mv_storage_at(const mv_registers *registers, uintptr_t address, mv_storage 
     found->level = 0;
     if (address < MV_PAGE || address > INTPTR_MAX)
         return;
-    if (mv_stack_owner((const void *)address) >= 0) {
+    if (is_in_a_stack(address)) {
         find_local(registers, address, found);
     } else if (mv_heaps_block_at((const void *)address, &block)) {
         found->kind = block.is_freed ? MV_FREED_BLOCK : MV_HEAP_BLOCK;
@@ -117,6 +142,8 @@ void mv_storage_at(const mv_registers *registers, uintptr_t address, mv_storage 
         found->is_reused = block.is_reused;
     } else {
         find_global(registers, address, found);
+        if (!found->kind)
+            find_mapping(address, found);
     }
 }
 

@@ -1,5 +1,5 @@
-/* What the running copy has at an address: a variable or a block of its heap, and the pointers that lead there.
- * `registers` are those of a call that it is making. Use all this on the side stack. */
+/* What the running copy has at an address: a variable, a block of its heap or a mapping, and the pointers that lead
+ * there. `registers` are those of a call that it is making. Use all this on the side stack. */
 #ifndef MV_STORAGE_H
 #define MV_STORAGE_H
 
@@ -8,6 +8,7 @@
 typedef enum mv_storage_kind {
     MV_UNKNOWN_STORAGE,
     MV_HEAP_BLOCK,
+    MV_MAPPING,
     MV_VARIABLE,
     MV_FREED_BLOCK,
     MV_BELOW_STACK_POINTER, /* which is dead, unless the copy runs on a coroutine's stack within its own */
@@ -16,7 +17,7 @@ typedef enum mv_storage_kind {
 typedef struct mv_storage {
     mv_storage_kind kind;
     uintptr_t start, end;
-    const void *site; /* that has allocated or freed a block */
+    const void *site; /* that has allocated or freed a block, or made a mapping */
     bool is_reused;   /* an earlier block has had its address */
     const mv_variable *variable;
     bool is_in_frame;

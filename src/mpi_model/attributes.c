@@ -1,6 +1,7 @@
 #include "mpi_model/attributes.h"
 
 #include "mpi_model/annex.h"
+#include "mpi_model/callbacks.h"
 #include "mpi_model/describe.h"
 #include "mpi_model/user_errors.h"
 
@@ -58,6 +59,7 @@ static int call_delete(int handle, attribute *held) {
         return MPI_SUCCESS;
     int key = keyval->object.handle;
     held->leaving = true;
+    MV_CALLING_BACK;
     int code = keyval->delete_proxy
                    ? keyval->delete_proxy(keyval->remove, handle, key, held->form, held->value, keyval->state)
                    : keyval->remove(handle, key, value_for_c(held), keyval->state);
@@ -106,6 +108,7 @@ static int copy_one(mv_call *call, int original, int duplicate, attribute *held)
     int key = keyval->object.handle, flag = false;
     void *copy = NULL;
     mv_object_retain(&keyval->object);
+    MV_CALLING_BACK;
     int code = keyval->copy_proxy
                    ? keyval->copy_proxy(keyval->copy, original, key, keyval->state, form, held->value, &copy, &flag)
                    : keyval->copy(original, key, keyval->state, value_for_c(held), (void *)&copy, &flag);

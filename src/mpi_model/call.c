@@ -1,6 +1,7 @@
 #include "mpi_model/call.h"
 
 #include "base/text.h"
+#include "mpi_model/callbacks.h"
 #include "mpi_model/comm.h"
 #include "mpi_model/driver.h"
 #include "mpi_model/finding.h"
@@ -10,6 +11,7 @@
 
 void (*volatile mv_before_call)(const mv_call *call);
 uint32_t (*mv_callers_of)(const mv_call *call);
+const mv_callback_watcher *mv_the_callback_watcher;
 
 static void attach(mv_call *call) {
     if (!mv_self)
@@ -59,8 +61,11 @@ void mv_call_enter(mv_call *call) {
     if (!mv_rank_has_left_mpi(call->rank))
         call->rank->last = call->origin;
     call->rank->changes += !signature->poll;
-    if (call->outer)
+    if (call->outer) {
+        if (mv_the_callback_watcher)
+            mv_the_callback_watcher->call_began(call);
         return;
+    }
     mv_the_driver.begin_call();
     MV_NOTIFY(call_began, call);
     mv_the_driver.progress();
@@ -123,6 +128,7 @@ static bool only_raises(mv_function function) {
 int mv_call_tell_handler(const mv_call *call, int code) {
     int handle = call->handler.comm ? call->handler.comm : MPI_COMM_NULL;
     _Alignas(MPI_File) int object[2] = {handle == MV_NULL_FILE ? 0 : handle};
+    MV_CALLING_BACK;
     if (call->handler.function && call->handler.proxy.call)
         ((mv_errhandler_proxy *)call->handler.proxy.call)(&call->handler.proxy, call->handler.function, handle, code);
     else if (call->handler.function)
@@ -144,6 +150,8 @@ int mv_call_leave(mv_call *call, int error) {
     if (!call->outer && !mv_functions[call->origin.function].query) {
         mv_the_driver.end_call();
         MV_NOTIFY(call_ended, call);
+    } else if (mv_the_callback_watcher && !mv_functions[call->origin.function].query) {
+        mv_the_callback_watcher->call_ended(call);
     }
     return error == MPI_SUCCESS ? error : handle_error(call, error);
 }

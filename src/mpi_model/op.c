@@ -1,6 +1,7 @@
 #include "mpi_model/op.h"
 
 #include "base/alloc.h"
+#include "mpi_model/callbacks.h"
 #include "mpi_model/driver.h"
 #include "mpi_model/packing.h"
 
@@ -66,6 +67,7 @@ static void call_user_function(void *argument) {
         void *in = mv_offset(task->in.address, offset), *inout = mv_offset(task->inout.address, offset);
         MPI_Datatype handle = task->in.type->object.handle;
         done += count;
+        MV_CALLING_BACK;
         if (task->op->proxy.call)
             ((mv_op_proxy *)task->op->proxy.call)(task->op, in, inout, count, handle);
         else if (task->op->large_function)

@@ -1,5 +1,6 @@
 #include "requests/generalized.h"
 
+#include "mpi_model/callbacks.h"
 #include "mpi_model/driver.h"
 #include "mpi_model/status.h"
 
@@ -36,6 +37,7 @@ static int report(mv_call *call, mv_request *request, MPI_Status *status) {
     mv_status_set_empty(&filled);
     const mv_callbacks *callbacks = callbacks_of(request);
     int error = MPI_SUCCESS;
+    MV_CALLING_BACK;
     if (is_in_fortran(request))
         AS(fortran_query, callbacks->query)(callbacks->state, &filled, &error);
     else
@@ -50,6 +52,7 @@ static int report(mv_call *call, mv_request *request, MPI_Status *status) {
 static int retire(mv_request *request) {
     const mv_callbacks *callbacks = callbacks_of(request);
     int error = MPI_SUCCESS;
+    MV_CALLING_BACK;
     if (!is_in_fortran(request))
         return callbacks->free(callbacks->state);
     AS(fortran_free, callbacks->free)(callbacks->state, &error);
@@ -59,6 +62,7 @@ static int retire(mv_request *request) {
 static int cancel(mv_request *request) {
     const mv_callbacks *callbacks = callbacks_of(request);
     int error = MPI_SUCCESS, complete = mv_operation_done(request->operation);
+    MV_CALLING_BACK;
     if (!is_in_fortran(request))
         return callbacks->cancel(callbacks->state, complete);
     AS(fortran_cancel, callbacks->cancel)(callbacks->state, &complete, &error);
@@ -75,6 +79,7 @@ static void call_driver(void *argument) {
     driving *task = argument;
     MPI_Status status;
     mv_status_set_empty(&status);
+    MV_CALLING_BACK;
     task->error = task->waits ? task->callbacks.wait(1, &task->callbacks.state, 0, &status)
                               : task->callbacks.poll(task->callbacks.state, &status);
 }

@@ -77,10 +77,23 @@ static int now(void) {
     return mv_the_driver.ordering ? mv_the_driver.ordering->moment() : 0;
 }
 
-/* Before an epoch of another kind than a fence's. */
 static void pass_gates(mv_call *call, mv_window *window) {
     mv_gate_pass(call, &window->creation);
     mv_gate_pass(call, &window->fence);
+}
+
+/* Before an epoch of another kind. */
+static void await_fence(mv_call *call, mv_window *window) {
+    window->has_awaited_fence = !mv_gate_is_passed(&window->fence);
+    if (window->has_awaited_fence)
+        pass_gates(call, window);
+}
+
+/* Its part must be there to be locked or used. `rank` may be MV_EVERY_TARGET. */
+static void await_part(mv_call *call, mv_window *window, int rank) {
+    for (int each = 0; !mv_gate_is_open(&window->creation) && each < mv_window_size(window); each++)
+        if ((rank == each || rank == MV_EVERY_TARGET) && !mv_window_part(window, each)->joined)
+            mv_gate_pass(call, &window->creation);
 }
 
 static int fail_active(mv_call *call, const char *opener) {
@@ -96,8 +109,7 @@ int mv_epoch_admit(mv_call *call, mv_window *window, int rank, bool has_request)
     bool is_nobody = rank == MPI_PROC_NULL;
     if (window->is_locked_all && !target->lock_type && !is_nobody)
         mv_lock_open(window, target, MPI_LOCK_SHARED, window->checks_locks);
-    if (!mv_gate_is_open(&window->creation))
-        mv_gate_pass(call, &window->creation);
+    await_part(call, window, rank);
     if (window->flavor == MPI_WIN_FLAVOR_DYNAMIC && !mv_gate_is_open(mv_rma_gate(window, target)))
         mv_gate_pass(call, mv_rma_gate(window, target)); /* the target may attach the memory until then */
     if (is_nobody ? is_passive(window) || window->is_started
@@ -171,7 +183,7 @@ static mv_request *expect_signal(mv_call *call, const mv_window *window, int pee
 int mv_epoch_post(mv_call *call, mv_window *window, const int *ranks, int count, int assertions) {
     if (own_part(window)->is_exposed || window->is_in_fence)
         return fail_open(call, own_part(window)->is_exposed ? "MPI_Win_wait" : "MPI_Win_fence");
-    pass_gates(call, window);
+    await_fence(call, window);
     MV_NOTIFY(posting, window, assertions);
     own_part(window)->is_exposed = true;
     own_part(window)->post =
@@ -190,7 +202,7 @@ int mv_epoch_start(mv_call *call, mv_window *window, const int *ranks, int count
     window->is_started = true;
     window->synchronised = mv_access_ticks;
     window->accessing = call->origin;
-    pass_gates(call, window);
+    await_fence(call, window);
     for (int i = 0, moment = now(); i < count; i++) {
         mv_target *target = mv_window_target(window, ranks[i]);
         target->is_started = true;
@@ -264,7 +276,8 @@ int mv_epoch_lock(mv_call *call, mv_window *window, int rank, int lock_type, int
         return fail_open(call, closer_of(window));
     if (rank != MV_EVERY_TARGET && mv_window_target(window, rank)->lock_type)
         return mv_fail(call, MPI_ERR_RMA_SYNC, "rank %d is locked already", rank);
-    pass_gates(call, window);
+    await_fence(call, window);
+    await_part(call, window, rank);
     if (window->locks == 0)
         window->accessing = call->origin;
     if (mv_the_driver.rma->orders_accesses)

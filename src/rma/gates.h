@@ -24,4 +24,8 @@ static inline bool mv_gate_is_open(const mv_gate *gate) {
     return gate->left.count == 0;
 }
 
+static inline bool mv_gate_is_passed(const mv_gate *gate) {
+    return mv_gate_is_open(gate) && !gate->news;
+}
+
 #endif

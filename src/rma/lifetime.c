@@ -96,6 +96,8 @@ static mv_window *join(mv_comm *comm, int flavor, mv_region memory, MPI_Aint uni
     if (window->common->references++ == 0)
         window->common->founder = comm->rank;
     *mv_window_part(window, comm->rank) = (mv_part_of_window){.memory = memory, .unit = unit};
+    if (mv_the_driver.ordering)
+        mv_window_part(window, comm->rank)->joined = mv_the_driver.ordering->moment();
     mv_window_take_hints(window, hints);
     MV_NOTIFY(window_joined, window);
     mv_comm_set_handler(comm, &mv_unset_errhandler);

@@ -103,6 +103,9 @@ void mv_lock_need(const mv_window *window, mv_target *target) {
     look_for_stretch(target);
     if (own->is_deferred)
         take(window, target);
+    if (mv_window_news_of(window, target))
+        mv_the_driver.ordering->follow(mv_window_news_of(window, target));
+    target->has_answered = true;
     own->is_deferred = false;
     own->is_needed = true;
     own->needed = mv_the_driver.ordering->moment();

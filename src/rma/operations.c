@@ -41,10 +41,11 @@ static void set_out(mv_window *window, mv_target *target, const mv_rma *rma, rma
         mv_gate_pass(mv_self->call, gate);
     if (rma->sent.type)
         MV_NOTIFY(writing, window, target);
-    if (gate->news)
-        mv_the_driver.ordering->suppose(gate->news);
+    int news = gate->news ? gate->news : mv_window_news_of(window, target);
+    if (news)
+        mv_the_driver.ordering->suppose(news);
     mv_access *access = mv_effect_issue(window, rma, fetcher ? fetcher->found : NULL);
-    if (gate->news)
+    if (news)
         mv_the_driver.ordering->suppose(0);
     target->has_fetched |= rma->op && fetcher && target->lock_type;
     if (fetcher)

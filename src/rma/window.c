@@ -67,3 +67,8 @@ mv_target *mv_window_target(mv_window *window, int rank) {
     }
     return target;
 }
+
+int mv_window_news_of(const mv_window *window, const mv_target *target) {
+    bool is_known = mv_gate_is_passed(&window->creation) || target->has_answered || target->rank == window->comm->rank;
+    return is_known ? 0 : mv_window_part(window, target->rank)->joined;
+}

@@ -26,6 +26,7 @@ typedef enum mv_claim_kind { MV_ANY_CLAIM, MV_UNCHECKED_CLAIM, MV_STRETCHED_CLAI
 typedef struct mv_part_of_window {
     mv_region memory;
     MPI_Aint unit;
+    int joined; /* the moment at which it has made the window, under a driver that has moments; or 0 */
     mv_window_hints hints;
     MPI_Aint unallocated; /* bytes at the end of the memory; see audit/window_memory.c */
     MV_ARRAY(mv_region) attached;
@@ -58,6 +59,7 @@ typedef struct mv_target {
     bool holds_lock; /* as opposed to having asserted MPI_MODE_NOCHECK, or not needing it yet */
     struct mv_lock_claim *claim, *claims[2][MV_CLAIM_KINDS]; /* the open one; the latest shared and exclusive ones */
     bool is_started;
+    bool has_answered;                     /* under a lock, so it is known to have made the window */
     bool is_busy;                          /* see mv_latch_take */
     bool has_fetched;                      /* ever, atomically and under a lock */
     mv_gate gate;                          /* of MPI_Win_start */
@@ -83,11 +85,12 @@ typedef struct mv_window {
     mv_list targets;
     mv_gate creation, fence;
     int fences;
-    uint64_t synchronised; /* the tick at which it was made, or an epoch last began or ended */
-    bool fence_only_opens; /* the latest is known to have ended no epoch */
-    bool is_fenced;        /* the latest fence may have opened an epoch */
-    bool is_in_fence;      /* it has, since an operation has followed */
-    mv_origin *intruder;   /* an operation in another kind of epoch since that fence */
+    uint64_t synchronised;  /* the tick at which it was made, or an epoch last began or ended */
+    bool has_awaited_fence; /* in opening another kind of epoch, although that may not wait */
+    bool fence_only_opens;  /* the latest is known to have ended no epoch */
+    bool is_fenced;         /* the latest fence may have opened an epoch */
+    bool is_in_fence;       /* it has, since an operation has followed */
+    mv_origin *intruder;    /* an operation in another kind of epoch since that fence */
     bool is_started, is_locked_all, checks_locks;
     int locks;
     const mv_origin *locking; /* the latest such call, under a protocol that orders accesses */
@@ -113,6 +116,8 @@ static inline mv_rank *mv_window_rank(const mv_window *window, int rank) {
 const mv_opening *mv_window_fence(const mv_window *window, int rank);
 /* The gate, or NULL if the window's calls must wait, because its members can load and store each other's memory. */
 mv_gate *mv_window_gate(const mv_window *window, mv_gate *gate);
+/* News for mv_ordering that the target has made the window; 0 if the running rank knows that. */
+int mv_window_news_of(const mv_window *window, const mv_target *target);
 mv_plan *mv_window_barrier(mv_call *call, const mv_window *window, mv_function family);
 /* Puts the address at `displacement` of a member into `data`. False, with the error in `call`, if the data does not lie
  * within the window. */

@@ -11,6 +11,9 @@
 
 enum { MV_CATALOGUE_BYTES = 128 << 20, MV_CATALOGUE_BUCKETS = 1022 };
 
+/* A thread-local variable counts as lying so far beyond its offset in the module's block of them. */
+#define MV_THREAD_LOCAL ((uint64_t)1 << 62)
+
 /* An offset in the catalogue; 0 for nothing. */
 typedef uint32_t mv_ref;
 
@@ -137,6 +140,7 @@ enum {
     MV_PARAMETER = 8,
     MV_CONTAINER = 16, /* a vector or an allocatable array, all of whose block is of its type */
     MV_NAMED = 32,     /* by the statement that makes the call */
+    MV_IN_BLOCK = 64,  /* its scope is one, and no inlined function */
 };
 
 /* A variable's level counts the inlined functions between the call and its own function. */
@@ -148,7 +152,7 @@ typedef struct mv_variable {
     mv_ref varying_bytes; /* a formula for those, if there is one */
     mv_ref shape, declaration;
     uint16_t traits, level;
-    uint32_t scope; /* a number for the inlined function that it belongs to, or 0 */
+    uint32_t scope; /* a number for its block or inlined function; 0 unless a call shows that this has ended */
 } mv_variable;
 
 /* A pointer that a variable is or leads to, or a dummy argument in Fortran. */
@@ -165,13 +169,11 @@ typedef struct mv_site {
     uint16_t is_described;   /* the function has debug information on its variables, and their types can be trusted */
     uint16_t names_datatype; /* the statement spells out a predefined one */
     int32_t line;
-    mv_refs scopes; /* of uint32_t: the inlined functions that the call is in */
-    uint32_t has_exact_scopes;
+    mv_refs scopes;            /* of uint32_t: the blocks and inlined functions that the call is in */
     uint32_t names_all_places; /* in Fortran: what is in none of the variables is a temporary */
     /* By the source: the name of the MPI call, and the variables of the arrays that its first buffer and its `recvbuf`
      * are elements of. Any may be 0. */
     mv_ref called, arrays[2];
-    uint32_t unused;
 } mv_site;
 
 typedef struct mv_symbol {

@@ -32,6 +32,10 @@
  *   bare R K           the K-th buffer in flight of rank R gets no pattern, nor any later one of that call's place
  *   turn R P           the next of its rank's threads to run is R, until it comes to its P-th point
  *   late               a rank's further threads run only when nothing else can, and the turns do not count
+ *   alternate          a rank's threads take turns at locks, and the turns do not count
+ *   spurious           every other wait for a condition variable ends at once, and from the first on turns do not count
+ *   timeout            likewise for the first short timeouts of threads' waits
+ *   zeroes             memory that was never set holds zeroes
  *   apart              an address that leaves its rank points to nothing on the others
  *   spawn R K F C      the K-th spawn whose root is rank R makes the C processes from number F on
  *   first R            the ranks take turns after each call, from rank R, which is the lowest or the highest
@@ -75,6 +79,10 @@ typedef enum mv_line_kind {
     MV_LINE_SPAWN,
     MV_LINE_TURN,
     MV_LINE_LATE,
+    MV_LINE_ALTERNATE,
+    MV_LINE_SPURIOUS,
+    MV_LINE_TIMEOUT,
+    MV_LINE_ZEROES,
     MV_LINE_KINDS
 } mv_line_kind;
 

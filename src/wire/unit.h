@@ -23,6 +23,7 @@ typedef enum mv_bound {
     MV_BOUND_WAITS = 1 << 16,
     MV_BOUND_FAILURES = 1 << 17,
     MV_BOUND_REPLAYS = 1 << 18,
+    MV_BOUND_RACES = 1 << 22,
 } mv_bound;
 
 enum { MV_HAS_FAILED_TRANSFER = 1, MV_HAS_KILLED = 2, MV_HAS_COMMUNICATED = 4 };

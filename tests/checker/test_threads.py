@@ -43,11 +43,11 @@ class Threads(Case):
 
     def test_threads_that_call_no_mpi_add_no_executions(self):
         report = self.check("quiet")
-        self.assertEqual((report["executions"], report["bounds"]), (1, []))
+        self.assertEqual((report["executions"], report["bounds"]), (1, ["threads", "races"]))
 
     def test_a_flag_of_their_own_is_a_bound(self):
-        self.assertEqual(self.check("flag")["bounds"], ["threads"])
-        self.assertIn("bound threads: threads ", self.printed.stdout + self.printed.stderr)
+        self.assertEqual(self.check("flag")["bounds"], ["threads", "races"])
+        self.assertIn("bound threads: only ", self.printed.stdout + self.printed.stderr)
 
     def test_threads_under_the_lowest_level_get_a_warning(self):
         self.assertEqual([each["kind"] for each in self.check("quiet_single")["findings"]], ["portability"])

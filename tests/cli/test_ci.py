@@ -244,8 +244,8 @@ class CMakeProject(CiCase):
         self.ctest("", passes=True)
         self.ctest("check --junit reports/", passes=True)
         self.assertEqual(len(self.names_in("build/reports", "*.xml")), 2)
-        (finding,) = self.report("check", "-n", 3, "build/replies", "long", status=1)["findings"]
-        self.assertEqual(finding["kind"], "assertion")
+        findings = self.report("check", "-n", 3, "build/replies", "long", status=1)["findings"]
+        self.assertEqual([finding["kind"] for finding in findings], ["buffer-race", "assertion"])
         self.ctest("check --fail-transfers 1", passes=False)
         self.configure(SOURCE / "examples/ci", "-DFIXED=ON", on_path=True)
         self.ctest("check --fail-transfers 1", passes=True)

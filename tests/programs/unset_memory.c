@@ -19,11 +19,12 @@ static void *new_block(size_t bytes) {
     return hidden(latest);
 }
 
-/* At both ends, and at 62 places between. */
+/* At both ends, and at 62 places between. A look of the program's own would be replayed with zeroes. */
 static void expect(const void *start, size_t bytes, int byte) {
     const unsigned char *each = hidden(start);
+    void *(*const volatile find)(const void *, int, size_t) = memchr;
     for (size_t i = 0; i < 64; i++)
-        assert(each[(bytes - 1) * i / 63] == byte); // NOLINT(clang-analyzer-core.UndefinedBinaryOperatorResult)
+        assert(find(each + (bytes - 1) * i / 63, byte, 1));
 }
 
 static void expect_unset(const void *start, size_t bytes) {

@@ -111,10 +111,12 @@ const char *mv_explanation_of_bound(const char *bound) {
         {"waits", "calls on windows or sessions may wait for other ranks, or not, in more ways than were tried"},
         {"failures", "after a fault, a collective that could have succeeded has failed, or a freed request's buffer "
                      "was not watched"},
-        {"replays", "addresses leave their rank, or ranks share a file in no fixed order, and only some of what could "
+        {"replays", "addresses leave their rank, ranks share a file in no fixed order, or unset memory decides "
+                    "something, and only some of what could "
                     "come of that was tried"},
-        {"threads", "threads take locks very often, wait for flags of their own, or are Python's, so only some of "
-                    "their orders were tried"},
+        {"threads", "only some orders of the threads' locks, flags, wake-ups and timeouts were tried"},
+        {"races", "a rank's threads ran one at a time, so a race between them on plain memory is not found; "
+                  "ThreadSanitizer finds those"},
         {"suppressions", "a suppressed finding ends some executions or leaves their data open, so not all that could "
                          "follow it was checked"},
         {"timeout", "the time ran out; --timeout gives more"},

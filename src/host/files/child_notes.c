@@ -24,12 +24,23 @@ static void read_uses(void) {
         if (note.path_bytes > sizeof path || MV_KERNEL(read, notes, path, note.path_bytes) != (long)note.path_bytes)
             break;
         note.use.path = path;
+        note.use.is_glimpse |= has_locked && note.use.kind != MV_BIRTH;
         if (note.dependence)
             mv_layer.client->input(note.dependence, AT_FDCWD, path);
-        else if (!has_locked || note.use.kind == MV_BIRTH)
+        else
             mv_layer.client->use(&note.use);
     }
     MV_KERNEL(close, notes);
+}
+
+/* What a command does with the descriptors that it inherits is not seen. */
+static void assume_writes(void) {
+    for (int descriptor = 0; descriptor < mv_descriptors_end(); descriptor++) {
+        const mv_open_file *file = mv_open_file_at(descriptor);
+        if (file && file->path && (file->flags & O_ACCMODE) != O_RDONLY &&
+            !(MV_KERNEL(fcntl, descriptor, F_GETFD) & FD_CLOEXEC))
+            mv_layer.client->use(&(mv_file_use){MV_WRITE, file->path, .is_glimpse = true});
+    }
 }
 
 void mv_heed_refusal_of_children(void) {
@@ -46,4 +57,5 @@ void mv_read_notes_of_children(const int *status) {
         mv_layer.client->refuse(MV_PAST_THE_LAYER);
     mv_move_all_to_copies();
     read_uses();
+    assume_writes();
 }

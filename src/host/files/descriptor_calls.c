@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "host/files/copying.h"
+#include "host/files/fortran_statements.h"
 #include "host/files/locks.h"
 #include "host/files/observer.h"
 #include "host/files/transfers.h"
@@ -95,6 +96,8 @@ static long open_file(const mv_system_call *call) {
     file->is_entropy = is_entropy(&opened.found.status);
     if (S_ISREG(opened.found.status.st_mode))
         describe(file, flags, &opened);
+    file->is_at_old_end = mv_watches_files && !mv_only_reads(flags) && !(flags & O_APPEND) &&
+                          mv_is_in_fortran_runtime(call->caller) && mv_fortran_opens_at_end();
     return descriptor;
 }
 

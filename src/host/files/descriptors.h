@@ -38,6 +38,7 @@ typedef struct mv_open_file {
     mv_file_id id;
     bool is_lower, is_pending; /* see host/layer/opening.h */
     bool is_input;             /* the client has been told so */
+    bool is_at_old_end;        /* by the size that it had when it was opened, until it is written */
     void *opened_at, *latest_place;
     uint64_t latest_call;
     mv_fetch fetch;

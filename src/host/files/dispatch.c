@@ -4,6 +4,7 @@
 #include "host/files/child_notes.h"
 #include "host/files/copying.h"
 #include "host/files/descriptor_calls.h"
+#include "host/files/fortran_statements.h"
 #include "host/files/locks.h"
 #include "host/files/observer.h"
 #include "host/files/patterns.h"
@@ -178,7 +179,8 @@ static long answer(mv_system_call *call) {
     mv_generalise(&general);
     now.place = NULL;
     /* gfortran's runtime looks at each file before it opens it, to see whether it has it open already. */
-    now.is_unseen = general.number == SYS_newfstatat && mv_watches_files && mv_is_in_fortran_runtime(general.caller);
+    now.is_unseen = general.number == SYS_newfstatat && mv_watches_files && mv_is_in_fortran_runtime(general.caller) &&
+                    !mv_fortran_inquires_size();
     if (mv_descriptor_call(&general, &result))
         return result;
     if (*mv_layer.root && !mv_watches_files && name_probed_by(&general)) {
@@ -189,8 +191,10 @@ static long answer(mv_system_call *call) {
     } else if (!*mv_layer.root || !mv_layer_answer(&general, &result)) {
         result = mv_forward(call);
     }
-    if (general.number == SYS_newfstatat && result == 0 && *mv_layer.root)
+    if (general.number == SYS_newfstatat && result == 0 && *mv_layer.root && !now.is_unseen)
         mv_note_status(&general);
+    if (result == 0 && *mv_layer.root)
+        mv_note_change_of_status(&general);
     if (general.number == SYS_newfstatat && result == 0)
         hide_file_behind_stream(&general);
     if (general.number == SYS_wait4 && result > 0 && *mv_layer.root)

@@ -132,6 +132,8 @@ static long with_flock(const mv_open_file *file, mv_file_lock lock, int operatio
 }
 
 static long describe_rival(const mv_open_file *file, const mv_file_lock *lock, struct flock *asked) {
+    if (mv_file_lock_arbiter->look)
+        mv_file_lock_arbiter->look();
     const mv_file_lock *rival = mv_conflicting_lock(lock);
     if (!rival && !*mv_layer.root) {
         asked->l_pid = 0;

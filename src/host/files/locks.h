@@ -22,6 +22,8 @@ typedef struct mv_lock_arbiter {
     void *(*take)(const mv_file_lock *lock, bool waits);
     /* Some of what was granted is no longer held; or if `is_last`, none of it is. */
     void (*give)(void *grant, bool is_last);
+    /* Optional: it asks who holds a lock. */
+    void (*look)(void);
 } mv_lock_arbiter;
 
 /* An engine sets it. */

@@ -2,6 +2,7 @@
 
 #include "host/files/descriptors.h"
 #include "host/files/observer.h"
+#include "host/layer/calls.h"
 #include "host/layer/lookup.h"
 #include "host/process.h"
 
@@ -19,13 +20,13 @@ bool mv_probe_comes_early(const mv_system_call *call) {
     return mv_file_watcher->comes_early(mv_file_watcher->place(mv_running->id, NULL, NULL), found.path);
 }
 
-/* The runtimes of the languages look at files for their own ends. */
+/* The runtimes of the languages look at files for their own ends. Where uses are watched, Fortran's has not. */
 static bool may_want_size(const void *caller) {
     Dl_info symbol;
     const mv_image *image = mv_image_at(caller);
     if (image && image == mv_image_named("libstdc++.so"))
         return dladdr(caller, &symbol) && symbol.dli_sname && strstr(symbol.dli_sname, "file_size");
-    return image && image->own && !mv_is_in_fortran_runtime(caller);
+    return image && image->own && (!mv_is_in_fortran_runtime(caller) || mv_watches_files);
 }
 
 static void use_size(const char *path, mv_file_id id) {
@@ -47,4 +48,13 @@ void mv_note_status(const mv_system_call *call) {
     } else if (file && file->path) {
         use_size(file->path, file->id);
     }
+}
+
+void mv_note_change_of_status(const mv_system_call *call) {
+    if (call->number != SYS_fchmodat2 && call->number != SYS_fchownat && call->number != SYS_utimensat)
+        return;
+    const char *path = (const char *)call->arguments[1];
+    const mv_open_file *file = path && *path ? NULL : mv_open_file_at((int)call->arguments[0]);
+    if (file && file->path)
+        mv_layer.client->use(&(mv_file_use){MV_LOOKUP, file->path, .sets_status = true, .is_glimpse = true});
 }

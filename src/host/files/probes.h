@@ -10,5 +10,7 @@
 bool mv_probe_comes_early(const mv_system_call *call);
 /* For a `stat` that has succeeded. */
 void mv_note_status(const mv_system_call *call);
+/* After any call that has succeeded. The layer tells of those that name a path. */
+void mv_note_change_of_status(const mv_system_call *call);
 
 #endif

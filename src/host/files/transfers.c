@@ -126,6 +126,27 @@ static long size_of(int descriptor) {
     return MV_KERNEL(fstat, descriptor, &status) == 0 ? status.st_size : 0;
 }
 
+/* `size` is the file's before. */
+static void tell_of_write(const mv_system_call *call, transfer part, long size, long moved) {
+    mv_open_file *file = part.file;
+    bool appends = file->flags & O_APPEND;
+    int64_t from = appends ? size : part.from;
+    struct iovec whole = {(void *)call->arguments[1], (size_t)moved};
+    mv_file_use use = {appends ? MV_APPEND : MV_WRITE, file->path, .id = file->id, .from = from, .to = from + moved,
+                       .extends = from + moved > size};
+    if (call->number == SYS_write || call->number == SYS_pwrite64) {
+        use.written = &whole;
+        use.written_parts = 1;
+    } else if (call->number == SYS_writev || call->number == SYS_pwritev || call->number == SYS_pwritev2) {
+        use.written = whole.iov_base;
+        use.written_parts = (int)call->arguments[2];
+    }
+    if (file->is_at_old_end)
+        tell(file, file->opened_at, MV_READ_OF_SIZE, 0, 1);
+    file->is_at_old_end = false;
+    mv_file_watcher->use(place_of(file, call), &use);
+}
+
 /* Either part may have no file. */
 static long move_bytes(const mv_system_call *call, transfer source, transfer target, long asked) {
     mv_note_input(source.file);
@@ -139,13 +160,8 @@ static long move_bytes(const mv_system_call *call, transfer source, transfer tar
         mv_needing_room(moved);
     if (moved >= 0 && is_watched(source.file))
         tell_of_read(call, source, asked, moved);
-    if (moved > 0 && is_watched(target.file)) {
-        bool appends = target.file->flags & O_APPEND;
-        int64_t from = appends ? size : target.from;
-        mv_file_watcher->use(place_of(target.file, call),
-                             &(mv_file_use){appends ? MV_APPEND : MV_WRITE, target.file->path, .id = target.file->id,
-                                            .from = from, .to = from + moved, .extends = from + moved > size});
-    }
+    if (moved > 0 && is_watched(target.file))
+        tell_of_write(call, target, size, moved);
     return moved;
 }
 

@@ -110,6 +110,8 @@ static long find_place(mv_path path, int flags, change *wanted) {
                                             : mv_find(path, !(flags & AT_SYMLINK_NOFOLLOW), MV_LOOKUP, &found);
     if (result < 0)
         return result;
+    if (!found.is_foreign && !is_open_file(path, flags))
+        mv_layer.client->use(&(mv_file_use){MV_LOOKUP, found.path, .sets_status = true, .is_glimpse = true});
     if (found.is_foreign || !*found.lower) {
         if (!found.is_foreign && S_ISLNK(found.status.st_mode))
             return 0;

@@ -41,8 +41,9 @@ static void leave_note(mv_child_note note, const char *folder, const char *path)
 /* Commands such as `rm -f` look before they act, and cope with whatever they find. Python lists the folder of a script.
  */
 static void note_use(const mv_file_use *use) {
-    if (use->kind != MV_LISTING && (use->kind != MV_PROBE_OF_NAME || use->is_folder))
-        leave_note((mv_child_note){.use = *use}, "", use->path);
+    mv_child_note note = {.use = *use};
+    note.use.is_glimpse |= use->kind == MV_LISTING || (use->kind == MV_PROBE_OF_NAME && !use->is_folder);
+    leave_note(note, "", use->path);
 }
 
 static void note_input(mv_dependence dependence, int folder, const char *path) {

@@ -49,6 +49,10 @@ typedef struct mv_file_use {
     bool may_store;        /* it maps the bytes, and may change them unseen from now on */
     const void *mapped_at; /* these two for such a mapping, which may go on past the file's end */
     size_t mapped_bytes;
+    bool sets_status;            /* a look-up goes on to change the mode, the owner or the times */
+    bool is_glimpse;             /* it is no race, whatever it meets, but may show who has come first */
+    const struct iovec *written; /* NULL if that is not known */
+    int written_parts;
 } mv_file_use;
 
 /* Whom the layer works for. */

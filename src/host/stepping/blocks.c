@@ -9,6 +9,8 @@
 
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 enum {
@@ -18,6 +20,7 @@ enum {
     MOST_PROBES = MOST_INSTRUCTIONS + 2,
     LARGEST_COPY = MOST_INSTRUCTIONS * 32,
     LOOKED_AHEAD = 32,
+    WAY_BACK_BYTES = 16,
     NONE = MV_NO_REGISTER,
 };
 
@@ -28,57 +31,80 @@ void *__memset_chk(void *to, int byte, size_t bytes, size_t room);
 typedef void any_function(void);
 
 /* The C library reads whole vectors, also past the end of a string, so its vector loads say nothing. These functions
- * are known by their arguments instead, as are those in which the kernel does the work; without a length, only the
- * first byte counts. */
+ * are known by their arguments instead, as are those in which the kernel does the work; without a length, it is a
+ * string. */
 static const struct {
     any_function *entry;
     uint8_t written, read[2], length;
+    mv_extent_kind extent;
 } opaque[] = {
-    {(any_function *)memcpy, MV_RDI, {MV_RSI, NONE}, MV_RDX},
-    {(any_function *)memmove, MV_RDI, {MV_RSI, NONE}, MV_RDX},
-    {(any_function *)mempcpy, MV_RDI, {MV_RSI, NONE}, MV_RDX},
-    {(any_function *)__memcpy_chk, MV_RDI, {MV_RSI, NONE}, MV_RDX},
-    {(any_function *)__memmove_chk, MV_RDI, {MV_RSI, NONE}, MV_RDX},
-    {(any_function *)memset, MV_RDI, {NONE, NONE}, MV_RDX},
-    {(any_function *)__memset_chk, MV_RDI, {NONE, NONE}, MV_RDX},
-    {(any_function *)memcmp, NONE, {MV_RDI, MV_RSI}, MV_RDX},
-    {(any_function *)read, MV_RSI, {NONE, NONE}, MV_RDX},
-    {(any_function *)pread, MV_RSI, {NONE, NONE}, MV_RDX},
-    {(any_function *)write, NONE, {MV_RSI, NONE}, MV_RDX},
-    {(any_function *)pwrite, NONE, {MV_RSI, NONE}, MV_RDX},
-    {(any_function *)strlen, NONE, {MV_RDI, NONE}, NONE},
-    {(any_function *)strcmp, NONE, {MV_RDI, MV_RSI}, NONE},
+    {(any_function *)memcpy, MV_RDI, {MV_RSI, NONE}, MV_RDX, MV_AS_GIVEN},
+    {(any_function *)memmove, MV_RDI, {MV_RSI, NONE}, MV_RDX, MV_AS_GIVEN},
+    {(any_function *)mempcpy, MV_RDI, {MV_RSI, NONE}, MV_RDX, MV_AS_GIVEN},
+    {(any_function *)__memcpy_chk, MV_RDI, {MV_RSI, NONE}, MV_RDX, MV_AS_GIVEN},
+    {(any_function *)__memmove_chk, MV_RDI, {MV_RSI, NONE}, MV_RDX, MV_AS_GIVEN},
+    {(any_function *)memset, MV_RDI, {NONE, NONE}, MV_RDX, MV_AS_GIVEN},
+    {(any_function *)__memset_chk, MV_RDI, {NONE, NONE}, MV_RDX, MV_AS_GIVEN},
+    {(any_function *)memcmp, NONE, {MV_RDI, MV_RSI}, MV_RDX, MV_AS_GIVEN},
+    {(any_function *)read, MV_RSI, {NONE, NONE}, MV_RDX, MV_AS_GIVEN},
+    {(any_function *)pread, MV_RSI, {NONE, NONE}, MV_RDX, MV_AS_GIVEN},
+    {(any_function *)write, NONE, {MV_RSI, NONE}, MV_RDX, MV_AS_GIVEN},
+    {(any_function *)pwrite, NONE, {MV_RSI, NONE}, MV_RDX, MV_AS_GIVEN},
+    {(any_function *)recv, MV_RSI, {NONE, NONE}, MV_RDX, MV_AS_GIVEN},
+    {(any_function *)send, NONE, {MV_RSI, NONE}, MV_RDX, MV_AS_GIVEN},
+    {(any_function *)readv, MV_RSI, {NONE, NONE}, MV_RDX, MV_OF_PARTS},
+    {(any_function *)preadv, MV_RSI, {NONE, NONE}, MV_RDX, MV_OF_PARTS},
+    {(any_function *)writev, NONE, {MV_RSI, NONE}, MV_RDX, MV_OF_PARTS},
+    {(any_function *)pwritev, NONE, {MV_RSI, NONE}, MV_RDX, MV_OF_PARTS},
+    {(any_function *)strlen, NONE, {MV_RDI, NONE}, NONE, MV_OF_STRING},
+    {(any_function *)strcmp, NONE, {MV_RDI, MV_RSI}, NONE, MV_OF_COMPARISON},
 };
 
-mv_block *mv_block_slots[MV_BLOCK_SLOTS];
-
-static _Alignas(MV_PAGE) uint8_t code[CODE_BYTES];
-static _Alignas(mv_block) char records[RECORD_BYTES];
-
+/* Apart from mpiverse's data, which marks and snapshots protect and put back. */
 static struct {
-    void (*way_back)(void);
+    uint8_t code[CODE_BYTES];
     size_t code_used, records_used;
-} cache;
+    mv_block *slots[MV_BLOCK_SLOTS];
+    _Alignas(mv_block) char records[RECORD_BYTES];
+} * cache;
+
+mv_block **mv_block_slots;
+
+/* The code begins with the jump that all copies end in. */
+static void begin_code(void (*way_back)(void)) {
+    static const uint8_t through_next_word[] = {0xff, 0x25, 0, 0, 0, 0};
+    memcpy(cache->code, through_next_word, sizeof through_next_word);
+    memcpy(cache->code + sizeof through_next_word, (const void *)&way_back, sizeof way_back);
+    cache->code_used = WAY_BACK_BYTES;
+}
 
 bool mv_blocks_prepare(void (*way_back)(void)) {
-    cache.way_back = way_back;
-    return MV_KERNEL(mprotect, code, sizeof code, PROT_READ | PROT_WRITE | PROT_EXEC) == 0;
+    size_t bytes = sizeof *cache;
+    if (cache)
+        return mv_block_slots != NULL;
+    if (!(cache = mv_reserve(&bytes)) || bytes < sizeof *cache ||
+        MV_KERNEL(mprotect, cache->code, CODE_BYTES, PROT_READ | PROT_WRITE | PROT_EXEC) != 0)
+        return false;
+    begin_code(way_back);
+    mv_block_slots = cache->slots;
+    return true;
 }
 
 bool mv_blocks_are_full(void) {
-    return cache.code_used + LARGEST_COPY > CODE_BYTES ||
-           cache.records_used + offsetof(mv_block, probes[MOST_PROBES]) > RECORD_BYTES;
+    return cache->code_used + LARGEST_COPY > CODE_BYTES ||
+           cache->records_used + offsetof(mv_block, probes[MOST_PROBES]) > RECORD_BYTES;
 }
 
 void mv_blocks_forget(void) {
-    memset(mv_block_slots, 0, sizeof mv_block_slots);
-    cache.code_used = cache.records_used = 0;
+    memset(cache->slots, 0, sizeof cache->slots);
+    cache->code_used = WAY_BACK_BYTES;
+    cache->records_used = 0;
 }
 
 mv_author mv_author_of(uintptr_t address) {
     const void *at = (const void *)address;
     const mv_image *image = mv_image_at(at);
-    if (image == mv_image_at(code))
+    if (image == mv_image_at(&mv_block_slots))
         return MV_BY_MPIVERSE;
     return image && image->own && !mv_is_in_bindings(at) && !mv_is_in_fortran_runtime(at) ? MV_BY_PROGRAM
                                                                                           : MV_BY_LIBRARY;
@@ -101,6 +127,8 @@ static void add_arguments(mv_block *block) {
         add_range(block, block->start, opaque[i].read[0], 1, opaque[i].length, false);
         add_range(block, block->start, opaque[i].read[1], 1, opaque[i].length, false);
         add_range(block, block->start, opaque[i].written, 1, opaque[i].length, true);
+        for (int k = 0; k < block->probe_count; k++)
+            block->probes[k].extent = opaque[i].extent;
     }
 }
 
@@ -132,9 +160,9 @@ static void add_probes(mv_block *block, const mv_instruction *it) {
     }
     if (operand->bytes == 0 || is_vague)
         return;
-    if (!operand->writes)
-        look_for_selection(block->last, &selects, &shuffles);
     bool cannot_fault = operand->index == NONE && (operand->base == MV_RSP || operand->base == NONE);
+    if (!operand->writes && (cannot_fault || is_wide))
+        look_for_selection(block->last, &selects, &shuffles);
     bool is_slot =
         block->author == MV_BY_PROGRAM && (cannot_fault || (operand->index == NONE && operand->base == MV_RBP));
     if (!selects || !cannot_fault)
@@ -152,7 +180,7 @@ static bool borrow_register(mv_block *block, unsigned used) {
 }
 
 static void copy_instruction(const mv_block *block, const mv_instruction *it) {
-    uint8_t *to = code + cache.code_used + (block->last - block->start);
+    uint8_t *to = cache->code + cache->code_used + (block->last - block->start);
     for (size_t i = 0; i < it->end - block->last; i++)
         to[i] = ((const uint8_t *)block->last)[i];
     if (!it->relative_at)
@@ -162,9 +190,19 @@ static void copy_instruction(const mv_block *block, const mv_instruction *it) {
     memcpy(to + it->relative_at + 1, &distance, sizeof distance);
 }
 
+/* What the first store has done can be seen only between two blocks. */
+static bool stores_again(const mv_block *block, const mv_operand *operand) {
+    for (const mv_probe *each = block->probes; operand->writes && each < block->probes + block->probe_count; each++)
+        if (each->operand.writes && each->operand.base == operand->base && each->operand.index == operand->index &&
+            each->operand.displacement == operand->displacement)
+            return true;
+    return false;
+}
+
 static bool needs_new_block(const mv_block *block, const mv_instruction *it, unsigned changed) {
     unsigned address = it->operand.bytes || it->is_vague ? 1U << it->operand.base | 1U << it->operand.index : 0;
-    bool stands_alone = it->string_bytes || it->is_fence || it->flow == MV_ENTERS_KERNEL;
+    bool stands_alone =
+        it->string_bytes || it->is_fence || it->flow == MV_ENTERS_KERNEL || stores_again(block, &it->operand);
     return block->last > block->start && (stands_alone || (block->author != MV_BY_MPIVERSE && address & changed) ||
                                           (block->borrowed != NONE && it->uses >> block->borrowed & 1));
 }
@@ -213,18 +251,19 @@ static void fill(mv_block *block) {
 }
 
 static void close_copy(mv_block *block) {
-    uint8_t *jump = code + cache.code_used + (block->last - block->start), *after = jump + 1 + sizeof(int32_t);
-    int32_t distance = (int32_t)((uintptr_t)cache.way_back - (uintptr_t)after);
+    uint8_t *jump = cache->code + cache->code_used + (block->last - block->start), *after = jump + 1 + sizeof(int32_t);
+    int32_t distance = (int32_t)((uintptr_t)cache->code - (uintptr_t)after);
     jump[0] = 0xe9;
     memcpy(jump + 1, &distance, sizeof distance);
-    block->copy = code + cache.code_used;
-    cache.code_used = (size_t)(after - code);
+    block->copy = cache->code + cache->code_used;
+    cache->code_used = (size_t)(after - cache->code);
 }
 
 mv_block *mv_block_new(uintptr_t address) {
     if (!mv_image_at((const void *)address))
         return NULL;
-    mv_block **slot = &mv_block_slots[address % MV_BLOCK_SLOTS], *block = (mv_block *)(records + cache.records_used);
+    mv_block **slot = &mv_block_slots[address % MV_BLOCK_SLOTS],
+             *block = (mv_block *)(cache->records + cache->records_used);
     *block = (mv_block){address, address, address, .author = mv_author_of(address), .borrowed = NONE};
     add_arguments(block);
     fill(block);
@@ -232,7 +271,7 @@ mv_block *mv_block_new(uintptr_t address) {
         return NULL;
     if (block->last > address)
         close_copy(block);
-    cache.records_used += offsetof(mv_block, probes[block->probe_count]);
+    cache->records_used += offsetof(mv_block, probes[block->probe_count]);
     block->next_in_slot = *slot;
     return *slot = block;
 }

@@ -9,6 +9,14 @@
 
 typedef enum mv_author { MV_BY_PROGRAM, MV_BY_LIBRARY, MV_BY_MPIVERSE } mv_author;
 
+/* Which bytes a probe stands for: those of its operand, or what that leads to as the argument of a function. */
+typedef enum __attribute__((packed)) mv_extent_kind {
+    MV_AS_GIVEN,
+    MV_OF_PARTS,
+    MV_OF_STRING,
+    MV_OF_COMPARISON
+} mv_extent_kind;
+
 typedef struct mv_probe {
     mv_operand operand;
     uint8_t factor;   /* a register that the bytes are multiplied by, or MV_NO_REGISTER */
@@ -16,6 +24,7 @@ typedef struct mv_probe {
     bool is_vector;
     bool is_vague; /* it is somewhere about that byte */
     bool is_slot;  /* a program's variable at a fixed place, which a compiler may load before it is needed */
+    mv_extent_kind extent;
     uintptr_t instruction, end;
     /* The stepper's. */
     int queued, polling;
@@ -42,10 +51,10 @@ typedef struct mv_block {
 enum { MV_BLOCK_SLOTS = 1 << 14 };
 
 /* A hash table by start, which the stepper searches itself. */
-extern mv_block *mv_block_slots[MV_BLOCK_SLOTS];
+extern mv_block **mv_block_slots;
 
-/* Each copy ends in a jump to `way_back`. False if the system lets no code be made. It holds for one execution, since
- * host/pieces.h changes the protection of all data. */
+/* Each copy ends in a jump to `way_back`. False if the system lets no code be made. Only the first call counts, which
+ * must come before any mark. */
 bool mv_blocks_prepare(void (*way_back)(void));
 /* Needs room. NULL if the code cannot be copied. */
 mv_block *mv_block_new(uintptr_t address);

@@ -3,6 +3,7 @@
 #include "host/stepping/stepper.h"
 
 #include "base/hash.h"
+#include "base/unset_pattern.h"
 #include "host/foresight.h"
 #include "host/interruption.h"
 #include "host/lookahead.h"
@@ -11,7 +12,9 @@
 #include "host/stepping/blocks.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <ucontext.h>
 
 #define BARE __attribute__((target("general-regs-only"), no_sanitize("address", "undefined")))
@@ -20,7 +23,8 @@ enum {
     STACK_BYTES = 256 << 10,
     MOST_QUEUED = 128,
     MOST_CALLS = 64,
-    MOST_CLIENTS = 3,
+    MOST_CLIENTS = 6,
+    FEW_STEPS = 32,
     STEPS_FOR_AN_ACCESS = 16, /* what it costs to tell one */
     STEPS_FOR_A_DOUBT = 128,
     STEPS_OF_PROOF = 2048,
@@ -41,8 +45,16 @@ __attribute__((used)) struct mv_stepped {
     uintptr_t destination;
 } mv_stepped;
 
+/* A client that watches this stretch of code. */
+typedef struct watcher {
+    const mv_stepper_client *client;
+    long most_steps;
+    mv_watch_list watched;
+} watcher;
+
 typedef struct queued {
     mv_stepped_access access;
+    const mv_stepper_client *client;
     const mv_probe *probe;
     uint64_t context;
 } queued;
@@ -54,27 +66,32 @@ typedef struct frame {
 } frame;
 
 static struct {
-    const mv_stepper_client *clients[MOST_CLIENTS], *client;
-    int client_count;
+    const mv_stepper_client *clients[MOST_CLIENTS];
+    const mv_stepper_client *awaits_store; /* or NULL */
+    int client_count, watcher_count;
+    const mv_process *process;
     mv_map verdicts;
     uint64_t execution, context; /* the latter is that of the outermost frame */
-    mv_watch_list watched;
-    long steps, most_steps, polls;
+    long steps, polls;
+    long most_steps; /* until a watcher may leave; all do at 0 */
+    int steps_in_library;
     mv_stepping_end end;
     mv_block *block; /* that has run, or is running */
     uint64_t lent;   /* what the register holds that it borrows */
-    volatile bool is_transferring;
+    volatile bool is_transferring,
+        is_reading;     /* the stepper itself may fault: at the end of a block, or at its start */
     bool is_muted;      /* in a function whose accesses do not count */
     uintptr_t muted_at; /* where its return address lies */
-    int depth;
-    frame calls[MOST_CALLS]; /* since the start; a ring */
-    int queued_count;
-    queued queue[MOST_QUEUED];
+    int depth, queued_count;
     mv_probe *probe; /* these two are for tasks */
     const mv_registers *at_entry;
     bool has_xsave, is_prepared;
+    watcher watchers[MOST_CLIENTS];
+    frame calls[MOST_CALLS]; /* since the start; a ring */
+    queued queue[MOST_QUEUED];
 } self;
 
+void mv_step_from_call(void);
 void mv_step_from_caller(void);
 void mv_step_on(void);
 uintptr_t mv_step(void);
@@ -88,8 +105,11 @@ _Static_assert(offsetof(struct mv_stepped, registers) == 262144 && offsetof(stru
                "the assembler below has these numbers");
 
 /* To an unwinder, the copy's frame is the caller of mv_step. */
-__asm__(".pushsection .text\n.globl mv_step_from_caller, mv_step_on\n.hidden mv_step_from_caller, mv_step_on\n"
+__asm__(".pushsection .text\n.globl mv_step_from_call, mv_step_from_caller, mv_step_on\n"
+        ".hidden mv_step_from_call, mv_step_from_caller, mv_step_on\n"
         ".type mv_step_on, @function\n"
+        "mv_step_from_call:\n"
+        "    movq $0, mv_way_out(%rip)\n"
         "mv_step_from_caller:\n"
         "    popq " STATE "+136(%rip)\n"
         "mv_step_on:\n"
@@ -135,18 +155,52 @@ static void tell_accesses(void) {
     self.queued_count = 0;
     self.steps += (long)count * STEPS_FOR_AN_ACCESS;
     for (int i = 0; i < count; i++)
-        self.client->accessed(&self.queue[i].access);
+        self.queue[i].client->accessed(&self.queue[i].access);
+}
+
+static void announce_newest(void) {
+    const queued *newest = &self.queue[--self.queued_count];
+    self.steps += STEPS_FOR_AN_ACCESS;
+    self.awaits_store = newest->client;
+    newest->client->storing(&newest->access);
+}
+
+static void tell_store(void) {
+    const mv_stepper_client *client = self.awaits_store;
+    self.awaits_store = NULL;
+    client->stored();
 }
 
 static void tell_fence(void) {
     tell_accesses();
-    self.client->fenced();
+    for (const watcher *each = self.watchers; each < self.watchers + self.watcher_count; each++)
+        if (each->client->fenced)
+            each->client->fenced();
 }
 
+/* The copy may have ended during a visit. */
 static void tell_end(void) {
     tell_accesses();
+    if (self.awaits_store)
+        tell_store();
     mv_is_stepping = false;
-    self.client->ended(self.end, self.steps);
+    for (int i = 0; i < self.watcher_count && mv_running == self.process; i++)
+        self.watchers[i].client->ended(self.end, self.steps);
+}
+
+static void drop_spent_watchers(void) {
+    int kept = 0;
+    tell_accesses();
+    self.most_steps = LONG_MAX;
+    for (const watcher *each = self.watchers; each < self.watchers + self.watcher_count; each++) {
+        if (each->most_steps >= self.steps && !(each->client->shuns_libraries && self.steps_in_library >= FEW_STEPS)) {
+            self.most_steps = MV_MIN(self.most_steps, each->most_steps);
+            self.watchers[kept++] = *each;
+        } else if (mv_running == self.process) {
+            each->client->ended(MV_HAS_ESCAPED, self.steps);
+        }
+    }
+    self.watcher_count = kept;
 }
 
 static uint64_t flags_now(void) {
@@ -187,6 +241,11 @@ static void examine_newest(void) {
 
 static void doubt_newest(void) {
     self.queue[self.queued_count - 1].access.is_doubtful |= !mv_is_load_used(machine_now(), self.probe->instruction);
+    self.steps += STEPS_FOR_A_DOUBT;
+}
+
+static void drop_newest_unless_it_decides(void) {
+    self.queued_count -= !mv_does_load_decide(machine_now(), self.probe->instruction);
     self.steps += STEPS_FOR_A_DOUBT;
 }
 
@@ -246,7 +305,8 @@ BARE static void list_frames(mv_stepped_access *access, const mv_probe *probe) {
     access->frame_count = count;
 }
 
-BARE static void enqueue(mv_probe *probe, uintptr_t low, uintptr_t high, bool is_shared) {
+BARE static void enqueue(const mv_stepper_client *client, mv_watch_kind kind, mv_probe *probe, uintptr_t low,
+                         uintptr_t high) {
     if (self.queued_count == MOST_QUEUED)
         aside(tell_accesses);
     queued *entry = &self.queue[self.queued_count];
@@ -255,6 +315,7 @@ BARE static void enqueue(mv_probe *probe, uintptr_t low, uintptr_t high, bool is
     if (access->frame_count == 0)
         return;
     probe->queued = self.queued_count++;
+    entry->client = client;
     entry->probe = self.probe = probe;
     entry->context = context_now();
     access->low = low;
@@ -265,34 +326,105 @@ BARE static void enqueue(mv_probe *probe, uintptr_t low, uintptr_t high, bool is
     access->is_doubtful = probe->is_doubtful;
     access->is_vague = probe->is_vague;
     access->overlaps = 0;
-    if (probe->is_slot && !access->writes && self.client->doubts_unused)
+    if (probe->is_slot && !access->writes && client->doubts_unused)
         aside(doubt_newest);
-    bool may_poll = is_shared && !access->writes && !probe->is_vague && probe->operand.bytes <= LARGEST_POLL &&
-                    probe->factor == MV_NO_REGISTER && self.block->author == MV_BY_PROGRAM;
+    bool may_poll = kind == MV_SHARED_ACCESSES && !access->writes && !probe->is_vague &&
+                    probe->operand.bytes <= LARGEST_POLL && probe->factor == MV_NO_REGISTER &&
+                    self.block->author == MV_BY_PROGRAM;
     if (may_poll && probe->examined != entry->context)
         aside(examine_newest);
     access->polling = may_poll ? (mv_polling)probe->polling : MV_DOES_NOT_POLL;
-    if (access->polling != MV_DOES_NOT_POLL || access->is_atomic)
+    if (kind == MV_EACH_STORE) {
+        aside(announce_newest);
+    } else if (kind == MV_UNSET_LOADS) {
+        aside(drop_newest_unless_it_decides);
+    } else if (access->polling != MV_DOES_NOT_POLL || access->is_atomic) {
         aside(tell_poll);
+    }
 }
 
-BARE static inline void look_at(mv_probe *probe) {
-    uintptr_t low = address_of(&probe->operand), bytes = probe->operand.bytes;
-    uintptr_t high = low + (probe->factor == MV_NO_REGISTER ? bytes : bytes * mv_stepped.registers[probe->factor]);
-    const mv_watched *range = self.watched.items, *end = range + self.watched.count;
-    while (range < end && (low >= range->high || high <= range->low))
+/* The block has not run yet. One byte of the odd ranks' pattern is a letter. */
+BARE static inline bool gets_unset_value(const mv_probe *probe, const mv_watched *range, uintptr_t low,
+                                         uintptr_t high) {
+    if (probe->operand.writes || high - low > sizeof(uint64_t) || low < range->low ||
+        high > (uintptr_t)*range->readable || self.block->author != MV_BY_PROGRAM)
+        return false;
+    for (const mv_probe *earlier = self.block->probes; earlier < probe; earlier++) {
+        uintptr_t stored = address_of(&earlier->operand);
+        if (earlier->operand.writes && stored < high && low < stored + earlier->operand.bytes)
+            return false;
+    }
+    const volatile uint8_t *bytes = (const volatile uint8_t *)low;
+    self.is_reading = true;
+    uint8_t first = bytes[0];
+    bool is_unset = first == MV_UNSET_ON_EVEN || (first == MV_UNSET_ON_ODD && high - low > 1);
+    for (uintptr_t i = 1; is_unset && i < high - low; i++)
+        is_unset = bytes[i] == first;
+    self.is_reading = false;
+    return is_unset;
+}
+
+BARE static inline bool is_wanted(const mv_probe *probe, const mv_watched *range, uintptr_t low, uintptr_t high) {
+    if (low >= range->high || high <= range->low)
+        return false;
+    if (range->kind == MV_UNSET_LOADS)
+        return gets_unset_value(probe, range, low, high);
+    return range->kind != (probe->operand.writes ? MV_LOADS : MV_EACH_STORE);
+}
+
+BARE static inline void show_to(const watcher *one, mv_probe *probe, uintptr_t low, uintptr_t high) {
+    const mv_watched *range = one->watched.items, *end = range + one->watched.count;
+    while (range < end && !is_wanted(probe, range, low, high))
         range++;
-    if (range == end || high <= low)
+    if (range == end)
         return;
     queued *entry = &self.queue[probe->queued];
-    if (probe->queued >= self.queued_count || entry->probe != probe || low > entry->access.high ||
-        high < entry->access.low || entry->context != context_now()) {
-        enqueue(probe, low, high, range->is_shared);
+    if (probe->queued >= self.queued_count || entry->probe != probe || entry->client != one->client ||
+        low > entry->access.high || high < entry->access.low || entry->context != context_now()) {
+        enqueue(one->client, range->kind, probe, low, high);
         return;
     }
     entry->access.low = MV_MIN(entry->access.low, low);
     entry->access.high = MV_MAX(entry->access.high, high);
     entry->access.overlaps = self.queued_count - 1 - probe->queued;
+}
+
+BARE static inline void show(mv_probe *probe, uintptr_t low, uintptr_t high) {
+    for (int i = 0; i < self.watcher_count && low < high; i++)
+        show_to(&self.watchers[i], probe, low, high);
+}
+
+/* It reads what the function is about to, and a fault is to be the function's. */
+BARE __attribute__((noinline)) static void look_at_argument(mv_probe *probe, uintptr_t low, uintptr_t high) {
+    const uint64_t *registers = mv_stepped.registers;
+    if (probe->extent == MV_OF_PARTS) {
+        for (const volatile struct iovec *part = (const struct iovec *)low; low < high && high - low++ <= IOV_MAX;
+             part++) {
+            self.is_reading = true;
+            uintptr_t start = (uintptr_t)part->iov_base, end = start + part->iov_len;
+            self.is_reading = false;
+            show(probe, start, end);
+        }
+        return;
+    }
+    const volatile char *one = (const char *)registers[MV_RDI];
+    const volatile char *other = probe->extent == MV_OF_STRING ? one : (const char *)registers[MV_RSI];
+    size_t length = 0;
+    self.is_reading = true;
+    while (one[length] && one[length] == other[length])
+        length++;
+    self.is_reading = false;
+    self.steps += (long)length / FEW_STEPS;
+    show(probe, low, low + length + 1);
+}
+
+BARE static inline void look_at(mv_probe *probe) {
+    uintptr_t low = address_of(&probe->operand), bytes = probe->operand.bytes;
+    uintptr_t high = low + (probe->factor == MV_NO_REGISTER ? bytes : bytes * mv_stepped.registers[probe->factor]);
+    if (probe->extent)
+        look_at_argument(probe, low, high);
+    else
+        show(probe, low, high);
 }
 
 BARE static inline void note_call(const mv_block *block) {
@@ -380,6 +512,11 @@ BARE static inline void look_at_block(mv_block *block, bool has_returned) {
         self.is_muted = false;
     if (self.is_muted)
         return;
+    if (self.awaits_store)
+        aside(tell_store);
+    self.steps_in_library = block->author == MV_BY_LIBRARY && self.depth > 0 ? self.steps_in_library + 1 : 0;
+    if (self.steps_in_library == FEW_STEPS && self.most_steps > 0)
+        self.most_steps = 1;
     if (block->has_fence)
         aside(tell_fence);
     for (int i = 0; i < block->probe_count; i++)
@@ -392,6 +529,15 @@ BARE static inline void look_at_block(mv_block *block, bool has_returned) {
     }
 }
 
+BARE static inline bool may_take_step(void) {
+    if (++self.steps <= self.most_steps)
+        return true;
+    if (self.most_steps == 0)
+        return false;
+    aside(drop_spent_watchers);
+    return self.watcher_count > 0;
+}
+
 /* Returns where the copy goes on. */
 BARE __attribute__((used)) uintptr_t mv_step(void) {
     for (;;) {
@@ -402,11 +548,20 @@ BARE __attribute__((used)) uintptr_t mv_step(void) {
             break;
         if (block->begins_call || block->start == (uintptr_t)mv_stepper_pause) {
             self.end = MV_HAS_PAUSED;
-            break;
+            if (!block->begins_call)
+                break;
+            keeping_errno(tell_end); /* such a call takes nothing in a vector register */
+            return mv_stepped.next;
         }
         look_at_block(block, has_returned);
-        if (++self.steps > self.most_steps)
+        if (!may_take_step())
             break;
+        if (block->start == (uintptr_t)mv_stepper_stand_aside) {
+            self.depth -= self.depth > 0;
+            self.block = NULL;
+            mv_stepper_sequel = mv_step_from_caller;
+            return block->start;
+        }
         if (block->borrowed != MV_NO_REGISTER) {
             self.lent = mv_stepped.registers[block->borrowed];
             mv_stepped.registers[block->borrowed] = block->start;
@@ -426,46 +581,64 @@ void mv_stepper_add_client(const mv_stepper_client *client) {
 
 void mv_stepper_attach(const mv_stepper_client *client) {
     self.client_count = 0;
+    self.awaits_store = NULL;
+    mv_before_return = mv_way_out = NULL;
     mv_stepper_add_client(client);
     mv_stepper_restart = mv_stepper_start;
     self.verdicts = (mv_map){0};
     self.execution++;
-    self.is_prepared = false;
+    self.is_prepared = mv_blocks_prepare(mv_step_on);
+    self.has_xsave = __builtin_cpu_supports("avx");
     mv_is_stepping = false;
 }
 
+static bool is_telling_all(mv_watch_kind kind) {
+    return kind == MV_ALL_ACCESSES || kind == MV_SHARED_ACCESSES;
+}
+
+/* Only those that are alike can be joined. */
 void mv_watch_list_add(mv_watch_list *list, mv_watched range) {
-    mv_watched *nearest = list->items;
+    mv_watched *nearest = NULL;
     uintptr_t least = UINTPTR_MAX;
-    for (mv_watched *each = list->items; each < list->items + list->count; each++) {
+    for (mv_watched *each = list->items; list->count >= MV_MOST_WATCHED && each < list->items + list->count; each++) {
         uintptr_t low = MV_MAX(each->low, range.low), high = MV_MIN(each->high, range.high);
-        uintptr_t gap = low > high ? low - high : 0;
+        uintptr_t gap = is_telling_all(each->kind) != is_telling_all(range.kind) ? UINTPTR_MAX
+                        : low > high                                             ? low - high
+                                                                                 : 0;
         nearest = gap < least ? each : nearest;
         least = MV_MIN(least, gap);
     }
-    if (list->count < MV_MOST_WATCHED)
+    if (!nearest)
         list->items[list->count++] = range;
     else
         *nearest = (mv_watched){MV_MIN(nearest->low, range.low), MV_MAX(nearest->high, range.high),
-                                nearest->is_shared || range.is_shared};
+                                .kind = MV_MAX(nearest->kind, range.kind)};
+}
+
+static void find_watchers(void) {
+    self.watcher_count = 0;
+    self.most_steps = LONG_MAX;
+    for (int i = 0; i < self.client_count && !mv_is_child; i++) {
+        watcher *next = &self.watchers[self.watcher_count];
+        next->client = self.clients[i];
+        next->watched.count = 0;
+        next->most_steps = next->client->begin(&next->watched);
+        if (next->most_steps > 0 && !self.is_prepared) {
+            next->client->ended(MV_HAS_ESCAPED, 0);
+        } else if (next->most_steps > 0) {
+            self.most_steps = MV_MIN(self.most_steps, next->most_steps);
+            self.watcher_count++;
+        }
+    }
 }
 
 /* A debugger may have set a breakpoint in code that was copied before. */
 static bool begin(void) {
-    self.watched.count = 0;
-    self.most_steps = 0;
-    for (int i = 0; i < self.client_count && self.most_steps == 0 && !mv_is_child; i++) {
-        self.client = self.clients[i];
-        self.most_steps = self.client->begin(&self.watched);
-    }
-    if (self.most_steps == 0)
+    find_watchers();
+    if (self.watcher_count == 0)
         return false;
-    self.is_prepared = self.is_prepared || mv_blocks_prepare(mv_step_on);
-    if (!self.is_prepared) {
-        self.client->ended(MV_HAS_ESCAPED, 0);
-        return false;
-    }
-    self.has_xsave = __builtin_cpu_supports("avx");
+    self.process = mv_running;
+    self.steps_in_library = 0;
     self.context = mv_hash_word(self.execution, (uint64_t)mv_running->id);
     self.steps = self.polls = self.depth = self.queued_count = 0;
     if (mv_host_is_debugged())
@@ -473,6 +646,7 @@ static bool begin(void) {
     self.end = MV_HAS_ESCAPED;
     self.block = NULL;
     self.is_muted = false;
+    mv_stepper_sequel = NULL;
     mv_is_stepping = true;
     return true;
 }
@@ -480,6 +654,18 @@ static bool begin(void) {
 void mv_stepper_start(void) {
     if (!mv_is_stepping && begin())
         mv_step_from_caller();
+}
+
+static void start_at_return(void) {
+    if (!mv_is_stepping && begin())
+        mv_way_out = mv_step_from_call;
+}
+
+/* A signal's handler may run before the return. */
+void mv_stepper_start_at_returns(void) {
+    mv_before_return = start_at_return;
+    if (mv_after_call)
+        mv_stepper_start();
 }
 
 static bool is_in_copy(const mv_block *block, greg_t address) {
@@ -491,11 +677,11 @@ void mv_stepper_leave(void *context) {
     const mv_block *block = self.block;
     if (!mv_is_stepping || !block)
         return;
-    if (self.is_transferring) {
+    if (self.is_transferring || self.is_reading) {
         for (int i = 0; i < MV_REGISTERS; i++)
             registers[mv_context_registers[i]] = (greg_t)mv_stepped.registers[i];
         registers[REG_EFL] = (registers[REG_EFL] & ~(greg_t)ARITHMETIC_FLAGS) | (greg_t)flags_now();
-        registers[REG_RIP] = (greg_t)block->last;
+        registers[REG_RIP] = (greg_t)(self.is_reading ? block->start : block->last);
     } else if (is_in_copy(block, registers[REG_RIP])) {
         greg_t distance = (greg_t)(block->start - (uintptr_t)block->copy);
         registers[REG_RCX] += block->flow == MV_ENTERS_KERNEL && is_in_copy(block, registers[REG_RCX]) ? distance : 0;
@@ -505,7 +691,7 @@ void mv_stepper_leave(void *context) {
     } else {
         return;
     }
-    self.is_transferring = false;
+    self.is_transferring = self.is_reading = false;
     tell_end();
 }
 

@@ -10,14 +10,23 @@
 
 enum { MV_MOST_WATCHED = 8, MV_STEPPED_FRAMES = 6 };
 
+typedef enum mv_watch_kind {
+    MV_ALL_ACCESSES,
+    MV_SHARED_ACCESSES, /* others can write there, so a load may be a poll */
+    MV_LOADS,
+    MV_EACH_STORE,  /* for `storing` and `stored` */
+    MV_UNSET_LOADS, /* of the program's own, which get the pattern of unset memory and decide something */
+} mv_watch_kind;
+
 typedef struct mv_watched {
     uintptr_t low, high;
-    bool is_shared; /* others can write it, so a load may be a poll */
+    mv_watch_kind kind;
+    char *const *readable; /* for MV_UNSET_LOADS: how far the memory is there at the moment */
 } mv_watched;
 
 typedef struct mv_watch_list {
     int count;
-    mv_watched items[MV_MOST_WATCHED];
+    mv_watched items[MV_MOST_WATCHED + 1]; /* one more if it is unlike all others */
 } mv_watch_list;
 
 /* What one instruction has done to adjoining bytes, maybe in many turns of a loop. */
@@ -42,18 +51,24 @@ typedef enum mv_stepping_end {
 typedef struct mv_stepper_client {
     /* Fills the list, and returns how many steps may be taken; 0 if there is nothing to watch. A step is a block. */
     long (*begin)(mv_watch_list *list);
-    /* These two come late, but in order, and before any code of mpiverse runs. */
+    /* These two come late, but in order, and before any code of mpiverse runs. The second is optional. */
     void (*accessed)(const mv_stepped_access *access);
     void (*fenced)(void);
     void (*ended)(mv_stepping_end how, long steps);
-    bool doubts_unused; /* a load of a variable is doubtful unless its value is seen to be used */
+    bool doubts_unused;   /* a load of a variable is doubtful unless its value is seen to be used */
+    bool shuns_libraries; /* its watch ends at a call of one that takes more than a few steps */
+    /* Before a store is made, and after those of its block. */
+    void (*storing)(const mv_stepped_access *store);
+    void (*stored)(void);
 } mv_stepper_client;
 
-/* For one execution. Each stretch of code is watched for the first client that has something to watch. */
+/* For one execution. */
 void mv_stepper_attach(const mv_stepper_client *client);
 void mv_stepper_add_client(const mv_stepper_client *client);
 /* Returns stepping, if the client wants that. */
 void mv_stepper_start(void);
+/* The same as the running MPI call returns, and each later one of the execution, which spares the steps up to there. */
+void mv_stepper_start_at_returns(void);
 /* Makes the range part of a list, which may come to hold more than that. */
 void mv_watch_list_add(mv_watch_list *list, mv_watched range);
 /* Whether the call polls that the running copy has entered with these registers. */

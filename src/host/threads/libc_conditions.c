@@ -7,6 +7,11 @@
 
 enum { MILLION = 1000000 };
 
+static bool has_whim(const mv_sync *sync, mv_whim whim) {
+    return mv_the_thread_client->has_whim && !sync->is_internal && !sync->is_of_interpreter &&
+           mv_the_thread_client->has_whim(whim);
+}
+
 static int wait_for_signal(pthread_cond_t *condition, pthread_mutex_t *mutex, mv_deadline deadline,
                            const void *caller) {
     mv_sync *sync = mv_sync_at(condition, caller);
@@ -15,7 +20,7 @@ static int wait_for_signal(pthread_cond_t *condition, pthread_mutex_t *mutex, mv
     mv_sync_leave(sync, MV_SYNC_OTHER, true, 0);
     if (!mv_mutex_leave(mutex, caller))
         return EPERM;
-    int error = mv_sync_wait(sync, "for a condition variable", deadline);
+    int error = has_whim(sync, MV_WAKE_IN_VAIN) ? 0 : mv_sync_wait(sync, "for a condition variable", deadline);
     mv_mutex_lock(mutex, MV_NO_DEADLINE, caller);
     mv_thread_heed_cancel();
     return error;
@@ -47,6 +52,11 @@ MV_EXPORT int pthread_cond_timedwait(pthread_cond_t *condition, pthread_mutex_t 
 static int wake_waiters(pthread_cond_t *condition, int count, const void *caller) {
     mv_sync *sync = mv_sync_at(condition, caller);
     mv_sync_arrive(sync, MV_SYNC_OTHER);
+    mv_link *oldest = sync->waiters.first;
+    if (count == 1 && oldest != sync->waiters.last && has_whim(sync, MV_WAKE_ANOTHER)) {
+        mv_list_remove(&sync->waiters, oldest);
+        mv_list_append(&sync->waiters, oldest);
+    }
     if (mv_sync_leave(sync, MV_SYNC_OTHER, true, count))
         mv_the_thread_client->give_way(false);
     return 0;

@@ -82,6 +82,9 @@ typedef enum mv_idleness {
     MV_IS_STUCK,    /* in a loop that only another can end */
 } mv_idleness;
 
+/* What a condition variable may do. */
+typedef enum mv_whim { MV_WAKE_IN_VAIN, MV_WAKE_ANOTHER } mv_whim;
+
 /* All but the first are about the running thread, and any of them may suspend it with mv_host_yield unless it says no.
  */
 typedef struct mv_thread_client {
@@ -106,6 +109,8 @@ typedef struct mv_thread_client {
     /* It has made others runnable. With `must`, they wait for a lock that it would otherwise take again. */
     void (*give_way)(bool must);
     void (*idle)(mv_idleness idleness);
+    /* Optional. No yield. */
+    bool (*has_whim)(mv_whim whim);
 } mv_thread_client;
 
 /* Set before any copy runs. */

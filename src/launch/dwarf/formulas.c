@@ -95,6 +95,14 @@ static void translate(mv_formula *formula, const mv_viewpoint *view, Dwarf_Attri
     } else if ((atom == DW_OP_addrx || atom == DW_OP_GNU_addr_index) && attribute &&
                dwarf_getlocation_attr(attribute, operation, &indexed) == 0 && dwarf_formaddr(&indexed, &address) == 0) {
         mv_formula_push(formula, MV_BIAS, (int64_t)address);
+    } else if ((atom == DW_OP_constx || atom == DW_OP_GNU_const_index) && attribute &&
+               dwarf_getlocation_attr(attribute, operation, &indexed) == 0 &&
+               dwarf_formudata(&indexed, &address) == 0) {
+        mv_formula_push(formula, MV_ZERO, (int64_t)address);
+    } else if ((atom == DW_OP_form_tls_address || atom == DW_OP_GNU_push_tls_address) &&
+               mv_formula_is_offset(formula, MV_ZERO)) {
+        formula->terms[0].base = MV_BIAS;
+        mv_formula_add(formula, MV_TERM_OFFSET, MV_THREAD_LOCAL);
     } else if (atom == DW_OP_fbreg) {
         mv_formula_append(formula, &view->frame_base);
         mv_formula_add(formula, MV_TERM_OFFSET, number);

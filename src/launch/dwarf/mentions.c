@@ -89,3 +89,26 @@ bool mv_may_be_reached(const mv_mention *sought) {
            has_name(sought, first, sought->called, is_assigned_from) ||
            (sought->contained && has_name(sought, sought->contained, sought->contained + LONGEST_FUNCTION, NULL));
 }
+
+static bool calls_anything_else(const char *line) {
+    static GRegex *pattern;
+    if (!pattern)
+        pattern = g_regex_new("\\b(?!(MPI_I[a-z_]+|MPI_R?(Put|Get|put|get)|MPI_Request_free|if|for|while|sizeof|s?n?"
+                              "printf|memcpy|memset|str(len|cpy))\\b)\\w+\\s*\\(",
+                              G_REGEX_RAW, 0, NULL);
+    return g_regex_match(pattern, line, 0, NULL);
+}
+
+bool mv_block_only_starts_requests(const char *path, int line) {
+    enum { LONGEST_BLOCK = 64 };
+    const char *text;
+    int depth = 0;
+    for (int last = line + LONGEST_BLOCK; line < last && (text = mv_source_line_of(path, line)); line++) {
+        if (calls_anything_else(text))
+            return false;
+        for (; *text; text++)
+            if ((depth += (*text == '{') - (*text == '}')) < 0)
+                return true;
+    }
+    return false;
+}

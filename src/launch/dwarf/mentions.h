@@ -19,5 +19,7 @@ bool mv_is_addressed_in_statement(const mv_mention *sought);
 bool mv_has_datatype_in_statement(mv_mention sought);
 /* Also true if a pointer may have been set to it before, a contained procedure names it, or there is no source. */
 bool mv_may_be_reached(const mv_mention *sought);
+/* In C or C++: whether the block ends after that line with no call but those that start requests or print. */
+bool mv_block_only_starts_requests(const char *path, int line);
 
 #endif

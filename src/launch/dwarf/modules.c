@@ -72,6 +72,10 @@ bool mv_is_folded_function(const mv_module *module, uint64_t start) {
     return g_hash_table_lookup_extended(module->functions, GSIZE_TO_POINTER(start), NULL, &name) && !name;
 }
 
+static bool is_of_data(const GElf_Sym *symbol) {
+    return GELF_ST_TYPE(symbol->st_info) == STT_OBJECT || GELF_ST_TYPE(symbol->st_info) == STT_TLS;
+}
+
 static void read_symbols(mv_module *module) {
     for (int i = 1, count = dwfl_module_getsymtab(module->file); i < count; i++) {
         GElf_Sym symbol;
@@ -80,8 +84,9 @@ static void read_symbols(mv_module *module) {
         const char *name = dwfl_module_getsym_info(module->file, i, &symbol, &address, &section, NULL, NULL);
         if (name && GELF_ST_TYPE(symbol.st_info) == STT_FUNC)
             add_function(module, name, address);
-        if (!name || GELF_ST_TYPE(symbol.st_info) != STT_OBJECT || section == SHN_UNDEF || symbol.st_size == 0)
+        if (!name || !is_of_data(&symbol) || section == SHN_UNDEF || symbol.st_size == 0)
             continue;
+        address = GELF_ST_TYPE(symbol.st_info) == STT_TLS ? MV_THREAD_LOCAL + symbol.st_value : address;
         g_array_append_vals(module->symbols, &(mv_symbol){address, symbol.st_size}, 1);
         if (GELF_ST_BIND(symbol.st_info) != STB_LOCAL)
             g_hash_table_insert(module->addresses, (void *)name, GSIZE_TO_POINTER(address));

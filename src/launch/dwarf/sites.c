@@ -20,13 +20,21 @@ typedef struct survey {
     int contained;                                                                     /* as in mv_mention */
     int line; /* of the call, in the function that is being looked at */
     uint16_t level;
-    uint32_t scope;
-    bool has_omitted; /* a variable that may be in the frame */
-    Dwarf_Die call;   /* all zeroes if it has no entry */
+    uint32_t inlined, scope; /* the innermost inlined function; and that or a block within it */
+    bool has_omitted;        /* a variable that may be in the frame */
+    Dwarf_Die call;          /* all zeroes if it has no entry */
     GArray *variables, *roots, *scopes;
     mv_subscripts subscripts; /* a name goes once its variable is found */
     mv_ref arrays[2];
 } survey;
+
+/* A call that stands for several is in the scope of any of them. But none is from a scope that completes nothing. */
+static uint32_t telling_scope(const survey *frame, Dwarf_Die *variable) {
+    if (frame->keeps_calls_apart || !frame->scope)
+        return frame->scope;
+    int line = (int)mv_entry_number(variable, DW_AT_decl_line);
+    return !frame->is_fortran && mv_block_only_starts_requests(mv_entry_file(variable), line) ? frame->scope : 0;
+}
 
 static void add_variable(survey *frame, Dwarf_Die *entry, mv_formula address, uint32_t traits) {
     Dwarf_Die type;
@@ -37,9 +45,10 @@ static void add_variable(survey *frame, Dwarf_Die *entry, mv_formula address, ui
     mv_variable variable = {mv_formula_store(&address),
                             .shape = mv_shape_in(entry),
                             .declaration = mv_entry_declaration(entry, dwarf_diename(entry)),
-                            .traits = traits | mv_traits_of_type(&type),
+                            .traits =
+                                traits | mv_traits_of_type(&type) | (frame->scope != frame->inlined ? MV_IN_BLOCK : 0),
                             .level = frame->level,
-                            .scope = frame->scope};
+                            .scope = traits & MV_OUT_OF_SCOPE ? 0 : telling_scope(frame, entry)};
     variable.bytes = ((const mv_shape *)mv_stored(variable.shape))->bytes;
     if (variable.bytes == 0 && dwarf_tag(&type) == DW_TAG_array_type && !(traits & MV_OUT_OF_SCOPE)) {
         mv_formula bytes = mv_bytes_of_array(&frame->view, &type);
@@ -104,7 +113,7 @@ static bool is_declared(const survey *frame, Dwarf_Die *variable) {
 static bool may_be_in_frame(const survey *frame, Dwarf_Die *variable) {
     mv_formula address = mv_address_of(&frame->view, variable);
     Dwarf_Die type;
-    if (dwarf_tag(variable) == DW_TAG_formal_parameter && frame->scope)
+    if (dwarf_tag(variable) == DW_TAG_formal_parameter && frame->inlined)
         return true;
     if (!mv_entry_type(variable, &type) || mv_type_has_descriptor(&type))
         return false;
@@ -149,9 +158,9 @@ static bool is_the_call(const survey *frame, Dwarf_Die *entry) {
 
 /* Inner scopes come first. */
 static void survey_scope(survey *frame, Dwarf_Die *scope, bool has_call, int depth) {
-    bool is_inlined = dwarf_tag(scope) == DW_TAG_inlined_subroutine;
-    uint32_t own = is_inlined ? (uint32_t)dwarf_dieoffset(scope) : frame->scope;
-    if (has_call && is_inlined)
+    uint32_t own = depth > 0 ? (uint32_t)dwarf_dieoffset(scope) : 0;
+    uint32_t inlined = dwarf_tag(scope) == DW_TAG_inlined_subroutine ? own : frame->inlined;
+    if (has_call && own)
         g_array_append_val(frame->scopes, own);
     MV_EACH_CHILD (child, scope) {
         int tag = dwarf_tag(&child);
@@ -160,7 +169,7 @@ static void survey_scope(survey *frame, Dwarf_Die *scope, bool has_call, int dep
         if ((tag != DW_TAG_lexical_block && tag != DW_TAG_inlined_subroutine) || depth == DEEPEST)
             continue;
         bool is_around_call = has_call && dwarf_haspc(&child, frame->view.address) > 0;
-        frame->scope = own;
+        frame->inlined = inlined;
         if (is_around_call || frame->may_merge_calls)
             survey_scope(frame, &child, is_around_call, depth + 1);
         if (is_around_call && tag == DW_TAG_inlined_subroutine) {
@@ -168,6 +177,7 @@ static void survey_scope(survey *frame, Dwarf_Die *scope, bool has_call, int dep
             frame->level++;
         }
     }
+    frame->inlined = inlined;
     frame->scope = own;
     MV_EACH_CHILD (child, scope) {
         if (!is_variable(&child))
@@ -259,7 +269,6 @@ void mv_describe_variables(const mv_module *module, uint64_t address, mv_site *s
     memcpy(site->arrays, frame.arrays, sizeof site->arrays);
     site->variables = mv_store_array(variables);
     site->scopes = mv_store_array(scopes);
-    site->has_exact_scopes = !frame.may_merge_calls && g_str_has_prefix(producer, "GNU ");
     site->names_all_places = frame.is_fortran && !frame.has_omitted;
     site->holders = mv_holders_among(&frame.view, roots);
     site->global_holders = mv_global_holders(module, unit);
