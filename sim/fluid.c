@@ -1,5 +1,5 @@
 /* Each flow or computation is a task with work left, which goes at the rate that sim/sharing.h gives it; its
- * alarm moves whenever that rate changes. A flow first waits for its latency, and only then takes bandwidth.
+ * end moves whenever that rate changes. A flow first waits for its latency, and only then takes bandwidth.
  * A fat pipe is no resource, only a bound on each flow. */
 #include "sim/fluid.h"
 
@@ -42,7 +42,8 @@ typedef struct task {
     int seats;
     gate *gate; /* NULL if it need not take turns */
     mv_link in_queue;
-    mv_alarm alarm; /* for the end of its latency, and then of its work */
+    double end;     /* of its latency, and then of its work */
+    mv_alarm alarm; /* for that, or earlier */
     mv_consumer consumer;
     mv_use uses[];
 } task;
@@ -73,11 +74,31 @@ static struct {
     mv_agenda agenda;
 } fluid = {.routes.new_link = new_link};
 
+/* On a crowded link an end moves again and again. So the alarm is left early, and is put right when it comes up. */
+static void set_end(task *timed, double end) {
+    timed->end = end;
+    if (!mv_alarm_is_set(&timed->alarm))
+        mv_agenda_set(&fluid.agenda, &timed->alarm, end);
+    else if (end < timed->alarm.time)
+        mv_agenda_set(&fluid.agenda, &timed->alarm, (fluid.now + end) / 2);
+}
+
+/* NULL if there is none. */
+static task *first_to_end(void) {
+    for (mv_alarm *first; (first = mv_agenda_first(&fluid.agenda));) {
+        task *timed = MV_CONTAINER(first, task, alarm);
+        if (first->time >= timed->end)
+            return timed;
+        mv_agenda_set(&fluid.agenda, first, timed->end);
+    }
+    return NULL;
+}
+
 static void set_rate(mv_consumer *consumer, double rate) {
     task *paced = MV_CONTAINER(consumer, task, consumer);
     paced->work = MV_MAX(paced->work - consumer->rate * (fluid.now - paced->since), 0);
     paced->since = fluid.now;
-    mv_agenda_set(&fluid.agenda, &paced->alarm, fluid.now + paced->work / rate);
+    set_end(paced, fluid.now + paced->work / rate);
 }
 
 static void begin_work(task *ready) {
@@ -163,7 +184,7 @@ void mv_fluid_start_flow(double now, const mv_haul *haul, mv_activity *activity)
     flow->is_latent = true;
     fluid.now = now;
     if (course.delay > 0)
-        mv_agenda_set(&fluid.agenda, &flow->alarm, now + course.delay);
+        set_end(flow, now + course.delay);
     else
         begin_work(flow);
 }
@@ -226,9 +247,8 @@ static void warm_next(void) {
 }
 
 static void ring_until(double time) {
-    for (mv_alarm *due; (due = mv_agenda_first(&fluid.agenda)) && (due->time < time || due->time == fluid.now);) {
-        task *woken = MV_CONTAINER(due, task, alarm);
-        mv_agenda_cancel(&fluid.agenda, due);
+    for (task *woken; (woken = first_to_end()) && (woken->end < time || woken->end == fluid.now);) {
+        mv_agenda_cancel(&fluid.agenda, &woken->alarm);
         warm_next();
         if (woken->is_latent) {
             begin_work(woken);
@@ -275,7 +295,8 @@ void mv_fluid_advance(double *now, double limit) {
     fluid.now = *now;
     while (fluid.finished.count == 0 && fluid.now < limit) {
         mv_sharing_settle(set_rate);
-        fluid.now = MV_MIN(mv_agenda_next_time(&fluid.agenda), limit);
+        const task *first = first_to_end();
+        fluid.now = first ? MV_MIN(first->end, limit) : limit;
         ring_until(fluid.now + precision);
     }
     *now = fluid.now;
