@@ -26,7 +26,7 @@ from typing import Callable, NamedTuple
 PATTERNS = Path(__file__).resolve().with_name("patterns.c")
 MILLION = 1 << 20
 SIMULATED = [("ping_pong", 2, 100_000), ("halo", 1024, 25), ("scatter", 4096, 1), ("allreduce", 4096, 1),
-             ("alltoall", 192, 1), ("uneven", 512, 1), ("waitall", 2, 1)]
+             ("alltoall", 192, 1), ("uneven", 512, 1), ("uneven_filled", 512, 1), ("waitall", 2, 1)]
 
 
 class Cost(NamedTuple):
@@ -64,16 +64,18 @@ def simulation(build: Path, flags: list[str], *words: object) -> list[str]:
 
 def simulator(build: Path, folder: Path) -> None:
     subprocess.run(["smpicc", "-O1", str(PATTERNS), "-o", "for_smpi"], cwd=folder, check=True)
-    print("| Pattern | Ranks | SMPI, s | mpiverse, s | Ratio | With SimGrid's kernel | Simulated by SMPI, s | By mpiverse, s |")
-    print("|---|---|---|---|---|---|---|---|")
+    print("| Pattern | Ranks | SMPI, s | mpiverse, s | Ratio | With SMPI's model | With SimGrid's kernel "
+          "| Simulated by SMPI, s | By mpiverse, s |")
+    print("|---|---|---|---|---|---|---|---|---|")
     for name, ranks, repeats in SIMULATED:
         flags = flags_for(ranks, folder)
         theirs = least_cost(["smpirun", *flags, "./for_smpi", name, str(repeats)], folder)
         ours = least_cost(simulation(build, flags, name, repeats), folder)
+        alike = least_cost(simulation(build, [*flags, "--cfg=network/model:SMPI"], name, repeats), folder)
         kernel = least_cost(simulation(build, [*flags, "--cfg=mpiverse/simgrid-kernel:yes"], name, repeats), folder)
         print(f"| {name} × {repeats:,} | {ranks:,} | {theirs.seconds:.2f} | {ours.seconds:.2f} "
-              f"| {theirs.seconds / ours.seconds:.1f} | {theirs.seconds / kernel.seconds:.1f} "
-              f"| {float(theirs.output):.4g} | {float(ours.output):.4g} |", flush=True)
+              f"| {theirs.seconds / ours.seconds:.1f} | {theirs.seconds / alike.seconds:.1f} "
+              f"| {theirs.seconds / kernel.seconds:.1f} | {float(theirs.output):.4g} | {float(alike.output):.4g} |", flush=True)
 
 
 def held_bytes(process: int) -> int:

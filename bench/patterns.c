@@ -50,12 +50,14 @@ static void alltoall(void) {
 }
 
 /* Messages of up to 256 KiB to six neighbours, so that flows compete and each ends at a time of its own. */
-static void uneven(void) {
+static void exchange_unevenly(char fill) {
     enum { SIDES = 6, LARGEST = 256 * KIB };
     const int steps[SIDES] = {1, -1, 8, -8, 64, -64};
     char *memory = calloc(1 + SIDES, LARGEST);
     MPI_Request requests[2 * SIDES];
     MPI_Status statuses[2 * SIDES];
+    if (fill)
+        memset(memory, fill, LARGEST);
     for (int side = 0; side < SIDES; side++) {
         int bytes = (int)((unsigned)(rank * SIDES + side) * 2654435761U % LARGEST);
         MPI_Irecv(memory + (size_t)(1 + side) * LARGEST, LARGEST, MPI_CHAR, (rank + size - steps[side]) % size, side,
@@ -64,6 +66,14 @@ static void uneven(void) {
     }
     MPI_Waitall(2 * SIDES, requests, statuses);
     free(memory);
+}
+
+static void uneven(void) {
+    exchange_unevenly(0);
+}
+
+static void uneven_filled(void) {
+    exchange_unevenly(1);
 }
 
 static void waitall(void) {
@@ -116,10 +126,11 @@ static void logging(void) {
 }
 
 int main(int argc, char **argv) {
-    static const char *const names[] = {"ping_pong", "halo",   "scatter", "allreduce", "alltoall", "uneven",
-                                        "waitall",   "fan_in", "reading", "writing",   "logging",  NULL};
+    static const char *const names[] = {"ping_pong", "halo",          "scatter", "allreduce", "alltoall",
+                                        "uneven",    "waitall",       "fan_in",  "reading",   "writing",
+                                        "logging",   "uneven_filled", NULL};
     static void (*const patterns[])(void) = {ping_pong, halo,   scatter, allreduce, alltoall, uneven,
-                                             waitall,   fan_in, reading, writing,   logging};
+                                             waitall,   fan_in, reading, writing,   logging,  uneven_filled};
     int chosen = 0;
     while (argc >= 3 && names[chosen] && strcmp(names[chosen], argv[1]) != 0)
         chosen++;
