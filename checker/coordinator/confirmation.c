@@ -177,8 +177,8 @@ static gboolean has_identity_of(const void *finding, const void *other) {
 static const char *need_behind(mv_line_kind line) {
     static const char *const needs[MV_LINE_KINDS + 1] = {
         [MV_LINE_APART] = "",
-        [MV_LINE_FIRST] = "the ranks to come in another order to a file that they share: to append to it, create it, "
-                          "remove it, use its mapping, or see how another rank has left it",
+        [MV_LINE_FIRST] = ("the ranks to come in another order to a file that they share: to append to it, create it, "
+                           "remove it, use its mapping, or see how another rank has left it"),
         [MV_LINE_LATE] = "a rank's first thread to be ahead of its others, and of those the later ones to come first",
         [MV_LINE_ALTERNATE] = "a rank's threads to take turns at their locks, or a signal to wake another waiter",
         [MV_LINE_SPURIOUS] = "a wait for a condition variable to end without a signal, as POSIX and C++ allow",

@@ -137,7 +137,7 @@ static void arrive(mv_sync *sync, mv_sync_use use, const mv_lock_kind *kind) {
     mv_pass_point();
     do
         mv_step_arrive(self->attempt);
-    while ((use != MV_SYNC_TAKE || kind->is_free(sync->address)) && !mv_step_is_due(self->attempt));
+    while ((!kind || use != MV_SYNC_TAKE || kind->is_free(sync->address)) && !mv_step_is_due(self->attempt));
 }
 
 static void note_change(mv_lock_history *history, mv_lock_change change) {

@@ -62,7 +62,7 @@ APART static char *map(char *at, size_t bytes) {
 
 static void overruns_mapping(void) {
     enum { PAGE = 4096 };
-    char *above = map(NULL, 4 * PAGE), *pieces = map(NULL, 3 * PAGE);
+    char *above = map(NULL, 4UL * PAGE), *pieces = map(NULL, 3UL * PAGE);
     mprotect(pieces, PAGE, PROT_READ | PROT_WRITE);
     map(pieces + PAGE, PAGE);
     share(pieces, 3 * PAGE + is_wrong, MPI_BYTE);
@@ -473,7 +473,8 @@ APART static options *new_options(void) {
 }
 
 static void trusts_unset_flag(void) {
-    const volatile options *own = new_options();
+    static const volatile options *own;
+    own = new_options();
     MPI_Barrier(WORLD);
     if (own->is_enabled)
         sink = 1;
