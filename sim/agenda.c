@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+enum { BITS_OF_ENDS = 8 };
+
 static bool is_earlier(const mv_alarm_run *a, const mv_alarm_run *b) {
     return a->time != b->time ? a->time < b->time : a->order < b->order;
 }
@@ -31,7 +33,7 @@ static mv_alarm **end_for(mv_agenda *agenda, double time) {
     uint64_t bits;
     time += 0.0; /* so that -0 is 0 */
     memcpy(&bits, &time, sizeof bits);
-    return &agenda->ends[bits * 0x9e3779b97f4a7c15U >> (64 - MV_OPEN_RUN_BITS)];
+    return &agenda->ends[bits * 0x9e3779b97f4a7c15U >> (64 - BITS_OF_ENDS)];
 }
 
 static void leave_end(mv_agenda *agenda, const mv_alarm *alarm) {
@@ -40,6 +42,8 @@ static void leave_end(mv_agenda *agenda, const mv_alarm *alarm) {
 }
 
 __attribute__((noinline)) static void set_among_others(mv_agenda *agenda, mv_alarm *alarm, double time) {
+    if (!agenda->ends)
+        agenda->ends = MV_NEW_ARRAY(mv_alarm *, 1 << BITS_OF_ENDS);
     mv_alarm **end = end_for(agenda, time);
     if (alarm->slot && !alarm->next && !(*end && (*end)->time == time))
         leave_end(agenda, alarm); /* it keeps its place in the heap, which is likely to be near the right one */

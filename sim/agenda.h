@@ -24,13 +24,11 @@ typedef struct mv_alarm_run {
     mv_alarm *first;
 } mv_alarm_run;
 
-enum { MV_OPEN_RUN_BITS = 8 };
-
 typedef struct mv_agenda {
     MV_ARRAY(mv_alarm_run) heap;
     uint64_t runs_begun;
-    mv_alarm *loner;                       /* NULL, or the only one, which is not among the ends */
-    mv_alarm *ends[1 << MV_OPEN_RUN_BITS]; /* by a hash of their time, the last alarms of the runs that may grow */
+    mv_alarm *loner; /* NULL, or the only one, which is not among the ends */
+    mv_alarm **ends; /* by a hash of their time, the last alarms of the runs that may grow */
 } mv_agenda;
 
 /* An alarm that is set already is moved. */

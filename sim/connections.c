@@ -5,6 +5,8 @@
 #include "base/alloc.h"
 #include "base/hash.h"
 
+enum { ALWAYS_KEPT = 16 }; /* a small job would make the same few again and again */
+
 static struct {
     mv_connection **buckets;
     uint32_t capacity, count;
@@ -49,6 +51,8 @@ mv_connection *mv_connection_between(int sender, int receiver) {
 }
 
 void mv_connection_close(mv_connection *closed) {
+    if (table.count <= ALWAYS_KEPT)
+        return;
     mv_connection **place = bucket_of(closed->sender, closed->receiver);
     while (*place != closed)
         place = &(*place)->next;

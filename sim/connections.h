@@ -18,6 +18,7 @@ typedef struct mv_connection {
 
 /* Makes it if there is none. */
 mv_connection *mv_connection_between(int sender, int receiver);
+/* Of one that is idle, and so is as good as new. */
 void mv_connection_close(mv_connection *closed);
 /* `visit` opens and closes none. */
 void mv_each_connection(void (*visit)(mv_connection *each, void *context), void *context);

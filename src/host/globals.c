@@ -25,6 +25,7 @@ static struct {
     copied_range *copied;
     int copied_count, initial_count, processes;
     size_t copied_bytes;
+    bool has_large;
     char *initial;
     mv_process *owner;
 } globals;
@@ -53,6 +54,7 @@ static void add_data(mv_range data, const char *file_end) {
     }
     size_t head = -(uintptr_t)data.start % MV_PAGE, pages = (data.bytes - head + MV_PAGE - 1) / MV_PAGE * MV_PAGE;
     add_copied(data.start, head);
+    globals.has_large = true;
     mv_large_globals_add((mv_range){data.start + head, pages}, file_end, globals.processes);
 }
 
@@ -197,12 +199,23 @@ static void make_room(mv_process *process) {
     process->copied_ranges = globals.copied_count;
 }
 
+#define SAVE_AND_LOAD(type, saved, live, loaded) \
+    (*(type *)(saved) = *(type *)(live), *(type *)(live) = *(const type *)(loaded))
+
 /* Both in one pass, for a switch between two copies that have all ranges. */
-static void save_and_load(char *to, const char *from) {
+__attribute__((no_sanitize("address"))) static void save_and_load(char *to, const char *from) {
+    typedef uint32_t narrow __attribute__((aligned(1), may_alias));
+    typedef uint64_t wide __attribute__((aligned(1), may_alias));
     for (const copied_range *next = globals.copied, *end = next + globals.copied_count; next < end; next++) {
         copied_range range = *next;
-        copy(to + range.offset, range.start, range.bytes);
-        copy(range.start, from + range.offset, range.bytes);
+        if (range.bytes == sizeof(narrow)) {
+            SAVE_AND_LOAD(narrow, to + range.offset, range.start, from + range.offset);
+        } else if (range.bytes == sizeof(wide)) {
+            SAVE_AND_LOAD(wide, to + range.offset, range.start, from + range.offset);
+        } else {
+            mv_copy_unwatched(to + range.offset, range.start, range.bytes);
+            mv_copy_unwatched(range.start, from + range.offset, range.bytes);
+        }
     }
 }
 
@@ -218,7 +231,8 @@ void mv_globals_install(mv_process *process) {
         load(globals.initial, process->copied_ranges, globals.copied_count);
         make_room(process);
     }
-    mv_large_globals_swap(globals.owner, process);
+    if (globals.has_large)
+        mv_large_globals_swap(globals.owner, process);
     globals.owner = process;
 }
 

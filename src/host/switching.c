@@ -106,7 +106,8 @@ static void install(mv_process *process) {
     mv_running = NULL;
     atomic_signal_fence(memory_order_seq_cst);
     mv_streams_switch(owner, process);
-    mv_directory_switch(owner, process);
+    if (process->directory || (owner && owner->directory))
+        mv_directory_switch(owner, process);
     mv_globals_install(process);
     mv_unset_byte = mv_unset_byte_of(process->id);
     mv_programs_switch(process->id, process->stack_pointer != NULL);

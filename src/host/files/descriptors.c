@@ -102,11 +102,16 @@ static void put_in_place(int descriptor, slot old, slot next) {
     }
 }
 
+__attribute__((noinline)) static void put_all_in_place(const table *old, const table *next, int end) {
+    for (int descriptor = 0; descriptor < end; descriptor++)
+        put_in_place(descriptor, slot_at(old, descriptor), slot_at(next, descriptor));
+}
+
 void mv_descriptors_switch(int copy) {
     const table *old = all.current, *next = all.current = copy == MV_NO_COPY ? NULL : &all.tables[copy];
     int end = old == next ? 0 : MV_MAX(old ? old->slots.count : 0, next ? next->slots.count : 0);
-    for (int descriptor = 0; descriptor < end; descriptor++)
-        put_in_place(descriptor, slot_at(old, descriptor), slot_at(next, descriptor));
+    if (end > 0)
+        put_all_in_place(old, next, end);
 }
 
 int mv_descriptors_owner(void) {
