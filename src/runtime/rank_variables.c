@@ -41,7 +41,7 @@ static int *take_census(const mv_cohort *cohort) {
     int nodes = 0;
     for (int i = 0; i < cohort->size; i++)
         nodes = MV_MAX(nodes, mv_node_of(cohort->first + i) + 1);
-    int *census = mv_alloc((size_t)(cohort->size + nodes) * sizeof *census);
+    int *census = MV_NEW_ARRAY(int, cohort->size + nodes);
     for (int i = 0; i < cohort->size; i++)
         census[i] = census[cohort->size + mv_node_of(cohort->first + i)]++;
     return census;
