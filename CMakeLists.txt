@@ -86,6 +86,7 @@ target_compile_options(core PRIVATE -U_FORTIFY_SOURCE -fcf-protection=none)
 target_link_libraries(core PRIVATE model wire layer ${CMAKE_DL_LIBS})
 target_link_options(core PRIVATE LINKER:-z,initfirst LINKER:-z,now LINKER:-z,defs LINKER:-Bsymbolic-functions
                                  LINKER:--version-script,${PROJECT_SOURCE_DIR}/src/abi/library.map)
+include(cmake/Speed.cmake)
 include(cmake/StandIns.cmake)
 
 # What --check-accesses links into a program, whose compiler and flags may be any.
