@@ -149,7 +149,8 @@ static int tag_of(const mv_plan *plan, const mv_operands *next) {
     return (int)(plan->position % POSITIONS) * FAMILIES + (int)plan->family;
 }
 
-/* Finds the end of the round that the next step is in, and one range of addresses around all that it writes. */
+/* Finds the end of the round that the next step is in, and one range of addresses around all that it has yet to write.
+ */
 static void survey_round(mv_plan *plan) {
     const mv_step *steps = plan->steps.all.items;
     int at = plan->next_step;
@@ -158,7 +159,7 @@ static void survey_round(mv_plan *plan) {
     plan->round.low = UINTPTR_MAX;
     plan->round.high = 0;
     for (; at < plan->steps.all.count && steps[at].kind != FENCE; at++) {
-        if (steps[at].kind == SEND)
+        if (steps[at].kind == SEND || (at < plan->next_step && steps[at].kind != RECEIVE))
             continue;
         const mv_operands *given = mv_operands_of(&plan->steps, &steps[at]);
         mv_span written = steps[at].kind == RECEIVE ? given->span : given->target;
