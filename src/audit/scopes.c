@@ -110,24 +110,27 @@ static const void *look_at_end(const void *argument) {
     return find_frame(argument, &frame, &is_caller) ? frame.site : NULL;
 }
 
-static void report_return(mv_busy_buffer *buffer, const mv_call *call) {
-    bool is_block = buffer->local->traits & MV_IN_BLOCK;
-    mv_departure loss = {.deed = is_block ? "leaves the block that holds" : "leaves the function that holds",
-                         .place = {.rank = mv_self->id, .origin = call->origin, .state = "has left it before"}};
-    mv_finding_report(mv_finding_of_departure(buffer, &loss));
-    mv_guard_lose(buffer, true);
-}
-
-/* Programs that pass for correct put or get a variable of an `if`, and end the epoch behind that. The variable is safe
- * until another takes its place, which shows as a change. */
-static bool is_let_pass(const mv_busy_buffer *buffer) {
+/* Many programs put or get a variable of an `if`, and end the epoch behind that. It is safe in this binary until
+ * another variable takes its place, which shows as a change. */
+static bool is_only_warned_of(const mv_busy_buffer *buffer) {
     mv_function function = buffer->request->object.origin.function;
     return buffer->local->traits & MV_IN_BLOCK && (function == MV_FN_PUT || function == MV_FN_GET);
 }
 
+static void report_return(mv_busy_buffer *buffer, const mv_call *call) {
+    bool is_block = buffer->local->traits & MV_IN_BLOCK;
+    mv_departure loss = {.deed = is_block ? "leaves the block that holds" : "leaves the function that holds",
+                         .place = {.rank = mv_self->id, .origin = call->origin, .state = "has left it before"}};
+    mv_finding *finding = mv_finding_of_departure(buffer, &loss);
+    finding->warning = is_only_warned_of(buffer);
+    if (!finding->warning)
+        mv_guard_lose(buffer, true);
+    mv_finding_report(finding);
+}
+
 void mv_scopes_check(mv_request *request, const mv_call *call) {
     for (mv_busy_buffer *buffer = call ? request->guards : NULL; buffer; buffer = buffer->next_of_request) {
-        if (!buffer->local || !buffer->local->scope || buffer->is_gone || mv_world.has_faults || is_let_pass(buffer))
+        if (!buffer->local || !buffer->local->scope || buffer->is_gone || mv_world.has_faults)
             continue;
         question asked = {.buffer = buffer};
         mv_note_registers(&asked.registers);

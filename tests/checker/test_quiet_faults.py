@@ -91,6 +91,8 @@ class QuietFaults(Case):
         self.assertEqual(self.check("leaves_block", binary="./built")["findings"], [])
         self.check("leaves_block", "wrong", binary="./built", status=1)
         self.assertIn("declares `inner`", self.printed.stdout)
+        finding, = self.check("puts_from_block", binary="./built")["findings"]
+        self.assertEqual((finding["severity"], finding["kind"]), ("warning", "buffer-race"))
 
     def test_fortran_takes_a_files_size_to_append_and_to_inquire(self):
         self.needs("mpifort.mpich", "gfortran")

@@ -124,6 +124,19 @@ static void leaves_block(void) {
     MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
+static void puts_from_block(void) {
+    static int cell;
+    MPI_Win window;
+    MPI_Win_create(&cell, sizeof cell, 1, MPI_INFO_NULL, WORLD, &window);
+    MPI_Win_fence(0, window);
+    if (rank == 0) {
+        int inner = 1;
+        MPI_Put(&inner, 1, MPI_INT, 1, 0, 1, MPI_INT, window);
+    }
+    MPI_Win_fence(0, window);
+    MPI_Win_free(&window);
+}
+
 static void prints_in_late_step(void) {
     for (int step = 0, halo; step < 50; step++) {
         MPI_Request request;
@@ -497,6 +510,7 @@ int main(int argc, char **argv) {
                                     SCENARIO(overruns_late_part),
                                     SCENARIO(mistypes_late_part),
                                     SCENARIO(leaves_block),
+                                    SCENARIO(puts_from_block),
                                     SCENARIO(prints_in_late_step),
                                     SCENARIO(prints_in_one_order),
                                     SCENARIO(undoes_store),
