@@ -242,6 +242,8 @@ static void warm_next(void) {
     const task *next = MV_CONTAINER(first, task, alarm);
     mv_agenda_warm(&fluid.agenda, offsetof(task, alarm), offsetof(task, uses[USUAL_USES]));
     mv_prefetch_line(next->gate);
+    if (next->gate && next->gate->queue.first && !next->is_latent)
+        mv_prefetch(MV_CONTAINER(next->gate->queue.first, task, in_queue), offsetof(task, uses[USUAL_USES]));
     for (int i = 0; i < MV_MIN(next->consumer.use_count, USUAL_USES); i++)
         mv_prefetch(next->uses[i].resource, offsetof(mv_resource, level));
 }

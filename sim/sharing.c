@@ -6,10 +6,14 @@
  * Resources take their turns by rising level. A turn concerns no lower level, so one that raises nothing is final. */
 #include "sim/sharing.h"
 
+#include "base/prefetch.h"
+
 #include <math.h>
 
 /* Levels and rates that differ by less are the same. */
 #define ROUNDING 1e-12
+
+enum { WARMED_AT_ONCE = 16 };
 
 #define USE_AT(link) MV_CONTAINER(link, mv_use, in_resource)
 
@@ -162,9 +166,29 @@ static void fill(mv_resource *resource) {
     resource->load = load;
 }
 
+/* Goes down several lists side by side, so that their misses of the cache overlap. */
+static void warm_consumers(mv_resource *const *resources) {
+    enum { DEEPEST = 16 };
+    const mv_link *next[WARMED_AT_ONCE];
+    for (int i = 0; i < WARMED_AT_ONCE; i++)
+        next[i] = resources[i]->uses.first;
+    for (int depth = 0, found = 1; found > 0 && depth < DEEPEST; depth++) {
+        found = 0;
+        for (int i = 0; i < WARMED_AT_ONCE; i++) {
+            if (!next[i])
+                continue;
+            mv_prefetch(USE_AT(next[i])->consumer, sizeof(mv_consumer));
+            next[i] = next[i]->next;
+            found++;
+        }
+    }
+}
+
 static void clear_doubts(void) {
     for (int i = 0; i < sharing.in_doubt.count; i++) {
         mv_resource *resource = sharing.in_doubt.items[i];
+        if (i % WARMED_AT_ONCE == 0 && i + WARMED_AT_ONCE <= sharing.in_doubt.count)
+            warm_consumers(sharing.in_doubt.items + i);
         resource->is_in_doubt = false;
         if (may_need_turn(resource)) {
             find_level(resource);

@@ -106,8 +106,10 @@ void mv_warm_arrival(const mv_message *message, int stage) {
         mv_prefetch_line(message->inbox->owner);
         mv_prefetch(&mv_actors.all[message->inbox->owner - mv_world.ranks], offsetof(mv_actor, left_call_at));
     } else if (receive && receive->operation.parent) {
-        mv_plan_warm(receive->operation.parent, stage - 3);
+        mv_plan_warm(&receive->operation, stage - 3);
         if (stage == 3 && message->payload)
+            mv_prefetch_line(message->payload);
+        else if (message->payload)
             mv_prefetch(message->payload, (size_t)MV_MIN(message->bytes, MOST_PAYLOAD));
     } else if (receive && stage == 3 && receive->in_inbox.next) {
         mv_prefetch(MV_CONTAINER(receive->in_inbox.next, mv_receive, in_inbox), sizeof *receive);

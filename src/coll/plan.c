@@ -76,9 +76,9 @@ struct mv_plan {
 
 /* A send or a receive under way. */
 typedef struct transfer {
-    mv_receive receive;
     mv_span span;
     int step;
+    mv_receive receive; /* a send has only its operation */
 } transfer;
 
 mv_move_visitor *mv_plan_worker;
@@ -183,7 +183,7 @@ static bool can_lend(mv_plan *plan, mv_span span) {
 static void start_transfer(mv_plan *plan, const mv_step *step) {
     const mv_operands *next = mv_operands_of(&plan->steps, step);
     const mv_comm *comm = next->detour.comm ? next->detour.comm : plan->request.comm;
-    transfer *started = MV_NEW(transfer);
+    transfer *started = mv_alloc_zeroed(step->kind == SEND ? offsetof(transfer, receive.inbox) : sizeof(transfer));
     mv_operation *operation = &started->receive.operation;
     operation->rank = plan->operation.rank;
     operation->origin = plan->operation.origin;
@@ -285,8 +285,10 @@ bool mv_plan_move_of(const mv_operation *send, mv_move *move) {
     return true;
 }
 
-void mv_plan_warm(const mv_operation *collective, int stage) {
-    const mv_plan *plan = MV_CONTAINER(collective, mv_plan, operation);
+void mv_plan_warm(const mv_operation *receive, int stage) {
+    if (receive->when_done != transfer_done)
+        return;
+    const mv_plan *plan = MV_CONTAINER(receive->parent, mv_plan, operation);
     if (stage == 0) {
         mv_prefetch(&plan->request.rank, sizeof *plan - offsetof(mv_plan, request.rank));
         return;

@@ -45,8 +45,8 @@ void mv_plan_give_moves(mv_plan *plan, mv_move_visitor *visit);
 /* Of a send that is not yet done. False if it is no step of a plan. */
 bool mv_plan_move_of(const mv_operation *send, mv_move *move);
 
-/* Fetches into the cache what its next steps need: in stage 0 the plan, and in stage 1 what that points to. */
-void mv_plan_warm(const mv_operation *collective, int stage);
+/* Fetches into the cache what a plan needs when this receive ends, if it is a step of one; in stages 0 and 1. */
+void mv_plan_warm(const mv_operation *receive, int stage);
 
 mv_span mv_plan_scratch(mv_plan *plan, MPI_Count bytes);
 /* At each start, `data` is packed into the span. */

@@ -5,6 +5,7 @@
 #include "host/arena.h"
 #include "host/folding.h"
 #include "host/mappings.h"
+#include "host/prefaulting.h"
 #include "host/process.h"
 #include "host/releases.h"
 #include "host/stacks.h"
@@ -27,6 +28,7 @@
 
 #define SITE __builtin_return_address(0)
 
+enum { MANY_COPIES = 16 };
 enum { BITS_OF_AN_ADDRESS = 47, MOST_SHARED_ARENAS = 256, WORTH_DRAINING = 32 << 20, SURE_TO_FIT = 256 << 20 };
 
 #pragma GCC visibility push(default)
@@ -334,8 +336,11 @@ static void *allocate(size_t bytes, size_t alignment, bool zeroed, const void *s
         block = mv_arena_alloc(arena, bytes, alignment, zeroed, caller_at(site));
     } else if (!exceeds_machine(bytes)) {
         arena = mv_arena_for(arena, bytes, alignment);
+        const char *top = arena->region.top;
         block = mv_arena_alloc(arena, bytes, alignment, zeroed, caller_at(site));
         mv_arenas_tidy(own.arenas, own.arena_count);
+        if (block && own.first_count >= MANY_COPIES && top != arena->region.top)
+            mv_prefault_like_others(mv_running->id, site, block, bytes);
     }
     return block ? block : allocate_elsewhere(arena, bytes, alignment, zeroed);
 }

@@ -3,7 +3,6 @@
 #include "tests/seeded.h"
 
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 enum { PAGE = 4096, BYTES = 300000, INTS = BYTES / sizeof(int) };
@@ -161,10 +160,19 @@ static void mapped_over_the_heap(void) {
     free(block);
 }
 
-/* Says the most MiB that the process has held, after 256 have been sent twice. */
+/* The most MiB that the process of all ranks has held. */
+static void say_peak(void) {
+    char line[256];
+    FILE *status = rank == 0 ? fopen("/proc/self/status", "r") : NULL;
+    while (status && fgets(line, sizeof line, status))
+        if (strncmp(line, "VmHWM:", strlen("VmHWM:")) == 0)
+            SAY("%ld", strtol(line + strlen("VmHWM:"), NULL, 10) >> 10);
+    if (status)
+        fclose(status);
+}
+
 static void untouched(void) {
     enum { MANY = 256 << 20 };
-    struct rusage usage;
     char *bytes = calloc(MANY, 1);
     bytes[MANY / 2] = (char)(1 - rank);
     MPI_Bcast(bytes, MANY, MPI_BYTE, 0, WORLD);
@@ -173,9 +181,19 @@ static void untouched(void) {
     else
         MPI_Recv(bytes, MANY, MPI_BYTE, 1, 0, WORLD, MPI_STATUS_IGNORE);
     assert(bytes[MANY / 2] == 1 && bytes[MANY - 1] == 0);
-    getrusage(RUSAGE_SELF, &usage);
-    SAY("%ld", usage.ru_maxrss >> 10);
+    say_peak();
     free(bytes);
+}
+
+/* Only the first few ranks use their blocks. */
+static void few_fill(void) {
+    enum { MIB = 1 << 20, FILLING = 4 };
+    volatile char *block = malloc(MIB);
+    for (int i = 0; rank < FILLING && i < MIB; i += PAGE / 2)
+        block[i] = 1;
+    MPI_Barrier(WORLD);
+    say_peak();
+    free((void *)block);
 }
 
 int main(int argc, char **argv) {
@@ -188,5 +206,6 @@ int main(int argc, char **argv) {
                                      SCENARIO(early_root),
                                      SCENARIO(mapped_over_the_heap),
                                      SCENARIO(untouched),
+                                     SCENARIO(few_fill),
                                      {0}});
 }

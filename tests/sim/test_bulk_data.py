@@ -6,8 +6,8 @@ from harness import SANITIZED, Case, by_rank, program
 
 
 class BulkDataTest(Case):
-    def run_scenario(self, name, *flags):
-        return self.mpiverse("run", "-np", 2, *flags, program("bulk_data"), name).stdout
+    def run_scenario(self, name, *flags, ranks=2):
+        return self.mpiverse("run", "-np", ranks, *flags, program("bulk_data"), name).stdout
 
     def test_every_byte_arrives(self):
         for name in ("sparse", "into_each_kind_of_memory", "strided_and_truncated", "replaced", "collectives",
@@ -21,4 +21,6 @@ class BulkDataTest(Case):
     @unittest.skipIf(SANITIZED, "the sanitizer's allocator takes the place of the heaps")
     @unittest.skipUnless(os.access("/proc/self/pagemap", os.R_OK), "the kernel does not tell which pages are touched")
     def test_untouched_pages_take_no_memory(self):
-        self.assertLess(int(by_rank(self.run_scenario("untouched"))[0][0]), 128)
+        """The ranks allocate 512 MiB in each."""
+        for name, ranks in (("untouched", 2), ("few_fill", 512)):
+            self.assertIn(int(by_rank(self.run_scenario(name, ranks=ranks))[0][0]), range(1, 256), name)
