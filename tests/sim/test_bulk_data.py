@@ -1,8 +1,11 @@
 """Under `run`, large data goes from buffer to buffer in one copy, and pages that nobody has touched in none."""
 import os
 import unittest
+from pathlib import Path
 
 from harness import SANITIZED, Case, by_rank, program
+
+HUGE_PAGES = Path("/sys/kernel/mm/transparent_hugepage/enabled")
 
 
 class BulkDataTest(Case):
@@ -20,6 +23,7 @@ class BulkDataTest(Case):
 
     @unittest.skipIf(SANITIZED, "the sanitizer's allocator takes the place of the heaps")
     @unittest.skipUnless(os.access("/proc/self/pagemap", os.R_OK), "the kernel does not tell which pages are touched")
+    @unittest.skipIf(HUGE_PAGES.exists() and "[always]" in HUGE_PAGES.read_text(), "a touched byte takes a huge page")
     def test_untouched_pages_take_no_memory(self):
         """The ranks allocate 512 MiB in each."""
         for name, ranks in (("untouched", 2), ("few_fill", 512)):
