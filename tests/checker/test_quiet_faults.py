@@ -1,4 +1,5 @@
 """Faults that leave no trace in a usual execution, each beside its mended twin."""
+import os
 import unittest
 
 from harness import BIN, SANITIZED, SOURCE, Case, program
@@ -93,6 +94,16 @@ class QuietFaults(Case):
         self.assertIn("declares `inner`", self.printed.stdout)
         finding, = self.check("puts_from_block", binary="./built")["findings"]
         self.assertEqual((finding["severity"], finding["kind"]), ("warning", "buffer-race"))
+
+    def test_a_block_may_end_in_a_wait_that_its_source_does_not_show(self):
+        self.needs("clang")
+        for compiler, level in ("clang", "-O0"), ("clang", "-O2"), ("gcc", "-O2"):
+            with self.subTest(compiler=compiler, level=level):
+                self.call(BIN / "mpiverse-cc", "-g", level, "-fno-exceptions", SOURCE / "tests/programs/unseen_waits.cpp",
+                          "-o", "built", env={**os.environ, "MPIVERSE_CC": compiler})
+                self.assertEqual(self.check(binary="./built", ranks=2)["findings"], [])
+                self.check("wrong", binary="./built", ranks=2, status=1)
+                self.assertIn("declares `early`", self.printed.stdout)
 
     def test_fortran_takes_a_files_size_to_append_and_to_inquire(self):
         self.needs("mpifort.mpich", "gfortran")

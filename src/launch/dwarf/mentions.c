@@ -90,25 +90,58 @@ bool mv_may_be_reached(const mv_mention *sought) {
            (sought->contained && has_name(sought, sought->contained, sought->contained + LONGEST_FUNCTION, NULL));
 }
 
-static bool calls_anything_else(const char *line) {
+#define STARTS "MPI_I[a-z_]+|MPI_R?(Put|Get|put|get)"
+
+/* From that line on, without comments and literals. */
+static char *code_from(const char *path, int line) {
+    enum { LONGEST_BLOCK = 64 };
     static GRegex *pattern;
     if (!pattern)
-        pattern = g_regex_new("\\b(?!(MPI_I[a-z_]+|MPI_R?(Put|Get|put|get)|MPI_Request_free|if|for|while|sizeof|s?n?"
-                              "printf|memcpy|memset|str(len|cpy))\\b)\\w+\\s*\\(",
-                              G_REGEX_RAW, 0, NULL);
-    return g_regex_match(pattern, line, 0, NULL);
+        pattern =
+            g_regex_new("//.*|/\\*(?s:.*?)\\*/|\"(\\\\.|[^\"\\\\\\n])*\"|'(\\\\.|[^'\\\\\\n])*'", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GString) source = g_string_new(NULL);
+    const char *text;
+    for (int last = line + LONGEST_BLOCK; line < last && (text = mv_source_line_of(path, line)); line++)
+        g_string_append_c(g_string_append(source, text), '\n');
+    return g_regex_replace_literal(pattern, source->str, -1, 0, " ", 0, NULL);
 }
 
-bool mv_block_only_starts_requests(const char *path, int line) {
-    enum { LONGEST_BLOCK = 64 };
-    const char *text;
-    int depth = 0;
-    for (int last = line + LONGEST_BLOCK; line < last && (text = mv_source_line_of(path, line)); line++) {
-        if (calls_anything_else(text))
-            return false;
-        for (; *text; text++)
-            if ((depth += (*text == '{') - (*text == '}')) < 0)
-                return true;
-    }
-    return false;
+/* Also through a template or a pointer, or by a macro without arguments. */
+static bool calls_anything_else(const char *code) {
+    static GRegex *pattern;
+    if (!pattern)
+        pattern = g_regex_new("\\b(?!(" STARTS "|MPI_Request_free|if|for|while|sizeof|s?n?printf|memcpy|memset|"
+                              "str(len|cpy))\\b)\\w+\\s*\\(|([]>}]|\\*\\w+\\))\\(|"
+                              "([;{})]|\\belse\\b)\\s*(?!(break|continue|return)\\b)[A-Za-z_]\\w*\\s*(;|}|$)",
+                              G_REGEX_RAW, 0, NULL);
+    return g_regex_match(pattern, code, 0, NULL);
+}
+
+/* A variable of a class may have a destructor. */
+static bool may_destroy(const char *code) {
+    static GRegex *pattern;
+    if (!pattern)
+        pattern =
+            g_regex_new("\\b(?!(bool|char|short|int|long|float|double|(un)?signed|\\w+_t|MPI_\\w+|const|constexpr|"
+                        "volatile|static|else|return)\\b)\\w+(\\s*>\\s*|\\s+)[A-Za-z_]|\\bauto\\b",
+                        G_REGEX_RAW, 0, NULL);
+    return g_regex_match(pattern, code, 0, NULL);
+}
+
+/* A brace before the first start may close a type or an initialiser. */
+bool mv_block_only_starts_requests(const char *path, int line, bool has_destructors) {
+    g_autofree char *code = code_from(path, line);
+    char *end = code;
+    for (int depth = 0; *end && (depth += (*end == '{') - (*end == '}')) >= 0;)
+        end++;
+    if (!*end)
+        return false;
+    *end = '\0';
+    return !calls_anything_else(code) && !(has_destructors && may_destroy(code)) &&
+           g_regex_match_simple("\\b(" STARTS ")\\b", code, G_REGEX_RAW, 0);
+}
+
+bool mv_has_name_at(const char *path, int line, int column) {
+    const char *text = mv_source_line_of(path, line);
+    return text && column > 0 && (size_t)column <= strlen(text) && is_in_word(text[column - 1]);
 }

@@ -15,7 +15,8 @@ enum { DEEPEST = 200 };
 
 typedef struct survey {
     mv_viewpoint view;
-    bool is_fortran, has_types;
+    bool is_fortran, is_c, has_types;
+    bool may_clean_up; /* the call may be one that ends a block, and that Clang puts outside of it */
     bool may_merge_calls, keeps_calls_apart, shares_outer_places, shares_inner_places; /* the compiler */
     int contained;                                                                     /* as in mv_mention */
     int line; /* of the call, in the function that is being looked at */
@@ -33,7 +34,8 @@ static uint32_t telling_scope(const survey *frame, Dwarf_Die *variable) {
     if (frame->keeps_calls_apart || !frame->scope)
         return frame->scope;
     int line = (int)mv_entry_number(variable, DW_AT_decl_line);
-    return !frame->is_fortran && mv_block_only_starts_requests(mv_entry_file(variable), line) ? frame->scope : 0;
+    bool is_plain = !frame->is_fortran && mv_block_only_starts_requests(mv_entry_file(variable), line, !frame->is_c);
+    return is_plain ? frame->scope : 0;
 }
 
 static void add_variable(survey *frame, Dwarf_Die *entry, mv_formula address, uint32_t traits) {
@@ -156,6 +158,14 @@ static bool is_the_call(const survey *frame, Dwarf_Die *entry) {
     return dwarf_formaddr(dwarf_attr(entry, name, &attribute), &after) == 0 && after == frame->view.address + 1;
 }
 
+static void count_as_around_call(survey *frame, Dwarf_Die *block, int depth) {
+    uint32_t own = (uint32_t)dwarf_dieoffset(block);
+    g_array_append_val(frame->scopes, own);
+    MV_EACH_CHILD (child, block)
+        if (dwarf_tag(&child) == DW_TAG_lexical_block && depth < DEEPEST)
+            count_as_around_call(frame, &child, depth + 1);
+}
+
 /* Inner scopes come first. */
 static void survey_scope(survey *frame, Dwarf_Die *scope, bool has_call, int depth) {
     uint32_t own = depth > 0 ? (uint32_t)dwarf_dieoffset(scope) : 0;
@@ -170,6 +180,8 @@ static void survey_scope(survey *frame, Dwarf_Die *scope, bool has_call, int dep
             continue;
         bool is_around_call = has_call && dwarf_haspc(&child, frame->view.address) > 0;
         frame->inlined = inlined;
+        if (frame->may_clean_up && !is_around_call)
+            count_as_around_call(frame, &child, depth + 1);
         if (is_around_call || frame->may_merge_calls)
             survey_scope(frame, &child, is_around_call, depth + 1);
         if (is_around_call && tag == DW_TAG_inlined_subroutine) {
@@ -224,6 +236,20 @@ static bool has_types(mv_compile_unit *unit) {
     return false;
 }
 
+/* The call of a destructor or a cleanup function has the place of the block's end, where no function is named. */
+static bool is_written_call(mv_compile_unit *unit, uint64_t address) {
+    Dwarf_Line *line = dwarf_getsrc_die(&unit->skeleton, address);
+    const char *file = dwarf_linesrc(line, NULL, NULL);
+    int number, column;
+    return file && dwarf_lineno(line, &number) == 0 && dwarf_linecol(line, &column) == 0 &&
+           mv_has_name_at(mv_source_path(&unit->skeleton, file), number, column);
+}
+
+static bool is_in_c(mv_compile_unit *unit) {
+    int language = dwarf_srclang(&unit->root);
+    return language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 || language == DW_LANG_C11;
+}
+
 /* A call that may stand for several has no subscripts of its own. */
 static void describe_statement(const mv_module *module, mv_compile_unit *unit, survey *frame, mv_site *site) {
     Dwarf_Line *line = dwarf_getsrc_die(&unit->skeleton, frame->view.address);
@@ -251,13 +277,16 @@ void mv_describe_variables(const mv_module *module, uint64_t address, mv_site *s
     g_autoptr(GArray) scopes = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     survey frame = {.view.address = address,
                     .is_fortran = unit->is_fortran,
+                    .is_c = is_in_c(unit),
                     .contained = unit->is_fortran ? first_contained_line(&function) : 0,
                     .variables = variables,
                     .roots = roots,
                     .scopes = scopes};
     learn_habits(&frame, producer, &function);
-    if (!g_str_has_prefix(producer, "GNU "))
+    if (!g_str_has_prefix(producer, "GNU ")) {
         frame.view.stack_pointer = mv_stack_pointer_after_prologue(module->file, start, address);
+        frame.may_clean_up = !is_written_call(unit, address);
+    }
     frame.view.frame_base = mv_formula_of_attribute(&frame.view, &function, DW_AT_frame_base);
     describe_statement(module, unit, &frame, site);
     frame.line = site->line;
