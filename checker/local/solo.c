@@ -28,6 +28,7 @@
 #include "rma/access.h"
 #include "runtime/ranks.h"
 
+#include <errno.h>
 #include <string.h>
 
 enum { CALLS_BETWEEN_LOOKS = 256 };
@@ -186,8 +187,18 @@ static void leave_if_bundle_was_read(void) {
         mv_host_yield();
 }
 
+/* Snapshots and bundles protect pages. A system call that is not on files then fails, where code would take a fault. */
+static bool fails_over_system_call(void) {
+    bool fails = errno == EFAULT;
+    if (fails)
+        mv_attempt_fail("a system call uses memory that is being watched", false);
+    return fails;
+}
+
 static void begin_call(void) {
     leave_if_bundle_was_read();
+    if (fails_over_system_call())
+        mv_host_halt();
     solo.ops_before_call = own_thread()->ops;
     if (!mv_attempt_covers(mv_self->call) || (++solo.calls % CALLS_BETWEEN_LOOKS == 0 && !mv_attempt_goes_on()))
         mv_host_halt();
@@ -207,12 +218,16 @@ static void note_call(const mv_call *call) {
 /* The layer is in no snapshot. */
 static void before_file_call(void) {
     leave_if_bundle_was_read();
+    if (fails_over_system_call())
+        mv_host_halt();
     if (!solo.is_alone)
         mv_lone_give_up("a rank uses a file in states that differ", false);
     mv_snapshots_end();
 }
 
 static void ended(int id, const mv_ending *ending) {
+    if (fails_over_system_call())
+        return;
     mv_verdict_on_ending(&mv_world.ranks[id], ending);
     if (ending->fate != MV_EXITED || mv_fact_set_size(&mv_lone.made) < mv_the_attempt->facts.of[id].count)
         mv_attempt_fail("what a rank sends or takes depends on the order", true);

@@ -26,9 +26,12 @@ MV_EXPORT int gethostname(char *name, size_t room) {
     return -1;
 }
 
-/* NumPy calls it when it is imported, for the kernel's version. */
+/* NumPy calls it when it is imported, for the kernel's version. The kernel could not write to a page that is watched.
+ */
 MV_EXPORT int uname(struct utsname *names) {
-    int result = MV_REAL(uname)(names);
+    struct utsname real = {0};
+    int result = MV_REAL(uname)(&real);
+    *names = real;
     if (result == 0 && mv_running)
         snprintf(names->nodename, sizeof names->nodename, "%s",
                  (mv_python_is_importing_package() && mv_hooks->unheeded_host_name

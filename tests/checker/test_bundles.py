@@ -36,6 +36,12 @@ class Bundles(Case):
         [finding] = self.check("-n", 4, STALE, "reads_through_a_file", status=1)["findings"]
         self.assertEqual(finding["kind"], "assertion")
 
+    def test_a_system_call_that_meets_a_watched_page_hides_nothing(self):
+        for call in [], ["uname"]:
+            with self.subTest(call):
+                [finding] = self.check("-n", 4, STALE, "asks_the_kernel", *call, status=1)["findings"]
+                self.assertEqual(finding["kind"], "assertion")
+
     def test_random_programs(self):
         """The search lists the values that rank 0 can read. A certificate must let none pass."""
         certified = faulty = 0

@@ -3,6 +3,8 @@
 
 #include <fcntl.h>
 #include <stdint.h>
+#include <sys/sysinfo.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #define IS_FAULTY (arguments[0] != NULL)
@@ -118,6 +120,18 @@ static void reads_through_a_file(void) {
     free(log);
 }
 
+/* [uname]: the kernel writes beside the orders, and only then are they read. */
+static void asks_the_kernel(void) {
+    unsigned char *log = calloc(2, 512);
+    for (size_t step = 0; step < STEPS; step++) {
+        gather(log + step * MOST, 0);
+        meet(4);
+    }
+    if (rank == 0 && (arguments[0] ? uname((void *)(log + 512)) : sysinfo((void *)(log + 512))) == 0)
+        assert(log[STEPS * MOST - MOST] != '3');
+    free(log);
+}
+
 static unsigned long long dice;
 static unsigned value;
 
@@ -182,9 +196,9 @@ static void at_random(void) {
 }
 
 int main(int argc, char **argv) {
-    static const scenario list[] = {SCENARIO(in_a_global),         SCENARIO(after_waitsome),
-                                    SCENARIO(beside_a_busy_block), SCENARIO(read_after_much_work),
-                                    SCENARIO(writes_a_file),       SCENARIO(reads_through_a_file),
-                                    SCENARIO(at_random),           {0}};
+    static const scenario list[] = {
+        SCENARIO(in_a_global),          SCENARIO(after_waitsome), SCENARIO(beside_a_busy_block),
+        SCENARIO(read_after_much_work), SCENARIO(writes_a_file),  SCENARIO(reads_through_a_file),
+        SCENARIO(asks_the_kernel),      SCENARIO(at_random),      {0}};
     return run_scenario(argc, argv, list);
 }
