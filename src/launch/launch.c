@@ -91,10 +91,20 @@ static const mv_cohabitation *cohabitation_of(const mv_launch_order *order, cons
     return mv_cohabitation_of(order->sections, environment, order->directory);
 }
 
+/* Within a job of Slurm's, a shell has those of its own one task. */
+static char **without_rank_variables(char **environment) {
+    g_auto(GStrv) names = g_listenv();
+    for (char **name = names; *name; name++)
+        if (g_regex_match_simple("^(PMI_SIZE|PMIX?_RANK|MPI_LOCAL(RANKID|NRANKS)|OMPI_(COMM_WORLD_.*|UNIVERSE_SIZE))$",
+                                 *name, G_REGEX_RAW, 0))
+            environment = g_environ_unsetenv(environment, *name);
+    return environment;
+}
+
 static char **make_environment(GString *job, const char *loader, const char *libraries, bool checks) {
     static const char *const thread_counts[] = {"OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "BLIS_NUM_THREADS"};
     g_autofree char *preloaded = loader ? g_strconcat(loader, ":", libraries, NULL) : g_strdup(libraries);
-    char **environment = environment_with(job, preloaded);
+    char **environment = without_rank_variables(environment_with(job, preloaded));
     environment = prepend_variable(environment, job, "ASAN_OPTIONS",
                                    "verify_asan_link_order=0:detect_leaks=0:detect_odr_violation=0:abort_on_error=1:"
                                    "detect_stack_use_after_return=0");

@@ -55,27 +55,28 @@ static int value_of(quantity asked, int id) {
     return cohort->census[asked == RANK_ON_NODE ? id - cohort->first : cohort->size + mv_node_of(id)];
 }
 
-static bool is_lacking(const variable *each) {
-    return (launcher == MV_NO_INTERFACE || launcher == each->of) && !MV_REAL(getenv)(each->name);
+static bool is_provided(const variable *each) {
+    return launcher == MV_NO_INTERFACE || launcher == each->of;
 }
 
-static void set(const variable *each) {
-    putenv(mv_format("%s=%d", each->name, value_of(each->holds, mv_running->id)));
+static void set_if_lacking(const variable *each) {
+    if (!MV_REAL(getenv)(each->name))
+        putenv(mv_format("%s=%d", each->name, value_of(each->holds, mv_running->id)));
 }
 
 MV_EXPORT char *getenv(const char *name) {
     for (const variable *each = variables; mv_running && each < variables + MV_COUNT_OF(variables); each++) {
-        if (strcmp(each->name, name) != 0 || !is_lacking(each))
+        if (strcmp(each->name, name) != 0 || !is_provided(each))
             continue;
         if (each->holds >= RANK_ON_NODE)
             mv_node_shown(mv_running->id);
-        set(each);
+        set_if_lacking(each);
     }
     return MV_REAL(getenv)(name);
 }
 
 void mv_set_rank_variables_for_script(void) {
     for (const variable *each = variables; mv_python && each < variables + MV_COUNT_OF(variables); each++)
-        if (is_lacking(each))
-            set(each);
+        if (is_provided(each))
+            set_if_lacking(each);
 }

@@ -115,6 +115,10 @@ class Runtimes(Scenarios):
         for scenario in "launcher", "hosts":
             self.assert_holds("hidden_state", scenario)
 
+    def test_an_outer_launchers_variables_are_not_inherited(self):
+        self.mpiverse("run", "-n", 3, program("hidden_state"), "launcher",
+                      env={**os.environ, "PMI_RANK": "0", "PMI_SIZE": "1", "MPI_LOCALNRANKS": "7"})
+
     def test_handlers_for_a_quick_exit(self):
         self.assertEqual(self.mpiverse("run", "-n", 3, program("hidden_state"), "exits_quickly").stdout, "1: goodbye\n")
 

@@ -58,6 +58,9 @@ class Python(Case):
 
         self.assertLess(pages_touched(), 0.8 * pages_touched("a finalizer"))
 
+    def test_a_variable_that_shows_the_nodes_has_other_placements_tried(self):
+        self.assert_at(self.finding("check", 2, "elects_by_variable"), "assertion", "alone")
+
     def test_an_assertion_shows_its_line_and_replays(self):
         finding = self.finding("check", 3, "assumes_order")
         self.assert_at(finding, "assertion", "asserts")

@@ -5,6 +5,7 @@
 #include "host/scripts/python_objects.h"
 #include "host/scripts/python_sleeps.h"
 #include "host/scripts/python_teardown.h"
+#include "host/scripts/python_variables.h"
 
 #include <string.h>
 
@@ -122,6 +123,7 @@ static int hear(const char *event, object *arguments, void *unused) {
         mv_python_wrap_sleep();
         mv_python_find_counters();
         mv_python_watch_teardown();
+        mv_python_watch_variables();
     } else if (mv_running->runs_script && strcmp(event, "sys.excepthook") == 0 &&
                mv_python_frames(&(const void *){0}, 1) == 0) {
         mv_running->script_may_fail = true;

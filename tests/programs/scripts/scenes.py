@@ -190,6 +190,12 @@ def changes_status():
             raise
 
 
+def elects_by_variable():
+    """It expects a node for each rank."""
+    place = int(os.environ["OMPI_COMM_WORLD_LOCAL_RANK"])
+    assert place == 0  # alone
+
+
 def keeps():
     global kept
     kept = Farewell() if sys.argv[2:] else None
