@@ -198,7 +198,7 @@ static bool is_stream_without_reader(void) {
     return false;
 }
 
-static void on_failed_write(const siginfo_t *info) {
+static void on_failed_write(const siginfo_t *info, void *context) {
     bool is_expected = mv_running && mv_signal_effect(info->si_signo) != MV_IS_FATAL;
     if (mv_is_switching || (info->si_signo == SIGPIPE && is_stream_without_reader()))
         return;
@@ -208,6 +208,7 @@ static void on_failed_write(const siginfo_t *info) {
     } else if (info->si_signo == SIGXFSZ) {
         mv_watch_lost_output("output", EFBIG);
     } else if (mv_running) {
+        mv_stepper_leave(context);
         mv_signal_end_by(SIGPIPE);
     }
 }
@@ -215,7 +216,7 @@ static void on_failed_write(const siginfo_t *info) {
 static void on_ending(int number, siginfo_t *info, void *context) {
     int kept_errno = errno, parent = mv_process_with_child(info->si_pid);
     if (number == SIGXFSZ || number == SIGPIPE) {
-        on_failed_write(info);
+        on_failed_write(info, context);
     } else if (parent >= 0 && mv_process_at(parent)->signals) {
         note_arrival(info, parent);
         relay();
