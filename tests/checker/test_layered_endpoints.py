@@ -49,7 +49,8 @@ class LayeredEndpoints(Case):
         self.assert_verified(self.check("too-long", "dropped-error", flags=["--profile", "openmpi"]))
 
     def test_injected_failures_show_the_dropped_error_code_and_nothing_else(self):
-        self.assert_verified(self.check(flags=["--fail-transfers", 1]))
+        report = self.check(flags=["--fail-transfers", 1, "--deviations", 4])
+        self.assertEqual((report["verdict"], report["findings"], report["bounds"]), ("verified", [], ["deviations"]))
         self.assert_caught("dropped-error", flags=["--fail-transfers", 1])
 
     def test_a_receive_that_overtakes_an_older_one_is_caught(self):
