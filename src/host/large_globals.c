@@ -9,8 +9,8 @@
 #include <sys/mman.h>
 
 enum {
-    TABLE_SPAN = 2 << 20, /* pages move fastest when whole page tables can */
-    MOST_COPIED = 96, /* pages; to move any costs about as much as to copy these */
+    TABLE_SPAN = 2 << 20,       /* pages move fastest when whole page tables can */
+    MOST_COPIED = 96,           /* pages; to move any costs about as much as to copy these */
     LARGEST_WATCHED = 16 << 20, /* looking through more takes longer than moving it */
 };
 
