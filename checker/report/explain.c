@@ -123,8 +123,9 @@ static void tell_call(story *told, const mv_call_record *call) {
 /* Only where another rank could have come first. */
 static void tell_grant(story *told, const mv_op_record *offer) {
     const mv_op_record *winner = offer->partner;
-    const mv_location *last = told->count ? &told->items[told->count - 1] : NULL;
-    if (last && last->rank == winner->rank && mv_origin_place(&last->origin) == mv_origin_place(&winner->origin))
+    int last = told->count - 1;
+    if (last >= 0 && told->items[last].rank == winner->rank &&
+        mv_origin_place(&told->items[last].origin) == mv_origin_place(&winner->origin))
         return;
     for (int i = 0; i < offer->mailbox->streams.count; i++) {
         const mv_op_record *rival = offer->mailbox->streams.items[i].last;
